@@ -1,0 +1,89 @@
+-- Apply's control tables, for every engine. The dialect fills in the words in braces.
+-- docs/control-tables.md describes each column. IF NOT EXISTS lets an engine whose DDL commits by
+-- itself finish an interrupted installation.
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
+  apply_qual        {name} NOT NULL,
+  set_name          {name} NOT NULL,
+  whos_on_first     CHAR(1) NOT NULL DEFAULT 'S' CHECK (whos_on_first = 'S'),
+  activate          SMALLINT NOT NULL DEFAULT 1 CHECK (activate IN (0, 1)),
+  source_server     TEXT NOT NULL,
+  source_id         {name} NOT NULL,
+  source_epoch      {name},
+  status            SMALLINT NOT NULL DEFAULT 0 CHECK (status IN (-1, 0, 1, 2)),
+  lastrun           {timestamp},
+  lastsuccess       {timestamp},
+  synchpoint        BIGINT,
+  synchtime         {timestamp},
+  synch_token       {name},
+  commit_count      INTEGER CHECK (commit_count > 0),
+  max_synch_minutes INTEGER CHECK (max_synch_minutes > 0),
+  arch_level        INTEGER NOT NULL,
+  PRIMARY KEY (set_name, whos_on_first)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
+  apply_qual       {name} NOT NULL,
+  set_name         {name} NOT NULL,
+  whos_on_first    CHAR(1) NOT NULL DEFAULT 'S',
+  source_owner     {name} NOT NULL,
+  source_table     {name} NOT NULL,
+  registration_id  INTEGER NOT NULL,
+  target_owner     {name} NOT NULL,
+  target_table     {name} NOT NULL,
+  target_structure SMALLINT NOT NULL DEFAULT 8 CHECK (target_structure = 8),
+  target_condensed CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_condensed = 'Y'),
+  target_complete  CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_complete = 'Y'),
+  member_state     CHAR(1) NOT NULL CHECK (member_state IN ('N', 'H', 'R', 'S', 'L', 'D')),
+  target_prefix    {name},
+  lowercase_names  CHAR(1) NOT NULL CHECK (lowercase_names IN ('Y', 'N')),
+  shape_level      INTEGER NOT NULL,
+  last_column_id   INTEGER NOT NULL,
+  load_synchpoint  BIGINT,
+  load_snapshot    TEXT,
+  load_tracer      {name},
+  PRIMARY KEY (set_name, whos_on_first, target_owner, target_table)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_cols (
+  apply_qual    {name} NOT NULL,
+  set_name      {name} NOT NULL,
+  whos_on_first CHAR(1) NOT NULL DEFAULT 'S',
+  target_owner  {name} NOT NULL,
+  target_table  {name} NOT NULL,
+  target_name   {name} NOT NULL,
+  colno         INTEGER NOT NULL,
+  expression    TEXT NOT NULL,
+  is_key        CHAR(1) NOT NULL CHECK (is_key IN ('Y', 'N')),
+  column_id     INTEGER,
+  column_type   TEXT,
+  PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, target_name)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applytrail (
+  trail_id         {serial_key},
+  apply_qual       {name} NOT NULL,
+  set_name         {name} NOT NULL,
+  whos_on_first    CHAR(1) NOT NULL DEFAULT 'S',
+  status           SMALLINT NOT NULL,
+  full_refresh     CHAR(1) NOT NULL,
+  set_inserted     BIGINT NOT NULL,
+  set_updated      BIGINT NOT NULL,
+  set_deleted      BIGINT NOT NULL,
+  set_reworked     BIGINT NOT NULL,
+  lastrun          {timestamp} NOT NULL,
+  endtime          {timestamp} NOT NULL,
+  source_conn_time {timestamp},
+  synchpoint       BIGINT,
+  synchtime        {timestamp},
+  target_table     TEXT,
+  "sqlstate"       CHAR(5),
+  apperrm          TEXT
+){options};
+
+-- Last, so that its row proves that the tables above exist.
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_target (
+  only_row   CHAR(1) NOT NULL DEFAULT 'Y' PRIMARY KEY CHECK (only_row = 'Y'),
+  target_id  {name} NOT NULL,
+  arch_level INTEGER NOT NULL
+){options};
