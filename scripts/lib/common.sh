@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# What every script needs: where things are, and how to fail.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build_dir=$(realpath -m "${BUILD_DIR:-$root/build}")
+build_jobs=${BUILD_JOBS:-$(nproc)}
+export root build_dir build_jobs
+
+die() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# Prints the comment at the head of the calling script.
+usage() {
+  sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+}
+
+# Prints the folder of PostgreSQL's programs: PG_BIN, or else the newest that Debian installed.
+postgres_bin() {
+  local bin=${PG_BIN:-$(printf '%s\n' /usr/lib/postgresql/*/bin/initdb | sort -V | tail -n 1)}
+  bin=${bin%/initdb}
+  [[ -x $bin/initdb ]] || die "no PostgreSQL server in $bin; run scripts/setup, or set PG_BIN"
+  echo "$bin"
+}
+
+# Keeps the caller's own databases and settings away from the private servers' clients.
+forget_database_environment() {
+  local name
+  for name in $(compgen -e); do
+    case $name in
+      PG[A-Z]* | MYSQL_* | SYNCHPOINT_SOURCE | SYNCHPOINT_TARGET | SYNCHPOINT_FAULT) unset "$name" ;;
+    esac
+  done
+}
+
+# Makes a temporary folder that a server's unprivileged user can pass through.
+make_scratch() {
+  local folder
+  folder=$(mktemp -d "${TMPDIR:-/tmp}/synchpoint-$1.XXXXXX")
+  chmod 711 "$folder"
+  echo "$folder"
+}
