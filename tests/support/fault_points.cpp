@@ -1,0 +1,56 @@
+// Live fault points, linked only into the tests' copies of the programs.
+//
+// SYNCHPOINT_FAULT=name:action[:nth] acts once, the nth time (by default the first) that the
+// program passes the named point:
+//   kill  the program dies as by kill -9
+//   stop  it freezes until the test sends SIGCONT
+//   lose  it sees a lost connection
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
+#include <string>
+
+#include "common/error.hpp"
+#include "common/fault_point.hpp"
+
+namespace synchpoint {
+namespace {
+
+struct Order {
+  std::string point;
+  std::string action;
+  long nth = 1;
+};
+
+Order read_order() {
+  Order order;
+  const char* text = std::getenv("SYNCHPOINT_FAULT");
+  if (text == nullptr) return order;
+  std::istringstream fields(text);
+  std::getline(fields, order.point, ':');
+  std::getline(fields, order.action, ':');
+  if (!fields.eof()) fields >> order.nth;
+  const bool known = order.action == "kill" || order.action == "stop" || order.action == "lose";
+  if (!known || order.nth < 1) {
+    std::fprintf(stderr, "SYNCHPOINT_FAULT=%s is not name:kill|stop|lose[:nth]\n", text);
+    std::abort();
+  }
+  return order;
+}
+
+}  // namespace
+
+void fault_point(std::string_view name) {
+  static const Order kOrder = read_order();
+  static std::atomic<long> passes = 0;
+  if (name != kOrder.point || ++passes != kOrder.nth) return;
+  if (kOrder.action == "lose") {
+    throw DatabaseError(Fault::ConnectionLost, "08006", "connection lost at " + kOrder.point);
+  }
+  std::raise(kOrder.action == "kill" ? SIGKILL : SIGSTOP);
+}
+
+}  // namespace synchpoint

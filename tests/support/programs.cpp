@@ -1,0 +1,104 @@
+#include "tests/support/programs.hpp"
+
+namespace harness {
+
+Command capture_program(const Words& words) {
+  return {Words{build_folder() / "bin/synchpoint-capture"} + words};
+}
+
+Command apply_program(const Words& words) {
+  return {Words{build_folder() / "bin/synchpoint-apply"} + words};
+}
+
+Command capture_command(const Url& source, const Words& words) {
+  return capture_program(words + Words{"--source", source.text});
+}
+
+Command apply_command(const Url& target, const Words& words) {
+  return apply_program(words + Words{"--target", target.text});
+}
+
+Command subscribe_command(const Url& source, const Url& target, const Words& words,
+                          const std::string& set) {
+  return apply_command(target, Words{"subscribe", "--source", source.text, "--set", set} + words);
+}
+
+void register_tables(const Url& source, const Words& words) {
+  capture_command(source, Words{"register"} + words).must();
+}
+
+void subscribe(const Url& source, const Url& target, const Words& words, const std::string& set) {
+  subscribe_command(source, target, words, set).must();
+}
+
+void capture_once(const Url& source) {
+  capture_command(source, {"run", "--once", "--no-prune"}).must();
+}
+
+Result try_replicate(const Url& source, const Url& target, const Words& flags) {
+  constexpr int kRounds = 6;
+  Result result{.code = kTryLater};
+  // Waiting cannot bring an answer from Capture here; it only outlasts a writer at the source.
+  for (int round = 0; round < kRounds && result.code == kTryLater; ++round) {
+    capture_once(source);
+    result = apply_command(target, Words{"run", "--once", "--wait", std::to_string(round)} + flags)
+                 .run();
+  }
+  return result;
+}
+
+void replicate(const Url& source, const Url& target, const Words& flags) {
+  require(exits(try_replicate(source, target, flags), 0));
+}
+
+void mirror(const Url& source, const Url& target) {
+  register_tables(source);
+  subscribe(source, target);
+  replicate(source, target);
+}
+
+void catch_up(const Url& target) { apply_command(target, {"run", "--once", "--catch-up"}).must(); }
+
+std::string cd_table(Database& source, const std::string& table) {
+  const std::string name = source.text(
+      "SELECT format('%I.%I', cd_owner, cd_table) FROM asn.ibmsnap_register WHERE source_table = " +
+      quote_text(table));
+  require(Verdict(!name.empty()) << table << " is not registered");
+  return name;
+}
+
+long send_signal(Database& source, const std::string& type, const std::string& subtype,
+                 const std::string& input) {
+  const Words values = {quote_text(type), quote_text(subtype),
+                        input.empty() ? "NULL" : quote_text(input)};
+  return source.number(
+      "INSERT INTO asn.ibmsnap_signal (signal_type, signal_subtype, signal_input_in) VALUES (" +
+      join(values, ", ") + ") RETURNING signal_id");
+}
+
+std::string signal_state(Database& source, long signal) {
+  return source.text("SELECT signal_state FROM asn.ibmsnap_signal WHERE signal_id = " +
+                     std::to_string(signal));
+}
+
+long refresh_count(Database& target) {
+  return target.count(target.control("applytrail") + " WHERE full_refresh = 'Y' AND status <> -1");
+}
+
+SourceLogins::SourceLogins(Database& source)
+    : capture(source.create_user()), apply(source.create_user()) {
+  const std::string by_default = "ALTER DEFAULT PRIVILEGES FOR ROLE " + capture;
+  source.run("ALTER ROLE " + capture + " REPLICATION");
+  source.run("GRANT CREATE ON DATABASE " + source.name() + " TO " + capture);
+  source.run("GRANT CREATE ON SCHEMA public TO " + capture);  // to make the tables that it owns
+  source.run(by_default + " GRANT USAGE ON SCHEMAS TO " + apply);
+  source.run(by_default + " GRANT SELECT ON TABLES TO " + apply);
+}
+
+void SourceLogins::grant_control_tables(Database& source) const {
+  source.run("GRANT INSERT ON asn.ibmsnap_signal TO " + apply);
+  source.run("GRANT INSERT, UPDATE, DELETE ON asn.ibmsnap_pruncntl, asn.ibmsnap_prune_set TO " +
+             apply);
+}
+
+}  // namespace harness

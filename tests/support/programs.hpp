@@ -1,0 +1,62 @@
+// The two programs' command lines, and the steps that most tests share. A step that fails ends the
+// test, showing the program's output.
+#pragma once
+
+#include <string>
+
+#include "tests/support/database.hpp"
+
+namespace harness {
+
+// A database, or any text, as the value of --source or --target.
+struct Url {
+  Url(const Database& database) : text(database.url()) {}
+  Url(std::string address) : text(std::move(address)) {}
+  std::string text;
+};
+
+Command capture_program(const Words& words);
+Command apply_program(const Words& words);
+Command capture_command(const Url& source, const Words& words);
+Command apply_command(const Url& target, const Words& words);
+Command subscribe_command(const Url& source, const Url& target, const Words& words = {"--all"},
+                          const std::string& set = "main");
+
+void register_tables(const Url& source, const Words& words = {"--all"});
+void subscribe(const Url& source, const Url& target, const Words& words = {"--all"},
+               const std::string& set = "main");
+
+// One run of Capture, which leaves the CD rows to be looked at.
+void capture_once(const Url& source);
+
+// Runs Capture and Apply in turn, with no daemon, until Apply no longer says "try later".
+[[nodiscard]] Result try_replicate(const Url& source, const Url& target, const Words& flags = {});
+void replicate(const Url& source, const Url& target, const Words& flags = {});
+
+// Registers and subscribes every table, and finishes the first refresh.
+void mirror(const Url& source, const Url& target);
+
+// Returns once the target has all that the source has committed. Needs a running Capture.
+void catch_up(const Url& target);
+
+// The qualified name of a table's CD table.
+std::string cd_table(Database& source, const std::string& table);
+
+// Inserts a signal and returns its id. An empty `input` is NULL.
+long send_signal(Database& source, const std::string& type, const std::string& subtype,
+                 const std::string& input = "");
+std::string signal_state(Database& source, long signal);
+
+// How many refreshes the target's trail records as done.
+long refresh_count(Database& target);
+
+// Logins with the least rights that the programs need at a source.
+struct SourceLogins {
+  explicit SourceLogins(Database& source);            // before there are tables
+  void grant_control_tables(Database& source) const;  // after the first `register`
+
+  std::string capture;  // must own the tables
+  std::string apply;
+};
+
+}  // namespace harness

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <ostream>
+#include <string>
+
+#include "tests/support/process.hpp"
+
+namespace harness {
+
+enum class Engine { Postgres, MariaDb, Sqlite };
+constexpr std::array<Engine, 3> kEngines = {Engine::Postgres, Engine::MariaDb, Engine::Sqlite};
+
+// "postgresql", "mariadb" or "sqlite".
+std::string engine_name(Engine engine);
+std::ostream& operator<<(std::ostream& stream, Engine engine);
+
+// The port of the server that all tests share.
+int shared_port(Engine engine);
+
+// A server of the test's own, which must outlive its Databases. It is for tests that stop, restore
+// or reconfigure one, and for those that keep a write open: PostgreSQL makes no slot, in any
+// database, until such a transaction ends.
+class Server {
+ public:
+  // Settings are NAME=VALUE.
+  explicit Server(Engine engine = Engine::Postgres, const Words& settings = {});
+  ~Server();
+
+  Engine engine() const { return engine_; }
+  int port() const { return port_; }
+
+  void start();
+  void stop();
+  void crash();
+
+  // Copy the server's files aside, and put them back. Both restart it.
+  void back_up();
+  void restore();
+
+ private:
+  Command control(const Words& words, const Words& settings = {}) const;
+
+  Engine engine_;
+  Scratch folder_;
+  int port_ = 0;
+};
+
+}  // namespace harness
