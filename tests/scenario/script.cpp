@@ -1,0 +1,108 @@
+#include "tests/scenario/script.hpp"
+
+#include <algorithm>
+#include <iomanip>
+#include <sstream>
+
+namespace harness::scenario {
+namespace {
+
+// Removes and returns the first word.
+std::string take_word(std::string& text) {
+  const size_t blank = text.find(' ');
+  const std::string word = text.substr(0, blank);
+  text.erase(0, blank == std::string::npos ? blank : blank + 1);
+  return word;
+}
+
+class Parser {
+ public:
+  Parser(const Path& file, std::string variant)
+      : script_{.file = file}, variant_(std::move(variant)) {}
+
+  Script parse() {
+    std::istringstream lines(read_file(script_.file));
+    for (std::string line; std::getline(lines, line);) {
+      ++line_;
+      add_line(line);
+    }
+    if (in_statement_) fail("the last statement has no semicolon");
+    if (script_.find("check") == nullptr) fail("there is no @check");
+    return script_;
+  }
+
+ private:
+  void add_line(const std::string& line) {
+    if (line.starts_with("-- @")) {
+      add_directive(line.substr(4));
+    } else if (line.starts_with("-- = ")) {
+      add_row(line.substr(5));
+    } else if (!line.empty() && !line.starts_with("--")) {
+      add_sql(line);
+    }
+  }
+
+  void add_directive(std::string rest) {
+    const std::string name = take_word(rest);
+    if (name != "when" && name != "unless") {
+      if (in_statement_) fail("a directive inside a statement");
+      script_.steps.push_back({.line = line_, .directive = name, .text = rest});
+      return;
+    }
+    const std::string variant = take_word(rest);
+    Words& known = script_.variants;
+    if (std::count(known.begin(), known.end(), variant) == 0) known.push_back(variant);
+    if ((variant == variant_) != (name == "when")) return;
+    add_line(rest.starts_with('@') || rest.starts_with('=') ? "-- " + rest : rest);
+  }
+
+  void add_row(const std::string& row) {
+    if (script_.steps.empty() || !script_.steps.back().directive.empty()) {
+      fail("rows without a statement");
+    }
+    std::optional<std::string>& rows = script_.steps.back().rows;
+    rows = rows ? *rows + "\n" + row : row;
+  }
+
+  void add_sql(const std::string& line) {
+    if (!in_statement_) script_.steps.push_back({.line = line_});
+    script_.steps.back().text += line + "\n";
+    in_statement_ = !line.ends_with(';');
+  }
+
+  [[noreturn]] void fail(const std::string& why) const {
+    throw std::runtime_error(script_.file.string() + ":" + std::to_string(line_) + ": " + why);
+  }
+
+  Script script_;
+  std::string variant_;
+  int line_ = 0;
+  bool in_statement_ = false;
+};
+
+}  // namespace
+
+Words Step::arguments() const {
+  Words words;
+  std::istringstream stream(text);
+  for (std::string word; stream >> std::quoted(word);) words.push_back(word);
+  return words;
+}
+
+const Step* Script::find(const std::string& directive) const {
+  const auto found = std::find_if(steps.begin(), steps.end(),
+                                  [&](const Step& step) { return step.directive == directive; });
+  return found == steps.end() ? nullptr : &*found;
+}
+
+Words Script::runs() const {
+  if (const Step* only = find("only")) return only->arguments();
+  const Step* also = find("also");
+  return Words{"one-cycle", "each-commit"} + (also != nullptr ? also->arguments() : Words());
+}
+
+Script read_script(const Path& file, const std::string& variant) {
+  return Parser(file, variant).parse();
+}
+
+}  // namespace harness::scenario

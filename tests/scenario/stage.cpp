@@ -1,0 +1,143 @@
+#include "tests/scenario/stage.hpp"
+
+#include <algorithm>
+
+namespace harness::scenario {
+namespace {
+
+std::optional<Server> make_server(const Script& script) {
+  const Step* settings = script.find("server");
+  if (settings == nullptr) return std::nullopt;
+  return std::optional<Server>(std::in_place, Engine::Postgres, settings->arguments());
+}
+
+Database make_source(const Script& script, const std::optional<Server>& server) {
+  const Step* step = script.find("database");
+  const std::string options = step != nullptr ? step->text : "";
+  return server ? Database(*server, options) : Database(Engine::Postgres, options);
+}
+
+// The target's login gets its own database and nothing else.
+void confine(Target& target) {
+  Database& database = target.database;
+  if (database.engine() == Engine::Sqlite) return;
+  const std::string login = database.create_user();
+  target.url = database.url(login);
+  if (database.engine() == Engine::MariaDb) {
+    database.run("GRANT ALL ON " + database.name() + ".* TO " + login);
+  } else {
+    database.run("ALTER DATABASE " + database.name() + " OWNER TO " + login + "; SET ROLE " +
+                 login);
+  }
+}
+
+void require_stopped(Target& target, const Result& result) {
+  require(exits(result, 1, target.stop_words));
+  Database& database = target.database;
+  require(mentions(database.text("SELECT apperrm FROM " + database.control("applytrail") +
+                                 " WHERE status = -1 ORDER BY trail_id DESC LIMIT 1"),
+                   target.stop_words)
+          << "(the trail of " << target.name << ")");
+}
+
+}  // namespace
+
+Stage::Stage(const Script& script, bool least_rights)
+    : server_(make_server(script)), source_(make_source(script, server_)) {
+  for (const Engine engine : kEngines) targets_.emplace_back(engine_name(engine), engine);
+  if (script.find("spare") != nullptr) targets_.emplace_back("spare", Engine::Sqlite);
+  if (least_rights) use_least_rights();
+}
+
+void Stage::use_least_rights() {
+  logins_.emplace(source_);
+  capture_url_ = source_.url(logins_->capture);
+  apply_url_ = source_.url(logins_->apply);
+  source_.run("SET ROLE " + logins_->capture);
+  for (Target& target : targets_) confine(target);
+}
+
+Database& Stage::other_database() {
+  if (other_database_) return *other_database_;
+  return server_ ? other_database_.emplace(*server_) : other_database_.emplace(Engine::Postgres);
+}
+
+std::vector<Target*> Stage::targets(const std::string& names) {
+  const auto named = [&](const std::string& name) {
+    return ("," + names + ",").find("," + name + ",") != std::string::npos;
+  };
+  std::vector<Target*> chosen;
+  for (Target& target : targets_) {
+    if (named(target.name) || (named("all") && target.name != "spare")) chosen.push_back(&target);
+  }
+  require(Verdict(!chosen.empty()) << "'" << names << "' names no target");
+  return chosen;
+}
+
+void Stage::subscribe_all(const Words& registration) {
+  register_tables(capture_url_, registration);
+  if (logins_) logins_->grant_control_tables(source_);
+  for (Target& target : targets_) {
+    const Result result = subscribe_command(apply_url_, target.url, target.subscription).run();
+    require(exits(result, target.refusal.empty() ? 0 : 2, target.refusal));
+    if (target.refreshes == Expectation::Never) target.refreshes = Expectation::Maybe;
+  }
+  targets_.remove_if([](const Target& target) { return !target.refusal.empty(); });
+}
+
+void Stage::judge(Target& target, const Result& result, bool final) {
+  const bool must_stop = final && target.stops == Expectation::Surely;
+  if (must_stop || (result.code != 0 && target.stops != Expectation::Never)) {
+    require_stopped(target, result);
+    return;
+  }
+  require(exits(result, 0));
+  for (const std::string& table : user_tables(source_)) {
+    if (std::count(target.ignored.begin(), target.ignored.end(), table) > 0) continue;
+    require(same_rows(source_, target.database, table) << "\nApply had logged:\n" << target.log);
+  }
+}
+
+// Each target is judged even when another has failed: one engine's fault says little of the next.
+void Stage::run_programs(bool final) {
+  constexpr int kRounds = 6;
+  std::string failures;
+  std::vector<Target*> waiting = targets_.empty() ? std::vector<Target*>() : targets();
+  for (int round = 0; !waiting.empty(); ++round) {
+    capture_once(capture_url_);
+    const Words run = {"run", "--once", "--wait", std::to_string(round)};
+    std::erase_if(waiting, [&](Target* target) {
+      const Result result = apply_command(target->url, run).run();
+      target->log += result.err;
+      if (result.code == kTryLater && round + 1 < kRounds) return false;
+      try {
+        judge(*target, result, final);
+      } catch (const std::runtime_error& error) {
+        failures += "\n[" + target->name + "] " + error.what();
+      }
+      return true;
+    });
+  }
+  require(Verdict(failures.empty()) << failures);
+}
+
+void Stage::cycle() { run_programs(false); }
+
+void Stage::check() {
+  run_programs(true);
+  for (Target& target : targets_) {
+    const bool refreshed = refresh_count(target.database) > target.refreshes_seen;
+    if (target.refreshes == (refreshed ? Expectation::Never : Expectation::Surely)) {
+      throw std::runtime_error(target.name + (refreshed ? " was" : " was not") +
+                               " refreshed. Apply had logged:\n" + target.log);
+    }
+    target.refreshes = Expectation::Never;
+  }
+  forget_refreshes();
+}
+
+void Stage::forget_refreshes() {
+  for (Target& target : targets_) target.refreshes_seen = refresh_count(target.database);
+}
+
+}  // namespace harness::scenario
