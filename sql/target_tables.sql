@@ -16,6 +16,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   synchpoint        BIGINT,
   synchtime         {timestamp},
   synch_token       {name},
+  load_tracer       {name},
   commit_count      INTEGER CHECK (commit_count > 0),
   max_synch_minutes INTEGER CHECK (max_synch_minutes > 0),
   arch_level        INTEGER NOT NULL,
@@ -34,14 +35,15 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   target_structure SMALLINT NOT NULL DEFAULT 8 CHECK (target_structure = 8),
   target_condensed CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_condensed = 'Y'),
   target_complete  CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_complete = 'Y'),
-  member_state     CHAR(1) NOT NULL CHECK (member_state IN ('N', 'H', 'R', 'S', 'L', 'D')),
+  member_state     CHAR(1) NOT NULL CHECK (member_state IN ('N', 'H', 'S', 'L', 'D')),
   target_prefix    {name},
   lowercase_names  CHAR(1) NOT NULL CHECK (lowercase_names IN ('Y', 'N')),
+  created_target   CHAR(1) NOT NULL CHECK (created_target IN ('Y', 'N')),
+  owns_rows        CHAR(1) NOT NULL CHECK (owns_rows IN ('Y', 'N')),
   shape_level      INTEGER NOT NULL,
-  last_column_id   INTEGER NOT NULL,
+  all_columns      CHAR(1) NOT NULL CHECK (all_columns IN ('Y', 'N')),
   load_synchpoint  BIGINT,
   load_snapshot    TEXT,
-  load_tracer      {name},
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table)
 ){options};
 
@@ -55,8 +57,10 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_cols (
   colno         INTEGER NOT NULL,
   expression    TEXT NOT NULL,
   is_key        CHAR(1) NOT NULL CHECK (is_key IN ('Y', 'N')),
+  column_type   TEXT NOT NULL,
+  source_name   {name},
   column_id     INTEGER,
-  column_type   TEXT,
+  dropped       CHAR(1) NOT NULL DEFAULT 'N' CHECK (dropped IN ('Y', 'N')),
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, target_name)
 ){options};
 

@@ -58,7 +58,6 @@ CREATE TABLE asn.ibmsnap_capcommit (
   synchpoint       bigint PRIMARY KEY,
   first_synchpoint bigint NOT NULL,
   synchtime        timestamptz NOT NULL,
-  commit_time      timestamptz NOT NULL,
   token            text NOT NULL,
   cd_bytes         bigint NOT NULL
 );
@@ -95,6 +94,7 @@ CREATE TABLE asn.ibmsnap_prune_set (
   target_label  text NOT NULL,
   synchpoint    bigint,
   synchtime     timestamptz,
+  load_tracer   text,
   PRIMARY KEY (target_server, set_name)
 );
 
@@ -102,7 +102,7 @@ CREATE TABLE asn.ibmsnap_capparms (
   only_row         char(1) PRIMARY KEY DEFAULT 'Y' CHECK (only_row = 'Y'),
   commit_interval  integer NOT NULL DEFAULT 50 CHECK (commit_interval > 0),     -- milliseconds
   prune_interval   integer NOT NULL DEFAULT 10 CHECK (prune_interval > 0),      -- seconds
-  retention_limit  integer NOT NULL DEFAULT 10080 CHECK (retention_limit > 0),  -- minutes
+  retention_limit  integer NOT NULL DEFAULT 10080 CHECK (retention_limit >= 0), -- minutes
   memory_limit     integer NOT NULL DEFAULT 32 CHECK (memory_limit > 0),        -- megabytes
   monitor_interval integer NOT NULL DEFAULT 60 CHECK (monitor_interval > 0),    -- seconds
   monitor_limit    integer NOT NULL DEFAULT 10080 CHECK (monitor_limit > 0),    -- minutes

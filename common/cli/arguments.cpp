@@ -1,0 +1,67 @@
+#include "common/cli/arguments.hpp"
+
+#include <cstdlib>
+#include <limits>
+
+#include "common/error.hpp"
+
+namespace synchpoint {
+
+Strings Arguments::all(const std::string& flag) const {
+  const auto found = values_.find(flag);
+  return found == values_.end() ? Strings() : found->second;
+}
+
+std::optional<std::string> Arguments::optional(const std::string& flag) const {
+  const Strings values = all(flag);
+  if (values.empty()) return std::nullopt;
+  return values.front();
+}
+
+std::string Arguments::required(const std::string& flag) const {
+  auto value = optional(flag);
+  if (!value) throw UsageError("--{} is required", flag);
+  return *value;
+}
+
+std::optional<int64_t> Arguments::number(const std::string& flag, int64_t least) const {
+  const auto text = optional(flag);
+  if (!text) return std::nullopt;
+  const auto value = parse_integer(*text);
+  if (!value || *value < least || *value > std::numeric_limits<int32_t>::max()) {
+    throw UsageError("--{} takes a whole number from {}, not '{}'", flag, least, *text);
+  }
+  return value;
+}
+
+std::optional<Address> Arguments::optional_address(const std::string& side) const {
+  std::optional<std::string> text = optional(side);
+  if (!text) {
+    const char* variable = secure_getenv(("SYNCHPOINT_" + to_upper(side)).c_str());
+    if (variable == nullptr || *variable == '\0') return std::nullopt;
+    text = variable;
+  }
+  return Address(*text, optional(side + "-password"));
+}
+
+Address Arguments::address(const std::string& side) const {
+  auto found = optional_address(side);
+  if (!found) throw UsageError("give --{} URL, or set SYNCHPOINT_{}", side, to_upper(side));
+  return *found;
+}
+
+TableSelection Arguments::selection() const {
+  TableSelection chosen{tables_, has("all"), all("match"), all("exclude")};
+  if (chosen.all && !(chosen.tables.empty() && chosen.match.empty())) {
+    throw UsageError("--all cannot be combined with table names or --match");
+  }
+  return chosen;
+}
+
+TableSelection Arguments::required_selection() const {
+  TableSelection chosen = selection();
+  if (chosen.empty()) throw UsageError("name the tables, or give --all or --match PATTERN");
+  return chosen;
+}
+
+}  // namespace synchpoint

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace synchpoint {
+
+// Reads the `key = value` lines of a --config file: source, target, source-password and
+// target-password. Throws UsageError, naming the line but never its value.
+std::map<std::string, std::string> read_config_file(const std::string& path);
+
+}  // namespace synchpoint

@@ -1,0 +1,169 @@
+#include "common/cli/program.hpp"
+
+#include <unistd.h>
+
+#include <boost/program_options/errors.hpp>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "common/cli/config_file.hpp"
+#include "common/log.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint {
+namespace {
+
+namespace options = boost::program_options;
+
+std::vector<Flag> flags_of(const Command& command) {
+  std::vector<Flag> flags = command.flags;
+  flags.push_back({"config", "FILE", "read addresses and passwords from FILE"});
+  flags.push_back({"log-level", "LEVEL", "debug, info, warning or error"});
+  flags.push_back({"help", "", "show this help"});
+  return flags;
+}
+
+void print_help(const Program& program) {
+  fmt::print("{}\n\nUsage: {} COMMAND [FLAGS]\n\nCommands:\n", program.summary, program.name);
+  for (const Command& command : program.commands) {
+    fmt::print("  {:<13}{}\n", command.name, command.summary);
+  }
+  const Command& first = program.commands.front();
+  fmt::print(
+      "\nExample:\n  {0} {1} {2}\n\n'{0} COMMAND --help' describes a command, and "
+      "'{0} --version' shows the version.\n",
+      program.name, first.name, first.example);
+}
+
+void print_help(const Program& program, const Command& command) {
+  fmt::print("{}.\n\nUsage: {} {} {}\n\nFlags:\n", command.summary, program.name, command.name,
+             command.usage);
+  for (const Flag& flag : flags_of(command)) {
+    fmt::print("  {:<31}{}\n", fmt::format("--{} {}", flag.name, flag.value_name), flag.help);
+  }
+  fmt::print("\nExample:\n  {} {} {}\n", program.name, command.name, command.example);
+}
+
+std::vector<options::option> parse_options(const std::vector<Flag>& flags, const Strings& words) {
+  options::options_description known;
+  for (const Flag& flag : flags) {
+    if (flag.value_name.empty()) {
+      known.add_options()(flag.name.c_str(), "");
+    } else {
+      known.add_options()(flag.name.c_str(), options::value<std::string>(), "");
+    }
+  }
+  namespace style = options::command_line_style;
+  try {
+    return options::command_line_parser(words)
+        .options(known)
+        .style(style::unix_style & ~style::allow_guessing)
+        .allow_unregistered()
+        .run()
+        .options;
+  } catch (const options::error& error) {
+    throw UsageError("{}", error.what());
+  }
+}
+
+Arguments parse_arguments(const Command& command, const Strings& words) {
+  const std::vector<Flag> flags = flags_of(command);
+  Arguments::Values values;
+  Strings tables;
+  for (const options::option& option : parse_options(flags, words)) {
+    const std::string value = option.value.empty() ? "" : option.value.front();
+    if (option.position_key >= 0) {
+      if (value.find("://") != std::string::npos) {
+        throw UsageError("an address must follow --source or --target");
+      }
+      if (!command.takes_tables) throw UsageError("{} takes flags only", command.name);
+      tables.push_back(value);
+      continue;
+    }
+    const Flag* flag = find_by(flags, &Flag::name, option.string_key);
+    if (flag == nullptr) {
+      const std::string typed =
+          (option.string_key.starts_with('-') ? "" : "--") + option.string_key;
+      throw UsageError("{} has no flag {}.{} See --help.", command.name, typed,
+                       suggestion(typed, map_to(flags, [](auto& f) { return "--" + f.name; })));
+    }
+    if (!flag->value_name.empty() && (value.empty() || value.starts_with("--"))) {
+      throw UsageError("--{} needs a value: {}", flag->name, flag->value_name);
+    }
+    Strings& given = values[flag->name];
+    if (!given.empty() && !flag->repeatable) throw UsageError("--{} is given twice", flag->name);
+    given.push_back(value);
+  }
+  if (values.contains("config")) {
+    for (auto& [key, value] : read_config_file(values["config"].front())) {
+      values.try_emplace(key, Strings{value});
+    }
+  }
+  return {std::move(values), std::move(tables)};
+}
+
+log::Level log_level(const Arguments& arguments) {
+  // Cron mails whatever a job prints, so a good --once run keeps quiet there.
+  const bool quiet = arguments.has("once") && isatty(STDERR_FILENO) == 0;
+  const std::string name = arguments.optional("log-level").value_or(quiet ? "warning" : "info");
+  const Strings names{"debug", "info", "warning", "error"};
+  const std::string* found = find_by(names, std::identity(), to_lower(name));
+  if (found == nullptr) throw UsageError("--log-level is one of {}", join(names, ", "));
+  return static_cast<log::Level>(found - names.data());
+}
+
+bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
+ExitCode dispatch(const Program& program, const Strings& words) {
+  if (words.empty()) throw UsageError("give a command; '{} --help' lists them", program.name);
+  if (words.front() == "--version") {
+    fmt::print("{} {}\n", program.name, SYNCHPOINT_VERSION);
+    return ExitCode::Done;
+  }
+  if (asks_for_help(words.front()) || words.front() == "help") {
+    print_help(program);
+    return ExitCode::Done;
+  }
+  const Command* command = find_by(program.commands, &Command::name, words.front());
+  if (command == nullptr) {
+    const Strings names = map_to(program.commands, &Command::name);
+    const std::string typed = words.front().substr(0, words.front().find_first_of("=:"));
+    throw UsageError("'{}' is not a command.{} The first word must be one of {}.", typed,
+                     suggestion(typed, names), join(names, ", "));
+  }
+  if (any_of(words, asks_for_help)) {
+    print_help(program, *command);
+    return ExitCode::Done;
+  }
+  const Arguments arguments = parse_arguments(*command, {words.begin() + 1, words.end()});
+  log::set_level(log_level(arguments));
+  return command->run(arguments);
+}
+
+}  // namespace
+
+int run_program(Program (*describe)(), const Strings& words) {
+  // A closed socket and an oversized file are errors to report, not reasons to die.
+  for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_IGN));
+  static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, 0));
+  const Program program = describe();
+  try {
+    return static_cast<int>(dispatch(program, words));
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}: {}\n", program.name, trim(error.what()));
+    const auto* known = dynamic_cast<const Error*>(&error);
+    return static_cast<int>(known != nullptr ? known->code() : ExitCode::Failed);
+  }
+}
+
+std::vector<Flag> with_selection_flags(const std::string& all_means, std::vector<Flag> others) {
+  others.insert(others.begin() + 1,
+                {{"all", "", all_means},
+                 {"match", "PATTERN", "the tables that match, such as 'sales.*'", true},
+                 {"exclude", "PATTERN", "leave out the tables that match", true}});
+  return others;
+}
+
+}  // namespace synchpoint

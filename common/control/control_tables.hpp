@@ -1,0 +1,41 @@
+#pragma once
+
+#include "common/db/connection.hpp"
+
+namespace synchpoint {
+
+// Runs statements on control tables, which they name in braces: {register} stands for
+// asn.ibmsnap_register or ibmsnap_register, as the engine has it. Values go in parameters.
+class ControlTables {
+ public:
+  explicit ControlTables(Connection& connection) : connection_(connection) {}
+
+  int64_t execute(std::string_view sql, const Params& params = {}) const {
+    return connection_.execute(expand(sql), params);
+  }
+  RowBatch query(std::string_view sql, const Params& params = {}) const {
+    return connection_.query(expand(sql), params);
+  }
+  // The position in the first field of the first row; empty if there is no row or it is NULL.
+  std::optional<Position> query_position(std::string_view sql, const Params& params = {}) const;
+
+  struct Assignment {
+    const char* column;
+    Param value;
+  };
+  using Assignments = std::vector<Assignment>;
+
+  void insert(std::string_view table, const Assignments& values) const;
+  // Both take the rows that equal `key`, and return their number.
+  int64_t update(std::string_view table, const Assignments& values, const Assignments& key) const;
+  int64_t remove(std::string_view table, const Assignments& key) const;
+  RowBatch select(std::string_view table, std::string_view columns, const Assignments& key,
+                  std::string_view tail = "") const;
+
+  std::string expand(std::string_view sql) const;
+
+ private:
+  Connection& connection_;
+};
+
+}  // namespace synchpoint

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+
+#include "common/db/connection.hpp"
+
+namespace synchpoint {
+
+// The layout of the control tables that this build reads and writes, kept in their arch_level.
+constexpr int kLayoutLevel = 1;
+
+// A database may hold both sets of control tables, each at its own level.
+enum class Side { Source, Target };
+
+// Brings one side's tables from the level before `to_level`. It runs in a transaction, but must be
+// safe to repeat: MariaDB commits DDL by itself.
+struct Migration {
+  Side side;
+  int to_level;
+  void (*run)(Connection&);
+};
+
+struct Layout {
+  int level;
+  std::span<const Migration> migrations;
+};
+
+Layout current_layout();
+
+// Whether this side's control tables exist. Older ones are migrated; newer ones are refused with
+// a UsageError.
+bool open_control_tables(Connection& connection, Side side, Layout layout = current_layout());
+
+// The same for a source, with a UsageError if they do not exist.
+void require_source_tables(Connection& connection);
+
+// Throws UsageError if another program has raised the level since the tables were opened.
+void require_known_level(const Connection& connection, int64_t level,
+                         Layout layout = current_layout());
+
+}  // namespace synchpoint

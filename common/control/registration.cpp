@@ -1,0 +1,120 @@
+#include "common/control/registration.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/control/control_tables.hpp"
+
+namespace synchpoint {
+namespace {
+
+constexpr std::string_view kColumnFields =
+    "colno, column_id, column_name, former_name, column_type, generation, key_position, "
+    "cd_column, before_column, last_synchpoint, registration_id";
+
+RegisteredColumn read_column(Fields& fields) {
+  return {.number = fields.small_integer(),
+          .id = fields.small_integer(),
+          .name = fields.text(),
+          .former_name = fields.optional(&Fields::text),
+          .type = column_type_from_json(fields.text()),
+          .generation = fields.optional(&Fields::text),
+          .key_position = fields.small_integer(),
+          .cd_column = fields.optional(&Fields::text),
+          .before_column = fields.optional(&Fields::text),
+          .last_synchpoint = fields.optional(&Fields::position)};
+}
+
+Registrations read_rows(Connection& source, std::string_view fingerprint) {
+  const RowBatch rows = ControlTables(source).select(
+      "register",
+      fmt::format("registration_id, source_owner, source_table, cd_owner, cd_table, "
+                  "cd_old_synchpoint, cd_new_synchpoint, disable_refresh, before_img_prefix, "
+                  "chg_upd_to_del_ins, chgonly, all_columns, deferrable_key, state, state_info, "
+                  "shape_level, reload_synchpoint, reload_reason, writer_horizon, {}",
+                  fingerprint),
+      {{"global_record", false}});
+  Registrations all;
+  for (const Row row : rows) {
+    Fields fields(row);
+    Registration registration{
+        .id = fields.small_integer(),
+        .source = fields.table_name(),
+        .cd = fields.table_name(),
+        .cd_old_synchpoint = fields.optional(&Fields::position),
+        .cd_new_synchpoint = fields.optional(&Fields::position),
+        .disable_refresh = fields.flag(),
+        .options = {!fields.text().empty(), fields.flag(), fields.flag(), fields.flag()},
+        .deferrable_key = fields.flag(),
+        .state = fields.code<RegistrationState>(),
+        .state_info = fields.optional(&Fields::text),
+        .shape_level = fields.small_integer(),
+        .reload_synchpoint = fields.optional(&Fields::position),
+        .reload_reason = fields.optional(&Fields::text),
+        .writer_horizon = fields.optional(&Fields::text),
+        .fingerprint = fields.text()};
+    const int id = registration.id;
+    all.emplace(id, std::move(registration));
+  }
+  return all;
+}
+
+}  // namespace
+
+Strings Registration::key() const {
+  Strings names;
+  for (const RegisteredColumn& column : columns) {
+    if (column.retired() || column.key_position == 0) continue;
+    names.resize(std::max<size_t>(names.size(), column.key_position));
+    names[column.key_position - 1] = column.name;
+  }
+  return names;
+}
+
+const RegisteredColumn* Registration::live_column(int column_id) const {
+  for (const RegisteredColumn& column : columns) {
+    if (column.id == column_id && !column.retired()) return &column;
+  }
+  return nullptr;
+}
+
+Registrations read_register(Connection& source) { return read_rows(source, "''"); }
+
+std::vector<RegisteredColumn> read_columns(Connection& source, int registration_id) {
+  std::vector<RegisteredColumn> columns;
+  for (const Row row : ControlTables(source).select(
+           "regcols", kColumnFields, {{"registration_id", registration_id}}, "ORDER BY colno")) {
+    Fields fields(row);
+    columns.push_back(read_column(fields));
+  }
+  return columns;
+}
+
+Registrations read_whole_register(Connection& source) {
+  Registrations all = read_rows(source, "fingerprint");
+  for (const Row row :
+       ControlTables(source).select("regcols", kColumnFields, {}, "ORDER BY colno")) {
+    Fields fields(row);
+    RegisteredColumn column = read_column(fields);
+    const auto owner = all.find(fields.small_integer());
+    if (owner != all.end()) owner->second.columns.push_back(std::move(column));
+  }
+  return all;
+}
+
+const Registration* find_registration(const Registrations& all, const TableName& source) {
+  for (const auto& [id, registration] : all) {
+    if (registration.source == source) return &registration;
+  }
+  return nullptr;
+}
+
+std::vector<TableName> source_names(const Registrations& all) {
+  std::vector<TableName> names;
+  for (const auto& [id, registration] : all) names.push_back(registration.source);
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+}  // namespace synchpoint

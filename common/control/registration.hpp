@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/db/connection.hpp"
+#include "common/db/table_shape.hpp"
+
+namespace synchpoint {
+
+enum class Operation : char { Insert = 'I', Update = 'U', Delete = 'D', Truncate = 'T' };
+
+enum class RegistrationState : char { Inactive = 'I', Active = 'A', Stopped = 'S', Dropped = 'D' };
+
+// A row of ibmsnap_regcols: one column of the source table, for as long as it had one type.
+struct RegisteredColumn {
+  int number = 0;
+  int id = 0;  // Column::id
+  std::string name;
+  std::optional<std::string> former_name;
+  ColumnType type;
+  std::optional<std::string> generation;  // the log omits it, so Apply computes it
+  int key_position = 0;                   // from 1; 0 outside the key
+  std::optional<std::string> cd_column;
+  std::optional<std::string> before_column;
+  // Set once it is dropped or retyped: no CD row after this position has a value for it.
+  std::optional<Position> last_synchpoint;
+
+  bool retired() const { return last_synchpoint.has_value(); }
+  bool replicated() const { return cd_column || generation; }
+};
+
+struct RegistrationOptions {
+  bool before_images = false;
+  bool update_as_delete_insert = false;
+  bool skip_unchanged_rows = false;
+  bool all_columns = true;
+
+  bool operator==(const RegistrationOptions&) const = default;
+};
+
+// A row of ibmsnap_register.
+struct Registration {
+  int id = 0;  // survives a rename; registering anew gives another
+  TableName source;
+  TableName cd;
+  std::optional<Position> cd_old_synchpoint;  // CD rows up to here are pruned
+  std::optional<Position> cd_new_synchpoint;  // the newest CD row
+  bool disable_refresh = false;
+  RegistrationOptions options;
+  bool deferrable_key = false;
+  RegistrationState state = RegistrationState::Inactive;
+  std::optional<std::string> state_info;
+  int shape_level = 1;  // rises with each change to the columns, their types or the name
+  // A copy made before this position lacks changes that the log did not show.
+  std::optional<Position> reload_synchpoint;
+  std::optional<std::string> reload_reason;
+  std::optional<std::string> writer_horizon;  // older transactions may have written unlogged
+  std::string fingerprint;                    // the engine's notes on the table; Capture's alone
+  std::vector<RegisteredColumn> columns;
+
+  // The live columns of the key, in its order.
+  Strings key() const;
+  const RegisteredColumn* live_column(int column_id) const;
+  // A deferrable key may hold a value twice within a transaction, so it does not tell rows apart.
+  bool identified_by_whole_row() const { return deferrable_key || key().empty(); }
+};
+
+using Registrations = std::map<int, Registration>;
+
+// Without their columns and fingerprints, which are large and seldom needed.
+Registrations read_register(Connection& source);
+std::vector<RegisteredColumn> read_columns(Connection& source, int registration_id);
+Registrations read_whole_register(Connection& source);
+
+const Registration* find_registration(const Registrations& all, const TableName& source);
+std::vector<TableName> source_names(const Registrations& all);
+
+}  // namespace synchpoint

@@ -1,0 +1,145 @@
+#include "common/db/address.hpp"
+
+#include <uriparser/Uri.h>
+
+#include <cstring>
+#include <filesystem>
+#include <memory>
+
+#include "common/error.hpp"
+#include "common/ranges.hpp"
+#include "common/text.hpp"
+
+namespace synchpoint {
+namespace {
+
+constexpr auto kNone = std::string::npos;
+constexpr std::string_view kForms =
+    "postgresql://user@host:5432/db, mariadb://user@host:3306/db, sqlite:path/to/file.db or "
+    "odbc:DSN=name";
+
+std::string decode(std::string text) {
+  uriUnescapeInPlaceA(text.data());
+  text.resize(std::strlen(text.c_str()));
+  return text;
+}
+
+bool names_secret(std::string_view key) {
+  const std::string lower = to_lower(key);
+  return lower.find("pwd") != kNone || lower.find("password") != kNone ||
+         lower.find("passphrase") != kNone;
+}
+
+// Works on the text, because libpq's URLs, with their lists of hosts, are not RFC 3986's.
+std::string url_without_passwords(std::string url) {
+  const size_t authority = url.find("://") + 3;
+  const size_t at = url.rfind('@');
+  const size_t colon = url.find(':', authority);
+  if (at != kNone && colon < at) {
+    // Any parser would take a part of such a password for the host, and show it in an error.
+    if (url.find_first_of("@/?#", colon) != at) {
+      throw UsageError(
+          "the address is ambiguous: in a password or an option, write @ as %40, / as %2F, ? as "
+          "%3F and # as %23");
+    }
+    url.erase(colon, at - colon);
+  }
+  const size_t query = url.find('?');
+  if (query == kNone) return url;
+  Strings options = split(url.substr(query + 1), '&');
+  std::erase_if(options, [](const std::string& option) {
+    return names_secret(decode(option.substr(0, option.find('='))));
+  });
+  return url.substr(0, query) + (options.empty() ? "" : "?") + join(options, "&");
+}
+
+std::string sqlite_path(std::string_view rest) {
+  if (rest.starts_with("//")) rest.remove_prefix(2);
+  if (rest.empty() || rest == ":memory:" || contains(rest, ';')) {
+    throw UsageError("a SQLite address needs the path of a file, without ';': sqlite:shop.db");
+  }
+  return std::filesystem::absolute(rest).lexically_normal().string();
+}
+
+std::string text_of(const UriTextRangeA& range) {
+  return range.first == nullptr ? "" : std::string(range.first, range.afterLast);
+}
+
+// The length of the value at the front of `text`. Within braces, "}}" stands for "}".
+size_t value_length(std::string_view text) {
+  size_t from = 0;
+  if (trim(text).starts_with('{')) {
+    from = text.find('}');
+    while (from != kNone && text.substr(from).starts_with("}}")) from = text.find('}', from + 2);
+  }
+  return std::min(text.find(';', from), text.size());
+}
+
+}  // namespace
+
+Address::Address(const std::string& text, std::optional<std::string> password)
+    : password_(std::move(password)) {
+  const size_t colon = text.find(':');
+  const std::string scheme = colon == kNone ? "" : to_lower(trim(text.substr(0, colon)));
+  const std::string rest = text.substr(colon + 1);
+  const bool postgresql = scheme == "postgresql" || scheme == "postgres";
+  if ((postgresql || scheme == "mariadb" || scheme == "mysql") && rest.starts_with("//")) {
+    scheme_ = postgresql ? Scheme::Postgresql : Scheme::Mariadb;
+    location_ = scheme + ":" + rest;
+    label_ = url_without_passwords(location_);
+    holds_password_ = label_ != location_;
+  } else if (scheme == "sqlite") {
+    scheme_ = Scheme::Sqlite;
+    location_ = sqlite_path(rest);
+    label_ = "sqlite:" + location_;
+  } else if (scheme == "odbc" && contains(rest, '=')) {
+    location_ = rest;
+    KeyValues attributes = parse_connection_string(rest);
+    holds_password_ = std::erase_if(attributes, [](const auto& attribute) {
+                        return names_secret(attribute.first) ||
+                               to_lower(attribute.second).find("password=") != kNone;
+                      }) > 0;
+    label_ = "odbc:" + join(attributes, ";", [](auto& a) { return a.first + "=" + a.second; });
+  } else {
+    throw UsageError("cannot read the address: write it as {}", kForms);
+  }
+}
+
+ServerUrl parse_server_url(const Address& address) {
+  UriUriA uri;
+  if (uriParseSingleUriA(&uri, address.location().c_str(), nullptr) != URI_SUCCESS) {
+    throw UsageError("cannot read the address {}: write it as {}, special characters as %XX",
+                     address.label(), kForms);
+  }
+  const std::unique_ptr<UriUriA, decltype(&uriFreeUriMembersA)> members(&uri, uriFreeUriMembersA);
+  const std::string login = text_of(uri.userInfo);
+  const size_t colon = login.find(':');
+  ServerUrl url{
+      .user = decode(login.substr(0, colon)),
+      .password = colon == kNone ? address.separate_password() : decode(login.substr(colon + 1)),
+      .host = decode(text_of(uri.hostText)),
+      .port = text_of(uri.portText),
+      .database = uri.pathHead == nullptr ? "" : decode(text_of(uri.pathHead->text)),
+  };
+  for (const std::string& option : split(text_of(uri.query), '&')) {
+    const size_t equals = option.find('=');
+    url.options.emplace_back(decode(option.substr(0, equals)),
+                             equals == kNone ? "1" : decode(option.substr(equals + 1)));
+  }
+  return url;
+}
+
+KeyValues parse_connection_string(std::string_view text) {
+  KeyValues attributes;
+  for (size_t equals = text.find('='); equals != kNone; equals = text.find('=')) {
+    std::string_view key = text.substr(0, equals);
+    key.remove_prefix(key.rfind(';') + 1);
+    text.remove_prefix(equals + 1);
+    const size_t length = value_length(text);
+    attributes.emplace_back(trim(key), trim(text.substr(0, length)));
+    text.remove_prefix(length);
+  }
+  return attributes;
+}
+
+}  // namespace synchpoint

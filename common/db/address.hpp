@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace synchpoint {
+
+// Where a database is, and how to log in. Only label() may be shown or stored.
+class Address {
+ public:
+  enum class Scheme { Postgresql, Mariadb, Sqlite, Odbc };
+
+  // Throws UsageError. `password` serves where the text has none.
+  explicit Address(const std::string& text, std::optional<std::string> password = {});
+
+  Scheme scheme() const { return scheme_; }
+  // The address without its passwords; a SQLite path is absolute.
+  const std::string& label() const { return label_; }
+  // The whole URL; for sqlite: the path, and for odbc: the connection string.
+  const std::string& location() const { return location_; }
+  const std::optional<std::string>& separate_password() const { return password_; }
+  bool holds_password() const { return holds_password_; }
+
+ private:
+  Scheme scheme_ = Scheme::Odbc;
+  std::string label_;
+  std::string location_;
+  std::optional<std::string> password_;
+  bool holds_password_ = false;
+};
+
+using KeyValues = std::vector<std::pair<std::string, std::string>>;
+
+struct ServerUrl {
+  std::string user;
+  std::optional<std::string> password;
+  std::string host;
+  std::string port;
+  std::string database;
+  KeyValues options;
+};
+
+// The decoded parts of a URL address. Throws UsageError.
+ServerUrl parse_server_url(const Address& address);
+
+// The attributes of an ODBC connection string, their values as written, braces included.
+KeyValues parse_connection_string(std::string_view text);
+
+}  // namespace synchpoint

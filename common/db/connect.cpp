@@ -1,0 +1,48 @@
+// The one place that knows which driver and dialect an address stands for.
+
+#include "common/db/connection.hpp"
+#include "common/mariadb/dialect.hpp"
+#include "common/odbc/connection.hpp"
+#include "common/odbc/login.hpp"
+#include "common/postgresql/connection.hpp"
+#include "common/postgresql/dialect.hpp"
+#include "common/sqlite/dialect.hpp"
+
+namespace synchpoint {
+namespace {
+
+const Dialect& dialect_of_product(const std::string& product, const Address& address) {
+  if (product == "PostgreSQL") return postgresql::dialect();
+  if (product == "MariaDB" || product == "MySQL") return mariadb::dialect();
+  if (product == "SQLite") return sqlite::dialect();
+  throw UsageError("{} is a {} database; Synchpoint knows PostgreSQL, MariaDB, MySQL and SQLite",
+                   address.label(), product);
+}
+
+std::unique_ptr<Connection> open(const Address& address, IfMissing if_missing) {
+  switch (address.scheme()) {
+    case Address::Scheme::Postgresql: return postgresql::connect_natively(address);
+    case Address::Scheme::Mariadb:
+      return odbc::connect(address, mariadb::odbc_login(address), mariadb::dialect());
+    case Address::Scheme::Sqlite:
+      return odbc::connect(address, sqlite::odbc_login(address, if_missing), sqlite::dialect());
+    case Address::Scheme::Odbc: break;
+  }
+  KeyValues login = parse_connection_string(address.location());
+  if (const auto& password = address.separate_password(); password && !address.holds_password()) {
+    login.emplace_back("PWD", odbc::attribute_value(*password));
+  }
+  // Only a connection can tell which engine this is, and so which attributes its driver needs.
+  return odbc::connect(address, login,
+                       dialect_of_product(odbc::product_name(address, login), address));
+}
+
+}  // namespace
+
+std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing) {
+  auto connection = open(address, if_missing);
+  connection->dialect().prepare_session(*connection);
+  return connection;
+}
+
+}  // namespace synchpoint

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "common/db/address.hpp"
+#include "common/db/row_batch.hpp"
+#include "common/db/values.hpp"
+
+namespace synchpoint {
+
+class Dialect;
+
+// A query whose result may be of any size.
+struct Select {
+  Strings columns;         // expressions
+  std::string from;        // all that follows FROM
+  bool raw_bytes = false;  // the columns are binary strings, wanted as they are
+};
+
+// Until a stream has ended, its connection can do nothing else. Destroying it sooner may close
+// the connection.
+class RowStream {
+ public:
+  virtual ~RowStream() = default;
+  // Replaces `batch` with the next rows, about kBatchBytes of them; false at the end.
+  // A broken fetch throws: it never looks like the end.
+  virtual bool next(RowBatch& batch) = 0;
+};
+
+// How a field is handed to a driver that binds parameters.
+enum class Binding { Text, Bytes, Integer, Double };
+
+struct BulkInsert {
+  std::string table;  // quoted, as are the columns
+  Strings columns;
+  std::vector<Binding> bindings;  // one for each column, or none if all are text
+};
+
+// Inserts any number of batches. Like a stream, it occupies its connection until it has finished.
+class RowLoader {
+ public:
+  virtual ~RowLoader() = default;
+  virtual void add(const RowBatch& rows) = 0;
+  virtual void finish() = 0;
+};
+
+// A session with a database, for one thread at a time. Errors are DatabaseError. `?` marks a
+// parameter only in statements that are given some.
+class Connection {
+ public:
+  Connection(Address address, const Dialect& dialect)
+      : address_(std::move(address)), dialect_(&dialect) {}
+  virtual ~Connection() = default;
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  const Address& address() const { return address_; }
+  const Dialect& dialect() const { return *dialect_; }
+
+  // Returns the number of rows that the statement matched.
+  int64_t execute(const std::string& sql, const Params& params = {}) {
+    return run(sql, params).matched;
+  }
+  // For results that are small.
+  RowBatch query(const std::string& sql, const Params& params = {}) {
+    return run(sql, params).rows;
+  }
+  // The first field of the first row; empty if there is no row or it is NULL.
+  std::optional<std::string> query_value(const std::string& sql, const Params& params = {});
+  Strings query_column(const std::string& sql, const Params& params = {});
+  bool query_flag(const std::string& sql, const Params& params = {});
+
+  // Runs the statement once for each row of parameters; returns the rows matched in all.
+  virtual int64_t execute_each(const std::string& sql, std::span<const Binding> bindings,
+                               const RowBatch& rows) = 0;
+  // Must be called within a transaction.
+  virtual std::unique_ptr<RowStream> stream(const Select& select) = 0;
+  virtual std::unique_ptr<RowLoader> load(const BulkInsert& into) = 0;
+  void insert(const BulkInsert& into, const RowBatch& rows);
+
+  // Whether a statement has failed since the transaction or its last savepoint began. Some drivers
+  // report success for a commit that then commits nothing.
+  bool spoiled() const { return spoiled_; }
+  void set_spoiled(bool spoiled) { spoiled_ = spoiled; }
+
+ protected:
+  struct Outcome {
+    RowBatch rows;
+    int64_t matched = 0;
+  };
+  virtual Outcome run(const std::string& sql, const Params& params) = 0;
+
+ private:
+  Address address_;
+  const Dialect* dialect_;
+  bool spoiled_ = false;
+};
+
+enum class IfMissing { Fail, Create };  // a SQLite file
+
+// An unreachable server is a DatabaseError of Fault::ConnectionLost. A refused login, an unknown
+// database and a missing driver are UsageErrors.
+std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing = IfMissing::Fail);
+
+}  // namespace synchpoint

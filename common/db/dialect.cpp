@@ -1,0 +1,58 @@
+#include "common/db/dialect.hpp"
+
+#include "common/log.hpp"
+
+namespace synchpoint {
+namespace {
+
+class SessionLock final : public Lock {
+ public:
+  SessionLock(Connection& connection, std::string release_sql)
+      : connection_(connection), release_sql_(std::move(release_sql)) {}
+
+  ~SessionLock() override {
+    try {
+      connection_.query(release_sql_);
+    } catch (const std::exception& error) {
+      log::write(log::Level::Debug, error.what());  // the session is gone, and the lock with it
+    }
+  }
+
+ private:
+  Connection& connection_;
+  std::string release_sql_;
+};
+
+}  // namespace
+
+TableName Dialect::control_table(std::string_view short_name) const {
+  const std::string_view schema = control_table_words().schema;
+  return {std::string(schema.substr(0, schema.find('.'))), fmt::format("ibmsnap_{}", short_name)};
+}
+
+std::string quote(std::string_view identifier) { return enquote(identifier, '"'); }
+
+std::string quote(const TableName& name) {
+  return name.schema.empty() ? quote(name.table) : quote(name.schema) + "." + quote(name.table);
+}
+
+std::string quote_list(const Strings& identifiers) {
+  return join(identifiers, ", ", [](const std::string& name) { return quote(name); });
+}
+
+std::unique_ptr<Lock> await_lock(Connection& connection, const std::string& name, Duration wait) {
+  const Deadline limit(wait);
+  while (true) {
+    auto lock = connection.dialect().try_lock(connection, name);
+    if (lock || limit.passed()) return lock;
+    pause_for(Duration(20));
+  }
+}
+
+std::unique_ptr<Lock> try_session_lock(Connection& connection, const std::string& take_sql,
+                                       std::string release_sql) {
+  if (!connection.query_flag(take_sql)) return nullptr;
+  return std::make_unique<SessionLock>(connection, std::move(release_sql));
+}
+
+}  // namespace synchpoint

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "common/db/connection.hpp"
+#include "common/db/table_shape.hpp"
+#include "common/error.hpp"
+#include "common/stop.hpp"
+
+namespace synchpoint {
+
+// Only for the places that pick an implementation. Everything else asks an interface.
+enum class Engine { Postgresql, Mariadb, Sqlite };
+
+enum class Access {
+  Write,
+  Snapshot,  // read only, and every statement sees the same moment
+};
+
+// A named lock, held until this is destroyed or its process or session ends.
+// It must not outlive the connection that took it.
+class Lock {
+ public:
+  virtual ~Lock() = default;
+};
+
+// The engine's words for the placeholders of sql/target_tables.sql.
+struct ControlTableWords {
+  std::string_view schema;  // with its dot; may be empty
+  std::string_view name;
+  std::string_view timestamp;
+  std::string_view serial_key;
+  std::string_view options;
+};
+
+// What both programs need to know of an engine's SQL and catalogue. Dialects have no state.
+class Dialect {
+ public:
+  virtual ~Dialect() = default;
+
+  virtual Engine engine() const = 0;
+  virtual std::string_view name() const = 0;
+
+  // Makes a new session spell values in the common text form, and commit durably.
+  virtual void prepare_session(Connection& connection) const = 0;
+  virtual Fault classify(std::string_view sqlstate, int native_code) const = 0;
+  // Attributes that the engine's ODBC driver needs; they override the address's.
+  virtual KeyValues odbc_attributes() const = 0;
+  // An expression whose value an ODBC driver delivers unaltered.
+  virtual std::string exact_text(const std::string& expression) const { return expression; }
+  // Whether a large result must be fetched through DECLARE CURSOR to bound the driver's memory.
+  virtual bool needs_cursor() const { return false; }
+  // What stands between an INSERT's columns and its VALUES.
+  virtual std::string_view insert_clause() const { return ""; }
+
+  virtual std::string literal(std::string_view text) const { return enquote(text, '\''); }
+  virtual std::string begin_statement(Access access) const = 0;
+  // What follows a SELECT that locks its rows against other writers.
+  virtual std::string_view row_lock_clause() const { return " FOR UPDATE"; }
+  virtual ControlTableWords control_table_words() const = 0;
+
+  virtual bool table_exists(Connection& connection, const TableName& name) const = 0;
+  // By a table, or by anything else that keeps one from being created.
+  virtual bool name_is_taken(Connection& connection, const TableName& name) const = 0;
+  virtual std::optional<TableShape> describe(Connection& connection,
+                                             const TableName& name) const = 0;
+  // Null if someone else holds it.
+  virtual std::unique_ptr<Lock> try_lock(Connection& connection, const std::string& name) const = 0;
+
+  // "register" gives asn.ibmsnap_register, or ibmsnap_register.
+  TableName control_table(std::string_view short_name) const;
+};
+
+// Every session takes standard quotes.
+std::string quote(std::string_view identifier);
+std::string quote(const TableName& name);
+std::string quote_list(const Strings& identifiers);
+
+// The lock that makes a Capture the only one of its source.
+constexpr const char* kCaptureLock = "capture";
+
+// A program that was killed keeps its lock until the server has noticed.
+constexpr Duration kDyingSessionWait{300};
+
+// Null if someone else still holds the lock after `wait`.
+std::unique_ptr<Lock> await_lock(Connection& connection, const std::string& name, Duration wait);
+
+// A lock that a statement takes and another releases.
+std::unique_ptr<Lock> try_session_lock(Connection& connection, const std::string& take_sql,
+                                       std::string release_sql);
+
+}  // namespace synchpoint

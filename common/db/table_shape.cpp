@@ -1,0 +1,77 @@
+#include "common/db/table_shape.hpp"
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "common/db/values.hpp"
+#include "common/error.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint {
+namespace {
+
+constexpr std::array<std::string_view, 12> kKindNames{"boolean",  "integer", "decimal", "float",
+                                                      "text",     "binary",  "date",    "time",
+                                                      "datetime", "instant", "uuid",    "other"};
+
+}  // namespace
+
+std::string to_json(const ColumnType& type) {
+  nlohmann::ordered_json json{{"declaration", type.declaration},
+                              {"base", type.base},
+                              {"kind", kKindNames.at(static_cast<size_t>(type.kind))}};
+  if (type.log_id != 0) json["log_id"] = type.log_id;
+  if (type.size) json["size"] = *type.size;
+  if (type.scale) json["scale"] = *type.scale;
+  if (type.blank_padded) json["blank_padded"] = true;
+  if (!type.built_in) json["built_in"] = false;
+  return json.dump();
+}
+
+ColumnType column_type_from_json(const std::string& json) {
+  const auto parsed = nlohmann::ordered_json::parse(json, nullptr, false);
+  const auto* kind =
+      parsed.is_object() ? find_by(kKindNames, std::identity(), parsed.value("kind", "")) : nullptr;
+  if (kind == nullptr) throw Failure("a control table holds '{}' where a type belongs", json);
+  const auto limit = [&parsed](const char* key) -> std::optional<int64_t> {
+    if (!parsed.contains(key)) return std::nullopt;
+    return parsed[key].get<int64_t>();
+  };
+  return {.kind = static_cast<TypeKind>(kind - kKindNames.data()),
+          .size = limit("size"),
+          .scale = limit("scale"),
+          .blank_padded = parsed.value("blank_padded", false),
+          .built_in = parsed.value("built_in", true),
+          .declaration = parsed.value("declaration", ""),
+          .base = parsed.value("base", ""),
+          .log_id = limit("log_id").value_or(0)};
+}
+
+std::vector<UniqueKey> read_unique_keys(const RowBatch& rows) {
+  std::vector<UniqueKey> keys;
+  Field index;
+  for (const Row row : rows) {
+    Fields fields(row.from(1));
+    const UniqueKey key{.primary = fields.flag(), .deferrable = fields.flag()};
+    if (std::exchange(index, row[0]) != row[0]) keys.push_back(key);
+    keys.back().columns.push_back(fields.text());
+  }
+  return keys;
+}
+
+const Column* TableShape::column(std::string_view column_name) const {
+  return find_by(columns, &Column::name, column_name);
+}
+
+const UniqueKey* TableShape::identifying_key() const {
+  for (const UniqueKey& key : unique_keys) {
+    const bool unusable = any_of(key.columns, [this](const std::string& part) {
+      const Column* found = column(part);
+      return found == nullptr || found->nullable || found->generation.has_value();
+    });
+    if (!unusable) return &key;
+  }
+  return nullptr;
+}
+
+}  // namespace synchpoint

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/db/row_batch.hpp"
+#include "common/table_name.hpp"
+
+namespace synchpoint {
+
+// What other engines need to know of a type. Whatever has no counterpart there is Other, and
+// travels as text.
+enum class TypeKind {
+  Boolean,
+  Integer,
+  Decimal,
+  Float,
+  Text,
+  Binary,
+  Date,
+  Time,
+  DateTime,
+  Instant,  // a date and time with a time zone
+  Uuid,
+  Other,
+};
+
+struct ColumnType {
+  TypeKind kind = TypeKind::Other;
+  // Integer, Float: bytes. Decimal: digits. Text: characters. Binary: bytes. Empty if unlimited.
+  std::optional<int64_t> size;
+  // Digits after the point, for decimals and times. Empty if unlimited.
+  std::optional<int64_t> scale;
+  bool blank_padded = false;  // trailing blanks mean nothing
+  bool built_in = true;       // `base` needs no definition by the user
+  std::string declaration;    // in its own engine's SQL
+  std::string base;           // the same without domain or limits
+  int64_t log_id = 0;         // how the engine's log names it
+
+  bool operator==(const ColumnType&) const = default;
+};
+
+// As control tables store a type.
+std::string to_json(const ColumnType& type);
+ColumnType column_type_from_json(const std::string& json);
+
+struct Column {
+  int id = 0;  // survives a rename, and is never reused
+  std::string name;
+  ColumnType type;
+  bool nullable = true;
+  bool has_default = false;
+  std::optional<std::string> generation;  // the expression that computes it
+  std::optional<std::string> sequence;    // that numbers it
+  bool compares_exactly = true;           // its collation calls no two strings equal
+  std::string collation;                  // where a change to the column must repeat it
+};
+
+struct UniqueKey {
+  Strings columns;
+  bool primary = false;
+  bool deferrable = false;
+};
+
+// From a row for each column of each key: the index, primary, deferrable and the column's name.
+std::vector<UniqueKey> read_unique_keys(const RowBatch& rows);
+
+// A table as its catalogue describes it.
+struct TableShape {
+  TableName name;
+  std::vector<Column> columns;
+  std::vector<UniqueKey> unique_keys;  // on plain columns and all rows; the primary key first
+  bool transactional = true;
+  bool partitioned = false;
+  bool has_triggers = false;
+
+  const Column* column(std::string_view column_name) const;
+  // The primary key, or else a unique key that is never NULL. Null if rows have no identity.
+  const UniqueKey* identifying_key() const;
+};
+
+}  // namespace synchpoint

@@ -1,0 +1,63 @@
+#include "common/db/transaction.hpp"
+
+#include <atomic>
+
+#include "common/log.hpp"
+
+namespace synchpoint {
+namespace {
+
+// Returns whether the statement ran. Rolling back fails only if the session or its transaction is
+// gone already, and the error that is being thrown says why.
+bool try_execute(Connection& connection, const std::string& sql) noexcept {
+  try {
+    connection.execute(sql);
+    return true;
+  } catch (const std::exception& error) {
+    log::write(log::Level::Debug, error.what());
+    return false;
+  }
+}
+
+std::string next_savepoint_name() {
+  static std::atomic<uint64_t> count{0};
+  return fmt::format("synchpoint_{}", ++count);
+}
+
+}  // namespace
+
+Transaction::Transaction(Connection& connection, Access access) : connection_(&connection) {
+  connection.execute(connection.dialect().begin_statement(access));
+  connection.set_spoiled(false);
+}
+
+Transaction::~Transaction() {
+  if (connection_ != nullptr) try_execute(*connection_, "ROLLBACK");
+}
+
+void Transaction::commit() {
+  if (connection_->spoiled()) throw Failure("cannot commit: a statement of the transaction failed");
+  connection_->execute("COMMIT");
+  connection_ = nullptr;
+}
+
+Savepoint::Savepoint(Connection& connection)
+    : connection_(&connection), name_(next_savepoint_name()) {
+  // After a failure the server may have ended the transaction; what followed would commit alone.
+  if (connection.spoiled()) throw TryLater("the server has rolled the transaction back");
+  connection.execute("SAVEPOINT " + name_);
+}
+
+Savepoint::~Savepoint() {
+  if (connection_ == nullptr) return;
+  const bool undone = try_execute(*connection_, "ROLLBACK TO SAVEPOINT " + name_) &&
+                      try_execute(*connection_, "RELEASE SAVEPOINT " + name_);
+  connection_->set_spoiled(!undone);
+}
+
+void Savepoint::keep() {
+  connection_->execute("RELEASE SAVEPOINT " + name_);
+  connection_ = nullptr;
+}
+
+}  // namespace synchpoint

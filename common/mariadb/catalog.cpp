@@ -1,0 +1,101 @@
+#include "common/mariadb/catalog.hpp"
+
+#include <map>
+
+#include "common/db/dialect.hpp"
+
+namespace synchpoint::mariadb {
+namespace {
+
+// With literals the server opens this one table, and matches its name as statements do.
+std::string names_table(Connection& connection, const TableName& name,
+                        std::string_view schema_column = "table_schema",
+                        std::string_view table_column = "table_name") {
+  const Dialect& sql = connection.dialect();
+  return fmt::format("{} = {} AND {} = {}", schema_column,
+                     name.schema.empty() ? "DATABASE()" : sql.literal(name.schema), table_column,
+                     sql.literal(name.table));
+}
+
+ColumnType portable_type(const std::string& base, Fields& limits) {
+  const auto length = limits.optional(&Fields::integer);
+  const auto digits = limits.optional(&Fields::integer);
+  const auto scale = limits.optional(&Fields::integer);
+  const auto fraction = limits.optional(&Fields::integer);
+  static const std::map<std::string, int> kIntegerBytes{
+      {"tinyint", 1}, {"smallint", 2}, {"mediumint", 3}, {"int", 4}, {"bigint", 8}};
+  if (kIntegerBytes.contains(base)) return {TypeKind::Integer, kIntegerBytes.at(base)};
+  if (base == "decimal") return {TypeKind::Decimal, digits, scale};
+  if (base == "float" || base == "double") return {TypeKind::Float, base == "float" ? 4 : 8, scale};
+  if (base == "char") return {.kind = TypeKind::Text, .size = length, .blank_padded = true};
+  if (base == "varchar" || base.ends_with("text") || base == "enum" || base == "json") {
+    return {TypeKind::Text, base == "enum" ? std::nullopt : length};
+  }
+  if (base.ends_with("binary") || base.ends_with("blob")) return {TypeKind::Binary, length};
+  if (base == "date") return {TypeKind::Date};
+  if (base == "time") return {.kind = TypeKind::Time, .scale = fraction};
+  if (base == "datetime") return {.kind = TypeKind::DateTime, .scale = fraction};
+  if (base == "timestamp") return {.kind = TypeKind::Instant, .scale = fraction};
+  return {base == "uuid" ? TypeKind::Uuid : TypeKind::Other};
+}
+
+Column read_column(Fields fields) {
+  Column column{.id = fields.small_integer(), .name = fields.text()};
+  const std::string base = fields.text();
+  column.type = portable_type(base, fields);
+  column.type.base = base;
+  column.type.declaration = fields.text();
+  column.nullable = fields.flag();
+  column.has_default = fields.flag();
+  column.generation = fields.optional(&Fields::text);
+  const std::string& collation = column.collation = fields.text();
+  // CHAR drops trailing blanks anyway, so there a collation that pads does no further harm.
+  column.compares_exactly = collation.empty() || collation.ends_with("nopad_bin") ||
+                            collation.ends_with("0900_bin") ||
+                            (column.type.blank_padded && collation.ends_with("_bin"));
+  return column;
+}
+
+}  // namespace
+
+bool is_table_or_view(Connection& connection, const TableName& name) {
+  return connection.query_flag("SELECT 1 FROM information_schema.tables WHERE " +
+                               names_table(connection, name));
+}
+
+std::optional<std::string> storage_engine(Connection& connection, const TableName& name) {
+  return connection.query_value("SELECT engine FROM information_schema.tables WHERE " +
+                                names_table(connection, name));
+}
+
+std::optional<TableShape> describe_table(Connection& connection, const TableName& name) {
+  const auto engine = storage_engine(connection, name);
+  if (!engine) return std::nullopt;
+  const std::string this_table = names_table(connection, name);
+  TableShape table{
+      .name = name,
+      .transactional = connection.query_flag(
+          "SELECT transactions = 'YES' FROM information_schema.engines WHERE engine = " +
+          connection.dialect().literal(*engine)),
+      .has_triggers = connection.query_flag(
+          "SELECT 1 FROM information_schema.triggers WHERE " +
+          names_table(connection, name, "event_object_schema", "event_object_table")),
+  };
+  for (const Row row : connection.query(
+           "SELECT ordinal_position, column_name, data_type, character_maximum_length, "
+           "numeric_precision, numeric_scale, datetime_precision, column_type, "
+           "is_nullable = 'YES', column_default IS NOT NULL OR extra LIKE '%auto_increment%', "
+           "NULLIF(generation_expression, ''), collation_name "
+           "FROM information_schema.columns WHERE " +
+           this_table + " ORDER BY ordinal_position")) {
+    table.columns.push_back(read_column(Fields(row)));
+  }
+  table.unique_keys = read_unique_keys(
+      connection.query("SELECT index_name, index_name = 'PRIMARY', 0, column_name FROM "
+                       "information_schema.statistics "
+                       "WHERE non_unique = 0 AND " +
+                       this_table + " ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index"));
+  return table;
+}
+
+}  // namespace synchpoint::mariadb

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/db/connection.hpp"
+#include "common/db/table_shape.hpp"
+
+namespace synchpoint::mariadb {
+
+bool is_table_or_view(Connection& connection, const TableName& name);
+
+// Both are empty if there is no such table.
+std::optional<std::string> storage_engine(Connection& connection, const TableName& name);
+std::optional<TableShape> describe_table(Connection& connection, const TableName& name);
+
+}  // namespace synchpoint::mariadb

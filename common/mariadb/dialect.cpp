@@ -1,0 +1,135 @@
+#include "common/mariadb/dialect.hpp"
+
+#include <map>
+
+#include "common/mariadb/catalog.hpp"
+#include "common/odbc/login.hpp"
+
+namespace synchpoint::mariadb {
+namespace {
+
+class MariadbDialect final : public Dialect {
+ public:
+  Engine engine() const override { return Engine::Mariadb; }
+  std::string_view name() const override { return "MariaDB"; }
+
+  // Strict, so that the server refuses what it cannot store.
+  void prepare_session(Connection& connection) const override {
+    connection.execute(
+        "SET SESSION sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,"
+        "NO_ENGINE_SUBSTITUTION,NO_BACKSLASH_ESCAPES', time_zone = '+00:00', sql_safe_updates = 0, "
+        "sql_select_limit = 18446744073709551615, autocommit = 1, completion_type = 0, "
+        "lock_wait_timeout = 10, innodb_lock_wait_timeout = 10, wait_timeout = 28800");
+  }
+
+  Fault classify(std::string_view sqlstate, int native_code) const override {
+    static const std::map<int, Fault> kByCode{
+        {1021, Fault::NoSpace},
+        {1030, Fault::NoSpace},
+        {1114, Fault::NoSpace},
+        {1044, Fault::Denied},
+        {1142, Fault::Denied},
+        {1143, Fault::Denied},
+        {1227, Fault::Denied},
+        {1048, Fault::BadValue},
+        {1265, Fault::BadValue},
+        {1366, Fault::BadValue},
+        {3819, Fault::BadValue},
+        {3988, Fault::BadValue},
+        {4025, Fault::BadValue},
+        {1049, Fault::Undefined},
+        {1054, Fault::Undefined},
+        {1146, Fault::Undefined},
+        {1053, Fault::ConnectionLost},
+        {1927, Fault::ConnectionLost},
+        {2006, Fault::ConnectionLost},
+        {2013, Fault::ConnectionLost},
+        {1062, Fault::UniqueViolation},
+        {1205, Fault::Contention},
+        {1213, Fault::Contention},
+        {1317, Fault::Contention},
+        {1451, Fault::ForeignKeyViolation},
+        {1452, Fault::ForeignKeyViolation},
+    };
+    if (const auto found = kByCode.find(native_code); found != kByCode.end()) return found->second;
+    if (sqlstate.starts_with("08")) return Fault::ConnectionLost;
+    return sqlstate.starts_with("22") ? Fault::BadValue : Fault::Other;
+  }
+
+  // 2 counts the rows that an UPDATE matched, not those that it changed; 65536 reads ~/.my.cnf.
+  KeyValues odbc_attributes() const override {
+    return {{"OPTION", "65538"}, {"CHARSET", "utf8mb4"}};
+  }
+
+  std::string begin_statement(Access access) const override {
+    return access == Access::Write ? "START TRANSACTION"
+                                   : "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY";
+  }
+
+  // Names are binary so that letter case counts.
+  ControlTableWords control_table_words() const override {
+    return {"", "VARCHAR(128)", "DATETIME(6)", "BIGINT AUTO_INCREMENT PRIMARY KEY",
+            " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin"};
+  }
+
+  bool table_exists(Connection& connection, const TableName& name) const override {
+    return storage_engine(connection, name).has_value();
+  }
+
+  bool name_is_taken(Connection& connection, const TableName& name) const override {
+    return is_table_or_view(connection, name);
+  }
+
+  std::optional<TableShape> describe(Connection& connection, const TableName& name) const override {
+    return describe_table(connection, name);
+  }
+
+  // Named locks are the whole server's, and their names are short.
+  std::unique_ptr<Lock> try_lock(Connection& connection, const std::string& name) const override {
+    const std::string database = connection.query_value("SELECT DATABASE()").value_or("");
+    const std::string key = fmt::format("'synchpoint {:x}'", hash_bytes(database + "/" + name));
+    return try_session_lock(connection, fmt::format("SELECT GET_LOCK({}, 0)", key),
+                            fmt::format("SELECT RELEASE_LOCK({})", key));
+  }
+};
+
+}  // namespace
+
+const Dialect& dialect() {
+  static const MariadbDialect kDialect;
+  return kDialect;
+}
+
+KeyValues odbc_login(const Address& address) {
+  const ServerUrl url = parse_server_url(address);
+  if (url.database.empty()) {
+    throw UsageError("{} names no database: write mariadb://user@host:3306/db", address.label());
+  }
+  KeyValues login{{"DRIVER", odbc::find_driver("MariaDB", "odbc-mariadb")}};
+  const auto set = [&login](const std::string& key, const std::string& value) {
+    if (!value.empty()) login.emplace_back(key, odbc::attribute_value(value));
+  };
+  set("SERVER", url.host.empty() ? "localhost" : url.host);
+  set("PORT", url.port);
+  set("DATABASE", url.database);
+  set("UID", url.user);
+  set("PWD", url.password.value_or(""));
+  // The driver cannot be asked whether a silent server is still at work, so it gets a limit.
+  for (const char* limit : {"READ_TIMEOUT", "WRITE_TIMEOUT"}) set(limit, "600");
+  for (const auto& [key, value] : url.options) {
+    const std::string attribute = to_upper(key);
+    std::erase_if(login, [&](const auto& given) { return given.first == attribute; });
+    set(attribute, value);
+  }
+  return login;
+}
+
+bool is_mariadb(Connection& connection) {
+  return connection.query_flag("SELECT VERSION() LIKE '%MariaDB%'");
+}
+
+std::string_view exact_collation(Connection& connection) {
+  return is_mariadb(connection) ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+}
+
+}  // namespace synchpoint::mariadb

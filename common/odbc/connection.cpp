@@ -1,0 +1,195 @@
+#include "common/odbc/connection.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "common/odbc/login.hpp"
+#include "common/odbc/statement.hpp"
+
+namespace synchpoint::odbc {
+namespace {
+
+constexpr size_t kRowsPerInsert = 256;
+constexpr size_t kParametersPerInsert = 8192;
+constexpr size_t kPreparedStatements = 200;
+
+// Transactions are begun and ended in SQL, with the driver left in auto-commit mode: SQLEndTran
+// can report success for a commit that committed nothing.
+class OdbcConnection final : public Connection {
+ public:
+  OdbcConnection(const Address& address, const KeyValues& login, const Dialect& dialect)
+      : Connection(address, dialect) {
+    log_in(link_, address, login);
+  }
+
+  ~OdbcConnection() override { prepared_.clear(); }
+
+  int64_t execute_each(const std::string& sql, std::span<const Binding> bindings,
+                       const RowBatch& rows) override {
+    int64_t matched = 0;
+    with_prepared(sql, [&](Statement& statement) {
+      for (size_t row = 0; row < rows.size(); ++row) {
+        matched += statement.execute(bindings, rows, row, 1);
+      }
+    });
+    return matched;
+  }
+
+  std::unique_ptr<RowStream> stream(const Select& select) override;
+  std::unique_ptr<RowLoader> load(const BulkInsert& into) override;
+
+  const Handle& link() const { return link_; }
+
+  template <typename Use>
+  void with_prepared(const std::string& sql, Use use) {
+    if (prepared_.size() >= kPreparedStatements && !prepared_.contains(sql)) prepared_.clear();
+    const auto [entry, is_new] = prepared_.try_emplace(sql, *this, link_);
+    try {
+      if (is_new) entry->second.prepare(sql);
+      use(entry->second);
+    } catch (...) {
+      prepared_.erase(entry);  // drivers leave a failed statement in any state
+      throw;
+    }
+  }
+
+ private:
+  Outcome run(const std::string& sql, const Params& params) override {
+    Statement statement(*this, link_);
+    Outcome outcome;
+    RowBatch values(std::max<size_t>(params.size(), 1));
+    if (params.empty()) {
+      outcome.matched = statement.execute_direct(sql);
+    } else {
+      add_row(values, params);
+      statement.prepare(sql);
+      outcome.matched = statement.execute({}, values, 0, 1);
+    }
+    if (const size_t width = statement.result_width(); width > 0) {
+      outcome.rows = RowBatch(width);
+      while (statement.fetch(outcome.rows)) {
+      }
+    }
+    return outcome;
+  }
+
+  Handle link_{SQL_HANDLE_DBC, environment()};
+  std::map<std::string, Statement> prepared_;
+};
+
+class OdbcStream final : public RowStream {
+ public:
+  OdbcStream(OdbcConnection& connection, const Select& select)
+      : statement_(connection, connection.link()),
+        width_(select.columns.size()),
+        raw_bytes_(select.raw_bytes),
+        by_cursor_(connection.dialect().needs_cursor()) {
+    const std::string columns = join(select.columns, ", ", [&](const std::string& column) {
+      return raw_bytes_ ? column : connection.dialect().exact_text(column);
+    });
+    statement_.execute_direct(fmt::format(
+        "{}SELECT {} FROM {}", by_cursor_ ? "DECLARE synchpoint NO SCROLL CURSOR FOR " : "",
+        columns, select.from));
+  }
+
+  bool next(RowBatch& batch) override {
+    batch = RowBatch(width_);
+    if (ended_) return false;
+    if (by_cursor_) {
+      fetch_from_cursor(batch);
+    } else {
+      while (!ended_ && batch.memory() < kBatchBytes) ended_ = !statement_.fetch(batch, raw_bytes_);
+    }
+    return !batch.empty();
+  }
+
+ private:
+  // The driver holds all that one FETCH returns, so their number follows the rows' size.
+  void fetch_from_cursor(RowBatch& batch) {
+    statement_.execute_direct(fmt::format("FETCH {} FROM synchpoint", rows_per_fetch_));
+    while (statement_.fetch(batch, raw_bytes_)) {
+    }
+    statement_.close_result();
+    ended_ = batch.size() < rows_per_fetch_;
+    if (ended_) statement_.execute_direct("CLOSE synchpoint");
+    const size_t fitting = rows_per_fetch_ * kBatchBytes / batch.memory();
+    rows_per_fetch_ = std::clamp<size_t>(fitting, 1, std::min<size_t>(rows_per_fetch_ * 8, 2000));
+  }
+
+  Statement statement_;
+  size_t width_;
+  bool raw_bytes_;
+  bool by_cursor_;
+  bool ended_ = false;
+  size_t rows_per_fetch_ = 4;
+};
+
+// Many rows to one INSERT. Parameter arrays are no faster on most drivers, and hide failures.
+class OdbcLoader final : public RowLoader {
+ public:
+  OdbcLoader(OdbcConnection& connection, BulkInsert into)
+      : connection_(connection), into_(std::move(into)) {}
+
+  void add(const RowBatch& rows) override {
+    for (size_t first = 0; first < rows.size();) {
+      const size_t count = rows_to_take(rows, first);
+      connection_.with_prepared(statement_for(count), [&](Statement& statement) {
+        const int64_t stored = statement.execute(into_.bindings, rows, first, count);
+        if (stored != static_cast<int64_t>(count)) {
+          throw Failure("{} took {} of {} rows: a trigger or a conflict clause there drops rows",
+                        into_.table, stored, count);
+        }
+      });
+      first += count;
+    }
+  }
+
+  void finish() override {}
+
+ private:
+  // A power of four, so that few statements need preparing.
+  static size_t rows_to_take(const RowBatch& rows, size_t first) {
+    size_t count = kRowsPerInsert;
+    while (count > 1 &&
+           (first + count > rows.size() || count * rows.width() > kParametersPerInsert ||
+            rows.bytes_between(first, first + count) > kBatchBytes)) {
+      count /= 4;
+    }
+    return count;
+  }
+
+  const std::string& statement_for(size_t count) {
+    std::string& sql = statements_[count];
+    if (sql.empty()) {
+      const std::string row = "(" + join(Strings(into_.columns.size(), "?"), ",") + ")";
+      sql = fmt::format("INSERT INTO {} ({}){} VALUES {}", into_.table, join(into_.columns, ", "),
+                        connection_.dialect().insert_clause(), join(Strings(count, row), ","));
+    }
+    return sql;
+  }
+
+  OdbcConnection& connection_;
+  BulkInsert into_;
+  std::map<size_t, std::string> statements_;
+};
+
+std::unique_ptr<RowStream> OdbcConnection::stream(const Select& select) {
+  return std::make_unique<OdbcStream>(*this, select);
+}
+
+std::unique_ptr<RowLoader> OdbcConnection::load(const BulkInsert& into) {
+  return std::make_unique<OdbcLoader>(*this, into);
+}
+
+}  // namespace
+
+std::unique_ptr<Connection> connect(const Address& address, KeyValues login,
+                                    const Dialect& dialect) {
+  for (const auto& required : dialect.odbc_attributes()) {
+    std::erase_if(login, [&](auto& a) { return to_lower(a.first) == to_lower(required.first); });
+    login.push_back(required);
+  }
+  return std::make_unique<OdbcConnection>(address, login, dialect);
+}
+
+}  // namespace synchpoint::odbc

@@ -1,0 +1,73 @@
+#include "common/postgresql/copy_format.hpp"
+
+#include <algorithm>
+
+#include "common/byte_reader.hpp"
+
+namespace synchpoint::postgresql {
+namespace {
+
+// COPY writes the characters of the first as a backslash and the letter of the second.
+constexpr std::string_view kEscaped = "\\\t\n\r\b\f\v";
+constexpr std::string_view kLetters = "\\tnrbfv";
+
+bool needs_escape(char c) { return c == '\\' || (c >= '\b' && c <= '\r'); }
+
+void append_escaped(std::string_view text, std::string& out) {
+  while (true) {
+    const size_t plain = std::find_if(text.begin(), text.end(), needs_escape) - text.begin();
+    out.append(text.data(), plain);
+    if (plain == text.size()) return;
+    out += '\\';
+    out += kLetters[kEscaped.find(text[plain])];
+    text.remove_prefix(plain + 1);
+  }
+}
+
+void append_unescaped(std::string_view text, std::string& out) {
+  for (size_t at = text.find('\\'); at != std::string_view::npos && at + 1 < text.size();
+       at = text.find('\\')) {
+    const size_t letter = kLetters.find(text[at + 1]);
+    out.append(text.data(), at);
+    out += letter == std::string_view::npos ? text[at + 1] : kEscaped[letter];
+    text.remove_prefix(at + 2);
+  }
+  out += text;
+}
+
+}  // namespace
+
+void encode_copy_line(Row row, size_t width, std::string& lines) {
+  for (size_t column = 0; column < width; ++column) {
+    if (const Field field = row[column]) {
+      append_escaped(*field, lines);
+    } else {
+      lines += "\\N";
+    }
+    lines += column + 1 < width ? '\t' : '\n';
+  }
+}
+
+void decode_copy_line(std::string_view line, RowBatch& batch) {
+  for (size_t column = 0; column < batch.width(); ++column) {
+    const size_t end = line.find(column + 1 < batch.width() ? '\t' : '\n');
+    if (end == std::string_view::npos) throw Failure("the server sent a row that is cut short");
+    const std::string_view field = line.substr(0, end);
+    const bool null = field == "\\N";
+    if (!null) append_unescaped(field, batch.buffer());
+    batch.end_field(null);
+    line.remove_prefix(end + 1);
+  }
+}
+
+void decode_copy_binary(std::string_view message, RowBatch& batch) {
+  constexpr size_t kHeaderBytes = 19;
+  ByteReader reader(message);
+  if (message.starts_with("PGCOPY")) reader.bytes(kHeaderBytes);
+  for (auto fields = reader.integer<int16_t>(); fields > 0; --fields) {  // -1 ends the data
+    const auto length = reader.integer<int32_t>();
+    batch.add(length < 0 ? Field() : reader.bytes(length));
+  }
+}
+
+}  // namespace synchpoint::postgresql

@@ -1,0 +1,192 @@
+#include "common/postgresql/link.hpp"
+
+#include <poll.h>
+
+namespace synchpoint::postgresql {
+namespace {
+
+constexpr Duration kPollSlice{250};
+constexpr size_t kCopySlice = size_t{256} << 10;  // libpq moves its whole buffer after each send
+
+std::string one_line(std::string_view text) { return join(split(trim(text), '\n'), " ", trim); }
+
+std::string error_field(const PGresult* result, int code) {
+  const char* text = PQresultErrorField(result, code);
+  return text == nullptr ? "" : one_line(clip(text, 1000));
+}
+
+}  // namespace
+
+Fault classify_sqlstate(std::string_view sqlstate) {
+  const auto is = [sqlstate](auto... prefixes) { return (sqlstate.starts_with(prefixes) || ...); };
+  if (is("08", "57P", "53300", "25P03")) return Fault::ConnectionLost;
+  if (is("40", "55P03", "55006", "57014")) return Fault::Contention;
+  if (is("53", "58030")) return Fault::NoSpace;
+  // An identity that is GENERATED ALWAYS cannot be updated, and needs the same way round.
+  if (is("23505", "23P01", "428C9")) return Fault::UniqueViolation;
+  if (is("23503", "23001")) return Fault::ForeignKeyViolation;
+  if (is("22", "23", "54000")) return Fault::BadValue;
+  if (is("42501", "28")) return Fault::Denied;
+  if (is("42P01", "42703", "42704", "3D", "3F")) return Fault::Undefined;
+  return Fault::Other;
+}
+
+PGconn* Link::connection() const {
+  if (!connection_) {
+    throw DatabaseError(Fault::ConnectionLost, "08003",
+                        fmt::format("the connection to {} is closed", address_.label()));
+  }
+  return connection_.get();
+}
+
+void Link::lose(const std::string& cause) {
+  close();
+  throw DatabaseError(Fault::ConnectionLost, "08006",
+                      fmt::format("lost the connection to {}: {}", address_.label(), cause));
+}
+
+void Link::fail(const PGresult* result) {
+  const std::string sqlstate = error_field(result, PG_DIAG_SQLSTATE);
+  if (sqlstate.empty()) lose(one_line(PQerrorMessage(connection())));
+  std::string message = error_field(result, PG_DIAG_MESSAGE_PRIMARY);
+  const Fault fault = classify_sqlstate(sqlstate);
+  if (fault == Fault::ConnectionLost && sqlstate != "08P01") lose(message);
+  for (const int code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {
+    const std::string more = error_field(result, code);
+    if (!more.empty()) message += " (" + more + ")";
+  }
+  throw DatabaseError(fault, sqlstate, message);
+}
+
+bool Link::socket_ready(short events, Duration limit) const {
+  pollfd socket{PQsocket(connection()), events, 0};
+  return poll(&socket, 1, static_cast<int>(limit.count())) > 0;
+}
+
+bool Link::server_is_at_work() const {
+  if (purpose_ == Purpose::Probe) return false;
+  try {
+    const Result found = Link(address_, Purpose::Probe)
+                             .execute(
+                                 "SELECT FROM pg_stat_activity WHERE pid = $1 AND "
+                                 "coalesce(wait_event_type, '') NOT IN ('Client', 'Activity')",
+                                 {PQbackendPID(connection())});
+    return PQntuples(found.get()) > 0;
+  } catch (const DatabaseError& error) {
+    return error.sqlstate() == "53300";  // too busy to let the probe in, but alive
+  } catch (const UsageError&) {
+    return true;
+  }
+}
+
+void Link::require_server_at_work() {
+  if (!server_is_at_work() && !socket_ready(POLLIN, kPollSlice)) {
+    lose("the server has gone silent");
+  }
+}
+
+void Link::await(short events) {
+  Deadline silence(kSilenceLimit);
+  while (!socket_ready(events, kPollSlice)) {
+    try {
+      throw_if_stop_overdue();
+    } catch (const Interrupted&) {
+      close();
+      throw;
+    }
+    if (silence.passed()) {
+      require_server_at_work();
+      silence = Deadline(kSilenceLimit);
+    }
+  }
+}
+
+void Link::consume_input() {
+  if (PQconsumeInput(connection()) == 0) lose(one_line(PQerrorMessage(connection())));
+}
+
+void Link::await_input() {
+  await(POLLIN);
+  consume_input();
+}
+
+bool Link::await_input(Duration limit) {
+  if (!socket_ready(POLLIN, limit)) return false;
+  consume_input();
+  return true;
+}
+
+void Link::flush() {
+  for (int state = PQflush(connection()); state != 0; state = PQflush(connection())) {
+    if (state < 0) fail(nullptr);
+    await(POLLIN | POLLOUT);
+    consume_input();
+  }
+}
+
+Result Link::finish() {
+  flush();
+  Result last;
+  Result failed;
+  while (true) {
+    while (PQisBusy(connection()) != 0) {
+      // A server that ends the session says why first.
+      if (failed &&
+          classify_sqlstate(error_field(failed.get(), PG_DIAG_SQLSTATE)) == Fault::ConnectionLost) {
+        fail(failed.get());
+      }
+      await_input();
+    }
+    Result result(PQgetResult(connection()));
+    if (!result) break;
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH) {
+      return result;
+    }
+    if (status != PGRES_FATAL_ERROR && status != PGRES_BAD_RESPONSE) {
+      last = std::move(result);
+    } else if (!failed) {
+      failed = std::move(result);
+    }
+  }
+  if (failed || !last) fail(failed.get());
+  return last;
+}
+
+Result Link::execute(const std::string& sql, const Params& params) {
+  std::vector<const char*> values;
+  for (const Param& param : params) values.push_back(param.text ? param.text->c_str() : nullptr);
+  const int sent =
+      params.empty() ? PQsendQuery(connection(), sql.c_str())
+                     : PQsendQueryParams(connection(), sql.c_str(), static_cast<int>(values.size()),
+                                         nullptr, values.data(), nullptr, nullptr, 0);
+  if (sent == 0) fail(nullptr);
+  return finish();
+}
+
+void Link::put_copy_data(std::string_view data) {
+  while (!data.empty()) {
+    const std::string_view slice = data.substr(0, kCopySlice);
+    const int state = PQputCopyData(connection(), slice.data(), static_cast<int>(slice.size()));
+    if (state < 0) fail(finish().get());
+    if (state > 0) data.remove_prefix(slice.size());
+    flush();
+  }
+}
+
+void Link::end_copy_in() {
+  while (PQputCopyEnd(connection(), nullptr) == 0) flush();
+}
+
+Link::Arrival Link::take_copy_data(std::string_view& data) {
+  char* message = nullptr;
+  copy_message_.reset();
+  const int length = PQgetCopyData(connection(), &message, 1);
+  copy_message_.reset(message);
+  if (length < -1) fail(nullptr);
+  if (length <= 0) return length == 0 ? Arrival::NotYet : Arrival::End;
+  data = std::string_view(message, length);
+  return Arrival::Data;
+}
+
+}  // namespace synchpoint::postgresql

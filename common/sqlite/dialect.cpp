@@ -1,0 +1,128 @@
+#include "common/sqlite/dialect.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "common/file_descriptor.hpp"
+#include "common/odbc/login.hpp"
+#include "common/sqlite/catalog.hpp"
+
+namespace synchpoint::sqlite {
+namespace {
+
+// One byte of a file beside the database. The database itself will not do: closing any descriptor
+// of it would drop SQLite's own locks.
+class FileLock final : public Lock {
+ public:
+  explicit FileLock(const std::string& path)
+      : file_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+    if (!file_) throw UsageError("cannot open the lock file {}: {}", path, last_system_error());
+  }
+
+  bool try_take(const std::string& name) {
+    const struct flock byte {
+      .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(hash_bytes(name) >> 2),
+      .l_len = 1
+    };
+    return fcntl(file_.get(), F_OFD_SETLK, &byte) == 0;
+  }
+
+ private:
+  FileDescriptor file_;
+};
+
+class SqliteDialect final : public Dialect {
+ public:
+  Engine engine() const override { return Engine::Sqlite; }
+  std::string_view name() const override { return "SQLite"; }
+
+  void prepare_session(Connection& connection) const override {
+    try {
+      connection.execute("PRAGMA synchronous = FULL");
+      connection.query("SELECT count(*) FROM sqlite_schema");
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      throw UsageError("cannot use {}: {}", connection.address().label(), error.what());
+    }
+  }
+
+  // The driver gives only the primary result code, so one kind stands for every constraint.
+  Fault classify(std::string_view /*sqlstate*/, int native_code) const override {
+    switch (native_code) {
+      case 5:                                  // BUSY
+      case 6: return Fault::Contention;        // LOCKED
+      case 8:                                  // READONLY
+      case 14: return Fault::Denied;           // CANTOPEN
+      case 10:                                 // IOERR
+      case 13: return Fault::NoSpace;          // FULL
+      case 18:                                 // TOOBIG
+      case 20: return Fault::BadValue;         // MISMATCH
+      case 19: return Fault::UniqueViolation;  // CONSTRAINT
+      default: return Fault::Other;
+    }
+  }
+
+  KeyValues odbc_attributes() const override {
+    return {{"StepAPI", "1"},
+            {"Timeout", "10000"},
+            {"NoTXN", "1"},
+            {"FKSupport", "0"},
+            {"SyncPragma", "FULL"}};
+  }
+
+  // IMMEDIATE takes the one write lock, which leaves no row to lock.
+  std::string begin_statement(Access access) const override {
+    return access == Access::Write ? "BEGIN IMMEDIATE" : "BEGIN";
+  }
+  std::string_view row_lock_clause() const override { return ""; }
+
+  ControlTableWords control_table_words() const override {
+    return {"", "TEXT", "TEXT", "INTEGER PRIMARY KEY", ""};
+  }
+
+  bool table_exists(Connection& connection, const TableName& name) const override {
+    return stored_name(connection, name).has_value();
+  }
+
+  bool name_is_taken(Connection& connection, const TableName& name) const override {
+    return connection.query_flag("SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE",
+                                 {name.table});
+  }
+
+  std::optional<TableShape> describe(Connection& connection, const TableName& name) const override {
+    return describe_table(connection, name);
+  }
+
+  std::unique_ptr<Lock> try_lock(Connection& connection, const std::string& name) const override {
+    const auto database =
+        connection.query_value("SELECT file FROM pragma_database_list WHERE name = 'main'");
+    auto lock = std::make_unique<FileLock>(database.value_or("") + "-synchpoint.lock");
+    return lock->try_take(name) ? std::move(lock) : nullptr;
+  }
+};
+
+}  // namespace
+
+const Dialect& dialect() {
+  static const SqliteDialect kDialect;
+  return kDialect;
+}
+
+KeyValues odbc_login(const Address& address, IfMissing if_missing) {
+  const std::filesystem::path file = address.location();
+  const std::string driver = odbc::find_driver("SQLite3", "libsqliteodbc");
+  if (!std::filesystem::is_directory(file.parent_path())) {
+    throw UsageError("cannot open {}: create the directory {} first", address.label(),
+                     file.parent_path().string());
+  }
+  if (if_missing == IfMissing::Fail && !std::filesystem::exists(file)) {
+    throw UsageError("{} does not exist. Check the path; 'synchpoint-apply subscribe' creates it.",
+                     address.label());
+  }
+  // WAL, so that readers of the file and Apply never wait for each other.
+  return {{"DRIVER", driver}, {"Database", file.string()}, {"JournalMode", "WAL"}};
+}
+
+}  // namespace synchpoint::sqlite

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace synchpoint {
+
+using Strings = std::vector<std::string>;
+
+// Letter case is ASCII's alone, as in SQL's unquoted names.
+std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
+std::string_view trim(std::string_view text);
+Strings split(std::string_view text, char separator);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// Puts `quote` around the text and doubles it within.
+std::string enquote(std::string_view text, char quote);
+
+size_t character_count(std::string_view utf8);
+// The longest prefix of whole characters that fits in `bytes`.
+std::string_view clip(std::string_view utf8, size_t bytes);
+
+std::optional<int64_t> parse_integer(std::string_view text);
+uint64_t hash_bytes(std::string_view bytes);
+std::string random_token();
+
+// " Did you mean X?" for the candidate nearest to a mistyped word, or "" if none is near.
+std::string suggestion(std::string_view word, const Strings& candidates);
+// "1 table", "2 tables".
+std::string count_of(int64_t count, std::string_view noun);
+
+template <typename Range, typename Spell = std::identity>
+std::string join(const Range& items, std::string_view separator, Spell spell = {}) {
+  std::string joined;
+  std::string_view before;
+  for (const auto& item : items) {
+    joined += before;
+    joined += std::invoke(spell, item);
+    before = separator;
+  }
+  return joined;
+}
+
+}  // namespace synchpoint

@@ -1,0 +1,10 @@
+# Embeds every .sql file below this folder; common/embedded_sql.hpp gives access to them.
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.sql)
+set(entries "")
+foreach(file IN LISTS files)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  string(APPEND entries "{\"${file}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/sql_files.new "${entries}")
+configure_file(${CMAKE_CURRENT_BINARY_DIR}/sql_files.new sql_files.inc COPYONLY)

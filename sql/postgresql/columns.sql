@@ -1,0 +1,36 @@
+-- The columns of a table, with the type that lies beneath any domains.
+WITH RECURSIVE layer (attnum, type_id, typmod) AS (
+  SELECT attnum, atttypid, atttypmod FROM pg_attribute
+  WHERE attrelid = CAST(? AS oid) AND attnum > 0 AND NOT attisdropped
+  UNION ALL
+  SELECT attnum, typbasetype, greatest(typmod, typtypmod)
+  FROM layer JOIN pg_type ON oid = type_id WHERE typtype = 'd'
+)
+SELECT a.attnum, a.attname, base.oid, layer.typmod, a.atttypid,
+  -- The OID aliases and aclitem name objects that may be gone by the time a row is read.
+  base.oid < 16384 AND element.typtype NOT IN ('c', 'd') AND element.typname !~ '^(reg|aclitem|pg_node_tree)',
+  -- format_type leaves out a schema that is on the search path.
+  CASE WHEN a.atttypid >= 16384 AND pg_type_is_visible(a.atttypid)
+       THEN CAST(CAST(own.typnamespace AS regnamespace) AS text) || '.' ELSE '' END
+    || format_type(a.atttypid, a.atttypmod),
+  CAST(CAST(base.typnamespace AS regnamespace) AS text) || '.' || quote_ident(base.typname),
+  NOT a.attnotnull,
+  a.atthasdef OR a.attidentity <> '' OR own.typdefault IS NOT NULL,
+  CASE WHEN a.attgenerated <> '' THEN pg_get_expr(d.adbin, d.adrelid) END,
+  (SELECT CAST(CAST(s.seqrelid AS regclass) AS text) FROM pg_sequence s
+   WHERE s.seqrelid IN (
+     SELECT refobjid FROM pg_depend WHERE classid = CAST('pg_attrdef' AS regclass) AND objid = d.oid
+     UNION ALL
+     SELECT objid FROM pg_depend
+     WHERE refclassid = CAST('pg_class' AS regclass) AND refobjid = a.attrelid
+       AND refobjsubid = a.attnum AND deptype = 'i')
+   LIMIT 1),
+  coalesce(co.collisdeterministic, true) AND base.typname <> 'citext'
+FROM layer
+JOIN pg_type base ON base.oid = layer.type_id AND base.typtype <> 'd'
+JOIN pg_type element ON element.oid = CASE WHEN base.typcategory = 'A' THEN base.typelem ELSE base.oid END
+JOIN pg_attribute a ON a.attrelid = CAST(? AS oid) AND a.attnum = layer.attnum
+JOIN pg_type own ON own.oid = a.atttypid
+LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
+LEFT JOIN pg_collation co ON co.oid = a.attcollation
+ORDER BY a.attnum

@@ -1,0 +1,46 @@
+-- The tables that hold a table's rows: itself, or its leaf partitions. Read without locking them.
+WITH RECURSIVE tree (oid) AS (
+  SELECT CAST(? AS oid)
+  UNION ALL
+  SELECT i.inhrelid FROM tree
+  JOIN pg_inherits i ON i.inhparent = tree.oid AND NOT i.inhdetachpending
+  JOIN pg_class child ON child.oid = i.inhrelid AND child.relispartition
+)
+SELECT c.oid, n.nspname, c.relname, c.relkind = 'r' AND c.relpersistence = 'p',
+  pg_has_role(c.relowner, 'USAGE'), pg_get_userbyid(c.relowner), c.reltoastrelid <> 0, c.relfilenode,
+  (SELECT sum(CAST(CAST(a.xmin AS text) AS bigint)) FROM pg_attribute a
+   WHERE a.attrelid = c.oid AND a.attnum > 0),
+  -- A partition that was detached and attached again has a new row here.
+  (SELECT max(CAST(i.xmin AS text)) FROM pg_inherits i WHERE i.inhrelid = c.oid),
+  r.oid, coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL,
+  CASE c.relreplident WHEN 'f' THEN 'FULL' WHEN 'n' THEN 'NOTHING' WHEN 'd' THEN 'DEFAULT'
+    ELSE coalesce('USING INDEX ' || (SELECT quote_ident(relname) FROM pg_class WHERE oid = k.indexrelid),
+                  'NOTHING') END,
+  (SELECT to_json(coalesce(array_agg(a.attname), '{}')) FROM pg_attribute a
+   WHERE a.attrelid = c.oid AND a.attnum = ANY ((CAST(k.indkey AS int2[]))[0:k.indnkeyatts - 1])),
+  (SELECT to_json(coalesce(array_agg(a.attname), '{}')) FROM pg_attribute a
+   WHERE a.attrelid = c.oid AND a.attnum > 0 AND a.atthasmissing),
+  (SELECT to_json(coalesce(array_agg(a.attname), '{}')) FROM pg_attribute a
+   WHERE a.attrelid = c.oid AND a.attnum > 0 AND a.attlen = -1 AND NOT a.attisdropped),
+  -- What would make the application's updates fail under REPLICA IDENTITY FULL.
+  coalesce(
+    (SELECT 'its column ' || quote_ident(min(a.attname)) || ' is virtual' FROM pg_attribute a
+     WHERE a.attrelid = c.oid AND a.attgenerated = 'v' AND NOT a.attisdropped),
+    (SELECT 'the publication ' || quote_ident(min(o.pubname)) || ' leaves out some of its columns'
+     FROM pg_publication o
+     LEFT JOIN pg_publication_rel listed ON listed.prpubid = o.oid AND (listed.prrelid = c.oid
+       OR (c.relispartition AND listed.prrelid IN (SELECT relid FROM pg_partition_ancestors(c.oid))))
+     WHERE o.pubname <> 'synchpoint' AND (o.pubupdate OR o.pubdelete)
+       AND (to_jsonb(listed) ->> 'prattrs' IS NOT NULL
+         OR (to_jsonb(o) ->> 'pubgencols' = 'n'
+           AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 's' AND NOT attisdropped)
+           AND (listed.oid IS NOT NULL OR EXISTS (SELECT FROM pg_publication_tables t
+             WHERE t.pubname = o.pubname AND t.schemaname = n.nspname AND t.tablename = c.relname))))))
+FROM tree
+JOIN pg_class c ON c.oid = tree.oid AND c.relkind <> 'p'
+JOIN pg_namespace n ON n.oid = c.relnamespace
+LEFT JOIN pg_publication_rel r ON r.prrelid = c.oid
+  AND r.prpubid = (SELECT oid FROM pg_publication WHERE pubname = 'synchpoint')
+LEFT JOIN pg_index k ON k.indrelid = c.oid AND k.indimmediate AND k.indisvalid
+  AND CASE c.relreplident WHEN 'd' THEN k.indisprimary WHEN 'i' THEN k.indisreplident END
+ORDER BY c.oid

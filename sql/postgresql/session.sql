@@ -1,0 +1,20 @@
+-- One spelling of every value, in the log and in a refresh alike, whatever the server, the
+-- database and the role have set. A setting that this version lacks is passed over.
+SELECT count(set_config(name, wanted, false))
+FROM pg_catalog.pg_settings
+JOIN (VALUES
+  ('client_encoding', 'UTF8'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'),
+  ('TimeZone', 'UTC'), ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('lc_monetary', 'C'),
+  ('xmloption', 'content'), ('array_nulls', 'on'), ('standard_conforming_strings', 'on'),
+  ('quote_all_identifiers', 'off'), ('transform_null_equals', 'off'),
+  -- Policies that would hide rows raise an error instead.
+  ('row_security', 'off'),
+  ('default_transaction_isolation', 'read committed'), ('default_transaction_read_only', 'off'),
+  ('statement_timeout', '0'), ('transaction_timeout', '0'), ('idle_session_timeout', '0'),
+  ('idle_in_transaction_session_timeout', '0'), ('lock_timeout', '10s'), ('jit', 'off'),
+  ('cursor_tuple_fraction', '1'), ('client_min_messages', 'warning'),
+  -- The server must notice a client that has died, or its locks would keep a standby out.
+  ('tcp_keepalives_idle', '20'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'),
+  ('client_connection_check_interval', '1s'),
+  ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'))
+) AS ours (name, wanted) USING (name)
