@@ -1,0 +1,153 @@
+#include "capture/admin/commands.hpp"
+
+#include "capture/admin/installation.hpp"
+#include "capture/register_store.hpp"
+#include "capture/restart.hpp"
+#include "common/control/control_tables.hpp"
+#include "common/control/layout.hpp"
+#include "common/db/transaction.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+Strings texts_of(const Findings& findings, Finding::Severity severity) {
+  Strings texts;
+  for (const Finding& finding : findings) {
+    if (finding.severity == severity) texts.push_back(finding.text);
+  }
+  return texts;
+}
+
+// Returns the lines to print. Each table has a transaction of its own, to keep locks short.
+Strings register_one(Source& source, PlannedTable& table) {
+  Connection& connection = *source.connection;
+  Registration& registration = table.registration;
+  Strings lines;
+  retry_while_busy(registration.source, [&] {
+    Transaction transaction(connection);
+    lock_restart(connection);
+    if (table.replaces) {
+      erase_registration(connection, *table.replaces);
+      source.engine->stop_logging(*table.replaces);
+    }
+    lines = create_registration(source, registration);
+    transaction.commit();
+  });
+  lines.insert(lines.begin(),
+               fmt::format("registered {}; its changes go to {}", to_string(registration.source),
+                           to_string(registration.cd)));
+  return lines;
+}
+
+void undo(Source& source, bool installed_now, const std::vector<Registration>& made) {
+  try {
+    for (const Registration& registration : made) remove_registration(source, registration);
+    if (installed_now) source.engine->uninstall();
+  } catch (const Error& error) {
+    log::warning("some tables stay registered: {}", error.what());
+  }
+}
+
+void require_no_readers(Connection& source, const Registration& registration) {
+  const RowBatch readers = ControlTables(source).query(
+      "SELECT DISTINCT s.set_name, s.target_label FROM {pruncntl} m JOIN {prune_set} s "
+      "ON s.target_server = m.target_server AND s.set_name = m.set_name "
+      "WHERE m.source_owner = ? AND m.source_table = ?",
+      {registration.source.schema, registration.source.table});
+  if (readers.empty() || registration.state == RegistrationState::Dropped) return;
+  throw UsageError(
+      "{} is still read by {}. Run 'synchpoint-apply unsubscribe' there first, or add --force.",
+      to_string(registration.source), join(readers, ", ", [](Row row) {
+        return fmt::format("set {} of {}", row[0].value_or(""), row[1].value_or(""));
+      }));
+}
+
+}  // namespace
+
+ExitCode check(const Address& address, const RegisterRequest& request) {
+  Source source(address);
+  const RegisterPlan plan = plan_request(source, request);
+  const auto print = [&plan](Finding::Severity severity, std::string_view label) {
+    const Strings texts = texts_of(plan.findings, severity);
+    for (const std::string& text : texts) fmt::print("{}: {}\n", label, text);
+    return static_cast<int64_t>(texts.size());
+  };
+  const int64_t errors = print(Finding::Severity::Error, "error");
+  const int64_t warnings = print(Finding::Severity::Warning, "warning");
+  print(Finding::Severity::Note, "note");
+  fmt::print("checked the server and {}: {}, {}\n",
+             count_of(static_cast<int64_t>(plan.tables.size()), "table"), count_of(errors, "error"),
+             count_of(warnings, "warning"));
+  return errors > 0 ? ExitCode::Usage : ExitCode::Done;
+}
+
+void register_tables(const Address& address, const RegisterRequest& request) {
+  Source source(address);
+  const auto lock = lock_definitions(*source.connection);
+  RegisterPlan plan = plan_request(source, request);
+  if (const Strings errors = texts_of(plan.findings, Finding::Severity::Error); !errors.empty()) {
+    throw UsageError("nothing was registered:\n  {}", join(errors, "\n  "));
+  }
+  for (const std::string& text : texts_of(plan.findings, Finding::Severity::Warning)) {
+    log::warning("{}", text);
+  }
+
+  const bool installing = !open_control_tables(*source.connection, Side::Source);
+  if (installing) install(source);
+  std::vector<Registration> made;
+  Strings lines;
+  try {
+    start_log_once(source);
+    for (PlannedTable& table : plan.tables) {
+      if (table.already_registered) {
+        lines.push_back(to_string(table.registration.source) + " is registered already");
+        continue;
+      }
+      lines.push_back(join(register_one(source, table), "\n  "));
+      if (!table.replaces) made.push_back(table.registration);
+    }
+  } catch (const Error&) {
+    undo(source, installing, made);
+    throw;
+  }
+  for (const std::string& line : lines) fmt::print("{}\n", line);
+}
+
+void print_owner_statements(const Address& address, const RegisterRequest& request) {
+  Source source(address);
+  const RegisterPlan plan = plan_request(source, request);
+  fmt::print("-- For the tables' owner to run. Then repeat the command without --print-sql.\n");
+  for (const std::string& statement :
+       source.engine->owner_statements(map_to(plan.tables, &PlannedTable::registration))) {
+    fmt::print("{};\n", trim(statement));
+  }
+}
+
+void unregister_tables(const Address& address, const Strings& tables, bool force) {
+  Source source(address);
+  require_source_tables(*source.connection);
+  const auto lock = lock_definitions(*source.connection);
+  const Registrations all = read_whole_register(*source.connection);
+  const std::vector<TableName> names =
+      TableFinder(source_names(all), source.engine->search_path())
+          .select({tables}, "registered table", "ibmsnap_register lists them.");
+  for (const TableName& name : names) {
+    if (!force) require_no_readers(*source.connection, *find_registration(all, name));
+  }
+  for (const TableName& name : names) {
+    remove_registration(source, *find_registration(all, name));
+    fmt::print("unregistered {}\n", to_string(name));
+  }
+}
+
+void uninstall_capture(const Address& address) {
+  Source source(address);
+  const auto lock = lock_definitions(*source.connection);
+  const auto capture_lock = try_lock_capture(*source.connection);
+  if (!capture_lock) throw TryLater("Capture is running on {}. Stop it first.", address.label());
+  uninstall(source);
+  fmt::print("removed Capture from {}\n", address.label());
+}
+
+}  // namespace synchpoint::capture

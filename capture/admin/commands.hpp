@@ -1,0 +1,15 @@
+#pragma once
+
+#include "capture/admin/register_request.hpp"
+
+// The commands that define what is captured. They print their results.
+namespace synchpoint::capture {
+
+ExitCode check(const Address& address, const RegisterRequest& request);
+void register_tables(const Address& address, const RegisterRequest& request);
+void print_owner_statements(const Address& address, const RegisterRequest& request);
+// Without `force`, tables that a set still reads are refused.
+void unregister_tables(const Address& address, const Strings& tables, bool force);
+void uninstall_capture(const Address& address);
+
+}  // namespace synchpoint::capture

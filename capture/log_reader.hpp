@@ -1,0 +1,95 @@
+#pragma once
+
+#include <compare>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/control/registration.hpp"
+#include "common/error.hpp"
+#include "common/stop.hpp"
+
+namespace synchpoint::capture {
+
+// A place in the engine's own log.
+struct LogPosition {
+  uint64_t bytes = 0;
+
+  auto operator<=>(const LogPosition&) const = default;
+};
+
+// The changes after the last position are beyond reach, so only a cold start can go on.
+class LogLost : public Failure {
+ public:
+  explicit LogLost(const std::string& cause)
+      : Failure(
+            "there is a gap in the log: {}. Run 'synchpoint-capture run --cold' to start afresh; "
+            "Apply then refreshes the targets.",
+            cause) {}
+};
+
+struct LogTransaction {
+  int64_t id = 0;
+  Timestamp commit_time;
+};
+
+struct LogColumn {
+  std::string name;
+  int64_t type_id = 0;       // ColumnType::log_id
+  bool in_identity = false;  // the log gives its old value
+
+  bool operator==(const LogColumn&) const = default;
+};
+
+// A table, or one partition, as it was at this point of the log.
+struct LogTable {
+  int64_t id = 0;
+  TableName name;
+  std::vector<LogColumn> columns;
+
+  bool operator==(const LogTable&) const = default;
+};
+
+struct LogValue {
+  Field field;
+  bool omitted = false;  // a large value that the update did not touch
+};
+
+// The values are in the order of the LogTable's columns, and valid only during the call.
+struct LogChange {
+  int64_t table_id = 0;
+  Operation operation = Operation::Insert;
+  std::span<const LogValue> before;  // empty for an update that kept the row's identity
+  bool before_is_whole = false;      // otherwise it has the identity alone
+  std::span<const LogValue> after;
+};
+
+// Hears committed transactions, whole and in commit order. A table is described before its first
+// change, and again if it may have been altered.
+class LogListener {
+ public:
+  virtual ~LogListener() = default;
+  virtual void on_begin(const LogTransaction& transaction) = 0;
+  virtual void on_table(const LogTable& table) = 0;
+  virtual void on_change(const LogChange& change) = 0;
+  virtual void on_truncate(std::span<const int64_t> table_ids) = 0;
+  virtual void on_commit(LogPosition end) = 0;
+};
+
+class LogReader {
+ public:
+  virtual ~LogReader() = default;
+
+  // Passes on at most one event. Returns false if nothing came within `wait`.
+  virtual bool read(LogListener& listener, Duration wait) = 0;
+  // Every transaction that committed before this position has been passed on whole.
+  virtual LogPosition position() const = 0;
+  // Whether reading can go on only after confirm().
+  virtual bool awaits_confirmation() const = 0;
+  // Lets the engine discard its log up to a position that RESTART durably holds.
+  virtual void confirm(LogPosition position) = 0;
+  // Makes sure that the engine has heard the last confirmation.
+  virtual void close() = 0;
+};
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,128 @@
+#include "capture/admin/commands.hpp"
+#include "capture/pruner.hpp"
+#include "capture/run/runner.hpp"
+#include "common/cli/program.hpp"
+#include "common/control/layout.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+RegisterRequest request_from(const Arguments& arguments, TableSelection selection) {
+  return {std::move(selection),
+          {.before_images = arguments.has("before-images"),
+           .update_as_delete_insert = arguments.has("update-as-delete-insert"),
+           .skip_unchanged_rows = arguments.has("skip-unchanged-rows"),
+           .all_columns = !arguments.has("columns")},
+          arguments.optional("columns")};
+}
+
+ParameterOverrides overrides_from(const Arguments& arguments) {
+  return {.commit_interval = arguments.number("commit-interval", 1),
+          .prune_interval = arguments.number("prune-interval", 1),
+          .retention_limit = arguments.number("retention-limit", 0),
+          .memory_limit = arguments.number("memory-limit", 1),
+          .no_prune = arguments.has("no-prune")};
+}
+
+ExitCode check_command(const Arguments& arguments) {
+  return check(arguments.address("source"), request_from(arguments, arguments.selection()));
+}
+
+ExitCode register_command(const Arguments& arguments) {
+  const auto act = arguments.has("print-sql") ? print_owner_statements : register_tables;
+  const Address source = arguments.address("source");
+  act(source, request_from(arguments, arguments.required_selection()));
+  return ExitCode::Done;
+}
+
+ExitCode run_command(const Arguments& arguments) {
+  run(arguments.address("source"),
+      {arguments.has("once"), arguments.has("cold"), overrides_from(arguments)});
+  return ExitCode::Done;
+}
+
+ExitCode prune_command(const Arguments& arguments) {
+  const ParameterOverrides overrides = overrides_from(arguments);
+  const auto source = connect(arguments.address("source"));
+  require_source_tables(*source);
+  const PruneResult result = prune(*source, read_parameters(*source, overrides));
+  fmt::print("pruned {} and {}\n", count_of(result.cd_rows, "CD row"),
+             count_of(result.uow_rows, "UOW row"));
+  return ExitCode::Done;
+}
+
+ExitCode unregister_command(const Arguments& arguments) {
+  if (arguments.tables().empty()) throw UsageError("name the tables to unregister");
+  unregister_tables(arguments.address("source"), arguments.tables(), arguments.has("force"));
+  return ExitCode::Done;
+}
+
+ExitCode uninstall_command(const Arguments& arguments) {
+  uninstall_capture(arguments.address("source"));
+  return ExitCode::Done;
+}
+
+Program program() {
+  const Flag source{"source", "URL", "the source database (or SYNCHPOINT_SOURCE)"};
+  const Flag retention{"retention-limit", "MINUTES", "prune older rows even if a set needs them"};
+  const std::string example = "--source postgresql://dba@db1/shop";
+  return {"synchpoint-capture",
+          "Reads a database's log into change-data (CD) and unit-of-work (UOW) tables.",
+          {{"register", "Choose the tables whose changes can be captured",
+            "--source URL (TABLE... | --all | --match PATTERN) [FLAGS]",
+            example + " orders customers", true,
+            with_selection_flags(
+                "every user table",
+                {source,
+                 {"columns", "A,B", "capture only these columns"},
+                 {"before-images", "", "keep each column's old value too"},
+                 {"update-as-delete-insert", "", "write an update as a delete and an insert"},
+                 {"skip-unchanged-rows", "", "pass over updates that touch no captured column"},
+                 {"print-sql", "", "only print what the tables' owner must run"}}),
+            register_command},
+           {"check", "List wrong settings, missing rights and table hazards, each with its fix",
+            "--source URL [TABLE... | --all | --match PATTERN]", example + " --all", true,
+            with_selection_flags("every user table", {source}), check_command},
+           {"run",
+            "Capture changes, as a daemon or once",
+            "--source URL [FLAGS]",
+            example + " --once",
+            false,
+            {source,
+             {"once", "", "read to the end of the log, then exit"},
+             {"cold", "", "start at the end of the log; every target is refreshed"},
+             {"no-prune", "", "prune only on a PRUNE signal"},
+             {"commit-interval", "MS", "how often to commit"},
+             {"prune-interval", "SECONDS", "how often to prune"},
+             retention,
+             {"memory-limit", "MB", "how many rows to hold before writing them"}},
+            run_command},
+           {"prune",
+            "Delete the CD and UOW rows that every set has applied",
+            "--source URL [FLAGS]",
+            example,
+            false,
+            {source, retention},
+            prune_command},
+           {"unregister",
+            "Stop capturing tables, and drop their CD tables",
+            "--source URL TABLE...",
+            example + " orders",
+            true,
+            {source, {"force", "", "even if a set still reads them"}},
+            unregister_command},
+           {"uninstall",
+            "Remove the slot, the publication and all of Capture's tables",
+            "--source URL",
+            example,
+            false,
+            {source},
+            uninstall_command}}};
+}
+
+}  // namespace
+}  // namespace synchpoint::capture
+
+int main(int argc, char** argv) {
+  return synchpoint::run_program(synchpoint::capture::program, {argv + 1, argv + argc});
+}

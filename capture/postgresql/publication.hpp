@@ -1,0 +1,50 @@
+#pragma once
+
+#include "common/control/registration.hpp"
+
+// The publication and the replica identities that decide what the log tells of a table.
+namespace synchpoint::capture {
+
+constexpr std::string_view kPublication = "synchpoint";
+
+// A table that holds rows of a registered one: itself, or a leaf partition. Leaves are published
+// one by one, because the root would hide their truncation, and would publish a new leaf before it
+// has the identity that the application's updates then need.
+struct Part {
+  int64_t oid = 0;
+  TableName name;
+  bool logged = true;
+  bool owned = false;  // by this role
+  std::string owner;
+  bool has_toast_table = false;
+  int64_t file = 0;          // changes when the rows are rewritten or truncated
+  int64_t column_stamp = 0;  // changes with any column's definition
+  int64_t attachment = 0;
+  int64_t published = 0;  // the OID of its entry in our publication
+  bool filtered = false;  // someone gave that entry a row filter or a column list
+  std::string identity;   // as ALTER TABLE spells it
+  Strings identity_columns;
+  Strings defaulted_columns;  // whose old rows show a default that was never written
+  Strings variable_columns;
+  std::optional<std::string> harm_of_full_identity;
+};
+
+std::vector<Part> read_parts(Connection& source, int64_t table_oid);
+
+// Why the log must carry whole old rows of this part, if it must.
+std::optional<std::string> need_for_full_identity(const Registration& registration,
+                                                  const Part& part);
+
+// What must run before the log carries all that the registration needs of this part.
+Strings statements_to_publish(const Registration& registration, const Part& part);
+
+// What must run before the publication exists and carries the signal table.
+Strings statements_to_set_up(Connection& source);
+
+// Whether this role may alter the publication, or there is none yet.
+bool controls_publication(Connection& source);
+
+// Runs statements that lock users' tables, within a transaction, giving way to the application.
+void execute_briefly(Connection& source, const Strings& statements);
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,94 @@
+#include "capture/run/batch.hpp"
+
+#include "common/control/control_tables.hpp"
+#include "common/control/layout.hpp"
+#include "common/fault_point.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+const Strings& uow_columns() {
+  static const Strings kColumns{"ibmsnap_commitseq", "ibmsnap_uowid", "ibmsnap_logmarker",
+                                "ibmsnap_authid", "log_position"};
+  return kColumns;
+}
+
+}  // namespace
+
+Batch::Batch(Connection& source, Registry& registry, Restart& committed, BatchTotals& totals)
+    : source_(source),
+      registry_(registry),
+      committed_(committed),
+      totals_(totals),
+      transaction_(source),
+      position_(committed.max_commitseq),
+      units_of_work_(uow_columns().size()) {
+  const Restart stored = lock_restart(source);
+  if (stored.epoch != committed.epoch || stored.log_position != committed.log_position ||
+      stored.max_commitseq != committed.max_commitseq) {
+    throw TryLater("another Capture has moved ibmsnap_restart");
+  }
+  if (stored.register_level != committed.register_level) {
+    require_source_tables(source);
+    registry.load();
+    committed.register_level = stored.register_level;
+  }
+}
+
+void Batch::add_unit_of_work(Position position, const LogTransaction& transaction, Field actor,
+                             const std::string& log_position) {
+  units_of_work_.add_integer(position.value);
+  units_of_work_.add_integer(transaction.id);
+  units_of_work_.add(to_string(transaction.commit_time));
+  units_of_work_.add(actor);
+  units_of_work_.add(log_position);
+  ++totals_.transactions;
+}
+
+void Batch::require_reload(Registration& registration, const std::string& reason) {
+  // Later than any copy's position, and no later than any position of this batch.
+  const Position first = committed_.max_commitseq.next();
+  if (!advanced()) take_position();
+  if (std::exchange(registration.reload_synchpoint, first) == first) return;
+  const bool news = registration.state == RegistrationState::Active;
+  if (std::exchange(registration.reload_reason, reason) != reason && news) {
+    trace(source_, log::Level::Warning,
+          fmt::format("{}: {}, so its targets need a refresh", to_string(registration.source),
+                      reason));
+  }
+  registry_.note_changed(registration);
+}
+
+void Batch::write_rows() {
+  cd_bytes_ += registry_.waiting_bytes();
+  totals_.cd_rows += static_cast<int64_t>(registry_.write_rows());
+  source_.insert({quote(source_.dialect().control_table("uow")), uow_columns()}, units_of_work_);
+  units_of_work_.clear();
+}
+
+void Batch::commit(const std::string& log_position) {
+  write_rows();
+  Restart next = committed_;
+  next.log_position = log_position;
+  next.max_commitseq = position_;
+  if (registry_.write_register()) ++next.register_level;
+
+  const Timestamp now = current_time();
+  if (advanced()) {
+    publish_progress(source_, committed_.max_commitseq, position_, last_commit_time_.value_or(now),
+                     cd_bytes_);
+  }
+  ControlTables::Assignments values{{"log_position", log_position},
+                                    {"max_commitseq", position_},
+                                    {"register_level", next.register_level},
+                                    {"curr_commit_time", now}};
+  if (last_commit_time_) values.push_back({"max_commit_time", last_commit_time_});
+  ControlTables(source_).update("restart", values, {});
+
+  if (advanced()) fault_point("capture-before-commit");
+  transaction_.commit();
+  if (advanced()) fault_point("capture-after-commit");
+  committed_ = next;
+}
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,61 @@
+#pragma once
+
+// Capture's commit protocol.
+//
+// A Batch is one transaction at the source, holding any number of whole source transactions:
+//
+//   1. It locks RESTART, and gives up unless that row is as this Capture left it. A second Capture,
+//      or one that has lost its lock unnoticed, therefore writes nothing.
+//   2. CD and UOW rows are written as memory fills, and signals are answered.
+//   3. REGISTER and RESTART are updated, and all of it commits together.
+//   4. Only then does the session confirm the log, up to the position that RESTART now holds.
+//
+// A crash before 3 leaves nothing, and the same log is read again. After 3 the next start skips
+// what RESTART covers, whether or not the engine heard 4. If the commit's reply is lost, the next
+// start reads RESTART and so learns the outcome.
+
+#include "capture/restart.hpp"
+#include "capture/run/registry.hpp"
+#include "common/db/transaction.hpp"
+
+namespace synchpoint::capture {
+
+struct BatchTotals {
+  int64_t cd_rows = 0;
+  int64_t transactions = 0;
+};
+
+class Batch {
+ public:
+  // `committed` is RESTART as this Capture last saw it; commit() brings it up to date.
+  Batch(Connection& source, Registry& registry, Restart& committed, BatchTotals& totals);
+
+  Position take_position() { return position_ = position_.next(); }
+  Position position() const { return position_; }
+  // Whether it holds anything that Apply will want to see.
+  bool advanced() const { return position_ > committed_.max_commitseq; }
+
+  void add_unit_of_work(Position position, const LogTransaction& transaction, Field actor,
+                        const std::string& log_position);
+  void note_commit_time(Timestamp time) { last_commit_time_ = time; }
+
+  // Says that the table's rows may differ from what its CD rows tell. Apply refreshes its copies.
+  void require_reload(Registration& registration, const std::string& reason);
+
+  size_t waiting_bytes() const { return registry_.waiting_bytes() + units_of_work_.memory(); }
+  void write_rows();
+  void commit(const std::string& log_position);
+
+ private:
+  Connection& source_;
+  Registry& registry_;
+  Restart& committed_;
+  BatchTotals& totals_;
+  Transaction transaction_;
+  Position position_;
+  RowBatch units_of_work_;
+  size_t cd_bytes_ = 0;
+  std::optional<Timestamp> last_commit_time_;
+};
+
+}  // namespace synchpoint::capture

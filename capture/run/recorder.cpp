@@ -1,0 +1,148 @@
+#include "capture/run/recorder.hpp"
+
+#include "common/fault_point.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+// A dropped table's last changes may still lie ahead in the log.
+bool is_captured(const Registration& registration) {
+  return registration.state == RegistrationState::Active ||
+         (registration.state == RegistrationState::Dropped && registration.cd_old_synchpoint);
+}
+
+}  // namespace
+
+Recorder::Recorder(Connection& source, SourceEngine& engine)
+    : source_(source),
+      engine_(engine),
+      committed_(read_restart(source)),
+      registry_(source, engine),
+      follower_(source, engine, registry_),
+      signal_table_(source.dialect().control_table("signal")) {
+  reload_register();
+}
+
+void Recorder::reload_register() { committed_.register_level = -1; }
+
+Batch& Recorder::batch() {
+  return batch_ ? *batch_ : batch_.emplace(source_, registry_, committed_, totals_);
+}
+
+void Recorder::commit(LogPosition position) {
+  Batch& open = batch();
+  follower_.follow(open);
+  open.commit(engine_.spell(position));
+  batch_.reset();
+}
+
+void Recorder::on_begin(const LogTransaction& transaction) { transaction_ = transaction; }
+
+void Recorder::on_table(const LogTable& table) {
+  LogTable& known = log_tables_[table.id];
+  if (known == table) return;
+  known = table;
+  for (Registry::Destination& destination : registry_.destinations(table.id)) {
+    destination.route.reset();
+  }
+}
+
+std::span<Registry::Destination> Recorder::routed_destinations(const LogTable& table) {
+  const auto route_all = [&] {
+    bool all_exact = true;
+    for (Registry::Destination& to : registry_.destinations(table.id)) {
+      if (to.route) continue;
+      to.route = find_route(to.table->registration(), table, to.is_partition);
+      all_exact = all_exact && to.route->exact;
+    }
+    return all_exact;
+  };
+  if (!route_all()) {
+    follower_.follow(batch());
+    route_all();
+  }
+  return registry_.destinations(table.id);
+}
+
+Sequence& Recorder::sequence() {
+  return sequence_ ? *sequence_ : sequence_.emplace(Sequence{batch().take_position()});
+}
+
+void Recorder::write_if_full() {
+  if (batch_ && batch_->waiting_bytes() >= memory_limit_) batch_->write_rows();
+}
+
+void Recorder::on_change(const LogChange& change) {
+  const LogTable& table = log_tables_.at(change.table_id);
+  if (table.name == signal_table_) {
+    if (auto signal = signal_from(table, change)) signals_.push_back(std::move(*signal));
+    return;
+  }
+  // Only a signal makes a table active, so the register that we hold can rule one out.
+  if (!any_of(registry_.destinations(table.id),
+              [](auto& to) { return is_captured(to.table->registration()); })) {
+    return;
+  }
+  Batch& open = batch();
+  for (const Registry::Destination& to : routed_destinations(table)) {
+    CapturedTable& captured = *to.table;
+    if (!to.route || !is_captured(captured.registration())) continue;
+    if (const auto flaw = captured.flaw(*to.route, change)) {
+      open.require_reload(captured.registration(), *flaw);
+    } else if (!captured.skips(*to.route, change)) {
+      const size_t memory = captured.memory();
+      captured.add(*to.route, change, sequence());
+      registry_.note_rows_added(captured, captured.memory() - memory);
+      fault_point("capture-row");
+    }
+  }
+  write_if_full();
+}
+
+void Recorder::on_truncate(std::span<const int64_t> table_ids) {
+  Batch& open = batch();
+  std::map<int, std::pair<CapturedTable*, size_t>> truncated_parts;
+  for (const int64_t id : table_ids) {
+    for (const Registry::Destination& to : registry_.destinations(id)) {
+      auto& [table, parts] = truncated_parts[to.table->registration().id];
+      table = to.table;
+      ++parts;
+    }
+  }
+  for (const auto& [id, entry] : truncated_parts) {
+    const auto& [table, parts] = entry;
+    if (!is_captured(table->registration())) continue;
+    if (parts < engine_.log_ids(table->registration()).size()) {
+      open.require_reload(table->registration(), "one of its partitions was truncated");
+      continue;
+    }
+    const size_t memory = table->memory();
+    table->add_truncation(sequence());
+    registry_.note_rows_added(*table, table->memory() - memory);
+  }
+}
+
+void Recorder::on_commit(LogPosition end) {
+  if (!transaction_) throw Failure("the log holds a commit without its begin");
+  const LogTransaction& transaction = *transaction_;
+  std::optional<std::string> actor;
+  if (!signals_.empty()) {
+    SignalHandler handler(source_, engine_, registry_, batch(), requests_);
+    for (const Signal& signal : signals_) handler.obey(signal, sequence().commit, &transaction);
+    actor = handler.actor();
+    signals_.clear();
+  }
+  if (sequence_) {
+    if (sequence_->intent > 0) {
+      batch().add_unit_of_work(sequence_->commit, transaction, actor, engine_.spell(end));
+    }
+    batch().note_commit_time(transaction.commit_time);
+    write_if_full();
+  }
+  log_time_ = transaction.commit_time;
+  sequence_.reset();
+  transaction_.reset();
+}
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,147 @@
+#include "capture/run/session.hpp"
+
+#include "capture/pruner.hpp"
+#include "common/control/control_tables.hpp"
+#include "common/fault_point.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+constexpr Duration kIdleWait{250};
+constexpr Duration kPruneSlice{100};
+constexpr Duration kCatalogCheckInterval{500};
+// Far behind, nobody gains from frequent commits.
+constexpr Duration kBacklogCommitInterval{500};
+constexpr Duration kBacklogAge = std::chrono::seconds(2);
+
+// The log may be confirmed only as far as RESTART says, and writing RESTART makes log. So that an
+// idle Capture does not chase its own tail, little log is confirmed once, and then left.
+constexpr uint64_t kMuchLog = uint64_t{64} << 10;
+constexpr Duration kMuchLogDelay = std::chrono::seconds(1);
+constexpr Duration kLittleLogDelay = std::chrono::seconds(3);
+
+}  // namespace
+
+Session::Session(Connection& source, SourceEngine& engine, const ParameterOverrides& overrides)
+    : source_(source),
+      engine_(engine),
+      overrides_(overrides),
+      recorder_(source, engine),
+      committed_position_(engine.parse(recorder_.committed().log_position.value_or(""))),
+      reader_(engine.open_log(committed_position_)) {
+  load_parameters();
+  // This first commit also flushes the log up to the end that is noted here.
+  recorder_.batch();
+  first_end_ = engine.end_of_log();
+  commit();
+  next_prune_ = Deadline(parameters_.prune_interval);
+}
+
+void Session::load_parameters() {
+  parameters_ = read_parameters(source_, overrides_);
+  recorder_.set_memory_limit(parameters_.memory_limit);
+  next_prune_ = Deadline(std::min<Duration>(next_prune_.left(), parameters_.prune_interval));
+  next_monitor_ = Deadline(parameters_.monitor_interval);
+}
+
+void Session::run_to_end_of_log() {
+  while ((recorder_.within_transaction() || reader_->position() < first_end_) && step()) {
+  }
+  finish();
+  if (parameters_.autoprune && !stop_requested()) prune(source_, parameters_);
+}
+
+void Session::run_for_ever() {
+  while (step()) {
+    if (!recorder_.has_batch() && !recorder_.within_transaction()) do_periodic_work();
+  }
+  finish();
+}
+
+bool Session::step() {
+  const bool may_commit = recorder_.has_batch() && !recorder_.within_transaction();
+  const bool idle =
+      !reader_->read(recorder_, may_commit ? std::min(kIdleWait, next_commit_.left()) : kIdleWait);
+  if (recorder_.within_transaction()) {
+    throw_if_stop_overdue();
+    return true;
+  }
+  if (commit_is_due(idle)) commit();
+  if (recorder_.requests().any()) serve_requests();
+  return !recorder_.requests().stop && !stop_requested();
+}
+
+bool Session::commit_is_due(bool idle) {
+  const auto since_commit = Clock::now() - last_commit_;
+  if (recorder_.requests().any() || reader_->awaits_confirmation()) return true;
+  if (recorder_.has_batch()) {
+    if (!next_commit_.passed()) return false;
+    const bool far_behind =
+        !idle && current_time() - recorder_.log_time().value_or(Timestamp()) > kBacklogAge;
+    return !far_behind || since_commit >= kBacklogCommitInterval;
+  }
+  const uint64_t unconfirmed = reader_->position().bytes - committed_position_.bytes;
+  if (unconfirmed >= kMuchLog) return since_commit >= kMuchLogDelay;
+  return unconfirmed > 0 && !settled_ && since_commit >= kLittleLogDelay;
+}
+
+void Session::commit() {
+  const LogPosition position = reader_->position();
+  const Position before = recorder_.committed().max_commitseq;
+  settled_ = !recorder_.has_batch() && position.bytes - committed_position_.bytes < kMuchLog;
+  recorder_.commit(position);
+  committed_position_ = position;
+  reader_->confirm(position);
+  if (recorder_.committed().max_commitseq > before) fault_point("capture-after-confirm");
+  last_commit_ = Clock::now();
+  next_catalog_check_ = Deadline(kCatalogCheckInterval);
+  next_commit_ = Deadline(parameters_.commit_interval);
+}
+
+void Session::serve_requests() {
+  Requests& requests = recorder_.requests();
+  if (std::exchange(requests.reinit, false)) {
+    load_parameters();
+    recorder_.reload_register();
+    commit();
+  }
+  if (!requests.prunes.empty()) prune(source_, parameters_);
+  for (const int64_t id : std::exchange(requests.prunes, {})) complete_signal(source_, id);
+}
+
+void Session::do_periodic_work() {
+  // DDL brings no event, only a log that has grown.
+  if (next_catalog_check_.passed() && catalog_checked_at_ != reader_->position()) {
+    next_catalog_check_ = Deadline(kCatalogCheckInterval);
+    catalog_checked_at_ = reader_->position();
+    if (recorder_.catalog_has_changed()) commit();
+  }
+  if (parameters_.autoprune && next_prune_.passed()) {
+    const bool finished = prune(source_, parameters_, Deadline(kPruneSlice)).finished;
+    next_prune_ = Deadline(finished ? Duration(parameters_.prune_interval) : kPruneSlice);
+  }
+  if (next_monitor_.passed()) {
+    record_totals();
+    commit();
+    settled_ = true;
+  }
+}
+
+void Session::record_totals() {
+  next_monitor_ = Deadline(parameters_.monitor_interval);
+  recorder_.batch().write_rows();
+  const BatchTotals totals = recorder_.take_totals();
+  ControlTables(source_).insert("capmon", {{"monitor_time", current_time()},
+                                           {"synchtime", recorder_.log_time()},
+                                           {"cd_rows_inserted", totals.cd_rows},
+                                           {"trans_processed", totals.transactions}});
+}
+
+void Session::finish() {
+  record_totals();
+  commit();
+  reader_->close();
+  if (recorder_.requests().stop) log::info("stopped by a STOP signal");
+}
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "capture/parameters.hpp"
+#include "capture/run/recorder.hpp"
+
+namespace synchpoint::capture {
+
+// Capture at work on one set of connections: it reads the log, and decides when to commit, to
+// confirm and to prune. After any error it is thrown away, and the next starts from RESTART.
+class Session {
+ public:
+  // `source` holds Capture's lock.
+  Session(Connection& source, SourceEngine& engine, const ParameterOverrides& overrides);
+
+  // Both also return after a STOP signal, SIGTERM or SIGINT, having committed what is whole.
+  void run_to_end_of_log();
+  void run_for_ever();
+
+ private:
+  // Returns false when it is time to stop.
+  bool step();
+  bool commit_is_due(bool idle);
+  void commit();
+  void serve_requests();
+  void do_periodic_work();
+  void record_totals();
+  void finish();
+  void load_parameters();
+
+  Connection& source_;
+  SourceEngine& engine_;
+  ParameterOverrides overrides_;
+  Parameters parameters_{};
+  Recorder recorder_;
+  LogPosition committed_position_;
+  std::unique_ptr<LogReader> reader_;
+  LogPosition first_end_;  // of the log, when the session began
+
+  Clock::time_point last_commit_;
+  bool settled_ = false;  // the last commit only moved the position past our own writes
+  Deadline next_commit_;
+  Deadline next_catalog_check_;
+  LogPosition catalog_checked_at_;
+  Deadline next_prune_;
+  Deadline next_monitor_;
+};
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,140 @@
+#include "capture/run/signals.hpp"
+
+#include <limits>
+
+#include "common/control/control_tables.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::capture {
+
+Signal make_signal(int64_t id, Field type, Field subtype, Field input) {
+  return {id, to_upper(trim(type.value_or(""))), to_upper(trim(subtype.value_or(""))),
+          std::string(trim(input.value_or("")))};
+}
+
+std::optional<Signal> signal_from(const LogTable& table, const LogChange& change) {
+  const auto value = [&](std::string_view name) -> Field {
+    const LogColumn* column = find_by(table.columns, &LogColumn::name, name);
+    return column == nullptr ? Field() : change.after[column - table.columns.data()].field;
+  };
+  if (change.operation != Operation::Insert || value("signal_state") != "P") return std::nullopt;
+  return make_signal(parse_integer(value("signal_id").value_or("")).value_or(0),
+                     value("signal_type"), value("signal_subtype"), value("signal_input_in"));
+}
+
+void complete_signal(Connection& source, int64_t signal_id) {
+  ControlTables(source).update("signal", {{"signal_state", 'C'}}, {{"signal_id", signal_id}});
+}
+
+void SignalHandler::obey(const Signal& signal, Position position,
+                         const LogTransaction* transaction) {
+  const auto record = [&](State state) {
+    return ControlTables(source_).update(
+        "signal", {{"signal_state", static_cast<char>(state)}, {"signal_lsn", position}},
+        {{"signal_id", signal.id}});
+  };
+  if (record(State::Received) == 0 && transaction != nullptr) {
+    engine_.await_visible(*transaction);
+    record(State::Received);
+  }
+  State state = State::Failed;
+  try {
+    state = act(signal, position);
+  } catch (const UsageError& error) {
+    trace(source_, log::Level::Warning,
+          fmt::format("signal {} ({} {}) failed: {}", signal.id, signal.type, signal.subtype,
+                      error.what()));
+  }
+  if (state != State::Received) record(state);
+}
+
+SignalHandler::State SignalHandler::act(const Signal& signal, Position position) {
+  if (signal.type == "USER") {
+    if (signal.subtype != "ACTOR") return State::Received;
+    if (signal.input.empty()) throw UsageError("signal_input_in must hold a name");
+    actor_ = signal.input;
+    return State::Complete;
+  }
+  if (signal.type != "CMD") throw UsageError("signal_type must be CMD or USER");
+  if (signal.subtype == "STOP") {
+    requests_.stop = true;
+    return State::Received;
+  }
+  if (signal.subtype == "PRUNE") {
+    requests_.prunes.push_back(signal.id);
+    return State::Received;
+  }
+  if (signal.subtype == "CAPSTART") {
+    start(signal.input, position);
+  } else if (signal.subtype == "CAPSTOP") {
+    stop(signal.input);
+  } else if (signal.subtype == "REINIT") {
+    requests_.reinit = true;
+  } else {
+    const Strings known{"CAPSTART", "CAPSTOP", "STOP", "REINIT", "PRUNE"};
+    throw UsageError("signal_subtype must be one of {}.{}", join(known, ", "),
+                     suggestion(signal.subtype, known));
+  }
+  return State::Complete;
+}
+
+Registration& SignalHandler::registration_named(const std::string& typed) {
+  if (typed.empty()) throw UsageError("signal_input_in must name a registered table");
+  Registrations& all = registry_.registrations();
+  const TableName name = TableFinder(source_names(all), engine_.search_path())
+                             .require(typed, "registered table", "Write it as owner.table.");
+  return all.at(find_registration(all, name)->id);
+}
+
+void SignalHandler::start(const std::string& input, Position position) {
+  const ControlTables control(source_);
+  const auto map_id = parse_integer(input);
+  RowBatch member;
+  if (map_id) {
+    if (std::abs(*map_id / 2) < std::numeric_limits<int32_t>::max() / 2) {
+      member = control.select("pruncntl", "source_owner, source_table, target_server, set_name",
+                              {{"map_id", *map_id}});
+    }
+    if (member.empty()) throw UsageError("ibmsnap_pruncntl has no map_id {}", input);
+  }
+  Registration& registration =
+      registration_named(map_id ? to_string(Fields(member[0]).table_name()) : input);
+  if (registration.state == RegistrationState::Inactive) {
+    batch_.require_reload(registration, "its capture was stopped and started again");
+    registration.state = RegistrationState::Active;
+    registration.state_info.reset();
+    registration.writer_horizon = engine_.writer_horizon();
+    registry_.note_changed(registration);
+    control.execute(
+        "UPDATE {register} SET cd_old_synchpoint = ? "
+        "WHERE registration_id = ? AND cd_old_synchpoint IS NULL",
+        {position.previous(), registration.id});
+    trace(source_, log::Level::Info, "capturing " + to_string(registration.source));
+  } else if (registration.state != RegistrationState::Active) {
+    throw UsageError("{}: {}", to_string(registration.source),
+                     registration.state_info.value_or(""));
+  }
+  if (!map_id) return;
+  // A repeated signal must not move the start of a member that has one.
+  control.execute(
+      "UPDATE {pruncntl} SET synchpoint = ?, synchtime = ? WHERE map_id = ? AND synchpoint IS NULL",
+      {position, current_time(), *map_id});
+  control.execute(
+      "UPDATE {prune_set} SET synchpoint = ? "
+      "WHERE target_server = ? AND set_name = ? AND synchpoint IS NULL",
+      {position.previous(), member[0][2], member[0][3]});
+}
+
+void SignalHandler::stop(const std::string& input) {
+  Registration& registration = registration_named(input);
+  if (registration.state != RegistrationState::Active) return;
+  registration.state = RegistrationState::Inactive;
+  registration.state_info = "stopped by a CAPSTOP signal";
+  registry_.note_changed(registration);
+  ControlTables(source_).update(
+      "pruncntl", {{"synchpoint", std::nullopt}, {"synchtime", std::nullopt}},
+      {{"source_owner", registration.source.schema}, {"source_table", registration.source.table}});
+  trace(source_, log::Level::Info, "stopped capturing " + to_string(registration.source));
+}
+
+}  // namespace synchpoint::capture
