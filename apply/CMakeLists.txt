@@ -1,0 +1,4 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(synchpoint_apply STATIC ${sources})
+target_link_libraries(synchpoint_apply PUBLIC synchpoint_common)

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/db/table_shape.hpp"
+#include "common/position.hpp"
+#include "common/timestamp.hpp"
+
+// The rows of a target's control tables. docs/control-tables.md describes their columns.
+namespace synchpoint::apply {
+
+constexpr const char* kDefaultQualifier = "default";
+
+enum class SetStatus { Failed = -1, Succeeded = 0, Running = 1, MoreToDo = 2 };
+
+// A row of ibmsnap_subs_set.
+struct SubscriptionSet {
+  std::string name;
+  std::string qualifier;
+  bool active = true;
+  std::string source_address;
+  std::string source_id;
+  std::optional<std::string> source_epoch;
+  SetStatus status = SetStatus::Succeeded;
+  std::optional<Position> synchpoint;
+  std::optional<Timestamp> synchtime;
+  std::optional<std::string> synch_token;  // of the Capture commit that holds the synchpoint
+  // The signal sent after the latest copy. Until the set has passed it, changes that a copy has
+  // seen must be skipped.
+  std::optional<std::string> load_tracer;
+  std::optional<int64_t> commit_count;
+  std::optional<int64_t> max_synch_minutes;
+  bool has_unloaded_member = false;
+
+  // Whether the target holds all that Capture has committed up to `position`.
+  bool has_reached(Position position) const {
+    return !has_unloaded_member && synchpoint && *synchpoint >= position;
+  }
+};
+
+enum class MemberState : char {
+  NeedsRefresh = 'N',
+  HandLoaded = 'H',  // waits for the answer to its CAPSTART
+  Staged = 'S',      // copied into its stage table, and waits for its siblings to catch up
+  Loaded = 'L',
+  Dropped = 'D',  // its source table is gone
+};
+
+enum class TargetStructure { UserCopy = 8 };
+
+// A row of ibmsnap_subs_membr.
+struct Member {
+  TableName source;
+  int registration_id = 0;
+  TableName target;
+  TargetStructure structure = TargetStructure::UserCopy;
+  MemberState state = MemberState::NeedsRefresh;
+  std::optional<std::string> target_prefix;  // empty if the user named the target outright
+  bool lowercase_names = false;
+  bool all_columns = true;
+  bool created_target = false;
+  bool owns_rows = false;  // a refresh may replace what the target holds
+  int shape_level = 0;     // of the registration, as last followed; 0 to find it anew by name
+  std::optional<Position> load_synchpoint;   // its copy saw every change up to here
+  std::optional<std::string> load_snapshot;  // and these transactions after it
+
+  // The target's name for a source column.
+  std::string mapped_name(const std::string& name) const {
+    return lowercase_names ? to_lower(name) : name;
+  }
+};
+
+// A row of ibmsnap_subs_cols.
+struct MappedColumn {
+  std::string target_name;
+  std::string expression;
+  bool is_key = false;
+  ColumnType type;  // of the expression, at the source
+  // The source column that it stands for, whether as it is or by an expression.
+  std::optional<std::string> source_name;
+  std::optional<int> column_id;
+  bool dropped = false;  // at the source; the target keeps it
+
+  bool is_plain() const { return source_name && expression == spell(*source_name); }
+  bool operator==(const MappedColumn&) const = default;
+};
+
+using Mapping = std::vector<MappedColumn>;
+
+struct RowCounts {
+  int64_t inserted = 0;
+  int64_t updated = 0;
+  int64_t deleted = 0;
+  int64_t reworked = 0;  // found the target other than the change expected
+};
+
+// A row of ibmsnap_applytrail.
+struct TrailEntry {
+  Timestamp started = current_time();
+  std::optional<Timestamp> source_connected;
+  bool full_refresh = false;
+  RowCounts rows;
+  std::optional<std::string> target_table;
+  std::optional<std::string> sqlstate;
+  std::optional<std::string> message;
+};
+
+}  // namespace synchpoint::apply

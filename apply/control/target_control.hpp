@@ -1,0 +1,47 @@
+#pragma once
+
+#include "apply/control/subscription.hpp"
+#include "common/control/control_tables.hpp"
+
+namespace synchpoint::apply {
+
+// Reads and writes the control tables of a target.
+class TargetControl {
+ public:
+  explicit TargetControl(Connection& target) : target_(target), tables_(target) {}
+
+  void install();
+  void drop_tables();
+  std::string target_id() const;
+
+  std::vector<SubscriptionSet> sets() const;
+  // Throws UsageError, with the near name.
+  SubscriptionSet require_set(const std::string& name) const;
+  // Locks the set's row for this transaction. Throws TryLater unless it is still as `expected`.
+  void fence(const SubscriptionSet& expected) const;
+  void insert_set(const SubscriptionSet& set) const;
+  // Where the set reads, and where it stands there. Clears a failure, so that a daemon tries again.
+  void save_source(const SubscriptionSet& set) const;
+  // What a cycle changes.
+  void save_progress(const SubscriptionSet& set, Timestamp started) const;
+  void save_status(const std::string& set_name, SetStatus status) const;
+  void remove_set(const std::string& set_name) const;
+
+  std::vector<Member> members(const std::string& set_name) const;
+  void insert_member(const SubscriptionSet& set, const Member& member) const;
+  void save_member(const std::string& set_name, const Member& member) const;
+  void remove_member(const std::string& set_name, const TableName& target) const;
+
+  Mapping mapping(const std::string& set_name, const TableName& target) const;
+  void save_mapping(const SubscriptionSet& set, const TableName& target,
+                    const Mapping& mapping) const;
+
+  void add_trail(const SubscriptionSet& set, const TrailEntry& entry) const;
+  void record_failure(SubscriptionSet set, const TrailEntry& entry, bool add_to_trail) const;
+
+ private:
+  Connection& target_;
+  ControlTables tables_;
+};
+
+}  // namespace synchpoint::apply

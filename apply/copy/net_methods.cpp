@@ -1,0 +1,155 @@
+#include "apply/copy/methods.hpp"
+#include "apply/copy/net_effect.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr size_t kNetBytes = size_t{48} << 20;
+
+int64_t count(const std::vector<Row>& rows) { return static_cast<int64_t>(rows.size()); }
+
+std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& net) {
+  const BoundMember& member = writer.member();
+  if (net.moved_a_key() && !member.extra_columns.empty()) return std::nullopt;
+  if (net.truncated()) writer.erase_all();
+  const NetEffect::Result rows = net.result();
+  int64_t reworked = count(rows.deleted);
+  reworked -=
+      member.by_whole_row ? writer.erase_matching(rows.deleted) : writer.erase_keys(rows.deleted);
+  reworked += writer.erase_keys(rows.fleeting);  // a target loaded by hand may have them
+  if (writer.update(rows.updated) != count(rows.updated)) return std::nullopt;
+  writer.insert(rows.inserted);
+  return reworked;
+}
+
+// Keeps the values of the target's own columns while their rows are out of the table.
+class ExtraValues {
+ public:
+  ExtraValues(Target& target, TableWriter& writer)
+      : target_(target), writer_(writer), member_(writer.member()) {
+    if (member_.extra_columns.empty() || member_.key_width == 0) return;
+    key_ = map_to(member_.key(), [](auto& written) { return written.column.name; });
+    columns_ = key_;
+    columns_.insert(columns_.end(), member_.extra_columns.begin(), member_.extra_columns.end());
+    // MariaDB would not undo its creation with a savepoint, so each has a new name.
+    table_ = "ibmsnap_kept_" + random_token();
+    target.connection->execute(
+        fmt::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} WHERE 1 = 0", table_,
+                    quote_list(columns_), quote(member_.table.name)));
+  }
+
+  void keep(Rows keys) {
+    if (!table_.empty()) writer_.copy_aside(keys, table_, columns_);
+  }
+
+  void restore() {
+    if (table_.empty()) return;
+    target_.engine->update_from(member_.table, table_, key_, member_.extra_columns);
+    target_.engine->drop_temporary_table(table_);
+  }
+
+ private:
+  Target& target_;
+  TableWriter& writer_;
+  const BoundMember& member_;
+  Strings key_;
+  Strings columns_;
+  std::string table_;
+};
+
+// The changes that concern one part of the keys, copied so that the rest need not stay in memory.
+std::vector<RowBatch> changes_of_part(const BoundMember& member, const Spool& changes, size_t part,
+                                      size_t parts) {
+  std::vector<RowBatch> kept;
+  for (size_t index = 0; index < changes.batch_count(); ++index) {
+    const SharedBatch batch = changes.batch(index);
+    RowBatch& copy = kept.emplace_back(batch->width());
+    const auto in_part = [&](Row row) {
+      return NetEffect::part_of(row, member.identity_width(), parts) == part;
+    };
+    for (const Row row : *batch) {
+      const Change change(row, member.columns.size());
+      if (change.operation() == Operation::Truncate || in_part(change.values()) ||
+          (change.operation() == Operation::Update && in_part(change.old_identity()))) {
+        copy.add_row(row);
+      }
+    }
+    copy.shrink();
+    throw_if_stop_overdue();
+  }
+  return kept;
+}
+
+int64_t take_out(TableWriter& writer, ExtraValues& extras, const NetEffect::Result& rows) {
+  if (writer.member().key_width == 0)
+    return count(rows.deleted) - writer.erase_matching(rows.deleted);
+  // By whole row an update is a delete and an insert, which may fall in different parts.
+  const bool by_whole_row = writer.member().by_whole_row;
+  extras.keep(by_whole_row ? rows.inserted : rows.updated);
+  const int64_t unexpected = writer.erase_keys(rows.inserted) + writer.erase_keys(rows.fleeting);
+  if (by_whole_row) extras.keep(rows.deleted);
+  const int64_t found = writer.erase_keys(rows.updated) + writer.erase_keys(rows.deleted);
+  return by_whole_row ? 0 : count(rows.updated) + count(rows.deleted) - found + unexpected;
+}
+
+void put_aside(Spool& spool, size_t width, Rows rows) {
+  RowBatch batch(width);
+  for (const Row row : rows) {
+    batch.add_row(row);
+    if (batch.memory() >= kBatchBytes) spool.add(std::exchange(batch, RowBatch(width)));
+  }
+  spool.add(std::move(batch));
+}
+
+}  // namespace
+
+std::optional<int64_t> apply_net_effect(TableWriter& writer, const Spool& changes) {
+  const BoundMember& member = writer.member();
+  int64_t reworked = 0;
+  for (size_t next = 0; next < changes.batch_count();) {
+    NetEffect net(member.identity_width(), member.by_whole_row);
+    std::vector<SharedBatch> held;
+    for (size_t bytes = 0; next < changes.batch_count() && bytes + net.memory() < kNetBytes;) {
+      const RowBatch& batch = *held.emplace_back(changes.batch(next++));
+      bytes += batch.memory();
+      for (const Row row : batch) net.add(Change(row, member.columns.size()));
+    }
+    const auto more = write_net_effect(writer, net);
+    if (!more) return std::nullopt;
+    reworked += *more;
+  }
+  return reworked;
+}
+
+// A row's changes may lie anywhere among more than memory holds, so the keys are taken part by
+// part.
+int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& changes) {
+  const BoundMember& member = writer.member();
+  constexpr size_t kBytesPerEntry = 128;
+  const size_t parts = (changes.bytes() + changes.row_count() * kBytesPerEntry) * 2 / kNetBytes + 1;
+  ExtraValues extras(target, writer);
+  SpoolSpace space(kNetBytes / 4);
+  Spool survivors(space);
+  int64_t reworked = 0;
+  for (size_t part = 0; part < parts; ++part) {
+    const std::vector<RowBatch> batches = changes_of_part(member, changes, part, parts);
+    NetEffect net(member.identity_width(), member.by_whole_row, part, parts);
+    for (const RowBatch& batch : batches) {
+      for (const Row row : batch) net.add(Change(row, member.columns.size()));
+    }
+    if (net.truncated() && part == 0) writer.erase_all();
+    const NetEffect::Result rows = net.result();
+    reworked += take_out(writer, extras, rows);
+    put_aside(survivors, member.columns.size(), rows.updated);
+    put_aside(survivors, member.columns.size(), rows.inserted);
+  }
+  for (size_t index = 0; index < survivors.batch_count(); ++index) {
+    const SharedBatch batch = survivors.batch(index);
+    writer.insert(map_to(*batch, std::identity()));
+  }
+  extras.restore();
+  return reworked;
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,100 @@
+#include "apply/copy/user_copy.hpp"
+
+#include "apply/copy/methods.hpp"
+#include "common/db/transaction.hpp"
+#include "common/log.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using Members = std::span<const MemberChanges* const>;
+
+// Tries a method, and undoes it if it gives up or trips over a unique index.
+template <typename Method>
+std::optional<int64_t> attempt(Target& target, Method method) {
+  Savepoint savepoint(*target.connection);
+  try {
+    const std::optional<int64_t> reworked = method();
+    if (reworked) savepoint.keep();
+    return reworked;
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::UniqueViolation) throw;
+    log::debug("trying another way: {}", error.what());
+    return std::nullopt;
+  }
+}
+
+std::optional<int64_t> net_effects(Target& target, Members members, const WriteOptions& options) {
+  return attempt(target, [&]() -> std::optional<int64_t> {
+    int64_t reworked = 0;
+    for (const MemberChanges* each : members) {
+      TableWriter writer(target, *each->member, options.detail);
+      const auto more = apply_net_effect(writer, each->changes);
+      if (!more) return std::nullopt;
+      writer.finish();
+      reworked += *more;
+    }
+    return reworked;
+  });
+}
+
+int64_t replacements(Target& target, Members members, const WriteOptions& options) {
+  int64_t reworked = 0;
+  for (const MemberChanges* each : members) {
+    TableWriter writer(target, *each->member, options.detail);
+    reworked += apply_by_replacement(target, writer, each->changes);
+    writer.finish();
+  }
+  return reworked;
+}
+
+// Source order can itself break a unique index that the source defers and the target cannot.
+int64_t in_order_or_replaced(Target& target, Members members, const WriteOptions& options) {
+  const auto reworked =
+      attempt(target, [&] { return std::optional(apply_in_order(target, members, options)); });
+  return reworked ? *reworked : replacements(target, members, options);
+}
+
+// For members that nothing at the target ties to each other.
+int64_t apply_independently(Target& target, Members members, const WriteOptions& options) {
+  if (const auto reworked = net_effects(target, members, options)) return *reworked;
+  if (members.size() > 1) {
+    int64_t reworked = 0;
+    for (const auto& each : members) reworked += apply_independently(target, {&each, 1}, options);
+    return reworked;
+  }
+  // Only a replay can carry the target's own values along when a key moves.
+  const BoundMember& member = *members.front()->member;
+  const bool replay = !member.extra_columns.empty() && !member.by_whole_row;
+  return (replay ? in_order_or_replaced : replacements)(target, members, options);
+}
+
+class UserCopy final : public TargetKind {
+ public:
+  int64_t apply(Target& target, Members members, const WriteOptions& options) const override {
+    std::vector<const MemberChanges*> ordered;
+    std::vector<const MemberChanges*> independent;
+    bool any_tied = false;
+    for (const MemberChanges* each : members) {
+      const TableShape& table = each->member->table;
+      const bool tied = options.foreign_keys.tie(table.name);
+      const bool watched = table.has_triggers && target.engine->fires_triggers();
+      (tied || watched || options.in_source_order ? ordered : independent).push_back(each);
+      any_tied = any_tied || tied;
+    }
+    int64_t reworked = 0;
+    if (!independent.empty()) reworked += apply_independently(target, independent, options);
+    if (!ordered.empty())
+      reworked += (any_tied ? apply_in_order : in_order_or_replaced)(target, ordered, options);
+    return reworked;
+  }
+};
+
+}  // namespace
+
+const TargetKind& user_copy() {
+  static const UserCopy kKind;
+  return kKind;
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,154 @@
+#include "apply/cycle/block.hpp"
+
+#include "apply/member/mapping.hpp"
+#include "apply/member/source_queries.hpp"
+#include "apply/write/change.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr int64_t kBlockBytes = int64_t{32} << 20;
+constexpr size_t kSpoolMemory = size_t{64} << 20;
+
+// A member that has new CD rows, or a copy to show.
+struct Busy {
+  Member* member;
+  const Registration* registration;
+  Mapping mapping;
+};
+
+// The position after which a dropped column has no values.
+std::optional<Position> last_fed(const Busy& busy, const MappedColumn& mapped) {
+  const RegisteredColumn* column =
+      mapped.is_plain() ? source_column(*busy.registration, mapped) : nullptr;
+  return column != nullptr && column->cd_column ? column->last_synchpoint : std::nullopt;
+}
+
+class BlockReader {
+ public:
+  BlockReader(SetInHand& hand, Survey& survey, ShapeCache& cache)
+      : hand_(hand),
+        survey_(survey),
+        cache_(cache),
+        from_(hand.set.synchpoint.value_or(Position())) {}
+
+  Block read() {
+    find_busy_members();
+    end_ = choose_end();
+    block_.next = end_ == from_ ? hand_.set : hand_.at(end_);
+    block_.next.status =
+        end_ < survey_.progress.synchpoint ? SetStatus::MoreToDo : SetStatus::Succeeded;
+    block_.passes_tracer = survey_.tracer.position && *survey_.tracer.position <= end_;
+    if (block_.passes_tracer) block_.next.load_tracer.reset();
+    block_.space = std::make_unique<SpoolSpace>(kSpoolMemory);
+    for (Busy& busy : busy_) read_member(busy);
+    return std::move(block_);
+  }
+
+ private:
+  void find_busy_members() {
+    for (Member& member : hand_.members) {
+      Registration* registration = survey_.registration_of(member);
+      if (registration == nullptr || !member.load_synchpoint) continue;
+      // Only a member whose table was dropped gets here with a gap, which nothing can mend.
+      if (survey_.reason_to_refresh(hand_.set, member, *registration)) continue;
+      const bool has_news = registration->cd_new_synchpoint > resume_point(hand_.set, member);
+      if (!has_news && member.state != MemberState::Staged) continue;
+      cache_.complete(hand_.source, *registration);
+      busy_.push_back(
+          {&member, registration, hand_.target.control.mapping(hand_.set.name, member.target)});
+    }
+  }
+
+  Position end_by_size() const {
+    Position end = from_;
+    int64_t bytes = 0;
+    for (const CaptureCommit& commit : survey_.commits) {
+      if (commit.last <= from_) continue;
+      if (end > from_ && bytes + commit.cd_bytes > kBlockBytes) break;
+      bytes += commit.cd_bytes;
+      end = commit.last;
+    }
+    return end;
+  }
+
+  Position choose_end() const {
+    const std::optional<Position>& tracer = survey_.tracer.position;
+    if (any_of(busy_, [](const Busy& busy) { return busy.member->state == MemberState::Staged; })) {
+      return std::max(from_, tracer.value());
+    }
+    if (busy_.empty()) return survey_.progress.synchpoint;
+    Position end = end_by_size();
+    const auto stop_at = [&](std::optional<Position> limit) {
+      if (limit && *limit > from_) end = std::min(end, *limit);
+    };
+    stop_at(tracer);  // so that the rows after it need no join with UOW
+    for (const Busy& busy : busy_) {
+      for (const MappedColumn& mapped : busy.mapping) stop_at(last_fed(busy, mapped));
+    }
+    if (const auto count = hand_.set.commit_count) stop_at(Position{from_.value + *count});
+    if (const auto minutes = hand_.set.max_synch_minutes) {
+      const auto beyond =
+          hand_.source.control.first_beyond(from_, end, std::chrono::minutes(*minutes));
+      if (beyond) stop_at(beyond->previous());
+    }
+    return end;
+  }
+
+  void read_member(const Busy& busy) {
+    Member& member = *busy.member;
+    const bool staged = member.state == MemberState::Staged;
+    Mapping fed;
+    for (const MappedColumn& mapped : busy.mapping) {
+      if (!mapped.dropped || (!staged && last_fed(busy, mapped) >= end_)) fed.push_back(mapped);
+    }
+    const auto bound = std::make_shared<const BoundMember>(
+        bind_member(*hand_.target.engine, cache_.target_table(hand_.target, member), fed,
+                    busy.registration->identified_by_whole_row()));
+    if (staged) block_.staged.emplace_back(&member, bound);
+
+    ChangeRange range{resume_point(hand_.set, member), end_};
+    if (member.load_snapshot)
+      range.uow_condition = hand_.source.engine->unseen_by(*member.load_snapshot);
+    Spool spool(*block_.space);
+    try {
+      fill(spool, select_changes(*hand_.source.connection, *busy.registration, *bound, range));
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      throw MemberError(member.target, unreadable(member.source, error), Fault::Other,
+                        error.sqlstate());
+    }
+    if (spool.row_count() > 0)
+      block_.changes.push_back({member.structure, bound, std::move(spool)});
+  }
+
+  void fill(Spool& spool, const Select& select) {
+    const auto stream = hand_.source.connection->stream(select);
+    for (RowBatch batch; stream->next(batch); throw_if_stop_overdue()) {
+      for (const Row row : batch) {
+        const Operation operation = Change(row, 0).operation();
+        block_.rows.inserted += operation == Operation::Insert ? 1 : 0;
+        block_.rows.updated += operation == Operation::Update ? 1 : 0;
+        block_.rows.deleted += operation == Operation::Delete ? 1 : 0;
+      }
+      spool.add(std::exchange(batch, RowBatch()));
+    }
+  }
+
+  SetInHand& hand_;
+  Survey& survey_;
+  ShapeCache& cache_;
+  Position from_;
+  Position end_;
+  std::vector<Busy> busy_;
+  Block block_;
+};
+
+}  // namespace
+
+Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache) {
+  return BlockReader(hand, survey, cache).read();
+}
+
+}  // namespace synchpoint::apply

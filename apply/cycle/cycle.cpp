@@ -1,0 +1,143 @@
+#include "apply/cycle/cycle.hpp"
+
+#include "apply/cycle/block.hpp"
+#include "apply/cycle/preparation.hpp"
+#include "apply/cycle/refresh.hpp"
+#include "apply/member/target_ddl.hpp"
+#include "common/fault_point.hpp"
+#include "common/log.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using Kind = CycleResult::Kind;
+
+void require_lineage(SetInHand& hand, const Survey& survey) {
+  const auto cause = lineage_break(hand.source, hand.target.reader(hand.set), hand.set, survey);
+  if (!cause) return;
+  throw Failure(
+      "the source {} {}. The target may hold the only copy of some transactions, so it is left as "
+      "it "
+      "is. To replace its rows with this source's, run: synchpoint-apply refresh --set {}",
+      hand.source.connection->address().label(), *cause, hand.set.name);
+}
+
+// Capture renames CD columns when their source's are renamed, and a query sees that at once,
+// whatever its snapshot.
+bool shapes_have_changed(Source& source, const Survey& survey) {
+  if (source.control.progress().register_level == survey.progress.register_level) return false;
+  const Registrations now = read_register(*source.connection);
+  return any_of(survey.registrations, [&now](const auto& entry) {
+    const auto& [id, then] = entry;
+    const auto found = now.find(id);
+    return !then.columns.empty() &&
+           (found == now.end() || found->second.shape_level != then.shape_level);
+  });
+}
+
+void replace_lost_tracer(SetInHand& hand) {
+  Transaction transaction(*hand.target.connection);
+  hand.target.control.fence(hand.set);
+  hand.set.load_tracer = hand.source.control.send_load_tracer(hand.target.reader(hand.set));
+  hand.target.control.save_source(hand.set);
+  transaction.commit();
+}
+
+void write_block(SetInHand& hand, const Block& block, const CycleOptions& options) {
+  Target& target = hand.target;
+  hand.trail.rows = block.rows;
+  Transaction transaction(*target.connection);
+  hand.begin_writing();
+  for (const auto& [member, bound] : block.staged) show_staged_copy(hand, *member, *bound);
+  if (!block.changes.empty()) {
+    const ForeignKeys foreign_keys(target.engine->enforced_foreign_keys());
+    hand.trail.rows.reworked = apply_changes(
+        target, block.changes, {foreign_keys, hand.set.commit_count.has_value(), options.detail});
+  }
+  for (Member& member : hand.members) {
+    if (!block.passes_tracer || !member.load_snapshot) continue;
+    member.load_snapshot.reset();
+    target.control.save_member(hand.set.name, member);
+  }
+  hand.record(block.next, !block.empty());
+  if (!block.empty()) fault_point("apply-before-commit");
+  transaction.commit();
+  if (!block.empty()) fault_point("apply-after-commit");
+  for (const auto& [member, bound] : block.staged)
+    drop_stage_table(target, hand.set.name, member->target);
+  hand.publish_prune_point();
+  if (!block.empty()) fault_point("apply-after-prune-point");
+}
+
+void log_block(const SetInHand& hand) {
+  const RowCounts& rows = hand.trail.rows;
+  log::debug("set {}: {} inserted, {} updated and {} deleted, up to position {}", hand.set.name,
+             rows.inserted, rows.updated, rows.deleted,
+             hand.set.synchpoint.value_or(Position()).value);
+  if (rows.reworked == 0) return;
+  log::info("set {}: {} found the target other than expected, and were reworked", hand.set.name,
+            count_of(rows.reworked, "change"));
+}
+
+// Reads the next block, or does what must come before it and returns the outcome of that.
+std::variant<Block, CycleResult> read_or_prepare(SetInHand& hand, ShapeCache& cache,
+                                                 const CycleOptions& options) {
+  std::optional<Transaction> snapshot(std::in_place, *hand.source.connection, Access::Snapshot);
+  Survey survey = survey_source(hand.source, hand.set);
+  require_lineage(hand, survey);
+  if (!members_are_ready(hand, survey)) {
+    snapshot.reset();
+    return prepare_members(hand, survey, options);
+  }
+  if (hand.set.load_tracer && !survey.tracer.exists) {
+    snapshot.reset();
+    replace_lost_tracer(hand);
+    return CycleResult{Kind::Advanced};
+  }
+  if (const Member* staged = find_by(hand.members, &Member::state, MemberState::Staged);
+      staged != nullptr && !survey.tracer.position) {
+    return CycleResult{
+        Kind::AwaitingTracer,
+        fmt::format("{} is copied, and will be shown once Capture has read up to that copy",
+                    to_string(staged->source))};
+  }
+  try {
+    Block block = read_block(hand, survey, cache);
+    snapshot.reset();
+    if (block.empty() || !shapes_have_changed(hand.source, survey)) return block;
+  } catch (const MemberError&) {
+    snapshot.reset();
+    if (!shapes_have_changed(hand.source, survey)) throw;
+  }
+  return CycleResult{Kind::Advanced};
+}
+
+}  // namespace
+
+CycleResult run_cycle(Source& source, Target& target, const std::string& set_name,
+                      ShapeCache& cache, const CycleOptions& options) {
+  const auto lock = target.try_lock_set(set_name);
+  if (!lock) return {Kind::Busy, "another command is at work on it"};
+  const std::vector<SubscriptionSet> sets = target.control.sets();
+  const SubscriptionSet* set = find_by(sets, &SubscriptionSet::name, set_name);
+  if (set == nullptr) return {Kind::Current};  // it was unsubscribed just now
+  SetInHand hand{source,
+                 target,
+                 *set,
+                 target.control.members(set_name),
+                 {.source_connected = source.connected}};
+
+  const auto step = read_or_prepare(hand, cache, options);
+  if (const auto* result = std::get_if<CycleResult>(&step)) return *result;
+  const auto& block = std::get<Block>(step);
+  if (!block.empty()) fault_point("apply-after-read");
+  const bool more = block.next.status == SetStatus::MoreToDo;
+  if (!block.empty() || more || options.record_idle || hand.set.status != SetStatus::Succeeded) {
+    write_block(hand, block, options);
+    if (!block.empty()) log_block(hand);
+  }
+  return {more ? Kind::Advanced : Kind::Current};
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,24 @@
+#pragma once
+
+// Apply's cycle, for one set.
+//
+//   1. One snapshot of the source gives the register and the CD rows, so that no pruning can come
+//      between the check for a gap and the reading. If a member is not ready, the cycle prepares it
+//      instead, and ends.
+//   2. One transaction at the target locks the set's row, gives up unless that is as it was read,
+//      and writes the rows, the new synchpoint and the trail.
+//   3. Only then is the prune point written at the source.
+//
+// A crash before 2 commits leaves nothing, and the same block is read again. After it the next
+// cycle starts from the new synchpoint, which is also how it learns the outcome of a commit whose
+// reply was lost. A crash before 3 only keeps CD rows for longer.
+
+#include "apply/cycle/set_in_hand.hpp"
+#include "apply/cycle/shape_cache.hpp"
+
+namespace synchpoint::apply {
+
+CycleResult run_cycle(Source& source, Target& target, const std::string& set_name,
+                      ShapeCache& cache, const CycleOptions& options);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,179 @@
+#include "apply/cycle/preparation.hpp"
+
+#include "apply/cycle/refresh.hpp"
+#include "apply/cycle/schema_follower.hpp"
+#include "apply/member/target_ddl.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// Null for a member whose source table is gone, and which has been reported.
+Registration* live_registration(Survey& survey, const Member& member) {
+  Registration* registration = survey.registration_of(member);
+  const bool gone = registration == nullptr || registration->state == RegistrationState::Dropped;
+  if (gone && member.state == MemberState::Dropped) return nullptr;
+  if (registration == nullptr) {
+    throw MemberError(member.target,
+                      fmt::format("its source {0} is no longer registered. Run 'synchpoint-capture "
+                                  "register {0}', or unsubscribe the table.",
+                                  to_string(member.source)));
+  }
+  if (registration->state == RegistrationState::Stopped) {
+    throw MemberError(member.target,
+                      fmt::format("Capture has stopped on {}: {}", to_string(member.source),
+                                  registration->state_info.value_or("")));
+  }
+  return registration;
+}
+
+bool has_lost_its_stage(const SetInHand& hand, const Member& member) {
+  Connection& target = *hand.target.connection;
+  return member.state == MemberState::Staged &&
+         !target.dialect().table_exists(target,
+                                        stage_table(hand.target, hand.set.name, member.target));
+}
+
+class Preparation {
+ public:
+  Preparation(SetInHand& hand, Survey& survey, const CycleOptions& options)
+      : hand_(hand), survey_(survey), options_(options) {}
+
+  CycleResult run() {
+    flag_members();
+    require_refreshes_allowed();
+    follow_schema_changes(hand_, survey_);
+    if (auto waiting = start_members()) return *waiting;
+    if (find_by(hand_.members, &Member::state, MemberState::NeedsRefresh) != nullptr) {
+      return refresh_members(hand_, survey_, options_);
+    }
+    return {CycleResult::Kind::Advanced};
+  }
+
+ private:
+  // Gives the member the state that its source calls for. Returns the news, if there is any.
+  std::optional<std::string> flag(Member& member) {
+    const Registration* registration = live_registration(survey_, member);
+    if (registration == nullptr) return std::nullopt;
+    auto reason = survey_.reason_to_refresh(hand_.set, member, *registration);
+    if (registration->state == RegistrationState::Dropped) {
+      // Its last changes are still applied, unless some are missing.
+      if (reason || member.state != MemberState::Loaded) member.load_synchpoint.reset();
+      member.state = MemberState::Dropped;
+      return "its source table was dropped; the target keeps it, but it is no longer fed";
+    }
+    const bool stale_stage =
+        member.state == MemberState::Staged &&
+        (member.shape_level != registration->shape_level || has_lost_its_stage(hand_, member));
+    if (!reason && (stale_stage || member.state == MemberState::Dropped))
+      reason = "its table has changed";
+    if (!reason) return std::nullopt;
+    // After a restore the source may have given its ids to other tables and columns.
+    if (!hand_.set.synchpoint) member.shape_level = 0;
+    member.state = MemberState::NeedsRefresh;
+    return "it needs a refresh, because " + *reason;
+  }
+
+  void flag_members() {
+    std::vector<std::pair<const Member*, std::string>> flagged;
+    for (Member& member : hand_.members) {
+      if (auto news = flag(member)) flagged.emplace_back(&member, *news);
+    }
+    if (flagged.empty() && hand_.set.source_epoch == survey_.progress.epoch) return;
+    Transaction transaction(*hand_.target.connection);
+    hand_.target.control.fence(hand_.set);
+    for (const auto& [member, news] : flagged) {
+      hand_.target.control.save_member(hand_.set.name, *member);
+      hand_.report(*member, news);
+    }
+    hand_.set.source_epoch = survey_.progress.epoch;
+    hand_.target.control.save_source(hand_.set);
+    transaction.commit();
+  }
+
+  void require_refreshes_allowed() {
+    for (const Member& member : hand_.members) {
+      if (member.state != MemberState::NeedsRefresh || options_.refresh_is_ordered) continue;
+      if (!live_registration(survey_, member)->disable_refresh) continue;
+      throw MemberError(
+          member.target,
+          fmt::format("it needs a refresh, which disable_refresh forbids for {}. Set that to "
+                      "0 in ibmsnap_register, or run 'synchpoint-apply refresh --set {}'.",
+                      to_string(member.source), hand_.set.name));
+    }
+  }
+
+  // Sends CAPSTART for the members that lack a start. Returns what to wait for, if anything.
+  std::optional<CycleResult> start_members() {
+    SourceControl& control = hand_.source.control;
+    Transaction transaction(*hand_.source.connection);
+    const auto rows = control.enrol(hand_.target.reader(hand_.set), hand_.members);
+    bool waiting = false;
+    for (Member& member : hand_.members) {
+      if (member.state == MemberState::Dropped) continue;
+      const PruneControl& row = rows.at(member.target);
+      const bool active = live_registration(survey_, member)->state == RegistrationState::Active;
+      waiting = waiting || !row.start || !active;
+      if ((row.start && active) || row.start_requested) continue;
+      if (member.state == MemberState::HandLoaded && !row.start) {
+        member.state = MemberState::NeedsRefresh;
+        hand_.target.control.save_member(hand_.set.name, member);
+        hand_.report(member,
+                     "it needs a refresh, because its capture was stopped after it was loaded");
+      }
+      // The survey is older than the row, so an answer that came just now is no reason to ask
+      // again.
+      if (!row.start || control.progress().register_level == survey_.progress.register_level) {
+        control.request_start(row.map_id);
+      }
+    }
+    transaction.commit();
+    if (waiting)
+      return CycleResult{CycleResult::Kind::Waiting,
+                         "Capture has not answered its CAPSTART signal"};
+    start_hand_loaded(rows);
+    return std::nullopt;
+  }
+
+  void start_hand_loaded(const std::map<TableName, PruneControl>& rows) {
+    if (find_by(hand_.members, &Member::state, MemberState::HandLoaded) == nullptr) return;
+    Transaction transaction(*hand_.target.connection);
+    hand_.target.control.fence(hand_.set);
+    std::optional<Position> earliest;
+    for (Member& member : hand_.members) {
+      if (member.state != MemberState::HandLoaded) continue;
+      member.state = MemberState::Loaded;
+      member.load_synchpoint = rows.at(member.target).start;
+      if (!earliest || member.load_synchpoint < earliest) earliest = member.load_synchpoint;
+      hand_.target.control.save_member(hand_.set.name, member);
+    }
+    if (!hand_.set.synchpoint) hand_.record(hand_.at(*earliest), false);
+    transaction.commit();
+  }
+
+  SetInHand& hand_;
+  Survey& survey_;
+  const CycleOptions& options_;
+};
+
+}  // namespace
+
+bool members_are_ready(SetInHand& hand, Survey& survey) {
+  bool ready = hand.set.source_epoch == survey.progress.epoch;
+  for (const Member& member : hand.members) {
+    const Registration* registration = live_registration(survey, member);
+    if (registration == nullptr) continue;
+    ready = ready && (member.state == MemberState::Loaded || member.state == MemberState::Staged) &&
+            registration->state == RegistrationState::Active &&
+            registration->shape_level == member.shape_level &&
+            !survey.reason_to_refresh(hand.set, member, *registration) &&
+            !has_lost_its_stage(hand, member);
+  }
+  return ready;
+}
+
+CycleResult prepare_members(SetInHand& hand, Survey& survey, const CycleOptions& options) {
+  return Preparation(hand, survey, options).run();
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,258 @@
+#include "apply/cycle/refresh.hpp"
+
+#include "apply/member/source_queries.hpp"
+#include "apply/member/target_ddl.hpp"
+#include "apply/write/foreign_keys.hpp"
+#include "apply/write/table_writer.hpp"
+#include "common/fault_point.hpp"
+#include "common/log.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using Kind = CycleResult::Kind;
+
+void require_own_rows(Target& target, const Member& member, const TableShape& table) {
+  if (member.owns_rows || !holds_rows(target, table)) return;
+  throw MemberError(
+      member.target,
+      "it holds rows that Apply did not write. Remove them, or subscribe again with --replace.");
+}
+
+Strings column_names(const BoundMember& bound) {
+  return map_to(bound.columns, [](const WrittenColumn& written) { return written.column.name; });
+}
+
+// A copy of another shape than the CD rows would lack a column, or take the wrong one.
+bool has_registered_shape(const TableShape& table, const Registration& registration) {
+  const auto live = std::count_if(registration.columns.begin(), registration.columns.end(),
+                                  [](const RegisteredColumn& column) { return !column.retired(); });
+  return static_cast<size_t>(live) == table.columns.size() &&
+         !any_of(table.columns, [&](const Column& column) {
+           const RegisteredColumn* known = registration.live_column(column.id);
+           return known == nullptr || known->name != column.name ||
+                  known->type.log_id != column.type.log_id;
+         });
+}
+
+CycleResult await_capture(const std::string& what) {
+  return {Kind::Waiting, fmt::format("Capture has yet to see that {}", what)};
+}
+
+class Refresh {
+ public:
+  Refresh(SetInHand& hand, Survey& survey, const CycleOptions& options)
+      : hand_(hand),
+        survey_(survey),
+        options_(options),
+        foreign_keys_(hand.target.engine->enforced_foreign_keys()) {}
+
+  CycleResult run() {
+    choose_members();
+    for (const Job& job : jobs_) {
+      if (!hand_.source.engine->has_old_writers(*survey_.registration_of(*job.member))) continue;
+      return {Kind::Waiting,
+              fmt::format("a transaction from before Capture began is still writing {}",
+                          to_string(job.member->source))};
+    }
+    Transaction snapshot(*hand_.source.connection, Access::Snapshot);
+    if (auto obstacle = take_snapshot()) return *obstacle;
+    fault_point("refresh-after-snapshot");
+    SubscriptionSet next = whole_set_ ? hand_.at(load_synchpoint_) : hand_.set;
+    hand_.target.control.save_status(hand_.set.name, SetStatus::Running);
+    if (!whole_set_) create_stages();
+
+    Transaction transaction(*hand_.target.connection);
+    hand_.begin_writing();
+    copy_tables();
+    snapshot.commit();
+    next.load_tracer = hand_.source.control.send_load_tracer(hand_.target.reader(hand_.set));
+    next.status = whole_set_ ? SetStatus::Succeeded : SetStatus::Running;
+    save_members();
+    hand_.trail.full_refresh = true;
+    hand_.record(next, whole_set_);
+    fault_point("refresh-before-commit");
+    transaction.commit();
+    fault_point("refresh-after-commit");
+    if (whole_set_) finish_whole_set();
+    return {Kind::Advanced};
+  }
+
+ private:
+  struct Job {
+    Member* member;
+    BoundMember bound;
+    Select select;
+  };
+
+  // A table that an enforced foreign key ties to others cannot be replaced alone.
+  void choose_members() {
+    whole_set_ = !any_of(hand_.members, [](const Member& member) {
+      return member.state == MemberState::Loaded;
+    }) || any_of(hand_.members, [this](const Member& member) {
+      return member.state == MemberState::NeedsRefresh && foreign_keys_.tie(member.target);
+    });
+    for (Member& member : hand_.members) {
+      if (member.state == MemberState::Dropped) continue;
+      if (!whole_set_ && member.state != MemberState::NeedsRefresh) continue;
+      if (survey_.registration_of(member)->disable_refresh && !options_.refresh_is_ordered) {
+        throw MemberError(member.target,
+                          "it must be refreshed with its siblings, which disable_refresh "
+                          "forbids. Run 'synchpoint-apply refresh'.");
+      }
+      jobs_.push_back({&member});
+    }
+  }
+
+  std::optional<CycleResult> take_snapshot() {
+    Connection& source = *hand_.source.connection;
+    try {
+      snapshot_ = hand_.source.engine->take_snapshot(
+          map_to(jobs_, [](const Job& job) { return job.member->source; }));
+    } catch (const DatabaseError& error) {
+      if (error.fault() == Fault::Undefined) return await_capture(error.what());
+      if (error.fault() != Fault::Denied) throw;
+      throw Failure("{}. {}", error.what(), hand_.source.engine->how_to_grant_rights());
+    }
+    const SourceProgress progress = hand_.source.control.progress();
+    Registrations current = read_register(source);
+    for (Job& job : jobs_) {
+      const Registration& surveyed = *survey_.registration_of(*job.member);
+      Registration& registration = current[surveyed.id];
+      if (progress.epoch != survey_.progress.epoch ||
+          registration.state != RegistrationState::Active ||
+          registration.shape_level != surveyed.shape_level ||
+          registration.writer_horizon != surveyed.writer_horizon) {
+        return CycleResult{Kind::Advanced};
+      }
+      registration.columns = read_columns(source, registration.id);
+      const auto table = source.dialect().describe(source, registration.source);
+      if (!table || !has_registered_shape(*table, registration)) {
+        return await_capture(to_string(registration.source) + " was altered");
+      }
+      plan(job, registration, *table);
+    }
+    // Capture may have read a commit that other sessions could not see yet.
+    const auto point = hand_.source.control.prune_point(hand_.target.reader(hand_.set));
+    const auto unseen = hand_.source.control.first_where(
+        point ? point->synchpoint.value_or(Position()) : Position(),
+        hand_.source.engine->unseen_by(snapshot_));
+    load_synchpoint_ = unseen ? unseen->previous() : progress.synchpoint;
+    return std::nullopt;
+  }
+
+  void plan(Job& job, const Registration& registration, const TableShape& table) {
+    Target& target = hand_.target;
+    job.bound =
+        bind_member(*target.engine, require_target_table(target, job.member->target),
+                    live_columns(target.control.mapping(hand_.set.name, job.member->target)),
+                    registration.identified_by_whole_row());
+    job.select = select_rows(*hand_.source.engine, table, job.bound.mapping);
+    require_own_rows(target, *job.member, job.bound.table);
+  }
+
+  TableName stage_of(const Job& job) const {
+    return stage_table(hand_.target, hand_.set.name, job.member->target);
+  }
+
+  void create_stages() {
+    for (const Job& job : jobs_) {
+      drop_stage_table(hand_.target, hand_.set.name, job.member->target);
+      hand_.target.connection->execute(
+          fmt::format("CREATE TABLE {}{} AS SELECT {} FROM {} WHERE 1 = 0", quote(stage_of(job)),
+                      hand_.target.engine->table_options(), quote_list(column_names(job.bound)),
+                      quote(job.member->target)));
+    }
+  }
+
+  void copy_tables() {
+    const auto tables = map_to(jobs_, [](const Job& job) { return job.member->target; });
+    const std::vector<size_t> order = foreign_keys_.parents_first(tables);
+    for (auto index = order.rbegin(); whole_set_ && index != order.rend(); ++index) {
+      const BoundMember& bound = jobs_[*index].bound;
+      if (!holds_rows(hand_.target, bound.table)) continue;
+      foreign_keys_.require_no_cascade(bound.table.name, tables);
+      hand_.trail.rows.deleted += TableWriter(hand_.target, bound, options_.detail).erase_all();
+    }
+    for (const size_t index : order) copy_table(jobs_[index]);
+  }
+
+  void copy_table(const Job& job) {
+    TableWriter writer(hand_.target, job.bound, options_.detail);
+    int64_t rows = 0;
+    try {
+      const auto stream = hand_.source.connection->stream(job.select);
+      rows = writer.load(*stream, whole_set_ ? job.member->target : stage_of(job));
+    } catch (const MemberError&) {
+      throw;
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      throw MemberError(job.member->target, unreadable(job.member->source, error), Fault::Other,
+                        error.sqlstate());
+    }
+    writer.finish();
+    if (whole_set_) hand_.target.engine->analyze(job.member->target);
+    hand_.trail.rows.inserted += rows;
+    log::info("set {}: copied {} of {}", hand_.set.name, count_of(rows, "row"),
+              to_string(job.member->source));
+  }
+
+  void save_members() {
+    for (const Job& job : jobs_) {
+      Member& member = *job.member;
+      member.state = whole_set_ ? MemberState::Loaded : MemberState::Staged;
+      member.owns_rows = member.owns_rows || whole_set_;
+      member.load_synchpoint = load_synchpoint_;
+      member.load_snapshot = snapshot_;
+      hand_.target.control.save_member(hand_.set.name, member);
+    }
+  }
+
+  void finish_whole_set() {
+    hand_.publish_prune_point();
+    for (const Job& job : jobs_) drop_stage_table(hand_.target, hand_.set.name, job.member->target);
+  }
+
+  SetInHand& hand_;
+  Survey& survey_;
+  const CycleOptions& options_;
+  ForeignKeys foreign_keys_;
+  bool whole_set_ = false;
+  std::vector<Job> jobs_;
+  std::string snapshot_;
+  Position load_synchpoint_;
+};
+
+}  // namespace
+
+CycleResult refresh_members(SetInHand& hand, Survey& survey, const CycleOptions& options) {
+  return Refresh(hand, survey, options).run();
+}
+
+void show_staged_copy(SetInHand& hand, Member& member, const BoundMember& bound) {
+  Connection& target = *hand.target.connection;
+  require_own_rows(hand.target, member, bound.table);
+  ForeignKeys(hand.target.engine->enforced_foreign_keys()).require_no_cascade(member.target, {});
+  hand.trail.rows.deleted += TableWriter(hand.target, bound, ErrorDetail::Batch).erase_all();
+  try {
+    hand.trail.rows.inserted += target.execute(
+        fmt::format("INSERT INTO {0} ({1}){2} SELECT {1} FROM {3}", quote(member.target),
+                    quote_list(column_names(bound)), target.dialect().insert_clause(),
+                    quote(stage_table(hand.target, hand.set.name, member.target))));
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    throw MemberError(
+        member.target,
+        fmt::format("it refuses its refreshed rows: {}. Mend its definition or the source's "
+                    "rows, then run 'synchpoint-apply refresh'.",
+                    error.what()),
+        error.fault(), error.sqlstate());
+  }
+  hand.target.engine->analyze(member.target);
+  hand.trail.full_refresh = true;
+  member.state = MemberState::Loaded;
+  member.owns_rows = true;
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "apply/cycle/set_in_hand.hpp"
+#include "apply/cycle/survey.hpp"
+
+namespace synchpoint::apply {
+
+// Brings each member's mapping and target table in line with its registration, and creates the
+// table again for a member that is to be refreshed and has lost it.
+void follow_schema_changes(SetInHand& hand, Survey& survey);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,56 @@
+#include "apply/cycle/set_in_hand.hpp"
+
+#include "common/db/transaction.hpp"
+#include "common/log.hpp"
+
+namespace synchpoint::apply {
+
+void SetInHand::begin_writing() const {
+  target.control.fence(set);
+  target.engine->begin_writing();
+}
+
+SubscriptionSet SetInHand::at(Position position) const {
+  const std::vector<CaptureCommit> holder = source.control.commits_from(position, 1);
+  if (holder.empty())
+    throw TryLater("ibmsnap_capcommit has no row for position {}", position.value);
+  SubscriptionSet next = set;
+  next.status = SetStatus::Succeeded;
+  next.synchpoint = position;
+  next.synch_token = holder.front().token;
+  next.synchtime = holder.front().synchtime;
+  if (position != holder.front().last) {
+    if (const auto time = source.control.commit_time(position)) next.synchtime = time;
+  }
+  return next;
+}
+
+void SetInHand::report(const Member& member, const std::string& message) const {
+  log::warning("set {}: {}: {}", set.name, to_string(member.target), message);
+  SubscriptionSet sound = set;
+  sound.status = SetStatus::Succeeded;
+  target.control.add_trail(sound, {.started = trail.started,
+                                   .source_connected = trail.source_connected,
+                                   .target_table = to_string(member.target),
+                                   .message = message});
+}
+
+void SetInHand::record(SubscriptionSet next, bool did_work) {
+  set = std::move(next);
+  target.control.save_progress(set, trail.started);
+  if (did_work) target.control.add_trail(set, trail);
+}
+
+void SetInHand::publish_prune_point() const {
+  const Reader reader = target.reader(set);
+  if (source.control.save_prune_point(reader, set)) return;
+  // Someone has deleted the set's rows. If CD rows went meanwhile, the next cycle sees the gap.
+  Transaction transaction(*source.connection);
+  for (const auto& [table, control] : source.control.enrol(reader, members)) {
+    if (!control.start) source.control.request_start(control.map_id);
+  }
+  source.control.save_prune_point(reader, set);
+  transaction.commit();
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "apply/engine/endpoints.hpp"
+#include "apply/member/member_error.hpp"
+
+namespace synchpoint::apply {
+
+struct CycleOptions {
+  bool record_idle = true;          // move the synchpoint even if no member has changes
+  bool refresh_is_ordered = false;  // by the user, which outweighs disable_refresh
+  ErrorDetail detail = ErrorDetail::Batch;
+};
+
+struct CycleResult {
+  enum class Kind {
+    Current,   // the set holds all that Capture had committed
+    Advanced,  // run the next cycle at once
+    Waiting,
+    AwaitingTracer,  // a staged copy can be shown only after Capture has run
+    Busy,            // another program holds the set
+  };
+
+  Kind kind;
+  std::string reason;  // for waiting
+};
+
+// One set and its two ends, for the length of one cycle.
+struct SetInHand {
+  Source& source;
+  Target& target;
+  SubscriptionSet set;
+  std::vector<Member> members;
+  TrailEntry trail;
+
+  // Fences, and begins to write; the set's row must still be as it was read.
+  void begin_writing() const;
+  // The set as it is once it has reached `position`, which Capture has committed.
+  SubscriptionSet at(Position position) const;
+  // Tells the user, in the log and in the trail.
+  void report(const Member& member, const std::string& message) const;
+  // Saves `next` as the set's row, in the caller's transaction.
+  void record(SubscriptionSet next, bool did_work);
+  // Only after the commit.
+  void publish_prune_point() const;
+};
+
+}  // namespace synchpoint::apply

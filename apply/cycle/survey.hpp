@@ -1,0 +1,32 @@
+#pragma once
+
+#include "apply/engine/endpoints.hpp"
+
+namespace synchpoint::apply {
+
+// What one snapshot of the source's control tables says to a set.
+struct Survey {
+  SourceProgress progress;
+  Registrations registrations;         // without their columns, until someone needs them
+  std::vector<CaptureCommit> commits;  // from the set's synchpoint on
+  TracerState tracer;                  // the set's load tracer
+
+  // Null if the member's table is not registered.
+  Registration* registration_of(const Member& member);
+  // Why a member that is loaded, or staged, cannot go on from where it is.
+  std::optional<std::string> reason_to_refresh(const SubscriptionSet& set, const Member& member,
+                                               const Registration& registration) const;
+};
+
+// Call within a snapshot.
+Survey survey_source(Source& source, const SubscriptionSet& set);
+
+// Why this source is not the one whose changes the set has applied, if it is not: it is another,
+// or it has lost some of them.
+std::optional<std::string> lineage_break(Source& source, const Reader& reader,
+                                         const SubscriptionSet& set, const Survey& survey);
+
+// The position after which the member needs CD rows.
+Position resume_point(const SubscriptionSet& set, const Member& member);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "apply/define/member_planner.hpp"
+
+namespace synchpoint::apply {
+
+// Applies --exclude-column and --column to the plans' mappings. Throws UsageError.
+void apply_column_flags(Source& source, const SubscribeRequest& request,
+                        std::vector<MemberPlan>& plans);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "apply/define/request.hpp"
+
+// The commands that define sets. They work beside a daemon, and print their results.
+namespace synchpoint::apply {
+
+void subscribe(const SubscribeRequest& request);
+
+// A set, or with `tables` some of its members.
+struct SetChoice {
+  Address target;
+  std::optional<Address> source;
+  std::string set;
+  Strings tables;  // by their source's name or their own
+};
+
+// Target tables stay. With `force` a source that cannot be reached is left as it is.
+void unsubscribe(const SetChoice& choice, bool force);
+
+// Flags the members, so that the next cycle refreshes them. For a whole set this is also the
+// user's word that a source which is another, or has gone backwards, may replace its rows.
+void order_refresh(const SetChoice& choice);
+
+}  // namespace synchpoint::apply

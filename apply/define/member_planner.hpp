@@ -1,0 +1,35 @@
+#pragma once
+
+#include "apply/define/request.hpp"
+#include "apply/engine/endpoints.hpp"
+
+namespace synchpoint::apply {
+
+// One member that `subscribe` is to make or change.
+struct MemberPlan {
+  Registration registration;
+  Member member;
+  Mapping mapping;
+  std::optional<Mapping> old_mapping;  // if the set has this member already
+  bool create_table = false;
+  bool replaces_rows = false;  // the user has just allowed that
+  Strings warnings;
+
+  bool is_new() const { return !old_mapping; }
+  bool remapped() const { return old_mapping && *old_mapping != mapping; }
+};
+
+// The registrations that the request selects, with their columns.
+std::vector<Registration> select_registrations(Source& source, const SubscribeRequest& request);
+
+// Checks the request against both ends, and changes nothing. `others` are the target's members, by
+// set. Throws UsageError.
+std::vector<MemberPlan> plan_members(Source& source, Target& target,
+                                     const SubscribeRequest& request,
+                                     const std::vector<Registration>& registrations,
+                                     const std::map<std::string, std::vector<Member>>& others);
+
+// Throws UsageError unless the existing target table can take the member; adds warnings.
+void check_target_table(Target& target, MemberPlan& plan);
+
+}  // namespace synchpoint::apply

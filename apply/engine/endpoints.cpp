@@ -1,0 +1,77 @@
+#include "apply/engine/endpoints.hpp"
+
+#include "apply/mariadb/target.hpp"
+#include "apply/postgresql/source.hpp"
+#include "apply/postgresql/target.hpp"
+#include "apply/sqlite/target.hpp"
+#include "common/control/layout.hpp"
+#include "common/log.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+std::unique_ptr<SourceEngine> source_engine(Connection& source) {
+  if (source.dialect().engine() == Engine::Postgresql) return postgresql_source(source);
+  throw UsageError("{} is a {} database, and only PostgreSQL can be a source",
+                   source.address().label(), source.dialect().name());
+}
+
+std::unique_ptr<TargetEngine> target_engine(Connection& target) {
+  switch (target.dialect().engine()) {
+    case Engine::Postgresql: return postgresql_target(target);
+    case Engine::Mariadb: return mariadb_target(target);
+    case Engine::Sqlite: break;
+  }
+  return sqlite_target(target);
+}
+
+}  // namespace
+
+Source::Source(const Address& address)
+    : connection(connect(address)), engine(source_engine(*connection)), control(*connection) {
+  try {
+    require_source_tables(*connection);
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::Denied) throw;
+    throw UsageError("{}: {}. {}", address.label(), error.what(), engine->how_to_grant_rights());
+  }
+}
+
+Target::Target(const Address& address, IfMissing if_missing)
+    : connection(connect(address, if_missing)),
+      engine(target_engine(*connection)),
+      control(*connection) {}
+
+void Target::require_control_tables() const {
+  if (open_control_tables(*connection, Side::Target)) return;
+  throw UsageError("{} has no sets. Make one with 'synchpoint-apply subscribe'.",
+                   connection->address().label());
+}
+
+Reader Target::reader(const SubscriptionSet& set) const {
+  return {control.target_id(), connection->address().label(), set.qualifier, set.name};
+}
+
+std::unique_ptr<Lock> Target::try_lock_set(const std::string& set_name) const {
+  const Dialect& dialect = connection->dialect();
+  if (!dialect.try_lock(*connection, "queue " + set_name)) return nullptr;
+  return dialect.try_lock(*connection, "set " + set_name);
+}
+
+std::unique_ptr<Lock> Target::await_set(const std::string& set_name) const {
+  // A busy daemon frees the set only for moments, so it watches this second lock and gives way.
+  std::unique_ptr<Lock> queue;
+  std::unique_ptr<Lock> lock;
+  while (!lock) {
+    if (!queue) queue = await_lock(*connection, "queue " + set_name, Duration(100));
+    lock = await_lock(*connection, "set " + set_name, std::chrono::seconds(2));
+    if (!lock) log::info("waiting for the cycle of set {} to end", set_name);
+  }
+  return lock;
+}
+
+Address source_address(const SubscriptionSet& set, const std::optional<Address>& given) {
+  return given ? *given : Address(set.source_address);
+}
+
+}  // namespace synchpoint::apply

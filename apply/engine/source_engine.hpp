@@ -1,0 +1,40 @@
+#pragma once
+
+#include "common/control/registration.hpp"
+
+namespace synchpoint::apply {
+
+// A type of the source's own making, as an engine of the same kind can create it.
+struct TypeDefinition {
+  TableName name;
+  std::string create;   // the statement
+  Strings enum_labels;  // in their order
+};
+
+// What Apply asks of a source's engine, on one connection that must outlive it.
+class SourceEngine {
+ public:
+  virtual ~SourceEngine() = default;
+
+  virtual Strings search_path() = 0;
+  // The statements that give this role all that Apply needs of the control tables.
+  virtual std::string how_to_grant_rights() = 0;
+  // How to name the table after FROM so as to get exactly the rows that Capture follows.
+  virtual std::string own_rows(const TableShape& table) const = 0;
+  // Those that these columns need, the ones that others build on first.
+  virtual std::vector<TypeDefinition> type_definitions(const TableName& table,
+                                                       const std::vector<int>& column_ids) = 0;
+  // Throws DatabaseError with the server's reason unless this is an expression over the table's
+  // columns in one row.
+  virtual ColumnType expression_type(const TableShape& table, const std::string& expression) = 0;
+
+  // Whether a transaction from before the registration's writer horizon still writes to it.
+  virtual bool has_old_writers(const Registration& registration) = 0;
+  // The first thing in a refresh's transaction. Keeps the tables from being rewritten under its
+  // snapshot, and returns that.
+  virtual std::string take_snapshot(const std::vector<TableName>& tables) = 0;
+  // A condition on a UOW row: the snapshot did not see its transaction.
+  virtual std::string unseen_by(const std::string& snapshot) const = 0;
+};
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,86 @@
+#include "apply/engine/target_engine.hpp"
+
+#include <algorithm>
+
+#include "common/db/dialect.hpp"
+
+namespace synchpoint::apply {
+
+std::string TargetEngine::comparisons(WrittenColumns columns, std::string_view equals) {
+  return join(columns, " AND ", [equals](const WrittenColumn& written) {
+    return fmt::format("{} {} {}", quote(written.column.name), equals, written.rule.comparand);
+  });
+}
+
+std::vector<Binding> TargetEngine::bindings_of(WrittenColumns first, WrittenColumns second) {
+  std::vector<Binding> bindings;
+  for (const WrittenColumns columns : {first, second}) {
+    for (const WrittenColumn& written : columns) bindings.push_back(written.rule.binding);
+  }
+  return bindings;
+}
+
+void TargetEngine::rename_table(const TableName& from, const TableName& to) {
+  target_.execute(fmt::format("ALTER TABLE {} RENAME TO {}", quote(from), quote(to)));
+}
+
+std::optional<std::string> TargetEngine::missing_rights(const TableShape& table) {
+  const auto written = std::find_if(table.columns.begin(), table.columns.end(),
+                                    [](const Column& column) { return !column.generation; });
+  const std::string column = quote(written->name);
+  try {
+    for (const std::string& statement :
+         {fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {0}", quote(table.name), column),
+          fmt::format("UPDATE {0} SET {1} = {1}", quote(table.name), column),
+          "DELETE FROM " + quote(table.name)}) {
+      target_.query("EXPLAIN " + statement + " WHERE 1 = 0");
+    }
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::Denied) throw;
+    return fmt::format("{}. GRANT SELECT, INSERT, UPDATE and DELETE on it to Apply's user.",
+                       error.what());
+  }
+  return std::nullopt;
+}
+
+std::string TargetEngine::own_rows(const TableShape& table) const { return quote(table.name); }
+
+int64_t TargetEngine::update_rows(const TableShape& table, WrittenColumns values,
+                                  WrittenColumns key, const RowBatch& rows) {
+  const std::string assignments = join(values, ", ", [](const WrittenColumn& written) {
+    return quote(written.column.name) + " = ?";
+  });
+  return target_.execute_each(
+      fmt::format("UPDATE {} SET {} WHERE {}", own_rows(table), assignments, comparisons(key, "=")),
+      bindings_of(values, key), rows);
+}
+
+int64_t TargetEngine::delete_rows(const TableShape& table, WrittenColumns key,
+                                  const RowBatch& rows) {
+  return target_.execute_each(
+      fmt::format("DELETE FROM {} WHERE {}", own_rows(table), comparisons(key, "=")),
+      bindings_of(key), rows);
+}
+
+int64_t TargetEngine::copy_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
+                                const std::string& into, const Strings& columns) {
+  return target_.execute_each(
+      fmt::format("INSERT INTO {} SELECT {} FROM {} WHERE {}", into, quote_list(columns),
+                  own_rows(table), comparisons(key, "=")),
+      bindings_of(key), rows);
+}
+
+void TargetEngine::update_from(const TableShape& table, const std::string& from, const Strings& key,
+                               const Strings& columns) {
+  target_.execute(fmt::format(
+      "UPDATE {} AS t SET {} FROM {} AS kept WHERE {}", own_rows(table),
+      join(columns, ", ", [](auto& name) { return fmt::format("{0} = kept.{0}", quote(name)); }),
+      from,
+      join(key, " AND ", [](auto& name) { return fmt::format("t.{0} = kept.{0}", quote(name)); })));
+}
+
+void TargetEngine::drop_temporary_table(const std::string& name) {
+  target_.execute("DROP TABLE " + name);
+}
+
+}  // namespace synchpoint::apply

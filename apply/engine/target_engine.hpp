@@ -1,0 +1,112 @@
+#pragma once
+
+#include <span>
+
+#include "apply/engine/source_engine.hpp"
+#include "apply/engine/value_rule.hpp"
+
+namespace synchpoint::apply {
+
+// A target column to be made for a source column.
+struct NewColumn {
+  std::string name;
+  ColumnType type;
+  bool is_key = false;
+  bool numbered = false;  // by a sequence at the source
+};
+
+// A target column that gets values.
+struct WrittenColumn {
+  Column column;
+  ValueRule rule;
+};
+
+using WrittenColumns = std::span<const WrittenColumn>;
+
+struct ForeignKey {
+  TableName child;
+  TableName parent;
+  bool acts_on_delete = false;  // CASCADE, SET NULL or SET DEFAULT
+};
+
+// What Apply asks of a target's engine, on one connection that must outlive it. The defaults are
+// standard SQL.
+class TargetEngine {
+ public:
+  explicit TargetEngine(Connection& target) : target_(target) {}
+  virtual ~TargetEngine() = default;
+
+  // Names. `schema_for` and `require_valid_name` throw UsageError.
+  virtual std::string schema_for(const std::string& source_schema,
+                                 const std::optional<std::string>& requested) = 0;
+  virtual void require_valid_name(const std::string& name) const = 0;
+  // The same for any two names of columns, or of tables, that the engine takes for one.
+  virtual std::string fold_column(const std::string& name) const { return to_lower(name); }
+  virtual std::string fold_table(const std::string& name) const { return name; }
+
+  // Types. The nearest that lose nothing, for the columns of one table.
+  virtual Strings declare(const std::vector<NewColumn>& columns) = 0;
+  // Empty if the column is of another kind.
+  virtual std::optional<ValueRule> rule_for(const ColumnType& source, const Column& target) = 0;
+  // The name of a collation that calls no two different strings equal.
+  virtual std::string_view exact_collation() const = 0;
+  // The size of the largest row that can be sent, and what sets it.
+  virtual std::pair<size_t, std::string_view> row_limit() {
+    return {kMaxRowBytes, "Synchpoint's limit"};
+  }
+
+  // DDL.
+  virtual bool ddl_is_transactional() const { return true; }
+  virtual void create_schema(const std::string& /*name*/) {}
+  // Creates those that are missing, and adds missing labels.
+  virtual void provide_types(const std::vector<TypeDefinition>& /*types*/) {}
+  virtual std::string_view table_options() const { return ""; }
+  virtual void rename_table(const TableName& from, const TableName& to);
+  // Converts the values too. Throws DatabaseError if one does not convert.
+  virtual void retype_column(const TableShape& table, const Column& column,
+                             const std::string& declaration) = 0;
+  virtual void allow_null(const TableShape& table, const Column& column) = 0;
+
+  // What this user lacks to write the table, with the statement that grants it.
+  virtual std::optional<std::string> missing_rights(const TableShape& table);
+
+  // What the session could not turn off.
+  virtual bool fires_triggers() const { return true; }
+  virtual std::vector<ForeignKey> enforced_foreign_keys() { return {}; }
+  // How the user can turn that off; empty if there is no way.
+  virtual std::string how_to_suspend_constraints() { return ""; }
+
+  // Rows, in their converted form. Each returns the number of rows matched.
+  virtual void begin_writing() {}
+  virtual std::string own_rows(const TableShape& table) const;
+  // `rows` hold the values, then the key. No key comes twice.
+  virtual int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
+                              const RowBatch& rows);
+  virtual int64_t delete_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows);
+  // For each of `rows`, deletes one row that has the same values, NULLs included. The first
+  // `indexed` columns are a key.
+  virtual int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,
+                                  const RowBatch& rows) = 0;
+  // Inserts the `columns` of the rows with these keys into another table.
+  int64_t copy_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
+                    const std::string& into, const Strings& columns);
+  // Sets the `columns` of `table` to those of the row of `from` that has the same key.
+  virtual void update_from(const TableShape& table, const std::string& from, const Strings& key,
+                           const Strings& columns);
+  virtual void drop_temporary_table(const std::string& name);
+  // Moves the column's sequence past the values that were written.
+  virtual void advance_sequence(const Column& /*column*/, ValueRule::Range /*written*/) {}
+  // A hint that most of the table's rows are new.
+  virtual void analyze(const TableName& /*table*/) {}
+
+ protected:
+  Connection& target() const { return target_; }
+  // "a = ? AND b = ?"
+  static std::string comparisons(WrittenColumns columns, std::string_view equals);
+  static std::vector<Binding> bindings_of(WrittenColumns first, WrittenColumns second = {});
+
+ private:
+  Connection& target_;
+};
+
+}  // namespace synchpoint::apply

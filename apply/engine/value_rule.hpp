@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/db/connection.hpp"
+#include "common/db/table_shape.hpp"
+
+namespace synchpoint::apply {
+
+// How the values of one source column get into one target column, and which cannot. Servers round
+// and cut values without a word, so we judge them ourselves. A limit is set only where the source's
+// type can exceed it.
+struct ValueRule {
+  enum class Form {
+    AsIs,
+    Digit,        // a boolean as 1 or 0
+    Bytes,        // a binary string decoded
+    WithoutZone,  // an instant in UTC, without its "+00"
+    FullZone,     // an instant with "+00:00"
+  };
+  struct Range {
+    int64_t least;
+    int64_t most;
+  };
+
+  Form form = Form::AsIs;
+  Binding binding = Binding::Text;
+  std::string comparand = "?";  // how to write a parameter that is compared with the column
+
+  bool not_null = false;
+  bool finite = false;        // no NaN and no infinity
+  bool common_years = false;  // 1 to 9999
+  bool no_trailing_blank = false;
+  bool no_number = false;  // text that reads as a number would be stored as one
+  bool single_precision = false;
+  std::optional<int64_t> max_characters;
+  std::optional<int64_t> max_bytes;
+  std::optional<Range> range;
+  std::optional<int64_t> max_whole_digits;
+  std::optional<int64_t> max_fraction_digits;
+  std::optional<int64_t> max_significant_digits;  // a number that is stored as a float
+
+  // Whether the target's column is declared smaller than the source's.
+  bool narrows() const;
+  bool takes_all_as_is() const;
+  // Why the column cannot hold the value, if it cannot.
+  std::optional<std::string> objection(Field value) const;
+  void convert(Field value, RowBatch& batch) const;
+};
+
+// The rule for engines that enforce their types. Empty if the target is of another kind.
+std::optional<ValueRule> rule_by_kind(const ColumnType& source, const ColumnType& target);
+
+// The values of a signed or unsigned integer type, as far as 64 signed bits reach.
+ValueRule::Range integer_range(int64_t bytes, bool is_unsigned = false);
+
+}  // namespace synchpoint::apply

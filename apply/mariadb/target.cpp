@@ -1,0 +1,126 @@
+#include "apply/mariadb/target.hpp"
+
+#include "apply/mariadb/types.hpp"
+#include "common/mariadb/dialect.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr size_t kMaxNameCharacters = 64;
+
+class MariadbTarget final : public TargetEngine {
+ public:
+  explicit MariadbTarget(Connection& connection)
+      : TargetEngine(connection), collation_(mariadb::exact_collation(connection)) {
+    // The source's log holds what its cascades did, and each block ends where its keys held.
+    connection.execute("SET SESSION foreign_key_checks = 0");
+    connection.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    const RowBatch settings =
+        connection.query("SELECT @@max_allowed_packet, @@lower_case_table_names <> 0");
+    Fields fields(settings[0]);
+    packet_bytes_ = fields.integer();
+    folds_tables_ = fields.flag();
+  }
+
+  std::string schema_for(const std::string& /*source_schema*/,
+                         const std::optional<std::string>& requested) override {
+    const bool is_own = requested == target().query_value("SELECT DATABASE()");
+    return is_own ? "" : requested.value_or("");
+  }
+
+  void require_valid_name(const std::string& name) const override {
+    const bool has_rare_character =
+        any_of(name, [](char c) { return static_cast<uint8_t>(c) >= 0xF0; });
+    if (character_count(name) <= kMaxNameCharacters && !name.ends_with(' ') &&
+        !has_rare_character) {
+      return;
+    }
+    throw UsageError(
+        "MariaDB cannot have the name {}: its names have at most 64 characters, none of them "
+        "outside Unicode's first plane, and no blank at the end",
+        spell(name));
+  }
+
+  std::string fold_table(const std::string& name) const override {
+    return folds_tables_ ? to_lower(name) : name;
+  }
+
+  Strings declare(const std::vector<NewColumn>& columns) override {
+    return mariadb_declarations(columns, collation_);
+  }
+
+  std::optional<ValueRule> rule_for(const ColumnType& source, const Column& column) override {
+    return mariadb_rule(source, column, collation_);
+  }
+
+  std::string_view exact_collation() const override { return collation_; }
+
+  std::pair<size_t, std::string_view> row_limit() override {
+    constexpr size_t kPacketOverhead = size_t{16} << 10;
+    const size_t limit = packet_bytes_ - std::min(kPacketOverhead, packet_bytes_ / 2);
+    if (limit >= kMaxRowBytes) return TargetEngine::row_limit();
+    return {limit, "the server's max_allowed_packet, which you can raise"};
+  }
+
+  bool ddl_is_transactional() const override { return false; }
+
+  void create_schema(const std::string& name) override {
+    if (name.empty() ||
+        target().query_flag("SELECT 1 FROM information_schema.schemata WHERE schema_name = ?",
+                            {name})) {
+      return;
+    }
+    target().execute("CREATE DATABASE " + quote(name));
+  }
+
+  std::string_view table_options() const override { return " ENGINE=InnoDB ROW_FORMAT=DYNAMIC"; }
+
+  void retype_column(const TableShape& table, const Column& column,
+                     const std::string& declaration) override {
+    target().execute(fmt::format("ALTER TABLE {} MODIFY COLUMN {} {}{}", quote(table.name),
+                                 quote(column.name), declaration,
+                                 column.nullable ? "" : " NOT NULL"));
+  }
+
+  void allow_null(const TableShape& table, const Column& column) override {
+    Column nullable = column;
+    nullable.nullable = true;
+    const bool is_text = !column.collation.empty();
+    retype_column(table, nullable,
+                  column.type.declaration + (is_text ? " COLLATE " + column.collation : ""));
+  }
+
+  int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t /*indexed*/,
+                          const RowBatch& rows) override {
+    return target().execute_each(fmt::format("DELETE FROM {} WHERE {} LIMIT 1", own_rows(table),
+                                             comparisons(columns, "<=>")),
+                                 bindings_of(columns), rows);
+  }
+
+  void update_from(const TableShape& table, const std::string& from, const Strings& key,
+                   const Strings& columns) override {
+    const auto equal = [](auto& name) { return fmt::format("t.{0} = kept.{0}", quote(name)); };
+    target().execute(fmt::format("UPDATE {} AS kept JOIN {} AS t ON {} SET {}", from,
+                                 own_rows(table), join(key, " AND ", equal),
+                                 join(columns, ", ", equal)));
+  }
+
+  // Without TEMPORARY the statement would commit the transaction.
+  void drop_temporary_table(const std::string& name) override {
+    target().execute("DROP TEMPORARY TABLE " + name);
+  }
+
+ private:
+  std::string_view collation_;
+  size_t packet_bytes_ = 0;
+  bool folds_tables_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<TargetEngine> mariadb_target(Connection& target) {
+  return std::make_unique<MariadbTarget>(target);
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "apply/engine/target_engine.hpp"
+
+// The type mapping to MariaDB and MySQL that docs/types.md describes.
+namespace synchpoint::apply {
+
+// `collation` is the server's one that calls no two strings equal.
+Strings mariadb_declarations(const std::vector<NewColumn>& columns, std::string_view collation);
+std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& target,
+                                      std::string_view collation);
+
+}  // namespace synchpoint::apply

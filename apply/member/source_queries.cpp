@@ -1,0 +1,105 @@
+#include "apply/member/source_queries.hpp"
+
+#include "apply/member/mapping.hpp"
+#include "common/db/dialect.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// A CD row's new values, or its old ones.
+class Image {
+ public:
+  using Stored = std::optional<std::string> RegisteredColumn::*;
+
+  Image(const Registration& registration, Stored stored)
+      : registration_(registration), stored_(stored) {}
+
+  // `operations` lists those whose rows have this image. An expression need not be fit for the
+  // NULLs of the others.
+  std::string value(const MappedColumn& mapped, std::string_view operations) const {
+    const RegisteredColumn* column =
+        mapped.is_plain() ? source_column(registration_, mapped) : nullptr;
+    if (column != nullptr && !column->generation) {
+      return column->*stored_ ? "cd." + quote(*(column->*stored_)) : "NULL";
+    }
+    return fmt::format(
+        "CASE WHEN cd.ibmsnap_operation IN ({}) THEN (SELECT CAST(({}\n) AS {}) FROM {}) END",
+        operations, mapped.is_plain() ? quote(*mapped.source_name) : mapped.expression,
+        mapped.type.declaration, as_source_row());
+  }
+
+ private:
+  // A subquery with the source table's name, columns and types, generated ones included.
+  std::string as_source_row() const {
+    Strings stored;
+    Strings all{"*"};
+    for (const RegisteredColumn& column : registration_.columns) {
+      if (column.retired()) continue;
+      if (column.generation) {
+        all.push_back(fmt::format("CAST({} AS {}) AS {}", *column.generation,
+                                  column.type.declaration, quote(column.name)));
+      } else if (column.cd_column) {
+        const std::string value = column.*stored_ ? "cd." + quote(*(column.*stored_)) : "NULL";
+        stored.push_back(
+            fmt::format("CAST({} AS {}) AS {}", value, column.type.base, quote(column.name)));
+      }
+    }
+    return fmt::format("(SELECT {} FROM (SELECT {}) AS image) AS {}", join(all, ", "),
+                       join(stored, ", "), quote(registration_.source.table));
+  }
+
+  const Registration& registration_;
+  Stored stored_;
+};
+
+}  // namespace
+
+std::string unreadable(const TableName& source, const DatabaseError& error) {
+  return fmt::format("cannot read {}: {}. {}", to_string(source), error.what(),
+                     error.fault() == Fault::Denied
+                         ? "Apply's role needs SELECT on it and on its CD table, and BYPASSRLS if "
+                           "it has row-level security."
+                         : "If a --column expression is the cause, subscribe again with another.");
+}
+
+Select select_rows(const SourceEngine& engine, const TableShape& source, const Mapping& mapping) {
+  return {map_to(mapping,
+                 [](const MappedColumn& mapped) {
+                   if (mapped.is_plain()) return quote(*mapped.source_name);
+                   return fmt::format("CAST(({}\n) AS {})", mapped.expression,
+                                      mapped.type.declaration);
+                 }),
+          engine.own_rows(source)};
+}
+
+Select select_changes(const Connection& source, const Registration& registration,
+                      const BoundMember& member, const ChangeRange& range) {
+  Select select{{"cd.ibmsnap_commitseq", "cd.ibmsnap_intentseq", "cd.ibmsnap_operation"}};
+  const Image after(registration, &RegisteredColumn::cd_column);
+  const Image before(registration, &RegisteredColumn::before_column);
+  for (size_t index = 0; index < member.mapping.size(); ++index) {
+    const bool identifies = index < member.identity_width();
+    select.columns.push_back(
+        after.value(member.mapping[index], identifies ? "'I', 'U', 'D'" : "'I', 'U'"));
+  }
+  for (size_t index = 0; index < member.identity_width(); ++index) {
+    select.columns.push_back(before.value(member.mapping[index], "'U'"));
+  }
+  const auto within = [&range](std::string_view table) {
+    return fmt::format("{0}.ibmsnap_commitseq > {1} AND {0}.ibmsnap_commitseq <= {2}", table,
+                       range.after.value, range.through.value);
+  };
+  const std::string with_uow =
+      range.uow_condition
+          ? fmt::format(
+                "JOIN {} AS uow ON uow.ibmsnap_commitseq = cd.ibmsnap_commitseq AND {} AND {}",
+                quote(source.dialect().control_table("uow")), within("uow"), *range.uow_condition)
+          : "";
+  select.from =
+      fmt::format("{} AS cd {} WHERE {} ORDER BY cd.ibmsnap_commitseq, cd.ibmsnap_intentseq",
+                  quote(registration.cd), with_uow, within("cd"));
+  return select;
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,229 @@
+#include "apply/member/target_ddl.hpp"
+
+#include "apply/member/bound_member.hpp"
+#include "apply/member/member_error.hpp"
+#include "common/log.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+std::vector<NewColumn> new_columns(const Mapping& mapping) {
+  return map_to(mapping, [](const MappedColumn& mapped) {
+    return NewColumn{mapped.target_name, mapped.type, mapped.is_key};
+  });
+}
+
+class TableAlterer {
+ public:
+  TableAlterer(Target& target, const Member& member, bool refresh_follows)
+      : target_(target),
+        member_(member),
+        refresh_follows_(refresh_follows),
+        table_(require_target_table(target, member.target)) {}
+
+  // A rename onto a name that is taken waits for that one to move. If it never does, the column
+  // of that name is fed instead, and the refresh that Capture asks for in such a case fills it.
+  void rename_columns(std::vector<ColumnRename> renames) {
+    const auto rename = [this](const ColumnRename& wanted) {
+      const Column* from = column(wanted.from);
+      if (from == nullptr || (column(wanted.to) != nullptr && column(wanted.to) != from))
+        return false;
+      target_.engine->require_valid_name(wanted.to);
+      alter(fmt::format("RENAME COLUMN {} TO {}", quote(from->name), quote(wanted.to)));
+      return true;
+    };
+    while (std::erase_if(renames, rename) > 0) {
+    }
+  }
+
+  void provide_column(const MappedColumn& mapped, const std::string& declaration,
+                      bool type_changed) {
+    const Column* existing = column(mapped.target_name);
+    if (existing == nullptr) {
+      target_.engine->require_valid_name(mapped.target_name);
+      return alter(fmt::format("ADD COLUMN {} {}", quote(mapped.target_name), declaration));
+    }
+    if (!type_changed || existing->generation) return;
+    const auto rule = target_.engine->rule_for(mapped.type, *existing);
+    if (member_.created_target || !rule || rule->narrows())
+      retype(*existing, declaration, mapped.is_key);
+  }
+
+  void release_column(const std::string& name) {
+    const Column* kept = column(name);
+    const bool in_key = kept != nullptr && any_of(table_.unique_keys, [kept](const UniqueKey& key) {
+                          return key.primary && contains(key.columns, kept->name);
+                        });
+    if (kept == nullptr || kept->nullable || kept->sequence || in_key) return;
+    target_.engine->allow_null(table_, *kept);
+    look_again();
+  }
+
+  // For a table that had no key. One that has another is the user's to change.
+  void provide_key(const Strings& key) {
+    if (key.empty() || !table_.unique_keys.empty()) return;
+    if (refresh_follows_ && has_duplicates(key)) erase_rows();
+    const std::string name = fmt::format("ibmsnap_key_{:x}", hash_bytes(quote(table_.name)));
+    target_.connection->execute(fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", name,
+                                            quote(table_.name), quote_list(key)));
+  }
+
+ private:
+  const Column* column(const std::string& name) const {
+    return find_column(*target_.engine, table_, name);
+  }
+
+  void look_again() { table_ = require_target_table(target_, member_.target); }
+
+  void alter(const std::string& action) {
+    target_.connection->execute(fmt::format("ALTER TABLE {} {}", quote(table_.name), action));
+    log::info("altered {}: {}", to_string(table_.name), action);
+    look_again();
+  }
+
+  bool has_duplicates(const Strings& key) const {
+    return target_.connection->query_flag(
+        fmt::format("SELECT 1 FROM {0} GROUP BY {1} HAVING count({2}) > 1 LIMIT 1",
+                    quote(table_.name), quote_list(key), quote(key.front())));
+  }
+
+  void erase_rows() {
+    target_.connection->execute("DELETE FROM " + target_.engine->own_rows(table_));
+  }
+
+  void retype(const Column& old, const std::string& declaration, bool is_key) {
+    try {
+      std::optional<Savepoint> savepoint;
+      if (target_.engine->ddl_is_transactional()) savepoint.emplace(*target_.connection);
+      target_.engine->retype_column(table_, old, declaration);
+      if (savepoint) savepoint->keep();
+    } catch (const DatabaseError& error) {
+      const bool by_a_value =
+          error.fault() == Fault::BadValue || error.fault() == Fault::UniqueViolation;
+      if (!by_a_value || !refresh_follows_) throw;
+      if (!target_.engine->ddl_is_transactional()) target_.connection->set_spoiled(false);
+      if (is_key || !old.nullable) {
+        erase_rows();
+      } else {
+        target_.connection->execute(fmt::format("UPDATE {} SET {} = NULL",
+                                                target_.engine->own_rows(table_), quote(old.name)));
+      }
+      target_.engine->retype_column(table_, old, declaration);
+    }
+    log::info("altered {}: column {} is now {}", to_string(table_.name), spell(old.name),
+              declaration);
+    look_again();
+  }
+
+  Target& target_;
+  const Member& member_;
+  bool refresh_follows_;
+  TableShape table_;
+};
+
+}  // namespace
+
+void provide_types(Source& source, Target& target, const Member& member, const Mapping& mapping) {
+  if (source.connection->dialect().engine() != target.connection->dialect().engine()) return;
+  std::vector<int> column_ids;
+  for (const MappedColumn& mapped : live_columns(mapping)) {
+    const bool is_bare = mapped.type.built_in && !contains(mapped.type.declaration, '.');
+    if (mapped.column_id && !is_bare) column_ids.push_back(*mapped.column_id);
+  }
+  if (column_ids.empty()) return;
+  target.engine->provide_types(source.engine->type_definitions(member.source, column_ids));
+}
+
+void create_target_table(Source& source, Target& target, const Member& member,
+                         const Mapping& mapping, const Registration& registration) {
+  const Mapping live = live_columns(mapping);
+  const auto original = source.connection->dialect().describe(*source.connection, member.source);
+  std::vector<NewColumn> columns = new_columns(live);
+  Strings key(registration.key().size());
+  for (size_t index = 0; index < live.size(); ++index) {
+    const RegisteredColumn* registered = source_column(registration, live[index]);
+    if (live[index].is_key && registered != nullptr)
+      key.at(registered->key_position - 1) = live[index].target_name;
+    const Column* column =
+        original && live[index].is_plain() ? original->column(*live[index].source_name) : nullptr;
+    columns[index].numbered = column != nullptr && column->sequence && !column->nullable;
+  }
+  Strings definitions = target.engine->declare(columns);
+  for (size_t index = 0; index < columns.size(); ++index) {
+    definitions[index] = fmt::format("{} {}{}", quote(columns[index].name), definitions[index],
+                                     columns[index].is_key ? " NOT NULL" : "");
+  }
+  if (!key.empty()) definitions.push_back("PRIMARY KEY (" + quote_list(key) + ")");
+
+  target.engine->create_schema(member.target.schema);
+  provide_types(source, target, member, mapping);
+  target.connection->execute(fmt::format("CREATE TABLE {} ({}){}", quote(member.target),
+                                         join(definitions, ", "), target.engine->table_options()));
+}
+
+void alter_target_table(Target& target, const Member& member, const Mapping& before,
+                        const MappingUpdate& update, bool refresh_follows) {
+  TableAlterer alterer(target, member, refresh_follows);
+  alterer.rename_columns(update.renames);
+  const Mapping live = live_columns(update.mapping);
+  const Strings declarations = target.engine->declare(new_columns(live));
+  Strings key;
+  for (size_t index = 0; index < live.size(); ++index) {
+    const MappedColumn& mapped = live[index];
+    const MappedColumn* old = find_by(before, &MappedColumn::target_name, mapped.target_name);
+    if (const ColumnRename* rename = find_by(update.renames, &ColumnRename::to, mapped.target_name);
+        rename != nullptr && old == nullptr) {
+      old = find_by(before, &MappedColumn::target_name, rename->from);
+    }
+    const bool type_changed = old == nullptr || old->type.declaration != mapped.type.declaration ||
+                              (mapped.is_key && !old->is_key);
+    alterer.provide_column(mapped, declarations[index], type_changed);
+    if (mapped.is_key) key.push_back(mapped.target_name);
+  }
+  for (const MappedColumn& old : before) {
+    if (find_by(live, &MappedColumn::target_name, old.target_name) == nullptr) {
+      alterer.release_column(old.target_name);
+    }
+  }
+  alterer.provide_key(key);
+}
+
+void rename_target_table(Target& target, const TableName& from, const TableName& to) {
+  Connection& connection = *target.connection;
+  if (!connection.dialect().table_exists(connection, from)) return;
+  if (connection.dialect().name_is_taken(connection, to)) {
+    throw MemberError(
+        from, fmt::format("its source was renamed, but {} exists already. Rename or drop "
+                          "that, or set the member's target_prefix to NULL to keep the name.",
+                          to_string(to)));
+  }
+  target.engine->require_valid_name(to.table);
+  target.engine->rename_table(from, to);
+  log::info("renamed {} to {}", to_string(from), to_string(to));
+}
+
+TableName stage_table(const Target& target, const std::string& set_name, const TableName& member) {
+  return target.connection->dialect().control_table(
+      fmt::format("stage_{:x}", hash_bytes(quote(set_name) + quote(member))));
+}
+
+void drop_stage_table(Target& target, const std::string& set_name, const TableName& member) {
+  const TableName stage = stage_table(target, set_name, member);
+  if (!target.connection->dialect().table_exists(*target.connection, stage)) return;
+  target.connection->execute("DROP TABLE " + quote(stage));
+}
+
+TableShape require_target_table(Target& target, const TableName& name) {
+  auto table = target.connection->dialect().describe(*target.connection, name);
+  if (table) return std::move(*table);
+  throw MemberError(
+      name, "it is missing at the target. 'synchpoint-apply refresh' creates and fills it again.");
+}
+
+bool holds_rows(Target& target, const TableShape& table) {
+  return target.connection->query_flag("SELECT 1 FROM " + target.engine->own_rows(table) +
+                                       " LIMIT 1");
+}
+
+}  // namespace synchpoint::apply

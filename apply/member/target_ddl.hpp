@@ -1,0 +1,52 @@
+#pragma once
+
+#include "apply/engine/endpoints.hpp"
+#include "apply/member/mapping.hpp"
+#include "common/db/transaction.hpp"
+
+// Makes and alters target tables. Each step looks at the table first, so that it is safe to repeat
+// where DDL commits by itself and a crash may come before the control rows.
+namespace synchpoint::apply {
+
+// A transaction that holds DDL and then control rows, as far as the engine can. Where DDL commits
+// by itself, the transaction begins after it.
+class DdlTransaction {
+ public:
+  explicit DdlTransaction(Target& target) : target_(target) {
+    if (target.engine->ddl_is_transactional()) end_of_ddl();
+  }
+
+  void end_of_ddl() {
+    if (!transaction_) transaction_.emplace(*target_.connection);
+  }
+  void commit() {
+    if (transaction_) transaction_->commit();
+  }
+
+ private:
+  Target& target_;
+  std::optional<Transaction> transaction_;
+};
+
+// Creates the enums, domains and other types that the mapped columns need.
+void provide_types(Source& source, Target& target, const Member& member, const Mapping& mapping);
+
+// The registration gives the order of the key; the source's catalogue, which columns are numbered.
+void create_target_table(Source& source, Target& target, const Member& member,
+                         const Mapping& mapping, const Registration& registration);
+
+// Makes the table take `update.mapping` in place of `before`. Drops nothing. Values that do not
+// convert to a new type are erased only if `refresh_follows`.
+void alter_target_table(Target& target, const Member& member, const Mapping& before,
+                        const MappingUpdate& update, bool refresh_follows);
+
+void rename_target_table(Target& target, const TableName& from, const TableName& to);
+
+// Where a member's copy waits until its siblings have caught up.
+TableName stage_table(const Target& target, const std::string& set_name, const TableName& member);
+void drop_stage_table(Target& target, const std::string& set_name, const TableName& member);
+
+TableShape require_target_table(Target& target, const TableName& name);
+bool holds_rows(Target& target, const TableShape& table);
+
+}  // namespace synchpoint::apply

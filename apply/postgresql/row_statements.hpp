@@ -1,0 +1,16 @@
+#pragma once
+
+#include "apply/engine/target_engine.hpp"
+
+// Statements that change a whole batch of rows at once. The rows come as one array for each
+// column, so no temporary table is needed.
+namespace synchpoint::apply {
+
+Params column_arrays(const RowBatch& rows);
+
+std::string update_by_arrays(const TableShape& table, WrittenColumns values, WrittenColumns key);
+std::string delete_by_arrays(const TableShape& table, WrittenColumns key);
+std::string delete_matching_by_arrays(const TableShape& table, WrittenColumns columns,
+                                      size_t indexed);
+
+}  // namespace synchpoint::apply

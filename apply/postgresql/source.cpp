@@ -1,0 +1,91 @@
+#include "apply/postgresql/source.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "common/db/transaction.hpp"
+#include "common/embedded_sql.hpp"
+#include "common/postgresql/catalog.hpp"
+#include "common/postgresql/dialect.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+class PostgresqlSource final : public SourceEngine {
+ public:
+  explicit PostgresqlSource(Connection& source) : source_(source) {}
+
+  Strings search_path() override { return postgresql::search_path(source_); }
+
+  std::string how_to_grant_rights() override {
+    return fmt::format(
+        "Apply's role needs SELECT on the source tables, and: GRANT USAGE ON SCHEMA asn TO {0}; "
+        "GRANT SELECT ON ALL TABLES IN SCHEMA asn TO {0}; GRANT INSERT ON asn.ibmsnap_signal TO "
+        "{0}; "
+        "GRANT INSERT, UPDATE, DELETE ON asn.ibmsnap_pruncntl, asn.ibmsnap_prune_set TO {0};",
+        source_.query_value("SELECT quote_ident(current_user)").value_or(""));
+  }
+
+  std::string own_rows(const TableShape& table) const override {
+    return postgresql::own_rows(table);
+  }
+
+  std::vector<TypeDefinition> type_definitions(const TableName& table,
+                                               const std::vector<int>& column_ids) override {
+    const std::string ids = join(column_ids, ",", [](int id) { return std::to_string(id); });
+    const Transaction scope(source_);
+    source_.execute("SET LOCAL search_path = pg_catalog");  // so that every name has its schema
+    const RowBatch rows = source_.query(
+        embedded_sql("postgresql/used_types.sql") + embedded_sql("postgresql/type_definitions.sql"),
+        {postgresql::table_oid(source_, table), "{" + ids + "}"});
+    return map_to(rows, [](Row row) {
+      Fields fields(row);
+      return TypeDefinition{fields.table_name(), fields.text(),
+                            nlohmann::json::parse(fields.text()).get<Strings>()};
+    });
+  }
+
+  // Only a view keeps an expression's type with its limits. A WHERE clause refuses aggregates and
+  // functions that return sets.
+  ColumnType expression_type(const TableShape& table, const std::string& expression) override {
+    const Transaction scope(source_);
+    source_.execute(
+        fmt::format("CREATE TEMPORARY VIEW synchpoint_expression AS SELECT ({0}\n) AS value "
+                    "FROM (SELECT {1} FROM {2}) AS {3} WHERE ({0}\n) IS NULL",
+                    expression, quote_list(map_to(table.columns, &Column::name)), own_rows(table),
+                    quote(table.name.table)));
+    const auto oid =
+        source_.query_value("SELECT CAST(to_regclass('pg_temp.synchpoint_expression') AS oid)");
+    return postgresql::describe_by_oid(source_, oid.value_or("0")).value().columns.at(0).type;
+  }
+
+  bool has_old_writers(const Registration& registration) override {
+    return registration.writer_horizon &&
+           source_.query_flag(embedded_sql("postgresql/old_writers.sql"),
+                              {registration.writer_horizon, quote(registration.source)});
+  }
+
+  // LOCK takes no snapshot. To one taken earlier, a table that was truncated or rewritten since
+  // would look empty.
+  std::string take_snapshot(const std::vector<TableName>& tables) override {
+    source_.execute(fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE",
+                                join(tables, ", ", [](auto& table) { return quote(table); })));
+    return source_.query_value("SELECT CAST(pg_current_snapshot() AS text)").value_or("");
+  }
+
+  std::string unseen_by(const std::string& snapshot) const override {
+    return fmt::format("NOT pg_visible_in_snapshot(CAST(CAST(ibmsnap_uowid AS text) AS xid8), {})",
+                       source_.dialect().literal(snapshot));
+  }
+
+ private:
+  Connection& source_;
+};
+
+}  // namespace
+
+std::unique_ptr<SourceEngine> postgresql_source(Connection& source) {
+  return std::make_unique<PostgresqlSource>(source);
+}
+
+}  // namespace synchpoint::apply

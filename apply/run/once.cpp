@@ -1,0 +1,153 @@
+#include <list>
+
+#include "apply/run/run.hpp"
+#include "apply/run/worker.hpp"
+#include "common/log.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using Kind = CycleResult::Kind;
+
+constexpr Duration kPoll{20};
+
+// One set's way to its goal.
+struct Errand {
+  std::string set_name;
+  std::optional<std::string> tracer;
+  std::optional<Position> goal;  // for Goal::Committed, known once Capture has met the tracer
+  Deadline patience;             // renewed by any progress
+  Position captured;
+  std::optional<Position> applied;
+};
+
+class OnceRun {
+ public:
+  OnceRun(const RunRequest& request, Goal goal)
+      : request_(request),
+        goal_(goal),
+        target_(request.target),
+        filter_(target_, request),
+        worker_(request.target, request.source) {}
+
+  ExitCode run() {
+    if (goal_ != Goal::Refreshed)
+      lock_ = await_lock(*target_.connection, filter_.lock_name(), kDyingSessionWait);
+    if (!lock_ && goal_ == Goal::Captured) {
+      throw TryLater("another Apply is running qualifier {} on {}", filter_.qualifier(),
+                     request_.target.label());
+    }
+    std::list<Errand> errands;
+    for (const SubscriptionSet& set : filter_.read(target_)) errands.push_back({set.name});
+    while (true) {
+      progressed_ = false;
+      const std::vector<SubscriptionSet> sets = filter_.read(target_);
+      errands.remove_if([&](Errand& errand) {
+        const SubscriptionSet* set = find_by(sets, &SubscriptionSet::name, errand.set_name);
+        return set == nullptr || take_turn(errand, *set);
+      });
+      if (errands.empty()) return worst_;
+      pause_for(progressed_ ? Duration::zero() : kPoll);
+    }
+  }
+
+ private:
+  // Returns whether the errand has ended, well or badly.
+  bool take_turn(Errand& errand, const SubscriptionSet& set) {
+    bool connected = false;
+    try {
+      if (!set.active && goal_ == Goal::Captured) return true;
+      if (!set.active)
+        return give_up(set, Failure("it is deactivated. Set activate = 1 in ibmsnap_subs_set."));
+      Source& source = worker_.source_of(set);
+      connected = true;
+      watch_source(errand, source);
+      return advance(errand, set);
+    } catch (const Error& error) {
+      throw_if_stop_requested();
+      worker_.disconnect(set);
+      record_failure(target_, set, error, true);
+      // Work may have been committed by now, which exit code 2 would deny.
+      const bool midway = error.code() == ExitCode::Usage && (connected || !request_.source);
+      return give_up(set, midway ? Error(ExitCode::Failed, error.what()) : error);
+    }
+  }
+
+  void watch_source(Errand& errand, Source& source) {
+    if (errand.goal) return;
+    const Position captured = source.control.progress().synchpoint;
+    if (!errand.tracer || captured > errand.captured) errand.patience = Deadline(request_.wait);
+    errand.captured = captured;
+    if (goal_ != Goal::Committed) {
+      errand.goal = captured;
+    } else if (!errand.tracer) {
+      errand.tracer = source.control.send_tracer();
+    } else {
+      errand.goal = source.control.tracer(*errand.tracer).position;
+      if (errand.goal) errand.patience = Deadline(request_.wait);
+    }
+  }
+
+  // A daemon that holds the qualifier does the work. We step in, under the set's own lock, only to
+  // hear a failure at first hand, or if the daemon does not get to this set.
+  bool leaves_it_to_daemon(const Errand& errand, const SubscriptionSet& set) {
+    if (goal_ != Goal::Committed) return false;
+    if (!lock_)
+      lock_ = target_.connection->dialect().try_lock(*target_.connection, filter_.lock_name());
+    return !lock_ && set.status != SetStatus::Failed && !errand.patience.passed();
+  }
+
+  bool advance(Errand& errand, const SubscriptionSet& set) {
+    if (std::exchange(errand.applied, set.synchpoint) != set.synchpoint && errand.goal) {
+      errand.patience = Deadline(request_.wait);
+    }
+    if (leaves_it_to_daemon(errand, set)) return errand.goal && set.has_reached(*errand.goal);
+    const CycleResult result = worker_.run_cycle(
+        set,
+        {.record_idle = errand.goal.has_value(), .refresh_is_ordered = goal_ == Goal::Refreshed});
+    if (result.kind == Kind::Current && errand.goal) return true;
+    if (result.kind == Kind::Advanced) {
+      progressed_ = true;
+      errand.patience = Deadline(request_.wait);
+      // A busy source would keep a set from ever being current.
+      const SubscriptionSet now = target_.control.require_set(set.name);
+      return errand.goal && now.status == SetStatus::MoreToDo && now.has_reached(*errand.goal);
+    }
+    if (result.kind == Kind::Busy && goal_ != Goal::Captured) return false;
+    // Under cron Capture runs before Apply, and so cannot answer what Apply has just sent.
+    const bool hopeless = result.kind == Kind::AwaitingTracer && goal_ != Goal::Committed &&
+                          !worker_.source_of(set).control.capture_is_running();
+    if (!hopeless && !errand.patience.passed()) return false;
+    const std::string reason =
+        result.reason.empty() ? "Capture has not answered the tracer" : result.reason;
+    return give_up(set, TryLater("{}. The next run goes on from here.{}", reason,
+                                 reason.find("Capture has") == std::string::npos
+                                     ? ""
+                                     : " See that 'synchpoint-capture run' runs before it."));
+  }
+
+  bool give_up(const SubscriptionSet& set, const Error& error) {
+    log::error("set {}: {}", set.name, error.what());
+    if (worst_ == ExitCode::Done || error.code() < worst_) worst_ = error.code();
+    return true;
+  }
+
+  const RunRequest& request_;
+  Goal goal_;
+  Target target_;
+  SetFilter filter_;
+  std::unique_ptr<Lock> lock_;
+  Worker worker_;
+  bool progressed_ = false;
+  ExitCode worst_ = ExitCode::Done;
+};
+
+}  // namespace
+
+ExitCode run_once(const RunRequest& request, Goal goal) {
+  catch_stop_signals();
+  return OnceRun(request, goal).run();
+}
+
+}  // namespace synchpoint::apply

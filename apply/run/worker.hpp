@@ -1,0 +1,32 @@
+#pragma once
+
+#include "apply/cycle/cycle.hpp"
+
+namespace synchpoint::apply {
+
+// Runs cycles, one at a time, on connections that it opens as needed and drops after a failure.
+class Worker {
+ public:
+  // `source` takes the place of the address that each set remembers.
+  Worker(Address target, std::optional<Address> source)
+      : target_address_(std::move(target)), source_address_(std::move(source)) {}
+
+  Source& source_of(const SubscriptionSet& set);
+  CycleResult run_cycle(const SubscriptionSet& set, CycleOptions options);
+  // After an error nothing is known of the state of the set's connections.
+  void disconnect(const SubscriptionSet& set);
+
+ private:
+  Address target_address_;
+  std::optional<Address> source_address_;
+  std::unique_ptr<Target> target_;
+  std::map<std::string, std::unique_ptr<Source>> sources_;  // by remembered address
+  std::map<std::string, ShapeCache> caches_;                // by set
+};
+
+// Records in the set's row, and with `add_to_trail` in the trail, that a cycle has failed.
+// Returns false if the target would not take that either.
+bool record_failure(Target& target, const SubscriptionSet& set, const Error& error,
+                    bool add_to_trail);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "common/db/connection.hpp"
+#include "common/db/table_shape.hpp"
+
+namespace synchpoint::apply {
+
+// A CREATE TABLE statement taken apart, without its comments.
+struct TableText {
+  explicit TableText(std::string_view create_table);
+
+  Strings definitions;  // the columns first, in their order
+  std::string tail;     // after the closing parenthesis
+};
+
+// SQLite cannot alter a column, so this makes the table again from its own text, with its rows,
+// indexes and triggers. `edit` gets what follows the column's name. Needs a transaction.
+void rebuild_with_column(Connection& target, const TableShape& table, const Column& column,
+                         const std::function<std::string(std::string)>& edit);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,121 @@
+#include "apply/sqlite/target.hpp"
+
+#include "apply/sqlite/table_rebuild.hpp"
+#include "common/db/dialect.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// Decimals are text: any other affinity would make floats of them.
+const char* declaration_for(const ColumnType& type) {
+  switch (type.kind) {
+    case TypeKind::Boolean:
+    case TypeKind::Integer: return "INTEGER";
+    case TypeKind::Float: return "REAL";
+    case TypeKind::Binary: return "BLOB";
+    default: return "TEXT";
+  }
+}
+
+// A column takes any value, but its affinity may convert it.
+std::optional<ValueRule> rule_by_affinity(const ColumnType& source, const ColumnType& target) {
+  const bool numeric = target.kind != TypeKind::Text && target.kind != TypeKind::Binary;
+  const std::string declared = to_upper(target.declaration);
+  // DATETIME, JSON and other names that SQLite does not know are numeric as well.
+  const bool meant_for_numbers =
+      numeric && (target.kind != TypeKind::Decimal || declared.starts_with("NUM") ||
+                  declared.starts_with("DEC"));
+  constexpr int64_t kDoubleDigits = 15;
+  ValueRule rule;
+  switch (source.kind) {
+    case TypeKind::Boolean:
+      rule.form = ValueRule::Form::Digit;
+      rule.binding = Binding::Integer;
+      return rule;
+    case TypeKind::Integer:
+      rule.binding = Binding::Integer;
+      if (target.kind == TypeKind::Float && source.size > 4) rule.range = integer_range(6);
+      return rule;
+    case TypeKind::Decimal:
+      if (numeric && (!source.size || source.size > kDoubleDigits))
+        rule.max_significant_digits = kDoubleDigits;
+      return rule;
+    case TypeKind::Float:
+      if (target.kind != TypeKind::Text) rule.binding = Binding::Double;
+      return rule;
+    case TypeKind::Binary:
+      rule.form = ValueRule::Form::Bytes;
+      rule.binding = Binding::Bytes;
+      break;
+    case TypeKind::Instant: rule.form = ValueRule::Form::FullZone; break;
+    default: rule.no_number = numeric;
+  }
+  return meant_for_numbers ? std::nullopt : std::optional(rule);
+}
+
+// The connection has foreign keys off: the source's log holds what its cascades did.
+class SqliteTarget final : public TargetEngine {
+ public:
+  using TargetEngine::TargetEngine;
+
+  std::string schema_for(const std::string& /*source_schema*/,
+                         const std::optional<std::string>& requested) override {
+    if (requested.value_or("main") == "main") return "";
+    throw UsageError("SQLite has no schemas. To keep names apart, use --target-prefix.");
+  }
+
+  void require_valid_name(const std::string& /*any*/) const override {}
+  std::string fold_table(const std::string& name) const override { return to_lower(name); }
+
+  Strings declare(const std::vector<NewColumn>& columns) override {
+    return map_to(columns, [](const NewColumn& column) -> std::string {
+      return declaration_for(column.type);
+    });
+  }
+
+  std::optional<ValueRule> rule_for(const ColumnType& source, const Column& column) override {
+    auto rule = rule_by_affinity(source, column.type);
+    if (rule) rule->comparand = "? COLLATE BINARY";
+    return rule;
+  }
+
+  std::string_view exact_collation() const override { return "BINARY"; }
+
+  void retype_column(const TableShape& table, const Column& column,
+                     const std::string& declaration) override {
+    if (to_upper(column.type.declaration) == declaration) return;
+    rebuild_with_column(target(), table, column, [&](const std::string& definition) {
+      return declaration + " " + definition.substr(column.type.declaration.size());
+    });
+  }
+
+  void allow_null(const TableShape& table, const Column& column) override {
+    rebuild_with_column(target(), table, column, [](std::string definition) {
+      constexpr std::string_view kNotNull = "NOT NULL";
+      const size_t at = to_upper(definition).find(kNotNull);
+      return at == std::string::npos ? definition : definition.erase(at, kNotNull.size());
+    });
+  }
+
+  int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,
+                          const RowBatch& rows) override {
+    const std::string matches = comparisons(columns, "IS");
+    if (indexed > 0) {  // no two rows match, and the table may have no rowid
+      return target().execute_each(fmt::format("DELETE FROM {} WHERE {}", own_rows(table), matches),
+                                   bindings_of(columns), rows);
+    }
+    return target().execute_each(
+        fmt::format("DELETE FROM {0} WHERE _rowid_ = (SELECT _rowid_ FROM {0} WHERE {1} LIMIT 1)",
+                    own_rows(table), matches),
+        bindings_of(columns), rows);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<TargetEngine> sqlite_target(Connection& target) {
+  return std::make_unique<SqliteTarget>(target);
+}
+
+}  // namespace synchpoint::apply

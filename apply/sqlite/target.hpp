@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "apply/engine/target_engine.hpp"
+
+namespace synchpoint::apply {
+
+std::unique_ptr<TargetEngine> sqlite_target(Connection& target);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,254 @@
+#include "apply/write/table_writer.hpp"
+
+#include <numeric>
+
+#include "common/db/transaction.hpp"
+#include "common/fault_point.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+std::string show(Field value) {
+  constexpr size_t kShownBytes = 80;
+  if (!value) return "NULL";
+  return std::string(clip(*value, kShownBytes)) + (value->size() > kShownBytes ? "..." : "");
+}
+
+std::vector<size_t> indexes(size_t from, size_t to) {
+  std::vector<size_t> all(to - from);
+  std::iota(all.begin(), all.end(), from);
+  return all;
+}
+
+}  // namespace
+
+TableWriter::TableWriter(Target& target, const BoundMember& member, ErrorDetail detail)
+    : target_(target),
+      member_(member),
+      detail_(detail),
+      all_(indexes(0, member.columns.size())),
+      key_(indexes(0, member.key_width)),
+      row_limit_(target.engine->row_limit()) {
+  for (const size_t index : all_) {
+    const auto& [column, rule] = member.columns[index];
+    checked_.push_back(!rule.takes_all_as_is());
+    if (column.sequence) numbers_[index];
+  }
+}
+
+std::string TableWriter::describe_row(Row row) const {
+  constexpr size_t kShownWithoutKey = 3;
+  const Layout shown = key_.empty() ? indexes(0, std::min(all_.size(), kShownWithoutKey)) : key_;
+  return fmt::format(
+      "{} ({}) = ({})", key_.empty() ? "row" : "key",
+      join(shown, ", ", [&](size_t i) { return spell(member_.columns[i].column.name); }),
+      join(shown, ", ", [&](size_t i) { return show(row[i]); }));
+}
+
+void TableWriter::refuse(Row row, size_t column, const std::string& objection) const {
+  const Column& target = member_.columns[column].column;
+  throw MemberError(
+      member_.table.name,
+      fmt::format(
+          "{}: column {} ({}) cannot hold {}: {}. Change the column's type, or map the value "
+          "with: synchpoint-apply subscribe ... --column '{}=EXPRESSION'",
+          describe_row(row), spell(target.name), target.type.declaration,
+          row[column] ? enquote(show(row[column]), '\'') : "NULL", objection, spell(target.name)),
+      Fault::BadValue, "22000");
+}
+
+template <typename Refusal>
+void TableWriter::pass_on(const DatabaseError& error, const std::string& place) const {
+  std::string remedy;
+  if (error.fault() == Fault::ForeignKeyViolation) {
+    remedy = "Make the foreign key DEFERRABLE, or let Apply suspend it: " +
+             target_.engine->how_to_suspend_constraints();
+  } else if (error.fault() == Fault::Denied) {
+    remedy = "Grant Apply's user SELECT, INSERT, UPDATE and DELETE on it.";
+  } else {
+    remedy = "Mend the target's rows or definition, or map the value with --column, and run again.";
+  }
+  throw Refusal(member_.table.name, fmt::format("{}{}. {}", place, error.what(), remedy),
+                error.fault(), error.sqlstate());
+}
+
+void TableWriter::convert(Row row, const Layout& layout, RowBatch& batch) {
+  const size_t start = batch.bytes().size();
+  for (const size_t index : layout) {
+    const Field value = row[index];
+    if (checked_[index]) {
+      const ValueRule& rule = member_.columns[index].rule;
+      if (const auto objection = rule.objection(value)) refuse(row, index, *objection);
+      rule.convert(value, batch);
+    } else {
+      batch.add(value);
+    }
+    if (batch.bytes().size() - start > row_limit_.first) {
+      refuse(row, index,
+             fmt::format("a row may have {} bytes ({})", row_limit_.first, row_limit_.second));
+    }
+  }
+}
+
+void TableWriter::note_numbers(Row row) {
+  for (auto& [index, seen] : numbers_) {
+    const auto number = parse_integer(row[index].value_or(""));
+    if (!number) continue;
+    seen = seen ? ValueRule::Range{std::min(seen->least, *number), std::max(seen->most, *number)}
+                : ValueRule::Range{*number, *number};
+  }
+}
+
+int64_t TableWriter::send_batch(Rows rows, const Layout& layout, const RowBatch& batch,
+                                const Statement& statement) {
+  try {
+    if (detail_ == ErrorDetail::Batch) return statement(batch);
+    Savepoint savepoint(*target_.connection);
+    const int64_t matched = statement(batch);
+    savepoint.keep();
+    return matched;
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    const bool by_a_row = error.fault() == Fault::BadValue ||
+                          error.fault() == Fault::UniqueViolation || error.fault() == Fault::Other;
+    if (rows.size() == 1) pass_on<MemberError>(error, describe_row(rows.front()) + ": ");
+    if (!by_a_row) pass_on<MemberError>(error, "");
+    if (detail_ == ErrorDetail::Batch) pass_on<RefusedBatch>(error, "");
+  }
+  const size_t half = rows.size() / 2;
+  const int64_t matched = send(rows.first(half), layout, statement);
+  return matched + send(rows.subspan(half), layout, statement);
+}
+
+int64_t TableWriter::send(Rows rows, const Layout& layout, const Statement& statement) {
+  int64_t matched = 0;
+  RowBatch batch(std::max<size_t>(layout.size(), 1));
+  while (!rows.empty()) {
+    size_t count = 0;
+    batch.clear();
+    while (count < rows.size() && batch.memory() < kBatchBytes)
+      convert(rows[count++], layout, batch);
+    matched += send_batch(rows.first(count), layout, batch, statement);
+    rows = rows.subspan(count);
+    fault_point("apply-rows");
+    throw_if_stop_overdue();
+  }
+  return matched;
+}
+
+BulkInsert TableWriter::bulk_insert(const TableName& into) const {
+  return {quote(into),
+          map_to(member_.columns, [](auto& written) { return quote(written.column.name); }),
+          map_to(member_.columns, [](auto& written) { return written.rule.binding; })};
+}
+
+void TableWriter::insert(Rows rows) {
+  for (const Row row : rows) note_numbers(row);
+  send(rows, all_, [this](const RowBatch& batch) {
+    target_.connection->insert(bulk_insert(member_.table.name), batch);
+    return 0;
+  });
+}
+
+int64_t TableWriter::load(RowStream& stream, const TableName& into) {
+  const auto guarded = [this](auto step) {
+    try {
+      step();
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      pass_on<RefusedBatch>(error, "");
+    }
+  };
+  std::unique_ptr<RowLoader> loader;
+  if (detail_ == ErrorDetail::Batch)
+    guarded([&] { loader = target_.connection->load(bulk_insert(into)); });
+  int64_t loaded = 0;
+  RowBatch converted(all_.size());
+  for (RowBatch batch; stream.next(batch); loaded += static_cast<int64_t>(batch.size())) {
+    for (const Row row : batch) note_numbers(row);
+    if (loader) {
+      converted.clear();
+      for (const Row row : batch) convert(row, all_, converted);
+      guarded([&] { loader->add(converted); });
+    } else {
+      send(map_to(batch, std::identity()), all_, [&](const RowBatch& rows) {
+        target_.connection->insert(bulk_insert(into), rows);
+        return 0;
+      });
+    }
+    fault_point("refresh-batch");
+    throw_if_stop_requested();
+  }
+  if (loader) guarded([&] { loader->finish(); });
+  return loaded;
+}
+
+int64_t TableWriter::update(Rows rows) {
+  for (const Row row : rows) note_numbers(row);
+  // A table of nothing but its key has its key set, which tells whether the row is there.
+  const size_t first = member_.key_width == all_.size() ? 0 : member_.key_width;
+  Layout layout = indexes(first, all_.size());
+  layout.insert(layout.end(), key_.begin(), key_.end());
+  return send(rows, layout, [&](const RowBatch& batch) {
+    return target_.engine->update_rows(
+        member_.table, WrittenColumns(member_.columns).subspan(first), member_.key(), batch);
+  });
+}
+
+int64_t TableWriter::move(Row old_key, Row values) {
+  note_numbers(values);
+  RowBatch batch(all_.size() + key_.size());
+  convert(values, all_, batch);
+  convert(old_key, key_, batch);
+  return send_batch({&old_key, 1}, {}, batch, [this](const RowBatch& row) {
+    return target_.engine->update_rows(member_.table, member_.columns, member_.key(), row);
+  });
+}
+
+int64_t TableWriter::erase_keys(Rows keys) {
+  return send(keys, key_, [this](const RowBatch& batch) {
+    return target_.engine->delete_rows(member_.table, member_.key(), batch);
+  });
+}
+
+int64_t TableWriter::erase_matching(Rows rows) {
+  return send(rows, all_, [this](const RowBatch& batch) {
+    return target_.engine->delete_matching(member_.table, member_.columns, member_.key_width,
+                                           batch);
+  });
+}
+
+int64_t TableWriter::erase_all() {
+  try {
+    // Not TRUNCATE: that commits on MariaDB, and on PostgreSQL empties the table for older
+    // snapshots.
+    return target_.connection->execute("DELETE FROM " + target_.engine->own_rows(member_.table));
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    pass_on<MemberError>(error, "");
+  }
+}
+
+void TableWriter::copy_aside(Rows keys, const std::string& into, const Strings& columns) {
+  send(keys, key_, [&](const RowBatch& batch) {
+    return target_.engine->copy_rows(member_.table, member_.key(), batch, into, columns);
+  });
+}
+
+void TableWriter::finish() {
+  for (auto& [index, seen] : numbers_) {
+    if (!seen) continue;
+    const Column& column = member_.columns[index].column;
+    try {
+      target_.engine->advance_sequence(column, *std::exchange(seen, {}));
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Denied) throw;
+      throw MemberError(member_.table.name,
+                        fmt::format("{}. Grant Apply's user SELECT and UPDATE on the sequence {}.",
+                                    error.what(), column.sequence.value_or("")));
+    }
+  }
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "apply/engine/endpoints.hpp"
+#include "apply/member/bound_member.hpp"
+#include "apply/member/member_error.hpp"
+
+namespace synchpoint::apply {
+
+using Rows = std::span<const Row>;
+
+// Writes source rows to one target table, in batches, within the caller's transaction. Each value
+// is checked and converted on the way. Rows begin with the member's columns; where only a key is
+// needed, with that. Errors that the table causes are MemberErrors.
+class TableWriter {
+ public:
+  TableWriter(Target& target, const BoundMember& member, ErrorDetail detail);
+
+  const BoundMember& member() const { return member_; }
+
+  void insert(Rows rows);
+  // Inserts a whole stream, in one statement where the engine can; `into` is the table or its
+  // stage.
+  int64_t load(RowStream& stream, const TableName& into);
+
+  // These return the number of rows that they found.
+  int64_t update(Rows rows);
+  int64_t move(Row old_key, Row values);
+  int64_t erase_keys(Rows keys);
+  int64_t erase_matching(Rows rows);
+  int64_t erase_all();
+  // Copies the rows with these keys, as far as they exist, to another table.
+  void copy_aside(Rows keys, const std::string& into, const Strings& columns);
+
+  // Advances the table's sequences past what was written.
+  void finish();
+
+ private:
+  using Layout = std::vector<size_t>;  // indexes of the member's columns
+  using Statement = std::function<int64_t(const RowBatch&)>;
+
+  void convert(Row row, const Layout& layout, RowBatch& batch);
+  void note_numbers(Row row);
+  int64_t send(Rows rows, const Layout& layout, const Statement& statement);
+  int64_t send_batch(Rows rows, const Layout& layout, const RowBatch& batch,
+                     const Statement& statement);
+  BulkInsert bulk_insert(const TableName& into) const;
+  std::string describe_row(Row row) const;
+  [[noreturn]] void refuse(Row row, size_t column, const std::string& objection) const;
+  template <typename Refusal>
+  [[noreturn]] void pass_on(const DatabaseError& error, const std::string& place) const;
+
+  Target& target_;
+  const BoundMember& member_;
+  ErrorDetail detail_;
+  Layout all_;
+  Layout key_;
+  std::vector<bool> checked_;  // for each column, whether its rule may object or convert
+  std::pair<size_t, std::string_view> row_limit_;
+  std::map<size_t, std::optional<ValueRule::Range>> numbers_;  // written to columns with a sequence
+};
+
+}  // namespace synchpoint::apply
