@@ -1,0 +1,88 @@
+#include "tests/faults/ledger.hpp"
+
+namespace harness {
+
+void create_ledger(Database& source) {
+  source.run(R"(
+    CREATE TABLE account (id int PRIMARY KEY, balance bigint NOT NULL);
+    CREATE TABLE entry (account int, amount int);
+    INSERT INTO account SELECT g, 0 FROM generate_series(1, 5) g;
+    CREATE SEQUENCE posting;
+    CREATE FUNCTION post() RETURNS void LANGUAGE sql AS $$
+      WITH added AS (INSERT INTO entry SELECT n % 5 + 1, n % 3 + 1 FROM nextval('posting') n
+                     RETURNING *)
+      UPDATE account SET balance = balance + amount FROM added WHERE id = added.account $$)");
+  post(source);
+}
+
+void post(Database& source, int count) {
+  for (int i = 0; i < count; ++i) source.run("SELECT post()");
+}
+
+Verdict a_posting_arrives(Database& source, Database& target, Duration limit) {
+  post(source, 1);
+  return eventually([&] { return same_tables(source, target); }, limit);
+}
+
+std::string contents(Database& database) {
+  return database.text("SELECT id, balance FROM account ORDER BY 1") + "\n\n" +
+         database.text("SELECT account, amount FROM entry ORDER BY 1, 2");
+}
+
+Verdict balanced(Database& database) {
+  const std::string torn = database.text(
+      "SELECT id, balance FROM account"
+      " WHERE balance <> (SELECT coalesce(sum(amount), 0) FROM entry WHERE entry.account = id)");
+  return Verdict(torn.empty()) << "on " << database.engine() << " the entries do not explain\n"
+                               << torn;
+}
+
+Verdict equal_after(long refreshes, Database& source, Database& target) {
+  if (Verdict equal = same_tables(source, target); !equal) return equal;
+  const long done = refresh_count(target);
+  return Verdict(done == refreshes)
+         << target.engine() << " was refreshed " << done << " times, not " << refreshes;
+}
+
+Verdict equal_without_reload(Database& source, Database& target) {
+  return equal_after(1, source, target);
+}
+
+Result run_when_free(const Command& command) {
+  Result result;
+  require(eventually([&] {
+    result = command.run();
+    return Verdict(result.code != kTryLater) << result.err;
+  }));
+  return result;
+}
+
+void kill_at(const std::string& point, const Command& command) {
+  require(exits(run_when_free(command.with_fault(point + ":kill")), kKilled));
+}
+
+Verdict has_lost_its_connection(const Process& daemon, const std::string& point) {
+  return eventually([&] { return mentions(daemon.log(), {"connection lost at " + point}); });
+}
+
+void await_no_sessions(Database& database) {
+  if (database.engine() == Engine::Sqlite) return;
+  const std::string sessions =
+      database.engine() == Engine::Postgres
+          ? "pg_stat_activity WHERE datname = current_database() AND application_name <> 'harness'"
+            " AND backend_type IN ('client backend', 'walsender')"
+          : "information_schema.processlist WHERE db = database() AND id <> connection_id()";
+  require(eventually([&] { return database.count(sessions) == 0; }));
+}
+
+MirroredLedger::MirroredLedger() {
+  create_ledger(source);
+  mirror(source, target);
+}
+
+LedgerOnEveryTarget::LedgerOnEveryTarget() {
+  create_ledger(source);
+  mirror(source, target);
+}
+
+}  // namespace harness

@@ -1,0 +1,42 @@
+// The source that the fault tests share. Each posting changes an account and adds a row to a table
+// without a key, where a change that was applied twice would show.
+#pragma once
+
+#include "tests/support/harness.hpp"
+
+namespace harness {
+
+void create_ledger(Database& source);
+// Commits `count` postings, each by itself.
+void post(Database& source, int count = 3);
+// Posts once, and succeeds when that has gone through whichever daemons are running.
+[[nodiscard]] Verdict a_posting_arrives(Database& source, Database& target,
+                                        Duration limit = kPatience);
+
+// Both tables, whole and in order.
+std::string contents(Database& database);
+// Succeeds if the database shows whole postings only.
+[[nodiscard]] Verdict balanced(Database& database);
+// Succeeds if the copies are equal, and were refreshed just so often.
+[[nodiscard]] Verdict equal_after(long refreshes, Database& source, Database& target);
+[[nodiscard]] Verdict equal_without_reload(Database& source, Database& target);
+
+// Runs again while the answer is "try later": a killed program's locks outlive it for a moment.
+[[nodiscard]] Result run_when_free(const Command& command);
+// Runs the command until it dies at a fault point.
+void kill_at(const std::string& point, const Command& command);
+[[nodiscard]] Verdict has_lost_its_connection(const Process& daemon, const std::string& point);
+// Returns once the server has no session of the programs left in this database.
+void await_no_sessions(Database& database);
+
+// The ledger, mirrored to SQLite.
+struct MirroredLedger : OneTarget {
+  MirroredLedger();
+};
+
+// The ledger, mirrored to each engine in turn.
+struct LedgerOnEveryTarget : EveryTarget {
+  LedgerOnEveryTarget();
+};
+
+}  // namespace harness
