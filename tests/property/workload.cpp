@@ -27,10 +27,10 @@ const Words kStatements = {
     "UPDATE team SET league = # / 4, place = # WHERE id = #",
     "UPDATE team SET rival = # WHERE id = #",
     "UPDATE team SET rival = NULL WHERE id > #",
-    "UPDATE team SET id = 0 WHERE id = $; UPDATE team SET id = $ WHERE id = %;"
-    " UPDATE team SET id = % WHERE id = 0",
-    "UPDATE team SET code = '' WHERE code = 'c$'; UPDATE team SET code = 'c$' WHERE code = 'c%';"
-    " UPDATE team SET code = 'c%' WHERE code = ''",
+    ("UPDATE team SET id = 0 WHERE id = $; UPDATE team SET id = $ WHERE id = %;"
+     " UPDATE team SET id = % WHERE id = 0"),
+    ("UPDATE team SET code = '' WHERE code = 'c$'; UPDATE team SET code = 'c$' WHERE code = 'c%';"
+     " UPDATE team SET code = 'c%' WHERE code = ''"),
     "DELETE FROM team WHERE id = #",
     "DELETE FROM team WHERE id = $; INSERT INTO team VALUES ($, 'c#', 0, #, $, nextval('birth'))",
     "INSERT INTO player VALUES (#, #, #, nextval('birth'))",
@@ -44,8 +44,8 @@ const Words kStatements = {
     "INSERT INTO step SELECT coalesce(max(n), 0) + 1, 't#' FROM step",
     "UPDATE step SET n = n + 1 WHERE n >= $; INSERT INTO step VALUES ($, 't#')",
     "UPDATE step SET n = $ + % - n WHERE n IN ($, %)",
-    "INSERT INTO step VALUES ($, 'new'); DELETE FROM step WHERE n = $ AND task <> 'new';"
-    " UPDATE step SET task = 't#' WHERE n = $",
+    ("INSERT INTO step VALUES ($, 'new'); DELETE FROM step WHERE n = $ AND task <> 'new';"
+     " UPDATE step SET task = 't#' WHERE n = $"),
     "DELETE FROM step WHERE n = # OR n > 12",
     "INSERT INTO tally VALUES (# / 3, nullif(# / 5, 0)), (# / 3, NULL)",
     "INSERT INTO tally SELECT * FROM tally WHERE a = # / 3 LIMIT 2",
@@ -54,7 +54,10 @@ const Words kStatements = {
     "DELETE FROM tally WHERE ctid IN (SELECT ctid FROM tally WHERE a = # / 3 LIMIT 2)",
 };
 
-const Words kTruncations = {"TRUNCATE team CASCADE", "TRUNCATE player", "TRUNCATE step, tally"};
+// A table cannot be truncated while checks of it are pending.
+const Words kTruncations = {
+    "TRUNCATE team CASCADE", "TRUNCATE player",
+    "SET CONSTRAINTS ALL IMMEDIATE; TRUNCATE step, tally; SET CONSTRAINTS ALL DEFERRED"};
 
 }  // namespace
 
