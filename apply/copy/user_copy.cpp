@@ -52,7 +52,11 @@ int64_t replacements(Target& target, Members members, const WriteOptions& option
 int64_t in_order_or_replaced(Target& target, Members members, const WriteOptions& options) {
   const auto reworked =
       attempt(target, [&] { return std::optional(apply_in_order(target, members, options)); });
-  return reworked ? *reworked : replacements(target, members, options);
+  if (reworked) return *reworked;
+  if (members.size() == 1) return replacements(target, members, options);
+  int64_t singly = 0;
+  for (const auto& each : members) singly += in_order_or_replaced(target, {&each, 1}, options);
+  return singly;
 }
 
 // For members that nothing at the target ties to each other.

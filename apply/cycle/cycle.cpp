@@ -128,6 +128,8 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
                  target.control.members(set_name),
                  {.source_connected = source.connected}};
 
+  if (cache.take_first_use()) drop_spent_stages(hand);
+
   const auto step = read_or_prepare(hand, cache, options);
   if (const auto* result = std::get_if<CycleResult>(&step)) return *result;
   const auto& block = std::get<Block>(step);

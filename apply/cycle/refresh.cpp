@@ -230,6 +230,13 @@ CycleResult refresh_members(SetInHand& hand, Survey& survey, const CycleOptions&
   return Refresh(hand, survey, options).run();
 }
 
+void drop_spent_stages(SetInHand& hand) {
+  for (const Member& member : hand.members) {
+    if (member.state != MemberState::Staged)
+      drop_stage_table(hand.target, hand.set.name, member.target);
+  }
+}
+
 void show_staged_copy(SetInHand& hand, Member& member, const BoundMember& bound) {
   Connection& target = *hand.target.connection;
   require_own_rows(hand.target, member, bound.table);

@@ -23,6 +23,9 @@ namespace synchpoint::apply {
 // Copies the members that need it, or says what that waits for.
 CycleResult refresh_members(SetInHand& hand, Survey& survey, const CycleOptions& options);
 
+// Drops the stage tables that a crash left behind after their rows had been shown.
+void drop_spent_stages(SetInHand& hand);
+
 // Replaces the target's rows with the stage's, in the caller's transaction.
 void show_staged_copy(SetInHand& hand, Member& member, const BoundMember& bound);
 

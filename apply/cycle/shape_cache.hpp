@@ -14,7 +14,12 @@ class ShapeCache {
   // A change that the user makes to the table is seen within seconds.
   const TableShape& target_table(Target& target, const Member& member);
 
+  // True once: what an earlier process may have left undone is looked for in the first cycle.
+  bool take_first_use() { return std::exchange(first_use_, false); }
+
  private:
+  bool first_use_ = true;
+
   struct TargetEntry {
     TableShape shape;
     int shape_level = 0;

@@ -30,13 +30,15 @@ std::optional<std::string> TargetEngine::missing_rights(const TableShape& table)
   const std::string column = quote(written->name);
   try {
     for (const std::string& statement :
-         {fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {0}", quote(table.name), column),
+         {"DELETE FROM " + quote(table.name),
           fmt::format("UPDATE {0} SET {1} = {1}", quote(table.name), column),
-          "DELETE FROM " + quote(table.name)}) {
+          fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {0}", quote(table.name), column)}) {
       target_.query("EXPLAIN " + statement + " WHERE 1 = 0");
     }
   } catch (const DatabaseError& error) {
-    if (error.fault() != Fault::Denied) throw;
+    if (error.transient()) throw;
+    // Rights are checked first; what else these made-up statements meet is of no interest.
+    if (error.fault() != Fault::Denied) return std::nullopt;
     return fmt::format("{}. GRANT SELECT, INSERT, UPDATE and DELETE on it to Apply's user.",
                        error.what());
   }
