@@ -43,7 +43,7 @@ ExitCode run_command(const Arguments& arguments) {
 
 ExitCode prune_command(const Arguments& arguments) {
   const ParameterOverrides overrides = overrides_from(arguments);
-  const auto source = connect(arguments.address("source"));
+  const auto source = connect_source(arguments.address("source"));
   require_source_tables(*source);
   const PruneResult result = prune(*source, read_parameters(*source, overrides));
   fmt::print("pruned {} and {}\n", count_of(result.cd_rows, "CD row"),

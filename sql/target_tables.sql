@@ -41,7 +41,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   created_target   CHAR(1) NOT NULL CHECK (created_target IN ('Y', 'N')),
   owns_rows        CHAR(1) NOT NULL CHECK (owns_rows IN ('Y', 'N')),
   shape_level      INTEGER NOT NULL,
-  all_columns      CHAR(1) NOT NULL CHECK (all_columns IN ('Y', 'N')),
+  excluded_columns TEXT NOT NULL,
   load_synchpoint  BIGINT,
   load_snapshot    TEXT,
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table)

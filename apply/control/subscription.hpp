@@ -50,6 +50,12 @@ enum class MemberState : char {
 
 enum class TargetStructure { UserCopy = 8 };
 
+// Known by id and by name, so that neither a rename nor making it anew lets it through.
+struct ExcludedColumn {
+  int id = 0;
+  std::string name;
+};
+
 // A row of ibmsnap_subs_membr.
 struct Member {
   TableName source;
@@ -59,7 +65,7 @@ struct Member {
   MemberState state = MemberState::NeedsRefresh;
   std::optional<std::string> target_prefix;  // empty if the user named the target outright
   bool lowercase_names = false;
-  bool all_columns = true;
+  std::vector<ExcludedColumn> excluded_columns;
   bool created_target = false;
   bool owns_rows = false;  // a refresh may replace what the target holds
   int shape_level = 0;     // of the registration, as last followed; 0 to find it anew by name

@@ -1,5 +1,7 @@
 #include "apply/control/target_control.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "common/control/layout.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
@@ -14,6 +16,23 @@ Assignments member_key(const std::string& set_name, const TableName& target) {
   return {{"set_name", set_name}, {"target_owner", target.schema}, {"target_table", target.table}};
 }
 
+std::string excluded_to_json(const std::vector<ExcludedColumn>& columns) {
+  nlohmann::json json = nlohmann::json::array();
+  for (const ExcludedColumn& column : columns)
+    json.push_back({{"id", column.id}, {"name", column.name}});
+  return json.dump();
+}
+
+std::vector<ExcludedColumn> excluded_from_json(const std::string& text) {
+  try {
+    return map_to(nlohmann::json::parse(text), [](const nlohmann::json& column) {
+      return ExcludedColumn{column.at("id").get<int>(), column.at("name").get<std::string>()};
+    });
+  } catch (const nlohmann::json::exception&) {
+    throw Failure("ibmsnap_subs_membr holds '{}' where a list of excluded columns belongs", text);
+  }
+}
+
 Assignments member_values(const Member& member) {
   return {{"source_owner", member.source.schema},
           {"source_table", member.source.table},
@@ -22,7 +41,7 @@ Assignments member_values(const Member& member) {
           {"member_state", static_cast<char>(member.state)},
           {"target_prefix", member.target_prefix},
           {"lowercase_names", member.lowercase_names},
-          {"all_columns", member.all_columns},
+          {"excluded_columns", excluded_to_json(member.excluded_columns)},
           {"created_target", member.created_target},
           {"owns_rows", member.owns_rows},
           {"shape_level", member.shape_level},
@@ -39,7 +58,7 @@ Member read_member(Row row) {
           .state = fields.code<MemberState>(),
           .target_prefix = fields.optional(&Fields::text),
           .lowercase_names = fields.flag(),
-          .all_columns = fields.flag(),
+          .excluded_columns = excluded_from_json(fields.text()),
           .created_target = fields.flag(),
           .owns_rows = fields.flag(),
           .shape_level = fields.small_integer(),
@@ -176,11 +195,12 @@ void TargetControl::remove_set(const std::string& set_name) const {
 
 std::vector<Member> TargetControl::members(const std::string& set_name) const {
   return map_to(
-      tables_.select("subs_membr",
-                     "source_owner, source_table, registration_id, target_owner, target_table, "
-                     "target_structure, member_state, target_prefix, lowercase_names, all_columns, "
-                     "created_target, owns_rows, shape_level, load_synchpoint, load_snapshot",
-                     {{"set_name", set_name}}, "ORDER BY target_owner, target_table"),
+      tables_.select(
+          "subs_membr",
+          "source_owner, source_table, registration_id, target_owner, target_table, "
+          "target_structure, member_state, target_prefix, lowercase_names, excluded_columns, "
+          "created_target, owns_rows, shape_level, load_synchpoint, load_snapshot",
+          {{"set_name", set_name}}, "ORDER BY target_owner, target_table"),
       read_member);
 }
 

@@ -96,21 +96,17 @@ class Replay {
   std::pair<int64_t, int64_t> order_;
 };
 
-// One TRUNCATE gives a row for each of its tables. Children are emptied before their parents.
-void truncate_together(std::vector<Replay*>& waiting, const ForeignKeys& foreign_keys) {
+// One TRUNCATE gives a row for each of its tables.
+void truncate_together(TargetEngine& engine, const std::vector<Replay*>& waiting,
+                       const ForeignKeys& foreign_keys) {
   std::vector<Replay*> truncated;
   for (Replay* replay : waiting) {
     if (replay->operation() != Operation::Truncate) break;
     truncated.push_back(replay);
   }
-  const auto tables =
-      map_to(truncated, [](Replay* replay) { return replay->writer().member().table.name; });
-  const std::vector<size_t> order = foreign_keys.parents_first(tables);
-  for (auto index = order.rbegin(); index != order.rend(); ++index) {
-    foreign_keys.require_no_cascade(tables[*index], tables);
-    truncated[*index]->writer().erase_all();
-    truncated[*index]->advance();
-  }
+  foreign_keys.empty_tables(
+      engine, map_to(truncated, [](Replay* replay) { return &replay->writer().member().table; }));
+  for (Replay* replay : truncated) replay->advance();
 }
 
 }  // namespace
@@ -127,7 +123,7 @@ int64_t apply_in_order(Target& target, std::span<const MemberChanges* const> mem
     std::sort(waiting.begin(), waiting.end(),
               [](Replay* a, Replay* b) { return a->order() < b->order(); });
     if (waiting.front()->operation() == Operation::Truncate) {
-      truncate_together(waiting, options.foreign_keys);
+      truncate_together(*target.engine, waiting, options.foreign_keys);
     } else {
       constexpr std::pair<int64_t, int64_t> kEnd{INT64_MAX, 0};
       // Two members of one source have the same order, so the first of a run is always taken.

@@ -83,7 +83,7 @@ class BlockReader {
     const auto stop_at = [&](std::optional<Position> limit) {
       if (limit && *limit > from_) end = std::min(end, *limit);
     };
-    stop_at(tracer);  // so that the rows after it need no join with UOW
+
     for (const Busy& busy : busy_) {
       for (const MappedColumn& mapped : busy.mapping) stop_at(last_fed(busy, mapped));
     }
@@ -94,6 +94,15 @@ class BlockReader {
       if (beyond) stop_at(beyond->previous());
     }
     return end;
+  }
+
+  // Only up to the tracer can the member's copy have seen a transaction, so only there is UOW
+  // joined.
+  std::vector<ChangeRange> ranges_of(const Member& member) const {
+    const Position from = resume_point(hand_.set, member);
+    if (!member.load_snapshot) return {{from, end_}};
+    const Position tracer = std::max(from, std::min(end_, survey_.tracer.position.value_or(end_)));
+    return {{from, tracer, hand_.source.engine->unseen_by(*member.load_snapshot)}, {tracer, end_}};
   }
 
   void read_member(const Busy& busy) {
@@ -108,15 +117,15 @@ class BlockReader {
                     busy.registration->identified_by_whole_row()));
     if (staged) block_.staged.emplace_back(&member, bound);
 
-    ChangeRange range{resume_point(hand_.set, member), end_};
-    if (member.load_snapshot)
-      range.uow_condition = hand_.source.engine->unseen_by(*member.load_snapshot);
     Spool spool(*block_.space);
     try {
-      fill(spool, select_changes(*hand_.source.connection, *busy.registration, *bound, range));
+      for (const ChangeRange& range : ranges_of(member)) {
+        if (range.after < range.through)
+          fill(spool, select_changes(*hand_.source.connection, *busy.registration, *bound, range));
+      }
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
-      throw MemberError(member.target, unreadable(member.source, error), Fault::Other,
+      throw MemberError(member.target, unreadable(*busy.registration, error), Fault::Other,
                         error.sqlstate());
     }
     if (spool.row_count() > 0)

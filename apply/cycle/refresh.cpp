@@ -24,6 +24,13 @@ Strings column_names(const BoundMember& bound) {
   return map_to(bound.columns, [](const WrittenColumn& written) { return written.column.name; });
 }
 
+std::string move_from_stage(const SetInHand& hand, const BoundMember& bound) {
+  return fmt::format("INSERT INTO {0} ({1}){2} SELECT {1} FROM {3}", quote(bound.table.name),
+                     quote_list(column_names(bound)),
+                     hand.target.connection->dialect().insert_clause(),
+                     quote(stage_table(hand.target, hand.set.name, bound.table.name)));
+}
+
 // A copy of another shape than the CD rows would lack a column, or take the wrong one.
 bool has_registered_shape(const TableShape& table, const Registration& registration) {
   const auto live = std::count_if(registration.columns.begin(), registration.columns.end(),
@@ -61,7 +68,7 @@ class Refresh {
     fault_point("refresh-after-snapshot");
     SubscriptionSet next = whole_set_ ? hand_.at(load_synchpoint_) : hand_.set;
     hand_.target.control.save_status(hand_.set.name, SetStatus::Running);
-    if (!whole_set_) create_stages();
+    create_stages();
 
     Transaction transaction(*hand_.target.connection);
     hand_.begin_writing();
@@ -75,7 +82,10 @@ class Refresh {
     fault_point("refresh-before-commit");
     transaction.commit();
     fault_point("refresh-after-commit");
-    if (whole_set_) finish_whole_set();
+    if (whole_set_) {
+      hand_.publish_prune_point();
+      drop_spent_stages(hand_);
+    }
     return {Kind::Advanced};
   }
 
@@ -84,6 +94,7 @@ class Refresh {
     Member* member;
     BoundMember bound;
     Select select;
+    bool staged = false;
   };
 
   // A table that an enforced foreign key ties to others cannot be replaced alone.
@@ -103,6 +114,10 @@ class Refresh {
       }
       jobs_.push_back({&member});
     }
+    // Tables that refer to each other in a circle can be filled only all at once, from stages.
+    const bool circular = foreign_keys_.has_cycle(targets());
+    for (Job& job : jobs_)
+      job.staged = !whole_set_ || (circular && foreign_keys_.tie(job.member->target));
   }
 
   std::optional<CycleResult> take_snapshot() {
@@ -152,12 +167,17 @@ class Refresh {
     require_own_rows(target, *job.member, job.bound.table);
   }
 
+  std::vector<TableName> targets() const {
+    return map_to(jobs_, [](const Job& job) { return job.member->target; });
+  }
+
   TableName stage_of(const Job& job) const {
     return stage_table(hand_.target, hand_.set.name, job.member->target);
   }
 
   void create_stages() {
     for (const Job& job : jobs_) {
+      if (!job.staged) continue;
       drop_stage_table(hand_.target, hand_.set.name, job.member->target);
       hand_.target.connection->execute(
           fmt::format("CREATE TABLE {}{} AS SELECT {} FROM {} WHERE 1 = 0", quote(stage_of(job)),
@@ -167,15 +187,19 @@ class Refresh {
   }
 
   void copy_tables() {
-    const auto tables = map_to(jobs_, [](const Job& job) { return job.member->target; });
-    const std::vector<size_t> order = foreign_keys_.parents_first(tables);
-    for (auto index = order.rbegin(); whole_set_ && index != order.rend(); ++index) {
-      const BoundMember& bound = jobs_[*index].bound;
-      if (!holds_rows(hand_.target, bound.table)) continue;
-      foreign_keys_.require_no_cascade(bound.table.name, tables);
-      hand_.trail.rows.deleted += TableWriter(hand_.target, bound, options_.detail).erase_all();
+    std::vector<const TableShape*> filled;
+    for (const Job& job : jobs_) {
+      if (whole_set_ && holds_rows(hand_.target, job.bound.table))
+        filled.push_back(&job.bound.table);
     }
-    for (const size_t index : order) copy_table(jobs_[index]);
+    hand_.trail.rows.deleted += foreign_keys_.empty_tables(*hand_.target.engine, filled);
+    Strings moves;
+    for (const size_t index : foreign_keys_.parents_first(targets())) {
+      const Job& job = jobs_[index];
+      copy_table(job);
+      if (whole_set_ && job.staged) moves.push_back(move_from_stage(hand_, job.bound));
+    }
+    hand_.target.engine->execute_together(moves);
   }
 
   void copy_table(const Job& job) {
@@ -183,16 +207,17 @@ class Refresh {
     int64_t rows = 0;
     try {
       const auto stream = hand_.source.connection->stream(job.select);
-      rows = writer.load(*stream, whole_set_ ? job.member->target : stage_of(job));
+      rows = writer.load(*stream, job.staged ? stage_of(job) : job.member->target);
     } catch (const MemberError&) {
       throw;
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
-      throw MemberError(job.member->target, unreadable(job.member->source, error), Fault::Other,
+      throw MemberError(job.member->target,
+                        unreadable(*survey_.registration_of(*job.member), error), Fault::Other,
                         error.sqlstate());
     }
     writer.finish();
-    if (whole_set_) hand_.target.engine->analyze(job.member->target);
+    if (!job.staged) hand_.target.engine->analyze(job.member->target);
     hand_.trail.rows.inserted += rows;
     log::info("set {}: copied {} of {}", hand_.set.name, count_of(rows, "row"),
               to_string(job.member->source));
@@ -207,11 +232,6 @@ class Refresh {
       member.load_snapshot = snapshot_;
       hand_.target.control.save_member(hand_.set.name, member);
     }
-  }
-
-  void finish_whole_set() {
-    hand_.publish_prune_point();
-    for (const Job& job : jobs_) drop_stage_table(hand_.target, hand_.set.name, job.member->target);
   }
 
   SetInHand& hand_;
@@ -238,15 +258,12 @@ void drop_spent_stages(SetInHand& hand) {
 }
 
 void show_staged_copy(SetInHand& hand, Member& member, const BoundMember& bound) {
-  Connection& target = *hand.target.connection;
+  TargetEngine& engine = *hand.target.engine;
   require_own_rows(hand.target, member, bound.table);
-  ForeignKeys(hand.target.engine->enforced_foreign_keys()).require_no_cascade(member.target, {});
-  hand.trail.rows.deleted += TableWriter(hand.target, bound, ErrorDetail::Batch).erase_all();
+  hand.trail.rows.deleted +=
+      ForeignKeys(engine.enforced_foreign_keys()).empty_tables(engine, {&bound.table});
   try {
-    hand.trail.rows.inserted += target.execute(
-        fmt::format("INSERT INTO {0} ({1}){2} SELECT {1} FROM {3}", quote(member.target),
-                    quote_list(column_names(bound)), target.dialect().insert_clause(),
-                    quote(stage_table(hand.target, hand.set.name, member.target))));
+    hand.trail.rows.inserted += hand.target.connection->execute(move_from_stage(hand, bound));
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     throw MemberError(

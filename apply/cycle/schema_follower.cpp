@@ -3,6 +3,7 @@
 #include "apply/member/bound_member.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "common/fault_point.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -19,6 +20,24 @@ bool table_exists(const Target& target, const TableName& name) {
   return target.connection->dialect().table_exists(*target.connection, name);
 }
 
+// Ends a change to the member's table by storing what the member now is.
+void store_member(SetInHand& hand, DdlTransaction& transaction, Member& member, const Member& next,
+                  const Mapping& mapping) {
+  Target& target = hand.target;
+  fault_point("apply-after-ddl");
+  transaction.end_of_ddl();
+  target.control.fence(hand.set);
+  target.control.remove_member(hand.set.name, member.target);
+  target.control.insert_member(hand.set, next);
+  target.control.save_mapping(hand.set, next.target, mapping);
+  // First, so that a crash leaves a row that holds the CD rows under one name or the other.
+  if (next.target != member.target) {
+    hand.source.control.rename_target(target.reader(hand.set), member.target, next.target);
+  }
+  transaction.commit();
+  member = next;
+}
+
 void follow_member(SetInHand& hand, Member& member, const Registration& registration) {
   Target& target = hand.target;
   const bool refresh_follows = member.state == MemberState::NeedsRefresh;
@@ -30,6 +49,7 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
   next.target = followed_name(member, registration.source);
   next.registration_id = registration.id;
   next.shape_level = registration.shape_level;
+  next.excluded_columns = update.excluded;
 
   DdlTransaction transaction(target);
   if (next.target != member.target) rename_target_table(target, member.target, next.target);
@@ -40,19 +60,18 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
     provide_types(hand.source, target, next, update.mapping);
     alter_target_table(target, next, before, update, refresh_follows && member.owns_rows);
   }
-  fault_point("apply-after-ddl");
-  transaction.end_of_ddl();
-  target.control.fence(hand.set);
-  target.control.remove_member(hand.set.name, member.target);
-  target.control.insert_member(hand.set, next);
-  target.control.save_mapping(hand.set, next.target, update.mapping);
-  for (const std::string& note : update.notes) hand.report(next, note);
-  // First, so that a crash leaves a row that holds the CD rows under one name or the other.
-  if (next.target != member.target) {
-    hand.source.control.rename_target(target.reader(hand.set), member.target, next.target);
-  }
-  transaction.commit();
-  member = next;
+  store_member(hand, transaction, member, next, update.mapping);
+  for (const std::string& note : update.notes) hand.report(member, note);
+}
+
+// Frees the member's name for another that was given it, as when two tables swap theirs.
+void step_aside(SetInHand& hand, Member& member) {
+  Member next = member;
+  next.target.table = fmt::format("ibmsnap_renaming_{:x}", hash_bytes(quote(member.target)));
+  const Mapping mapping = hand.target.control.mapping(hand.set.name, member.target);
+  DdlTransaction transaction(hand.target);
+  rename_target_table(hand.target, member.target, next.target);
+  store_member(hand, transaction, member, next, mapping);
 }
 
 }  // namespace
@@ -68,29 +87,33 @@ void follow_schema_changes(SetInHand& hand, Survey& survey) {
       behind.push_back(&member);
     }
   }
-  // One table may be waiting for the name that another gives up.
-  std::optional<MemberError> failure;
-  const auto follow = [&](Member* member) {
-    Registration& registration = *survey.registration_of(*member);
-    registration.columns = read_columns(*hand.source.connection, registration.id);
-    try {
-      follow_member(hand, *member, registration);
-      return true;
-    } catch (const MemberError& error) {
-      failure = error;
-    } catch (const Error& error) {
-      if (error.code() == ExitCode::TryLater) throw;
-      failure =
-          MemberError(member->target,
-                      fmt::format("cannot follow the change to {}: {}. Make the same change to the "
-                                  "target by hand, or let Apply's user alter it.",
-                                  to_string(registration.source), error.what()));
-    }
-    return false;
+  // The member that holds the name which this one is to get, and has yet to give it up.
+  const auto blocker = [&](const Member* member) -> Member* {
+    const TableName name = followed_name(*member, survey.registration_of(*member)->source);
+    Member** holder = find_by(behind, &Member::target, name);
+    return holder == nullptr || *holder == member ? nullptr : *holder;
   };
-  while (std::erase_if(behind, follow) > 0) {
+  while (!behind.empty()) {
+    const auto next = std::find_if(behind.begin(), behind.end(), std::not_fn(blocker));
+    Member& member = next != behind.end() ? **next : *blocker(behind.front());
+    Registration& registration = *survey.registration_of(member);
+    try {
+      if (next == behind.end()) {
+        step_aside(hand, member);
+        continue;
+      }
+      registration.columns = read_columns(*hand.source.connection, registration.id);
+      follow_member(hand, member, registration);
+      behind.erase(next);
+    } catch (const Error& error) {
+      if (error.code() == ExitCode::TryLater || dynamic_cast<const MemberError*>(&error) != nullptr)
+        throw;
+      throw MemberError(member.target,
+                        fmt::format("cannot follow the change to {}: {}. Make the same change to "
+                                    "the target by hand, or let Apply's user alter it.",
+                                    to_string(registration.source), error.what()));
+    }
   }
-  if (!behind.empty()) throw MemberError(failure.value());
 }
 
 }  // namespace synchpoint::apply

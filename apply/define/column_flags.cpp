@@ -32,7 +32,12 @@ void exclude_column(Source& source, const std::string& typed, std::vector<Member
   }
   std::erase_if(plan.mapping,
                 [name](const MappedColumn& mapped) { return mapped.source_name == *name; });
-  plan.member.all_columns = false;
+  std::vector<ExcludedColumn>& excluded = plan.member.excluded_columns;
+  for (const RegisteredColumn& registered : plan.registration.columns) {
+    if (registered.name == *name && !registered.retired() &&
+        find_by(excluded, &ExcludedColumn::id, registered.id) == nullptr)
+      excluded.push_back({registered.id, *name});
+  }
 }
 
 // Splits NAME=EXPRESSION at the first '=' outside quotes.

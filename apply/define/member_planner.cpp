@@ -73,7 +73,7 @@ void require_readable(Source& source, const MemberPlan& plan) {
     }
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
-    throw UsageError("{}", unreadable(plan.registration.source, error));
+    throw UsageError("{}", unreadable(plan.registration, error));
   }
 }
 

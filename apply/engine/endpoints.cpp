@@ -10,12 +10,6 @@
 namespace synchpoint::apply {
 namespace {
 
-std::unique_ptr<SourceEngine> source_engine(Connection& source) {
-  if (source.dialect().engine() == Engine::Postgresql) return postgresql_source(source);
-  throw UsageError("{} is a {} database, and only PostgreSQL can be a source",
-                   source.address().label(), source.dialect().name());
-}
-
 std::unique_ptr<TargetEngine> target_engine(Connection& target) {
   switch (target.dialect().engine()) {
     case Engine::Postgresql: return postgresql_target(target);
@@ -28,7 +22,9 @@ std::unique_ptr<TargetEngine> target_engine(Connection& target) {
 }  // namespace
 
 Source::Source(const Address& address)
-    : connection(connect(address)), engine(source_engine(*connection)), control(*connection) {
+    : connection(connect_source(address)),
+      engine(postgresql_source(*connection)),
+      control(*connection) {
   try {
     require_source_tables(*connection);
   } catch (const DatabaseError& error) {

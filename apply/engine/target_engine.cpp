@@ -81,6 +81,12 @@ void TargetEngine::update_from(const TableShape& table, const std::string& from,
       join(key, " AND ", [](auto& name) { return fmt::format("t.{0} = kept.{0}", quote(name)); })));
 }
 
+int64_t TargetEngine::execute_together(const Strings& statements) {
+  int64_t matched = 0;
+  for (const std::string& statement : statements) matched += target_.execute(statement);
+  return matched;
+}
+
 void TargetEngine::drop_temporary_table(const std::string& name) {
   target_.execute("DROP TABLE " + name);
 }

@@ -66,6 +66,8 @@ class TargetEngine {
   virtual void retype_column(const TableShape& table, const Column& column,
                              const std::string& declaration) = 0;
   virtual void allow_null(const TableShape& table, const Column& column) = 0;
+  // A unique index of ours, or without a name the primary key.
+  virtual void drop_key(const TableShape& table, const std::optional<std::string>& index) = 0;
 
   // What this user lacks to write the table, with the statement that grants it.
   virtual std::optional<std::string> missing_rights(const TableShape& table);
@@ -93,6 +95,8 @@ class TargetEngine {
   // Sets the `columns` of `table` to those of the row of `from` that has the same key.
   virtual void update_from(const TableShape& table, const std::string& from, const Strings& key,
                            const Strings& columns);
+  // Runs statements that change rows so that foreign keys are checked only after the last.
+  virtual int64_t execute_together(const Strings& statements);
   virtual void drop_temporary_table(const std::string& name);
   // Moves the column's sequence past the values that were written.
   virtual void advance_sequence(const Column& /*column*/, ValueRule::Range /*written*/) {}

@@ -91,6 +91,11 @@ class MariadbTarget final : public TargetEngine {
                   column.type.declaration + (is_text ? " COLLATE " + column.collation : ""));
   }
 
+  void drop_key(const TableShape& table, const std::optional<std::string>& index) override {
+    target().execute(fmt::format("ALTER TABLE {} DROP INDEX {}", quote(table.name),
+                                 quote(index.value_or("PRIMARY"))));
+  }
+
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t /*indexed*/,
                           const RowBatch& rows) override {
     return target().execute_each(fmt::format("DELETE FROM {} WHERE {} LIMIT 1", own_rows(table),

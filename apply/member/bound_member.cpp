@@ -66,9 +66,9 @@ BoundMember bind_member(TargetEngine& engine, TableShape table, const Mapping& m
                         bool by_whole_row) {
   BoundMember bound{.table = std::move(table)};
   Strings problems;
-  if (!bound.table.transactional) {
-    problems.emplace_back(
-        "its storage engine has no transactions; run ALTER TABLE ... ENGINE=InnoDB");
+  if (const auto& storage = bound.table.storage_without_transactions) {
+    problems.push_back(fmt::format("{} has no transactions; run ALTER TABLE {} ENGINE=InnoDB",
+                                   *storage, to_string(bound.table.name)));
   }
   for (const bool key : {true, false}) {
     for (const MappedColumn& mapped : mapping) {

@@ -68,9 +68,16 @@ MappingUpdate follow_columns(const Member& member, Mapping mapping,
         "column {} was dropped at the source; the target keeps it, but it is no longer fed",
         spell(mapped.target_name)));
   }
+  for (const ExcludedColumn& excluded : member.excluded_columns) {
+    const RegisteredColumn* live = by_name ? nullptr : registration.live_column(excluded.id);
+    if (live == nullptr) live = live_column_named(registration, excluded.name);
+    update.excluded.push_back(live != nullptr ? ExcludedColumn{live->id, live->name}
+                                              : ExcludedColumn{0, excluded.name});
+  }
   for (MappedColumn& offered : default_mapping(member, registration)) {
     // Without its key no row could be found.
-    const bool wanted = member.all_columns || offered.is_key;
+    const bool wanted = offered.is_key ||
+                        find_by(update.excluded, &ExcludedColumn::id, offered.column_id) == nullptr;
     if (wanted && find_by(mapping, &MappedColumn::column_id, offered.column_id) == nullptr) {
       mapping.push_back(std::move(offered));
     }

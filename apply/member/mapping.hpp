@@ -17,6 +17,7 @@ struct ColumnRename {
 struct MappingUpdate {
   Mapping mapping;
   std::vector<ColumnRename> renames;
+  std::vector<ExcludedColumn> excluded;
   Strings notes;  // what the user should hear of
 };
 

@@ -55,12 +55,16 @@ class Image {
 
 }  // namespace
 
-std::string unreadable(const TableName& source, const DatabaseError& error) {
-  return fmt::format("cannot read {}: {}. {}", to_string(source), error.what(),
-                     error.fault() == Fault::Denied
-                         ? "Apply's role needs SELECT on it and on its CD table, and BYPASSRLS if "
-                           "it has row-level security."
-                         : "If a --column expression is the cause, subscribe again with another.");
+std::string unreadable(const Registration& registration, const DatabaseError& error) {
+  const std::string source = to_string(registration.source);
+  const std::string remedy =
+      error.fault() == Fault::Denied
+          ? fmt::format(
+                "Run GRANT SELECT ON {}, {} TO Apply's role. Under row-level security that needs "
+                "BYPASSRLS too.",
+                source, to_string(registration.cd))
+          : "If a --column expression is the cause, subscribe again with another.";
+  return fmt::format("cannot read {}: {}. {}", source, error.what(), remedy);
 }
 
 Select select_rows(const SourceEngine& engine, const TableShape& source, const Mapping& mapping) {

@@ -11,7 +11,7 @@ namespace synchpoint::apply {
 Select select_rows(const SourceEngine& engine, const TableShape& source, const Mapping& mapping);
 
 // What to tell the user when one of these queries fails.
-std::string unreadable(const TableName& source, const DatabaseError& error);
+std::string unreadable(const Registration& registration, const DatabaseError& error);
 
 struct ChangeRange {
   Position after;

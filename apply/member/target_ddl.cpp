@@ -14,6 +14,19 @@ std::vector<NewColumn> new_columns(const Mapping& mapping) {
   });
 }
 
+// The old key's columns as they are now called, if the update makes another the key.
+std::optional<Strings> replaced_key(const Mapping& before, const MappingUpdate& update) {
+  Strings old_key;
+  for (const MappedColumn& old : before) {
+    const ColumnRename* rename = find_by(update.renames, &ColumnRename::from, old.target_name);
+    if (old.is_key) old_key.push_back(rename != nullptr ? rename->to : old.target_name);
+  }
+  const bool changed = any_of(update.mapping, [&old_key](const MappedColumn& mapped) {
+    return mapped.is_key != contains(old_key, mapped.target_name);
+  });
+  return changed && !old_key.empty() ? std::optional(old_key) : std::nullopt;
+}
+
 class TableAlterer {
  public:
   TableAlterer(Target& target, const Member& member, bool refresh_follows)
@@ -60,18 +73,46 @@ class TableAlterer {
     look_again();
   }
 
-  // For a table that had no key. One that has another is the user's to change.
+  // The source's key has changed, so the old one may no longer hold.
+  void give_up_key(const Strings& old_key) {
+    const UniqueKey* stale = find_by(
+        table_.unique_keys, [this](const UniqueKey& key) { return folded(key.columns); },
+        folded(old_key));
+    if (stale == nullptr) return;
+    if (!member_.created_target) {
+      throw MemberError(table_.name, fmt::format("the source's key is no longer ({}). Give the "
+                                                 "target the source's new key in its place.",
+                                                 join(old_key, ", ", spell)));
+    }
+    target_.engine->drop_key(table_,
+                             stale->primary ? std::nullopt : std::optional(key_index_name()));
+    look_again();
+    for (const std::string& name : old_key) release_column(name);
+  }
+
   void provide_key(const Strings& key) {
-    if (key.empty() || !table_.unique_keys.empty()) return;
+    const auto columns_of = [this](const UniqueKey& each) { return folded(each.columns); };
+    if (key.empty() || find_by(table_.unique_keys, columns_of, folded(key)) != nullptr) return;
+    if (!member_.created_target && !table_.unique_keys.empty()) return;  // the user's to change
     if (refresh_follows_ && has_duplicates(key)) erase_rows();
-    const std::string name = fmt::format("ibmsnap_key_{:x}", hash_bytes(quote(table_.name)));
-    target_.connection->execute(fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", name,
+    target_.connection->execute(fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", key_index_name(),
                                             quote(table_.name), quote_list(key)));
   }
 
  private:
   const Column* column(const std::string& name) const {
     return find_column(*target_.engine, table_, name);
+  }
+
+  Strings folded(const Strings& names) const {
+    Strings sorted = map_to(
+        names, [this](const std::string& name) { return target_.engine->fold_column(name); });
+    std::sort(sorted.begin(), sorted.end());
+    return sorted;
+  }
+
+  std::string key_index_name() const {
+    return fmt::format("ibmsnap_key_{:x}", hash_bytes(quote(table_.name)));
   }
 
   void look_again() { table_ = require_target_table(target_, member_.target); }
@@ -167,6 +208,7 @@ void alter_target_table(Target& target, const Member& member, const Mapping& bef
   TableAlterer alterer(target, member, refresh_follows);
   alterer.rename_columns(update.renames);
   const Mapping live = live_columns(update.mapping);
+  if (const auto old_key = replaced_key(before, update)) alterer.give_up_key(*old_key);
   const Strings declarations = target.engine->declare(new_columns(live));
   Strings key;
   for (size_t index = 0; index < live.size(); ++index) {

@@ -95,6 +95,15 @@ class PostgresqlTarget final : public TargetEngine {
     alter_column(table, column, "DROP NOT NULL");
   }
 
+  void drop_key(const TableShape& table, const std::optional<std::string>& index) override {
+    const auto primary = target().query_value(
+        "SELECT conname FROM pg_constraint WHERE conrelid = to_regclass(?) AND contype = 'p'",
+        {quote(table.name)});
+    target().execute(index ? "DROP INDEX " + quote(TableName{table.name.schema, *index})
+                           : fmt::format("ALTER TABLE {} DROP CONSTRAINT {}", quote(table.name),
+                                         quote(primary.value_or(""))));
+  }
+
   std::optional<std::string> missing_rights(const TableShape& table) override {
     const auto lacks = [this](const char* kind, const std::string& name, const Strings& rights) {
       return any_of(rights, [&](const std::string& right) {
@@ -156,6 +165,21 @@ class PostgresqlTarget final : public TargetEngine {
                           const RowBatch& rows) override {
     return target().execute(delete_matching_by_arrays(table, columns, indexed),
                             column_arrays(rows));
+  }
+
+  // Even a foreign key that cannot be deferred is checked only at the end of a statement.
+  int64_t execute_together(const Strings& statements) override {
+    if (constraints_suspended_ || statements.size() < 2)
+      return TargetEngine::execute_together(statements);
+    Strings steps;
+    Strings counts;
+    for (const std::string& statement : statements) {
+      counts.push_back(fmt::format("(SELECT count(*) FROM step{})", steps.size()));
+      steps.push_back(fmt::format("step{} AS ({} RETURNING 1)", steps.size(), statement));
+    }
+    return Fields(target().query(
+                      fmt::format("WITH {} SELECT {}", join(steps, ", "), join(counts, " + ")))[0])
+        .integer();
   }
 
   void advance_sequence(const Column& column, ValueRule::Range written) override {

@@ -41,18 +41,14 @@ TableText::TableText(std::string_view create_table) {
   }
 }
 
-void rebuild_with_column(Connection& target, const TableShape& table, const Column& column,
-                         const std::function<std::string(std::string)>& edit) {
+void rebuild_table(Connection& target, const TableShape& table,
+                   const std::function<void(Strings& definitions)>& edit) {
   const Strings statements = target.query_column(
       "SELECT sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL "
       "ORDER BY type <> 'table'",
       {table.name.table});
   TableText text(statements.at(0));
-  std::string& definition = text.definitions.at(column.id - 1);
-  const size_t quoted = opaque_length(definition);
-  const size_t name_length =
-      quoted > 0 ? quoted : std::min(definition.find_first_of(" \t\r\n"), definition.size());
-  definition = quote(column.name) + " " + edit(std::string(trim(definition.substr(name_length))));
+  edit(text.definitions);
 
   Strings stored;
   for (const Column& each : table.columns) {
@@ -69,6 +65,17 @@ void rebuild_with_column(Connection& target, const TableShape& table, const Colu
   target.execute("ALTER TABLE ibmsnap_rebuilt RENAME TO " + name);
   target.execute("PRAGMA legacy_alter_table = OFF");
   for (size_t index = 1; index < statements.size(); ++index) target.execute(statements[index]);
+}
+
+void rebuild_with_column(Connection& target, const TableShape& table, const Column& column,
+                         const std::function<std::string(std::string)>& edit) {
+  rebuild_table(target, table, [&](Strings& definitions) {
+    std::string& definition = definitions.at(column.id - 1);
+    const size_t quoted = opaque_length(definition);
+    const size_t name_length =
+        quoted > 0 ? quoted : std::min(definition.find_first_of(" \t\r\n"), definition.size());
+    definition = quote(column.name) + " " + edit(std::string(trim(definition.substr(name_length))));
+  });
 }
 
 }  // namespace synchpoint::apply

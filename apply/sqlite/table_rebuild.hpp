@@ -15,8 +15,12 @@ struct TableText {
   std::string tail;     // after the closing parenthesis
 };
 
-// SQLite cannot alter a column, so this makes the table again from its own text, with its rows,
-// indexes and triggers. `edit` gets what follows the column's name. Needs a transaction.
+// SQLite cannot alter a column or a key, so this makes the table again from its own text, with its
+// rows, indexes and triggers. Needs a transaction.
+void rebuild_table(Connection& target, const TableShape& table,
+                   const std::function<void(Strings& definitions)>& edit);
+
+// The same, where `edit` gets what follows one column's name.
 void rebuild_with_column(Connection& target, const TableShape& table, const Column& column,
                          const std::function<std::string(std::string)>& edit);
 

@@ -98,6 +98,18 @@ class SqliteTarget final : public TargetEngine {
     });
   }
 
+  void drop_key(const TableShape& table, const std::optional<std::string>& index) override {
+    if (index) {
+      target().execute("DROP INDEX " + quote(*index));
+      return;
+    }
+    rebuild_table(target(), table, [](Strings& definitions) {
+      std::erase_if(definitions, [](const std::string& definition) {
+        return definition.starts_with("PRIMARY KEY");
+      });
+    });
+  }
+
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,
                           const RowBatch& rows) override {
     const std::string matches = comparisons(columns, "IS");

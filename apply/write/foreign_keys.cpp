@@ -27,14 +27,41 @@ std::vector<size_t> ForeignKeys::parents_first(const std::vector<TableName>& tab
   return order;
 }
 
-void ForeignKeys::require_no_cascade(const TableName& table,
-                                     const std::vector<TableName>& emptied) const {
+bool ForeignKeys::has_cycle(const std::vector<TableName>& tables) const {
+  std::vector<TableName> placed;
+  for (const size_t index : parents_first(tables)) {
+    placed.push_back(tables[index]);
+    if (any_of(keys_, [&](const ForeignKey& key) {
+          return key.child == tables[index] && contains(tables, key.parent) &&
+                 !contains(placed, key.parent);
+        }))
+      return true;
+  }
+  return false;
+}
+
+int64_t ForeignKeys::empty_tables(TargetEngine& engine,
+                                  const std::vector<const TableShape*>& tables) const {
+  const std::vector<TableName> names = map_to(tables, &TableShape::name);
   for (const ForeignKey& key : keys_) {
-    if (key.parent != table || !key.acts_on_delete || contains(emptied, key.child)) continue;
+    if (!key.acts_on_delete || !contains(names, key.parent) || contains(names, key.child)) continue;
     throw MemberError(
-        table, fmt::format("emptying it would cascade to {}. Change that foreign key, or let Apply "
-                           "suspend it by granting its role SET on session_replication_role.",
-                           to_string(key.child)));
+        key.parent,
+        fmt::format(
+            "emptying it would cascade to {}. Change that foreign key, or let Apply suspend it: {}",
+            to_string(key.child), engine.how_to_suspend_constraints()));
+  }
+  try {
+    // Not TRUNCATE: that commits on MariaDB, and on PostgreSQL empties a table for older snapshots.
+    return engine.execute_together(map_to(tables, [&engine](const TableShape* table) {
+      return "DELETE FROM " + engine.own_rows(*table);
+    }));
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::ForeignKeyViolation) throw;
+    throw MemberError(names.front(),
+                      fmt::format("cannot empty it: {}. Let Apply suspend foreign keys: {}",
+                                  error.what(), engine.how_to_suspend_constraints()),
+                      error.fault(), error.sqlstate());
   }
 }
 

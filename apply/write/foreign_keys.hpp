@@ -12,8 +12,12 @@ class ForeignKeys {
   bool tie(const TableName& table) const;
   // The indexes of `tables`, parents before their children. A cycle is cut anywhere.
   std::vector<size_t> parents_first(const std::vector<TableName>& tables) const;
-  // Throws MemberError if emptying `table` would cascade to one that is not `emptied` too.
-  void require_no_cascade(const TableName& table, const std::vector<TableName>& emptied) const;
+  // Whether that order leaves a child before its parent.
+  bool has_cycle(const std::vector<TableName>& tables) const;
+
+  // Deletes all rows of the tables, and returns their number. Throws MemberError if that would
+  // cascade to another table.
+  int64_t empty_tables(TargetEngine& engine, const std::vector<const TableShape*>& tables) const;
 
  private:
   std::vector<ForeignKey> keys_;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "apply/write/foreign_keys.hpp"
 #include "common/db/transaction.hpp"
 #include "common/fault_point.hpp"
 #include "common/ranges.hpp"
@@ -221,9 +222,7 @@ int64_t TableWriter::erase_matching(Rows rows) {
 
 int64_t TableWriter::erase_all() {
   try {
-    // Not TRUNCATE: that commits on MariaDB, and on PostgreSQL empties the table for older
-    // snapshots.
-    return target_.connection->execute("DELETE FROM " + target_.engine->own_rows(member_.table));
+    return ForeignKeys({}).empty_tables(*target_.engine, {&member_.table});
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     pass_on<MemberError>(error, "");

@@ -117,7 +117,9 @@ log::Level log_level(const Arguments& arguments) {
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
 
 ExitCode dispatch(const Program& program, const Strings& words) {
-  if (words.empty()) throw UsageError("give a command; '{} --help' lists them", program.name);
+  const Strings names = map_to(program.commands, &Command::name);
+  if (words.empty())
+    throw UsageError("give one of the commands {}. See --help.", join(names, ", "));
   if (words.front() == "--version") {
     fmt::print("{} {}\n", program.name, SYNCHPOINT_VERSION);
     return ExitCode::Done;
@@ -128,7 +130,6 @@ ExitCode dispatch(const Program& program, const Strings& words) {
   }
   const Command* command = find_by(program.commands, &Command::name, words.front());
   if (command == nullptr) {
-    const Strings names = map_to(program.commands, &Command::name);
     const std::string typed = words.front().substr(0, words.front().find_first_of("=:"));
     throw UsageError("'{}' is not a command.{} The first word must be one of {}.", typed,
                      suggestion(typed, names), join(names, ", "));

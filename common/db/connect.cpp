@@ -45,4 +45,13 @@ std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing
   return connection;
 }
 
+std::unique_ptr<Connection> connect_source(const Address& address) {
+  if (address.scheme() == Address::Scheme::Postgresql ||
+      address.scheme() == Address::Scheme::Odbc) {
+    auto connection = connect(address);
+    if (connection->dialect().engine() == Engine::Postgresql) return connection;
+  }
+  throw UsageError("{} cannot be a source: only PostgreSQL can", address.label());
+}
+
 }  // namespace synchpoint

@@ -104,4 +104,7 @@ enum class IfMissing { Fail, Create };  // a SQLite file
 // database and a missing driver are UsageErrors.
 std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing = IfMissing::Fail);
 
+// The same, with a UsageError for an engine that cannot be a source.
+std::unique_ptr<Connection> connect_source(const Address& address);
+
 }  // namespace synchpoint

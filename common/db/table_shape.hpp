@@ -72,7 +72,7 @@ struct TableShape {
   TableName name;
   std::vector<Column> columns;
   std::vector<UniqueKey> unique_keys;  // on plain columns and all rows; the primary key first
-  bool transactional = true;
+  std::optional<std::string> storage_without_transactions;  // its name
   bool partitioned = false;
   bool has_triggers = false;
 

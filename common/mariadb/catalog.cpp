@@ -72,11 +72,12 @@ std::optional<TableShape> describe_table(Connection& connection, const TableName
   const auto engine = storage_engine(connection, name);
   if (!engine) return std::nullopt;
   const std::string this_table = names_table(connection, name);
+  const bool transactional = connection.query_flag(
+      "SELECT transactions = 'YES' FROM information_schema.engines WHERE engine = " +
+      connection.dialect().literal(*engine));
   TableShape table{
       .name = name,
-      .transactional = connection.query_flag(
-          "SELECT transactions = 'YES' FROM information_schema.engines WHERE engine = " +
-          connection.dialect().literal(*engine)),
+      .storage_without_transactions = transactional ? std::nullopt : engine,
       .has_triggers = connection.query_flag(
           "SELECT 1 FROM information_schema.triggers WHERE " +
           names_table(connection, name, "event_object_schema", "event_object_table")),
