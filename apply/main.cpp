@@ -20,7 +20,7 @@ RunRequest run_request(const Arguments& arguments) {
 
 SetChoice set_choice(const Arguments& arguments) {
   return {arguments.address("target"), arguments.optional_address("source"),
-          arguments.required("set"), arguments.tables()};
+          arguments.required("set"), arguments.tables(), arguments.has("source")};
 }
 
 ExitCode subscribe_command(const Arguments& arguments) {

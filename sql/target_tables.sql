@@ -40,6 +40,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   lowercase_names  CHAR(1) NOT NULL CHECK (lowercase_names IN ('Y', 'N')),
   created_target   CHAR(1) NOT NULL CHECK (created_target IN ('Y', 'N')),
   owns_rows        CHAR(1) NOT NULL CHECK (owns_rows IN ('Y', 'N')),
+  refresh_ordered  CHAR(1) NOT NULL CHECK (refresh_ordered IN ('Y', 'N')),
   shape_level      INTEGER NOT NULL,
   excluded_columns TEXT NOT NULL,
   load_synchpoint  BIGINT,

@@ -55,11 +55,14 @@ std::optional<Position> SourceControl::first_beyond(Position from, Position to,
                                 {first, to, *start + span});
 }
 
-std::optional<Position> SourceControl::first_where(Position from,
-                                                   const std::string& condition) const {
+std::optional<Position> SourceControl::first_held_where(const Reader& reader,
+                                                        const std::string& condition) const {
+  const Position started =
+      Fields(tables_.select("pruncntl", "min(synchpoint)", set_key(reader))[0]).position();
+  const Position applied = prune_point(reader).value_or(PrunePoint()).synchpoint.value_or(started);
   return tables_.query_position(
       "SELECT min(ibmsnap_commitseq) FROM {uow} WHERE ibmsnap_commitseq > ? AND " + condition,
-      {from});
+      {std::max(started, applied)});
 }
 
 std::map<TableName, PruneControl> SourceControl::enrol(const Reader& reader,

@@ -62,8 +62,10 @@ class SourceControl {
   // The first transaction after `from` that committed more than `span` later than the first.
   std::optional<Position> first_beyond(Position from, Position to, std::chrono::minutes span) const;
 
-  // The first transaction after `from` whose UOW row meets the condition.
-  std::optional<Position> first_where(Position from, const std::string& condition) const;
+  // The first transaction that the set still needs, since its members' starts, whose UOW row meets
+  // the condition.
+  std::optional<Position> first_held_where(const Reader& reader,
+                                           const std::string& condition) const;
 
   // Makes the set's prune rows match its members, and returns them by target table.
   std::map<TableName, PruneControl> enrol(const Reader& reader,

@@ -67,8 +67,9 @@ struct Member {
   bool lowercase_names = false;
   std::vector<ExcludedColumn> excluded_columns;
   bool created_target = false;
-  bool owns_rows = false;  // a refresh may replace what the target holds
-  int shape_level = 0;     // of the registration, as last followed; 0 to find it anew by name
+  bool owns_rows = false;        // a refresh may replace what the target holds
+  bool refresh_ordered = false;  // by the user, which outweighs disable_refresh
+  int shape_level = 0;           // of the registration, as last followed; 0 to find it anew by name
   std::optional<Position> load_synchpoint;   // its copy saw every change up to here
   std::optional<std::string> load_snapshot;  // and these transactions after it
 

@@ -44,6 +44,7 @@ Assignments member_values(const Member& member) {
           {"excluded_columns", excluded_to_json(member.excluded_columns)},
           {"created_target", member.created_target},
           {"owns_rows", member.owns_rows},
+          {"refresh_ordered", member.refresh_ordered},
           {"shape_level", member.shape_level},
           {"load_synchpoint", member.load_synchpoint},
           {"load_snapshot", member.load_snapshot}};
@@ -61,6 +62,7 @@ Member read_member(Row row) {
           .excluded_columns = excluded_from_json(fields.text()),
           .created_target = fields.flag(),
           .owns_rows = fields.flag(),
+          .refresh_ordered = fields.flag(),
           .shape_level = fields.small_integer(),
           .load_synchpoint = fields.optional(&Fields::position),
           .load_snapshot = fields.optional(&Fields::text)};
@@ -199,7 +201,7 @@ std::vector<Member> TargetControl::members(const std::string& set_name) const {
           "subs_membr",
           "source_owner, source_table, registration_id, target_owner, target_table, "
           "target_structure, member_state, target_prefix, lowercase_names, excluded_columns, "
-          "created_target, owns_rows, shape_level, load_synchpoint, load_snapshot",
+          "created_target, owns_rows, refresh_ordered, shape_level, load_synchpoint, load_snapshot",
           {{"set_name", set_name}}, "ORDER BY target_owner, target_table"),
       read_member);
 }

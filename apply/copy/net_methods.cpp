@@ -1,5 +1,6 @@
 #include "apply/copy/methods.hpp"
 #include "apply/copy/net_effect.hpp"
+#include "apply/write/extra_values.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -22,41 +23,6 @@ std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& ne
   writer.insert(rows.inserted);
   return reworked;
 }
-
-// Keeps the values of the target's own columns while their rows are out of the table.
-class ExtraValues {
- public:
-  ExtraValues(Target& target, TableWriter& writer)
-      : target_(target), writer_(writer), member_(writer.member()) {
-    if (member_.extra_columns.empty() || member_.key_width == 0) return;
-    key_ = map_to(member_.key(), [](auto& written) { return written.column.name; });
-    columns_ = key_;
-    columns_.insert(columns_.end(), member_.extra_columns.begin(), member_.extra_columns.end());
-    // MariaDB would not undo its creation with a savepoint, so each has a new name.
-    table_ = "ibmsnap_kept_" + random_token();
-    target.connection->execute(
-        fmt::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} WHERE 1 = 0", table_,
-                    quote_list(columns_), quote(member_.table.name)));
-  }
-
-  void keep(Rows keys) {
-    if (!table_.empty()) writer_.copy_aside(keys, table_, columns_);
-  }
-
-  void restore() {
-    if (table_.empty()) return;
-    target_.engine->update_from(member_.table, table_, key_, member_.extra_columns);
-    target_.engine->drop_temporary_table(table_);
-  }
-
- private:
-  Target& target_;
-  TableWriter& writer_;
-  const BoundMember& member_;
-  Strings key_;
-  Strings columns_;
-  std::string table_;
-};
 
 // The changes that concern one part of the keys, copied so that the rest need not stay in memory.
 std::vector<RowBatch> changes_of_part(const BoundMember& member, const Spool& changes, size_t part,
@@ -86,9 +52,9 @@ int64_t take_out(TableWriter& writer, ExtraValues& extras, const NetEffect::Resu
     return count(rows.deleted) - writer.erase_matching(rows.deleted);
   // By whole row an update is a delete and an insert, which may fall in different parts.
   const bool by_whole_row = writer.member().by_whole_row;
-  extras.keep(by_whole_row ? rows.inserted : rows.updated);
+  extras.keep(writer, by_whole_row ? rows.inserted : rows.updated);
   const int64_t unexpected = writer.erase_keys(rows.inserted) + writer.erase_keys(rows.fleeting);
-  if (by_whole_row) extras.keep(rows.deleted);
+  if (by_whole_row) extras.keep(writer, rows.deleted);
   const int64_t found = writer.erase_keys(rows.updated) + writer.erase_keys(rows.deleted);
   return by_whole_row ? 0 : count(rows.updated) + count(rows.deleted) - found + unexpected;
 }
@@ -128,7 +94,7 @@ int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& c
   const BoundMember& member = writer.member();
   constexpr size_t kBytesPerEntry = 128;
   const size_t parts = (changes.bytes() + changes.row_count() * kBytesPerEntry) * 2 / kNetBytes + 1;
-  ExtraValues extras(target, writer);
+  ExtraValues extras(target, member);
   SpoolSpace space(kNetBytes / 4);
   Spool survivors(space);
   int64_t reworked = 0;

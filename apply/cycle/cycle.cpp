@@ -76,8 +76,8 @@ void log_block(const SetInHand& hand) {
              rows.inserted, rows.updated, rows.deleted,
              hand.set.synchpoint.value_or(Position()).value);
   if (rows.reworked == 0) return;
-  log::info("set {}: {} found the target other than expected, and were reworked", hand.set.name,
-            count_of(rows.reworked, "change"));
+  log::warning("set {}: {} found the target other than expected, and were reworked", hand.set.name,
+               count_of(rows.reworked, "change"));
 }
 
 // Reads the next block, or does what must come before it and returns the outcome of that.

@@ -60,7 +60,8 @@ class Preparation {
       // Its last changes are still applied, unless some are missing.
       if (reason || member.state != MemberState::Loaded) member.load_synchpoint.reset();
       member.state = MemberState::Dropped;
-      return "its source table was dropped; the target keeps it, but it is no longer fed";
+      return "its source table was dropped; the target keeps it, but it is no longer fed. If the "
+             "table is made again, run 'synchpoint-capture register' for it";
     }
     const bool stale_stage =
         member.state == MemberState::Staged &&
@@ -93,7 +94,7 @@ class Preparation {
 
   void require_refreshes_allowed() {
     for (const Member& member : hand_.members) {
-      if (member.state != MemberState::NeedsRefresh || options_.refresh_is_ordered) continue;
+      if (member.state != MemberState::NeedsRefresh || member.refresh_ordered) continue;
       if (!live_registration(survey_, member)->disable_refresh) continue;
       throw MemberError(
           member.target,

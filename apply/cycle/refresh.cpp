@@ -2,6 +2,7 @@
 
 #include "apply/member/source_queries.hpp"
 #include "apply/member/target_ddl.hpp"
+#include "apply/write/extra_values.hpp"
 #include "apply/write/foreign_keys.hpp"
 #include "apply/write/table_writer.hpp"
 #include "common/fault_point.hpp"
@@ -107,7 +108,8 @@ class Refresh {
     for (Member& member : hand_.members) {
       if (member.state == MemberState::Dropped) continue;
       if (!whole_set_ && member.state != MemberState::NeedsRefresh) continue;
-      if (survey_.registration_of(member)->disable_refresh && !options_.refresh_is_ordered) {
+      if (survey_.registration_of(member)->disable_refresh &&
+          !any_of(hand_.members, &Member::refresh_ordered)) {
         throw MemberError(member.target,
                           "it must be refreshed with its siblings, which disable_refresh "
                           "forbids. Run 'synchpoint-apply refresh'.");
@@ -149,10 +151,8 @@ class Refresh {
       plan(job, registration, *table);
     }
     // Capture may have read a commit that other sessions could not see yet.
-    const auto point = hand_.source.control.prune_point(hand_.target.reader(hand_.set));
-    const auto unseen = hand_.source.control.first_where(
-        point ? point->synchpoint.value_or(Position()) : Position(),
-        hand_.source.engine->unseen_by(snapshot_));
+    const auto unseen = hand_.source.control.first_held_where(
+        hand_.target.reader(hand_.set), hand_.source.engine->unseen_by(snapshot_));
     load_synchpoint_ = unseen ? unseen->previous() : progress.synchpoint;
     return std::nullopt;
   }
@@ -188,9 +188,11 @@ class Refresh {
 
   void copy_tables() {
     std::vector<const TableShape*> filled;
+    std::vector<ExtraValues> extras;
     for (const Job& job : jobs_) {
-      if (whole_set_ && holds_rows(hand_.target, job.bound.table))
-        filled.push_back(&job.bound.table);
+      if (!whole_set_ || !holds_rows(hand_.target, job.bound.table)) continue;
+      filled.push_back(&job.bound.table);
+      extras.emplace_back(hand_.target, job.bound).keep_all();
     }
     hand_.trail.rows.deleted += foreign_keys_.empty_tables(*hand_.target.engine, filled);
     Strings moves;
@@ -200,6 +202,7 @@ class Refresh {
       if (whole_set_ && job.staged) moves.push_back(move_from_stage(hand_, job.bound));
     }
     hand_.target.engine->execute_together(moves);
+    for (ExtraValues& kept : extras) kept.restore();
   }
 
   void copy_table(const Job& job) {
@@ -228,6 +231,7 @@ class Refresh {
       Member& member = *job.member;
       member.state = whole_set_ ? MemberState::Loaded : MemberState::Staged;
       member.owns_rows = member.owns_rows || whole_set_;
+      member.refresh_ordered = false;
       member.load_synchpoint = load_synchpoint_;
       member.load_snapshot = snapshot_;
       hand_.target.control.save_member(hand_.set.name, member);
@@ -260,6 +264,8 @@ void drop_spent_stages(SetInHand& hand) {
 void show_staged_copy(SetInHand& hand, Member& member, const BoundMember& bound) {
   TargetEngine& engine = *hand.target.engine;
   require_own_rows(hand.target, member, bound.table);
+  ExtraValues extras(hand.target, bound);
+  extras.keep_all();
   hand.trail.rows.deleted +=
       ForeignKeys(engine.enforced_foreign_keys()).empty_tables(engine, {&bound.table});
   try {
@@ -273,7 +279,8 @@ void show_staged_copy(SetInHand& hand, Member& member, const BoundMember& bound)
                     error.what()),
         error.fault(), error.sqlstate());
   }
-  hand.target.engine->analyze(member.target);
+  extras.restore();
+  engine.analyze(member.target);
   hand.trail.full_refresh = true;
   member.state = MemberState::Loaded;
   member.owns_rows = true;

@@ -1,6 +1,7 @@
 #include "apply/cycle/schema_follower.hpp"
 
 #include "apply/member/bound_member.hpp"
+#include "apply/member/expression.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "common/fault_point.hpp"
 #include "common/ranges.hpp"
@@ -43,7 +44,12 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
   const bool refresh_follows = member.state == MemberState::NeedsRefresh;
   const Mapping before = target.control.mapping(hand.set.name, member.target);
   const bool by_name = member.shape_level == 0 || member.registration_id != registration.id;
-  const MappingUpdate update = follow_columns(member, before, registration, by_name);
+  MappingUpdate update = follow_columns(member, before, registration, by_name);
+  for (MappedColumn& mapped : update.mapping) {
+    if (!mapped.is_plain() && !mapped.dropped)
+      mapped.type = expression_type(hand.source, registration, mapped);
+  }
+  require_distinct_names(*target.engine, update.mapping);
   Member next = member;
   next.source = registration.source;
   next.target = followed_name(member, registration.source);
@@ -57,6 +63,7 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
     next.created_target = true;
     create_target_table(hand.source, target, next, update.mapping, registration);
   } else {
+    require_no_own_column_taken(target, next, before, update);
     provide_types(hand.source, target, next, update.mapping);
     alter_target_table(target, next, before, update, refresh_follows && member.owns_rows);
   }
@@ -109,7 +116,7 @@ void follow_schema_changes(SetInHand& hand, Survey& survey) {
       if (error.code() == ExitCode::TryLater || dynamic_cast<const MemberError*>(&error) != nullptr)
         throw;
       throw MemberError(member.target,
-                        fmt::format("cannot follow the change to {}: {}. Make the same change to "
+                        fmt::format("cannot follow the change to {}: {}. Makee the same change to "
                                     "the target by hand, or let Apply's user alter it.",
                                     to_string(registration.source), error.what()));
     }

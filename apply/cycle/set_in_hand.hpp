@@ -6,8 +6,7 @@
 namespace synchpoint::apply {
 
 struct CycleOptions {
-  bool record_idle = true;          // move the synchpoint even if no member has changes
-  bool refresh_is_ordered = false;  // by the user, which outweighs disable_refresh
+  bool record_idle = true;  // move the synchpoint even if no member has changes
   ErrorDetail detail = ErrorDetail::Batch;
 };
 

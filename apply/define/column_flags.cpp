@@ -1,5 +1,6 @@
 #include "apply/define/column_flags.hpp"
 
+#include "apply/member/expression.hpp"
 #include "apply/member/mapping.hpp"
 #include "common/ranges.hpp"
 
@@ -53,27 +54,6 @@ std::pair<TypedName, std::string> parse_column_flag(const std::string& typed) {
   return {parse_names(std::string(typed.begin(), equals), '\0').front(), expression};
 }
 
-ColumnType checked_type(Source& source, const Registration& registration,
-                        const MappedColumn& mapped) {
-  auto table = source.connection->dialect().describe(*source.connection, registration.source);
-  if (!table) throw UsageError("{} no longer exists", to_string(registration.source));
-  // An updated row's old key is all that the CD row has of its old values.
-  const bool key_only = mapped.is_key && !registration.identified_by_whole_row();
-  std::erase_if(table->columns, [&](const Column& column) {
-    const RegisteredColumn* known = registration.live_column(column.id);
-    return known == nullptr || !known->replicated() || (key_only && known->key_position == 0);
-  });
-  try {
-    return source.engine->expression_type(*table, mapped.expression);
-  } catch (const DatabaseError& error) {
-    if (error.transient()) throw;
-    throw UsageError(
-        "the source refuses the expression for {}: {}. It may use the {} columns of {}.",
-        spell(mapped.target_name), error.what(), key_only ? "key" : "registered",
-        to_string(registration.source));
-  }
-}
-
 void set_column(Source& source, const std::string& typed, MemberPlan& plan) {
   const auto [typed_name, expression] = parse_column_flag(typed);
   const Mapping defaults = default_mapping(plan.member, plan.registration);
@@ -90,7 +70,7 @@ void set_column(Source& source, const std::string& typed, MemberPlan& plan) {
   }
   if (mapped->dropped) *mapped = {.target_name = name};
   mapped->expression = expression;
-  mapped->type = checked_type(source, plan.registration, *mapped);
+  mapped->type = expression_type(source, plan.registration, *mapped);
 }
 
 }  // namespace

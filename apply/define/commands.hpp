@@ -13,6 +13,7 @@ struct SetChoice {
   std::optional<Address> source;
   std::string set;
   Strings tables;  // by their source's name or their own
+  bool source_by_flag = false;
 };
 
 // Target tables stay. With `force` a source that cannot be reached is left as it is.

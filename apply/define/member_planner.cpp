@@ -54,15 +54,7 @@ void require_valid_names(const TargetEngine& engine, const MemberPlan& plan) {
     throw UsageError("{}: {}. Choose another with --into, or with --exclude-column and --column.",
                      source, error.what());
   }
-  std::map<std::string, const MappedColumn*> by_name;
-  for (const MappedColumn& mapped : plan.mapping) {
-    const auto [entry, is_new] = by_name.emplace(engine.fold_column(mapped.target_name), &mapped);
-    if (is_new) continue;
-    throw UsageError(
-        "{}: the columns {} and {} would have one name at the target. Leave one out with "
-        "--exclude-column, and add it under another name with --column.",
-        source, entry->second->expression, mapped.expression);
-  }
+  require_distinct_names(engine, plan.mapping);
 }
 
 // Also meets row-level security, which is an error for Apply's sessions.
@@ -90,8 +82,7 @@ void decide_on_rows(Target& target, const SubscribeRequest& request, MemberPlan&
   const std::string name = to_string(member.target);
   const auto table = target.connection->dialect().describe(*target.connection, member.target);
   if (!plan.is_new()) {
-    plan.replaces_rows =
-        request.replace && !std::exchange(member.owns_rows, member.owns_rows || request.replace);
+    member.owns_rows = member.owns_rows || request.replace;
     if (plan.remapped()) member.state = MemberState::NeedsRefresh;
     return;
   }

@@ -12,7 +12,6 @@ struct MemberPlan {
   Mapping mapping;
   std::optional<Mapping> old_mapping;  // if the set has this member already
   bool create_table = false;
-  bool replaces_rows = false;  // the user has just allowed that
   Strings warnings;
 
   bool is_new() const { return !old_mapping; }

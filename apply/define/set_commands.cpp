@@ -100,7 +100,16 @@ void order_refresh(const SetChoice& choice) {
   if (broken && !found.others.empty()) {
     throw UsageError("the source {}, so the whole set must be refreshed. Name no table.", *broken);
   }
+  const bool same_address = source.connection->address().label() == found.set.source_address;
+  if (survey.progress.source_id != found.set.source_id && !same_address && !choice.source_by_flag) {
+    throw UsageError(
+        "set {} reads {}, but the environment names another source. To move the set there, give "
+        "--source.",
+        next.name, found.set.source_address);
+  }
   if (broken) {
+    log::warning("set {}: its source {}; taking the rows of {}", next.name, *broken,
+                 source.connection->address().label());
     next.source_address = source.connection->address().label();
     next.source_id = survey.progress.source_id;
     next.synchpoint.reset();
@@ -114,6 +123,7 @@ void order_refresh(const SetChoice& choice) {
     if (broken) member.shape_level = 0;
     if (member.state != MemberState::Dropped) member.state = MemberState::NeedsRefresh;
     member.owns_rows = true;
+    member.refresh_ordered = member.state == MemberState::NeedsRefresh;
     target.control.save_member(next.name, member);
   }
   transaction.commit();

@@ -136,7 +136,7 @@ class Subscriber {
     }
     for (const MemberPlan& plan : plans_) {
       if (plan.is_new()) control.insert_member(set_, plan.member);
-      if (plan.remapped() || plan.replaces_rows) control.save_member(set_.name, plan.member);
+      if (!plan.is_new()) control.save_member(set_.name, plan.member);
       if (plan.is_new() || plan.remapped())
         control.save_mapping(set_, plan.member.target, plan.mapping);
     }

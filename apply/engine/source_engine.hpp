@@ -11,6 +11,11 @@ struct TypeDefinition {
   Strings enum_labels;  // in their order
 };
 
+struct ExpressionFacts {
+  ColumnType type;
+  bool varies = false;  // with the time, or at random
+};
+
 // What Apply asks of a source's engine, on one connection that must outlive it.
 class SourceEngine {
  public:
@@ -26,7 +31,8 @@ class SourceEngine {
                                                        const std::vector<int>& column_ids) = 0;
   // Throws DatabaseError with the server's reason unless this is an expression over the table's
   // columns in one row.
-  virtual ColumnType expression_type(const TableShape& table, const std::string& expression) = 0;
+  virtual ExpressionFacts examine_expression(const TableShape& table,
+                                             const std::string& expression) = 0;
 
   // Whether a transaction from before the registration's writer horizon still writes to it.
   virtual bool has_old_writers(const Registration& registration) = 0;

@@ -1,6 +1,7 @@
 #include "apply/mariadb/target.hpp"
 
 #include "apply/mariadb/types.hpp"
+#include "common/mariadb/catalog.hpp"
 #include "common/mariadb/dialect.hpp"
 #include "common/ranges.hpp"
 
@@ -78,17 +79,18 @@ class MariadbTarget final : public TargetEngine {
 
   void retype_column(const TableShape& table, const Column& column,
                      const std::string& declaration) override {
-    target().execute(fmt::format("ALTER TABLE {} MODIFY COLUMN {} {}{}", quote(table.name),
+    target().execute(fmt::format("ALTER TABLE {} MODIFY COLUMN {} {}{}{}", quote(table.name),
                                  quote(column.name), declaration,
-                                 column.nullable ? "" : " NOT NULL"));
+                                 column.nullable ? "" : " NOT NULL",
+                                 mariadb::column_attributes(target(), table.name, column.name)));
   }
 
   void allow_null(const TableShape& table, const Column& column) override {
     Column nullable = column;
     nullable.nullable = true;
-    const bool is_text = !column.collation.empty();
+    const bool is_text = !column.type.collation.empty();
     retype_column(table, nullable,
-                  column.type.declaration + (is_text ? " COLLATE " + column.collation : ""));
+                  column.type.declaration + (is_text ? " COLLATE " + column.type.collation : ""));
   }
 
   void drop_key(const TableShape& table, const std::optional<std::string>& index) override {

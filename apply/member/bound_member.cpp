@@ -57,6 +57,18 @@ const Column* find_column(const TargetEngine& engine, const TableShape& table,
       engine.fold_column(name));
 }
 
+void require_distinct_names(const TargetEngine& engine, const Mapping& mapping) {
+  std::map<std::string, const MappedColumn*> by_name;
+  for (const MappedColumn& mapped : mapping) {
+    const auto [entry, is_new] = by_name.emplace(engine.fold_column(mapped.target_name), &mapped);
+    if (is_new) continue;
+    throw UsageError(
+        "the columns {} and {} would have one name at the target. Subscribe with --exclude-column "
+        "for one, and add it under another name with --column",
+        entry->second->expression, mapped.expression);
+  }
+}
+
 Mapping live_columns(Mapping mapping) {
   std::erase_if(mapping, [](const MappedColumn& mapped) { return mapped.dropped; });
   return mapping;

@@ -28,6 +28,9 @@ BoundMember bind_member(TargetEngine& engine, TableShape table, const Mapping& m
 const Column* find_column(const TargetEngine& engine, const TableShape& table,
                           const std::string& name);
 
+// Throws UsageError if the target would take two of the columns for one.
+void require_distinct_names(const TargetEngine& engine, const Mapping& mapping);
+
 // The mapping without the columns that the source has dropped.
 Mapping live_columns(Mapping mapping);
 

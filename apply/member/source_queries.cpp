@@ -21,12 +21,19 @@ class Image {
     const RegisteredColumn* column =
         mapped.is_plain() ? source_column(registration_, mapped) : nullptr;
     if (column != nullptr && !column->generation) {
-      return column->*stored_ ? "cd." + quote(*(column->*stored_)) : "NULL";
+      std::string value = column->*stored_ ? "cd." + quote(*(column->*stored_)) : "NULL";
+      // A value of the user's type is stored as text. The cast refuses a label that was renamed
+      // unseen.
+      const bool users_type =
+          !column->type.built_in && !column->type.base.starts_with("pg_catalog.");
+      return users_type && !column->retired()
+                 ? fmt::format("CAST({} AS {})", value, column->type.base)
+                 : value;
     }
     return fmt::format(
         "CASE WHEN cd.ibmsnap_operation IN ({}) THEN (SELECT CAST(({}\n) AS {}) FROM {}) END",
         operations, mapped.is_plain() ? quote(*mapped.source_name) : mapped.expression,
-        mapped.type.declaration, as_source_row());
+        mapped.type.base, as_source_row());
   }
 
  private:
@@ -42,7 +49,9 @@ class Image {
       } else if (column.cd_column) {
         const std::string value = column.*stored_ ? "cd." + quote(*(column.*stored_)) : "NULL";
         stored.push_back(
-            fmt::format("CAST({} AS {}) AS {}", value, column.type.base, quote(column.name)));
+            fmt::format("CAST({} AS {}){} AS {}", value, column.type.base,
+                        column.type.collation.empty() ? "" : " COLLATE " + column.type.collation,
+                        quote(column.name)));
       }
     }
     return fmt::format("(SELECT {} FROM (SELECT {}) AS image) AS {}", join(all, ", "),
@@ -63,7 +72,8 @@ std::string unreadable(const Registration& registration, const DatabaseError& er
                 "Run GRANT SELECT ON {}, {} TO Apply's role. Under row-level security that needs "
                 "BYPASSRLS too.",
                 source, to_string(registration.cd))
-          : "If a --column expression is the cause, subscribe again with another.";
+          : "If a --column expression is the cause, subscribe again with another; otherwise run "
+            "'synchpoint-apply refresh'.";
   return fmt::format("cannot read {}: {}. {}", source, error.what(), remedy);
 }
 
@@ -71,8 +81,7 @@ Select select_rows(const SourceEngine& engine, const TableShape& source, const M
   return {map_to(mapping,
                  [](const MappedColumn& mapped) {
                    if (mapped.is_plain()) return quote(*mapped.source_name);
-                   return fmt::format("CAST(({}\n) AS {})", mapped.expression,
-                                      mapped.type.declaration);
+                   return fmt::format("CAST(({}\n) AS {})", mapped.expression, mapped.type.base);
                  }),
           engine.own_rows(source)};
 }

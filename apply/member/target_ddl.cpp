@@ -231,6 +231,33 @@ void alter_target_table(Target& target, const Member& member, const Mapping& bef
   alterer.provide_key(key);
 }
 
+void require_no_own_column_taken(Target& target, const Member& member, const Mapping& before,
+                                 const MappingUpdate& update) {
+  const TargetEngine& engine = *target.engine;
+  const TableShape table = require_target_table(target, member.target);
+  for (const MappedColumn& mapped : update.mapping) {
+    const Column* held = find_column(engine, table, mapped.target_name);
+    const auto column_of = [&](const MappedColumn& old) {
+      return find_column(engine, table, old.target_name);
+    };
+    if (held == nullptr || held->generation || find_by(before, column_of, held) != nullptr)
+      continue;
+    // The user, or a run that crashed, may have made the same change already.
+    const ColumnRename* rename = find_by(update.renames, &ColumnRename::to, mapped.target_name);
+    const bool clashes =
+        rename != nullptr
+            ? find_column(engine, table, rename->from) != nullptr
+            : !held->has_default && target.connection->query_flag(
+                                        fmt::format("SELECT 1 FROM {} WHERE {} IS NOT NULL LIMIT 1",
+                                                    quote(table.name), quote(held->name)));
+    if (!clashes) continue;
+    throw MemberError(member.target,
+                      fmt::format("the source now has a column {}, and the target has one of its "
+                                  "own by that name. Rename or drop the target's.",
+                                  spell(held->name)));
+  }
+}
+
 void rename_target_table(Target& target, const TableName& from, const TableName& to) {
   Connection& connection = *target.connection;
   if (!connection.dialect().table_exists(connection, from)) return;

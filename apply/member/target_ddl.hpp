@@ -40,6 +40,11 @@ void create_target_table(Source& source, Target& target, const Member& member,
 void alter_target_table(Target& target, const Member& member, const Mapping& before,
                         const MappingUpdate& update, bool refresh_follows);
 
+// Throws MemberError if a new or renamed source column has the name of one of the target's own,
+// whose values it would overwrite.
+void require_no_own_column_taken(Target& target, const Member& member, const Mapping& before,
+                                 const MappingUpdate& update);
+
 void rename_target_table(Target& target, const TableName& from, const TableName& to);
 
 // Where a member's copy waits until its siblings have caught up.

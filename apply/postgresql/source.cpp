@@ -47,7 +47,8 @@ class PostgresqlSource final : public SourceEngine {
 
   // Only a view keeps an expression's type with its limits. A WHERE clause refuses aggregates and
   // functions that return sets.
-  ColumnType expression_type(const TableShape& table, const std::string& expression) override {
+  ExpressionFacts examine_expression(const TableShape& table,
+                                     const std::string& expression) override {
     const Transaction scope(source_);
     source_.execute(
         fmt::format("CREATE TEMPORARY VIEW synchpoint_expression AS SELECT ({0}\n) AS value "
@@ -56,7 +57,8 @@ class PostgresqlSource final : public SourceEngine {
                     quote(table.name.table)));
     const auto oid =
         source_.query_value("SELECT CAST(to_regclass('pg_temp.synchpoint_expression') AS oid)");
-    return postgresql::describe_by_oid(source_, oid.value_or("0")).value().columns.at(0).type;
+    return {postgresql::describe_by_oid(source_, oid.value_or("0")).value().columns.at(0).type,
+            source_.query_flag(embedded_sql("postgresql/view_varies.sql"), {oid})};
   }
 
   bool has_old_writers(const Registration& registration) override {

@@ -20,6 +20,7 @@ struct Errand {
   Deadline patience;             // renewed by any progress
   Position captured;
   std::optional<Position> applied;
+  bool doubtful = false;  // the set does not look like one of this source
 };
 
 class OnceRun {
@@ -62,7 +63,7 @@ class OnceRun {
         return give_up(set, Failure("it is deactivated. Set activate = 1 in ibmsnap_subs_set."));
       Source& source = worker_.source_of(set);
       connected = true;
-      watch_source(errand, source);
+      watch_source(errand, set, source);
       return advance(errand, set);
     } catch (const Error& error) {
       throw_if_stop_requested();
@@ -74,9 +75,12 @@ class OnceRun {
     }
   }
 
-  void watch_source(Errand& errand, Source& source) {
+  void watch_source(Errand& errand, const SubscriptionSet& set, Source& source) {
     if (errand.goal) return;
-    const Position captured = source.control.progress().synchpoint;
+    const SourceProgress progress = source.control.progress();
+    const Position captured = progress.synchpoint;
+    errand.doubtful =
+        errand.doubtful || set.source_id != progress.source_id || set.synchpoint > captured;
     if (!errand.tracer || captured > errand.captured) errand.patience = Deadline(request_.wait);
     errand.captured = captured;
     if (goal_ != Goal::Committed) {
@@ -95,7 +99,8 @@ class OnceRun {
     if (goal_ != Goal::Committed) return false;
     if (!lock_)
       lock_ = target_.connection->dialect().try_lock(*target_.connection, filter_.lock_name());
-    return !lock_ && set.status != SetStatus::Failed && !errand.patience.passed();
+    return !lock_ && set.status != SetStatus::Failed && !errand.doubtful &&
+           !errand.patience.passed();
   }
 
   bool advance(Errand& errand, const SubscriptionSet& set) {
@@ -103,9 +108,7 @@ class OnceRun {
       errand.patience = Deadline(request_.wait);
     }
     if (leaves_it_to_daemon(errand, set)) return errand.goal && set.has_reached(*errand.goal);
-    const CycleResult result = worker_.run_cycle(
-        set,
-        {.record_idle = errand.goal.has_value(), .refresh_is_ordered = goal_ == Goal::Refreshed});
+    const CycleResult result = worker_.run_cycle(set, {.record_idle = errand.goal.has_value()});
     if (result.kind == Kind::Current && errand.goal) return true;
     if (result.kind == Kind::Advanced) {
       progressed_ = true;

@@ -104,17 +104,22 @@ class PostgresqlEngine final : public SourceEngine {
   }
 
   std::vector<int> changed_registrations(const Registrations& all) override {
+    if (streaming_ && !may_stream(source_)) throw TryLater("synchronous_standby_names has changed");
     if (!statements_to_set_up(source_).empty()) {
       throw LogLost(fmt::format("the publication {} was dropped or altered", kPublication));
     }
     auto digests = read_digests(
         source_, map_to(all, [this](auto& entry) { return fingerprint(entry.second).table; }));
+    const bool mending_is_due = next_mending_.passed();
+    if (mending_is_due) next_mending_ = Deadline(std::chrono::seconds(30));
     std::vector<int> changed;
     for (const auto& [id, registration] : all) {
       const Fingerprint& known = fingerprint(registration);
       const auto digest = digests.find(known.table);
       if (registration.state == RegistrationState::Dropped) continue;
-      if (digest == digests.end() || digest->second != known.digest) changed.push_back(id);
+      if (digest == digests.end() || digest->second != known.digest ||
+          (known.lacks_identity && mending_is_due))
+        changed.push_back(id);
     }
     return changed;
   }
@@ -134,7 +139,10 @@ class PostgresqlEngine final : public SourceEngine {
     return create_slot(source_);
   }
 
-  std::unique_ptr<LogReader> open_log(LogPosition from) override { return open_wal(source_, from); }
+  std::unique_ptr<LogReader> open_log(LogPosition from) override {
+    streaming_ = may_stream(source_);
+    return open_wal(source_, from, streaming_);
+  }
   LogPosition end_of_log() override {
     return query_lsn(source_, "SELECT pg_current_wal_insert_lsn()");
   }
@@ -170,6 +178,8 @@ class PostgresqlEngine final : public SourceEngine {
   }
 
   Connection& source_;
+  bool streaming_ = false;
+  Deadline next_mending_;
   mutable std::map<int, std::pair<std::string, Fingerprint>> fingerprints_;
 };
 

@@ -8,9 +8,10 @@
 
 namespace synchpoint::capture {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint::Stamps, file, columns, attachment, published,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint::Stamps, file, columns, attachment, key, published,
                                    former_identity)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, table, digest, publication, type_members, parts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, table, digest, publication, type_members,
+                                   last_column, lacks_identity, parts)
 
 std::string to_json(const Fingerprint& fingerprint) { return nlohmann::json(fingerprint).dump(); }
 
@@ -52,8 +53,12 @@ Fingerprint take_fingerprint(Connection& source, int64_t table, const std::strin
               "FROM used JOIN pg_type t ON t.oid = type_id AND t.typtype = 'c' ORDER BY 1",
           {table}),
   };
+  for (const Row row :
+       source.query("SELECT relnatts FROM pg_class WHERE oid = CAST(? AS oid)", {table}))
+    fingerprint.last_column = Fields(row).integer();
   for (const Part& part : parts) {
-    fingerprint.parts[part.oid] = {part.file, part.column_stamp, part.attachment, part.published};
+    fingerprint.parts[part.oid] = {part.file, part.column_stamp, part.attachment, part.key,
+                                   part.published};
   }
   return fingerprint;
 }
@@ -68,6 +73,8 @@ std::optional<std::string> unlogged_change(const Fingerprint& before, const Fing
     if (oid != now.table && stamps.attachment != then.attachment) {
       return "a partition was detached and attached again";
     }
+    // While it was gone, a key may have been held twice.
+    if (then.key != 0 && stamps.key != then.key) return "its key was dropped or rebuilt";
     // TRUNCATE and VACUUM FULL also make a new file, but leave the columns alone.
     if (stamps.file != then.file && stamps.columns != then.columns) {
       return "ALTER TABLE rewrote its rows";

@@ -13,6 +13,7 @@ struct Fingerprint {
     int64_t file = 0;
     int64_t columns = 0;
     int64_t attachment = 0;
+    int64_t key = 0;
     int64_t published = 0;
     std::string former_identity;  // that we replaced with FULL; empty if we did not
   };
@@ -21,6 +22,9 @@ struct Fingerprint {
   std::string digest;
   std::string publication;  // the version of its row
   Strings type_members;     // the labels of its enums and the fields of its composites
+  int64_t last_column = 0;  // the highest id given out, dropped columns included
+
+  bool lacks_identity = false;  // FULL is wanted for large values, and could not be set yet
   std::map<int64_t, Stamps> parts;
 };
 

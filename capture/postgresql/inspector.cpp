@@ -14,6 +14,12 @@ bool gets_full_identity(const Registration& registration, const Part& part) {
   return part.identity != "FULL" && need_for_full_identity(registration, part);
 }
 
+// Then Capture can go on: it notices each value that the log omits.
+bool lacks_only_large_values(const Registration& registration, Part part) {
+  part.has_toast_table = false;
+  return part.logged && statements_to_publish(registration, part).empty();
+}
+
 // Undoes our work on one part. Returns the statements that this role may not run.
 Strings unpublish_part(Connection& source, int64_t oid, const std::string& former_identity) {
   const std::vector<Part> found = read_parts(source, oid);
@@ -71,7 +77,7 @@ bool mend_part(Connection& source, const Registration& registration, const Part&
     return empty;
   } catch (const DatabaseError& error) {
     if (error.fault() == Fault::ConnectionLost) throw;
-    throw Failure("Capture cannot publish {}: {}. It goes on once this has run: {};", name,
+    throw Failure("Capture cannot make the log carry all of {}: {}. Have its owner run: {};", name,
                   error.what(), join(statements, "; "));
   }
 }
@@ -88,6 +94,14 @@ void release_lost_parts(Connection& source, const Fingerprint& before, const Fin
       log::warning("a detached partition stays in the publication: {}", error.what());
     }
   }
+}
+
+// The log may show the values of a column that we never saw under the name of a later one.
+bool may_have_reused_a_name(const Fingerprint& before, const TableShape& table) {
+  int64_t expected = before.last_column + 1;
+  return any_of(table.columns, [&](const Column& column) {
+    return column.id > before.last_column && column.id != expected++;
+  });
 }
 
 std::optional<std::string> unlogged_default(const Registration& before, const Registration& now,
@@ -149,6 +163,8 @@ Inspection inspect_table(Connection& source, const SourceEngine& engine,
   result.unlogged_change = unlogged_change(before, now);
   if (!result.unlogged_change)
     result.unlogged_change = unlogged_default(registration, evolved, parts);
+  if (!result.unlogged_change && may_have_reused_a_name(before, *result.shape))
+    result.unlogged_change = "a column came and went before another was added";
   result.types_changed = before.type_members != now.type_members;
 
   for (const Part& part : parts) {
@@ -157,7 +173,15 @@ Inspection inspect_table(Connection& source, const SourceEngine& engine,
     Fingerprint::Stamps& stamps = now.parts[part.oid];
     if (!is_new) stamps.former_identity = known->second.former_identity;
     if (gets_full_identity(evolved, part)) stamps.former_identity = part.identity;
-    const bool was_empty = mend_part(source, evolved, part, is_new);
+    bool was_empty = false;
+    try {
+      was_empty = mend_part(source, evolved, part, is_new);
+    } catch (const Failure& error) {
+      if (is_new || !lacks_only_large_values(evolved, part)) throw;
+      if (!before.lacks_identity)
+        log::warning("{} Until then a large value may cost a refresh.", error.what());
+      now.lacks_identity = true;
+    }
     if (is_new && !was_empty) result.unlogged_change = "a partition was attached with rows";
     if (part.published == 0 || part.filtered) {
       for (const Part& mended : read_parts(source, part.oid)) stamps.published = mended.published;

@@ -26,6 +26,7 @@ std::vector<Part> read_parts(Connection& source, int64_t table_oid) {
                      .file = fields.integer(),
                      .column_stamp = fields.integer(),
                      .attachment = fields.integer(),
+                     .key = fields.integer(),
                      .published = fields.integer(),
                      .filtered = fields.flag(),
                      .identity = fields.text(),
@@ -98,7 +99,8 @@ Strings statements_to_set_up(Connection& source) {
   Strings statements;
   if (!has_schema) statements.emplace_back("CREATE SCHEMA asn");
   if (!has_signal_table) {
-    statements.push_back(split_script(embedded_sql("postgresql/signal_table.sql")).front());
+    for (std::string& statement : split_script(embedded_sql("postgresql/signal_table.sql")))
+      statements.push_back(std::move(statement));
   }
   if (!exists) {
     statements.push_back(fmt::format("CREATE PUBLICATION {} WITH {}", kPublication, options));

@@ -20,6 +20,7 @@ struct Part {
   int64_t file = 0;          // changes when the rows are rewritten or truncated
   int64_t column_stamp = 0;  // changes with any column's definition
   int64_t attachment = 0;
+  int64_t key = 0;        // the OID of what enforces it
   int64_t published = 0;  // the OID of its entry in our publication
   bool filtered = false;  // someone gave that entry a row filter or a column list
   std::string identity;   // as ALTER TABLE spells it

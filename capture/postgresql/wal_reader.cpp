@@ -9,14 +9,13 @@ namespace {
 
 class WalReader final : public LogReader {
  public:
-  WalReader(Connection& source, LogPosition from)
+  WalReader(Connection& source, LogPosition from, bool streaming)
       : parser_(
             from,
             Fields(source.query("SELECT pg_snapshot_xmax(pg_current_snapshot())")[0]).integer()) {
-    const bool native = source.address().scheme() == Address::Scheme::Postgresql;
     guarded([&] {
       feed_ =
-          (native ? streaming_feed : polling_feed)(source.address(), slot_name(source), parser_);
+          (streaming ? streaming_feed : polling_feed)(source.address(), slot_name(source), parser_);
     });
   }
 
@@ -53,10 +52,18 @@ class WalReader final : public LogReader {
 
 }  // namespace
 
-std::unique_ptr<LogReader> open_wal(Connection& source, LogPosition from) {
+bool may_stream(Connection& source) {
+  return source.address().scheme() == Address::Scheme::Postgresql &&
+         !source.query_flag(
+             "SELECT strpos(names, '*') > 0 OR strpos(names, "
+             "lower(current_setting('application_name'))) > 0 "
+             "FROM lower(current_setting('synchronous_standby_names')) AS names WHERE names <> ''");
+}
+
+std::unique_ptr<LogReader> open_wal(Connection& source, LogPosition from, bool streaming) {
   await_idle_slot(source);
   if (const auto gap = slot_gap(source, from)) throw LogLost(*gap);
-  return std::make_unique<WalReader>(source, from);
+  return std::make_unique<WalReader>(source, from, streaming);
 }
 
 }  // namespace synchpoint::capture

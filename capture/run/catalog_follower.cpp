@@ -43,47 +43,50 @@ void CatalogFollower::set_state(Registration& registration, RegistrationState st
 }
 
 TableName CatalogFollower::follow_table(Batch& batch, Registration& registration) {
-  Inspection inspection;
   try {
-    inspection = engine_.inspect(registration);
+    const Inspection inspection = engine_.inspect(registration);
+    if (inspection.shape) {
+      follow_shape(batch, registration, inspection);
+      return inspection.shape->name;
+    }
+    // The log may still hold changes from before the drop, and those are captured.
+    set_state(registration, RegistrationState::Dropped, "the table was dropped");
   } catch (const Failure& error) {
     set_state(registration, RegistrationState::Stopped, error.what());
     next_attempt_[registration.id] = Deadline(kMendInterval);
-    return registration.source;
   }
-  if (!inspection.shape) {
-    // The log may still hold changes from before the drop, and those are captured.
-    set_state(registration, RegistrationState::Dropped, "the table was dropped");
-    return registration.source;
-  }
-  if (registration.state == RegistrationState::Stopped) {
-    registration.state = RegistrationState::Active;
-    registration.state_info.reset();
-    inspection.unlogged_change = "its capture had stopped";
-  }
-  follow_shape(batch, registration, inspection);
-  return inspection.shape->name;
+  return registration.source;
 }
 
 void CatalogFollower::follow_shape(Batch& batch, Registration& registration,
                                    const Inspection& inspection) {
-  const Evolution evolution = evolve(engine_, registration, *inspection.shape, batch.position());
+  Registration evolved = registration;
+  const Evolution evolution = evolve(engine_, evolved, *inspection.shape, batch.position());
   try {
+    Savepoint savepoint(source_);
     for (const std::string& statement : evolution.statements) source_.execute(statement);
+    savepoint.keep();
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     throw BrokenRegistration(registration, error);
   }
+  registration = std::move(evolved);
   if (!evolution.changes.empty()) {
     save_columns(source_, registration);
     trace(source_, log::Level::Info,
           fmt::format("{}: {}", to_string(registration.source), join(evolution.changes, "; ")));
   }
   if (!evolution.changes.empty() || inspection.types_changed) ++registration.shape_level;
-  if (inspection.unlogged_change) registration.writer_horizon = engine_.writer_horizon();
-  if (const auto& reason = evolution.doubt ? evolution.doubt : inspection.unlogged_change) {
-    batch.require_reload(registration, *reason);
+
+  std::optional<std::string> unlogged = inspection.unlogged_change;
+  if (registration.state == RegistrationState::Stopped) {
+    registration.state = RegistrationState::Active;
+    registration.state_info.reset();
+    unlogged = "its capture had stopped";
   }
+  if (unlogged) registration.writer_horizon = engine_.writer_horizon();
+  if (const auto& reason = evolution.doubt ? evolution.doubt : unlogged)
+    batch.require_reload(registration, *reason);
   registration.fingerprint = inspection.fingerprint;
   registry_.note_changed(registration);
 }

@@ -37,7 +37,10 @@ void Recorder::commit(LogPosition position) {
   batch_.reset();
 }
 
-void Recorder::on_begin(const LogTransaction& transaction) { transaction_ = transaction; }
+void Recorder::on_begin(const LogTransaction& transaction) {
+  transaction_ = transaction;
+  seen_visible_ = false;
+}
 
 void Recorder::on_table(const LogTable& table) {
   LogTable& known = log_tables_[table.id];
@@ -59,10 +62,15 @@ std::span<Registry::Destination> Recorder::routed_destinations(const LogTable& t
     return all_exact;
   };
   if (!route_all()) {
+    await_visible();
     follower_.follow(batch());
     route_all();
   }
   return registry_.destinations(table.id);
+}
+
+void Recorder::await_visible() {
+  if (!std::exchange(seen_visible_, true)) engine_.await_visible(transaction_.value());
 }
 
 Sequence& Recorder::sequence() {
@@ -89,6 +97,7 @@ void Recorder::on_change(const LogChange& change) {
     CapturedTable& captured = *to.table;
     if (!to.route || !is_captured(captured.registration())) continue;
     if (const auto flaw = captured.flaw(*to.route, change)) {
+      await_visible();
       open.require_reload(captured.registration(), *flaw);
     } else if (!captured.skips(*to.route, change)) {
       const size_t memory = captured.memory();
@@ -114,6 +123,7 @@ void Recorder::on_truncate(std::span<const int64_t> table_ids) {
     const auto& [table, parts] = entry;
     if (!is_captured(table->registration())) continue;
     if (parts < engine_.log_ids(table->registration()).size()) {
+      await_visible();
       open.require_reload(table->registration(), "one of its partitions was truncated");
       continue;
     }

@@ -38,6 +38,8 @@ class Recorder final : public LogListener {
  private:
   // Each with its route.
   std::span<Registry::Destination> routed_destinations(const LogTable& table);
+  // Before the catalogue, or a refresh, is trusted to show what the transaction did.
+  void await_visible();
   Sequence& sequence();
   void write_if_full();
 
@@ -55,6 +57,7 @@ class Recorder final : public LogListener {
 
   std::optional<LogTransaction> transaction_;
   std::optional<Sequence> sequence_;  // once the transaction has a position
+  bool seen_visible_ = false;
   std::vector<Signal> signals_;
   std::optional<Timestamp> log_time_;
 };

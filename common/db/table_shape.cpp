@@ -20,6 +20,7 @@ std::string to_json(const ColumnType& type) {
   nlohmann::ordered_json json{{"declaration", type.declaration},
                               {"base", type.base},
                               {"kind", kKindNames.at(static_cast<size_t>(type.kind))}};
+  if (!type.collation.empty()) json["collation"] = type.collation;
   if (type.log_id != 0) json["log_id"] = type.log_id;
   if (type.size) json["size"] = *type.size;
   if (type.scale) json["scale"] = *type.scale;
@@ -44,6 +45,7 @@ ColumnType column_type_from_json(const std::string& json) {
           .built_in = parsed.value("built_in", true),
           .declaration = parsed.value("declaration", ""),
           .base = parsed.value("base", ""),
+          .collation = parsed.value("collation", ""),
           .log_id = limit("log_id").value_or(0)};
 }
 

@@ -37,6 +37,7 @@ struct ColumnType {
   bool built_in = true;       // `base` needs no definition by the user
   std::string declaration;    // in its own engine's SQL
   std::string base;           // the same without domain or limits
+  std::string collation;      // as SQL names it; empty for the default
   int64_t log_id = 0;         // how the engine's log names it
 
   bool operator==(const ColumnType&) const = default;
@@ -55,7 +56,6 @@ struct Column {
   std::optional<std::string> generation;  // the expression that computes it
   std::optional<std::string> sequence;    // that numbers it
   bool compares_exactly = true;           // its collation calls no two strings equal
-  std::string collation;                  // where a change to the column must repeat it
 };
 
 struct UniqueKey {

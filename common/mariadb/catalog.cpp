@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "common/db/dialect.hpp"
+#include "common/mariadb/dialect.hpp"
 
 namespace synchpoint::mariadb {
 namespace {
@@ -48,7 +48,7 @@ Column read_column(Fields fields) {
   column.nullable = fields.flag();
   column.has_default = fields.flag();
   column.generation = fields.optional(&Fields::text);
-  const std::string& collation = column.collation = fields.text();
+  const std::string& collation = column.type.collation = fields.text();
   // CHAR drops trailing blanks anyway, so there a collation that pads does no further harm.
   column.compares_exactly = collation.empty() || collation.ends_with("nopad_bin") ||
                             collation.ends_with("0900_bin") ||
@@ -61,6 +61,27 @@ Column read_column(Fields fields) {
 bool is_table_or_view(Connection& connection, const TableName& name) {
   return connection.query_flag("SELECT 1 FROM information_schema.tables WHERE " +
                                names_table(connection, name));
+}
+
+std::string column_attributes(Connection& connection, const TableName& name,
+                              const std::string& column) {
+  const Dialect& sql = connection.dialect();
+  std::string attributes;
+  for (const Row row :
+       connection.query(fmt::format("SELECT column_default, extra, column_comment FROM "
+                                    "information_schema.columns WHERE {} AND column_name = {}",
+                                    names_table(connection, name), sql.literal(column)))) {
+    Fields fields(row);
+    const auto value = fields.optional(&Fields::text);
+    const std::string extra = fields.text();
+    // MariaDB shows a default as SQL; MySQL does so only for those that it calls generated.
+    const bool is_sql = is_mariadb(connection) || extra.starts_with("DEFAULT_GENERATED");
+    if (value && *value != "NULL")
+      attributes = " DEFAULT " + (is_sql ? *value : sql.literal(*value));
+    attributes += fmt::format(" {} COMMENT {}", replace_all(extra, "DEFAULT_GENERATED", ""),
+                              sql.literal(fields.text()));
+  }
+  return attributes;
 }
 
 std::optional<std::string> storage_engine(Connection& connection, const TableName& name) {

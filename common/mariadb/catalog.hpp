@@ -7,6 +7,10 @@ namespace synchpoint::mariadb {
 
 bool is_table_or_view(Connection& connection, const TableName& name);
 
+// The default, AUTO_INCREMENT, ON UPDATE and comment of a column, which MODIFY COLUMN must repeat.
+std::string column_attributes(Connection& connection, const TableName& name,
+                              const std::string& column);
+
 // Both are empty if there is no such table.
 std::optional<std::string> storage_engine(Connection& connection, const TableName& name);
 std::optional<TableShape> describe_table(Connection& connection, const TableName& name);

@@ -113,7 +113,7 @@ class OdbcStream final : public RowStream {
     ended_ = batch.size() < rows_per_fetch_;
     if (ended_) statement_.execute_direct("CLOSE synchpoint");
     const size_t fitting = rows_per_fetch_ * kBatchBytes / batch.memory();
-    rows_per_fetch_ = std::clamp<size_t>(fitting, 1, std::min<size_t>(rows_per_fetch_ * 8, 2000));
+    rows_per_fetch_ = std::clamp<size_t>(fitting, 1, std::min<size_t>(rows_per_fetch_ * 8, 128));
   }
 
   Statement statement_;

@@ -68,6 +68,7 @@ Column read_column(Fields fields) {
   column.type.built_in = fields.flag();
   column.type.declaration = fields.text();
   column.type.base = fields.text();
+  column.type.collation = fields.text();
   column.nullable = fields.flag();
   column.has_default = fields.flag();
   column.generation = fields.optional(&Fields::text);

@@ -14,6 +14,8 @@ SELECT a.attnum, a.attname, base.oid, layer.typmod, a.atttypid,
        THEN CAST(CAST(own.typnamespace AS regnamespace) AS text) || '.' ELSE '' END
     || format_type(a.atttypid, a.atttypmod),
   CAST(CAST(base.typnamespace AS regnamespace) AS text) || '.' || quote_ident(base.typname),
+  CASE WHEN a.attcollation <> base.typcollation
+       THEN CAST(CAST(co.collnamespace AS regnamespace) AS text) || '.' || quote_ident(co.collname) END,
   NOT a.attnotnull,
   a.atthasdef OR a.attidentity <> '' OR own.typdefault IS NOT NULL,
   CASE WHEN a.attgenerated <> '' THEN pg_get_expr(d.adbin, d.adrelid) END,

@@ -12,6 +12,11 @@ SELECT c.oid, n.nspname, c.relname, c.relkind = 'r' AND c.relpersistence = 'p',
    WHERE a.attrelid = c.oid AND a.attnum > 0),
   -- A partition that was detached and attached again has a new row here.
   (SELECT max(CAST(i.xmin AS text)) FROM pg_inherits i WHERE i.inhrelid = c.oid),
+  -- REINDEX CONCURRENTLY gives an index a new OID, but not its constraint.
+  (SELECT coalesce(con.oid, u.indexrelid) FROM pg_index u
+   LEFT JOIN pg_constraint con ON con.conindid = u.indexrelid AND con.conrelid = c.oid AND con.contype IN ('p', 'u')
+   WHERE u.indrelid = c.oid AND u.indisunique AND u.indisvalid AND u.indpred IS NULL AND u.indexprs IS NULL
+   ORDER BY u.indisprimary DESC, u.indisreplident DESC, u.indimmediate DESC, 1 LIMIT 1),
   r.oid, coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL,
   CASE c.relreplident WHEN 'f' THEN 'FULL' WHEN 'n' THEN 'NOTHING' WHEN 'd' THEN 'DEFAULT'
     ELSE coalesce('USING INDEX ' || (SELECT quote_ident(relname) FROM pg_class WHERE oid = k.indexrelid),

@@ -10,3 +10,5 @@ CREATE TABLE IF NOT EXISTS asn.ibmsnap_signal (
   signal_lsn      bigint,
   signal_login    text NOT NULL DEFAULT session_user
 );
+-- Apply polls for its tracers by their input.
+CREATE INDEX ON asn.ibmsnap_signal USING hash (signal_input_in);

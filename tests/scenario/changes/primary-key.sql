@@ -2,7 +2,7 @@
 CREATE TABLE bunk (cabin int PRIMARY KEY, tier int NOT NULL, who text);
 INSERT INTO bunk VALUES (1,1,'ann');
 -- @change
--- @heals-or-stops all bunk key
+-- @refreshes all
 -- @unless dropped ALTER TABLE bunk DROP CONSTRAINT bunk_pkey, ADD PRIMARY KEY (cabin,tier);
 -- @when dropped ALTER TABLE bunk DROP CONSTRAINT bunk_pkey;
 INSERT INTO bunk VALUES (1,2,'bo');

@@ -1,0 +1,43 @@
+#include "apply/write/extra_values.hpp"
+
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+
+ExtraValues::ExtraValues(Target& target, const BoundMember& member)
+    : target_(&target),
+      member_(&member),
+      key_(map_to(member.key(), [](auto& written) { return written.column.name; })),
+      extras_(member.extra_columns),
+      columns_(key_) {
+  // An identity may refuse to be updated, so it numbers the rows afresh.
+  std::erase_if(extras_, [&member](const std::string& name) {
+    return member.table.column(name)->sequence.has_value();
+  });
+  if (extras_.empty() || key_.empty()) return;
+  columns_.insert(columns_.end(), extras_.begin(), extras_.end());
+  // MariaDB would not undo its creation with a savepoint, so each has a new name.
+  table_ = "ibmsnap_kept_" + random_token();
+  target.connection->execute(
+      fmt::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} WHERE 1 = 0", table_,
+                  quote_list(columns_), quote(member.table.name)));
+}
+
+void ExtraValues::keep(TableWriter& writer, Rows keys) {
+  if (!table_.empty()) writer.copy_aside(keys, table_, columns_);
+}
+
+void ExtraValues::keep_all() {
+  if (table_.empty()) return;
+  target_->connection->execute(fmt::format("INSERT INTO {} SELECT {} FROM {}", table_,
+                                           quote_list(columns_),
+                                           target_->engine->own_rows(member_->table)));
+}
+
+void ExtraValues::restore() {
+  if (table_.empty()) return;
+  target_->engine->update_from(member_->table, table_, key_, extras_);
+  target_->engine->drop_temporary_table(table_);
+}
+
+}  // namespace synchpoint::apply

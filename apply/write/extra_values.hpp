@@ -1,0 +1,26 @@
+#pragma once
+
+#include "apply/write/table_writer.hpp"
+
+namespace synchpoint::apply {
+
+// Keeps the values of the target's own columns, by key, while their rows are out of the table.
+// Does nothing for a table without such columns, or without a key.
+class ExtraValues {
+ public:
+  ExtraValues(Target& target, const BoundMember& member);
+
+  void keep(TableWriter& writer, Rows keys);
+  void keep_all();
+  void restore();
+
+ private:
+  Target* target_;
+  const BoundMember* member_;
+  Strings key_;
+  Strings extras_;
+  Strings columns_;  // both
+  std::string table_;
+};
+
+}  // namespace synchpoint::apply
