@@ -244,12 +244,13 @@ void require_no_own_column_taken(Target& target, const Member& member, const Map
       continue;
     // The user, or a run that crashed, may have made the same change already.
     const ColumnRename* rename = find_by(update.renames, &ColumnRename::to, mapped.target_name);
-    const bool clashes =
-        rename != nullptr
-            ? find_column(engine, table, rename->from) != nullptr
-            : !held->has_default && target.connection->query_flag(
-                                        fmt::format("SELECT 1 FROM {} WHERE {} IS NOT NULL LIMIT 1",
-                                                    quote(table.name), quote(held->name)));
+    const auto holds_values = [&] {
+      return target.connection->query_flag(fmt::format(
+          "SELECT 1 FROM {} WHERE {} IS NOT NULL LIMIT 1", quote(table.name), quote(held->name)));
+    };
+    const bool added_with_default = held->has_default && member.state == MemberState::NeedsRefresh;
+    const bool clashes = rename != nullptr ? find_column(engine, table, rename->from) != nullptr
+                                           : !added_with_default && holds_values();
     if (!clashes) continue;
     throw MemberError(member.target,
                       fmt::format("the source now has a column {}, and the target has one of its "

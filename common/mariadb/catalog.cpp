@@ -106,7 +106,7 @@ std::optional<TableShape> describe_table(Connection& connection, const TableName
   for (const Row row : connection.query(
            "SELECT ordinal_position, column_name, data_type, character_maximum_length, "
            "numeric_precision, numeric_scale, datetime_precision, column_type, "
-           "is_nullable = 'YES', column_default IS NOT NULL OR extra LIKE '%auto_increment%', "
+           "is_nullable = 'YES', column_default <> 'NULL' OR extra LIKE '%auto_increment%', "
            "NULLIF(generation_expression, ''), collation_name "
            "FROM information_schema.columns WHERE " +
            this_table + " ORDER BY ordinal_position")) {
