@@ -24,7 +24,6 @@ constexpr Duration kLittleLogDelay = std::chrono::seconds(3);
 
 Session::Session(Connection& source, SourceEngine& engine, const ParameterOverrides& overrides)
     : source_(source),
-      engine_(engine),
       overrides_(overrides),
       recorder_(source, engine),
       committed_position_(engine.parse(recorder_.committed().log_position.value_or(""))),

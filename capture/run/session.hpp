@@ -28,7 +28,6 @@ class Session {
   void load_parameters();
 
   Connection& source_;
-  SourceEngine& engine_;
   ParameterOverrides overrides_;
   Parameters parameters_{};
   Recorder recorder_;

@@ -10,7 +10,7 @@ constexpr size_t kCopySlice = size_t{256} << 10;  // libpq moves its whole buffe
 
 std::string one_line(std::string_view text) { return join(split(trim(text), '\n'), " ", trim); }
 
-std::string error_field(const PGresult* result, int code) {
+std::string error_field(const PGresult* result, char code) {
   const char* text = PQresultErrorField(result, code);
   return text == nullptr ? "" : one_line(clip(text, 1000));
 }
@@ -51,7 +51,7 @@ void Link::fail(const PGresult* result) {
   std::string message = error_field(result, PG_DIAG_MESSAGE_PRIMARY);
   const Fault fault = classify_sqlstate(sqlstate);
   if (fault == Fault::ConnectionLost && sqlstate != "08P01") lose(message);
-  for (const int code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {
+  for (const char code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {
     const std::string more = error_field(result, code);
     if (!more.empty()) message += " (" + more + ")";
   }
