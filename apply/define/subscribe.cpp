@@ -151,7 +151,7 @@ class Subscriber {
       }
     } catch (const DatabaseError& error) {
       if (error.fault() != Fault::Denied) throw;
-      throw UsageError("{}. {}", error.what(), rights_);
+      throw UsageError("{}. {}", error.what(), source_.engine->how_to_grant_rights());
     }
   }
 
@@ -170,7 +170,6 @@ class Subscriber {
   Target& target_;
   const SubscribeRequest& request_;
   bool installed_;
-  std::string rights_ = source_.engine->how_to_grant_rights();  // cannot be asked after a refusal
   std::optional<SubscriptionSet> old_set_;
   SubscriptionSet set_;
   std::vector<MemberPlan> plans_;

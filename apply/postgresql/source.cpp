@@ -23,7 +23,7 @@ class PostgresqlSource final : public SourceEngine {
         "GRANT SELECT ON ALL TABLES IN SCHEMA asn TO {0}; GRANT INSERT ON asn.ibmsnap_signal TO "
         "{0}; "
         "GRANT INSERT, UPDATE, DELETE ON asn.ibmsnap_pruncntl, asn.ibmsnap_prune_set TO {0};",
-        source_.query_value("SELECT quote_ident(current_user)").value_or(""));
+        role_);
   }
 
   std::string own_rows(const TableShape& table) const override {
@@ -82,6 +82,8 @@ class PostgresqlSource final : public SourceEngine {
 
  private:
   Connection& source_;
+  // Asked at once: after a refusal the transaction answers nothing.
+  std::string role_ = source_.query_value("SELECT quote_ident(current_user)").value_or("");
 };
 
 }  // namespace

@@ -106,6 +106,19 @@ TEST_F(BadInput, MissingRightsOfCaptureComeWithTheStatements) {
       register_refuses(source.url(login), {"item"}, {login, "REPLICATION", "GRANT CREATE"}));
 }
 
+TEST_F(BadInput, ARightRevokedBeforeTheRefreshIsNamedWithItsRemedy) {
+  Database shop;
+  const SourceLogins logins(shop);
+  shop.run("CREATE TABLE crate (id int PRIMARY KEY); GRANT SELECT ON crate TO " + logins.apply);
+  register_tables(shop);
+  shop.run("GRANT ALL ON SCHEMA asn TO " + logins.apply +
+           "; GRANT ALL ON ALL TABLES IN SCHEMA asn TO " + logins.apply);
+  subscribe(shop.url(logins.apply), target);
+  capture_once(shop);
+  shop.run("REVOKE SELECT ON crate FROM " + logins.apply);
+  EXPECT_TRUE(exits(apply_command(target, {"run", "--once"}).run(), 1, {"crate", "needs SELECT"}));
+}
+
 TEST_F(BadInput, MissingRightsOfApplyAreFoundAtSubscribe) {
   const SourceLogins logins(source);
   source.run("ALTER TABLE item OWNER TO " + logins.capture);
