@@ -10,10 +10,6 @@
 namespace synchpoint::capture {
 namespace {
 
-bool gets_full_identity(const Registration& registration, const Part& part) {
-  return part.identity != "FULL" && need_for_full_identity(registration, part);
-}
-
 // Then Capture can go on: it notices each value that the log omits.
 bool lacks_only_large_values(const Registration& registration, Part part) {
   part.has_toast_table = false;

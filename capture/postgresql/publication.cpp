@@ -57,10 +57,14 @@ std::optional<std::string> need_for_full_identity(const Registration& registrati
   return std::nullopt;
 }
 
+bool gets_full_identity(const Registration& registration, const Part& part) {
+  return part.identity != "FULL" && need_for_full_identity(registration, part);
+}
+
 Strings statements_to_publish(const Registration& registration, const Part& part) {
   Strings statements;
   const std::string table = quote(part.name);
-  if (part.identity != "FULL" && need_for_full_identity(registration, part)) {
+  if (gets_full_identity(registration, part)) {
     statements.push_back(fmt::format("ALTER TABLE ONLY {} REPLICA IDENTITY FULL", table));
   }
   if (part.filtered) {

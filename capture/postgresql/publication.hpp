@@ -36,6 +36,9 @@ std::vector<Part> read_parts(Connection& source, int64_t table_oid);
 std::optional<std::string> need_for_full_identity(const Registration& registration,
                                                   const Part& part);
 
+// Whether it needs that, and does not have it yet.
+bool gets_full_identity(const Registration& registration, const Part& part);
+
 // What must run before the log carries all that the registration needs of this part.
 Strings statements_to_publish(const Registration& registration, const Part& part);
 

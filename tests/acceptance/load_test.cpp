@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tests/acceptance/shop.hpp"
+#include "tests/support/lingering.hpp"
 
 namespace harness {
 namespace {
@@ -58,13 +59,7 @@ void replicate_under_load(std::string (*address)(const Database&)) {
   }
   for (auto& reader : readers) EXPECT_TRUE(reader.get());
 
-  ASSERT_TRUE(writers.running()) << "the application's writes failed";
-  writers.stop();
-  ASSERT_TRUE(eventually([&] {
-    return source.count(
-               "pg_stat_activity WHERE datname = current_database()"
-               " AND application_name = 'pgbench'") == 0;
-  }));
+  stop_writers(writers, source);
   for (Database& target : targets) {
     catch_up(address(target));
     EXPECT_TRUE(same_tables(source, target));

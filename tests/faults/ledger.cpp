@@ -48,15 +48,6 @@ Verdict equal_without_reload(Database& source, Database& target) {
   return equal_after(1, source, target);
 }
 
-Result run_when_free(const Command& command) {
-  Result result;
-  require(eventually([&] {
-    result = command.run();
-    return Verdict(result.code != kTryLater) << result.err;
-  }));
-  return result;
-}
-
 void kill_at(const std::string& point, const Command& command) {
   require(exits(run_when_free(command.with_fault(point + ":kill")), kKilled));
 }

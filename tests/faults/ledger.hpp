@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tests/support/harness.hpp"
+#include "tests/support/lingering.hpp"
 
 namespace harness {
 
@@ -21,8 +22,6 @@ std::string contents(Database& database);
 [[nodiscard]] Verdict equal_after(long refreshes, Database& source, Database& target);
 [[nodiscard]] Verdict equal_without_reload(Database& source, Database& target);
 
-// Runs again while the answer is "try later": a killed program's locks outlive it for a moment.
-[[nodiscard]] Result run_when_free(const Command& command);
 // Runs the command until it dies at a fault point.
 void kill_at(const std::string& point, const Command& command);
 [[nodiscard]] Verdict has_lost_its_connection(const Process& daemon, const std::string& point);

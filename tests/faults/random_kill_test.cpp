@@ -53,13 +53,7 @@ TEST(RandomKills, LeaveWholeTransactionsAndEqualTargetsWithoutAReload) {
     for (Database& target : targets) ASSERT_TRUE(balanced(target));
   }
 
-  ASSERT_TRUE(writers.running()) << "the application's writes failed";
-  writers.stop();
-  ASSERT_TRUE(eventually([&] {
-    return source.count(
-               "pg_stat_activity WHERE datname = current_database()"
-               " AND application_name = 'pgbench'") == 0;
-  }));
+  stop_writers(writers, source);
   for (Database& target : targets) {
     catch_up(target);
     EXPECT_TRUE(equal_without_reload(source, target));

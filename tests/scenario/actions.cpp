@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tests/support/lingering.hpp"
+
 namespace harness::scenario {
 namespace {
 
@@ -20,16 +22,6 @@ void run_as_told(const Words& words, Command (*command)(const Url&, const Words&
 // Turns "name" or "name:nth" into an order for SYNCHPOINT_FAULT.
 std::string fault_order(std::string point, const std::string& action) {
   return point.insert(std::min(point.find(':'), point.size()), ":" + action);
-}
-
-// A killed program's locks outlive it until its server notices, which makes the next run wait.
-Result run_when_free(const Command& command) {
-  Result result;
-  require(eventually([&] {
-    result = command.run();
-    return Verdict(result.code != kTryLater) << result.err;
-  }));
-  return result;
 }
 
 void kill_at_each(const Command& command, const Words& points) {
