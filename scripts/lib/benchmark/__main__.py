@@ -1,0 +1,77 @@
+"""The command line of scripts/bench."""
+
+import argparse
+import os
+import re
+import signal
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from .live import Live
+from .processes import BenchError, run
+from .races import Races
+
+
+def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], None]]:
+    races = Races(folder, runs, shrink)
+    live = Live(folder, runs, shrink)
+    return {
+        "pgbench": races.pgbench,
+        "inserts": races.inserts,
+        "updates": races.updates,
+        "transaction": races.transaction,
+        "fan-out": races.fan_out,
+        "first-copy": races.first_copy,
+        "engines": races.engines,
+        "delay": live.delay,
+        "long-backlog": races.long_backlog,
+        "many-tables": races.many_tables,
+        "source-cost": live.source_cost,
+        "steady-state": live.steady_state,
+    }
+
+
+def positive(text: str) -> int:
+    if not text.isdigit() or int(text) == 0:
+        raise argparse.ArgumentTypeError("give a whole number from 1 on")
+    return int(text)
+
+
+def describe_machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    gigabytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    cores = f"{len(os.sched_getaffinity(0))} cores" + (f" ({model[1]})" if model else "")
+    return f"{cores}, {gigabytes:.0f} GB; {run(['postgres', '--version']).strip()}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("scripts/bench", add_help=False, allow_abbrev=False)
+    parser.add_argument("cases", nargs="*", metavar="CASE")
+    parser.add_argument("--runs", type=positive, default=3)
+    parser.add_argument("--shrink", type=positive, default=1)
+    parser.add_argument("--keep", type=Path)
+    options = parser.parse_intermixed_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    # Not /tmp, which is often memory, where fsync costs nothing.
+    with tempfile.TemporaryDirectory("", "synchpoint-bench.", os.getenv("TMPDIR", "/var/tmp")) as new:
+        os.chmod(new, 0o711)
+        folder = (options.keep or Path(new)).resolve() / f"shrink-{options.shrink}"
+        cases = all_cases(folder, options.runs, options.shrink)
+        for unknown in set(options.cases) - set(cases):
+            parser.error(f"there is no case {unknown}; choose from {', '.join(cases)}")
+        folder.mkdir(parents=True, exist_ok=True)
+        print(f"{describe_machine()}; the median of {options.runs}", flush=True)
+        for name in options.cases or cases:
+            cases[name]()
+    print("\nEvery target equalled its source after every run.")
+
+
+try:
+    main()
+except BenchError as error:
+    sys.exit(f"bench: {error}")
+except KeyboardInterrupt:
+    sys.exit(130)

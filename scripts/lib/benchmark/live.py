@@ -1,0 +1,138 @@
+"""The cases in which the source is written while it is replicated."""
+
+import re
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median, quantiles
+
+from .processes import BenchError, cpu_seconds, run
+from .replicators import BuiltIn, CaptureAlone, Daemons, Nothing, Replicator
+from .rig import Rig
+from .workloads import Workloads, pgbench_command
+
+RATE = 500  # transactions a second
+CHANGES_PER_TRANSACTION = 4
+PROBE_INTERVAL = 0.0137  # in step with no timer of the contenders
+STAGING_BYTES = (
+    "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' "
+    "AND relnamespace = 'asn'::regnamespace AND (relname ~ '^cd_' OR relname = 'ibmsnap_uow')"
+)
+
+Figures = tuple[float, ...]
+Trial = Callable[[type[Replicator], list[str]], Figures]
+
+
+class Live:
+    def __init__(self, folder: Path, runs: int, shrink: int) -> None:
+        self._runs = runs
+        self._shrink = shrink
+        self._rig = Rig(folder, Workloads(shrink).no_backlog(), ["ours", "peer"])
+
+    def _load(self, seconds: int, *options: str) -> tuple[int, float]:
+        """Runs pgbench, and returns its transactions and their rate."""
+        duration = f"--time={max(seconds // self._shrink, 1)}"
+        report = run(pgbench_command(self._rig.source, "--client=4", duration, *options))
+        found = re.search(r"actually processed: (\d+).*tps = ([\d.]+)", report, re.DOTALL)
+        if not found:
+            raise BenchError(f"cannot read pgbench's report: {report}")
+        return int(found[1]), float(found[2])
+
+    def _medians(
+        self, trial: Trial, entrants: dict[str, tuple[type[Replicator], list[str]]]
+    ) -> dict[str, Figures]:
+        self._rig.prepare()
+        rounds = [[trial(*entrant) for entrant in entrants.values()] for _ in range(self._runs)]
+        return {
+            name: tuple(map(median, zip(*results))) for name, results in zip(entrants, zip(*rounds))
+        }
+
+    def _time_probes(self, kind: type[Replicator], targets: list[str]) -> Figures:
+        with self._rig.restored(kind, targets) as replicator, ThreadPoolExecutor() as pool:
+            replicator.start()
+            self._rig.catch_up(replicator)
+            load = pool.submit(self._load, 25, f"--rate={RATE}")
+            in_flight: dict[int, float] = {}
+            delays = []
+
+            def probe() -> None:
+                while not load.done():
+                    mark = self._rig.mark()
+                    in_flight[mark] = time.monotonic()
+                    time.sleep(PROBE_INTERVAL)
+
+            probing = pool.submit(probe)
+            while not probing.done() or in_flight:
+                replicator.require_running()
+                shown = int(replicator.targets[0].ask("SELECT mark FROM marker"))
+                now = time.monotonic()
+                delays += [now - in_flight.pop(mark) for mark in list(in_flight) if mark <= shown]
+                time.sleep(0.002)
+            load.result()
+            probing.result()
+            self._rig.catch_up(replicator)
+            self._rig.require_equal(replicator)
+            return median(delays), quantiles(delays, n=100, method="inclusive")[98], max(delays)
+
+    def delay(self) -> None:
+        entrants = {"built-in": (BuiltIn, ["peer"]), "Synchpoint": (Daemons, ["ours"])}
+        results = self._medians(self._time_probes, entrants)
+        print(f"\n{f'Commit to visible at {RATE} tps, in ms':<42} median      p99  longest")
+        for name, delays in results.items():
+            print(f"  {name:<38}" + "".join(f"{delay * 1000:9.0f}" for delay in delays))
+
+    def _weigh(self, kind: type[Replicator], targets: list[str]) -> Figures:
+        source = self._rig.source
+        with self._rig.restored(kind, targets) as replicator:
+            replicator.start()
+            # After a checkpoint the first change to each page logs all of it, drowning the rest.
+            source.execute("UPDATE pgbench_accounts SET abalance = 0 WHERE aid % 30 = 0; VACUUM;")
+            before = source.ask("SELECT pg_current_wal_insert_lsn()")
+            transactions, rate = self._load(20)
+            self._rig.catch_up(replicator)
+            replicator.settle()
+            log_bytes = int(source.ask(f"SELECT pg_current_wal_insert_lsn() - '{before}'"))
+            self._rig.require_equal(replicator)
+            return rate, log_bytes / transactions / CHANGES_PER_TRANSACTION
+
+    def source_cost(self) -> None:
+        entrants = {
+            "no replication": (Nothing, []),
+            "Capture": (CaptureAlone, []),
+            "Capture, Apply and their target": (Daemons, ["ours"]),
+            "built-in and its target": (BuiltIn, ["peer"]),
+        }
+        results = self._medians(self._weigh, entrants)
+        print(f"\n{'pgbench at full speed':<42} ratio      tps  log bytes per change")
+        for name, (rate, log_bytes) in results.items():
+            ratio = rate / results["no replication"][0]
+            print(f"  {name:<40} {ratio:5.2f} {rate:8.0f} {log_bytes:8.0f}")
+
+    def steady_state(self) -> None:
+        with self._rig.prepare().restored(Daemons, ["ours"]) as pair, ThreadPoolExecutor() as pool:
+            pair.start()
+            load = pool.submit(self._load, 120, f"--rate={RATE}")
+            sizes: list[int] = []
+            while not load.done() or len(sizes) < 4:
+                sizes.append(int(self._rig.source.ask(STAGING_BYTES)))
+                time.sleep(0.5)
+            load.result()
+            self._rig.catch_up(pair)
+            self._rig.require_equal(pair)
+            quarters = (max(sizes[len(sizes) * n // 4:len(sizes) * (n + 1) // 4]) for n in range(4))
+            print(f"\nCD and UOW tables at {RATE} tps, the most MB in each quarter of the run")
+            print("  " + " ".join(f"{size / 2**20:.1f}" for size in quarters))
+            self._report_idling(pair)
+
+    def _report_idling(self, pair: Replicator) -> None:
+        def spent() -> Figures:
+            servers = sum(server.cpu_seconds() for server in [pair.source, *pair.targets])
+            return sum(cpu_seconds(program.pid) for program in pair.programs), servers
+
+        seconds = 30 / self._shrink
+        time.sleep(seconds)  # for the last pruning
+        before = spent()
+        time.sleep(seconds)
+        programs, servers = ((now - then) / seconds for now, then in zip(spent(), before))
+        print(f"\nIdle, as a share of one core\n  programs {programs:.2%}, servers {servers:.2%}")

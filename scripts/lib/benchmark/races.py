@@ -1,0 +1,110 @@
+"""The cases in which contenders do the same work against the clock."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from .replicators import BuiltIn, Cron, Daemons
+from .rig import Cost, Rig
+from .workloads import Workload, Workloads
+
+OURS = [f"ours{number}" for number in range(1, 5)]
+PEERS = [f"peer{number}" for number in range(1, 5)]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    run: Callable[[], Cost]
+    work: int = 1  # as a multiple of the first entrant's
+
+
+class Races:
+    def __init__(self, folder: Path, runs: int, shrink: int) -> None:
+        self._folder = folder
+        self._runs = runs
+        self._workloads = Workloads(shrink)
+
+    def _race(self, title: str, *entrants: Entrant) -> None:
+        """Entrants take turns, so that a slow spell of the machine falls on them all."""
+        rounds = [[entrant.run() for entrant in entrants] for _ in range(self._runs)]
+        print(f"\n{title:<42} speed  seconds (range)      CPU: servers programs  peak MB")
+        yardstick = median(costs[0].seconds for costs in rounds)
+        for entrant, costs in zip(entrants, zip(*rounds)):
+            seconds = sorted(cost.seconds for cost in costs)
+            spread = f"({seconds[0]:.2f}-{seconds[-1]:.2f})"
+            peak = max(cost.peak_megabytes for cost in costs)
+            programs = f"{median(cost.program_cpu for cost in costs):8.2f} {peak:8.0f}"
+            print(
+                f"  {entrant.name:<40} {yardstick * entrant.work / median(seconds):5.2f} "
+                f"{median(seconds):8.2f} {spread:<16} "
+                f"{median(cost.server_cpu for cost in costs):7.2f} {programs if peak else ''}",
+                flush=True,
+            )
+
+    def _pgbench_rig(self) -> Rig:
+        targets = [*OURS, *PEERS, "mariadb", "sqlite"]
+        return Rig(self._folder, self._workloads.pgbench(), targets).prepare()
+
+    def _beside_built_in(self, title: str, rig: Rig, targets: int = 1) -> None:
+        self._race(
+            title,
+            Entrant("built-in", partial(rig.drain, BuiltIn, PEERS[:targets])),
+            Entrant("Synchpoint, daemons", partial(rig.drain, Daemons, OURS[:targets])),
+            Entrant("Synchpoint, --once in turn", partial(rig.drain, Cron, OURS[:targets])),
+        )
+
+    def _one_to_one(self, title: str, workload: Workload) -> None:
+        self._beside_built_in(title, Rig(self._folder, workload, [OURS[0], PEERS[0]]).prepare())
+
+    def _alone(self, workload: Workload) -> Callable[[], Cost]:
+        return partial(Rig(self._folder, workload, OURS[:1]).prepare().drain, Daemons, OURS[:1])
+
+    def pgbench(self) -> None:
+        self._beside_built_in("pgbench backlog", self._pgbench_rig())
+
+    def inserts(self) -> None:
+        self._one_to_one("Backlog of inserts", self._workloads.inserts())
+
+    def updates(self) -> None:
+        self._one_to_one("Backlog of spread updates", self._workloads.updates())
+
+    def transaction(self) -> None:
+        self._one_to_one("One large transaction", self._workloads.transaction())
+
+    def fan_out(self) -> None:
+        self._beside_built_in("pgbench backlog to four targets", self._pgbench_rig(), targets=4)
+
+    def first_copy(self) -> None:
+        rig = Rig(self._folder, self._workloads.first_copy(), [OURS[0], PEERS[0]])
+        rig.prepare(copied=False)
+        self._race(
+            "First copy",
+            Entrant("built-in", partial(rig.first_copy, BuiltIn, PEERS[:1])),
+            Entrant("Synchpoint", partial(rig.first_copy, Daemons, OURS[:1])),
+        )
+
+    def engines(self) -> None:
+        drain = partial(self._pgbench_rig().drain, Daemons)
+        self._race(
+            "pgbench backlog by engine",
+            Entrant("PostgreSQL", partial(drain, OURS[:1])),
+            Entrant("MariaDB", partial(drain, ["mariadb"])),
+            Entrant("SQLite", partial(drain, ["sqlite"])),
+        )
+
+    def long_backlog(self) -> None:
+        self._race(
+            "pgbench backlog by length",
+            Entrant("the usual", partial(self._pgbench_rig().drain, Daemons, OURS[:1])),
+            Entrant("ten times that", self._alone(self._workloads.pgbench(times=10)), work=10),
+        )
+
+    def many_tables(self) -> None:
+        self._race(
+            "Backlog of ten busy tables",
+            Entrant("10 registered", self._alone(self._workloads.ten_busy(10))),
+            Entrant("1,000 registered", self._alone(self._workloads.ten_busy(1000))),
+        )

@@ -1,0 +1,146 @@
+"""The contenders: how each is set up, started and stopped."""
+
+from abc import ABC, abstractmethod
+
+from .databases import Database, Postgresql
+from .processes import Command, Program, run, wait_until
+
+
+class Replicator(ABC):
+    def __init__(self, source: Postgresql, targets: list[Database]) -> None:
+        self.source = source
+        self.targets = targets
+        self.programs: list[Program] = []
+
+    @abstractmethod
+    def define(self, tables: list[str]) -> None:
+        """Does all that comes before the first copy."""
+
+    @abstractmethod
+    def copy(self) -> None:
+        """Returns once the targets show the first copy."""
+
+    @abstractmethod
+    def start(self) -> None:
+        """Sets it to work on the source's changes."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Harmless if it is not running."""
+
+    def require_running(self) -> None:
+        """Raises BenchError if waiting is of no use."""
+
+    def settle(self) -> None:
+        """Does the work that it has put off."""
+
+
+class Nothing(Replicator):
+    """The source by itself."""
+
+    def define(self, tables: list[str]) -> None:
+        pass
+
+    def copy(self) -> None:
+        pass
+
+    def start(self) -> None:
+        pass
+
+    def stop(self) -> None:
+        pass
+
+
+class Daemons(Replicator):
+    """Synchpoint with its default settings: one Capture, and an Apply for each target."""
+
+    def _capture(self, *words: str) -> Command:
+        return ["synchpoint-capture", *words, "--source", self.source.url]
+
+    def _launch(self, command: Command) -> Program:
+        self.programs.append(Program(command, self.source.folder))
+        return self.programs[-1]
+
+    def _launch_applies(self, *flags: str) -> list[Program]:
+        apply = ["synchpoint-apply", "run", *flags, "--target"]
+        return [self._launch([*apply, target.url]) for target in self.targets]
+
+    def define(self, tables: list[str]) -> None:
+        run(self._capture("register", *tables))
+        for target in self.targets:
+            ends = ["--source", self.source.url, "--target", target.url]
+            run(["synchpoint-apply", "subscribe", *ends, "--set", "bench", *tables])
+        run(self._capture("run", "--once"))
+
+    def copy(self) -> None:
+        for apply in self._launch_applies("--once"):
+            apply.wait()
+
+    def start(self) -> None:
+        self._launch(self._capture("run"))
+        self._launch_applies()
+
+    def stop(self) -> None:
+        for program in reversed(self.programs):
+            program.stop()
+
+    def require_running(self) -> None:
+        for program in self.programs:
+            program.require_running()
+
+    def settle(self) -> None:
+        self.stop()
+        run(self._capture("run", "--once"))  # which ends by pruning
+
+
+class CaptureAlone(Daemons):
+    """With no set to hold its rows."""
+
+    def start(self) -> None:
+        self.source.execute("DELETE FROM asn.ibmsnap_pruncntl; DELETE FROM asn.ibmsnap_prune_set;")
+        super().start()
+
+
+class Cron(Daemons):
+    """The same as a cron line runs it: Capture to the end of the log, and then Apply."""
+
+    def start(self) -> None:
+        self._launch(self._capture("run", "--once")).wait()
+        self.copy()
+
+    def require_running(self) -> None:
+        """They have ended, and well."""
+
+
+class BuiltIn(Replicator):
+    """PostgreSQL's logical replication, with a subscription for each target."""
+
+    def _alter(self, action: str) -> None:
+        for target in self.targets:
+            target.ask(f"ALTER SUBSCRIPTION {target.folder.name} {action}; SELECT 1")
+
+    def _await(self, condition: str, what: str) -> None:
+        wait_until(lambda: all(t.ask(f"SELECT {condition}") == "t" for t in self.targets), what)
+
+    def define(self, tables: list[str]) -> None:
+        self.source.execute(f"CREATE PUBLICATION peer FOR TABLE {', '.join(tables)};")
+        only = [f"--table={table}" for table in tables]
+        schema = run(["pg_dump", "--schema-only", "--no-publications", *only, self.source.url])
+        for target in self.targets:
+            target.execute(schema)
+            target.execute(
+                f"CREATE SUBSCRIPTION {target.folder.name} CONNECTION '{self.source.url}' "
+                "PUBLICATION peer WITH (binary = true, enabled = false);"
+            )
+
+    def copy(self) -> None:
+        self.start()
+        copied = "bool_and(srsubstate IN ('f', 's', 'r')) FROM pg_subscription_rel"
+        self._await(copied, "the table sync")
+
+    def start(self) -> None:
+        self._alter("ENABLE")
+
+    def stop(self) -> None:
+        self._alter("DISABLE")
+        self._await("count(pid) = 0 FROM pg_stat_subscription", "the workers' end")

@@ -1,0 +1,143 @@
+"""A source, its targets and a backlog, prepared once so that every run starts from the same bytes."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .databases import Database, Mariadb, Postgresql, Sqlite
+from .processes import BenchError, wait_until
+from .replicators import BuiltIn, Daemons, Replicator
+from .workloads import Workload
+
+ENGINES: dict[str, Callable[[Path], Database]] = {"mariadb": Mariadb, "sqlite": Sqlite}
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    server_cpu: float
+    program_cpu: float
+    peak_megabytes: float  # of the largest program
+
+
+class Rig:
+    """Targets named peer... belong to the built-in replication, and the others to Synchpoint."""
+
+    def __init__(self, folder: Path, workload: Workload, targets: list[str]) -> None:
+        self._folder = folder / workload.name
+        self._workload = workload
+        self._tables = [*workload.tables, "marker"]
+        self.source = Postgresql(self._folder / "source", wal_level="logical")
+        self._targets = {t: ENGINES.get(t, Postgresql)(self._folder / t) for t in targets}
+        self._backlog_digest = self._folder / "digest"
+
+    def prepare(self, copied: bool = True) -> "Rig":
+        if self._backlog_digest.exists():
+            return self
+        print(f"preparing {self._workload.name}", file=sys.stderr)
+        self._folder.mkdir()
+        with ExitStack() as cleanup:
+            for database in [self.source, *self._targets.values()]:
+                cleanup.callback(database.remove)
+                database.create()
+            self._workload.create(self.source)
+            self.source.execute(
+                "CREATE TABLE marker (id int PRIMARY KEY, mark int); INSERT INTO marker VALUES (1, 0);"
+            )
+            self._subscribe(copied)
+            self._workload.write(self.source)
+            self.mark()
+            self.source.execute("VACUUM ANALYZE;")  # or autovacuum would, in mid-run
+            digest = self.source.digest(self._tables)
+            for database in [*self._targets.values(), self.source]:
+                database.save()
+        self._backlog_digest.write_text(digest)
+        return self
+
+    def _subscribe(self, copied: bool) -> None:
+        peers = [target for name, target in self._targets.items() if name.startswith("peer")]
+        ours = [target for target in self._targets.values() if target not in peers]
+        replicators = [Daemons(self.source, ours), *([BuiltIn(self.source, peers)] if peers else [])]
+        for replicator in replicators:
+            replicator.define(self._tables)
+        for replicator in replicators if copied else []:
+            replicator.copy()
+            running = type(replicator)(self.source, replicator.targets)
+            try:
+                running.start()
+                self.catch_up(running)
+            finally:
+                running.stop()
+        for target in self._targets.values():
+            if isinstance(target, Postgresql):
+                target.execute("VACUUM ANALYZE;")
+
+    def mark(self) -> int:
+        """Commits a change that follows all others, and returns its number."""
+        return int(self.source.ask("UPDATE marker SET mark = mark + 1 RETURNING mark"))
+
+    def catch_up(self, replicator: Replicator, mark: int | None = None) -> None:
+        wanted = str(self.mark() if mark is None else mark)
+
+        def arrived() -> bool:
+            replicator.require_running()
+            return all(t.ask("SELECT mark FROM marker") == wanted for t in replicator.targets)
+
+        wait_until(arrived, "the targets to catch up")
+
+    @contextmanager
+    def restored(self, kind: type[Replicator], targets: list[str]) -> Iterator[Replicator]:
+        """The source and these targets as they were saved, running, with their replicator."""
+        replicator = kind(self.source, [self._targets[name] for name in targets])
+        with ExitStack() as cleanup:
+            for database in [self.source, *replicator.targets]:
+                cleanup.callback(database.remove)
+                database.restore()
+            os.sync()
+            for database in [self.source, *replicator.targets]:
+                database.start()
+                database.ask("SELECT 1")
+            cleanup.callback(replicator.stop)
+            yield replicator
+
+    def require_equal(self, replicator: Replicator, source_changed: bool = True) -> None:
+        expected = (
+            self.source.digest(self._tables) if source_changed else self._backlog_digest.read_text()
+        )
+        for target in replicator.targets:
+            if target.digest(self._tables) != expected:
+                raise BenchError(f"{target.folder.name} differs from the source")
+
+    def drain(self, kind: type[Replicator], targets: list[str]) -> Cost:
+        with self.restored(kind, targets) as replicator:
+            last_mark = int(self.source.ask("SELECT mark FROM marker"))
+
+            def work() -> None:
+                replicator.start()
+                self.catch_up(replicator, last_mark)
+
+            return self._measure(replicator, work)
+
+    def first_copy(self, kind: type[Replicator], targets: list[str]) -> Cost:
+        with self.restored(kind, targets) as replicator:
+            return self._measure(replicator, replicator.copy)
+
+    def _measure(self, replicator: Replicator, work: Callable[[], None]) -> Cost:
+        servers = [self.source, *replicator.targets]
+        cpu_before = sum(server.cpu_seconds() for server in servers)
+        started = time.monotonic()
+        work()
+        seconds = time.monotonic() - started
+        server_cpu = sum(server.cpu_seconds() for server in servers) - cpu_before
+        replicator.stop()
+        self.require_equal(replicator, source_changed=False)
+        return Cost(
+            seconds,
+            server_cpu,
+            sum(program.cpu_seconds for program in replicator.programs),
+            max((program.peak_megabytes for program in replicator.programs), default=0),
+        )
