@@ -56,7 +56,7 @@ Bounds read_bounds(Connection& source, const Parameters& parameters) {
 
 class Pruner {
  public:
-  Pruner(Connection& source, std::optional<Deadline> until) : source_(source), until_(until) {}
+  Pruner(Connection& source, std::stop_token stop) : source_(source), stop_(std::move(stop)) {}
 
   // Deletes the rows after `from` up to `to`. With each slice goes `record`, which gets the last
   // position deleted. Returns the number of rows.
@@ -70,7 +70,7 @@ class Pruner {
           .optional(&Fields::position);
     };
     int64_t deleted = 0;
-    while (!out_of_time_ && from < to) {
+    while (!stop_.stop_requested() && from < to) {
       const auto first = find("min", to);
       if (!first) break;
       const Position end = std::min(to, Position{first->value + kCommitsPerSlice});
@@ -83,8 +83,8 @@ class Pruner {
       fault_point("prune-after-commit");
       from = end;
       throw_if_stop_requested();
-      out_of_time_ = until_ && until_->passed();
     }
+    if (deleted > 0 && !stop_.stop_requested()) source_.dialect().reclaim_space(source_, table);
     return deleted;
   }
 
@@ -105,12 +105,9 @@ class Pruner {
     }
   }
 
-  bool out_of_time() const { return out_of_time_; }
-
  private:
   Connection& source_;
-  std::optional<Deadline> until_;
-  bool out_of_time_ = false;
+  std::stop_token stop_;
 };
 
 void prune_records(Connection& source, const Parameters& parameters, Position captured) {
@@ -131,9 +128,9 @@ void prune_records(Connection& source, const Parameters& parameters, Position ca
 
 }  // namespace
 
-PruneResult prune(Connection& source, const Parameters& parameters, std::optional<Deadline> until) {
+PruneResult prune(Connection& source, const Parameters& parameters, const std::stop_token& stop) {
   const Bounds bounds = read_bounds(source, parameters);
-  Pruner pruner(source, until);
+  Pruner pruner(source, stop);
   PruneResult result;
   Position uow_bound = bounds.captured;
   for (const auto& [id, registration] : bounds.registrations) {
@@ -144,8 +141,7 @@ PruneResult prune(Connection& source, const Parameters& parameters, std::optiona
   // After the CD rows, so that none is ever without its UOW row.
   result.uow_rows = pruner.delete_rows(source.dialect().control_table("uow"), {}, uow_bound,
                                        [](Position /*last*/) {});
-  result.finished = !pruner.out_of_time();
-  if (result.finished) prune_records(source, parameters, bounds.captured);
+  if (!stop.stop_requested()) prune_records(source, parameters, bounds.captured);
   return result;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stop_token>
+
 #include "capture/parameters.hpp"
 
 namespace synchpoint::capture {
@@ -7,13 +9,12 @@ namespace synchpoint::capture {
 struct PruneResult {
   int64_t cd_rows = 0;
   int64_t uow_rows = 0;
-  bool finished = true;
 };
 
 // Deletes the CD and UOW rows that every set reading them has applied, or that have outlived the
-// retention limit. Works in short transactions, so it is safe beside Capture and Apply. Given
-// `until`, it returns unfinished soon after that has passed.
+// retention limit, and frees their space for new ones. Works in short transactions, so it is safe
+// beside Capture and Apply. After `stop` it returns unfinished.
 PruneResult prune(Connection& source, const Parameters& parameters,
-                  std::optional<Deadline> until = {});
+                  const std::stop_token& stop = {});
 
 }  // namespace synchpoint::capture

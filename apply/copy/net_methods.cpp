@@ -1,3 +1,4 @@
+#include "apply/copy/key_order.hpp"
 #include "apply/copy/methods.hpp"
 #include "apply/copy/net_effect.hpp"
 #include "apply/write/extra_values.hpp"
@@ -14,7 +15,9 @@ std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& ne
   const BoundMember& member = writer.member();
   if (net.moved_a_key() && !member.extra_columns.empty()) return std::nullopt;
   if (net.truncated()) writer.erase_all();
-  const NetEffect::Result rows = net.result();
+  NetEffect::Result rows = net.result();
+  for (auto* each : {&rows.deleted, &rows.updated, &rows.inserted})
+    sort_by_key(*each, member.key());
   int64_t reworked = count(rows.deleted);
   reworked -=
       member.by_whole_row ? writer.erase_matching(rows.deleted) : writer.erase_keys(rows.deleted);

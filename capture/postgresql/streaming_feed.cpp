@@ -46,6 +46,7 @@ class StreamingFeed final : public Feed {
   }
 
   bool awaits_confirmation() const override { return false; }
+  bool within_bite() const override { return false; }
 
   void confirm(LogPosition position) override {
     confirmed_ = position;

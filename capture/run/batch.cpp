@@ -59,6 +59,13 @@ void Batch::require_reload(Registration& registration, const std::string& reason
   registry_.note_changed(registration);
 }
 
+// Beyond a batch for each table a write gains nothing, and the log's reader stands still for
+// longer.
+bool Batch::is_full(size_t memory_limit) const {
+  return registry_.waiting_bytes() + units_of_work_.memory() >=
+         std::min(memory_limit, (registry_.tables_fed() + 1) * kBatchBytes / 2);
+}
+
 void Batch::write_rows() {
   cd_bytes_ += registry_.waiting_bytes();
   totals_.cd_rows += static_cast<int64_t>(registry_.write_rows());

@@ -42,7 +42,8 @@ class Batch {
   // Says that the table's rows may differ from what its CD rows tell. Apply refreshes its copies.
   void require_reload(Registration& registration, const std::string& reason);
 
-  size_t waiting_bytes() const { return registry_.waiting_bytes() + units_of_work_.memory(); }
+  // Whether the waiting rows should be written now.
+  bool is_full(size_t memory_limit) const;
   void write_rows();
   void commit(const std::string& log_position);
 

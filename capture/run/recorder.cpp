@@ -78,7 +78,7 @@ Sequence& Recorder::sequence() {
 }
 
 void Recorder::write_if_full() {
-  if (batch_ && batch_->waiting_bytes() >= memory_limit_) batch_->write_rows();
+  if (batch_ && batch_->is_full(memory_limit_)) batch_->write_rows();
 }
 
 void Recorder::on_change(const LogChange& change) {

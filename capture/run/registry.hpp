@@ -45,6 +45,7 @@ class Registry {
 
   void note_rows_added(CapturedTable& table, size_t bytes);
   size_t waiting_bytes() const { return waiting_bytes_; }
+  size_t tables_fed() const { return fed_.size(); }
   // Writes the waiting CD rows, and returns their number.
   size_t write_rows();
 

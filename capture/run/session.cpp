@@ -8,10 +8,9 @@ namespace synchpoint::capture {
 namespace {
 
 constexpr Duration kIdleWait{250};
-constexpr Duration kPruneSlice{100};
 constexpr Duration kCatalogCheckInterval{500};
 // Far behind, nobody gains from frequent commits.
-constexpr Duration kBacklogCommitInterval{500};
+constexpr Duration kBacklogCommitInterval{250};
 constexpr Duration kBacklogAge = std::chrono::seconds(2);
 
 // The log may be confirmed only as far as RESTART says, and writing RESTART makes log. So that an
@@ -33,13 +32,12 @@ Session::Session(Connection& source, SourceEngine& engine, const ParameterOverri
   recorder_.batch();
   first_end_ = engine.end_of_log();
   commit();
-  next_prune_ = Deadline(parameters_.prune_interval);
 }
 
 void Session::load_parameters() {
   parameters_ = read_parameters(source_, overrides_);
   recorder_.set_memory_limit(parameters_.memory_limit);
-  next_prune_ = Deadline(std::min<Duration>(next_prune_.left(), parameters_.prune_interval));
+  pruner_.reset();
   next_monitor_ = Deadline(parameters_.monitor_interval);
 }
 
@@ -115,10 +113,7 @@ void Session::do_periodic_work() {
     catalog_checked_at_ = reader_->position();
     if (recorder_.catalog_has_changed()) commit();
   }
-  if (parameters_.autoprune && next_prune_.passed()) {
-    const bool finished = prune(source_, parameters_, Deadline(kPruneSlice)).finished;
-    next_prune_ = Deadline(finished ? Duration(parameters_.prune_interval) : kPruneSlice);
-  }
+  if (parameters_.autoprune && !pruner_) pruner_.emplace(source_.address(), parameters_);
   if (next_monitor_.passed()) {
     record_totals();
     commit();

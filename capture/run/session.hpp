@@ -1,6 +1,7 @@
 #pragma once
 
 #include "capture/parameters.hpp"
+#include "capture/run/background_pruner.hpp"
 #include "capture/run/recorder.hpp"
 
 namespace synchpoint::capture {
@@ -30,6 +31,7 @@ class Session {
   Connection& source_;
   ParameterOverrides overrides_;
   Parameters parameters_{};
+  std::optional<BackgroundPruner> pruner_;  // may wait for the recorder's locks, so it ends later
   Recorder recorder_;
   LogPosition committed_position_;
   std::unique_ptr<LogReader> reader_;
@@ -40,7 +42,6 @@ class Session {
   Deadline next_commit_;
   Deadline next_catalog_check_;
   LogPosition catalog_checked_at_;
-  Deadline next_prune_;
   Deadline next_monitor_;
 };
 

@@ -66,6 +66,9 @@ class Dialect {
   virtual bool name_is_taken(Connection& connection, const TableName& name) const = 0;
   virtual std::optional<TableShape> describe(Connection& connection,
                                              const TableName& name) const = 0;
+  // Lets new rows take the place of deleted ones, where that needs asking. Not in a transaction.
+  virtual void reclaim_space(Connection& /*connection*/, const TableName& /*table*/) const {}
+
   // Null if someone else holds it.
   virtual std::unique_ptr<Lock> try_lock(Connection& connection, const std::string& name) const = 0;
 

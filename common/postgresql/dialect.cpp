@@ -66,6 +66,11 @@ class PostgresqlDialect final : public Dialect {
     return oid ? describe_by_oid(connection, *oid) : std::nullopt;
   }
 
+  // Autovacuum comes by once a minute at best. Truncating would lock writers out.
+  void reclaim_space(Connection& connection, const TableName& table) const override {
+    connection.execute("VACUUM (SKIP_LOCKED, TRUNCATE false) " + quote(table));
+  }
+
   std::unique_ptr<Lock> try_lock(Connection& connection, const std::string& name) const override {
     const uint64_t key = hash_bytes("synchpoint " + name) >> 1;
     return try_session_lock(connection, fmt::format("SELECT pg_try_advisory_lock({})", key),

@@ -41,6 +41,7 @@ class SqliteDialect final : public Dialect {
   void prepare_session(Connection& connection) const override {
     try {
       connection.execute("PRAGMA synchronous = FULL");
+      connection.execute("PRAGMA cache_size = -32768");  // kB; the default is 2 MB
       connection.query("SELECT count(*) FROM sqlite_schema");
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;

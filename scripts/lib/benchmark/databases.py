@@ -57,6 +57,9 @@ class Database(ABC):
         rows = PADDING.sub(r"\1", self.execute(script)).split("\n")
         return hashlib.sha256("\n".join(sorted(rows)).encode()).hexdigest()
 
+    def equals(self, source: "Postgresql", tables: list[str]) -> bool:
+        return self.digest(tables) == source.digest(tables)
+
     def save(self) -> None:
         self.stop("stop")
         self.folder.rename(self._saved)
@@ -105,6 +108,11 @@ class Postgresql(Server):
 
     def pid_file(self) -> Path:
         return self.folder / "data" / "postmaster.pid"
+
+    def equals(self, source: "Postgresql", tables: list[str]) -> bool:
+        checksums = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM {} t;\n"
+        script = "".join(map(checksums.format, tables))
+        return self.execute(script) == source.execute(script)
 
     def create(self) -> None:
         # The default retry interval would keep a subscription from starting for up to 5 s.

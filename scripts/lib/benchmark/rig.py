@@ -33,10 +33,10 @@ class Rig:
         self._tables = [*workload.tables, "marker"]
         self.source = Postgresql(self._folder / "source", wal_level="logical")
         self._targets = {t: ENGINES.get(t, Postgresql)(self._folder / t) for t in targets}
-        self._backlog_digest = self._folder / "digest"
+        self._prepared = self._folder / "prepared"
 
     def prepare(self, copied: bool = True) -> "Rig":
-        if self._backlog_digest.exists():
+        if self._prepared.exists():
             return self
         print(f"preparing {self._workload.name}", file=sys.stderr)
         self._folder.mkdir()
@@ -52,10 +52,9 @@ class Rig:
             self._workload.write(self.source)
             self.mark()
             self.source.execute("VACUUM ANALYZE;")  # or autovacuum would, in mid-run
-            digest = self.source.digest(self._tables)
             for database in [*self._targets.values(), self.source]:
                 database.save()
-        self._backlog_digest.write_text(digest)
+        self._prepared.touch()
         return self
 
     def _subscribe(self, copied: bool) -> None:
@@ -104,12 +103,9 @@ class Rig:
             cleanup.callback(replicator.stop)
             yield replicator
 
-    def require_equal(self, replicator: Replicator, source_changed: bool = True) -> None:
-        expected = (
-            self.source.digest(self._tables) if source_changed else self._backlog_digest.read_text()
-        )
+    def require_equal(self, replicator: Replicator) -> None:
         for target in replicator.targets:
-            if target.digest(self._tables) != expected:
+            if not target.equals(self.source, self._tables):
                 raise BenchError(f"{target.folder.name} differs from the source")
 
     def drain(self, kind: type[Replicator], targets: list[str]) -> Cost:
@@ -134,7 +130,7 @@ class Rig:
         seconds = time.monotonic() - started
         server_cpu = sum(server.cpu_seconds() for server in servers) - cpu_before
         replicator.stop()
-        self.require_equal(replicator, source_changed=False)
+        self.require_equal(replicator)
         return Cost(
             seconds,
             server_cpu,
