@@ -9,6 +9,7 @@ size_t NetEffect::part_of(Row row, size_t identity_width, size_t parts) {
 }
 
 void NetEffect::add(const Change& change) {
+  only_inserts_ = only_inserts_ && change.operation() == Operation::Insert;
   switch (change.operation()) {
     case Operation::Insert: return note(change.values(), false, +1);
     case Operation::Delete: return note(change.values(), true, -1);

@@ -27,6 +27,7 @@ class NetEffect {
 
   // Whether the table was emptied before the rest.
   bool truncated() const { return truncated_; }
+  bool only_inserts() const { return only_inserts_; }
   bool moved_a_key() const { return moved_a_key_; }
   size_t memory() const;
   Result result() const;
@@ -47,6 +48,7 @@ class NetEffect {
   size_t part_;
   size_t parts_;
   bool truncated_ = false;
+  bool only_inserts_ = true;
   bool moved_a_key_ = false;
   std::vector<Entry> entries_;   // in the order of their first change
   std::vector<uint32_t> slots_;  // open addressing; an index of entries_ plus one, or 0

@@ -7,7 +7,9 @@
 namespace synchpoint::apply {
 namespace {
 
-constexpr size_t kNetBytes = size_t{48} << 20;
+constexpr size_t kNetBytes = size_t{64} << 20;
+// Inserts alone cancel nothing, so the target may as well begin while more are read.
+constexpr size_t kInsertBytes = size_t{8} << 20;
 
 int64_t count(const std::vector<Row>& rows) { return static_cast<int64_t>(rows.size()); }
 
@@ -31,8 +33,7 @@ std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& ne
 std::vector<RowBatch> changes_of_part(const BoundMember& member, const Spool& changes, size_t part,
                                       size_t parts) {
   std::vector<RowBatch> kept;
-  for (size_t index = 0; index < changes.batch_count(); ++index) {
-    const SharedBatch batch = changes.batch(index);
+  for (size_t index = 0; const SharedBatch batch = changes.batch(index); ++index) {
     RowBatch& copy = kept.emplace_back(batch->width());
     const auto in_part = [&](Row row) {
       return NetEffect::part_of(row, member.identity_width(), parts) == part;
@@ -76,13 +77,15 @@ void put_aside(Spool& spool, size_t width, Rows rows) {
 std::optional<int64_t> apply_net_effect(TableWriter& writer, const Spool& changes) {
   const BoundMember& member = writer.member();
   int64_t reworked = 0;
-  for (size_t next = 0; next < changes.batch_count();) {
+  size_t next = 0;
+  for (SharedBatch batch = changes.batch(next); batch;) {
     NetEffect net(member.identity_width(), member.by_whole_row);
     std::vector<SharedBatch> held;
-    for (size_t bytes = 0; next < changes.batch_count() && bytes + net.memory() < kNetBytes;) {
-      const RowBatch& batch = *held.emplace_back(changes.batch(next++));
-      bytes += batch.memory();
-      for (const Row row : batch) net.add(Change(row, member.columns.size()));
+    for (size_t bytes = 0;
+         batch && bytes + net.memory() < (net.only_inserts() ? kInsertBytes : kNetBytes);
+         batch = changes.batch(++next)) {
+      bytes += held.emplace_back(batch)->memory();
+      for (const Row row : *batch) net.add(Change(row, member.columns.size()));
     }
     const auto more = write_net_effect(writer, net);
     if (!more) return std::nullopt;
@@ -96,7 +99,8 @@ std::optional<int64_t> apply_net_effect(TableWriter& writer, const Spool& change
 int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& changes) {
   const BoundMember& member = writer.member();
   constexpr size_t kBytesPerEntry = 128;
-  const size_t parts = (changes.bytes() + changes.row_count() * kBytesPerEntry) * 2 / kNetBytes + 1;
+  const Spool::Size size = changes.size();
+  const size_t parts = (size.bytes + size.rows * kBytesPerEntry) * 2 / kNetBytes + 1;
   ExtraValues extras(target, member);
   SpoolSpace space(kNetBytes / 4);
   Spool survivors(space);
@@ -113,8 +117,8 @@ int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& c
     put_aside(survivors, member.columns.size(), rows.updated);
     put_aside(survivors, member.columns.size(), rows.inserted);
   }
-  for (size_t index = 0; index < survivors.batch_count(); ++index) {
-    const SharedBatch batch = survivors.batch(index);
+  survivors.close();
+  for (size_t index = 0; const SharedBatch batch = survivors.batch(index); ++index) {
     writer.insert(map_to(*batch, std::identity()));
   }
   extras.restore();

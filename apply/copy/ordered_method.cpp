@@ -51,7 +51,7 @@ class Replay {
   Change current() const { return {(*batch_)[row_], member_.columns.size()}; }
 
   void turn_page() {
-    batch_ = next_batch_ < spool_.batch_count() ? spool_.batch(next_batch_++) : nullptr;
+    batch_ = spool_.batch(next_batch_++);
     row_ = 0;
     if (batch_) order_ = current().order();
   }

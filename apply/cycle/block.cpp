@@ -2,14 +2,13 @@
 
 #include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
-#include "apply/write/change.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-constexpr int64_t kBlockBytes = int64_t{32} << 20;
-constexpr size_t kSpoolMemory = size_t{64} << 20;
+constexpr int64_t kBlockBytes = int64_t{64} << 20;
+constexpr int64_t kReadAheadBytes = int64_t{2} << 20;
 
 // A member that has new CD rows, or a copy to show.
 struct Busy {
@@ -33,7 +32,7 @@ class BlockReader {
         cache_(cache),
         from_(hand.set.synchpoint.value_or(Position())) {}
 
-  Block read() {
+  Block read(std::unique_ptr<Transaction> snapshot) {
     find_busy_members();
     end_ = choose_end();
     block_.next = end_ == from_ ? hand_.set : hand_.at(end_);
@@ -41,8 +40,9 @@ class BlockReader {
         end_ < survey_.progress.synchpoint ? SetStatus::MoreToDo : SetStatus::Succeeded;
     block_.passes_tracer = survey_.tracer.position && *survey_.tracer.position <= end_;
     if (block_.passes_tracer) block_.next.load_tracer.reset();
-    block_.space = std::make_unique<SpoolSpace>(kSpoolMemory);
-    for (Busy& busy : busy_) read_member(busy);
+    block_.reader = std::make_unique<ChangeReader>(
+        hand_.source, std::move(snapshot),
+        map_to(busy_, [this](const Busy& busy) { return order_for(busy); }), is_large());
     return std::move(block_);
   }
 
@@ -71,6 +71,15 @@ class BlockReader {
       end = commit.last;
     }
     return end;
+  }
+
+  // A block that commit_count cuts short may be a small part of a large commit of Capture's.
+  bool is_large() const {
+    int64_t bytes = 0;
+    for (const CaptureCommit& commit : survey_.commits) {
+      if (commit.last > from_ && commit.last <= end_) bytes += commit.cd_bytes;
+    }
+    return bytes >= kReadAheadBytes && !busy_.empty();
   }
 
   Position choose_end() const {
@@ -105,7 +114,7 @@ class BlockReader {
     return {{from, tracer, hand_.source.engine->unseen_by(*member.load_snapshot)}, {tracer, end_}};
   }
 
-  void read_member(const Busy& busy) {
+  ChangeReader::Order order_for(const Busy& busy) {
     Member& member = *busy.member;
     const bool staged = member.state == MemberState::Staged;
     Mapping fed;
@@ -117,32 +126,13 @@ class BlockReader {
                     busy.registration->identified_by_whole_row()));
     if (staged) block_.staged.emplace_back(&member, bound);
 
-    Spool spool(*block_.space);
-    try {
-      for (const ChangeRange& range : ranges_of(member)) {
-        if (range.after < range.through)
-          fill(spool, select_changes(*hand_.source.connection, *busy.registration, *bound, range));
-      }
-    } catch (const DatabaseError& error) {
-      if (error.transient()) throw;
-      throw MemberError(member.target, unreadable(*busy.registration, error), Fault::Other,
-                        error.sqlstate());
+    ChangeReader::Order order{member.structure, bound, busy.registration};
+    for (const ChangeRange& range : ranges_of(member)) {
+      if (range.after >= range.through) continue;
+      order.selects.push_back(
+          select_changes(*hand_.source.connection, *busy.registration, *bound, range));
     }
-    if (spool.row_count() > 0)
-      block_.changes.push_back({member.structure, bound, std::move(spool)});
-  }
-
-  void fill(Spool& spool, const Select& select) {
-    const auto stream = hand_.source.connection->stream(select);
-    for (RowBatch batch; stream->next(batch); throw_if_stop_overdue()) {
-      for (const Row row : batch) {
-        const Operation operation = Change(row, 0).operation();
-        block_.rows.inserted += operation == Operation::Insert ? 1 : 0;
-        block_.rows.updated += operation == Operation::Update ? 1 : 0;
-        block_.rows.deleted += operation == Operation::Delete ? 1 : 0;
-      }
-      spool.add(std::exchange(batch, RowBatch()));
-    }
+    return order;
   }
 
   SetInHand& hand_;
@@ -156,8 +146,9 @@ class BlockReader {
 
 }  // namespace
 
-Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache) {
-  return BlockReader(hand, survey, cache).read();
+Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache,
+                 std::unique_ptr<Transaction> snapshot) {
+  return BlockReader(hand, survey, cache).read(std::move(snapshot));
 }
 
 }  // namespace synchpoint::apply

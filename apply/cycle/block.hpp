@@ -1,9 +1,9 @@
 #pragma once
 
+#include "apply/cycle/change_reader.hpp"
 #include "apply/cycle/set_in_hand.hpp"
 #include "apply/cycle/shape_cache.hpp"
 #include "apply/cycle/survey.hpp"
-#include "apply/write/target_kind.hpp"
 
 namespace synchpoint::apply {
 
@@ -11,16 +11,16 @@ namespace synchpoint::apply {
 struct Block {
   SubscriptionSet next;        // the set once it has them
   bool passes_tracer = false;  // the copies' snapshots have then served
-  RowCounts rows;
-  std::unique_ptr<SpoolSpace> space;
-  std::vector<MemberChanges> changes;
+  std::unique_ptr<ChangeReader> reader;
   std::vector<std::pair<Member*, std::shared_ptr<const BoundMember>>> staged;
 
-  bool empty() const { return changes.empty() && staged.empty(); }
+  bool empty() const { return reader->changes().empty() && staged.empty(); }
 };
 
-// Chooses where the next block ends, and reads it, within the survey's snapshot. Tables without new
-// CD rows are not touched. If a member is staged, the load tracer must have been answered.
-Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache);
+// Chooses where the next block ends, and reads it within the survey's snapshot; a large one is
+// still being read on return. Tables without new CD rows are not touched. If a member is staged,
+// the load tracer must have been answered. The survey must outlive the block.
+Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache,
+                 std::unique_ptr<Transaction> snapshot);
 
 }  // namespace synchpoint::apply

@@ -44,17 +44,24 @@ void replace_lost_tracer(SetInHand& hand) {
   transaction.commit();
 }
 
-void write_block(SetInHand& hand, const Block& block, const CycleOptions& options) {
+// Writes nothing, and returns false, if the rows that were read cannot be trusted.
+bool write_block(SetInHand& hand, const Survey& survey, const Block& block,
+                 const CycleOptions& options) {
   Target& target = hand.target;
-  hand.trail.rows = block.rows;
   Transaction transaction(*target.connection);
   hand.begin_writing();
   for (const auto& [member, bound] : block.staged) show_staged_copy(hand, *member, *bound);
-  if (!block.changes.empty()) {
+  RowCounts& rows = hand.trail.rows;
+  if (const auto& changes = block.reader->changes(); !changes.empty()) {
     const ForeignKeys foreign_keys(target.engine->enforced_foreign_keys());
-    hand.trail.rows.reworked = apply_changes(
-        target, block.changes, {foreign_keys, hand.set.commit_count.has_value(), options.detail});
+    rows.reworked = apply_changes(
+        target, changes, {foreign_keys, hand.set.commit_count.has_value(), options.detail});
   }
+  const RowCounts read = block.reader->finish();
+  if (!block.empty() && shapes_have_changed(hand.source, survey)) return false;
+  rows.inserted += read.inserted;
+  rows.updated += read.updated;
+  rows.deleted += read.deleted;
   for (Member& member : hand.members) {
     if (!block.passes_tracer || !member.load_snapshot) continue;
     member.load_snapshot.reset();
@@ -68,6 +75,7 @@ void write_block(SetInHand& hand, const Block& block, const CycleOptions& option
     drop_stage_table(target, hand.set.name, member->target);
   hand.publish_prune_point();
   if (!block.empty()) fault_point("apply-after-prune-point");
+  return true;
 }
 
 void log_block(const SetInHand& hand) {
@@ -80,12 +88,10 @@ void log_block(const SetInHand& hand) {
                count_of(rows.reworked, "change"));
 }
 
-// Reads the next block, or does what must come before it and returns the outcome of that.
-std::variant<Block, CycleResult> read_or_prepare(SetInHand& hand, ShapeCache& cache,
-                                                 const CycleOptions& options) {
-  std::optional<Transaction> snapshot(std::in_place, *hand.source.connection, Access::Snapshot);
-  Survey survey = survey_source(hand.source, hand.set);
-  require_lineage(hand, survey);
+// Does what must come before the next block, if anything must. That ends the snapshot.
+std::optional<CycleResult> prepare(SetInHand& hand, Survey& survey,
+                                   std::unique_ptr<Transaction>& snapshot,
+                                   const CycleOptions& options) {
   if (!members_are_ready(hand, survey)) {
     snapshot.reset();
     return prepare_members(hand, survey, options);
@@ -95,22 +101,23 @@ std::variant<Block, CycleResult> read_or_prepare(SetInHand& hand, ShapeCache& ca
     replace_lost_tracer(hand);
     return CycleResult{Kind::Advanced};
   }
-  if (const Member* staged = find_by(hand.members, &Member::state, MemberState::Staged);
-      staged != nullptr && !survey.tracer.position) {
-    return CycleResult{
-        Kind::AwaitingTracer,
-        fmt::format("{} is copied, and will be shown once Capture has read up to that copy",
-                    to_string(staged->source))};
+  const Member* staged = find_by(hand.members, &Member::state, MemberState::Staged);
+  if (staged == nullptr || survey.tracer.position) return std::nullopt;
+  return CycleResult{
+      Kind::AwaitingTracer,
+      fmt::format("{} is copied, and will be shown once Capture has read up to that copy",
+                  to_string(staged->source))};
+}
+
+CycleResult apply_block(SetInHand& hand, const Survey& survey, const Block& block,
+                        const CycleOptions& options) {
+  if (!block.empty()) fault_point("apply-after-read");
+  const bool more = block.next.status == SetStatus::MoreToDo;
+  if (!block.empty() || more || options.record_idle || hand.set.status != SetStatus::Succeeded) {
+    if (!write_block(hand, survey, block, options)) return {Kind::Advanced};
+    if (!block.empty()) log_block(hand);
   }
-  try {
-    Block block = read_block(hand, survey, cache);
-    snapshot.reset();
-    if (block.empty() || !shapes_have_changed(hand.source, survey)) return block;
-  } catch (const MemberError&) {
-    snapshot.reset();
-    if (!shapes_have_changed(hand.source, survey)) throw;
-  }
-  return CycleResult{Kind::Advanced};
+  return {more ? Kind::Advanced : Kind::Current};
 }
 
 }  // namespace
@@ -130,16 +137,20 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
 
   if (cache.take_first_use()) drop_spent_stages(hand);
 
-  const auto step = read_or_prepare(hand, cache, options);
-  if (const auto* result = std::get_if<CycleResult>(&step)) return *result;
-  const auto& block = std::get<Block>(step);
-  if (!block.empty()) fault_point("apply-after-read");
-  const bool more = block.next.status == SetStatus::MoreToDo;
-  if (!block.empty() || more || options.record_idle || hand.set.status != SetStatus::Succeeded) {
-    write_block(hand, block, options);
-    if (!block.empty()) log_block(hand);
+  auto snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
+  Survey survey = survey_source(source, hand.set);
+  require_lineage(hand, survey);
+  if (auto result = prepare(hand, survey, snapshot, options)) return *result;
+
+  std::optional<Block> block;
+  try {
+    block = read_block(hand, survey, cache, std::move(snapshot));
+    return apply_block(hand, survey, *block, options);
+  } catch (const MemberError&) {
+    if (block) block->reader->wait();
+    if (!shapes_have_changed(source, survey)) throw;
+    return {Kind::Advanced};
   }
-  return {more ? Kind::Advanced : Kind::Current};
 }
 
 }  // namespace synchpoint::apply

@@ -34,6 +34,9 @@ class SourceEngine {
   virtual ExpressionFacts examine_expression(const TableShape& table,
                                              const std::string& expression) = 0;
 
+  // For the rest of the transaction, CD tables are read along their keys.
+  virtual void prepare_to_read_changes() = 0;
+
   // Whether a transaction from before the registration's writer horizon still writes to it.
   virtual bool has_old_writers(const Registration& registration) = 0;
   // The first thing in a refresh's transaction. Keeps the tables from being rewritten under its

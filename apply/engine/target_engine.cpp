@@ -20,6 +20,35 @@ std::vector<Binding> TargetEngine::bindings_of(WrittenColumns first, WrittenColu
   return bindings;
 }
 
+int64_t TargetEngine::execute_in_groups(const std::function<std::string(size_t)>& statement_for,
+                                        const std::vector<Binding>& bindings, const RowBatch& rows,
+                                        size_t first_column) {
+  constexpr size_t kMostParameters = 8192;
+  int64_t matched = 0;
+  size_t next = 0;
+  for (const size_t group : {64, 8, 1}) {  // few sizes, so that few statements need preparing
+    if (group > 1 && group * bindings.size() > kMostParameters) continue;
+    RowBatch groups(group * bindings.size());
+    for (const size_t end = next + (rows.size() - next) / group * group; next < end; ++next) {
+      const Row row = rows[next].from(first_column);
+      for (size_t column = 0; column < bindings.size(); ++column) groups.add(row[column]);
+    }
+    if (groups.empty()) continue;
+    std::vector<Binding> all;
+    while (all.size() < groups.width()) all.insert(all.end(), bindings.begin(), bindings.end());
+    matched += target_.execute_each(statement_for(group), all, groups);
+  }
+  return matched;
+}
+
+int64_t TargetEngine::execute_for_keys(const std::string& statement, WrittenColumns key,
+                                       const RowBatch& rows, size_t first_column) {
+  const auto statement_for = [&](size_t count) {
+    return statement + " WHERE " + join(Strings(count, comparisons(key, "=")), " OR ");
+  };
+  return execute_in_groups(statement_for, bindings_of(key), rows, first_column);
+}
+
 void TargetEngine::rename_table(const TableName& from, const TableName& to) {
   target_.execute(fmt::format("ALTER TABLE {} RENAME TO {}", quote(from), quote(to)));
 }
@@ -59,9 +88,7 @@ int64_t TargetEngine::update_rows(const TableShape& table, WrittenColumns values
 
 int64_t TargetEngine::delete_rows(const TableShape& table, WrittenColumns key,
                                   const RowBatch& rows) {
-  return target_.execute_each(
-      fmt::format("DELETE FROM {} WHERE {}", own_rows(table), comparisons(key, "=")),
-      bindings_of(key), rows);
+  return execute_for_keys("DELETE FROM " + own_rows(table), key, rows);
 }
 
 int64_t TargetEngine::copy_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "apply/engine/source_engine.hpp"
@@ -108,6 +109,15 @@ class TargetEngine {
   // "a = ? AND b = ?"
   static std::string comparisons(WrittenColumns columns, std::string_view equals);
   static std::vector<Binding> bindings_of(WrittenColumns first, WrittenColumns second = {});
+
+  // Runs a statement for many rows at once. `statement_for` gives it for a number of rows, each
+  // with a parameter for every binding, taken from `first_column` on.
+  int64_t execute_in_groups(const std::function<std::string(size_t)>& statement_for,
+                            const std::vector<Binding>& bindings, const RowBatch& rows,
+                            size_t first_column = 0);
+  // The same for a statement that lacks only its WHERE clause.
+  int64_t execute_for_keys(const std::string& statement, WrittenColumns key, const RowBatch& rows,
+                           size_t first_column = 0);
 
  private:
   Connection& target_;

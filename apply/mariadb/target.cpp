@@ -9,6 +9,15 @@ namespace synchpoint::apply {
 namespace {
 
 constexpr size_t kMaxNameCharacters = 64;
+constexpr size_t kFewRows = 8;
+
+// An insert fires other triggers, and has its checks see the defaults of columns that it omits.
+bool upsert_equals_update(const TableShape& table, WrittenColumns values, WrittenColumns key) {
+  const auto stored = std::count_if(table.columns.begin(), table.columns.end(),
+                                    [](const Column& column) { return !column.generation; });
+  return !table.has_triggers && values.front().column.name != key.front().column.name &&
+         values.size() + key.size() == static_cast<size_t>(stored);
+}
 
 class MariadbTarget final : public TargetEngine {
  public:
@@ -96,6 +105,29 @@ class MariadbTarget final : public TargetEngine {
   void drop_key(const TableShape& table, const std::optional<std::string>& index) override {
     target().execute(fmt::format("ALTER TABLE {} DROP INDEX {}", quote(table.name),
                                  quote(index.value_or("PRIMARY"))));
+  }
+
+  // An UPDATE takes one row's values, so rows that are all there are inserted over themselves.
+  int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
+                      const RowBatch& rows) override {
+    const auto count = static_cast<int64_t>(rows.size());
+    const std::string touch =
+        fmt::format("UPDATE {0} SET {1} = {1}", own_rows(table), quote(key.front().column.name));
+    if (rows.size() < kFewRows || !upsert_equals_update(table, values, key) ||
+        execute_for_keys(touch, key, rows, values.size()) != count) {
+      return TargetEngine::update_rows(table, values, key, rows);
+    }
+    BulkInsert upsert{own_rows(table), {}, bindings_of(values, key)};
+    for (const WrittenColumns columns : {values, key}) {
+      for (const WrittenColumn& written : columns)
+        upsert.columns.push_back(quote(written.column.name));
+    }
+    // The key too: a row that collides in another unique index then fails, and harms no other.
+    upsert.on_conflict = " ON DUPLICATE KEY UPDATE " + join(upsert.columns, ", ", [](auto& name) {
+                           return fmt::format("{0} = VALUES({0})", name);
+                         });
+    target().insert(upsert, rows);
+    return count;
   }
 
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t /*indexed*/,

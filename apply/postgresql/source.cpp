@@ -61,6 +61,9 @@ class PostgresqlSource final : public SourceEngine {
             source_.query_flag(embedded_sql("postgresql/view_varies.sql"), {oid})};
   }
 
+  // A CD table's statistics are always out of date, and mislead the planner into sorting.
+  void prepare_to_read_changes() override { source_.execute("SET LOCAL enable_sort = off"); }
+
   bool has_old_writers(const Registration& registration) override {
     return registration.writer_horizon &&
            source_.query_flag(embedded_sql("postgresql/old_writers.sql"),

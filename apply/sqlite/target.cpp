@@ -110,6 +110,25 @@ class SqliteTarget final : public TargetEngine {
     });
   }
 
+  // The driver parses a statement anew each time that it runs.
+  int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
+                      const RowBatch& rows) override {
+    if (rows.size() == 1) return TargetEngine::update_rows(table, values, key, rows);
+    size_t column = 0;
+    const std::string assignments = join(values, ", ", [&column](const WrittenColumn& written) {
+      return fmt::format("{} = v.column{}", quote(written.column.name), ++column);
+    });
+    const std::string matches = join(key, " AND ", [&column](const WrittenColumn& written) {
+      return fmt::format("t.{} = v.column{} COLLATE BINARY", quote(written.column.name), ++column);
+    });
+    const std::string row = "(" + join(Strings(column, "?"), ",") + ")";
+    const auto statement_for = [&](size_t count) {
+      return fmt::format("UPDATE {} AS t SET {} FROM (VALUES {}) AS v WHERE {}", own_rows(table),
+                         assignments, join(Strings(count, row), ","), matches);
+    };
+    return execute_in_groups(statement_for, bindings_of(values, key), rows);
+  }
+
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,
                           const RowBatch& rows) override {
     const std::string matches = comparisons(columns, "IS");

@@ -36,6 +36,7 @@ struct BulkInsert {
   std::string table;  // quoted, as are the columns
   Strings columns;
   std::vector<Binding> bindings;  // one for each column, or none if all are text
+  std::string on_conflict;        // a clause that follows VALUES, where rows are sent that way
 };
 
 // Inserts any number of batches. Like a stream, it occupies its connection until it has finished.

@@ -135,7 +135,7 @@ class OdbcLoader final : public RowLoader {
       const size_t count = rows_to_take(rows, first);
       connection_.with_prepared(statement_for(count), [&](Statement& statement) {
         const int64_t stored = statement.execute(into_.bindings, rows, first, count);
-        if (stored != static_cast<int64_t>(count)) {
+        if (stored < static_cast<int64_t>(count)) {
           throw Failure("{} took {} of {} rows: a trigger or a conflict clause there drops rows",
                         into_.table, stored, count);
         }
@@ -162,8 +162,9 @@ class OdbcLoader final : public RowLoader {
     std::string& sql = statements_[count];
     if (sql.empty()) {
       const std::string row = "(" + join(Strings(into_.columns.size(), "?"), ",") + ")";
-      sql = fmt::format("INSERT INTO {} ({}){} VALUES {}", into_.table, join(into_.columns, ", "),
-                        connection_.dialect().insert_clause(), join(Strings(count, row), ","));
+      sql = fmt::format("INSERT INTO {} ({}){} VALUES {}{}", into_.table, join(into_.columns, ", "),
+                        connection_.dialect().insert_clause(), join(Strings(count, row), ","),
+                        into_.on_conflict);
     }
     return sql;
   }

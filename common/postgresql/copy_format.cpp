@@ -11,17 +11,43 @@ namespace {
 constexpr std::string_view kEscaped = "\\\t\n\r\b\f\v";
 constexpr std::string_view kLetters = "\\tnrbfv";
 
-bool needs_escape(char c) { return c == '\\' || (c >= '\b' && c <= '\r'); }
+constexpr auto kNeedsEscape = [](char c) { return c == '\\' || (c >= '\b' && c <= '\r'); };
+
+// Without a branch, so that the compiler can look at many bytes at once.
+bool is_plain(std::string_view text) {
+  constexpr size_t kStride = 16;
+  uint8_t found = 0;
+  for (; text.size() >= kStride; text.remove_prefix(kStride)) {
+    for (size_t at = 0; at < kStride; ++at) {
+      found |= static_cast<uint8_t>(text[at] == '\\');
+      found |= static_cast<uint8_t>(static_cast<uint8_t>(text[at] - '\b') <= '\r' - '\b');
+    }
+  }
+  return found == 0 && std::none_of(text.begin(), text.end(), kNeedsEscape);
+}
 
 void append_escaped(std::string_view text, std::string& out) {
   while (true) {
-    const size_t plain = std::find_if(text.begin(), text.end(), needs_escape) - text.begin();
+    const size_t plain = std::find_if(text.begin(), text.end(), kNeedsEscape) - text.begin();
     out.append(text.data(), plain);
     if (plain == text.size()) return;
     out += '\\';
     out += kLetters[kEscaped.find(text[plain])];
     text.remove_prefix(plain + 1);
   }
+}
+
+void append_plain_line(Row row, size_t width, size_t bytes, std::string& lines) {
+  const size_t start = lines.size();
+  lines.resize(start + bytes + width * 3);
+  char* out = &lines[start];
+  for (size_t column = 0; column < width; ++column) {
+    const std::string_view text = row[column].value_or("\\N");
+    out = std::copy(text.begin(), text.end(), out);
+    *out++ = '\t';
+  }
+  out[-1] = '\n';
+  lines.resize(out - lines.data());
 }
 
 void append_unescaped(std::string_view text, std::string& out) {
@@ -38,6 +64,9 @@ void append_unescaped(std::string_view text, std::string& out) {
 }  // namespace
 
 void encode_copy_line(Row row, size_t width, std::string& lines) {
+  if (const std::string_view all = row.bytes(width); is_plain(all)) {
+    return append_plain_line(row, width, all.size(), lines);
+  }
   for (size_t column = 0; column < width; ++column) {
     if (const Field field = row[column]) {
       append_escaped(*field, lines);
