@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "capture/postgresql/pgoutput.hpp"
+#include "common/db/connection.hpp"
 
 namespace synchpoint::capture {
 
@@ -16,18 +17,10 @@ class Feed {
   virtual bool awaits_confirmation() const = 0;
   virtual void confirm(LogPosition position) = 0;
   virtual void close() = 0;
-  // Whether closing it now would throw away decoding that the server has done.
-  virtual bool within_bite() const = 0;
 };
 
-// The server has no room to store a bite, or this role may not ask for one. Nothing of it was read.
-class BiteRefused : public DatabaseError {
- public:
-  explicit BiteRefused(const DatabaseError& cause) : DatabaseError(cause) {}
-};
-
-// By the streaming protocol, which needs libpq. Changes arrive as they commit, but the server makes
-// system calls for each one.
+// By the streaming protocol, which needs libpq. Changes arrive as they commit, but each costs the
+// server several system calls.
 std::unique_ptr<Feed> streaming_feed(const Address& address, const std::string& slot,
                                      PgoutputParser& parser);
 
@@ -35,5 +28,17 @@ std::unique_ptr<Feed> streaming_feed(const Address& address, const std::string& 
 // the slot's restart position.
 std::unique_ptr<Feed> polling_feed(const Address& address, const std::string& slot,
                                    PgoutputParser& parser);
+
+// Reads up to where the log ended when it was opened, and then awaits confirmation for good. The
+// server decodes bites from a temporary copy of the slot, so it need not wait for our commits.
+class BacklogFeed : public Feed {
+ public:
+  // Why it has ended early, if the server lacked a spare slot, temporary space or a right.
+  virtual const std::optional<std::string>& refusal() const = 0;
+};
+
+// `source` must outlive it.
+std::unique_ptr<BacklogFeed> backlog_feed(Connection& source, const std::string& slot,
+                                          PgoutputParser& parser);
 
 }  // namespace synchpoint::capture

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "capture/postgresql/publication.hpp"
 #include "common/log.hpp"
 
 namespace synchpoint::capture {
@@ -30,6 +31,23 @@ std::string slot_name(Connection& source) {
       .query_value(
           "SELECT 'synchpoint_' || oid FROM pg_database WHERE datname = current_database()")
       .value_or("");
+}
+
+void advance_slot(Connection& source, const std::string& slot, LogPosition position) {
+  source.query(
+      "SELECT pg_replication_slot_advance(slot_name, CAST(? AS pg_lsn)) FROM pg_replication_slots "
+      "WHERE slot_name = ? AND confirmed_flush_lsn < CAST(? AS pg_lsn)",
+      {spell_lsn(position), slot, spell_lsn(position)});
+}
+
+Select slot_messages(SlotUse use, const std::string& slot, LogPosition end,
+                     std::optional<int64_t> limit) {
+  return {{"data"},
+          fmt::format("pg_logical_slot_{}_binary_changes('{}', '{}', {}, 'proto_version', '1', "
+                      "'publication_names', '{}')",
+                      use == SlotUse::Peek ? "peek" : "get", slot, spell_lsn(end),
+                      limit ? std::to_string(*limit) : "NULL", kPublication),
+          true};
 }
 
 void await_idle_slot(Connection& source) {

@@ -19,6 +19,14 @@ void drop_slot(Connection& source);
 // Why the slot cannot go on from exactly this position, if it cannot.
 std::optional<std::string> slot_gap(Connection& source, LogPosition position);
 
+// Lets the server discard the log before `position`, while nothing reads from the slot.
+void advance_slot(Connection& source, const std::string& slot, LogPosition position);
+
+// The messages from the slot's position up to `end`; with a `limit`, about that many at most.
+enum class SlotUse { Peek, Consume };
+Select slot_messages(SlotUse use, const std::string& slot, LogPosition end,
+                     std::optional<int64_t> limit = {});
+
 // The session of a Capture that has died may hold the slot for a moment longer.
 void await_idle_slot(Connection& source);
 

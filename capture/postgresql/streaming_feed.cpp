@@ -16,6 +16,7 @@ class StreamingFeed final : public Feed {
   StreamingFeed(const Address& address, const std::string& slot, PgoutputParser& parser)
       : link_(address, Link::Purpose::Replication), parser_(parser), confirmed_(parser.position()) {
     link_.execute(embedded_sql("postgresql/session.sql"));
+    link_.execute(embedded_sql("postgresql/decoding.sql"));
     // Writing a huge transaction may keep us from answering for longer than any time-out.
     link_.execute("SET wal_sender_timeout = 0");
     link_.execute(fmt::format(
@@ -46,7 +47,6 @@ class StreamingFeed final : public Feed {
   }
 
   bool awaits_confirmation() const override { return false; }
-  bool within_bite() const override { return false; }
 
   void confirm(LogPosition position) override {
     confirmed_ = position;

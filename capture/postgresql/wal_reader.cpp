@@ -13,78 +13,86 @@ constexpr int64_t kFallenBehind = int64_t{64} << 20;
 constexpr int64_t kNearlyCaughtUp = int64_t{16} << 20;
 // An old open transaction holds the restart position back, and each bite decodes from there.
 constexpr int64_t kLongestRerun = int64_t{512} << 20;
+constexpr Duration kPauseAfterRefusal = std::chrono::minutes(10);
 constexpr Duration kLagCheckInterval = std::chrono::seconds(1);
 
-// Streams the tail of the log, and takes a backlog in bites, which the server decodes several
-// times as fast.
+// Takes a backlog in bites, which the server decodes several times as fast as it streams, and
+// otherwise follows the log's end. It changes from one to the other at a confirmed position.
 class WalReader final : public LogReader {
  public:
-  WalReader(Connection& source, LogPosition from, bool may_stream)
+  WalReader(Connection& source, LogPosition from, bool streaming)
       : source_(source),
         slot_(slot_name(source)),
         parser_(
             from,
             Fields(source.query("SELECT pg_snapshot_xmax(pg_current_snapshot())")[0]).integer()),
-        may_stream_(may_stream),
-        confirmed_(from) {
-    open(may_stream && !has_backlog(kNearlyCaughtUp));
+        streaming_(streaming) {
+    require_slot_in_place();
   }
 
   bool read(LogListener& listener, Duration wait) override {
+    if (std::exchange(change_feed_, false)) change_feed();
     bool progressed = false;
-    try {
-      guarded([&] { progressed = feed_->read(listener, wait); });
-    } catch (const BiteRefused& refusal) {
-      if (!may_stream_) throw;
-      log::warning("streaming the backlog, which is slower: {}", refusal.what());
-      may_peek_ = false;
-      open(true);
-    }
+    guarded([&] { progressed = feed_->read(listener, wait); });
     return progressed;
   }
 
   LogPosition position() const override { return parser_.position(); }
-
-  // The feed can change only at a confirmed position, so one is asked for after each bite.
-  bool awaits_confirmation() const override {
-    return feed_->awaits_confirmation() ||
-           (takes_backlog() && !feed_->within_bite() && position() != confirmed_);
-  }
+  bool awaits_confirmation() const override { return feed_ && feed_->awaits_confirmation(); }
 
   void confirm(LogPosition position) override {
-    confirmed_ = position;
+    if (!feed_) return;
     feed_->confirm(position);
-    if (!may_stream_ || feed_->within_bite() || (streaming_ && !next_lag_check_.passed())) return;
-    next_lag_check_ = Deadline(kLagCheckInterval);
-    const bool stream = !has_backlog(streaming_ ? kFallenBehind : kNearlyCaughtUp);
-    if (stream == streaming_) return;
-    feed_->close();
-    open(stream);
+    if (backlog_ != nullptr) {
+      change_feed_ = backlog_->awaits_confirmation();
+    } else if (next_lag_check_.passed()) {
+      next_lag_check_ = Deadline(kLagCheckInterval);
+      change_feed_ = streaming_ && has_backlog(kFallenBehind);
+    }
   }
 
-  void close() override { feed_->close(); }
+  void close() override {
+    if (feed_) feed_->close();
+  }
 
  private:
-  bool takes_backlog() const { return may_stream_ && !streaming_; }
-
-  bool has_backlog(int64_t bytes) {
-    const std::string position = spell_lsn(confirmed_);
-    return may_peek_ && source_.query_flag(
-                            "SELECT pg_current_wal_flush_lsn() - CAST(? AS pg_lsn) > ? AND "
-                            "CAST(? AS pg_lsn) - restart_lsn < ? "
-                            "FROM pg_replication_slots WHERE slot_name = ?",
-                            {position, bytes, position, kLongestRerun, slot_});
+  void require_slot_in_place() {
+    await_idle_slot(source_);
+    if (const auto gap = slot_gap(source_, position())) throw LogLost(*gap);
   }
 
-  // Either feed would skip to wherever someone else has moved the slot meanwhile.
-  void open(bool streaming) {
+  bool has_backlog(int64_t bytes) {
+    const std::string here = spell_lsn(position());
+    return next_backlog_.passed() &&
+           source_.query_flag(
+               "SELECT pg_current_wal_flush_lsn() - CAST(? AS pg_lsn) > ? AND "
+               "CAST(? AS pg_lsn) - restart_lsn < ? "
+               "FROM pg_replication_slots WHERE slot_name = ?",
+               {here, bytes, here, kLongestRerun, slot_});
+  }
+
+  void change_feed() {
+    if (backlog_ != nullptr && backlog_->refusal()) {
+      log::warning("reading the backlog the slow way: {}", backlog_->refusal().value_or(""));
+      next_backlog_ = Deadline(kPauseAfterRefusal);
+    }
+    guarded([this] { close(); });
+    open(has_backlog(kNearlyCaughtUp));
+  }
+
+  void open(bool for_backlog) {
+    backlog_ = nullptr;
     feed_.reset();
-    await_idle_slot(source_);
-    if (const auto gap = slot_gap(source_, confirmed_)) throw LogLost(*gap);
-    log::debug("reading the log {}", streaming ? "as a stream" : "in bites");
-    streaming_ = streaming;
+    require_slot_in_place();
+    log::debug("reading {}", for_backlog ? "a backlog in bites" : "the end of the log");
+    if (for_backlog) {
+      auto feed = backlog_feed(source_, slot_, parser_);
+      backlog_ = feed.get();
+      feed_ = std::move(feed);
+      return;
+    }
     guarded([&] {
-      feed_ = (streaming ? streaming_feed : polling_feed)(source_.address(), slot_, parser_);
+      feed_ = (streaming_ ? streaming_feed : polling_feed)(source_.address(), slot_, parser_);
     });
   }
 
@@ -106,12 +114,12 @@ class WalReader final : public LogReader {
   Connection& source_;
   std::string slot_;
   PgoutputParser parser_;
-  bool may_stream_;
-  bool may_peek_ = true;
-  LogPosition confirmed_;
+  bool streaming_;
   std::unique_ptr<Feed> feed_;
-  bool streaming_ = false;
+  const BacklogFeed* backlog_ = nullptr;  // the feed, if it is one
+  bool change_feed_ = true;  // the first is opened late, so that its goal is the latest
   Deadline next_lag_check_{kLagCheckInterval};
+  Deadline next_backlog_;
 };
 
 }  // namespace
