@@ -6,6 +6,7 @@ namespace synchpoint::apply {
 namespace {
 
 constexpr int64_t kDefaultWaitSeconds = 30;
+constexpr int64_t kDefaultJobs = 2;
 
 void refuse_together(const Arguments& arguments, const std::string& one, const std::string& other) {
   if (arguments.has(one) && arguments.has(other))
@@ -13,9 +14,12 @@ void refuse_together(const Arguments& arguments, const std::string& one, const s
 }
 
 RunRequest run_request(const Arguments& arguments) {
-  return {arguments.address("target"), arguments.optional_address("source"),
-          arguments.optional("qualifier"), arguments.optional("set"),
-          std::chrono::seconds(arguments.number("wait", 0).value_or(kDefaultWaitSeconds))};
+  return {arguments.address("target"),
+          arguments.optional_address("source"),
+          arguments.optional("qualifier"),
+          arguments.optional("set"),
+          std::chrono::seconds(arguments.number("wait", 0).value_or(kDefaultWaitSeconds)),
+          static_cast<size_t>(arguments.number("jobs", 1).value_or(kDefaultJobs))};
 }
 
 SetChoice set_choice(const Arguments& arguments) {
@@ -101,6 +105,7 @@ Program program() {
   const Flag source{"source", "URL", "in place of the address that the set remembers"};
   const Flag set{"set", "NAME", "the subscription set"};
   const Flag wait{"wait", "SECONDS", "how long to wait for Capture's answer (30)"};
+  const Flag jobs{"jobs", "N", "how many tables, or parts of one, to copy at once (2)"};
   const std::string example = "--target sqlite:shop.db";
   return {"synchpoint-apply",
           "Carries captured changes to copies in PostgreSQL, MariaDB, MySQL and SQLite.",
@@ -116,14 +121,15 @@ Program program() {
              {"set", "NAME", "run only this set"},
              {"once", "", "apply what Capture has committed, then exit"},
              {"catch-up", "", "with --once: apply all that the source has committed"},
-             wait},
+             wait,
+             jobs},
             run_command},
            {"refresh",
             "Replace the rows of a set, or of some tables, with the source's",
             "--target URL --set NAME [TABLE...] [FLAGS]",
             example + " --set shop orders",
             true,
-            {target, source, set, {"later", "", "only flag them for the next cycle"}, wait},
+            {target, source, set, {"later", "", "only flag them for the next cycle"}, wait, jobs},
             refresh_command},
            {"unsubscribe",
             "Remove a set, or some of its tables; the target's tables stay",

@@ -1,5 +1,6 @@
 #include "apply/cycle/refresh.hpp"
 
+#include "apply/cycle/table_copy.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/write/extra_values.hpp"
@@ -30,6 +31,28 @@ std::string move_from_stage(const SetInHand& hand, const BoundMember& bound) {
                      quote_list(column_names(bound)),
                      hand.target.connection->dialect().insert_clause(),
                      quote(stage_table(hand.target, hand.set.name, bound.table.name)));
+}
+
+// Runs a step in which the target may find fault with a stage's rows.
+template <typename Step>
+void refusing_rows(const Member& member, Step step) {
+  try {
+    step();
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    throw MemberError(
+        member.target,
+        fmt::format("it refuses its refreshed rows: {}. Mend its definition or the source's "
+                    "rows, then run 'synchpoint-apply refresh'.",
+                    error.what()),
+        error.fault(), error.sqlstate());
+  }
+}
+
+// What a table needs once it has its new rows.
+void settle(Target& target, const BoundMember& bound) {
+  TableWriter(target, bound, ErrorDetail::Batch).advance_sequences();
+  target.engine->analyze(bound.table.name);
 }
 
 // A copy of another shape than the CD rows would lack a column, or take the wrong one.
@@ -69,14 +92,15 @@ class Refresh {
     fault_point("refresh-after-snapshot");
     SubscriptionSet next = whole_set_ ? hand_.at(load_synchpoint_) : hand_.set;
     hand_.target.control.save_status(hand_.set.name, SetStatus::Running);
-    create_stages();
+    fill_stages();
 
     Transaction transaction(*hand_.target.connection);
     hand_.begin_writing();
-    copy_tables();
+    if (whole_set_) replace_rows();
     snapshot.commit();
     next.load_tracer = hand_.source.control.send_load_tracer(hand_.target.reader(hand_.set));
     next.status = whole_set_ ? SetStatus::Succeeded : SetStatus::Running;
+    show_twins();
     save_members();
     hand_.trail.full_refresh = true;
     hand_.record(next, whole_set_);
@@ -96,6 +120,8 @@ class Refresh {
     BoundMember bound;
     Select select;
     bool staged = false;
+    std::unique_ptr<Twin> twin;  // its stage, if that can take the table's place
+    int64_t rows = 0;
   };
 
   // A table that an enforced foreign key ties to others cannot be replaced alone.
@@ -175,59 +201,99 @@ class Refresh {
     return stage_table(hand_.target, hand_.set.name, job.member->target);
   }
 
-  void create_stages() {
-    for (const Job& job : jobs_) {
-      if (!job.staged) continue;
-      drop_stage_table(hand_.target, hand_.set.name, job.member->target);
-      hand_.target.connection->execute(
-          fmt::format("CREATE TABLE {}{} AS SELECT {} FROM {} WHERE 1 = 0", quote(stage_of(job)),
-                      hand_.target.engine->table_options(), quote_list(column_names(job.bound)),
-                      quote(job.member->target)));
+  TableCopy copy_of(const Job& job) const {
+    return {survey_.registration_of(*job.member), &job.bound, job.select,
+            job.staged ? stage_of(job) : job.member->target};
+  }
+
+  bool may_have_twin(const Job& job) const {
+    return whole_set_ && job.member->created_target && !foreign_keys_.tie(job.member->target) &&
+           !holds_rows(hand_.target, job.bound.table);
+  }
+
+  void create_stage(Job& job, bool is_large) {
+    Member& member = *job.member;
+    Target& target = hand_.target;
+    if (member.state == MemberState::Staged) {  // its rows are about to go
+      member.state = MemberState::NeedsRefresh;
+      target.control.save_member(hand_.set.name, member);
+    }
+    drop_stage_table(target, hand_.set.name, member.target);
+    if (job.staged) {
+      target.connection->execute(fmt::format("CREATE TABLE {}{} AS SELECT {} FROM {} WHERE 1 = 0",
+                                             quote(stage_of(job)), target.engine->table_options(),
+                                             quote_list(column_names(job.bound)),
+                                             quote(member.target)));
+    } else if (is_large && may_have_twin(job)) {
+      job.twin = target.engine->create_twin(job.bound.table, stage_of(job));
+      job.staged = job.twin != nullptr;
     }
   }
 
-  void copy_tables() {
+  void fill_stages() {
+    std::vector<TableCopy> copies;
+    for (Job& job : jobs_) {
+      const Strings parts = hand_.source.engine->divide(job.member->source);
+      create_stage(job, !parts.empty());
+      if (!job.staged) continue;
+      if (parts.empty()) copies.push_back(copy_of(job));
+      for (const std::string& part : parts)
+        copies.emplace_back(copy_of(job)).select.from += " WHERE " + part;
+    }
+    copy_side_by_side(hand_.source, hand_.target, copies, options_.jobs, options_.detail);
+    for (Job& job : jobs_) {
+      for (const TableCopy& copy : copies) job.rows += copy.member == &job.bound ? copy.rows : 0;
+      if (job.twin) refusing_rows(*job.member, [&] { job.twin->build_key(); });
+    }
+  }
+
+  void replace_rows() {
     std::vector<const TableShape*> filled;
     std::vector<ExtraValues> extras;
     for (const Job& job : jobs_) {
-      if (!whole_set_ || !holds_rows(hand_.target, job.bound.table)) continue;
+      if (!holds_rows(hand_.target, job.bound.table)) continue;
+      require_own_rows(hand_.target, *job.member, job.bound.table);
       filled.push_back(&job.bound.table);
       extras.emplace_back(hand_.target, job.bound).keep_all();
     }
     hand_.trail.rows.deleted += foreign_keys_.empty_tables(*hand_.target.engine, filled);
     Strings moves;
     for (const size_t index : foreign_keys_.parents_first(targets())) {
-      const Job& job = jobs_[index];
-      copy_table(job);
-      if (whole_set_ && job.staged) moves.push_back(move_from_stage(hand_, job.bound));
+      Job& job = jobs_[index];
+      if (!job.staged) {
+        TableCopy copy = copy_of(job);
+        copy_table(hand_.source, hand_.target, copy, options_.detail);
+        job.rows = copy.rows;
+      } else if (!job.twin) {
+        moves.push_back(move_from_stage(hand_, job.bound));
+      }
     }
     hand_.target.engine->execute_together(moves);
     for (ExtraValues& kept : extras) kept.restore();
+    for (const Job& job : jobs_) {
+      if (!job.twin) settle(hand_.target, job.bound);
+    }
   }
 
-  void copy_table(const Job& job) {
-    TableWriter writer(hand_.target, job.bound, options_.detail);
-    int64_t rows = 0;
-    try {
-      const auto stream = hand_.source.connection->stream(job.select);
-      rows = writer.load(*stream, job.staged ? stage_of(job) : job.member->target);
-    } catch (const MemberError&) {
-      throw;
-    } catch (const DatabaseError& error) {
-      if (error.transient()) throw;
-      throw MemberError(job.member->target,
-                        unreadable(*survey_.registration_of(*job.member), error), Fault::Other,
-                        error.sqlstate());
+  // Last, because their tables are then locked until the commit.
+  void show_twins() {
+    for (const Job& job : jobs_) {
+      if (!job.twin) continue;
+      if (job.twin->take_over()) {
+        TableWriter(hand_.target, job.bound, ErrorDetail::Batch).advance_sequences();
+      } else {
+        refusing_rows(*job.member,
+                      [&] { hand_.target.connection->execute(move_from_stage(hand_, job.bound)); });
+        settle(hand_.target, job.bound);
+      }
     }
-    writer.finish();
-    if (!job.staged) hand_.target.engine->analyze(job.member->target);
-    hand_.trail.rows.inserted += rows;
-    log::info("set {}: copied {} of {}", hand_.set.name, count_of(rows, "row"),
-              to_string(job.member->source));
   }
 
   void save_members() {
     for (const Job& job : jobs_) {
+      hand_.trail.rows.inserted += job.rows;
+      log::info("set {}: copied {} of {}", hand_.set.name, count_of(job.rows, "row"),
+                to_string(job.member->source));
       Member& member = *job.member;
       member.state = whole_set_ ? MemberState::Loaded : MemberState::Staged;
       member.owns_rows = member.owns_rows || whole_set_;
@@ -268,19 +334,11 @@ void show_staged_copy(SetInHand& hand, Member& member, const BoundMember& bound)
   extras.keep_all();
   hand.trail.rows.deleted +=
       ForeignKeys(engine.enforced_foreign_keys()).empty_tables(engine, {&bound.table});
-  try {
+  refusing_rows(member, [&] {
     hand.trail.rows.inserted += hand.target.connection->execute(move_from_stage(hand, bound));
-  } catch (const DatabaseError& error) {
-    if (error.transient()) throw;
-    throw MemberError(
-        member.target,
-        fmt::format("it refuses its refreshed rows: {}. Mend its definition or the source's "
-                    "rows, then run 'synchpoint-apply refresh'.",
-                    error.what()),
-        error.fault(), error.sqlstate());
-  }
+  });
   extras.restore();
-  engine.analyze(member.target);
+  settle(hand.target, bound);
   hand.trail.full_refresh = true;
   member.state = MemberState::Loaded;
   member.owns_rows = true;

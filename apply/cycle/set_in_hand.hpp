@@ -7,6 +7,7 @@ namespace synchpoint::apply {
 
 struct CycleOptions {
   bool record_idle = true;  // move the synchpoint even if no member has changes
+  size_t jobs = 1;          // pairs of connections that fill stage tables
   ErrorDetail detail = ErrorDetail::Batch;
 };
 

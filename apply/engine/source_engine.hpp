@@ -42,6 +42,12 @@ class SourceEngine {
   // The first thing in a refresh's transaction. Keeps the tables from being rewritten under its
   // snapshot, and returns that.
   virtual std::string take_snapshot(const std::vector<TableName>& tables) = 0;
+  // A name by which the first statement of another connection's transaction can take it over.
+  virtual std::string share_snapshot() = 0;
+  virtual void join_snapshot(const std::string& name) = 0;
+  // Conditions of which each row meets one, and which can be read apart at no extra cost. None if
+  // the table is small.
+  virtual Strings divide(const TableName& table) = 0;
   // A condition on a UOW row: the snapshot did not see its transaction.
   virtual std::string unseen_by(const std::string& snapshot) const = 0;
 };

@@ -30,6 +30,18 @@ struct ForeignKey {
   bool acts_on_delete = false;  // CASCADE, SET NULL or SET DEFAULT
 };
 
+// A second, bare table that is filled in an empty one's stead, and then takes its place. Its key is
+// built in one go, and any number of connections can fill it unseen.
+class Twin {
+ public:
+  virtual ~Twin() = default;
+  // Once its rows are committed.
+  virtual void build_key() = 0;
+  // In the caller's transaction, which then locks the table. Does nothing, and returns false, if
+  // that would lose anything that the table has, or disturb a reader.
+  virtual bool take_over() = 0;
+};
+
 // What Apply asks of a target's engine, on one connection that must outlive it. The defaults are
 // standard SQL.
 class TargetEngine {
@@ -56,6 +68,9 @@ class TargetEngine {
     return {kMaxRowBytes, "Synchpoint's limit"};
   }
 
+  // Whether two servers of this engine give a packed value of the type the same meaning.
+  virtual bool packs_portably(const ColumnType& /*type*/) const { return false; }
+
   // DDL.
   virtual bool ddl_is_transactional() const { return true; }
   virtual void create_schema(const std::string& /*name*/) {}
@@ -70,6 +85,12 @@ class TargetEngine {
   // A unique index of ours, or without a name the primary key.
   virtual void drop_key(const TableShape& table, const std::optional<std::string>& index) = 0;
 
+  // Null if one could not take the table's place. Not within a transaction.
+  virtual std::unique_ptr<Twin> create_twin(const TableShape& /*table*/,
+                                            const TableName& /*name*/) {
+    return nullptr;
+  }
+
   // What this user lacks to write the table, with the statement that grants it.
   virtual std::optional<std::string> missing_rights(const TableShape& table);
 
@@ -80,6 +101,7 @@ class TargetEngine {
   virtual std::string how_to_suspend_constraints() { return ""; }
 
   // Rows, in their converted form. Each returns the number of rows matched.
+  virtual bool has_one_writer() const { return false; }
   virtual void begin_writing() {}
   virtual std::string own_rows(const TableShape& table) const;
   // `rows` hold the values, then the key. No key comes twice.

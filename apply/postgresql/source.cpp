@@ -78,6 +78,35 @@ class PostgresqlSource final : public SourceEngine {
     return source_.query_value("SELECT CAST(pg_current_snapshot() AS text)").value_or("");
   }
 
+  std::string share_snapshot() override {
+    return source_.query_value("SELECT pg_export_snapshot()").value_or("");
+  }
+
+  void join_snapshot(const std::string& name) override {
+    source_.execute("SET TRANSACTION SNAPSHOT " + source_.dialect().literal(name));
+  }
+
+  // By ranges of pages, the same in each partition.
+  Strings divide(const TableName& table) override {
+    constexpr int64_t kFewestPages = 1024;
+    constexpr int64_t kMostParts = 64;
+    const int64_t pages =
+        Fields(source_.query(
+                   "SELECT greatest(pg_relation_size(root), (SELECT max(pg_relation_size(relid)) "
+                   "FROM pg_partition_tree(root))) / CAST(current_setting('block_size') AS int) "
+                   "FROM to_regclass(?) AS root",
+                   {quote(table)})[0])
+            .integer();
+    const int64_t count = std::min(pages / kFewestPages, kMostParts);
+    Strings conditions;
+    for (int64_t part = 0; count > 1 && part < count; ++part) {
+      conditions.push_back(fmt::format("ctid >= '({},0)'", pages * part / count));
+      if (part + 1 < count)
+        conditions.back() += fmt::format(" AND ctid < '({},0)'", pages * (part + 1) / count);
+    }
+    return conditions;
+  }
+
   std::string unseen_by(const std::string& snapshot) const override {
     return fmt::format("NOT pg_visible_in_snapshot(CAST(CAST(ibmsnap_uowid AS text) AS xid8), {})",
                        source_.dialect().literal(snapshot));

@@ -1,6 +1,7 @@
 #include "apply/postgresql/target.hpp"
 
 #include "apply/postgresql/row_statements.hpp"
+#include "apply/postgresql/twin.hpp"
 #include "common/postgresql/dialect.hpp"
 #include "common/ranges.hpp"
 
@@ -52,6 +53,17 @@ class PostgresqlTarget final : public TargetEngine {
   }
 
   std::string_view exact_collation() const override { return "\"C\""; }
+
+  // The binary form of other types may hold OIDs, or differ between versions.
+  bool packs_portably(const ColumnType& type) const override {
+    return type.built_in &&
+           (type.kind != TypeKind::Other ||
+            contains(Strings{"pg_catalog.json", "pg_catalog.jsonb", "pg_catalog.inet"}, type.base));
+  }
+
+  std::unique_ptr<Twin> create_twin(const TableShape& table, const TableName& name) override {
+    return postgresql_twin(target(), table, name);
+  }
 
   void create_schema(const std::string& name) override {
     // IF NOT EXISTS would ask for the right to create one even if it does exist.

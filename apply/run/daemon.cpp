@@ -83,7 +83,7 @@ class Daemon {
  public:
   // `target` holds the qualifier's lock.
   Daemon(const RunRequest& request, Target& target)
-      : target_(target), worker_(request.target, request.source) {}
+      : target_(target), worker_(request.target, request.source), jobs_(request.jobs) {}
 
   // Gives each set one turn. Returns whether any had work.
   bool run_round(const std::vector<SubscriptionSet>& sets) {
@@ -101,7 +101,7 @@ class Daemon {
         const SourceProgress& progress = polled[set.source_address];
         if (!schedule.has_news(set, source, progress)) continue;
         const CycleResult result =
-            worker_.run_cycle(set, {.record_idle = schedule.take_idle_record()});
+            worker_.run_cycle(set, {.record_idle = schedule.take_idle_record(), .jobs = jobs_});
         schedule.note_result(set, result, worker_.source_of(set), progress);
         worked = worked || result.reason.empty();
       } catch (const Error& error) {
@@ -118,6 +118,7 @@ class Daemon {
  private:
   Target& target_;
   Worker worker_;
+  size_t jobs_;
   std::map<std::string, Schedule> schedules_;
 };
 

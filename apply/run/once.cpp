@@ -108,7 +108,8 @@ class OnceRun {
       errand.patience = Deadline(request_.wait);
     }
     if (leaves_it_to_daemon(errand, set)) return errand.goal && set.has_reached(*errand.goal);
-    const CycleResult result = worker_.run_cycle(set, {.record_idle = errand.goal.has_value()});
+    const CycleResult result =
+        worker_.run_cycle(set, {.record_idle = errand.goal.has_value(), .jobs = request_.jobs});
     if (result.kind == Kind::Current && errand.goal) return true;
     if (result.kind == Kind::Advanced) {
       progressed_ = true;

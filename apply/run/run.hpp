@@ -11,6 +11,7 @@ struct RunRequest {
   std::optional<std::string> qualifier;
   std::optional<std::string> set;
   Duration wait;  // for Capture's answer
+  size_t jobs;
 };
 
 // The sets that a request names.

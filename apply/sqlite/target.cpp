@@ -110,6 +110,8 @@ class SqliteTarget final : public TargetEngine {
     });
   }
 
+  bool has_one_writer() const override { return true; }
+
   // The driver parses a statement anew each time that it runs.
   int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
                       const RowBatch& rows) override {

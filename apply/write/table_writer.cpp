@@ -152,7 +152,25 @@ void TableWriter::insert(Rows rows) {
   });
 }
 
-int64_t TableWriter::load(RowStream& stream, const TableName& into) {
+// A NULL that does not belong is refused by the server, and then looked for row by row.
+bool TableWriter::can_pass_packed(const Connection& source) const {
+  const std::string_view format = source.packed_format();
+  if (detail_ == ErrorDetail::Row || format.empty() ||
+      format != target_.connection->packed_format())
+    return false;
+  return !any_of(all_, [this](size_t index) {
+    const ColumnType& from = member_.mapping[index].type;
+    auto [column, rule] = member_.columns[index];
+    rule.not_null = false;
+    return !rule.takes_all_as_is() || from.base != column.type.base ||
+           !target_.engine->packs_portably(from);
+  });
+}
+
+int64_t TableWriter::load(Connection& source, Select select, const TableName& into) {
+  BulkInsert bulk = bulk_insert(into);
+  select.packed = bulk.packed = can_pass_packed(source);
+  const auto stream = source.stream(select);
   const auto guarded = [this](auto step) {
     try {
       step();
@@ -162,19 +180,22 @@ int64_t TableWriter::load(RowStream& stream, const TableName& into) {
     }
   };
   std::unique_ptr<RowLoader> loader;
-  if (detail_ == ErrorDetail::Batch)
-    guarded([&] { loader = target_.connection->load(bulk_insert(into)); });
+  if (detail_ == ErrorDetail::Batch) guarded([&] { loader = target_.connection->load(bulk); });
   int64_t loaded = 0;
   RowBatch converted(all_.size());
-  for (RowBatch batch; stream.next(batch); loaded += static_cast<int64_t>(batch.size())) {
-    for (const Row row : batch) note_numbers(row);
-    if (loader) {
+  for (RowBatch batch; stream->next(batch); loaded += static_cast<int64_t>(batch.size())) {
+    if (bulk.packed) {
+      // In text, as Capture has it, a row can be twice as large.
+      if (batch.memory() > row_limit_.first / 2)
+        throw RefusedBatch(member_.table.name, "a row may be too large");
+      guarded([&] { loader->add(batch); });
+    } else if (loader) {
       converted.clear();
       for (const Row row : batch) convert(row, all_, converted);
       guarded([&] { loader->add(converted); });
     } else {
       send(map_to(batch, std::identity()), all_, [&](const RowBatch& rows) {
-        target_.connection->insert(bulk_insert(into), rows);
+        target_.connection->insert(bulk, rows);
         return 0;
       });
     }
@@ -233,6 +254,18 @@ void TableWriter::copy_aside(Rows keys, const std::string& into, const Strings& 
   send(keys, key_, [&](const RowBatch& batch) {
     return target_.engine->copy_rows(member_.table, member_.key(), batch, into, columns);
   });
+}
+
+void TableWriter::advance_sequences() {
+  for (auto& [index, seen] : numbers_) {
+    const RowBatch bounds = target_.connection->query(
+        fmt::format("SELECT min({0}), max({0}) FROM {1}", quote(member_.columns[index].column.name),
+                    target_.engine->own_rows(member_.table)));
+    const auto least = parse_integer(bounds[0][0].value_or(""));
+    const auto most = parse_integer(bounds[0][1].value_or(""));
+    if (least && most) seen = {*least, *most};
+  }
+  finish();
 }
 
 void TableWriter::finish() {

@@ -21,10 +21,9 @@ class TableWriter {
   const BoundMember& member() const { return member_; }
 
   void insert(Rows rows);
-  // Inserts a whole stream, in one statement where the engine can; `into` is the table or its
-  // stage.
-  int64_t load(RowStream& stream, const TableName& into);
-
+  // Inserts all that the source selects, in one statement where the engine can; `into` is the table
+  // or its stage. It leaves the sequences to advance_sequences().
+  int64_t load(Connection& source, Select select, const TableName& into);
   // These return the number of rows that they found.
   int64_t update(Rows rows);
   int64_t move(Row old_key, Row values);
@@ -36,6 +35,8 @@ class TableWriter {
 
   // Advances the table's sequences past what was written.
   void finish();
+  // The same past all that the table holds.
+  void advance_sequences();
 
  private:
   using Layout = std::vector<size_t>;  // indexes of the member's columns
@@ -43,6 +44,7 @@ class TableWriter {
 
   void convert(Row row, const Layout& layout, RowBatch& batch);
   void note_numbers(Row row);
+  bool can_pass_packed(const Connection& source) const;
   int64_t send(Rows rows, const Layout& layout, const Statement& statement);
   int64_t send_batch(Rows rows, const Layout& layout, const RowBatch& batch,
                      const Statement& statement);

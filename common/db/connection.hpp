@@ -17,6 +17,7 @@ struct Select {
   Strings columns;         // expressions
   std::string from;        // all that follows FROM
   bool raw_bytes = false;  // the columns are binary strings, wanted as they are
+  bool packed = false;     // each row comes as one field, in the connection's packed_format()
 };
 
 // Until a stream has ended, its connection can do nothing else. Destroying it sooner may close
@@ -37,6 +38,7 @@ struct BulkInsert {
   Strings columns;
   std::vector<Binding> bindings;  // one for each column, or none if all are text
   std::string on_conflict;        // a clause that follows VALUES, where rows are sent that way
+  bool packed = false;            // the rows are those of a packed Select
 };
 
 // Inserts any number of batches. Like a stream, it occupies its connection until it has finished.
@@ -80,6 +82,9 @@ class Connection {
   virtual std::unique_ptr<RowStream> stream(const Select& select) = 0;
   virtual std::unique_ptr<RowLoader> load(const BulkInsert& into) = 0;
   void insert(const BulkInsert& into, const RowBatch& rows);
+  // Names the engine's own form of a row, in which it can pass between two connections unread.
+  // Empty if the driver has none.
+  virtual std::string_view packed_format() const { return ""; }
 
   // Whether a statement has failed since the transaction or its last savepoint began. Some drivers
   // report success for a commit that then commits nothing.

@@ -57,6 +57,8 @@ class NativeConnection final : public Connection {
   std::unique_ptr<RowStream> stream(const Select& select) override;
   std::unique_ptr<RowLoader> load(const BulkInsert& into) override;
 
+  std::string_view packed_format() const override { return "PostgreSQL's binary COPY"; }
+
   // Gives the link to a step that may fail.
   template <typename Step>
   auto attempt(Step step) {
@@ -112,11 +114,13 @@ class Copy {
 class CopyOut final : public RowStream {
  public:
   CopyOut(NativeConnection& connection, const Select& select)
-      : copy_(connection,
-              fmt::format("COPY (SELECT {} FROM {}\n) TO STDOUT{}", join(select.columns, ", "),
-                          select.from, select.raw_bytes ? " (FORMAT binary)" : "")),
-        width_(select.columns.size()),
-        decode_(select.raw_bytes ? decode_copy_binary : decode_copy_line) {}
+      : copy_(connection, fmt::format("COPY (SELECT {} FROM {}\n) TO STDOUT{}",
+                                      join(select.columns, ", "), select.from,
+                                      select.raw_bytes || select.packed ? " (FORMAT binary)" : "")),
+        width_(select.packed ? 1 : select.columns.size()),
+        decode_(select.packed      ? pack_copy_binary
+                : select.raw_bytes ? decode_copy_binary
+                                   : decode_copy_line) {}
 
   bool next(RowBatch& batch) override {
     if (batch.width() != width_) batch = RowBatch(width_);
@@ -143,18 +147,26 @@ class CopyIn final : public RowLoader {
  public:
   CopyIn(NativeConnection& connection, const BulkInsert& into)
       : copy_(connection,
-              fmt::format("COPY {} ({}) FROM STDIN", into.table, join(into.columns, ", "))),
-        table_(into.table) {}
+              fmt::format("COPY {} ({}) FROM STDIN{}", into.table, join(into.columns, ", "),
+                          into.packed ? " (FORMAT binary)" : "")),
+        table_(into.table),
+        packed_(into.packed),
+        lines_(packed_ ? kBinaryHeader : "") {}
 
   void add(const RowBatch& rows) override {
     for (const Row row : rows) {
-      encode_copy_line(row, rows.width(), lines_);
+      if (packed_) {
+        lines_ += row.bytes(1);
+      } else {
+        encode_copy_line(row, rows.width(), lines_);
+      }
       if (lines_.size() >= kSendBytes) send();
     }
     sent_rows_ += static_cast<int64_t>(rows.size());
   }
 
   void finish() override {
+    if (packed_) lines_ += kBinaryTrailer;
     send();
     copy_.connection().attempt([](Link& link) { link.end_copy_in(); });
     if (const int64_t stored = copy_.end(); stored != sent_rows_) {
@@ -173,6 +185,7 @@ class CopyIn final : public RowLoader {
 
   Copy copy_;
   std::string table_;
+  bool packed_;
   std::string lines_;
   int64_t sent_rows_ = 0;
 };

@@ -90,13 +90,17 @@ void decode_copy_line(std::string_view line, RowBatch& batch) {
 }
 
 void decode_copy_binary(std::string_view message, RowBatch& batch) {
-  constexpr size_t kHeaderBytes = 19;
   ByteReader reader(message);
-  if (message.starts_with("PGCOPY")) reader.bytes(kHeaderBytes);
+  if (message.starts_with("PGCOPY")) reader.bytes(kBinaryHeader.size());
   for (auto fields = reader.integer<int16_t>(); fields > 0; --fields) {  // -1 ends the data
     const auto length = reader.integer<int32_t>();
     batch.add(length < 0 ? Field() : reader.bytes(length));
   }
+}
+
+void pack_copy_binary(std::string_view message, RowBatch& batch) {
+  if (message.starts_with(kBinaryHeader)) message.remove_prefix(kBinaryHeader.size());
+  if (message != kBinaryTrailer) batch.add(message);
 }
 
 }  // namespace synchpoint::postgresql
