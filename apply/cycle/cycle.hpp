@@ -6,7 +6,8 @@
 //      between the check for a gap and the reading. If a member is not ready, the cycle prepares it
 //      instead, and ends.
 //   2. One transaction at the target locks the set's row, gives up unless that is as it was read,
-//      and writes the rows, the new synchpoint and the trail.
+//      and writes the rows, the new synchpoint and the trail. It may begin before 1 has read all
+//      of a large block, but commits only afterwards.
 //   3. Only then is the prune point written at the source.
 //
 // A crash before 2 commits leaves nothing, and the same block is read again. After it the next

@@ -1,5 +1,7 @@
 #include "apply/cycle/refresh.hpp"
 
+#include <set>
+
 #include "apply/cycle/table_copy.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/member/target_ddl.hpp"
@@ -321,9 +323,14 @@ CycleResult refresh_members(SetInHand& hand, Survey& survey, const CycleOptions&
 }
 
 void drop_spent_stages(SetInHand& hand) {
+  Connection& target = *hand.target.connection;
+  const Strings names = target.dialect().tables_beside_control(target);
+  const std::set<std::string> present(names.begin(), names.end());
   for (const Member& member : hand.members) {
-    if (member.state != MemberState::Staged)
+    if (member.state != MemberState::Staged &&
+        present.contains(stage_table(hand.target, hand.set.name, member.target).table)) {
       drop_stage_table(hand.target, hand.set.name, member.target);
+    }
   }
 }
 

@@ -12,7 +12,8 @@
 // If the whole set is copied, the copy is consistent in itself and is shown at once. Otherwise it
 // is ahead of its siblings: it waits in a stage table, and the cycle that brings the set up to the
 // tracer moves it into place. Either way the rows commit with the member's new state, so an
-// interrupted copy leaves the old rows and a member that still needs its refresh.
+// interrupted copy leaves the old rows and a member that still needs its refresh. Stage
+// tables are filled before that transaction, and so can be filled side by side.
 
 #include "apply/cycle/set_in_hand.hpp"
 #include "apply/cycle/survey.hpp"

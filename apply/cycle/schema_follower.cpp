@@ -116,7 +116,7 @@ void follow_schema_changes(SetInHand& hand, Survey& survey) {
       if (error.code() == ExitCode::TryLater || dynamic_cast<const MemberError*>(&error) != nullptr)
         throw;
       throw MemberError(member.target,
-                        fmt::format("cannot follow the change to {}: {}. Makee the same change to "
+                        fmt::format("cannot follow the change to {}: {}. Make the same change to "
                                     "the target by hand, or let Apply's user alter it.",
                                     to_string(registration.source), error.what()));
     }

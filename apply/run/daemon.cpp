@@ -12,7 +12,7 @@ namespace {
 using Kind = CycleResult::Kind;
 
 constexpr Duration kShortestPoll{5};
-constexpr Duration kLongestPoll{200};
+constexpr Duration kLongestPoll{300};
 constexpr Duration kWaitingPoll{100};
 // A set whose tables are idle still moves on, so that UOW can be pruned, but need not hurry.
 constexpr Duration kIdleRecordInterval{500};

@@ -48,7 +48,7 @@ void check_settings(Connection& source, Report& report) {
         level);
   }
   if (source.query_flag("SELECT count(*) >= CAST(current_setting('max_replication_slots') AS int) "
-                        "FROM pg_replication_slots WHERE slot_name <> ?",
+                        "FROM pg_replication_slots WHERE slot_name <> ? AND NOT temporary",
                         {slot_name(source)})) {
     report.error(
         "no replication slot is free. Drop an unused one, or raise max_replication_slots "

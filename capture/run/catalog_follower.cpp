@@ -12,7 +12,9 @@ constexpr Duration kMendInterval = std::chrono::seconds(2);
 }  // namespace
 
 std::vector<int> CatalogFollower::changed_registrations() {
+  const Clock::time_point started = Clock::now();
   std::vector<int> changed = engine_.changed_registrations(registry_.registrations());
+  check_time_ = Clock::now() - started;
   std::erase_if(changed, [this](int id) { return !next_attempt_[id].passed(); });
   return changed;
 }

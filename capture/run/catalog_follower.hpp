@@ -13,6 +13,8 @@ class CatalogFollower {
 
   // The registrations that follow() would look at.
   std::vector<int> changed_registrations();
+  // How long that took when it was last asked.
+  Clock::duration check_time() const { return check_time_; }
   // If a table has changed, the registry's destinations are no longer valid afterwards.
   void follow(Batch& batch);
 
@@ -26,6 +28,7 @@ class CatalogFollower {
   Connection& source_;
   SourceEngine& engine_;
   Registry& registry_;
+  Clock::duration check_time_{};
   std::map<int, Deadline> next_attempt_;  // for those that could not be mended
 };
 

@@ -29,6 +29,7 @@ class Recorder final : public LogListener {
   void reload_register();
   bool catalog_has_changed() { return !follower_.changed_registrations().empty(); }
 
+  Clock::duration catalog_check_time() const { return follower_.check_time(); }
   void set_memory_limit(size_t bytes) { memory_limit_ = bytes; }
   // The commit time of the last transaction read.
   std::optional<Timestamp> log_time() const { return log_time_; }

@@ -9,6 +9,8 @@ namespace {
 
 constexpr Duration kIdleWait{250};
 constexpr Duration kCatalogCheckInterval{500};
+// Each commit checks every registered table. With many, commits are spaced out to pay for that.
+constexpr int kWorkPerCheck = 10;
 // Far behind, nobody gains from frequent commits.
 constexpr Duration kBacklogCommitInterval{250};
 constexpr Duration kBacklogAge = std::chrono::seconds(2);
@@ -92,7 +94,9 @@ void Session::commit() {
   if (recorder_.committed().max_commitseq > before) fault_point("capture-after-confirm");
   last_commit_ = Clock::now();
   next_catalog_check_ = Deadline(kCatalogCheckInterval);
-  next_commit_ = Deadline(parameters_.commit_interval);
+  const auto earned = std::chrono::ceil<Duration>(recorder_.catalog_check_time() * kWorkPerCheck);
+  next_commit_ =
+      Deadline(std::max(parameters_.commit_interval, std::min(earned, kBacklogCommitInterval)));
 }
 
 void Session::serve_requests() {

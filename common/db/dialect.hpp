@@ -62,6 +62,8 @@ class Dialect {
   virtual ControlTableWords control_table_words() const = 0;
 
   virtual bool table_exists(Connection& connection, const TableName& name) const = 0;
+  // The names of all tables in the schema that holds the control tables.
+  virtual Strings tables_beside_control(Connection& connection) const = 0;
   // By a table, or by anything else that keeps one from being created.
   virtual bool name_is_taken(Connection& connection, const TableName& name) const = 0;
   virtual std::optional<TableShape> describe(Connection& connection,

@@ -76,6 +76,11 @@ class MariadbDialect final : public Dialect {
     return storage_engine(connection, name).has_value();
   }
 
+  Strings tables_beside_control(Connection& connection) const override {
+    return connection.query_column(
+        "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()");
+  }
+
   bool name_is_taken(Connection& connection, const TableName& name) const override {
     return is_table_or_view(connection, name);
   }

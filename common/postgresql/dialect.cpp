@@ -56,6 +56,10 @@ class PostgresqlDialect final : public Dialect {
     return table_oid(connection, name).has_value();
   }
 
+  Strings tables_beside_control(Connection& connection) const override {
+    return connection.query_column("SELECT tablename FROM pg_tables WHERE schemaname = 'asn'");
+  }
+
   bool name_is_taken(Connection& connection, const TableName& name) const override {
     return connection.query_flag("SELECT to_regclass(?) IS NOT NULL OR to_regtype(?) IS NOT NULL",
                                  {quote(name), quote(name)});

@@ -87,6 +87,10 @@ class SqliteDialect final : public Dialect {
     return stored_name(connection, name).has_value();
   }
 
+  Strings tables_beside_control(Connection& connection) const override {
+    return connection.query_column("SELECT name FROM sqlite_schema WHERE type = 'table'");
+  }
+
   bool name_is_taken(Connection& connection, const TableName& name) const override {
     return connection.query_flag("SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE",
                                  {name.table});

@@ -98,6 +98,25 @@ TEST_F(Prune, WithTheIntervalOffItWorksOnDemandBesideTheDaemon) {
   EXPECT_TRUE(capture.running());
 }
 
+// On a server of its own, since anyone's open transaction would keep the rows' space in use.
+TEST(PrunedRows, LeaveTheirSpaceToLaterOnes) {
+  const Server server(Engine::Postgres, {"autovacuum=off"});
+  Database source(server);
+  Database target(Engine::Sqlite);
+  source.run(
+      "CREATE TABLE meter AS SELECT g AS id, 0 AS reading FROM generate_series(1, 5000) g;"
+      "ALTER TABLE meter ADD PRIMARY KEY (id)");
+  mirror(source, target);
+  std::vector<long> sizes;
+  for (int round = 0; round < 4; ++round) {
+    source.run("UPDATE meter SET reading = reading + 1");
+    replicate(source, target);
+    capture_command(source, {"prune"}).must();
+    sizes.push_back(source.number("SELECT pg_relation_size('" + cd_table(source, "meter") + "')"));
+  }
+  EXPECT_LT(sizes.back(), sizes.front() * 3 / 2);
+}
+
 TEST_F(Prune, WorksUnderSomeoneElsesPublicationOfAllTables) {
   source.run("CREATE PUBLICATION theirs FOR ALL TABLES");
   source.run("INSERT INTO item VALUES (3)");

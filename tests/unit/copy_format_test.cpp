@@ -34,6 +34,16 @@ TEST(CopyText, EveryByteMakesTheRoundTrip) {
   }
 }
 
+TEST(CopyText, ALoneSpecialByteIsFoundAtAnyPlace) {
+  for (const char special : "\\\b\t\n\v\f\r"s) {
+    for (size_t place = 0; place < 40; ++place) {
+      std::string text(40, 'x');
+      text[place] = special;
+      EXPECT_EQ(encode({text}).find('\\'), place);
+    }
+  }
+}
+
 TEST(CopyText, ALineThatIsCutShortIsRefused) {
   for (const char* line : {"", "a\n", "a\tb"}) {
     RowBatch batch(2);

@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <thread>
+
+#include "common/error.hpp"
 #include "common/text.hpp"
 
 namespace synchpoint::apply {
@@ -14,8 +17,6 @@ RowBatch two_rows(const std::string& text) {
 }
 
 void expect_batches(const Spool& spool, const Strings& texts) {
-  ASSERT_EQ(spool.batch_count(), texts.size());
-  EXPECT_EQ(spool.row_count(), 2 * texts.size());
   for (size_t index = 0; index < texts.size(); ++index) {
     const SharedBatch batch = spool.batch(index);
     const RowBatch expected = two_rows(texts[index]);
@@ -32,8 +33,11 @@ TEST(Spools, GiveBackEachBatchAnyNumberOfTimesWhereverItLies) {
     Spool spool(space);
     for (const std::string& text : texts) spool.add(two_rows(text));
     spool.add(RowBatch(2));
+    spool.close();
     expect_batches(spool, texts);
     expect_batches(spool, texts);
+    EXPECT_EQ(spool.batch(texts.size()), nullptr);
+    EXPECT_EQ(spool.size().rows, 2 * texts.size());
   }
 }
 
@@ -47,6 +51,31 @@ TEST(Spools, ThatShareAFileKeepTheirOwnBatches) {
   first.add(two_rows("ccc"));
   expect_batches(first, {"a", "ccc"});
   expect_batches(second, {"bb"});
+}
+
+TEST(Spools, MakeAReaderWaitForWhatIsStillToCome) {
+  const Strings texts(200, "a");
+  SpoolSpace space(100);
+  Spool spool(space);
+  const std::jthread filler([&] {
+    for (const std::string& text : texts) spool.add(two_rows(text));
+    spool.close();
+  });
+  expect_batches(spool, texts);
+  EXPECT_EQ(spool.batch(texts.size()), nullptr);
+}
+
+TEST(Spools, ThatWereCutShortNeverSeemToEnd) {
+  SpoolSpace space(100);
+  Spool whole(space);
+  Spool cut(space);
+  whole.close();
+  cut.add(two_rows("a"));
+  space.fail(std::make_exception_ptr(Failure("lost")));
+  EXPECT_EQ(whole.batch(0), nullptr);
+  expect_batches(cut, {"a"});
+  EXPECT_THROW(cut.batch(1), Failure);
+  EXPECT_THROW(cut.size(), Failure);
 }
 
 TEST(Spools, HoldNoMoreBetweenThemThanTheirSpaceAllows) {

@@ -111,6 +111,8 @@ class Live:
 
     def steady_state(self) -> None:
         with self._rig.prepare().restored(Daemons, ["ours"]) as pair, ThreadPoolExecutor() as pool:
+            # Any slot that is left behind keeps the server from reusing index pages.
+            pair.source.execute("SELECT pg_drop_replication_slot('peer');")
             pair.start()
             load = pool.submit(self._load, 120, f"--rate={RATE}")
             sizes: list[int] = []
