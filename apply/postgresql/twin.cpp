@@ -54,8 +54,15 @@ class PostgresqlTwin final : public Twin {
   }
 
   Strings signature() {
-    return target_.query_column(embedded_sql("postgresql/table_signature.sql"),
-                                {quote(table_.name)});
+    Strings facts =
+        target_.query_column(embedded_sql("postgresql/table_signature.sql"), {quote(table_.name)});
+    for (const Column& column : table_.columns) {
+      if (!column.sequence) continue;
+      facts.push_back(
+          target_.query_value("SELECT concat(last_value, is_called) FROM " + *column.sequence)
+              .value_or(""));
+    }
+    return facts;
   }
 
   bool exchange() {

@@ -73,7 +73,10 @@ class WalReader final : public LogReader {
 
   void change_feed() {
     if (backlog_ != nullptr && backlog_->refusal()) {
-      log::warning("reading the backlog the slow way: {}", backlog_->refusal().value_or(""));
+      log::warning(
+          "reading the backlog the slow way: {}. The fast one needs a spare slot under "
+          "max_replication_slots, and room for a temporary file.",
+          backlog_->refusal().value_or(""));
       next_backlog_ = Deadline(kPauseAfterRefusal);
     }
     guarded([this] { close(); });

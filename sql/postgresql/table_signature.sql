@@ -12,7 +12,6 @@ relations AS (
 )
 SELECT concat(name, to_jsonb(r) - CAST('{oid, relname, reltype, relfilenode, reltoastrelid, relpages,
     reltuples, relallvisible, relallfrozen, relfrozenxid, relminmxid}' AS text[]),
-  CASE WHEN relkind = 'S' THEN pg_sequence_last_value(oid) END,
   (SELECT to_jsonb(s) - 'seqrelid' FROM pg_sequence s WHERE seqrelid = r.oid),
   (SELECT to_jsonb(i) - 'indexrelid' - 'indrelid' - 'indcheckxmin' FROM pg_index i WHERE indexrelid = r.oid),
   (SELECT jsonb_agg(to_jsonb(a) - 'attrelid' ORDER BY attnum) FROM pg_attribute a WHERE attrelid = r.oid))

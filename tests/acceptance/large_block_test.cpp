@@ -48,7 +48,7 @@ TEST_P(ManyRows, MayShiftThroughAUniqueIndexOfTheTarget) {
 
 struct LargeBlock : EveryTarget {
   LargeBlock() {
-    source.run("CREATE TABLE page (id int PRIMARY KEY, body text, lines int)");
+    source.run("CREATE TABLE page (id int PRIMARY KEY, body text, words int)");
     register_tables(source);
   }
 
@@ -65,7 +65,7 @@ struct LargeBlock : EveryTarget {
 ON_EVERY_ENGINE(LargeBlock);
 
 TEST_P(LargeBlock, WhoseLastRowCannotBeReadLeavesNothing) {
-  subscribe(source, target, {"page", "--column", "density=1500 / lines"});
+  subscribe(source, target, {"page", "--column", "density=1500 / words"});
   replicate(source, target);
   write_pages();
   EXPECT_TRUE(exits(once.run(), 1, {"cannot read", "division by zero"}));
@@ -75,7 +75,7 @@ TEST_P(LargeBlock, WhoseLastRowCannotBeReadLeavesNothing) {
 TEST_P(LargeBlock, WhoseFirstRowIsRefusedNamesItAndGoesOnOnceMended) {
   mirror(source, target);
   target.run(
-      "CREATE UNIQUE INDEX one_length ON page (lines); INSERT INTO page VALUES (0, '', 7999)");
+      "CREATE UNIQUE INDEX one_length ON page (words); INSERT INTO page VALUES (0, '', 7999)");
   write_pages();
   EXPECT_TRUE(exits(once.run(), 1, {"page", "key (id) = (1)"}));
   EXPECT_EQ(target.count("page"), 1);
