@@ -1,5 +1,6 @@
 #include "apply/cycle/refresh.hpp"
 
+#include <list>
 #include <set>
 
 #include "apply/cycle/table_copy.hpp"
@@ -209,8 +210,8 @@ class Refresh {
   }
 
   bool may_have_twin(const Job& job) const {
-    return whole_set_ && job.member->created_target && !foreign_keys_.tie(job.member->target) &&
-           !holds_rows(hand_.target, job.bound.table);
+    return whole_set_ && job.member->created_target && job.bound.extra_columns.empty() &&
+           !foreign_keys_.tie(job.member->target) && !holds_rows(hand_.target, job.bound.table);
   }
 
   void create_stage(Job& job, bool is_large) {
@@ -277,18 +278,30 @@ class Refresh {
     }
   }
 
-  // Last, because their tables are then locked until the commit.
+  // Last, because a table that is replaced stays locked until the commit. For the same reason all
+  // are put back while one that cannot be replaced is filled from its twin.
   void show_twins() {
+    std::list<const Job*> waiting;
     for (const Job& job : jobs_) {
-      if (!job.twin) continue;
-      if (job.twin->take_over()) {
-        TableWriter(hand_.target, job.bound, ErrorDetail::Batch).advance_sequences();
-      } else {
-        refusing_rows(*job.member,
-                      [&] { hand_.target.connection->execute(move_from_stage(hand_, job.bound)); });
-        settle(hand_.target, job.bound);
-      }
+      if (job.twin) waiting.push_back(&job);
     }
+    while (!waiting.empty()) {
+      std::optional<Savepoint> exchanges(std::in_place, *hand_.target.connection);
+      const auto refused = std::find_if(waiting.begin(), waiting.end(),
+                                        [](const Job* job) { return !job->twin->take_over(); });
+      if (refused == waiting.end()) {
+        exchanges->keep();
+        break;
+      }
+      exchanges.reset();
+      const Job& job = **refused;
+      refusing_rows(*job.member,
+                    [&] { hand_.target.connection->execute(move_from_stage(hand_, job.bound)); });
+      settle(hand_.target, job.bound);
+      waiting.erase(refused);
+    }
+    for (const Job* job : waiting)
+      TableWriter(hand_.target, job->bound, ErrorDetail::Batch).advance_sequences();
   }
 
   void save_members() {

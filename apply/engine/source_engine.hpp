@@ -44,7 +44,8 @@ class SourceEngine {
   virtual std::string take_snapshot(const std::vector<TableName>& tables) = 0;
   // A name by which the first statement of another connection's transaction can take it over.
   virtual std::string share_snapshot() = 0;
-  virtual void join_snapshot(const std::string& name) = 0;
+  // Throws Fault::Contention if reading one of the tables would have to wait.
+  virtual void join_snapshot(const std::string& name, const std::vector<TableName>& tables) = 0;
   // Conditions of which each row meets one, and which can be read apart at no extra cost. None if
   // the table is small.
   virtual Strings divide(const TableName& table) = 0;

@@ -11,6 +11,11 @@
 namespace synchpoint::apply {
 namespace {
 
+std::string lock_statement(const std::vector<TableName>& tables) {
+  return fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE",
+                     join(tables, ", ", [](auto& table) { return quote(table); }));
+}
+
 class PostgresqlSource final : public SourceEngine {
  public:
   explicit PostgresqlSource(Connection& source) : source_(source) {}
@@ -73,8 +78,7 @@ class PostgresqlSource final : public SourceEngine {
   // LOCK takes no snapshot. To one taken earlier, a table that was truncated or rewritten since
   // would look empty.
   std::string take_snapshot(const std::vector<TableName>& tables) override {
-    source_.execute(fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE",
-                                join(tables, ", ", [](auto& table) { return quote(table); })));
+    source_.execute(lock_statement(tables));
     return source_.query_value("SELECT CAST(pg_current_snapshot() AS text)").value_or("");
   }
 
@@ -82,8 +86,10 @@ class PostgresqlSource final : public SourceEngine {
     return source_.query_value("SELECT pg_export_snapshot()").value_or("");
   }
 
-  void join_snapshot(const std::string& name) override {
+  // DDL that waits for the first connection would keep this one waiting in turn.
+  void join_snapshot(const std::string& name, const std::vector<TableName>& tables) override {
     source_.execute("SET TRANSACTION SNAPSHOT " + source_.dialect().literal(name));
+    source_.execute(lock_statement(tables) + " NOWAIT");
   }
 
   // By ranges of pages, the same in each partition.

@@ -4,6 +4,7 @@
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/log.hpp"
+#include "common/stop.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -23,34 +24,37 @@ class PostgresqlTwin final : public Twin {
   bool rehearse() {
     const Transaction undone(target_);
     create();
-    add_key();
+    build_key();
     return exchange();
   }
 
   void build_key() override {
-    Transaction transaction(target_);
-    add_key();
-    completion_ = target_.query_value("SELECT CAST(pg_current_xact_id() AS xid)").value_or("");
-    transaction.commit();
+    if (table_.unique_keys.empty()) return;
+    target_.execute(fmt::format("ALTER TABLE {} ADD CONSTRAINT {} PRIMARY KEY ({})", quote(name_),
+                                key_name(), quote_list(table_.unique_keys.front().columns)));
   }
 
-  // A snapshot from the time of the filling would show the table with some of its rows.
-  bool take_over() override {
-    return !target_.query_flag(
-               "SELECT true FROM pg_stat_activity WHERE datname = current_database() "
-               "AND usesysid IS NOT NULL AND pid <> pg_backend_pid() "
-               "AND age(backend_xmin) >= age(CAST(? AS xid))",
-               {completion_}) &&
-           exchange();
-  }
+  bool take_over() override { return outlast_snapshots() && exchange(); }
 
  private:
   std::string key_name() const { return quote(name_.table + "_key"); }
 
-  void add_key() {
-    if (table_.unique_keys.empty()) return;
-    target_.execute(fmt::format("ALTER TABLE {} ADD CONSTRAINT {} PRIMARY KEY ({})", quote(name_),
-                                key_name(), quote_list(table_.unique_keys.front().columns)));
+  // The twin's rows have committed already, so an earlier snapshot would show some or all of them
+  // beside siblings that are still empty.
+  bool outlast_snapshots() {
+    target_.query("SELECT pg_stat_clear_snapshot()");
+    const auto holders = target_.query_value(
+        "SELECT array_agg(virtualxid) FROM pg_locks JOIN pg_stat_activity USING (pid) "
+        "WHERE locktype = 'virtualxid' AND granted AND datname = current_database() "
+        "AND usesysid IS NOT NULL AND pid <> pg_backend_pid() AND backend_xmin IS NOT NULL");
+    const Deadline patience(Duration(500));
+    while (holders &&
+           target_.query_flag(
+               "SELECT true FROM pg_locks WHERE virtualxid = ANY (CAST(? AS text[]))", {holders})) {
+      if (patience.passed()) return false;
+      pause_for(Duration(10));
+    }
+    return true;
   }
 
   Strings signature() {
@@ -120,7 +124,6 @@ class PostgresqlTwin final : public Twin {
   Connection& target_;
   TableShape table_;
   TableName name_;
-  std::string completion_;  // a transaction that is later than all that filled it
 };
 
 }  // namespace

@@ -21,6 +21,9 @@ constexpr uint64_t kLargeBite = uint64_t{256} << 20;
 
 constexpr size_t kReadAheadBytes = size_t{24} << 20;
 
+constexpr std::string_view kNeeds =
+    ". The fast way needs a spare slot under max_replication_slots, and room for a temporary file.";
+
 struct Refusal {
   std::string reason;
 };
@@ -59,9 +62,9 @@ class Decoder {
       decode(stop, from, goal);
     } catch (const DatabaseError& error) {
       const bool refused = error.fault() == Fault::NoSpace || error.fault() == Fault::Denied;
-      pieces_.send(
-          refused && !within_bite_ ? Piece(Refusal{error.what()}) : std::current_exception(), 0,
-          stop);
+      pieces_.send(refused && !within_bite_ ? Piece(Refusal{error.what() + std::string(kNeeds)})
+                                            : std::current_exception(),
+                   0, stop);
     } catch (...) {
       pieces_.send(std::current_exception(), 0, stop);
     }
@@ -72,23 +75,30 @@ class Decoder {
     connection_->query(embedded_sql("postgresql/decoding.sql"));
     const std::string copy = copy_slot(position);
     LogPosition released = position;
-    const LogPosition restart = query_lsn(
-        *connection_, "SELECT restart_lsn FROM pg_replication_slots WHERE slot_name = ?", {copy});
-    const uint64_t rerun = position.bytes - std::min(restart, position).bytes;
-    for (uint64_t size = std::clamp(rerun * kBiteGrowth, kFirstBite, kLargeBite);
-         position < goal;) {
+    for (uint64_t size = kFirstBite; position < goal;) {
+      const uint64_t rerun = rerun_before(copy, position);
+      if (rerun > kLongestRerun) {
+        pieces_.send(Refusal{"a long transaction holds the slot's restart position back"}, 0, stop);
+        return;
+      }
+      size = std::min(std::max(size, rerun * 2), kLargeBite);
       position =
           goal.bytes - position.bytes < size * 3 / 2 ? goal : LogPosition{position.bytes + size};
       const bool had_messages = send_bite(stop, copy, position);
       if (!pieces_.send(position, 0, stop)) return;
       // An empty bite has probably ended within a large transaction, which the next one repeats.
-      size = had_messages ? std::min(size * kBiteGrowth, kLargeBite)
-                          : std::max(size * kBiteGrowth, kLargeBite);
+      size = had_messages ? size * kBiteGrowth : kLargeBite;
       if (const LogPosition confirmed = confirmed_;
           position < goal && confirmed.bytes - released.bytes >= kLargeBite) {
         advance_slot(*connection_, slot_, released = confirmed);
       }
     }
+  }
+
+  uint64_t rerun_before(const std::string& copy, LogPosition position) {
+    const LogPosition restart = query_lsn(
+        *connection_, "SELECT restart_lsn FROM pg_replication_slots WHERE slot_name = ?", {copy});
+    return position.bytes - std::min(restart, position).bytes;
   }
 
   // The server drops the copy when the connection ends.
@@ -142,7 +152,7 @@ class DecodedBacklog final : public BacklogFeed {
       return true;
     }
     std::optional<Piece> piece = decoder_->receive(wait);
-    if (piece) std::visit([this](auto& content) { take(std::move(content)); }, *piece);
+    if (piece) std::visit([this](auto& content) { this->take(std::move(content)); }, *piece);
     return piece.has_value();
   }
 

@@ -29,11 +29,15 @@ std::unique_ptr<Feed> streaming_feed(const Address& address, const std::string& 
 std::unique_ptr<Feed> polling_feed(const Address& address, const std::string& slot,
                                    PgoutputParser& parser);
 
+// In bytes of log. An old open transaction holds a slot's restart position back, and each bite is
+// decoded from there. Beyond this, streaming is quicker.
+constexpr uint64_t kLongestRerun = uint64_t{1} << 30;
+
 // Reads up to where the log ended when it was opened, and then awaits confirmation for good. The
 // server decodes bites from a temporary copy of the slot, so it need not wait for our commits.
 class BacklogFeed : public Feed {
  public:
-  // Why it has ended early, if the server lacked a spare slot, temporary space or a right.
+  // Why it has ended early, if it has.
   virtual const std::optional<std::string>& refusal() const = 0;
 };
 

@@ -8,11 +8,9 @@
 namespace synchpoint::capture {
 namespace {
 
-// In bytes of log. The distance between the first two keeps the reader from changing to and fro.
+// In bytes of log. The distance between the two keeps the reader from changing to and fro.
 constexpr int64_t kFallenBehind = int64_t{64} << 20;
 constexpr int64_t kNearlyCaughtUp = int64_t{16} << 20;
-// An old open transaction holds the restart position back, and each bite decodes from there.
-constexpr int64_t kLongestRerun = int64_t{512} << 20;
 constexpr Duration kPauseAfterRefusal = std::chrono::minutes(10);
 constexpr Duration kLagCheckInterval = std::chrono::seconds(1);
 
@@ -47,7 +45,7 @@ class WalReader final : public LogReader {
       change_feed_ = backlog_->awaits_confirmation();
     } else if (next_lag_check_.passed()) {
       next_lag_check_ = Deadline(kLagCheckInterval);
-      change_feed_ = streaming_ && has_backlog(kFallenBehind);
+      change_feed_ = has_backlog();
     }
   }
 
@@ -61,26 +59,30 @@ class WalReader final : public LogReader {
     if (const auto gap = slot_gap(source_, position())) throw LogLost(*gap);
   }
 
-  bool has_backlog(int64_t bytes) {
+  bool has_backlog() {
+    if (!next_backlog_.passed()) return false;
     const std::string here = spell_lsn(position());
-    return next_backlog_.passed() &&
-           source_.query_flag(
-               "SELECT pg_current_wal_flush_lsn() - CAST(? AS pg_lsn) > ? AND "
-               "CAST(? AS pg_lsn) - restart_lsn < ? "
-               "FROM pg_replication_slots WHERE slot_name = ?",
-               {here, bytes, here, kLongestRerun, slot_});
+    const RowBatch distances = source_.query(
+        "SELECT pg_current_wal_flush_lsn() - CAST(? AS pg_lsn), CAST(? AS pg_lsn) - restart_lsn "
+        "FROM pg_replication_slots WHERE slot_name = ?",
+        {here, here, slot_});
+    if (distances.empty()) return false;
+    Fields fields(distances[0]);
+    const int64_t lag = fields.integer();
+    const int64_t rerun = fields.integer();
+    // Any new feed starts with the rerun, which one that follows the log's end has behind it.
+    const bool at_the_end = feed_ && backlog_ == nullptr;
+    return std::cmp_less(rerun, kLongestRerun) &&
+           lag > (at_the_end ? std::max(kFallenBehind, 2 * rerun) : kNearlyCaughtUp);
   }
 
   void change_feed() {
     if (backlog_ != nullptr && backlog_->refusal()) {
-      log::warning(
-          "reading the backlog the slow way: {}. The fast one needs a spare slot under "
-          "max_replication_slots, and room for a temporary file.",
-          backlog_->refusal().value_or(""));
+      log::warning("reading the backlog the slow way: {}", backlog_->refusal().value_or(""));
       next_backlog_ = Deadline(kPauseAfterRefusal);
     }
     guarded([this] { close(); });
-    open(has_backlog(kNearlyCaughtUp));
+    open(has_backlog());
   }
 
   void open(bool for_backlog) {

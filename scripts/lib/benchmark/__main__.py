@@ -56,7 +56,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     # Not /tmp, which is often memory, where fsync costs nothing.
-    with tempfile.TemporaryDirectory("", "synchpoint-bench.", os.getenv("TMPDIR", "/var/tmp")) as new:
+    parent = os.getenv("TMPDIR", "/var/tmp")
+    with tempfile.TemporaryDirectory(prefix="synchpoint-bench.", dir=parent) as new:
         os.chmod(new, 0o711)
         folder = (options.keep or Path(new)).resolve() / f"shrink-{options.shrink}"
         cases = all_cases(folder, options.runs, options.shrink)

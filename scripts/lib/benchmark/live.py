@@ -21,6 +21,7 @@ STAGING_BYTES = (
 )
 
 Figures = tuple[float, ...]
+Entrants = dict[str, tuple[type[Replicator], list[str]]]
 Trial = Callable[[type[Replicator], list[str]], Figures]
 
 
@@ -39,9 +40,7 @@ class Live:
             raise BenchError(f"cannot read pgbench's report: {report}")
         return int(found[1]), float(found[2])
 
-    def _medians(
-        self, trial: Trial, entrants: dict[str, tuple[type[Replicator], list[str]]]
-    ) -> dict[str, Figures]:
+    def _medians(self, trial: Trial, entrants: Entrants) -> dict[str, Figures]:
         self._rig.prepare()
         rounds = [[trial(*entrant) for entrant in entrants.values()] for _ in range(self._runs)]
         return {
@@ -76,7 +75,7 @@ class Live:
             return median(delays), quantiles(delays, n=100, method="inclusive")[98], max(delays)
 
     def delay(self) -> None:
-        entrants = {"built-in": (BuiltIn, ["peer"]), "Synchpoint": (Daemons, ["ours"])}
+        entrants: Entrants = {"built-in": (BuiltIn, ["peer"]), "Synchpoint": (Daemons, ["ours"])}
         results = self._medians(self._time_probes, entrants)
         print(f"\n{f'Commit to visible at {RATE} tps, in ms':<42} median      p99  longest")
         for name, delays in results.items():
@@ -97,7 +96,7 @@ class Live:
             return rate, log_bytes / transactions / CHANGES_PER_TRANSACTION
 
     def source_cost(self) -> None:
-        entrants = {
+        entrants: Entrants = {
             "no replication": (Nothing, []),
             "Capture": (CaptureAlone, []),
             "Capture, Apply and their target": (Daemons, ["ours"]),

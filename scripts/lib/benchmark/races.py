@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from .replicators import BuiltIn, Cron, Daemons
+from .replicators import BuiltIn, BuiltInWithMemory, Cron, Daemons
 from .rig import Cost, Rig
 from .workloads import Workload, Workloads
 
@@ -48,16 +48,17 @@ class Races:
         targets = [*OURS, *PEERS, "mariadb", "sqlite"]
         return Rig(self._folder, self._workloads.pgbench(), targets).prepare()
 
-    def _beside_built_in(self, title: str, rig: Rig, targets: int = 1) -> None:
+    def _beside_built_in(self, title: str, rig: Rig, *others: Entrant, targets: int = 1) -> None:
         self._race(
             title,
             Entrant("built-in", partial(rig.drain, BuiltIn, PEERS[:targets])),
             Entrant("Synchpoint, daemons", partial(rig.drain, Daemons, OURS[:targets])),
             Entrant("Synchpoint, --once in turn", partial(rig.drain, Cron, OURS[:targets])),
+            *others,
         )
 
-    def _one_to_one(self, title: str, workload: Workload) -> None:
-        self._beside_built_in(title, Rig(self._folder, workload, [OURS[0], PEERS[0]]).prepare())
+    def _one_to_one(self, workload: Workload) -> Rig:
+        return Rig(self._folder, workload, [OURS[0], PEERS[0]]).prepare()
 
     def _alone(self, workload: Workload) -> Callable[[], Cost]:
         return partial(Rig(self._folder, workload, OURS[:1]).prepare().drain, Daemons, OURS[:1])
@@ -66,13 +67,16 @@ class Races:
         self._beside_built_in("pgbench backlog", self._pgbench_rig())
 
     def inserts(self) -> None:
-        self._one_to_one("Backlog of inserts", self._workloads.inserts())
+        self._beside_built_in("Backlog of inserts", self._one_to_one(self._workloads.inserts()))
 
     def updates(self) -> None:
-        self._one_to_one("Backlog of spread updates", self._workloads.updates())
+        rig = self._one_to_one(self._workloads.updates())
+        self._beside_built_in("Backlog of spread updates", rig)
 
     def transaction(self) -> None:
-        self._one_to_one("One large transaction", self._workloads.transaction())
+        rig = self._one_to_one(self._workloads.transaction())
+        tuned = partial(rig.drain, BuiltInWithMemory, PEERS[:1])
+        self._beside_built_in("One large transaction", rig, Entrant("built-in, 256 MB", tuned))
 
     def fan_out(self) -> None:
         self._beside_built_in("pgbench backlog to four targets", self._pgbench_rig(), targets=4)

@@ -144,3 +144,12 @@ class BuiltIn(Replicator):
     def stop(self) -> None:
         self._alter("DISABLE")
         self._await("count(pid) = 0 FROM pg_stat_subscription", "the workers' end")
+
+
+class BuiltInWithMemory(BuiltIn):
+    """With the memory for decoding that Capture gives its own session."""
+
+    def start(self) -> None:
+        setting = "logical_decoding_work_mem = '256MB'"
+        self.source.ask(f"ALTER SYSTEM SET {setting}; SELECT pg_reload_conf()")
+        super().start()

@@ -1,4 +1,4 @@
-"""A source, its targets and a backlog, prepared once so that every run starts from the same bytes."""
+"""A source, its targets and a backlog, prepared once so that every run starts alike."""
 
 import os
 import sys
@@ -45,9 +45,8 @@ class Rig:
                 cleanup.callback(database.remove)
                 database.create()
             self._workload.create(self.source)
-            self.source.execute(
-                "CREATE TABLE marker (id int PRIMARY KEY, mark int); INSERT INTO marker VALUES (1, 0);"
-            )
+            self.source.execute("CREATE TABLE marker (id int PRIMARY KEY, mark int);")
+            self.source.execute("INSERT INTO marker VALUES (1, 0);")
             self._subscribe(copied)
             self._workload.write(self.source)
             self.mark()
@@ -60,7 +59,9 @@ class Rig:
     def _subscribe(self, copied: bool) -> None:
         peers = [target for name, target in self._targets.items() if name.startswith("peer")]
         ours = [target for target in self._targets.values() if target not in peers]
-        replicators = [Daemons(self.source, ours), *([BuiltIn(self.source, peers)] if peers else [])]
+        replicators: list[Replicator] = [Daemons(self.source, ours)]
+        if peers:
+            replicators.append(BuiltIn(self.source, peers))
         for replicator in replicators:
             replicator.define(self._tables)
         for replicator in replicators if copied else []:
