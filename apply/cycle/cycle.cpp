@@ -2,7 +2,7 @@
 
 #include "apply/cycle/block.hpp"
 #include "apply/cycle/preparation.hpp"
-#include "apply/cycle/refresh.hpp"
+#include "apply/cycle/stages.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "common/fault_point.hpp"
 #include "common/log.hpp"

@@ -1,14 +1,11 @@
 #include "apply/cycle/refresh.hpp"
 
-#include <list>
-#include <set>
-
+#include "apply/cycle/stages.hpp"
 #include "apply/cycle/table_copy.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/write/extra_values.hpp"
 #include "apply/write/foreign_keys.hpp"
-#include "apply/write/table_writer.hpp"
 #include "common/fault_point.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
@@ -17,46 +14,6 @@ namespace synchpoint::apply {
 namespace {
 
 using Kind = CycleResult::Kind;
-
-void require_own_rows(Target& target, const Member& member, const TableShape& table) {
-  if (member.owns_rows || !holds_rows(target, table)) return;
-  throw MemberError(
-      member.target,
-      "it holds rows that Apply did not write. Remove them, or subscribe again with --replace.");
-}
-
-Strings column_names(const BoundMember& bound) {
-  return map_to(bound.columns, [](const WrittenColumn& written) { return written.column.name; });
-}
-
-std::string move_from_stage(const SetInHand& hand, const BoundMember& bound) {
-  return fmt::format("INSERT INTO {0} ({1}){2} SELECT {1} FROM {3}", quote(bound.table.name),
-                     quote_list(column_names(bound)),
-                     hand.target.connection->dialect().insert_clause(),
-                     quote(stage_table(hand.target, hand.set.name, bound.table.name)));
-}
-
-// Runs a step in which the target may find fault with a stage's rows.
-template <typename Step>
-void refusing_rows(const Member& member, Step step) {
-  try {
-    step();
-  } catch (const DatabaseError& error) {
-    if (error.transient()) throw;
-    throw MemberError(
-        member.target,
-        fmt::format("it refuses its refreshed rows: {}. Mend its definition or the source's "
-                    "rows, then run 'synchpoint-apply refresh'.",
-                    error.what()),
-        error.fault(), error.sqlstate());
-  }
-}
-
-// What a table needs once it has its new rows.
-void settle(Target& target, const BoundMember& bound) {
-  TableWriter(target, bound, ErrorDetail::Batch).advance_sequences();
-  target.engine->analyze(bound.table.name);
-}
 
 // A copy of another shape than the CD rows would lack a column, or take the wrong one.
 bool has_registered_shape(const TableShape& table, const Registration& registration) {
@@ -103,7 +60,7 @@ class Refresh {
     snapshot.commit();
     next.load_tracer = hand_.source.control.send_load_tracer(hand_.target.reader(hand_.set));
     next.status = whole_set_ ? SetStatus::Succeeded : SetStatus::Running;
-    show_twins();
+    show_twins(hand_, twins_);
     save_members();
     hand_.trail.full_refresh = true;
     hand_.record(next, whole_set_);
@@ -123,7 +80,7 @@ class Refresh {
     BoundMember bound;
     Select select;
     bool staged = false;
-    std::unique_ptr<Twin> twin;  // its stage, if that can take the table's place
+    bool has_twin = false;  // its stage can take the table's place
     int64_t rows = 0;
   };
 
@@ -214,7 +171,7 @@ class Refresh {
            !foreign_keys_.tie(job.member->target) && !holds_rows(hand_.target, job.bound.table);
   }
 
-  void create_stage(Job& job, bool is_large) {
+  void provide_stage(Job& job, bool is_large) {
     Member& member = *job.member;
     Target& target = hand_.target;
     if (member.state == MemberState::Staged) {  // its rows are about to go
@@ -223,13 +180,11 @@ class Refresh {
     }
     drop_stage_table(target, hand_.set.name, member.target);
     if (job.staged) {
-      target.connection->execute(fmt::format("CREATE TABLE {}{} AS SELECT {} FROM {} WHERE 1 = 0",
-                                             quote(stage_of(job)), target.engine->table_options(),
-                                             quote_list(column_names(job.bound)),
-                                             quote(member.target)));
+      create_stage(hand_, job.bound);
     } else if (is_large && may_have_twin(job)) {
-      job.twin = target.engine->create_twin(job.bound.table, stage_of(job));
-      job.staged = job.twin != nullptr;
+      auto twin = target.engine->create_twin(job.bound.table, stage_of(job));
+      job.staged = job.has_twin = twin != nullptr;
+      if (twin) twins_.push_back({&job.bound, std::move(twin)});
     }
   }
 
@@ -237,7 +192,7 @@ class Refresh {
     std::vector<TableCopy> copies;
     for (Job& job : jobs_) {
       const Strings parts = hand_.source.engine->divide(job.member->source);
-      create_stage(job, !parts.empty());
+      provide_stage(job, !parts.empty());
       if (!job.staged) continue;
       if (parts.empty()) copies.push_back(copy_of(job));
       for (const std::string& part : parts)
@@ -246,8 +201,8 @@ class Refresh {
     copy_side_by_side(hand_.source, hand_.target, copies, options_.jobs, options_.detail);
     for (Job& job : jobs_) {
       for (const TableCopy& copy : copies) job.rows += copy.member == &job.bound ? copy.rows : 0;
-      if (job.twin) refusing_rows(*job.member, [&] { job.twin->build_key(); });
     }
+    build_keys(twins_);
   }
 
   void replace_rows() {
@@ -267,41 +222,15 @@ class Refresh {
         TableCopy copy = copy_of(job);
         copy_table(hand_.source, hand_.target, copy, options_.detail);
         job.rows = copy.rows;
-      } else if (!job.twin) {
+      } else if (!job.has_twin) {
         moves.push_back(move_from_stage(hand_, job.bound));
       }
     }
     hand_.target.engine->execute_together(moves);
     for (ExtraValues& kept : extras) kept.restore();
     for (const Job& job : jobs_) {
-      if (!job.twin) settle(hand_.target, job.bound);
+      if (!job.has_twin) settle(hand_.target, job.bound);
     }
-  }
-
-  // Last, because a table that is replaced stays locked until the commit. For the same reason all
-  // are put back while one that cannot be replaced is filled from its twin.
-  void show_twins() {
-    std::list<const Job*> waiting;
-    for (const Job& job : jobs_) {
-      if (job.twin) waiting.push_back(&job);
-    }
-    while (!waiting.empty()) {
-      std::optional<Savepoint> exchanges(std::in_place, *hand_.target.connection);
-      const auto refused = std::find_if(waiting.begin(), waiting.end(),
-                                        [](const Job* job) { return !job->twin->take_over(); });
-      if (refused == waiting.end()) {
-        exchanges->keep();
-        break;
-      }
-      exchanges.reset();
-      const Job& job = **refused;
-      refusing_rows(*job.member,
-                    [&] { hand_.target.connection->execute(move_from_stage(hand_, job.bound)); });
-      settle(hand_.target, job.bound);
-      waiting.erase(refused);
-    }
-    for (const Job* job : waiting)
-      TableWriter(hand_.target, job->bound, ErrorDetail::Batch).advance_sequences();
   }
 
   void save_members() {
@@ -325,6 +254,7 @@ class Refresh {
   ForeignKeys foreign_keys_;
   bool whole_set_ = false;
   std::vector<Job> jobs_;
+  std::vector<TwinOf> twins_;
   std::string snapshot_;
   Position load_synchpoint_;
 };
@@ -333,35 +263,6 @@ class Refresh {
 
 CycleResult refresh_members(SetInHand& hand, Survey& survey, const CycleOptions& options) {
   return Refresh(hand, survey, options).run();
-}
-
-void drop_spent_stages(SetInHand& hand) {
-  Connection& target = *hand.target.connection;
-  const Strings names = target.dialect().tables_beside_control(target);
-  const std::set<std::string> present(names.begin(), names.end());
-  for (const Member& member : hand.members) {
-    if (member.state != MemberState::Staged &&
-        present.contains(stage_table(hand.target, hand.set.name, member.target).table)) {
-      drop_stage_table(hand.target, hand.set.name, member.target);
-    }
-  }
-}
-
-void show_staged_copy(SetInHand& hand, Member& member, const BoundMember& bound) {
-  TargetEngine& engine = *hand.target.engine;
-  require_own_rows(hand.target, member, bound.table);
-  ExtraValues extras(hand.target, bound);
-  extras.keep_all();
-  hand.trail.rows.deleted +=
-      ForeignKeys(engine.enforced_foreign_keys()).empty_tables(engine, {&bound.table});
-  refusing_rows(member, [&] {
-    hand.trail.rows.inserted += hand.target.connection->execute(move_from_stage(hand, bound));
-  });
-  extras.restore();
-  settle(hand.target, bound);
-  hand.trail.full_refresh = true;
-  member.state = MemberState::Loaded;
-  member.owns_rows = true;
 }
 
 }  // namespace synchpoint::apply

@@ -24,10 +24,4 @@ namespace synchpoint::apply {
 // Copies the members that need it, or says what that waits for.
 CycleResult refresh_members(SetInHand& hand, Survey& survey, const CycleOptions& options);
 
-// Drops the stage tables whose rows have been shown.
-void drop_spent_stages(SetInHand& hand);
-
-// Replaces the target's rows with the stage's, in the caller's transaction.
-void show_staged_copy(SetInHand& hand, Member& member, const BoundMember& bound);
-
 }  // namespace synchpoint::apply

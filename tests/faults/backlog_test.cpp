@@ -40,7 +40,7 @@ struct Backlog : testing::Test {
     straggler->run(insert(3) + "; COMMIT");
   }
 
-  Command capture(const Words& flags = {"--once"}, const std::string& url = "") {
+  Command capture(const Words& flags = {"--once"}, const std::string& url = "") const {
     return capture_command(url.empty() ? source.url() : url,
                            Words{"run", "--no-prune", "--log-level", "debug"} + flags);
   }
