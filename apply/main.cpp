@@ -75,6 +75,16 @@ ExitCode unsubscribe_command(const Arguments& arguments) {
   return ExitCode::Done;
 }
 
+ExitCode park_command(const Arguments& arguments) {
+  park(set_choice(arguments));
+  return ExitCode::Done;
+}
+
+ExitCode resume_command(const Arguments& arguments) {
+  resume(set_choice(arguments));
+  return ExitCode::Done;
+}
+
 Command subscribe_entry(const Flag& target, const Flag& set) {
   return {
       "subscribe",
@@ -131,6 +141,20 @@ Program program() {
             true,
             {target, source, set, {"later", "", "only flag them for the next cycle"}, wait, jobs},
             refresh_command},
+           {"park",
+            "Leave a set's tables, or some of them, out of its cycles",
+            "--target URL --set NAME [TABLE...]",
+            example + " --set shop orders",
+            true,
+            {target, source, set},
+            park_command},
+           {"resume",
+            "Bring parked tables back, with a refresh",
+            "--target URL --set NAME [TABLE...]",
+            example + " --set shop orders",
+            true,
+            {target, source, set},
+            resume_command},
            {"unsubscribe",
             "Remove a set, or some of its tables; the target's tables stay",
             "--target URL --set NAME [TABLE...]",

@@ -35,7 +35,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   target_structure SMALLINT NOT NULL DEFAULT 8 CHECK (target_structure = 8),
   target_condensed CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_condensed = 'Y'),
   target_complete  CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_complete = 'Y'),
-  member_state     CHAR(1) NOT NULL CHECK (member_state IN ('N', 'H', 'S', 'L', 'D')),
+  member_state     CHAR(1) NOT NULL CHECK (member_state IN ('N', 'H', 'S', 'L', 'P', 'D')),
   target_prefix    {name},
   lowercase_names  CHAR(1) NOT NULL CHECK (lowercase_names IN ('Y', 'N')),
   created_target   CHAR(1) NOT NULL CHECK (created_target IN ('Y', 'N')),

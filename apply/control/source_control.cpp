@@ -75,7 +75,7 @@ std::map<TableName, PruneControl> SourceControl::enrol(const Reader& reader,
   }
   std::map<TableName, const Member*> missing;
   for (const Member& member : members) {
-    if (member.state != MemberState::Dropped) missing[member.target] = &member;
+    if (!member.is_set_aside()) missing[member.target] = &member;
   }
   // Before the rows, so that a signal which is answered meanwhile shows in one or the other.
   const Strings pending =
@@ -88,7 +88,10 @@ std::map<TableName, PruneControl> SourceControl::enrol(const Reader& reader,
     const TableName target = fields.table_name();
     const PruneControl control{fields.integer(), fields.optional(&Fields::position),
                                contains(pending, row[2])};
-    if (missing.erase(target) > 0 || find_by(members, &Member::target, target) != nullptr) {
+    const auto reads_it = [&target](const Member& member) {
+      return member.target == target && member.state != MemberState::Parked;
+    };
+    if (missing.erase(target) > 0 || any_of(members, reads_it)) {
       rows[target] = control;
     } else {
       tables_.remove("pruncntl", {{"map_id", control.map_id}});

@@ -67,7 +67,8 @@ class SourceControl {
   std::optional<Position> first_held_where(const Reader& reader,
                                            const std::string& condition) const;
 
-  // Makes the set's prune rows match its members, and returns them by target table.
+  // Makes the set's prune rows match its members, and returns them by target table. A parked member
+  // has none.
   std::map<TableName, PruneControl> enrol(const Reader& reader,
                                           const std::vector<Member>& members) const;
   void rename_target(const Reader& reader, const TableName& from, const TableName& to) const;

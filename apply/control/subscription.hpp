@@ -33,6 +33,7 @@ struct SubscriptionSet {
   std::optional<int64_t> commit_count;
   std::optional<int64_t> max_synch_minutes;
   bool has_unloaded_member = false;
+  bool has_parked_member = false;
 
   // Whether the target holds all that Capture has committed up to `position`.
   bool has_reached(Position position) const {
@@ -45,6 +46,7 @@ enum class MemberState : char {
   HandLoaded = 'H',  // waits for the answer to its CAPSTART
   Staged = 'S',      // copied into its stage table, and waits for its siblings to catch up
   Loaded = 'L',
+  Parked = 'P',   // left out of cycles, by the user's wish
   Dropped = 'D',  // its source table is gone
 };
 
@@ -72,6 +74,11 @@ struct Member {
   int shape_level = 0;           // of the registration, as last followed; 0 to find it anew by name
   std::optional<Position> load_synchpoint;   // its copy saw every change up to here
   std::optional<std::string> load_snapshot;  // and these transactions after it
+
+  // It is neither started, altered nor refreshed.
+  bool is_set_aside() const {
+    return state == MemberState::Parked || state == MemberState::Dropped;
+  }
 
   // The target's name for a source column.
   std::string mapped_name(const std::string& name) const {

@@ -108,7 +108,10 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
       "SELECT arch_level, set_name, apply_qual, activate, source_server, source_id, source_epoch, "
       "status, synchpoint, synchtime, synch_token, load_tracer, commit_count, max_synch_minutes, "
       "EXISTS (SELECT 1 FROM {subs_membr} m WHERE m.set_name = s.set_name "
-      "AND m.member_state NOT IN ('L', 'D')) FROM {subs_set} s ORDER BY set_name");
+      "AND m.member_state NOT IN ('L', 'P', 'D')), "
+      "EXISTS (SELECT 1 FROM {subs_membr} m WHERE m.set_name = s.set_name AND m.member_state = "
+      "'P') "
+      "FROM {subs_set} s ORDER BY set_name");
   return map_to(rows, [this](Row row) {
     Fields fields(row);
     require_known_level(target_, fields.integer());
@@ -125,7 +128,8 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
                            .load_tracer = fields.optional(&Fields::text),
                            .commit_count = fields.optional(&Fields::integer),
                            .max_synch_minutes = fields.optional(&Fields::integer),
-                           .has_unloaded_member = fields.flag()};
+                           .has_unloaded_member = fields.flag(),
+                           .has_parked_member = fields.flag()};
   });
 }
 

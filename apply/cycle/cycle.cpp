@@ -1,6 +1,7 @@
 #include "apply/cycle/cycle.hpp"
 
 #include "apply/cycle/block.hpp"
+#include "apply/cycle/parking.hpp"
 #include "apply/cycle/preparation.hpp"
 #include "apply/cycle/stages.hpp"
 #include "apply/member/target_ddl.hpp"
@@ -137,6 +138,7 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
 
   if (cache.take_first_use()) drop_spent_stages(hand);
 
+  release_parked_members(hand, cache.released());
   auto snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
   Survey survey = survey_source(source, hand.set);
   require_lineage(hand, survey);

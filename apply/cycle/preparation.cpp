@@ -8,8 +8,9 @@
 namespace synchpoint::apply {
 namespace {
 
-// Null for a member whose source table is gone, and which has been reported.
+// Null for a parked member, and for one whose source table is gone and which has been reported.
 Registration* live_registration(Survey& survey, const Member& member) {
+  if (member.state == MemberState::Parked) return nullptr;
   Registration* registration = survey.registration_of(member);
   const bool gone = registration == nullptr || registration->state == RegistrationState::Dropped;
   if (gone && member.state == MemberState::Dropped) return nullptr;
@@ -111,7 +112,7 @@ class Preparation {
     const auto rows = control.enrol(hand_.target.reader(hand_.set), hand_.members);
     bool waiting = false;
     for (Member& member : hand_.members) {
-      if (member.state == MemberState::Dropped) continue;
+      if (member.is_set_aside()) continue;
       const PruneControl& row = rows.at(member.target);
       const bool active = live_registration(survey_, member)->state == RegistrationState::Active;
       waiting = waiting || !row.start || !active;

@@ -92,7 +92,7 @@ class Refresh {
       return member.state == MemberState::NeedsRefresh && foreign_keys_.tie(member.target);
     });
     for (Member& member : hand_.members) {
-      if (member.state == MemberState::Dropped) continue;
+      if (member.is_set_aside()) continue;
       if (!whole_set_ && member.state != MemberState::NeedsRefresh) continue;
       if (survey_.registration_of(member)->disable_refresh &&
           !any_of(hand_.members, &Member::refresh_ordered)) {

@@ -86,7 +86,7 @@ void step_aside(SetInHand& hand, Member& member) {
 void follow_schema_changes(SetInHand& hand, Survey& survey) {
   std::vector<Member*> behind;
   for (Member& member : hand.members) {
-    if (member.state == MemberState::Dropped) continue;
+    if (member.is_set_aside()) continue;
     const Registration& registration = *survey.registration_of(member);
     if (member.registration_id != registration.id ||
         member.shape_level != registration.shape_level ||

@@ -17,8 +17,12 @@ class ShapeCache {
   // True once: what an earlier process may have left undone is looked for in the first cycle.
   bool take_first_use() { return std::exchange(first_use_, false); }
 
+  // The parked members whose CD rows have been released.
+  std::vector<TableName>& released() { return released_; }
+
  private:
   bool first_use_ = true;
+  std::vector<TableName> released_;
 
   struct TargetEntry {
     TableShape shape;

@@ -23,4 +23,9 @@ void unsubscribe(const SetChoice& choice, bool force);
 // user's word that a source which is another, or has gone backwards, may replace its rows.
 void order_refresh(const SetChoice& choice);
 
+// Leaves the members out of cycles, and lets their CD rows be pruned.
+void park(const SetChoice& choice);
+// Flags those of them that are parked for a refresh.
+void resume(const SetChoice& choice);
+
 }  // namespace synchpoint::apply

@@ -83,7 +83,8 @@ void decide_on_rows(Target& target, const SubscribeRequest& request, MemberPlan&
   const auto table = target.connection->dialect().describe(*target.connection, member.target);
   if (!plan.is_new()) {
     member.owns_rows = member.owns_rows || request.replace;
-    if (plan.remapped()) member.state = MemberState::NeedsRefresh;
+    if (plan.remapped() && member.state != MemberState::Parked)
+      member.state = MemberState::NeedsRefresh;
     return;
   }
   plan.create_table = member.created_target = !table;

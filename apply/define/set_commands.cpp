@@ -1,3 +1,4 @@
+#include "apply/cycle/parking.hpp"
 #include "apply/cycle/survey.hpp"
 #include "apply/define/commands.hpp"
 #include "apply/member/target_ddl.hpp"
@@ -58,6 +59,25 @@ std::optional<Source> reach_source(const SetChoice& choice, const SubscriptionSe
   }
 }
 
+// Spares the next cycle this work, and under cron a round. A cycle does it if this cannot.
+void update_prune_rows(const SetChoice& choice, ChosenSet& found) {
+  try {
+    Source source(source_address(found.set, choice.source));
+    if (source.control.progress().source_id != found.set.source_id) {
+      throw Failure("{} is not its source", source.connection->address().label());
+    }
+    Transaction transaction(*source.connection);
+    const auto rows = source.control.enrol(found.target.reader(found.set),
+                                           found.target.control.members(found.set.name));
+    for (const auto& [table, row] : rows) {
+      if (!row.start && !row.start_requested) source.control.request_start(row.map_id);
+    }
+    transaction.commit();
+  } catch (const Error& error) {
+    log::warning("the source learns of this in the set's next cycle: {}", error.what());
+  }
+}
+
 }  // namespace
 
 void unsubscribe(const SetChoice& choice, bool force) {
@@ -92,6 +112,11 @@ void order_refresh(const SetChoice& choice) {
   ChosenSet found(choice);
   Target& target = found.target;
   SubscriptionSet next = found.set;
+  if (const Member* parked = find_by(found.chosen, &Member::state, MemberState::Parked);
+      parked != nullptr && !choice.tables.empty()) {
+    throw UsageError("{} is parked. 'synchpoint-apply resume' brings it back, with a refresh.",
+                     to_string(parked->target));
+  }
   Source source(source_address(found.set, choice.source));
   Transaction snapshot(*source.connection, Access::Snapshot);
   const Survey survey = survey_source(source, found.set);
@@ -121,12 +146,51 @@ void order_refresh(const SetChoice& choice) {
   target.control.save_source(next);
   for (Member& member : found.chosen) {
     if (broken) member.shape_level = 0;
-    if (member.state != MemberState::Dropped) member.state = MemberState::NeedsRefresh;
-    member.owns_rows = true;
+    if (!member.is_set_aside()) member.state = MemberState::NeedsRefresh;
+    member.owns_rows = member.owns_rows || member.state != MemberState::Parked;
     member.refresh_ordered = member.state == MemberState::NeedsRefresh;
     target.control.save_member(next.name, member);
   }
   transaction.commit();
+}
+
+void park(const SetChoice& choice) {
+  ChosenSet found(choice);
+  Target& target = found.target;
+  const std::string& name = found.set.name;
+  Transaction transaction(*target.connection);
+  target.control.fence(found.set);
+  for (Member& member : found.chosen) park_member(target, name, member);
+  transaction.commit();
+  for (const Member& member : found.chosen) {
+    drop_stage_table(target, name, member.target);
+    fmt::print("set {}: parked {}\n", name, to_string(member.target));
+  }
+  update_prune_rows(choice, found);
+}
+
+void resume(const SetChoice& choice) {
+  ChosenSet found(choice);
+  Target& target = found.target;
+  const std::string& name = found.set.name;
+  std::erase_if(found.chosen,
+                [](const Member& member) { return member.state != MemberState::Parked; });
+  if (found.chosen.empty()) {
+    fmt::print("set {}: nothing to resume\n", name);
+    return;
+  }
+  Transaction transaction(*target.connection);
+  target.control.fence(found.set);
+  for (Member& member : found.chosen) {
+    member.state = MemberState::NeedsRefresh;
+    target.control.save_member(name, member);
+  }
+  transaction.commit();
+  for (const Member& member : found.chosen) {
+    fmt::print("set {}: resumed {}, and flagged it for a refresh\n", name,
+               to_string(member.target));
+  }
+  update_prune_rows(choice, found);
 }
 
 }  // namespace synchpoint::apply

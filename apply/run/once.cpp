@@ -61,6 +61,11 @@ class OnceRun {
       if (!set.active && goal_ == Goal::Captured) return true;
       if (!set.active)
         return give_up(set, Failure("it is deactivated. Set activate = 1 in ibmsnap_subs_set."));
+      if (set.has_parked_member && goal_ == Goal::Committed) {
+        return give_up(set, Failure("it cannot catch up while a member is parked. Run "
+                                    "'synchpoint-apply resume --set {}'.",
+                                    set.name));
+      }
       Source& source = worker_.source_of(set);
       connected = true;
       watch_source(errand, set, source);

@@ -23,7 +23,7 @@ TEST(Help, EveryCaptureCommandHasAnExample) {
 }
 
 TEST(Help, EveryApplyCommandHasAnExample) {
-  expect_help(apply_program, {"subscribe", "run", "refresh", "unsubscribe"});
+  expect_help(apply_program, {"subscribe", "run", "refresh", "park", "resume", "unsubscribe"});
 }
 
 TEST(Help, BothProgramsTellTheirVersion) {

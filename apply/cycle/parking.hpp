@@ -1,0 +1,14 @@
+#pragma once
+
+#include "apply/cycle/set_in_hand.hpp"
+
+namespace synchpoint::apply {
+
+// Makes the member forget its place, so that nothing but a refresh can bring it back.
+void park_member(Target& target, const std::string& set_name, Member& member);
+
+// Completes the parking of members whose state was set by SQL, and releases the CD rows of all that
+// are parked. `released` are those for which that was done in the last cycle.
+void release_parked_members(SetInHand& hand, std::vector<TableName>& released);
+
+}  // namespace synchpoint::apply
