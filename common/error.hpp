@@ -8,7 +8,7 @@
 
 namespace synchpoint {
 
-enum class ExitCode { Done = 0, Failed = 1, Usage = 2, TryLater = 75 };
+enum class ExitCode { Done = 0, Failed = 1, Usage = 2, Differences = 3, TryLater = 75 };
 
 // Anything that ends a command or a set's cycle. The message gives the cause and the remedy.
 class Error : public std::runtime_error {

@@ -13,6 +13,11 @@ enum class Level { Debug, Info, Warning, Error };
 void set_level(Level level);
 void write(Level level, std::string_view message);
 
+// Whether a person is watching who wants to hear of progress.
+bool has_status_line();
+// Keeps a line below the log until the next call, or the next message.
+void show_status(std::string_view text);
+
 template <typename... Args>
 void debug(fmt::format_string<Args...> format, Args&&... args) {
   write(Level::Debug, fmt::format(format, std::forward<Args>(args)...));

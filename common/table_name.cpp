@@ -60,6 +60,14 @@ const std::string* resolve_name(const TypedName& name, const Strings& candidates
   return found != nullptr ? found : find_by(candidates, std::identity(), name.text);
 }
 
+std::string plain_name(std::string_view name, size_t max_bytes) {
+  std::string plain = to_lower(name.substr(0, max_bytes));
+  for (char& c : plain) {
+    if ((c < 'a' || c > 'z') && (c < '0' || c > '9')) c = '_';
+  }
+  return plain;
+}
+
 std::string unused_name(std::string_view base, size_t max_bytes, const Strings& taken) {
   std::string name(clip(base, max_bytes));
   for (int number = 2; contains(taken, name); ++number) {

@@ -36,6 +36,9 @@ std::vector<TypedName> parse_names(std::string_view text, char separator);
 // exactly so. Null if there is neither.
 const std::string* resolve_name(const TypedName& name, const Strings& candidates);
 
+// The start of `name`, in characters that need no quotes in SQL or in a shell.
+std::string plain_name(std::string_view name, size_t max_bytes);
+
 // `base`, clipped to `max_bytes` and numbered until `taken` does not hold it.
 std::string unused_name(std::string_view base, size_t max_bytes, const Strings& taken);
 

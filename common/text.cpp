@@ -88,6 +88,12 @@ std::optional<int64_t> parse_integer(std::string_view text) {
   return value;
 }
 
+std::string show_value(std::optional<std::string_view> value) {
+  constexpr size_t kShownBytes = 80;
+  if (!value) return "NULL";
+  return std::string(clip(*value, kShownBytes)) + (value->size() > kShownBytes ? "..." : "");
+}
+
 uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 std::string random_token() {

@@ -30,6 +30,9 @@ std::string random_token();
 
 // " Did you mean X?" for the candidate nearest to a mistyped word, or "" if none is near.
 std::string suggestion(std::string_view word, const Strings& candidates);
+// A value for a message: cut short if it is long.
+std::string show_value(std::optional<std::string_view> value);
+
 // "1 table", "2 tables".
 std::string count_of(int64_t count, std::string_view noun);
 

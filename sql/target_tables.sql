@@ -19,6 +19,10 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   load_tracer       {name},
   commit_count      INTEGER CHECK (commit_count > 0),
   max_synch_minutes INTEGER CHECK (max_synch_minutes > 0),
+  recopy_seconds    INTEGER NOT NULL DEFAULT 60 CHECK (recopy_seconds > 0),
+  validate_minutes  INTEGER CHECK (validate_minutes > 0),
+  auto_repair       CHAR(1) NOT NULL DEFAULT 'N' CHECK (auto_repair IN ('Y', 'N')),
+  last_validation   {timestamp},
   arch_level        INTEGER NOT NULL,
   PRIMARY KEY (set_name, whos_on_first)
 ){options};
@@ -35,7 +39,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   target_structure SMALLINT NOT NULL DEFAULT 8 CHECK (target_structure = 8),
   target_condensed CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_condensed = 'Y'),
   target_complete  CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_complete = 'Y'),
-  member_state     CHAR(1) NOT NULL CHECK (member_state IN ('N', 'H', 'S', 'L', 'P', 'D')),
+  member_state     CHAR(1) NOT NULL CHECK (member_state IN ('N', 'W', 'H', 'S', 'C', 'L', 'P', 'D')),
   target_prefix    {name},
   lowercase_names  CHAR(1) NOT NULL CHECK (lowercase_names IN ('Y', 'N')),
   created_target   CHAR(1) NOT NULL CHECK (created_target IN ('Y', 'N')),
@@ -45,6 +49,19 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   excluded_columns TEXT NOT NULL,
   load_synchpoint  BIGINT,
   load_snapshot    TEXT,
+  stage_kind       CHAR(1) CHECK (stage_kind IN ('R', 'P', 'D')),
+  refresh_only     CHAR(1) NOT NULL CHECK (refresh_only IN ('Y', 'N')),
+  refresh_order    INTEGER,
+  refresh_mode     VARCHAR(16) NOT NULL
+    CHECK (refresh_mode IN ('standard', 'differential', 'differential-log', 'log-only')),
+  use_subset       CHAR(1) NOT NULL CHECK (use_subset IN ('Y', 'N')),
+  source_where     TEXT,
+  target_where     TEXT,
+  refresh_result   TEXT,
+  refresh_refused  CHAR(1) NOT NULL CHECK (refresh_refused IN ('Y', 'N')),
+  log_table        {name},
+  CONSTRAINT ibmsnap_subset_needs_both_predicates
+    CHECK (use_subset = 'N' OR (source_where IS NOT NULL AND target_where IS NOT NULL)),
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table)
 ){options};
 
@@ -62,7 +79,21 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_cols (
   source_name   {name},
   column_id     INTEGER,
   dropped       CHAR(1) NOT NULL DEFAULT 'N' CHECK (dropped IN ('Y', 'N')),
+  comparable    CHAR(1) NOT NULL DEFAULT 'Y' CHECK (comparable IN ('Y', 'N')),
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, target_name)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_load_parts (
+  set_name         {name} NOT NULL,
+  target_owner     {name} NOT NULL,
+  target_table     {name} NOT NULL,
+  part_number      INTEGER NOT NULL,
+  part_condition   TEXT NOT NULL,
+  rows_copied      BIGINT,
+  first_snapshot   TEXT NOT NULL,
+  first_synchpoint BIGINT NOT NULL,
+  load_signature   {name} NOT NULL,
+  PRIMARY KEY (set_name, target_owner, target_table, part_number)
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applytrail (

@@ -139,6 +139,13 @@ bool SourceControl::save_prune_point(const Reader& reader, const SubscriptionSet
                         set_key(reader)) > 0;
 }
 
+void SourceControl::hold_from(const Reader& reader, Position position) const {
+  for (const char* table : {"pruncntl", "prune_set"}) {
+    tables_.update(table, {{"synchpoint", position}, {"synchtime", current_time()}},
+                   set_key(reader));
+  }
+}
+
 std::string SourceControl::send_tracer() const {
   std::string token = random_token();
   tables_.insert(

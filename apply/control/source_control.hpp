@@ -79,6 +79,9 @@ class SourceControl {
   // Returns false if the set has no row.
   bool save_prune_point(const Reader& reader, const SubscriptionSet& set) const;
 
+  // Keeps all changes after `position` for the reader, whenever its members were started.
+  void hold_from(const Reader& reader, Position position) const;
+
   // A tracer is a USER signal. Every transaction that was visible when it was sent has an earlier
   // position than Capture gives it.
   std::string send_tracer() const;

@@ -6,6 +6,7 @@
 
 #include "common/db/table_shape.hpp"
 #include "common/position.hpp"
+#include "common/ranges.hpp"
 #include "common/timestamp.hpp"
 
 // The rows of a target's control tables. docs/control-tables.md describes their columns.
@@ -32,8 +33,20 @@ struct SubscriptionSet {
   std::optional<std::string> load_tracer;
   std::optional<int64_t> commit_count;
   std::optional<int64_t> max_synch_minutes;
+  int64_t recopy_seconds = 0;
+  std::optional<int64_t> validate_minutes;
+  bool auto_repair = false;
+  std::optional<Timestamp> last_validation;
   bool has_unloaded_member = false;
   bool has_parked_member = false;
+  bool has_refresh_only_member = false;  // that is not parked
+  bool has_captured_member = false;      // without one, its source needs no control tables
+
+  bool is_due_for_validation() const {
+    return validate_minutes && active && !has_unloaded_member && status != SetStatus::Failed &&
+           (!last_validation ||
+            current_time() >= *last_validation + std::chrono::minutes(*validate_minutes));
+  }
 
   // Whether the target holds all that Capture has committed up to `position`.
   bool has_reached(Position position) const {
@@ -43,11 +56,44 @@ struct SubscriptionSet {
 
 enum class MemberState : char {
   NeedsRefresh = 'N',
+  AwaitsLoad = 'W',  // the user is loading it, by hand or from files
   HandLoaded = 'H',  // waits for the answer to its CAPSTART
   Staged = 'S',      // copied into its stage table, and waits for its siblings to catch up
+  Compared = 'C',    // its differences wait to be told from the changes that were in flight
   Loaded = 'L',
   Parked = 'P',   // left out of cycles, by the user's wish
   Dropped = 'D',  // its source table is gone
+};
+
+// What a staged member's stage table holds.
+enum class StageKind : char {
+  Rows = 'R',
+  Parts = 'P',  // rows that were copied under several snapshots
+  Differences = 'D',
+};
+
+enum class RefreshMode { Standard, Differential, DifferentialLog, LogOnly };
+
+// As flags and control tables spell them, in the order above.
+inline Strings refresh_mode_names() {
+  return {"standard", "differential", "differential-log", "log-only"};
+}
+
+inline std::optional<RefreshMode> parse_refresh_mode(std::string_view name) {
+  const Strings names = refresh_mode_names();
+  const std::string* found = find_by(names, std::identity(), to_lower(trim(name)));
+  return found == nullptr ? std::nullopt
+                          : std::optional(static_cast<RefreshMode>(found - names.data()));
+}
+
+inline bool keeps_log(RefreshMode mode) {
+  return mode == RefreshMode::DifferentialLog || mode == RefreshMode::LogOnly;
+}
+
+// The same rows, in each side's own SQL.
+struct Subset {
+  std::string source_where;
+  std::string target_where;
 };
 
 enum class TargetStructure { UserCopy = 8 };
@@ -75,9 +121,52 @@ struct Member {
   std::optional<Position> load_synchpoint;   // its copy saw every change up to here
   std::optional<std::string> load_snapshot;  // and these transactions after it
 
-  // It is neither started, altered nor refreshed.
+  std::optional<StageKind> stage_kind;
+  bool refresh_only = false;
+  std::optional<int64_t> refresh_order;
+  RefreshMode refresh_mode = RefreshMode::Standard;  // of the pending refresh
+  bool use_subset = false;                           // likewise
+  std::optional<Subset> subset;                      // the last one given
+  std::optional<std::string> refresh_result;
+  bool refresh_refused = false;
+  std::optional<std::string> log_table;
+  MemberState stored_state = MemberState::NeedsRefresh;  // as its row was last read or written
+
+  // It is neither started, altered nor refreshed with the members that take changes.
   bool is_set_aside() const {
-    return state == MemberState::Parked || state == MemberState::Dropped;
+    return state == MemberState::Parked || state == MemberState::Dropped || refresh_only;
+  }
+
+  bool is_loaded_by_user() const {
+    return state == MemberState::AwaitsLoad || state == MemberState::HandLoaded;
+  }
+
+  // Its table is at the set's synchpoint, but for any drift.
+  bool is_in_step() const {
+    return !stage_kind && !is_loaded_by_user() && (load_synchpoint || refresh_only);
+  }
+
+  // A refresh that leaves the member at its position; apply/refresh/mend.hpp describes it.
+  bool wants_mend() const {
+    return state == MemberState::NeedsRefresh && is_in_step() &&
+           (use_subset || keeps_log(refresh_mode));
+  }
+  bool wants_reload() const { return state == MemberState::NeedsRefresh && !wants_mend(); }
+  bool has_stage() const { return state == MemberState::Staged || state == MemberState::Compared; }
+
+  // Gives up its position, and any refresh that was pending, for a refresh of all its rows.
+  void flag_for_reload(RefreshMode mode = RefreshMode::Standard) {
+    end_refresh(MemberState::NeedsRefresh);
+    refresh_mode = mode;
+    load_synchpoint.reset();
+    load_snapshot.reset();
+  }
+
+  void end_refresh(MemberState next) {
+    state = next;
+    stage_kind.reset();
+    refresh_mode = RefreshMode::Standard;
+    use_subset = false;
   }
 
   // The target's name for a source column.
@@ -95,7 +184,8 @@ struct MappedColumn {
   // The source column that it stands for, whether as it is or by an expression.
   std::optional<std::string> source_name;
   std::optional<int> column_id;
-  bool dropped = false;  // at the source; the target keeps it
+  bool dropped = false;    // at the source; the target keeps it
+  bool comparable = true;  // the row alone decides its value
 
   bool is_plain() const { return source_name && expression == spell(*source_name); }
   bool operator==(const MappedColumn&) const = default;

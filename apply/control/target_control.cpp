@@ -1,85 +1,11 @@
 #include "apply/control/target_control.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "common/control/layout.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
-namespace {
-
-using Assignments = ControlTables::Assignments;
-
-Assignments member_key(const std::string& set_name, const TableName& target) {
-  return {{"set_name", set_name}, {"target_owner", target.schema}, {"target_table", target.table}};
-}
-
-std::string excluded_to_json(const std::vector<ExcludedColumn>& columns) {
-  nlohmann::json json = nlohmann::json::array();
-  for (const ExcludedColumn& column : columns)
-    json.push_back({{"id", column.id}, {"name", column.name}});
-  return json.dump();
-}
-
-std::vector<ExcludedColumn> excluded_from_json(const std::string& text) {
-  try {
-    return map_to(nlohmann::json::parse(text), [](const nlohmann::json& column) {
-      return ExcludedColumn{column.at("id").get<int>(), column.at("name").get<std::string>()};
-    });
-  } catch (const nlohmann::json::exception&) {
-    throw Failure("ibmsnap_subs_membr holds '{}' where a list of excluded columns belongs", text);
-  }
-}
-
-Assignments member_values(const Member& member) {
-  return {{"source_owner", member.source.schema},
-          {"source_table", member.source.table},
-          {"registration_id", member.registration_id},
-          {"target_structure", static_cast<int>(member.structure)},
-          {"member_state", static_cast<char>(member.state)},
-          {"target_prefix", member.target_prefix},
-          {"lowercase_names", member.lowercase_names},
-          {"excluded_columns", excluded_to_json(member.excluded_columns)},
-          {"created_target", member.created_target},
-          {"owns_rows", member.owns_rows},
-          {"refresh_ordered", member.refresh_ordered},
-          {"shape_level", member.shape_level},
-          {"load_synchpoint", member.load_synchpoint},
-          {"load_snapshot", member.load_snapshot}};
-}
-
-Member read_member(Row row) {
-  Fields fields(row);
-  return {.source = fields.table_name(),
-          .registration_id = fields.small_integer(),
-          .target = fields.table_name(),
-          .structure = static_cast<TargetStructure>(fields.integer()),
-          .state = fields.code<MemberState>(),
-          .target_prefix = fields.optional(&Fields::text),
-          .lowercase_names = fields.flag(),
-          .excluded_columns = excluded_from_json(fields.text()),
-          .created_target = fields.flag(),
-          .owns_rows = fields.flag(),
-          .refresh_ordered = fields.flag(),
-          .shape_level = fields.small_integer(),
-          .load_synchpoint = fields.optional(&Fields::position),
-          .load_snapshot = fields.optional(&Fields::text)};
-}
-
-MappedColumn read_mapped_column(Row row) {
-  Fields fields(row);
-  return {.target_name = fields.text(),
-          .expression = fields.text(),
-          .is_key = fields.flag(),
-          .type = column_type_from_json(fields.text()),
-          .source_name = fields.optional(&Fields::text),
-          .column_id = fields.optional(&Fields::small_integer),
-          .dropped = fields.flag()};
-}
-
-}  // namespace
 
 void TargetControl::install() {
   const ControlTableWords words = target_.dialect().control_table_words();
@@ -92,7 +18,8 @@ void TargetControl::install() {
 }
 
 void TargetControl::drop_tables() {
-  for (const char* table : {"target", "applytrail", "subs_cols", "subs_membr", "subs_set"}) {
+  for (const char* table :
+       {"target", "applytrail", "load_parts", "subs_cols", "subs_membr", "subs_set"}) {
     tables_.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   }
 }
@@ -104,14 +31,18 @@ std::string TargetControl::target_id() const {
 }
 
 std::vector<SubscriptionSet> TargetControl::sets() const {
+  const std::string members_that =
+      join(Strings{"member_state NOT IN ('L', 'P', 'D')", "member_state = 'P'",
+                   "refresh_only = 'Y' AND member_state <> 'P'", "refresh_only = 'N'"},
+           ", ", [](const std::string& condition) {
+             return "EXISTS (SELECT 1 FROM {subs_membr} m WHERE m.set_name = s.set_name AND " +
+                    condition + ")";
+           });
   const RowBatch rows = tables_.query(
       "SELECT arch_level, set_name, apply_qual, activate, source_server, source_id, source_epoch, "
       "status, synchpoint, synchtime, synch_token, load_tracer, commit_count, max_synch_minutes, "
-      "EXISTS (SELECT 1 FROM {subs_membr} m WHERE m.set_name = s.set_name "
-      "AND m.member_state NOT IN ('L', 'P', 'D')), "
-      "EXISTS (SELECT 1 FROM {subs_membr} m WHERE m.set_name = s.set_name AND m.member_state = "
-      "'P') "
-      "FROM {subs_set} s ORDER BY set_name");
+      "recopy_seconds, validate_minutes, auto_repair, last_validation, " +
+      members_that + " FROM {subs_set} s ORDER BY set_name");
   return map_to(rows, [this](Row row) {
     Fields fields(row);
     require_known_level(target_, fields.integer());
@@ -128,8 +59,14 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
                            .load_tracer = fields.optional(&Fields::text),
                            .commit_count = fields.optional(&Fields::integer),
                            .max_synch_minutes = fields.optional(&Fields::integer),
+                           .recopy_seconds = fields.integer(),
+                           .validate_minutes = fields.optional(&Fields::integer),
+                           .auto_repair = fields.flag(),
+                           .last_validation = fields.optional(&Fields::time),
                            .has_unloaded_member = fields.flag(),
-                           .has_parked_member = fields.flag()};
+                           .has_parked_member = fields.flag(),
+                           .has_refresh_only_member = fields.flag(),
+                           .has_captured_member = fields.flag()};
   });
 }
 
@@ -193,60 +130,20 @@ void TargetControl::save_status(const std::string& set_name, SetStatus status) c
   tables_.update("subs_set", {{"status", static_cast<int>(status)}}, {{"set_name", set_name}});
 }
 
+void TargetControl::save_validation_schedule(const SubscriptionSet& set) const {
+  tables_.update("subs_set",
+                 {{"validate_minutes", set.validate_minutes}, {"auto_repair", set.auto_repair}},
+                 {{"set_name", set.name}});
+}
+
+void TargetControl::note_validation(const std::string& set_name) const {
+  tables_.update("subs_set", {{"last_validation", current_time()}}, {{"set_name", set_name}});
+}
+
 void TargetControl::remove_set(const std::string& set_name) const {
   for (const char* table : {"subs_cols", "subs_membr", "applytrail", "subs_set"}) {
     tables_.remove(table, {{"set_name", set_name}});
   }
-}
-
-std::vector<Member> TargetControl::members(const std::string& set_name) const {
-  return map_to(
-      tables_.select(
-          "subs_membr",
-          "source_owner, source_table, registration_id, target_owner, target_table, "
-          "target_structure, member_state, target_prefix, lowercase_names, excluded_columns, "
-          "created_target, owns_rows, refresh_ordered, shape_level, load_synchpoint, load_snapshot",
-          {{"set_name", set_name}}, "ORDER BY target_owner, target_table"),
-      read_member);
-}
-
-void TargetControl::insert_member(const SubscriptionSet& set, const Member& member) const {
-  Assignments values = member_values(member);
-  for (auto& part : member_key(set.name, member.target)) values.push_back(std::move(part));
-  values.push_back({"apply_qual", set.qualifier});
-  tables_.insert("subs_membr", values);
-}
-
-void TargetControl::save_member(const std::string& set_name, const Member& member) const {
-  tables_.update("subs_membr", member_values(member), member_key(set_name, member.target));
-}
-
-void TargetControl::remove_member(const std::string& set_name, const TableName& target) const {
-  tables_.remove("subs_cols", member_key(set_name, target));
-  tables_.remove("subs_membr", member_key(set_name, target));
-}
-
-Mapping TargetControl::mapping(const std::string& set_name, const TableName& target) const {
-  return map_to(tables_.select(
-                    "subs_cols",
-                    "target_name, expression, is_key, column_type, source_name, column_id, dropped",
-                    member_key(set_name, target), "ORDER BY colno"),
-                read_mapped_column);
-}
-
-void TargetControl::save_mapping(const SubscriptionSet& set, const TableName& target,
-                                 const Mapping& mapping) const {
-  const Strings names{"apply_qual",  "set_name",    "target_owner", "target_table",
-                      "target_name", "colno",       "expression",   "is_key",
-                      "column_type", "source_name", "column_id",    "dropped"};
-  RowBatch rows(names.size());
-  for (const MappedColumn& column : mapping) {
-    add_row(rows, {set.qualifier, set.name, target.schema, target.table, column.target_name,
-                   rows.size() + 1, column.expression, column.is_key, to_json(column.type),
-                   column.source_name, column.column_id, column.dropped});
-  }
-  tables_.remove("subs_cols", member_key(set.name, target));
-  target_.insert({tables_.expand("{subs_cols}"), names}, rows);
 }
 
 void TargetControl::add_trail(const SubscriptionSet& set, const TrailEntry& entry) const {

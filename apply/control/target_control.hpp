@@ -5,6 +5,9 @@
 
 namespace synchpoint::apply {
 
+// Finds a member's rows in any of the tables.
+ControlTables::Assignments member_key(const std::string& set_name, const TableName& target);
+
 // Reads and writes the control tables of a target.
 class TargetControl {
  public:
@@ -25,11 +28,17 @@ class TargetControl {
   // What a cycle changes.
   void save_progress(const SubscriptionSet& set, Timestamp started) const;
   void save_status(const std::string& set_name, SetStatus status) const;
+  void save_validation_schedule(const SubscriptionSet& set) const;
+  void note_validation(const std::string& set_name) const;
   void remove_set(const std::string& set_name) const;
 
   std::vector<Member> members(const std::string& set_name) const;
   void insert_member(const SubscriptionSet& set, const Member& member) const;
-  void save_member(const std::string& set_name, const Member& member) const;
+  // A state that the user has set since the member was read stands, with its mode.
+  void save_member(const std::string& set_name, Member& member) const;
+  // What only the user changes: its place in the refresh order, and its subset.
+  void save_choices(const std::string& set_name, const Member& member) const;
+  void rename_member(const std::string& set_name, const TableName& from, const TableName& to) const;
   void remove_member(const std::string& set_name, const TableName& target) const;
 
   Mapping mapping(const std::string& set_name, const TableName& target) const;

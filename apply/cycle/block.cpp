@@ -13,7 +13,7 @@ constexpr int64_t kReadAheadBytes = int64_t{2} << 20;
 // A member that has new CD rows, or a copy to show.
 struct Busy {
   Member* member;
-  const Registration* registration;
+  Registration* registration;
   Mapping mapping;
 };
 
@@ -40,9 +40,10 @@ class BlockReader {
         end_ < survey_.progress.synchpoint ? SetStatus::MoreToDo : SetStatus::Succeeded;
     block_.passes_tracer = survey_.tracer.position && *survey_.tracer.position <= end_;
     if (block_.passes_tracer) block_.next.load_tracer.reset();
-    block_.reader = std::make_unique<ChangeReader>(
-        hand_.source, std::move(snapshot),
-        map_to(busy_, [this](const Busy& busy) { return order_for(busy); }), is_large());
+    auto orders = map_to(busy_, [this](const Busy& busy) { return order_for(busy); });
+    put_in_refresh_order(hand_, block_.staged);
+    block_.reader = std::make_unique<ChangeReader>(hand_.source, std::move(snapshot),
+                                                   std::move(orders), is_large());
     return std::move(block_);
   }
 
@@ -124,7 +125,12 @@ class BlockReader {
     const auto bound = std::make_shared<const BoundMember>(
         bind_member(*hand_.target.engine, cache_.target_table(hand_.target, member), fed,
                     busy.registration->identified_by_whole_row()));
-    if (staged) block_.staged.emplace_back(&member, bound);
+    if (staged) {
+      const Route route =
+          member.stage_kind == StageKind::Differences ? Route::Differences : Route::Stage;
+      block_.staged.push_back(
+          {.member = &member, .registration = busy.registration, .bound = *bound, .route = route});
+    }
 
     ChangeReader::Order order{member.structure, bound, busy.registration};
     for (const ChangeRange& range : ranges_of(member)) {

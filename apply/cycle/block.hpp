@@ -4,6 +4,7 @@
 #include "apply/cycle/set_in_hand.hpp"
 #include "apply/cycle/shape_cache.hpp"
 #include "apply/cycle/survey.hpp"
+#include "apply/refresh/job.hpp"
 
 namespace synchpoint::apply {
 
@@ -12,7 +13,7 @@ struct Block {
   SubscriptionSet next;        // the set once it has them
   bool passes_tracer = false;  // the copies' snapshots have then served
   std::unique_ptr<ChangeReader> reader;
-  std::vector<std::pair<Member*, std::shared_ptr<const BoundMember>>> staged;
+  Jobs staged;
 
   bool empty() const { return reader->changes().empty() && staged.empty(); }
 };

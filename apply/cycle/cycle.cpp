@@ -3,8 +3,12 @@
 #include "apply/cycle/block.hpp"
 #include "apply/cycle/parking.hpp"
 #include "apply/cycle/preparation.hpp"
-#include "apply/cycle/stages.hpp"
 #include "apply/member/target_ddl.hpp"
+#include "apply/refresh/mend.hpp"
+#include "apply/refresh/recopy.hpp"
+#include "apply/refresh/reload.hpp"
+#include "apply/refresh/resumption.hpp"
+#include "apply/refresh/stages.hpp"
 #include "common/fault_point.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
@@ -13,16 +17,6 @@ namespace synchpoint::apply {
 namespace {
 
 using Kind = CycleResult::Kind;
-
-void require_lineage(SetInHand& hand, const Survey& survey) {
-  const auto cause = lineage_break(hand.source, hand.target.reader(hand.set), hand.set, survey);
-  if (!cause) return;
-  throw Failure(
-      "the source {} {}. The target may hold the only copy of some transactions, so it is left as "
-      "it "
-      "is. To replace its rows with this source's, run: synchpoint-apply refresh --set {}",
-      hand.source.connection->address().label(), *cause, hand.set.name);
-}
 
 // Capture renames CD columns when their source's are renamed, and a query sees that at once,
 // whatever its snapshot.
@@ -46,12 +40,11 @@ void replace_lost_tracer(SetInHand& hand) {
 }
 
 // Writes nothing, and returns false, if the rows that were read cannot be trusted.
-bool write_block(SetInHand& hand, const Survey& survey, const Block& block,
-                 const CycleOptions& options) {
+bool write_block(SetInHand& hand, const Survey& survey, Block& block, const CycleOptions& options) {
   Target& target = hand.target;
   Transaction transaction(*target.connection);
   hand.begin_writing();
-  for (const auto& [member, bound] : block.staged) show_staged_copy(hand, *member, *bound);
+  show_staged_copies(hand, block.staged);
   RowCounts& rows = hand.trail.rows;
   if (const auto& changes = block.reader->changes(); !changes.empty()) {
     const ForeignKeys foreign_keys(target.engine->enforced_foreign_keys());
@@ -72,8 +65,7 @@ bool write_block(SetInHand& hand, const Survey& survey, const Block& block,
   if (!block.empty()) fault_point("apply-before-commit");
   transaction.commit();
   if (!block.empty()) fault_point("apply-after-commit");
-  for (const auto& [member, bound] : block.staged)
-    drop_stage_table(target, hand.set.name, member->target);
+  for (const Job& job : block.staged) drop_stage(target, hand.set.name, job.member->target);
   hand.publish_prune_point();
   if (!block.empty()) fault_point("apply-after-prune-point");
   return true;
@@ -89,10 +81,39 @@ void log_block(const SetInHand& hand) {
                count_of(rows.reworked, "change"));
 }
 
-// Does what must come before the next block, if anything must. That ends the snapshot.
+// Does what had to wait for the tracer, short of showing the staged copies.
+std::optional<CycleResult> finish_stages(SetInHand& hand, Survey& survey,
+                                         const CycleOptions& options) {
+  const Member* waiting = find_by(hand.members, &Member::has_stage, true);
+  if (waiting == nullptr) return std::nullopt;
+  if (!survey.tracer.position) {
+    return CycleResult{
+        Kind::AwaitingTracer,
+        fmt::format("{} is copied, and will be shown once Capture has read up to that copy",
+                    to_string(waiting->source))};
+  }
+  if (!options.may_copy) return CycleResult{Kind::Advanced};
+  for (Member& member : hand.members) {
+    if (member.state == MemberState::Compared) {
+      finish_mends(hand, survey);
+    } else if (member.state == MemberState::Staged && member.stage_kind == StageKind::Parts) {
+      join_parts(hand, survey, member);
+    } else {
+      continue;
+    }
+    return CycleResult{Kind::Advanced};
+  }
+  return std::nullopt;
+}
+
+// Does what must come before the next block, if anything must.
 std::optional<CycleResult> prepare(SetInHand& hand, Survey& survey,
                                    std::unique_ptr<Transaction>& snapshot,
                                    const CycleOptions& options) {
+  if (has_recopy_to_do(hand, options)) {
+    snapshot.reset();
+    return recopy_members(hand, options);
+  }
   if (!members_are_ready(hand, survey)) {
     snapshot.reset();
     return prepare_members(hand, survey, options);
@@ -102,15 +123,10 @@ std::optional<CycleResult> prepare(SetInHand& hand, Survey& survey,
     replace_lost_tracer(hand);
     return CycleResult{Kind::Advanced};
   }
-  const Member* staged = find_by(hand.members, &Member::state, MemberState::Staged);
-  if (staged == nullptr || survey.tracer.position) return std::nullopt;
-  return CycleResult{
-      Kind::AwaitingTracer,
-      fmt::format("{} is copied, and will be shown once Capture has read up to that copy",
-                  to_string(staged->source))};
+  return finish_stages(hand, survey, options);
 }
 
-CycleResult apply_block(SetInHand& hand, const Survey& survey, const Block& block,
+CycleResult apply_block(SetInHand& hand, const Survey& survey, Block& block,
                         const CycleOptions& options) {
   if (!block.empty()) fault_point("apply-after-read");
   const bool more = block.next.status == SetStatus::MoreToDo;
@@ -119,6 +135,27 @@ CycleResult apply_block(SetInHand& hand, const Survey& survey, const Block& bloc
     if (!block.empty()) log_block(hand);
   }
   return {more ? Kind::Advanced : Kind::Current};
+}
+
+CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& options) {
+  release_parked_members(hand, cache.released());
+  Source& source = hand.source;
+  const std::optional<Position> final_position = cache.final_position(hand);
+  auto snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
+  Survey survey = survey_source(source, hand.set);
+  require_lineage(hand, survey);
+  if (!survey.tracer.position) survey.tracer.position = final_position;
+  if (auto result = prepare(hand, survey, snapshot, options)) return *result;
+
+  std::optional<Block> block;
+  try {
+    block = read_block(hand, survey, cache, std::move(snapshot));
+    return apply_block(hand, survey, *block, options);
+  } catch (const MemberError&) {
+    if (block) block->reader->wait();
+    if (!shapes_have_changed(source, survey)) throw;
+    return {Kind::Advanced};
+  }
 }
 
 }  // namespace
@@ -138,20 +175,13 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
 
   if (cache.take_first_use()) drop_spent_stages(hand);
 
-  release_parked_members(hand, cache.released());
-  auto snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
-  Survey survey = survey_source(source, hand.set);
-  require_lineage(hand, survey);
-  if (auto result = prepare(hand, survey, snapshot, options)) return *result;
-
-  std::optional<Block> block;
   try {
-    block = read_block(hand, survey, cache, std::move(snapshot));
-    return apply_block(hand, survey, *block, options);
-  } catch (const MemberError&) {
-    if (block) block->reader->wait();
-    if (!shapes_have_changed(source, survey)) throw;
-    return {Kind::Advanced};
+    if (hand.set.has_captured_member) return mirror(hand, cache, options);
+    return has_recopy_to_do(hand, options) ? recopy_members(hand, options)
+                                           : CycleResult{Kind::Current};
+  } catch (const NotReady& obstacle) {
+    if (obstacle.until() == NotReady::Until::NextSurvey) return {Kind::Advanced};
+    return {Kind::Waiting, obstacle.what()};
   }
 }
 

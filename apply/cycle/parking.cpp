@@ -1,12 +1,12 @@
 #include "apply/cycle/parking.hpp"
 
-#include "apply/cycle/stages.hpp"
+#include "apply/refresh/stages.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
 
 void park_member(Target& target, const std::string& set_name, Member& member) {
-  member.state = MemberState::Parked;
+  member.end_refresh(MemberState::Parked);
   member.load_synchpoint.reset();
   member.load_snapshot.reset();
   target.control.save_member(set_name, member);
@@ -15,7 +15,7 @@ void park_member(Target& target, const std::string& set_name, Member& member) {
 void release_parked_members(SetInHand& hand, std::vector<TableName>& released) {
   std::vector<TableName> parked;
   for (Member& member : hand.members) {
-    if (member.state != MemberState::Parked) continue;
+    if (member.state != MemberState::Parked || member.refresh_only) continue;
     if (member.load_synchpoint) park_member(hand.target, hand.set.name, member);
     parked.push_back(member.target);
   }

@@ -1,16 +1,20 @@
 #include "apply/cycle/preparation.hpp"
 
-#include "apply/cycle/refresh.hpp"
 #include "apply/cycle/schema_follower.hpp"
 #include "apply/member/target_ddl.hpp"
+#include "apply/refresh/mend.hpp"
+#include "apply/refresh/reload.hpp"
+#include "apply/refresh/stages.hpp"
+#include "apply/write/foreign_keys.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-// Null for a parked member, and for one whose source table is gone and which has been reported.
+// Null for a parked or refresh-only member, and for one whose source table is gone and which has
+// been reported.
 Registration* live_registration(Survey& survey, const Member& member) {
-  if (member.state == MemberState::Parked) return nullptr;
+  if (member.state == MemberState::Parked || member.refresh_only) return nullptr;
   Registration* registration = survey.registration_of(member);
   const bool gone = registration == nullptr || registration->state == RegistrationState::Dropped;
   if (gone && member.state == MemberState::Dropped) return nullptr;
@@ -30,9 +34,8 @@ Registration* live_registration(Survey& survey, const Member& member) {
 
 bool has_lost_its_stage(const SetInHand& hand, const Member& member) {
   Connection& target = *hand.target.connection;
-  return member.state == MemberState::Staged &&
-         !target.dialect().table_exists(target,
-                                        stage_table(hand.target, hand.set.name, member.target));
+  return member.has_stage() && !target.dialect().table_exists(
+                                   target, stage_table(hand.target, hand.set.name, member.target));
 }
 
 class Preparation {
@@ -45,13 +48,33 @@ class Preparation {
     require_refreshes_allowed();
     follow_schema_changes(hand_, survey_);
     if (auto waiting = start_members()) return *waiting;
-    if (find_by(hand_.members, &Member::state, MemberState::NeedsRefresh) != nullptr) {
-      return refresh_members(hand_, survey_, options_);
+    if (const Member* unloaded = find_by(hand_.members, &Member::state, MemberState::AwaitsLoad)) {
+      return {CycleResult::Kind::Waiting,
+              fmt::format("{} has yet to be loaded by you; 'synchpoint-apply refresh' "
+                          "would load it from the source instead",
+                          to_string(unloaded->target))};
+    }
+    if (options_.may_copy && any_member(&Member::wants_reload)) {
+      reload_members(hand_, survey_, options_);
+    } else if (options_.may_copy && any_member(&Member::wants_mend)) {
+      begin_mends(hand_, survey_, options_);
     }
     return {CycleResult::Kind::Advanced};
   }
 
  private:
+  bool any_member(bool (Member::*wants)() const) const {
+    return any_of(hand_.members, [wants](const Member& member) {
+      return !member.is_set_aside() && (member.*wants)();
+    });
+  }
+
+  // With foreign keys enforced, differences cannot always be written in an order that they allow.
+  bool heals_by_differences(const Member& member) {
+    if (!foreign_keys_) foreign_keys_.emplace(hand_.target.engine->enforced_foreign_keys());
+    return !foreign_keys_->tie(member.target);
+  }
+
   // Gives the member the state that its source calls for. Returns the news, if there is any.
   std::optional<std::string> flag(Member& member) {
     const Registration* registration = live_registration(survey_, member);
@@ -59,25 +82,35 @@ class Preparation {
     auto reason = survey_.reason_to_refresh(hand_.set, member, *registration);
     if (registration->state == RegistrationState::Dropped) {
       // Its last changes are still applied, unless some are missing.
-      if (reason || member.state != MemberState::Loaded) member.load_synchpoint.reset();
-      member.state = MemberState::Dropped;
+      if (reason || !member.is_in_step() || member.wants_reload()) member.load_synchpoint.reset();
+      member.end_refresh(MemberState::Dropped);
       return "its source table was dropped; the target keeps it, but it is no longer fed. If the "
              "table is made again, run 'synchpoint-capture register' for it";
     }
     const bool stale_stage =
-        member.state == MemberState::Staged &&
+        member.has_stage() &&
         (member.shape_level != registration->shape_level || has_lost_its_stage(hand_, member));
+    if (!reason && stale_stage && member.state == MemberState::Compared) {
+      member.state = MemberState::NeedsRefresh;
+      return "it is compared again, because its table has changed";
+    }
     if (!reason && (stale_stage || member.state == MemberState::Dropped))
-      reason = "its table has changed";
+      reason = RefreshReason{"its table has changed"};
     if (!reason) return std::nullopt;
     // After a restore the source may have given its ids to other tables and columns.
     if (!hand_.set.synchpoint) member.shape_level = 0;
-    member.state = MemberState::NeedsRefresh;
-    return "it needs a refresh, because " + *reason;
+    const Member ordered = member;
+    member.flag_for_reload(reason->is_gap && heals_by_differences(member)
+                               ? RefreshMode::Differential
+                               : RefreshMode::Standard);
+    // The reload tells the user what became of an order that it cannot follow.
+    if (keeps_log(ordered.refresh_mode)) member.refresh_mode = ordered.refresh_mode;
+    member.use_subset = ordered.use_subset;
+    return "it needs a refresh, because " + reason->text;
   }
 
   void flag_members() {
-    std::vector<std::pair<const Member*, std::string>> flagged;
+    std::vector<std::pair<Member*, std::string>> flagged;
     for (Member& member : hand_.members) {
       if (auto news = flag(member)) flagged.emplace_back(&member, *news);
     }
@@ -95,7 +128,9 @@ class Preparation {
 
   void require_refreshes_allowed() {
     for (const Member& member : hand_.members) {
-      if (member.state != MemberState::NeedsRefresh || member.refresh_ordered) continue;
+      if (member.state != MemberState::NeedsRefresh || member.refresh_ordered ||
+          member.refresh_only)
+        continue;
       if (!live_registration(survey_, member)->disable_refresh) continue;
       throw MemberError(
           member.target,
@@ -118,7 +153,7 @@ class Preparation {
       waiting = waiting || !row.start || !active;
       if ((row.start && active) || row.start_requested) continue;
       if (member.state == MemberState::HandLoaded && !row.start) {
-        member.state = MemberState::NeedsRefresh;
+        member.flag_for_reload();
         hand_.target.control.save_member(hand_.set.name, member);
         hand_.report(member,
                      "it needs a refresh, because its capture was stopped after it was loaded");
@@ -142,20 +177,26 @@ class Preparation {
     Transaction transaction(*hand_.target.connection);
     hand_.target.control.fence(hand_.set);
     std::optional<Position> earliest;
+    bool has_snapshot = false;
     for (Member& member : hand_.members) {
       if (member.state != MemberState::HandLoaded) continue;
       member.state = MemberState::Loaded;
-      member.load_synchpoint = rows.at(member.target).start;
+      if (!member.load_synchpoint) member.load_synchpoint = rows.at(member.target).start;
+      has_snapshot = has_snapshot || member.load_snapshot;
       if (!earliest || member.load_synchpoint < earliest) earliest = member.load_synchpoint;
       hand_.target.control.save_member(hand_.set.name, member);
     }
-    if (!hand_.set.synchpoint) hand_.record(hand_.at(*earliest), false);
+    SubscriptionSet next = hand_.set.synchpoint ? hand_.set : hand_.at(*earliest);
+    if (has_snapshot)
+      next.load_tracer = hand_.source.control.send_load_tracer(hand_.target.reader(hand_.set));
+    hand_.record(next, false);
     transaction.commit();
   }
 
   SetInHand& hand_;
   Survey& survey_;
   const CycleOptions& options_;
+  std::optional<ForeignKeys> foreign_keys_;
 };
 
 }  // namespace
@@ -165,7 +206,7 @@ bool members_are_ready(SetInHand& hand, Survey& survey) {
   for (const Member& member : hand.members) {
     const Registration* registration = live_registration(survey, member);
     if (registration == nullptr) continue;
-    ready = ready && (member.state == MemberState::Loaded || member.state == MemberState::Staged) &&
+    ready = ready && (member.state == MemberState::Loaded || member.has_stage()) &&
             registration->state == RegistrationState::Active &&
             registration->shape_level == member.shape_level &&
             !survey.reason_to_refresh(hand.set, member, *registration) &&

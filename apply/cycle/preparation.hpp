@@ -10,6 +10,7 @@ bool members_are_ready(SetInHand& hand, Survey& survey);
 
 // Does what stands between the members and their changes: flags those with a gap, follows schema
 // changes, starts their capture and refreshes them. A set mirrors nothing until all are ready.
+// Throws NotReady.
 CycleResult prepare_members(SetInHand& hand, Survey& survey, const CycleOptions& options);
 
 }  // namespace synchpoint::apply

@@ -3,6 +3,7 @@
 #include "apply/member/bound_member.hpp"
 #include "apply/member/expression.hpp"
 #include "apply/member/target_ddl.hpp"
+#include "apply/refresh/stages.hpp"
 #include "common/fault_point.hpp"
 #include "common/ranges.hpp"
 
@@ -22,14 +23,14 @@ bool table_exists(const Target& target, const TableName& name) {
 }
 
 // Ends a change to the member's table by storing what the member now is.
-void store_member(SetInHand& hand, DdlTransaction& transaction, Member& member, const Member& next,
+void store_member(SetInHand& hand, DdlTransaction& transaction, Member& member, Member next,
                   const Mapping& mapping) {
   Target& target = hand.target;
   fault_point("apply-after-ddl");
   transaction.end_of_ddl();
   target.control.fence(hand.set);
-  target.control.remove_member(hand.set.name, member.target);
-  target.control.insert_member(hand.set, next);
+  target.control.rename_member(hand.set.name, member.target, next.target);
+  target.control.save_member(hand.set.name, next);
   target.control.save_mapping(hand.set, next.target, mapping);
   // First, so that a crash leaves a row that holds the CD rows under one name or the other.
   if (next.target != member.target) {
@@ -41,13 +42,14 @@ void store_member(SetInHand& hand, DdlTransaction& transaction, Member& member, 
 
 void follow_member(SetInHand& hand, Member& member, const Registration& registration) {
   Target& target = hand.target;
-  const bool refresh_follows = member.state == MemberState::NeedsRefresh;
+  const bool refresh_follows =
+      member.wants_reload() || (member.refresh_only && !member.wants_mend());
   const Mapping before = target.control.mapping(hand.set.name, member.target);
   const bool by_name = member.shape_level == 0 || member.registration_id != registration.id;
   MappingUpdate update = follow_columns(member, before, registration, by_name);
   for (MappedColumn& mapped : update.mapping) {
     if (!mapped.is_plain() && !mapped.dropped)
-      mapped.type = expression_type(hand.source, registration, mapped);
+      examine_expression(hand.source, registration, mapped);
   }
   require_distinct_names(*target.engine, update.mapping);
   Member next = member;
@@ -57,6 +59,7 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
   next.shape_level = registration.shape_level;
   next.excluded_columns = update.excluded;
 
+  if (next.target != member.target) drop_stage(target, hand.set.name, member.target);
   DdlTransaction transaction(target);
   if (next.target != member.target) rename_target_table(target, member.target, next.target);
   if (refresh_follows && !table_exists(target, next.target)) {
@@ -83,6 +86,13 @@ void step_aside(SetInHand& hand, Member& member) {
 
 }  // namespace
 
+void follow_unregistered(SetInHand& hand, Member& member, const Registration& source) {
+  const Mapping mapping = hand.target.control.mapping(hand.set.name, member.target);
+  const Mapping followed = follow_columns(member, mapping, source, true).mapping;
+  if (followed != mapping || !table_exists(hand.target, member.target))
+    follow_member(hand, member, source);
+}
+
 void follow_schema_changes(SetInHand& hand, Survey& survey) {
   std::vector<Member*> behind;
   for (Member& member : hand.members) {
@@ -90,7 +100,7 @@ void follow_schema_changes(SetInHand& hand, Survey& survey) {
     const Registration& registration = *survey.registration_of(member);
     if (member.registration_id != registration.id ||
         member.shape_level != registration.shape_level ||
-        (member.state == MemberState::NeedsRefresh && !table_exists(hand.target, member.target))) {
+        (member.wants_reload() && !table_exists(hand.target, member.target))) {
       behind.push_back(&member);
     }
   }

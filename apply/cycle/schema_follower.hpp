@@ -9,4 +9,7 @@ namespace synchpoint::apply {
 // table again for a member that is to be refreshed and has lost it.
 void follow_schema_changes(SetInHand& hand, Survey& survey);
 
+// The same for a refresh-only member that is about to be copied.
+void follow_unregistered(SetInHand& hand, Member& member, const Registration& source);
+
 }  // namespace synchpoint::apply

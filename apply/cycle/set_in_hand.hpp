@@ -8,6 +8,8 @@ namespace synchpoint::apply {
 struct CycleOptions {
   bool record_idle = true;  // move the synchpoint even if no member has changes
   size_t jobs = 1;          // pairs of connections that fill stage tables
+  bool recopy = false;      // the refresh-only members are due
+  bool may_copy = true;     // otherwise a cycle that finds long work to do only ends
   ErrorDetail detail = ErrorDetail::Batch;
 };
 
@@ -22,6 +24,7 @@ struct CycleResult {
 
   Kind kind;
   std::string reason;  // for waiting
+  bool recopied = false;
 };
 
 // One set and its two ends, for the length of one cycle.

@@ -16,6 +16,20 @@ void ShapeCache::complete(Source& source, Registration& registration) {
   registration.columns = columns;
 }
 
+std::optional<Position> ShapeCache::final_position(SetInHand& hand) {
+  if (!hand.set.load_tracer || !any_of(hand.members, &Member::has_stage)) return std::nullopt;
+  if (std::exchange(tracer_, hand.set.load_tracer) == hand.set.load_tracer) return final_position_;
+  std::vector<TableName> tables;
+  for (const Member& member : hand.members) {
+    if (!member.is_set_aside() && (member.load_snapshot || member.has_stage()))
+      tables.push_back(member.source);
+  }
+  final_position_.reset();
+  if (!hand.source.control.tracer(*tracer_).position)
+    final_position_ = hand.source.final_position(tables);
+  return final_position_;
+}
+
 const TableShape& ShapeCache::target_table(Target& target, const Member& member) {
   constexpr Duration kLifetime = std::chrono::seconds(2);
   TargetEntry& entry = tables_[member.target];

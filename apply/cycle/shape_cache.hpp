@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "apply/engine/endpoints.hpp"
+#include "apply/cycle/set_in_hand.hpp"
 
 namespace synchpoint::apply {
 
@@ -20,7 +20,13 @@ class ShapeCache {
   // The parked members whose CD rows have been released.
   std::vector<TableName>& released() { return released_; }
 
+  // Source::final_position() for the members that wait for the set's load tracer. It costs a look
+  // at the log, so it is asked once for each tracer.
+  std::optional<Position> final_position(SetInHand& hand);
+
  private:
+  std::optional<std::string> tracer_;
+  std::optional<Position> final_position_;
   bool first_use_ = true;
   std::vector<TableName> released_;
 

@@ -16,6 +16,7 @@ Survey survey_source(Source& source, const SubscriptionSet& set) {
 }
 
 Registration* Survey::registration_of(const Member& member) {
+  if (member.refresh_only) return nullptr;
   const auto by_id = registrations.find(member.registration_id);
   if (by_id != registrations.end() && member.shape_level != 0) return &by_id->second;
   if (const Registration* by_name = find_registration(registrations, member.source)) {
@@ -30,25 +31,41 @@ Position resume_point(const SubscriptionSet& set, const Member& member) {
                                              : std::max(loaded, set.synchpoint.value_or(loaded));
 }
 
-std::optional<std::string> Survey::reason_to_refresh(const SubscriptionSet& set,
-                                                     const Member& member,
-                                                     const Registration& registration) const {
-  if (member.state == MemberState::NeedsRefresh) return std::nullopt;
-  if (set.source_epoch != progress.epoch) return "there is a gap: Capture was cold started";
-  if (registration.id != member.registration_id) return "its table was registered anew";
-  if (member.state == MemberState::HandLoaded) return std::nullopt;
-  if (!set.synchpoint || !member.load_synchpoint) return "its synchpoint was reset";
-  if (registration.state == RegistrationState::Inactive) {
-    return "there is a gap: its capture was stopped by CAPSTOP";
-  }
+std::optional<RefreshReason> Survey::reason_to_refresh(const SubscriptionSet& set,
+                                                       const Member& member,
+                                                       const Registration& registration) const {
+  const auto gap = [](const char* cause) {
+    return RefreshReason{std::string("there is a gap: ") + cause, true};
+  };
+  if (member.wants_reload()) return std::nullopt;
+  if (set.source_epoch != progress.epoch) return gap("Capture was cold started");
+  if (registration.id != member.registration_id)
+    return RefreshReason{"its table was registered anew"};
+  if (member.is_loaded_by_user()) return std::nullopt;
+  if (!set.synchpoint || !member.load_synchpoint) return RefreshReason{"its synchpoint was reset"};
+  if (registration.state == RegistrationState::Inactive)
+    return gap("its capture was stopped by CAPSTOP");
   if (registration.reload_synchpoint > member.load_synchpoint) {
-    return registration.reload_reason.value_or("Capture asks for it");
+    // Unless its shape has changed too, Capture has only missed some changes.
+    return RefreshReason{registration.reload_reason.value_or("Capture asks for it"),
+                         registration.shape_level == member.shape_level};
   }
   if (registration.cd_old_synchpoint > resume_point(set, member)) {
-    return "there is a gap: CD rows that it needs were pruned (it outlived retention_limit, or the "
-           "target was restored from a backup)";
+    return gap(
+        "CD rows that it needs were pruned (it outlived retention_limit, or the "
+        "target was restored from a backup)");
   }
   return std::nullopt;
+}
+
+void require_lineage(SetInHand& hand, const Survey& survey) {
+  const auto cause = lineage_break(hand.source, hand.target.reader(hand.set), hand.set, survey);
+  if (!cause) return;
+  throw Failure(
+      "the source {} {}. The target may hold the only copy of some transactions, so it is left as "
+      "it "
+      "is. To replace its rows with this source's, run: synchpoint-apply refresh --set {}",
+      hand.source.connection->address().label(), *cause, hand.set.name);
 }
 
 std::optional<std::string> lineage_break(Source& source, const Reader& reader,

@@ -1,8 +1,13 @@
 #pragma once
 
-#include "apply/engine/endpoints.hpp"
+#include "apply/cycle/set_in_hand.hpp"
 
 namespace synchpoint::apply {
+
+struct RefreshReason {
+  std::string text;
+  bool is_gap = false;  // changes were missed, so most rows may be right
+};
 
 // What one snapshot of the source's control tables says to a set.
 struct Survey {
@@ -14,8 +19,8 @@ struct Survey {
   // Null if the member's table is not registered.
   Registration* registration_of(const Member& member);
   // Why a member that is loaded, or staged, cannot go on from where it is.
-  std::optional<std::string> reason_to_refresh(const SubscriptionSet& set, const Member& member,
-                                               const Registration& registration) const;
+  std::optional<RefreshReason> reason_to_refresh(const SubscriptionSet& set, const Member& member,
+                                                 const Registration& registration) const;
 };
 
 // Call within a snapshot.
@@ -25,6 +30,9 @@ Survey survey_source(Source& source, const SubscriptionSet& set);
 // or it has lost some of them.
 std::optional<std::string> lineage_break(Source& source, const Reader& reader,
                                          const SubscriptionSet& set, const Survey& survey);
+
+// Throws Failure, with that reason and the remedy.
+void require_lineage(SetInHand& hand, const Survey& survey);
 
 // The position after which the member needs CD rows.
 Position resume_point(const SubscriptionSet& set, const Member& member);

@@ -70,12 +70,12 @@ void set_column(Source& source, const std::string& typed, MemberPlan& plan) {
   }
   if (mapped->dropped) *mapped = {.target_name = name};
   mapped->expression = expression;
-  mapped->type = expression_type(source, plan.registration, *mapped);
+  examine_expression(source, plan.registration, *mapped);
 }
 
 }  // namespace
 
-void apply_column_flags(Source& source, const SubscribeRequest& request,
+void apply_column_flags(Source& source, const TableRequest& request,
                         std::vector<MemberPlan>& plans) {
   for (const std::string& typed : request.excluded_columns) exclude_column(source, typed, plans);
   for (const std::string& typed : request.columns) set_column(source, typed, plans.front());

@@ -5,7 +5,7 @@
 namespace synchpoint::apply {
 
 // Applies --exclude-column and --column to the plans' mappings. Throws UsageError.
-void apply_column_flags(Source& source, const SubscribeRequest& request,
+void apply_column_flags(Source& source, const TableRequest& request,
                         std::vector<MemberPlan>& plans);
 
 }  // namespace synchpoint::apply

@@ -4,6 +4,7 @@
 #include "apply/member/member_error.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/member/target_ddl.hpp"
+#include "apply/member/unregistered.hpp"
 #include "apply/write/foreign_keys.hpp"
 #include "common/ranges.hpp"
 
@@ -15,18 +16,30 @@ std::string target_spelling(const TargetEngine& engine, const TypedName& typed) 
   return engine.fold_column("A") == "A" ? typed.folded() : typed.text;
 }
 
-Member new_member(Target& target, const SubscribeRequest& request,
-                  const Registration& registration) {
+Member new_member(Target& target, const SubscribeRequest& request, const Registration& registration,
+                  const Preset* preset) {
   TargetEngine& engine = *target.engine;
   Member member{.source = registration.source,
                 .registration_id = registration.id,
                 .target_prefix = request.target_prefix,
                 .lowercase_names = request.lowercase_names,
-                .shape_level = registration.shape_level};
+                .shape_level = registration.shape_level,
+                .refresh_only = request.tables.refresh_only};
+  std::string table = registration.source.table;
+  if (preset != nullptr) {
+    const Member& model = preset->member;
+    table = model.target.table;
+    member.target_prefix = model.target_prefix
+                               ? std::optional(request.target_prefix + *model.target_prefix)
+                               : std::nullopt;
+    member.lowercase_names = member.lowercase_names || model.lowercase_names;
+    member.excluded_columns = model.excluded_columns;
+    member.refresh_order = model.refresh_order;
+  }
   std::optional<std::string> schema;
   if (request.target_schema)
     schema = target_spelling(engine, parse_names(*request.target_schema, '\0').front());
-  std::string table = request.target_prefix + member.mapped_name(registration.source.table);
+  table = request.target_prefix + member.mapped_name(table);
   if (request.into) {
     const std::vector<TypedName> parts = parse_names(*request.into, '.');
     if (parts.size() > 2) throw UsageError("--into takes TABLE or SCHEMA.TABLE");
@@ -61,6 +74,7 @@ void require_valid_names(const TargetEngine& engine, const MemberPlan& plan) {
 void require_readable(Source& source, const MemberPlan& plan) {
   try {
     for (const TableName& table : {plan.registration.source, plan.registration.cd}) {
+      if (table.table.empty()) continue;
       source.connection->query("SELECT 1 FROM " + quote(table) + " WHERE 1 = 0");
     }
   } catch (const DatabaseError& error) {
@@ -77,16 +91,56 @@ bool is_same_database(Source& source, Target& target) {
   return target.connection->dialect().try_lock(*target.connection, name) == nullptr;
 }
 
-void decide_on_rows(Target& target, const SubscribeRequest& request, MemberPlan& plan) {
+// The last step of a load by hand.
+void accept_hand_load(Source& source, const SubscribeRequest& request, Member& member) {
+  const std::string name = to_string(member.target);
+  if (member.state != MemberState::AwaitsLoad || !member.load_snapshot) {
+    throw UsageError(
+        "{} is not waiting for a load by hand. Begin with 'subscribe --await-load', and take the "
+        "dump once that has succeeded.",
+        name);
+  }
+  if (!request.as_of)
+    throw UsageError("{} waits for a dump, so add --as-of with the snapshot that was dumped", name);
+  try {
+    if (!source.engine->follows(*request.as_of, *member.load_snapshot)) {
+      throw UsageError(
+          "the snapshot {} was not taken after 'subscribe --await-load' succeeded for {}, so "
+          "changes may be missing. Dump it again.",
+          *request.as_of, name);
+    }
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    throw UsageError("--as-of takes what SELECT pg_current_snapshot() gives: {}", error.what());
+  }
+  member.state = MemberState::HandLoaded;
+  member.load_snapshot = request.as_of;
+  member.owns_rows = true;
+}
+
+void decide_on_rows(Source& source, Target& target, const SubscribeRequest& request,
+                    MemberPlan& plan) {
   Member& member = plan.member;
   const std::string name = to_string(member.target);
   const auto table = target.connection->dialect().describe(*target.connection, member.target);
   if (!plan.is_new()) {
     member.owns_rows = member.owns_rows || request.replace;
-    if (plan.remapped() && member.state != MemberState::Parked)
-      member.state = MemberState::NeedsRefresh;
+    if (member.refresh_only != request.tables.refresh_only) {
+      throw UsageError("{} is subscribed {} --refresh-only. Unsubscribe it first to change that.",
+                       name, member.refresh_only ? "with" : "without");
+    }
+    const bool awaited = member.state == MemberState::AwaitsLoad;
+    if (request.await_load && !awaited) {
+      throw UsageError("{} is subscribed already. Unsubscribe it first, to load it yourself.",
+                       name);
+    }
+    if (request.already_loaded && awaited) accept_hand_load(source, request, member);
+    if (plan.remapped() && member.state != MemberState::Parked && !awaited)
+      member.flag_for_reload();
     return;
   }
+  if (request.as_of) accept_hand_load(source, request, member);  // which refuses
+  if (request.await_load) member.state = MemberState::AwaitsLoad;
   plan.create_table = member.created_target = !table;
   member.owns_rows = request.replace || request.already_loaded;
   if (request.already_loaded) member.state = MemberState::HandLoaded;
@@ -100,29 +154,37 @@ void decide_on_rows(Target& target, const SubscribeRequest& request, MemberPlan&
   if (!table) return;
   check_target_table(target, plan);
   if (!member.owns_rows && holds_rows(target, *table)) {
-    throw UsageError(
-        "{} holds rows. Add --replace to replace them with the source's, or "
-        "--already-loaded if they are the source's already.",
-        name);
+    const bool may_keep = !request.await_load && !request.tables.refresh_only;
+    throw UsageError("{} holds rows. Add --replace to replace them with the source's{}.", name,
+                     may_keep ? ", or --already-loaded if they are the source's already" : "");
   }
 }
 
 }  // namespace
 
-std::vector<Registration> select_registrations(Source& source, const SubscribeRequest& request) {
-  Registrations all = read_register(*source.connection);
+std::vector<Registration> select_registrations(Source& source, const TableRequest& request) {
+  Registrations all = request.refresh_only ? Registrations() : read_register(*source.connection);
   std::erase_if(all,
                 [](const auto& entry) { return entry.second.state == RegistrationState::Dropped; });
+  const TableFinder finder(
+      request.refresh_only ? source.engine->readable_tables() : source_names(all),
+      source.engine->search_path());
   const auto names =
-      TableFinder(source_names(all), source.engine->search_path())
-          .select(request.selection, "registered table",
-                  "Tables must first be registered with 'synchpoint-capture register'.");
-  if (names.size() > 1 && (request.into || !request.columns.empty())) {
-    throw UsageError("--into and --column are for one table at a time, and {} are selected",
-                     names.size());
+      !request.presets.empty()
+          ? map_to(request.presets, [](const Preset& preset) { return preset.member.source; })
+      : request.refresh_only
+          ? finder.select(request.selection, "table or view", "Check its name and schema.")
+          : finder.select(request.selection, "registered table",
+                          "Tables must first be registered with 'synchpoint-capture register'. A "
+                          "view needs --refresh-only.");
+  if (names.size() > 1 && !request.columns.empty()) {
+    throw UsageError("--column is for one table at a time, and {} are selected", names.size());
   }
   return map_to(names, [&](const TableName& name) {
-    Registration registration = *find_registration(all, name);
+    if (request.refresh_only) return describe_unregistered(source, name);
+    const Registration* found = find_registration(all, name);
+    if (found == nullptr) throw UsageError("{} is no longer registered", to_string(name));
+    Registration registration = *found;
     registration.columns = read_columns(*source.connection, registration.id);
     return registration;
   });
@@ -139,11 +201,17 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
   for (const auto& [set_name, members] : others) {
     for (const Member& member : members) taken[folded(member.target)] = {set_name, member};
   }
+  if (request.into && registrations.size() > 1) {
+    throw UsageError("--into is for one table at a time, and {} are selected",
+                     registrations.size());
+  }
   const bool local = is_same_database(source, target);
   std::vector<MemberPlan> plans;
   for (const Registration& registration : registrations) {
-    MemberPlan& plan =
-        plans.emplace_back(MemberPlan{registration, new_member(target, request, registration)});
+    const Preset* preset =
+        request.tables.presets.empty() ? nullptr : &request.tables.presets[plans.size()];
+    MemberPlan& plan = plans.emplace_back(
+        MemberPlan{registration, new_member(target, request, registration, preset)});
     const auto [entry, is_free] =
         taken.try_emplace(folded(plan.member.target), request.set, plan.member);
     const auto& [set_name, holder] = entry->second;
@@ -163,12 +231,17 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
     plan.member = holder;
     if (!is_free) plan.old_mapping = target.control.mapping(request.set, holder.target);
     plan.mapping = plan.old_mapping.value_or(default_mapping(plan.member, registration));
+    if (preset != nullptr) plan.mapping = preset->mapping;
+    if (preset != nullptr && request.lowercase_names) {
+      for (MappedColumn& mapped : plan.mapping) mapped.target_name = to_lower(mapped.target_name);
+    }
+    if (request.refresh_order) plan.member.refresh_order = request.refresh_order;
     require_readable(source, plan);
   }
-  apply_column_flags(source, request, plans);
+  apply_column_flags(source, request.tables, plans);
   for (MemberPlan& plan : plans) {
     require_valid_names(*target.engine, plan);
-    decide_on_rows(target, request, plan);
+    decide_on_rows(source, target, request, plan);
   }
   return plans;
 }

@@ -19,7 +19,7 @@ struct MemberPlan {
 };
 
 // The registrations that the request selects, with their columns.
-std::vector<Registration> select_registrations(Source& source, const SubscribeRequest& request);
+std::vector<Registration> select_registrations(Source& source, const TableRequest& request);
 
 // Checks the request against both ends, and changes nothing. `others` are the target's members, by
 // set. Throws UsageError.

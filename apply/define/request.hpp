@@ -2,25 +2,43 @@
 
 #include "apply/control/subscription.hpp"
 #include "common/db/address.hpp"
+#include "common/stop.hpp"
 #include "common/table_finder.hpp"
 
 namespace synchpoint::apply {
 
-// What `subscribe` was asked for. Names and expressions are as typed.
+// A member as a snapshot's manifest defines it.
+struct Preset {
+  Member member;
+  Mapping mapping;
+};
+
+// Which tables and columns the user wants. Names and expressions are as typed.
+struct TableRequest {
+  TableSelection selection;
+  bool refresh_only = false;
+  Strings excluded_columns;     // TABLE.COLUMN
+  Strings columns;              // NAME=EXPRESSION
+  std::vector<Preset> presets;  // in place of the selection
+};
+
+// What `subscribe` was asked for.
 struct SubscribeRequest {
   Address source;
   Address target;
   std::string set;
   std::optional<std::string> qualifier;
-  TableSelection selection;
+  TableRequest tables;
   bool replace = false;
   bool already_loaded = false;
+  bool await_load = false;
+  std::optional<std::string> as_of;  // the snapshot in which the user's dump was made
+  Duration wait{};                   // for Capture's answer, with await_load
+  std::optional<int64_t> refresh_order;
   std::optional<std::string> into;
   std::optional<std::string> target_schema;
   std::string target_prefix;
   bool lowercase_names = false;
-  Strings excluded_columns;  // TABLE.COLUMN
-  Strings columns;           // NAME=EXPRESSION
 };
 
 }  // namespace synchpoint::apply

@@ -1,53 +1,16 @@
 #include "apply/cycle/parking.hpp"
-#include "apply/cycle/survey.hpp"
 #include "apply/define/commands.hpp"
-#include "apply/member/target_ddl.hpp"
+#include "apply/refresh/stages.hpp"
+#include "common/db/transaction.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-// A set under its lock, with the members that the user named: all of them if none.
-struct ChosenSet {
-  explicit ChosenSet(const SetChoice& choice) : target(choice.target) {
-    target.require_control_tables();
-    target.control.require_set(choice.set);
-    lock = target.await_set(choice.set);
-    set = target.control.require_set(choice.set);
-    (choice.tables.empty() ? chosen : others) = target.control.members(set.name);
-    const std::vector<Member> all = others;
-    for (const std::string& typed : choice.tables) choose(all, typed);
-  }
-
-  void choose(const std::vector<Member>& all, const std::string& typed) {
-    std::vector<TableName> sources = map_to(all, &Member::source);
-    std::sort(sources.begin(), sources.end());
-    sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
-    const TableFinder by_source(sources, {"public"});
-    auto side = &Member::source;
-    std::optional<TableName> name = by_source.find(typed);
-    if (!name) {
-      side = &Member::target;
-      name = TableFinder(map_to(all, side), {"public"}).find(typed);
-    }
-    if (!name)
-      by_source.require(typed, "member of set " + set.name, "ibmsnap_subs_membr lists them.");
-    std::erase_if(others, [&](const Member& member) {
-      if (member.*side == name) chosen.push_back(member);
-      return member.*side == name;
-    });
-  }
-
-  Target target;
-  std::unique_ptr<Lock> lock;
-  SubscriptionSet set;
-  std::vector<Member> chosen;
-  std::vector<Member> others;
-};
-
 std::optional<Source> reach_source(const SetChoice& choice, const SubscriptionSet& set,
                                    bool force) {
+  if (!set.has_captured_member) return std::nullopt;
   try {
     return Source(source_address(set, choice.source));
   } catch (const Error& error) {
@@ -61,6 +24,7 @@ std::optional<Source> reach_source(const SetChoice& choice, const SubscriptionSe
 
 // Spares the next cycle this work, and under cron a round. A cycle does it if this cannot.
 void update_prune_rows(const SetChoice& choice, ChosenSet& found) {
+  if (!found.set.has_captured_member) return;
   try {
     Source source(source_address(found.set, choice.source));
     if (source.control.progress().source_id != found.set.source_id) {
@@ -85,20 +49,25 @@ void unsubscribe(const SetChoice& choice, bool force) {
   Target& target = found.target;
   const std::string& name = found.set.name;
   std::optional<Source> source = reach_source(choice, found.set, force);
-  for (const Member& member : found.chosen) drop_stage_table(target, name, member.target);
+  for (const Member& member : found.chosen) drop_stage(target, name, member.target);
 
   // The source first: a set that outlives its prune rows writes them again, or sees its gap.
   Transaction transaction(*target.connection);
   target.control.fence(found.set);
   for (const Member& member : found.chosen) target.control.remove_member(name, member.target);
-  if (found.others.empty()) target.control.remove_set(name);
+  const bool reads_changes = any_of(found.others, std::not_fn(&Member::refresh_only));
+  if (found.others.empty()) {
+    target.control.remove_set(name);
+  } else if (!reads_changes) {
+    target.control.save_source({.name = name, .source_address = found.set.source_address});
+  }
   if (source) {
     Transaction at_source(*source->connection);
     const Reader reader = target.reader(found.set);
-    if (found.others.empty()) {
-      source->control.withdraw(reader);
-    } else {
+    if (reads_changes) {
       source->control.enrol(reader, found.others);
+    } else {
+      source->control.withdraw(reader);
     }
     at_source.commit();
   }
@@ -106,52 +75,6 @@ void unsubscribe(const SetChoice& choice, bool force) {
   for (const Member& member : found.chosen) {
     fmt::print("set {}: unsubscribed {}; the table stays\n", name, to_string(member.target));
   }
-}
-
-void order_refresh(const SetChoice& choice) {
-  ChosenSet found(choice);
-  Target& target = found.target;
-  SubscriptionSet next = found.set;
-  if (const Member* parked = find_by(found.chosen, &Member::state, MemberState::Parked);
-      parked != nullptr && !choice.tables.empty()) {
-    throw UsageError("{} is parked. 'synchpoint-apply resume' brings it back, with a refresh.",
-                     to_string(parked->target));
-  }
-  Source source(source_address(found.set, choice.source));
-  Transaction snapshot(*source.connection, Access::Snapshot);
-  const Survey survey = survey_source(source, found.set);
-  const auto broken = lineage_break(source, target.reader(found.set), found.set, survey);
-  snapshot.commit();
-  if (broken && !found.others.empty()) {
-    throw UsageError("the source {}, so the whole set must be refreshed. Name no table.", *broken);
-  }
-  const bool same_address = source.connection->address().label() == found.set.source_address;
-  if (survey.progress.source_id != found.set.source_id && !same_address && !choice.source_by_flag) {
-    throw UsageError(
-        "set {} reads {}, but the environment names another source. To move the set there, give "
-        "--source.",
-        next.name, found.set.source_address);
-  }
-  if (broken) {
-    log::warning("set {}: its source {}; taking the rows of {}", next.name, *broken,
-                 source.connection->address().label());
-    next.source_address = source.connection->address().label();
-    next.source_id = survey.progress.source_id;
-    next.synchpoint.reset();
-    next.load_tracer.reset();
-  }
-
-  Transaction transaction(*target.connection);
-  target.control.fence(found.set);
-  target.control.save_source(next);
-  for (Member& member : found.chosen) {
-    if (broken) member.shape_level = 0;
-    if (!member.is_set_aside()) member.state = MemberState::NeedsRefresh;
-    member.owns_rows = member.owns_rows || member.state != MemberState::Parked;
-    member.refresh_ordered = member.state == MemberState::NeedsRefresh;
-    target.control.save_member(next.name, member);
-  }
-  transaction.commit();
 }
 
 void park(const SetChoice& choice) {
@@ -163,7 +86,7 @@ void park(const SetChoice& choice) {
   for (Member& member : found.chosen) park_member(target, name, member);
   transaction.commit();
   for (const Member& member : found.chosen) {
-    drop_stage_table(target, name, member.target);
+    drop_stage(target, name, member.target);
     fmt::print("set {}: parked {}\n", name, to_string(member.target));
   }
   update_prune_rows(choice, found);
@@ -182,7 +105,7 @@ void resume(const SetChoice& choice) {
   Transaction transaction(*target.connection);
   target.control.fence(found.set);
   for (Member& member : found.chosen) {
-    member.state = MemberState::NeedsRefresh;
+    member.flag_for_reload();
     target.control.save_member(name, member);
   }
   transaction.commit();

@@ -5,6 +5,7 @@
 #include "apply/member/target_ddl.hpp"
 #include "common/control/layout.hpp"
 #include "common/log.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -51,6 +52,7 @@ class Subscriber {
     }
     plan_set();
     plans_ = plan_members(source_, target_, request_, registrations, members);
+    require_same_uncaptured_source(members[request_.set]);
   }
 
   // The source's rows are written before the target commits, so that a refusal at either end leaves
@@ -73,6 +75,10 @@ class Subscriber {
     }
   }
 
+  std::vector<TableName> targets() const {
+    return map_to(plans_, [](const MemberPlan& plan) { return plan.member.target; });
+  }
+
   void print() const {
     for (const MemberPlan& plan : plans_) {
       for (const std::string& warning : plan.warnings) log::warning("{}", warning);
@@ -86,13 +92,38 @@ class Subscriber {
   }
 
  private:
+  // Empty for a set that reads no changes, and for a source without control tables.
+  SourceProgress source_identity() const {
+    const bool reads_changes =
+        !request_.tables.refresh_only || (old_set_ && old_set_->has_captured_member);
+    return reads_changes && open_control_tables(*source_.connection, Side::Source)
+               ? source_.control.progress()
+               : SourceProgress();
+  }
+
+  // Nothing but its address tells such a source from another.
+  void require_same_uncaptured_source(const std::vector<Member>& members) const {
+    if (!old_set_ || old_set_->has_captured_member ||
+        old_set_->source_address == set_.source_address)
+      return;
+    const std::vector<TableName> named = targets();
+    if (!any_of(members,
+                [&named](const Member& member) { return !contains(named, member.target); }))
+      return;
+    throw UsageError(
+        "set {} reads {}. Choose another name with --set, or name all its tables to move it to "
+        "this address.",
+        set_.name, old_set_->source_address);
+  }
+
   void plan_set() {
-    const SourceProgress progress = source_.control.progress();
-    set_ = old_set_.value_or(
-        SubscriptionSet{.name = request_.set,
-                        .qualifier = request_.qualifier.value_or(kDefaultQualifier),
-                        .source_id = progress.source_id,
-                        .source_epoch = progress.epoch});
+    const SourceProgress progress = source_identity();
+    set_ = old_set_.value_or(SubscriptionSet{
+        .name = request_.set, .qualifier = request_.qualifier.value_or(kDefaultQualifier)});
+    if (!set_.has_captured_member && !request_.tables.refresh_only) {
+      set_.source_id = progress.source_id;
+      set_.source_epoch = progress.epoch;
+    }
     if (request_.qualifier.value_or(set_.qualifier) != set_.qualifier) {
       throw UsageError("set {} exists, with the qualifier {}. Choose another name with --set.",
                        set_.name, set_.qualifier);
@@ -134,8 +165,9 @@ class Subscriber {
     } else {
       control.insert_set(set_);
     }
-    for (const MemberPlan& plan : plans_) {
+    for (MemberPlan& plan : plans_) {
       if (plan.is_new()) control.insert_member(set_, plan.member);
+      if (!plan.is_new() && request_.refresh_order) control.save_choices(set_.name, plan.member);
       if (!plan.is_new()) control.save_member(set_.name, plan.member);
       if (plan.is_new() || plan.remapped())
         control.save_mapping(set_, plan.member.target, plan.mapping);
@@ -143,6 +175,7 @@ class Subscriber {
   }
 
   void enrol() {
+    if (request_.tables.refresh_only) return;
     try {
       const auto rows =
           source_.control.enrol(target_.reader(set_), target_.control.members(set_.name));
@@ -191,14 +224,14 @@ void warn_if_password_is_needed(const Address& source) {
 
 }  // namespace
 
-void subscribe(const SubscribeRequest& request) {
+std::vector<TableName> subscribe(const SubscribeRequest& request) {
   for (const std::string& name : {request.set, request.qualifier.value_or(kDefaultQualifier)}) {
     if (name.size() <= kLongestSetName && trim(name) == name) continue;
     throw UsageError("a set or a qualifier has at most {} bytes, and no blank at either end",
                      kLongestSetName);
   }
-  Source source(request.source);
-  const std::vector<Registration> registrations = select_registrations(source, request);
+  Source source(request.source, request.tables.refresh_only ? SourceUse::Rows : SourceUse::Changes);
+  const std::vector<Registration> registrations = select_registrations(source, request.tables);
   NewFileGuard new_file(request.target);
   Target target(request.target, IfMissing::Create);
   const auto definitions =
@@ -217,6 +250,7 @@ void subscribe(const SubscribeRequest& request) {
   new_file.keep();
   subscriber.print();
   warn_if_password_is_needed(request.source);
+  return subscriber.targets();
 }
 
 }  // namespace synchpoint::apply

@@ -1,6 +1,7 @@
 #include "apply/engine/endpoints.hpp"
 
 #include "apply/mariadb/target.hpp"
+#include "apply/mariadb/types.hpp"
 #include "apply/postgresql/source.hpp"
 #include "apply/postgresql/target.hpp"
 #include "apply/sqlite/target.hpp"
@@ -21,16 +22,21 @@ std::unique_ptr<TargetEngine> target_engine(Connection& target) {
 
 }  // namespace
 
-Source::Source(const Address& address)
+Source::Source(const Address& address, SourceUse use)
     : connection(connect_source(address)),
       engine(postgresql_source(*connection)),
       control(*connection) {
   try {
-    require_source_tables(*connection);
+    if (use == SourceUse::Changes) require_source_tables(*connection);
   } catch (const DatabaseError& error) {
     if (error.fault() != Fault::Denied) throw;
     throw UsageError("{}: {}. {}", address.label(), error.what(), engine->how_to_grant_rights());
   }
+}
+
+std::optional<Position> Source::final_position(const std::vector<TableName>& tables) const {
+  if (control.capture_is_running() || !engine->is_captured_to_the_end(tables)) return std::nullopt;
+  return control.progress().synchpoint;
 }
 
 Target::Target(const Address& address, IfMissing if_missing)
@@ -64,6 +70,16 @@ std::unique_ptr<Lock> Target::await_set(const std::string& set_name) const {
     if (!lock) log::info("waiting for the cycle of set {} to end", set_name);
   }
   return lock;
+}
+
+std::vector<SchemaStyle> schema_styles() {
+  const auto for_mariadb = [](const std::vector<NewColumn>& columns) {
+    return mariadb_declarations(columns, "utf8mb4_nopad_bin");
+  };
+  return {{"postgresql", "", postgresql_declarations, "", true},
+          {"mariadb", "SET NAMES utf8mb4, sql_mode = 'ANSI_QUOTES';\n", for_mariadb,
+           kMariadbTableOptions, false},
+          {"sqlite", "", sqlite_declarations, "", false}};
 }
 
 Address source_address(const SubscriptionSet& set, const std::optional<Address>& given) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/control/registration.hpp"
+#include "common/db/connection.hpp"
 
 namespace synchpoint::apply {
 
@@ -13,7 +14,8 @@ struct TypeDefinition {
 
 struct ExpressionFacts {
   ColumnType type;
-  bool varies = false;  // with the time, or at random
+  bool varies = false;      // with the time, or at random
+  bool reads_more = false;  // than its row, as a subquery does
 };
 
 // What Apply asks of a source's engine, on one connection that must outlive it.
@@ -24,6 +26,13 @@ class SourceEngine {
   virtual Strings search_path() = 0;
   // The statements that give this role all that Apply needs of the control tables.
   virtual std::string how_to_grant_rights() = 0;
+  // The tables and views that a refresh-only member can read, and the shape of one.
+  virtual std::vector<TableName> readable_tables() = 0;
+  virtual std::optional<TableShape> describe(const TableName& table) = 0;
+  virtual std::vector<ForeignKey> foreign_keys() = 0;
+  // The planner's guess.
+  virtual int64_t estimate_rows(const Select& select) = 0;
+
   // How to name the table after FROM so as to get exactly the rows that Capture follows.
   virtual std::string own_rows(const TableShape& table) const = 0;
   // Those that these columns need, the ones that others build on first.
@@ -39,6 +48,8 @@ class SourceEngine {
 
   // Whether a transaction from before the registration's writer horizon still writes to it.
   virtual bool has_old_writers(const Registration& registration) = 0;
+  // Those of the tables that take_snapshot() can and must protect. Ask before the transaction.
+  virtual std::vector<TableName> lockable(const std::vector<TableName>& tables) = 0;
   // The first thing in a refresh's transaction. Keeps the tables from being rewritten under its
   // snapshot, and returns that.
   virtual std::string take_snapshot(const std::vector<TableName>& tables) = 0;
@@ -49,6 +60,13 @@ class SourceEngine {
   // Conditions of which each row meets one, and which can be read apart at no extra cost. None if
   // the table is small.
   virtual Strings divide(const TableName& table) = 0;
+  // The same for as long as a row that is not changed keeps meeting the same condition.
+  virtual std::string storage_signature(const TableName& table) = 0;
+  // Whether `snapshot` was taken no sooner than `earlier`. Throws DatabaseError if it is none.
+  virtual bool follows(const std::string& snapshot, const std::string& earlier) = 0;
+  // True only if it is sure that Capture has stored every committed change to these tables. It
+  // stands in for a tracer while Capture is not running. Not within a transaction.
+  virtual bool is_captured_to_the_end(const std::vector<TableName>& tables) = 0;
   // A condition on a UOW row: the snapshot did not see its transaction.
   virtual std::string unseen_by(const std::string& snapshot) const = 0;
 };

@@ -3,8 +3,18 @@
 #include <algorithm>
 
 #include "common/db/dialect.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint::apply {
+
+std::string same_key(const Strings& key, std::string_view other) {
+  return join(key, " AND ",
+              [other](auto& name) { return fmt::format("t.{0} = {1}.{0}", quote(name), other); });
+}
+
+std::string rows_where(const std::string& rows, const std::optional<std::string>& condition) {
+  return condition ? fmt::format("{} WHERE ({}\n)", rows, *condition) : rows;
+}
 
 std::string TargetEngine::comparisons(WrittenColumns columns, std::string_view equals) {
   return join(columns, " AND ", [equals](const WrittenColumn& written) {
@@ -47,6 +57,18 @@ int64_t TargetEngine::execute_for_keys(const std::string& statement, WrittenColu
     return statement + " WHERE " + join(Strings(count, comparisons(key, "=")), " OR ");
   };
   return execute_in_groups(statement_for, bindings_of(key), rows, first_column);
+}
+
+std::unique_ptr<RowStream> TargetEngine::read_rows(const TableShape& table, WrittenColumns columns,
+                                                   size_t /*key_width*/,
+                                                   const std::optional<std::string>& condition) {
+  return target_.stream({map_to(columns, [](auto& written) { return quote(written.column.name); }),
+                         rows_where(own_rows(table), condition)});
+}
+
+void TargetEngine::provide_index(const TableName& table, const Strings& columns) {
+  target_.execute(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})",
+                              quote(table.table + "_index"), quote(table), quote_list(columns)));
 }
 
 void TargetEngine::rename_table(const TableName& from, const TableName& to) {
@@ -99,13 +121,18 @@ int64_t TargetEngine::copy_rows(const TableShape& table, WrittenColumns key, con
       bindings_of(key), rows);
 }
 
-void TargetEngine::update_from(const TableShape& table, const std::string& from, const Strings& key,
-                               const Strings& columns) {
-  target_.execute(fmt::format(
+int64_t TargetEngine::update_from(const TableShape& table, const std::string& from,
+                                  const Strings& key, const Strings& columns) {
+  return target_.execute(fmt::format(
       "UPDATE {} AS t SET {} FROM {} AS kept WHERE {}", own_rows(table),
       join(columns, ", ", [](auto& name) { return fmt::format("{0} = kept.{0}", quote(name)); }),
-      from,
-      join(key, " AND ", [](auto& name) { return fmt::format("t.{0} = kept.{0}", quote(name)); })));
+      from, same_key(key, "kept")));
+}
+
+std::string TargetEngine::delete_listed(const TableShape& table, const std::string& list,
+                                        const Strings& key) const {
+  return fmt::format("DELETE FROM {0} WHERE ({1}) IN (SELECT {1} FROM {2})", own_rows(table),
+                     quote_list(key), list);
 }
 
 int64_t TargetEngine::execute_together(const Strings& statements) {

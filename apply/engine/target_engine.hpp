@@ -4,6 +4,7 @@
 #include <span>
 
 #include "apply/engine/source_engine.hpp"
+#include "apply/engine/spelling.hpp"
 #include "apply/engine/value_rule.hpp"
 
 namespace synchpoint::apply {
@@ -24,12 +25,6 @@ struct WrittenColumn {
 
 using WrittenColumns = std::span<const WrittenColumn>;
 
-struct ForeignKey {
-  TableName child;
-  TableName parent;
-  bool acts_on_delete = false;  // CASCADE, SET NULL or SET DEFAULT
-};
-
 // A second, bare table that is filled in an empty one's stead, and then takes its place. Its key is
 // built in one go, and any number of connections can fill it unseen.
 class Twin {
@@ -41,6 +36,12 @@ class Twin {
   // that would lose anything that the table has, or disturb a reader.
   virtual bool take_over() = 0;
 };
+
+// "t.a = other.a AND t.b = other.b"
+std::string same_key(const Strings& key, std::string_view other);
+
+// `rows`, and a WHERE clause if there is a condition. That may be a user's, with OR or a comment.
+std::string rows_where(const std::string& rows, const std::optional<std::string>& condition);
 
 // What Apply asks of a target's engine, on one connection that must outlive it. The defaults are
 // standard SQL.
@@ -71,6 +72,15 @@ class TargetEngine {
   // Whether two servers of this engine give a packed value of the type the same meaning.
   virtual bool packs_portably(const ColumnType& /*type*/) const { return false; }
 
+  // Reading back, within a transaction. The `columns` of the rows that meet the condition, or of
+  // all, with every digit and with binary strings in hex. The first `key_width` are a unique key.
+  virtual std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
+                                               size_t key_width,
+                                               const std::optional<std::string>& condition);
+  virtual Spelling spelling(const ColumnType& source, const WrittenColumn& written) const {
+    return spelling_by_kind(source, written.column.type, written.rule);
+  }
+
   // DDL.
   virtual bool ddl_is_transactional() const { return true; }
   virtual void create_schema(const std::string& /*name*/) {}
@@ -85,6 +95,8 @@ class TargetEngine {
   // A unique index of ours, or without a name the primary key.
   virtual void drop_key(const TableShape& table, const std::optional<std::string>& index) = 0;
 
+  // Gives a table of ours an index that is not unique, unless it has it. Not within a transaction.
+  virtual void provide_index(const TableName& table, const Strings& columns);
   // Null if one could not take the table's place. Not within a transaction.
   virtual std::unique_ptr<Twin> create_twin(const TableShape& /*table*/,
                                             const TableName& /*name*/) {
@@ -116,8 +128,11 @@ class TargetEngine {
   int64_t copy_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
                     const std::string& into, const Strings& columns);
   // Sets the `columns` of `table` to those of the row of `from` that has the same key.
-  virtual void update_from(const TableShape& table, const std::string& from, const Strings& key,
-                           const Strings& columns);
+  virtual int64_t update_from(const TableShape& table, const std::string& from, const Strings& key,
+                              const Strings& columns);
+  // The statement that deletes the rows whose keys `list` holds.
+  virtual std::string delete_listed(const TableShape& table, const std::string& list,
+                                    const Strings& key) const;
   // Runs statements that change rows so that foreign keys are checked only after the last.
   virtual int64_t execute_together(const Strings& statements);
   virtual void drop_temporary_table(const std::string& name);

@@ -1,5 +1,6 @@
 #include "apply/mariadb/target.hpp"
 
+#include "apply/mariadb/pages.hpp"
 #include "apply/mariadb/types.hpp"
 #include "common/mariadb/catalog.hpp"
 #include "common/mariadb/dialect.hpp"
@@ -73,6 +74,12 @@ class MariadbTarget final : public TargetEngine {
     return {limit, "the server's max_allowed_packet, which you can raise"};
   }
 
+  std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
+                                       size_t key_width,
+                                       const std::optional<std::string>& condition) override {
+    return read_in_pages(target(), table, columns, key_width, condition);
+  }
+
   bool ddl_is_transactional() const override { return false; }
 
   void create_schema(const std::string& name) override {
@@ -84,7 +91,14 @@ class MariadbTarget final : public TargetEngine {
     target().execute("CREATE DATABASE " + quote(name));
   }
 
-  std::string_view table_options() const override { return " ENGINE=InnoDB ROW_FORMAT=DYNAMIC"; }
+  std::string_view table_options() const override { return kMariadbTableOptions; }
+
+  // MySQL has no IF NOT EXISTS here.
+  void provide_index(const TableName& table, const Strings& columns) override {
+    if (!target().query("SHOW INDEX FROM " + quote(table)).empty()) return;
+    target().execute(
+        fmt::format("CREATE INDEX by_key ON {} ({})", quote(table), quote_list(columns)));
+  }
 
   void retype_column(const TableShape& table, const Column& column,
                      const std::string& declaration) override {
@@ -137,12 +151,19 @@ class MariadbTarget final : public TargetEngine {
                                  bindings_of(columns), rows);
   }
 
-  void update_from(const TableShape& table, const std::string& from, const Strings& key,
-                   const Strings& columns) override {
-    const auto equal = [](auto& name) { return fmt::format("t.{0} = kept.{0}", quote(name)); };
-    target().execute(fmt::format("UPDATE {} AS kept JOIN {} AS t ON {} SET {}", from,
-                                 own_rows(table), join(key, " AND ", equal),
-                                 join(columns, ", ", equal)));
+  int64_t update_from(const TableShape& table, const std::string& from, const Strings& key,
+                      const Strings& columns) override {
+    const auto assign = [](auto& name) { return fmt::format("t.{0} = kept.{0}", quote(name)); };
+    return target().execute(fmt::format("UPDATE {} AS kept JOIN {} AS t ON {} SET {}", from,
+                                        own_rows(table), same_key(key, "kept"),
+                                        join(columns, ", ", assign)));
+  }
+
+  // With a subquery the server would scan, and lock, the whole table.
+  std::string delete_listed(const TableShape& table, const std::string& list,
+                            const Strings& key) const override {
+    return fmt::format("DELETE t FROM {} AS listed STRAIGHT_JOIN {} AS t ON {}", list,
+                       own_rows(table), same_key(key, "listed"));
   }
 
   // Without TEMPORARY the statement would commit the transaction.

@@ -5,6 +5,8 @@
 // The type mapping to MariaDB and MySQL that docs/types.md describes.
 namespace synchpoint::apply {
 
+constexpr std::string_view kMariadbTableOptions = " ENGINE=InnoDB ROW_FORMAT=DYNAMIC";
+
 // `collation` is the server's one that calls no two strings equal.
 Strings mariadb_declarations(const std::vector<NewColumn>& columns, std::string_view collation);
 std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& target,

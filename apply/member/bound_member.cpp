@@ -38,7 +38,7 @@ std::optional<std::string> bind_column(TargetEngine& engine, const MappedColumn&
 }
 
 std::optional<std::string> key_problem(const BoundMember& bound) {
-  const Strings key = map_to(bound.key(), [](auto& written) { return written.column.name; });
+  const Strings key = bound.key_names();
   const bool has_key = any_of(bound.table.unique_keys, [&key](const UniqueKey& unique) {
     return std::is_permutation(key.begin(), key.end(), unique.columns.begin(),
                                unique.columns.end());
@@ -49,6 +49,25 @@ std::optional<std::string> key_problem(const BoundMember& bound) {
 }
 
 }  // namespace
+
+Strings BoundMember::column_names() const {
+  return map_to(columns, [](const WrittenColumn& written) { return written.column.name; });
+}
+
+Strings BoundMember::key_names() const {
+  Strings names = column_names();
+  names.resize(key_width);
+  return names;
+}
+
+BoundMember BoundMember::moved_to(const TableName& name) const {
+  BoundMember moved{{.name = name}, mapping, columns, key_width, by_whole_row};
+  for (WrittenColumn& written : moved.columns) {
+    written.column.sequence.reset();
+    moved.table.columns.push_back(written.column);
+  }
+  return moved;
+}
 
 const Column* find_column(const TargetEngine& engine, const TableShape& table,
                           const std::string& name) {

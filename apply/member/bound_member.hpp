@@ -16,6 +16,10 @@ struct BoundMember {
   Strings extra_columns;      // the target's own
 
   WrittenColumns key() const { return WrittenColumns(columns).first(key_width); }
+  Strings column_names() const;
+  Strings key_names() const;
+  // The same columns in a table of ours that was made from them.
+  BoundMember moved_to(const TableName& name) const;
   // How many of a row's values tell it from the others.
   size_t identity_width() const { return by_whole_row ? columns.size() : key_width; }
 };

@@ -2,9 +2,8 @@
 
 namespace synchpoint::apply {
 
-ColumnType expression_type(Source& source, const Registration& registration,
-                           const MappedColumn& mapped) {
-  auto table = source.connection->dialect().describe(*source.connection, registration.source);
+void examine_expression(Source& source, const Registration& registration, MappedColumn& mapped) {
+  auto table = source.engine->describe(registration.source);
   if (!table) throw UsageError("{} no longer exists", to_string(registration.source));
   // An updated row's old key is all that the CD row has of its old values.
   const bool key_only = mapped.is_key && !registration.identified_by_whole_row();
@@ -14,13 +13,15 @@ ColumnType expression_type(Source& source, const Registration& registration,
   });
   try {
     const ExpressionFacts facts = source.engine->examine_expression(*table, mapped.expression);
-    if (facts.varies && (mapped.is_key || registration.identified_by_whole_row())) {
+    if (facts.varies &&
+        (mapped.is_key || (registration.identified_by_whole_row() && registration.is_captured()))) {
       throw UsageError(
           "the expression for {} gives another value each time, and the rows of {} are found by "
           "that column. Use a default at the target instead.",
           spell(mapped.target_name), to_string(registration.source));
     }
-    return facts.type;
+    mapped.type = facts.type;
+    mapped.comparable = !facts.varies && !facts.reads_more;
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     throw UsageError(

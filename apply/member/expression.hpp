@@ -4,9 +4,8 @@
 
 namespace synchpoint::apply {
 
-// The type of a --column expression as the source now has it. Throws UsageError, with the server's
-// reason, if the expression cannot serve.
-ColumnType expression_type(Source& source, const Registration& registration,
-                           const MappedColumn& mapped);
+// Gives a --column expression its type, as the source now has it, and finds whether it can be
+// compared. Throws UsageError, with the server's reason, if the expression cannot serve.
+void examine_expression(Source& source, const Registration& registration, MappedColumn& mapped);
 
 }  // namespace synchpoint::apply

@@ -69,9 +69,9 @@ std::string unreadable(const Registration& registration, const DatabaseError& er
   const std::string remedy =
       error.fault() == Fault::Denied
           ? fmt::format(
-                "Run GRANT SELECT ON {}, {} TO Apply's role. Under row-level security that needs "
+                "Run GRANT SELECT ON {}{} TO Apply's role. Under row-level security that needs "
                 "BYPASSRLS too.",
-                source, to_string(registration.cd))
+                source, registration.is_captured() ? ", " + to_string(registration.cd) : "")
           : "If a --column expression is the cause, subscribe again with another; otherwise run "
             "'synchpoint-apply refresh'.";
   return fmt::format("cannot read {}: {}. {}", source, error.what(), remedy);

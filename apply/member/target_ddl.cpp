@@ -165,42 +165,57 @@ class TableAlterer {
 
 }  // namespace
 
-void provide_types(Source& source, Target& target, const Member& member, const Mapping& mapping) {
-  if (source.connection->dialect().engine() != target.connection->dialect().engine()) return;
+std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
+                                         const Mapping& mapping) {
   std::vector<int> column_ids;
   for (const MappedColumn& mapped : live_columns(mapping)) {
     const bool is_bare = mapped.type.built_in && !contains(mapped.type.declaration, '.');
     if (mapped.column_id && !is_bare) column_ids.push_back(*mapped.column_id);
   }
-  if (column_ids.empty()) return;
-  target.engine->provide_types(source.engine->type_definitions(member.source, column_ids));
+  if (column_ids.empty()) return {};
+  return source.engine->type_definitions(table, column_ids);
 }
 
-void create_target_table(Source& source, Target& target, const Member& member,
-                         const Mapping& mapping, const Registration& registration) {
+void provide_types(Source& source, Target& target, const Member& member, const Mapping& mapping) {
+  if (source.connection->dialect().engine() != target.connection->dialect().engine()) return;
+  target.engine->provide_types(needed_types(source, member.source, mapping));
+}
+
+std::string create_table_statement(
+    const TableName& name, const Mapping& mapping, const Registration& registration,
+    const TableShape* source,
+    const std::function<Strings(const std::vector<NewColumn>&)>& declare) {
   const Mapping live = live_columns(mapping);
-  const auto original = source.connection->dialect().describe(*source.connection, member.source);
   std::vector<NewColumn> columns = new_columns(live);
   Strings key(registration.key().size());
   for (size_t index = 0; index < live.size(); ++index) {
     const RegisteredColumn* registered = source_column(registration, live[index]);
     if (live[index].is_key && registered != nullptr)
       key.at(registered->key_position - 1) = live[index].target_name;
-    const Column* column =
-        original && live[index].is_plain() ? original->column(*live[index].source_name) : nullptr;
+    const Column* column = source != nullptr && live[index].is_plain()
+                               ? source->column(*live[index].source_name)
+                               : nullptr;
     columns[index].numbered = column != nullptr && column->sequence && !column->nullable;
   }
-  Strings definitions = target.engine->declare(columns);
+
+  Strings definitions = declare(columns);
   for (size_t index = 0; index < columns.size(); ++index) {
     definitions[index] = fmt::format("{} {}{}", quote(columns[index].name), definitions[index],
                                      columns[index].is_key ? " NOT NULL" : "");
   }
   if (!key.empty()) definitions.push_back("PRIMARY KEY (" + quote_list(key) + ")");
+  return fmt::format("CREATE TABLE {} (\n  {}\n)", quote(name), join(definitions, ",\n  "));
+}
 
+void create_target_table(Source& source, Target& target, const Member& member,
+                         const Mapping& mapping, const Registration& registration) {
+  const auto original = source.engine->describe(member.source);
+  const std::string create = create_table_statement(
+      member.target, mapping, registration, original ? &*original : nullptr,
+      [&target](const std::vector<NewColumn>& columns) { return target.engine->declare(columns); });
   target.engine->create_schema(member.target.schema);
   provide_types(source, target, member, mapping);
-  target.connection->execute(fmt::format("CREATE TABLE {} ({}){}", quote(member.target),
-                                         join(definitions, ", "), target.engine->table_options()));
+  target.connection->execute(create + std::string(target.engine->table_options()));
 }
 
 void alter_target_table(Target& target, const Member& member, const Mapping& before,
@@ -271,17 +286,6 @@ void rename_target_table(Target& target, const TableName& from, const TableName&
   target.engine->require_valid_name(to.table);
   target.engine->rename_table(from, to);
   log::info("renamed {} to {}", to_string(from), to_string(to));
-}
-
-TableName stage_table(const Target& target, const std::string& set_name, const TableName& member) {
-  return target.connection->dialect().control_table(
-      fmt::format("stage_{:x}", hash_bytes(quote(set_name) + quote(member))));
-}
-
-void drop_stage_table(Target& target, const std::string& set_name, const TableName& member) {
-  const TableName stage = stage_table(target, set_name, member);
-  if (!target.connection->dialect().table_exists(*target.connection, stage)) return;
-  target.connection->execute("DROP TABLE " + quote(stage));
 }
 
 TableShape require_target_table(Target& target, const TableName& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include "apply/engine/endpoints.hpp"
 #include "apply/member/mapping.hpp"
 #include "common/db/transaction.hpp"
@@ -35,6 +36,14 @@ void provide_types(Source& source, Target& target, const Member& member, const M
 void create_target_table(Source& source, Target& target, const Member& member,
                          const Mapping& mapping, const Registration& registration);
 
+// The statement with which it does that. `source` is null if no column is numbered.
+std::string create_table_statement(
+    const TableName& name, const Mapping& mapping, const Registration& registration,
+    const TableShape* source, const std::function<Strings(const std::vector<NewColumn>&)>& declare);
+// The types that the mapped columns need, the ones that others build on first.
+std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
+                                         const Mapping& mapping);
+
 // Makes the table take `update.mapping` in place of `before`. Drops nothing. Values that do not
 // convert to a new type are erased only if `refresh_follows`.
 void alter_target_table(Target& target, const Member& member, const Mapping& before,
@@ -46,10 +55,6 @@ void require_no_own_column_taken(Target& target, const Member& member, const Map
                                  const MappingUpdate& update);
 
 void rename_target_table(Target& target, const TableName& from, const TableName& to);
-
-// Where a member's copy waits until its siblings have caught up.
-TableName stage_table(const Target& target, const std::string& set_name, const TableName& member);
-void drop_stage_table(Target& target, const std::string& set_name, const TableName& member);
 
 TableShape require_target_table(Target& target, const TableName& name);
 bool holds_rows(Target& target, const TableShape& table);

@@ -4,6 +4,7 @@
 
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
+#include "common/log.hpp"
 #include "common/postgresql/catalog.hpp"
 #include "common/postgresql/dialect.hpp"
 #include "common/ranges.hpp"
@@ -14,6 +15,16 @@ namespace {
 std::string lock_statement(const std::vector<TableName>& tables) {
   return fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE",
                      join(tables, ", ", [](auto& table) { return quote(table); }));
+}
+
+std::string name_array(const std::vector<TableName>& tables) {
+  postgresql::ArrayLiteral array;
+  for (const TableName& table : tables) array.add(quote(table));
+  return std::move(array).finish();
+}
+
+std::vector<TableName> table_names(const RowBatch& rows) {
+  return map_to(rows, [](Row row) { return Fields(row).table_name(); });
 }
 
 class PostgresqlSource final : public SourceEngine {
@@ -31,6 +42,23 @@ class PostgresqlSource final : public SourceEngine {
         role_);
   }
 
+  std::vector<TableName> readable_tables() override {
+    return table_names(source_.query(embedded_sql("postgresql/readable_tables.sql")));
+  }
+
+  std::optional<TableShape> describe(const TableName& table) override {
+    const auto oid = oid_of(table);
+    return oid ? postgresql::describe_by_oid(source_, *oid) : std::nullopt;
+  }
+
+  std::vector<ForeignKey> foreign_keys() override { return postgresql::foreign_keys(source_); }
+
+  int64_t estimate_rows(const Select& select) override {
+    const auto plan = source_.query_value("EXPLAIN (FORMAT JSON) SELECT FROM " + select.from);
+    const double rows = nlohmann::json::parse(plan.value()).at(0).at("Plan").at("Plan Rows");
+    return static_cast<int64_t>(std::min(rows, 1e15));
+  }
+
   std::string own_rows(const TableShape& table) const override {
     return postgresql::own_rows(table);
   }
@@ -42,7 +70,7 @@ class PostgresqlSource final : public SourceEngine {
     source_.execute("SET LOCAL search_path = pg_catalog");  // so that every name has its schema
     const RowBatch rows = source_.query(
         embedded_sql("postgresql/used_types.sql") + embedded_sql("postgresql/type_definitions.sql"),
-        {postgresql::table_oid(source_, table), "{" + ids + "}"});
+        {oid_of(table), "{" + ids + "}"});
     return map_to(rows, [](Row row) {
       Fields fields(row);
       return TypeDefinition{fields.table_name(), fields.text(),
@@ -62,8 +90,10 @@ class PostgresqlSource final : public SourceEngine {
                     quote(table.name.table)));
     const auto oid =
         source_.query_value("SELECT CAST(to_regclass('pg_temp.synchpoint_expression') AS oid)");
+    const RowBatch facts = source_.query(embedded_sql("postgresql/view_varies.sql"), {oid});
+    Fields fields(facts[0]);
     return {postgresql::describe_by_oid(source_, oid.value_or("0")).value().columns.at(0).type,
-            source_.query_flag(embedded_sql("postgresql/view_varies.sql"), {oid})};
+            fields.flag(), fields.flag()};
   }
 
   // A CD table's statistics are always out of date, and mislead the planner into sorting.
@@ -75,10 +105,19 @@ class PostgresqlSource final : public SourceEngine {
                               {registration.writer_horizon, quote(registration.source)});
   }
 
+  // LOCK refuses materialized views and foreign tables, and a role that may read only some columns.
+  std::vector<TableName> lockable(const std::vector<TableName>& tables) override {
+    return table_names(source_.query(
+        "SELECT nspname, relname FROM unnest(CAST(? AS text[])) AS given (name) "
+        "JOIN pg_class c ON c.oid = to_regclass(name) JOIN pg_namespace n ON n.oid = relnamespace "
+        "WHERE relkind IN ('r', 'p', 'v') AND has_table_privilege(c.oid, 'SELECT')",
+        {name_array(tables)}));
+  }
+
   // LOCK takes no snapshot. To one taken earlier, a table that was truncated or rewritten since
   // would look empty.
   std::string take_snapshot(const std::vector<TableName>& tables) override {
-    source_.execute(lock_statement(tables));
+    if (!tables.empty()) source_.execute(lock_statement(tables));
     return source_.query_value("SELECT CAST(pg_current_snapshot() AS text)").value_or("");
   }
 
@@ -89,7 +128,7 @@ class PostgresqlSource final : public SourceEngine {
   // DDL that waits for the first connection would keep this one waiting in turn.
   void join_snapshot(const std::string& name, const std::vector<TableName>& tables) override {
     source_.execute("SET TRANSACTION SNAPSHOT " + source_.dialect().literal(name));
-    source_.execute(lock_statement(tables) + " NOWAIT");
+    if (!tables.empty()) source_.execute(lock_statement(tables) + " NOWAIT");
   }
 
   // By ranges of pages, the same in each partition.
@@ -113,12 +152,71 @@ class PostgresqlSource final : public SourceEngine {
     return conditions;
   }
 
+  // A rewrite moves rows, and gives the table another file.
+  std::string storage_signature(const TableName& table) override {
+    return source_
+        .query_value(
+            "SELECT concat(pg_relation_filenode(root), (SELECT "
+            "array_agg(pg_relation_filenode(relid) "
+            "ORDER BY relid) FROM pg_partition_tree(root))) FROM to_regclass(?) AS root",
+            {quote(table)})
+        .value_or("");
+  }
+
+  bool follows(const std::string& snapshot, const std::string& earlier) override {
+    return source_.query_flag(
+        "SELECT pg_snapshot_xmax(a) BETWEEN pg_snapshot_xmax(b) AND "
+        "pg_snapshot_xmax(pg_current_snapshot()) "
+        "AND NOT EXISTS (SELECT FROM pg_snapshot_xip(a) AS open (id) WHERE "
+        "pg_visible_in_snapshot(id, b)) "
+        "FROM CAST(? AS pg_snapshot) AS a, CAST(? AS pg_snapshot) AS b",
+        {snapshot, earlier});
+  }
+
+  // On a copy of Capture's slot, which a Capture that starts meanwhile must find free.
+  bool is_captured_to_the_end(const std::vector<TableName>& tables) override {
+    const std::string copy = "synchpoint_glance_" + random_token();
+    try {
+      if (!source_.query_flag(
+              "SELECT pg_copy_logical_replication_slot(s.slot_name, CAST(? AS name), true) IS NOT "
+              "NULL "
+              "FROM pg_replication_slots s, asn.ibmsnap_restart r "
+              "WHERE s.slot_name = 'synchpoint_' || s.datoid AND s.database = current_database() "
+              "AND s.confirmed_flush_lsn <= CAST(r.log_position AS pg_lsn)",
+              {copy})) {
+        return false;
+      }
+      const bool nothing_unread = source_.query_flag(embedded_sql("postgresql/unread_changes.sql"),
+                                                     {name_array(tables), copy});
+      drop_slot(copy);
+      return nothing_unread;
+    } catch (const DatabaseError& error) {
+      if (error.fault() == Fault::ConnectionLost) throw;
+      log::debug("cannot look at the log: {}", error.what());
+      drop_slot(copy);
+      return false;
+    }
+  }
+
   std::string unseen_by(const std::string& snapshot) const override {
     return fmt::format("NOT pg_visible_in_snapshot(CAST(CAST(ibmsnap_uowid AS text) AS xid8), {})",
                        source_.dialect().literal(snapshot));
   }
 
  private:
+  std::optional<std::string> oid_of(const TableName& table) {
+    return source_.query_value(
+        "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+        "WHERE nspname = CAST(? AS name) AND relname = CAST(? AS name)",
+        {table.schema, table.table});
+  }
+
+  void drop_slot(const std::string& name) {
+    source_.query(
+        "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = ?",
+        {name});
+  }
+
   Connection& source_;
   // Asked at once: after a refusal the transaction answers nothing.
   std::string role_ = source_.query_value("SELECT quote_ident(current_user)").value_or("");

@@ -6,6 +6,8 @@
 
 namespace synchpoint::apply {
 
+Strings postgresql_declarations(const std::vector<NewColumn>& columns);
+
 std::unique_ptr<TargetEngine> postgresql_target(Connection& target);
 
 }  // namespace synchpoint::apply

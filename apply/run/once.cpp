@@ -2,6 +2,7 @@
 
 #include "apply/run/run.hpp"
 #include "apply/run/worker.hpp"
+#include "apply/validate/schedule.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
 
@@ -15,6 +16,7 @@ constexpr Duration kPoll{20};
 // One set's way to its goal.
 struct Errand {
   std::string set_name;
+  bool recopy;  // its refresh-only members are still to be copied
   std::optional<std::string> tracer;
   std::optional<Position> goal;  // for Goal::Committed, known once Capture has met the tracer
   Deadline patience;             // renewed by any progress
@@ -33,14 +35,22 @@ class OnceRun {
         worker_(request.target, request.source) {}
 
   ExitCode run() {
-    if (goal_ != Goal::Refreshed)
-      lock_ = await_lock(*target_.connection, filter_.lock_name(), kDyingSessionWait);
+    const bool is_a_run = goal_ == Goal::Captured || goal_ == Goal::Committed;
+    if (is_a_run) lock_ = await_lock(*target_.connection, filter_.lock_name(), kDyingSessionWait);
     if (!lock_ && goal_ == Goal::Captured) {
       throw TryLater("another Apply is running qualifier {} on {}", filter_.qualifier(),
                      request_.target.label());
     }
     std::list<Errand> errands;
-    for (const SubscriptionSet& set : filter_.read(target_)) errands.push_back({set.name});
+    for (const SubscriptionSet& set : filter_.read(target_))
+      errands.push_back({set.name, is_a_run && set.has_refresh_only_member});
+    run_errands(std::move(errands));
+    if (goal_ == Goal::Captured) run_validations();
+    return worst_;
+  }
+
+ private:
+  void run_errands(std::list<Errand> errands) {
     while (true) {
       progressed_ = false;
       const std::vector<SubscriptionSet> sets = filter_.read(target_);
@@ -48,12 +58,28 @@ class OnceRun {
         const SubscriptionSet* set = find_by(sets, &SubscriptionSet::name, errand.set_name);
         return set == nullptr || take_turn(errand, *set);
       });
-      if (errands.empty()) return worst_;
+      if (errands.empty()) return;
       pause_for(progressed_ ? Duration::zero() : kPoll);
     }
   }
 
- private:
+  void run_validations() {
+    for (const SubscriptionSet& set : filter_.read(target_)) {
+      if (!set.is_due_for_validation()) continue;
+      target_.control.note_validation(set.name);
+      const ExitCode code = validate_as_scheduled(request_.choice_of(set.name), request_.wait);
+      if (code == ExitCode::Differences && set.auto_repair) {
+        run_errands({{set.name, false}});
+      } else if (code != ExitCode::Done) {
+        note_code(code);
+      }
+    }
+  }
+
+  void note_code(ExitCode code) {
+    if (worst_ == ExitCode::Done || code < worst_) worst_ = code;
+  }
+
   // Returns whether the errand has ended, well or badly.
   bool take_turn(Errand& errand, const SubscriptionSet& set) {
     bool connected = false;
@@ -82,6 +108,11 @@ class OnceRun {
 
   void watch_source(Errand& errand, const SubscriptionSet& set, Source& source) {
     if (errand.goal) return;
+    if (!set.has_captured_member) {
+      errand.goal = Position();
+      errand.patience = Deadline(request_.wait);
+      return;
+    }
     const SourceProgress progress = source.control.progress();
     const Position captured = progress.synchpoint;
     errand.doubtful =
@@ -101,7 +132,7 @@ class OnceRun {
   // A daemon that holds the qualifier does the work. We step in, under the set's own lock, only to
   // hear a failure at first hand, or if the daemon does not get to this set.
   bool leaves_it_to_daemon(const Errand& errand, const SubscriptionSet& set) {
-    if (goal_ != Goal::Committed) return false;
+    if (goal_ != Goal::Committed || errand.recopy || !set.has_captured_member) return false;
     if (!lock_)
       lock_ = target_.connection->dialect().try_lock(*target_.connection, filter_.lock_name());
     return !lock_ && set.status != SetStatus::Failed && !errand.doubtful &&
@@ -113,8 +144,11 @@ class OnceRun {
       errand.patience = Deadline(request_.wait);
     }
     if (leaves_it_to_daemon(errand, set)) return errand.goal && set.has_reached(*errand.goal);
-    const CycleResult result =
-        worker_.run_cycle(set, {.record_idle = errand.goal.has_value(), .jobs = request_.jobs});
+    if (goal_ == Goal::Logged && !set.has_unloaded_member) return true;
+    const CycleResult result = worker_.run_cycle(
+        set,
+        {.record_idle = errand.goal.has_value(), .jobs = request_.jobs, .recopy = errand.recopy});
+    errand.recopy = errand.recopy && !result.recopied;
     if (result.kind == Kind::Current && errand.goal) return true;
     if (result.kind == Kind::Advanced) {
       progressed_ = true;
@@ -138,7 +172,7 @@ class OnceRun {
 
   bool give_up(const SubscriptionSet& set, const Error& error) {
     log::error("set {}: {}", set.name, error.what());
-    if (worst_ == ExitCode::Done || error.code() < worst_) worst_ = error.code();
+    note_code(error.code());
     return true;
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apply/engine/endpoints.hpp"
+#include "apply/define/chosen_set.hpp"
 
 namespace synchpoint::apply {
 
@@ -12,6 +12,8 @@ struct RunRequest {
   std::optional<std::string> set;
   Duration wait;  // for Capture's answer
   size_t jobs;
+
+  SetChoice choice_of(const std::string& set_name) const { return {target, source, set_name}; }
 };
 
 // The sets that a request names.
@@ -36,6 +38,7 @@ enum class Goal {
   Captured,   // what Capture has committed by now
   Committed,  // what the source has committed by now
   Refreshed,  // as Captured, for a set whose refresh the user has just ordered
+  Logged,     // the end of such a refresh, and no change beyond it
 };
 
 // Runs each set until it has reached the goal. One that fails or must wait does not hold up the

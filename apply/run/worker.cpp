@@ -1,13 +1,14 @@
 #include "apply/run/worker.hpp"
 
+#include "apply/refresh/mend.hpp"
 #include "common/log.hpp"
 
 namespace synchpoint::apply {
 
 Source& Worker::source_of(const SubscriptionSet& set) {
-  std::unique_ptr<Source>& source = sources_[set.source_address];
+  std::unique_ptr<Source>& source = sources_[{set.source_address, source_use(set)}];
   if (!source) {
-    source = std::make_unique<Source>(source_address(set, source_address_));
+    source = std::make_unique<Source>(source_address(set, source_address_), source_use(set));
     caches_.clear();  // it may have been restored meanwhile
   }
   return *source;
@@ -24,12 +25,17 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
     disconnect(set);
     options.detail = ErrorDetail::Row;
     return run_cycle(set, options);
+  } catch (const MendRefused& refusal) {
+    disconnect(set);
+    Target target(target_address_);
+    withdraw_mends(target, set.name, refusal);
+    return {CycleResult::Kind::Advanced};
   }
 }
 
 void Worker::disconnect(const SubscriptionSet& set) {
   target_.reset();
-  sources_.erase(set.source_address);
+  sources_.erase({set.source_address, source_use(set)});
   caches_.erase(set.name);
 }
 

@@ -20,8 +20,9 @@ class Worker {
   Address target_address_;
   std::optional<Address> source_address_;
   std::unique_ptr<Target> target_;
-  std::map<std::string, std::unique_ptr<Source>> sources_;  // by remembered address
-  std::map<std::string, ShapeCache> caches_;                // by set
+  std::map<std::pair<std::string, SourceUse>, std::unique_ptr<Source>>
+      sources_;                               // by remembered address
+  std::map<std::string, ShapeCache> caches_;  // by set
 };
 
 // Records in the set's row, and with `add_to_trail` in the trail, that a cycle has failed.

@@ -69,9 +69,7 @@ class SqliteTarget final : public TargetEngine {
   std::string fold_table(const std::string& name) const override { return to_lower(name); }
 
   Strings declare(const std::vector<NewColumn>& columns) override {
-    return map_to(columns, [](const NewColumn& column) -> std::string {
-      return declaration_for(column.type);
-    });
+    return sqlite_declarations(columns);
   }
 
   std::optional<ValueRule> rule_for(const ColumnType& source, const Column& column) override {
@@ -81,6 +79,32 @@ class SqliteTarget final : public TargetEngine {
   }
 
   std::string_view exact_collation() const override { return "BINARY"; }
+
+  // The driver gives a float 15 digits, and takes a column's declared type for that of its values.
+  std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
+                                       size_t /*key_width*/,
+                                       const std::optional<std::string>& condition) override {
+    const auto exactly = [](const WrittenColumn& written) {
+      return fmt::format(
+          "CASE typeof({0}) WHEN 'real' THEN printf('%!.20e', {0}) WHEN 'blob' THEN '\\x' || "
+          "lower(hex({0})) ELSE {1}({0}) END",
+          quote(written.column.name),
+          written.rule.form == ValueRule::Form::Bytes ? "'text ' || " : "");
+    };
+    return target().stream({map_to(columns, exactly), rows_where(own_rows(table), condition)});
+  }
+
+  // A number is stored as an integer or a float, whichever the affinity and the value make it.
+  Spelling spelling(const ColumnType& source, const WrittenColumn& written) const override {
+    const TypeKind affinity = written.column.type.kind;
+    if (affinity != TypeKind::Text && source.kind == TypeKind::Float) return Spelling::Double;
+    if (affinity != TypeKind::Text && affinity != TypeKind::Binary &&
+        source.kind == TypeKind::Decimal) {
+      return Spelling::Rounded;
+    }
+    if (affinity == TypeKind::Float && source.kind == TypeKind::Integer) return Spelling::Double;
+    return TargetEngine::spelling(source, written);
+  }
 
   void retype_column(const TableShape& table, const Column& column,
                      const std::string& declaration) override {
@@ -146,6 +170,11 @@ class SqliteTarget final : public TargetEngine {
 };
 
 }  // namespace
+
+Strings sqlite_declarations(const std::vector<NewColumn>& columns) {
+  return map_to(
+      columns, [](const NewColumn& column) -> std::string { return declaration_for(column.type); });
+}
 
 std::unique_ptr<TargetEngine> sqlite_target(Connection& target) {
   return std::make_unique<SqliteTarget>(target);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "apply/write/spool.hpp"
 #include "common/control/registration.hpp"
 
 namespace synchpoint::apply {
@@ -29,6 +30,13 @@ class Change {
   Row row_;
   size_t value_count_;
 };
+
+template <typename Visit>
+void for_each_change(const Spool& changes, size_t value_count, Visit visit) {
+  for (size_t index = 0; const SharedBatch batch = changes.batch(index); ++index) {
+    for (const Row row : *batch) visit(Change(row, value_count));
+  }
+}
 
 inline bool same_fields(Row a, Row b, size_t width) {
   for (size_t column = 0; column < width; ++column) {

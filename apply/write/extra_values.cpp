@@ -7,7 +7,7 @@ namespace synchpoint::apply {
 ExtraValues::ExtraValues(Target& target, const BoundMember& member)
     : target_(&target),
       member_(&member),
-      key_(map_to(member.key(), [](auto& written) { return written.column.name; })),
+      key_(member.key_names()),
       extras_(member.extra_columns),
       columns_(key_) {
   // An identity may refuse to be updated, so it numbers the rows afresh.
@@ -27,11 +27,11 @@ void ExtraValues::keep(TableWriter& writer, Rows keys) {
   if (!table_.empty()) writer.copy_aside(keys, table_, columns_);
 }
 
-void ExtraValues::keep_all() {
+void ExtraValues::keep_all(const std::optional<std::string>& condition) {
   if (table_.empty()) return;
-  target_->connection->execute(fmt::format("INSERT INTO {} SELECT {} FROM {}", table_,
-                                           quote_list(columns_),
-                                           target_->engine->own_rows(member_->table)));
+  target_->connection->execute(
+      fmt::format("INSERT INTO {} SELECT {} FROM {}", table_, quote_list(columns_),
+                  rows_where(target_->engine->own_rows(member_->table), condition)));
 }
 
 void ExtraValues::restore() {

@@ -11,7 +11,7 @@ class ExtraValues {
   ExtraValues(Target& target, const BoundMember& member);
 
   void keep(TableWriter& writer, Rows keys);
-  void keep_all();
+  void keep_all(const std::optional<std::string>& condition = {});
   void restore();
 
  private:

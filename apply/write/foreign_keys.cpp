@@ -40,17 +40,21 @@ bool ForeignKeys::has_cycle(const std::vector<TableName>& tables) const {
   return false;
 }
 
+void ForeignKeys::require_no_cascade(TargetEngine& engine, const TableName& parent,
+                                     const std::vector<TableName>& tables) const {
+  for (const ForeignKey& key : keys_) {
+    if (!key.acts_on_delete || key.parent != parent || contains(tables, key.child)) continue;
+    throw MemberError(parent,
+                      fmt::format("deleting its rows would cascade to {}. Change that foreign key, "
+                                  "or let Apply suspend it: {}",
+                                  to_string(key.child), engine.how_to_suspend_constraints()));
+  }
+}
+
 int64_t ForeignKeys::empty_tables(TargetEngine& engine,
                                   const std::vector<const TableShape*>& tables) const {
   const std::vector<TableName> names = map_to(tables, &TableShape::name);
-  for (const ForeignKey& key : keys_) {
-    if (!key.acts_on_delete || !contains(names, key.parent) || contains(names, key.child)) continue;
-    throw MemberError(
-        key.parent,
-        fmt::format(
-            "emptying it would cascade to {}. Change that foreign key, or let Apply suspend it: {}",
-            to_string(key.child), engine.how_to_suspend_constraints()));
-  }
+  for (const TableName& name : names) require_no_cascade(engine, name, names);
   try {
     // Not TRUNCATE: that commits on MariaDB, and on PostgreSQL empties a table for older snapshots.
     return engine.execute_together(map_to(tables, [&engine](const TableShape* table) {

@@ -15,6 +15,10 @@ class ForeignKeys {
   // Whether that order leaves a child before its parent.
   bool has_cycle(const std::vector<TableName>& tables) const;
 
+  // Throws MemberError if deleting rows of `parent` would cascade beyond `tables`.
+  void require_no_cascade(TargetEngine& engine, const TableName& parent,
+                          const std::vector<TableName>& tables) const;
+
   // Deletes all rows of the tables, and returns their number. Throws MemberError if that would
   // cascade to another table.
   int64_t empty_tables(TargetEngine& engine, const std::vector<const TableShape*>& tables) const;

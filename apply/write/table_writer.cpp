@@ -10,12 +10,6 @@
 namespace synchpoint::apply {
 namespace {
 
-std::string show(Field value) {
-  constexpr size_t kShownBytes = 80;
-  if (!value) return "NULL";
-  return std::string(clip(*value, kShownBytes)) + (value->size() > kShownBytes ? "..." : "");
-}
-
 std::vector<size_t> indexes(size_t from, size_t to) {
   std::vector<size_t> all(to - from);
   std::iota(all.begin(), all.end(), from);
@@ -44,7 +38,7 @@ std::string TableWriter::describe_row(Row row) const {
   return fmt::format(
       "{} ({}) = ({})", key_.empty() ? "row" : "key",
       join(shown, ", ", [&](size_t i) { return spell(member_.columns[i].column.name); }),
-      join(shown, ", ", [&](size_t i) { return show(row[i]); }));
+      join(shown, ", ", [&](size_t i) { return show_value(row[i]); }));
 }
 
 void TableWriter::refuse(Row row, size_t column, const std::string& objection) const {
@@ -55,7 +49,8 @@ void TableWriter::refuse(Row row, size_t column, const std::string& objection) c
           "{}: column {} ({}) cannot hold {}: {}. Change the column's type, or map the value "
           "with: synchpoint-apply subscribe ... --column '{}=EXPRESSION'",
           describe_row(row), spell(target.name), target.type.declaration,
-          row[column] ? enquote(show(row[column]), '\'') : "NULL", objection, spell(target.name)),
+          row[column] ? enquote(show_value(row[column]), '\'') : "NULL", objection,
+          spell(target.name)),
       Fault::BadValue, "22000");
 }
 
@@ -144,10 +139,10 @@ BulkInsert TableWriter::bulk_insert(const TableName& into) const {
           map_to(member_.columns, [](auto& written) { return written.rule.binding; })};
 }
 
-void TableWriter::insert(Rows rows) {
+void TableWriter::insert(Rows rows, const TableName& into) {
   for (const Row row : rows) note_numbers(row);
-  send(rows, all_, [this](const RowBatch& batch) {
-    target_.connection->insert(bulk_insert(member_.table.name), batch);
+  send(rows, all_, [&](const RowBatch& batch) {
+    target_.connection->insert(bulk_insert(into), batch);
     return 0;
   });
 }
@@ -167,10 +162,15 @@ bool TableWriter::can_pass_packed(const Connection& source) const {
   });
 }
 
-int64_t TableWriter::load(Connection& source, Select select, const TableName& into) {
+int64_t TableWriter::load(Connection& source, Select select, const TableName& into,
+                          Progress& progress) {
+  select.packed = can_pass_packed(source);
+  return load(*source.stream(select), into, progress, select.packed);
+}
+
+int64_t TableWriter::load(RowStream& rows, const TableName& into, Progress& progress, bool packed) {
   BulkInsert bulk = bulk_insert(into);
-  select.packed = bulk.packed = can_pass_packed(source);
-  const auto stream = source.stream(select);
+  bulk.packed = packed;
   const auto guarded = [this](auto step) {
     try {
       step();
@@ -183,7 +183,7 @@ int64_t TableWriter::load(Connection& source, Select select, const TableName& in
   if (detail_ == ErrorDetail::Batch) guarded([&] { loader = target_.connection->load(bulk); });
   int64_t loaded = 0;
   RowBatch converted(all_.size());
-  for (RowBatch batch; stream->next(batch); loaded += static_cast<int64_t>(batch.size())) {
+  for (RowBatch batch; rows.next(batch); loaded += static_cast<int64_t>(batch.size())) {
     if (bulk.packed) {
       // In text, as Capture has it, a row can be twice as large.
       if (batch.memory() > row_limit_.first / 2)
@@ -194,11 +194,12 @@ int64_t TableWriter::load(Connection& source, Select select, const TableName& in
       for (const Row row : batch) convert(row, all_, converted);
       guarded([&] { loader->add(converted); });
     } else {
-      send(map_to(batch, std::identity()), all_, [&](const RowBatch& rows) {
-        target_.connection->insert(bulk, rows);
+      send(map_to(batch, std::identity()), all_, [&](const RowBatch& some) {
+        target_.connection->insert(bulk, some);
         return 0;
       });
     }
+    progress.add(batch.size());
     fault_point("refresh-batch");
     throw_if_stop_requested();
   }

@@ -6,6 +6,7 @@
 #include "apply/engine/endpoints.hpp"
 #include "apply/member/bound_member.hpp"
 #include "apply/member/member_error.hpp"
+#include "common/progress.hpp"
 
 namespace synchpoint::apply {
 
@@ -20,10 +21,12 @@ class TableWriter {
 
   const BoundMember& member() const { return member_; }
 
-  void insert(Rows rows);
+  void insert(Rows rows) { insert(rows, member_.table.name); }
+  void insert(Rows rows, const TableName& into);
   // Inserts all that the source selects, in one statement where the engine can; `into` is the table
   // or its stage. It leaves the sequences to advance_sequences().
-  int64_t load(Connection& source, Select select, const TableName& into);
+  int64_t load(Connection& source, Select select, const TableName& into, Progress& progress);
+  int64_t load(RowStream& rows, const TableName& into, Progress& progress, bool packed = false);
   // These return the number of rows that they found.
   int64_t update(Rows rows);
   int64_t move(Row old_key, Row values);

@@ -61,6 +61,8 @@ struct Registration {
   std::string fingerprint;                    // the engine's notes on the table; Capture's alone
   std::vector<RegisteredColumn> columns;
 
+  // If not, this only describes a table or view that is read whole each time.
+  bool is_captured() const { return id != 0; }
   // The live columns of the key, in its order.
   Strings key() const;
   const RegisteredColumn* live_column(int column_id) const;

@@ -67,6 +67,12 @@ struct UniqueKey {
 // From a row for each column of each key: the index, primary, deferrable and the column's name.
 std::vector<UniqueKey> read_unique_keys(const RowBatch& rows);
 
+struct ForeignKey {
+  TableName child;
+  TableName parent;
+  bool acts_on_delete = false;  // CASCADE, SET NULL or SET DEFAULT
+};
+
 // A table as its catalogue describes it.
 struct TableShape {
   TableName name;

@@ -1,6 +1,7 @@
 #include "common/postgresql/catalog.hpp"
 
 #include "common/embedded_sql.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint::postgresql {
 namespace {
@@ -106,6 +107,13 @@ std::optional<TableShape> describe_by_oid(Connection& connection, const std::str
 }
 
 int64_t log_type_id(int64_t type_oid) { return type_oid == Varchar ? Text : type_oid; }
+
+std::vector<ForeignKey> foreign_keys(Connection& connection) {
+  return map_to(connection.query(embedded_sql("postgresql/foreign_keys.sql")), [](Row row) {
+    Fields fields(row);
+    return ForeignKey{fields.table_name(), fields.table_name(), fields.flag()};
+  });
+}
 
 Strings search_path(Connection& connection) {
   return connection.query_column("SELECT unnest(current_schemas(false))");

@@ -14,6 +14,8 @@ std::optional<TableShape> describe_by_oid(Connection& connection, const std::str
 // A type's OID, but one for varchar and text: changing between them alters no value.
 int64_t log_type_id(int64_t type_oid);
 
+std::vector<ForeignKey> foreign_keys(Connection& connection);
+
 // The schemas in which this session looks for a bare name.
 Strings search_path(Connection& connection);
 

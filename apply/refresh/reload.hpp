@@ -1,6 +1,6 @@
 #pragma once
 
-// How a refresh meets the stream.
+// How a refresh of whole tables meets the stream.
 //
 //   1. Capture has answered the member's CAPSTART, so every later commit is in the CD table. The
 //      transactions that were writing the table before that are waited out.
@@ -14,14 +14,21 @@
 // tracer moves it into place. Either way the rows commit with the member's new state, so an
 // interrupted copy leaves the old rows and a member that still needs its refresh. Stage
 // tables are filled before that transaction, and so can be filled side by side.
+//
+// A differential refresh is the same, but stages only what differs from the target's rows.
 
-#include "apply/cycle/set_in_hand.hpp"
 #include "apply/cycle/survey.hpp"
-#include "apply/member/bound_member.hpp"
+#include "apply/refresh/job.hpp"
 
 namespace synchpoint::apply {
 
-// Copies the members that need it, or says what that waits for.
-CycleResult refresh_members(SetInHand& hand, Survey& survey, const CycleOptions& options);
+// Refreshes the members that want a reload. Throws NotReady.
+void reload_members(SetInHand& hand, Survey& survey, const CycleOptions& options);
+
+// The same for refresh-only members, which have no stream to meet.
+void reload_uncaptured(SetInHand& hand, Jobs jobs, const CycleOptions& options);
+
+// Moves staged copies into place, in the transaction that brings the set past their tracer.
+void show_staged_copies(SetInHand& hand, Jobs& jobs);
 
 }  // namespace synchpoint::apply

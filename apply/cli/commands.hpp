@@ -1,0 +1,19 @@
+// Apply's commands, with their flags and help.
+#pragma once
+
+#include "common/cli/program.hpp"
+
+namespace synchpoint::apply {
+
+Command subscribe_command();
+Command unsubscribe_command();
+Command park_command();
+Command resume_command();
+Command run_command();
+Command refresh_command();
+Command validate_command();
+Command snapshot_command();
+Command load_command();
+Command release_command();
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,59 @@
+#include "apply/cli/flags.hpp"
+
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr int64_t kDefaultWaitSeconds = 30;
+constexpr int64_t kDefaultJobs = 2;
+
+}  // namespace
+
+Flag shared_flag(std::string_view name) {
+  static const std::vector<Flag> kFlags{
+      {"target", "URL", "the target database (or SYNCHPOINT_TARGET)"},
+      {"source", "URL", "in place of the address that is remembered"},
+      {"set", "NAME", "the subscription set"},
+      {"qualifier", "NAME", "which Apply runs the set (default)"},
+      {"wait", "SECONDS", "how long to wait for Capture's answer (30)"},
+      {"jobs", "N", "how many tables, or parts of one, to copy at once (2)"},
+      {"replace", "", "replace the rows that existing target tables hold"},
+      {"target-schema", "NAME", "put the target tables in this schema"},
+      {"target-prefix", "TEXT", "begin the target tables' names with this"},
+      {"lowercase-names", "", "give tables and columns lower-case names"},
+      {"exclude-column", "TABLE.COLUMN", "leave a column out", true},
+      {"column", "NAME=EXPRESSION", "add or replace a column, in the source's SQL", true},
+      {"from", "FOLDER", "the snapshot"}};
+  return *find_by(kFlags, &Flag::name, name);
+}
+
+void refuse_together(const Arguments& arguments, const std::string& one, const std::string& other) {
+  if (arguments.has(one) && arguments.has(other))
+    throw UsageError("give --{} or --{}, not both", one, other);
+}
+
+Duration wait_of(const Arguments& arguments) {
+  return std::chrono::seconds(arguments.number("wait", 0).value_or(kDefaultWaitSeconds));
+}
+
+RunRequest run_request(const Arguments& arguments) {
+  return {arguments.address("target"),
+          arguments.optional_address("source"),
+          arguments.optional("qualifier"),
+          arguments.optional("set"),
+          wait_of(arguments),
+          static_cast<size_t>(arguments.number("jobs", 1).value_or(kDefaultJobs))};
+}
+
+SetChoice set_choice(const Arguments& arguments) {
+  return {arguments.address("target"), arguments.optional_address("source"),
+          arguments.required("set"), arguments.tables(), arguments.has("source")};
+}
+
+TableRequest table_request(const Arguments& arguments) {
+  return {arguments.required_selection(), arguments.has("refresh-only"),
+          arguments.all("exclude-column"), arguments.all("column")};
+}
+
+}  // namespace synchpoint::apply

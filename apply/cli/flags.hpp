@@ -1,0 +1,20 @@
+// The flags that several commands have, and what they stand for.
+#pragma once
+
+#include "apply/define/request.hpp"
+#include "apply/run/run.hpp"
+#include "common/cli/program.hpp"
+
+namespace synchpoint::apply {
+
+// By its name.
+Flag shared_flag(std::string_view name);
+
+void refuse_together(const Arguments& arguments, const std::string& one, const std::string& other);
+
+Duration wait_of(const Arguments& arguments);
+RunRequest run_request(const Arguments& arguments);
+SetChoice set_choice(const Arguments& arguments);
+TableRequest table_request(const Arguments& arguments);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,157 @@
+#include "apply/compare/comparison.hpp"
+
+#include <future>
+#include "apply/compare/matcher.hpp"
+#include "apply/write/change.hpp"
+#include "common/fault_point.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+template <typename Visit>
+void read_all(RowStream& stream, Progress& progress, const std::stop_token& stop, Visit visit) {
+  for (RowBatch batch; stream.next(batch); throw_if_stop_requested()) {
+    if (stop.stop_requested()) return;
+    for (const Row row : batch) visit(row);
+    progress.add(batch.size());
+  }
+}
+
+}  // namespace
+
+Comparison::Comparison(Source& source, Target& target, const BoundMember& member, Select rows,
+                       std::optional<Subset> subset)
+    : source_(source),
+      target_(target),
+      member_(member),
+      rows_(std::move(rows)),
+      subset_(std::move(subset)),
+      imager_(*target.engine, member) {}
+
+Select Comparison::source_select() const {
+  return subset_ ? Select{rows_.columns, rows_where(rows_.from, subset_->source_where)} : rows_;
+}
+
+// If one side fails, the other is abandoned.
+void Comparison::read_both(Progress& progress, const Visit& at_source, const Visit& at_target) {
+  std::stop_source stop;
+  const auto read_side = [&](const Visit& visit, auto open) {
+    try {
+      RowImager imager = imager_;
+      read_all(*open(), progress, stop.get_token(), [&](Row row) { visit(imager, row); });
+    } catch (...) {
+      stop.request_stop();
+      throw;
+    }
+  };
+  std::future<void> source = std::async(std::launch::async, [&] {
+    read_side(at_source, [this] { return source_.connection->stream(source_select()); });
+  });
+  read_side(at_target, [this] {
+    return target_.engine->read_rows(member_.table, member_.columns, member_.key_width,
+                                     subset_ ? std::optional(subset_->target_where) : std::nullopt);
+  });
+  source.get();
+}
+
+Comparison::Visit Comparison::keeper(std::optional<GroupedRows>& rows) {
+  rows.emplace(choice_->groups(), member_.columns.size());
+  return [this, &rows](RowImager& imager, Row row) {
+    if (const auto group = choice_->group_of(imager.identity_of(row))) rows->add(*group, row);
+  };
+}
+
+bool Comparison::read(bool with_equal_rows) {
+  with_equal_rows_ = with_equal_rows;
+  const std::string name = to_string(member_.table.name);
+  const int64_t expected = source_.engine->estimate_rows(source_select());
+  int64_t rows_of_both = 0;
+  {
+    BucketSums at_source(expected);
+    BucketSums at_target(expected);
+    const auto summer = [width = member_.columns.size()](BucketSums& sums) {
+      return [width, &sums](RowImager& imager, Row row) {
+        sums.add(imager.image_of(row), row.bytes(width).size() + width * sizeof(uint32_t));
+      };
+    };
+    Progress progress("comparing both sides of " + name, 2 * expected);
+    read_both(progress, summer(at_source), summer(at_target));
+    choice_.emplace(at_source, at_target, with_equal_rows);
+    source_rows_ = at_source.rows();
+    rows_of_both = at_source.rows() + at_target.rows();
+  }
+  fault_point("compare-after-sums");
+  if (choice_->groups() == 0) return false;
+
+  Progress progress("finding the differences of " + name, rows_of_both);
+  read_both(progress, keeper(at_source_), keeper(at_target_));
+  at_source_->close();
+  at_target_->close();
+  if (subset_) find_strays();
+  return true;
+}
+
+// A row that only the target's subset has may be at the source still, outside its subset.
+void Comparison::find_strays() {
+  constexpr size_t kFilterBits = size_t{1} << 24;
+  std::vector<bool> maybe_extra(kFilterBits);
+  const auto bit_of = [](RowImager& imager, Row row) {
+    return hash_bytes(imager.identity_of(row)) % kFilterBits;
+  };
+  bool any_extra = false;
+  RowImager imager = imager_;
+  list([&](const Difference& difference) {
+    if (difference.kind != Difference::Kind::Extra) return;
+    any_extra = true;
+    maybe_extra[bit_of(imager, difference.target)] = true;
+  });
+  if (!any_extra) return;
+
+  const Select others{
+      rows_.columns, fmt::format("{} WHERE ({}\n) IS NOT TRUE", rows_.from, subset_->source_where)};
+  Progress progress("looking beyond the subset of " + to_string(member_.table.name),
+                    source_.engine->estimate_rows(others));
+  const Visit keep = keeper(beyond_subset_);
+  read_all(*source_.connection->stream(others), progress, {}, [&](Row row) {
+    if (maybe_extra[bit_of(imager, row)]) keep(imager, row);
+  });
+  beyond_subset_->close();
+}
+
+void Comparison::discount(const Spool& changes) {
+  // Only the identity is there for every kind of change.
+  const size_t width = member_.key_width > 0 ? member_.key_width : member_.columns.size();
+  in_flight_.emplace(choice_->groups(), width);
+  const auto note = [&](Row row, std::string_view step) {
+    if (const auto group = choice_->group_of(imager_.identity_of(row)))
+      in_flight_->add(*group, row, step);
+  };
+  for_each_change(changes, member_.columns.size(), [&](const Change& change) {
+    const Operation operation = change.operation();
+    truncation_in_flight_ = truncation_in_flight_ || operation == Operation::Truncate;
+    if (operation == Operation::Update) note(change.old_identity(), "-");
+    note(change.values(), operation == Operation::Delete ? "-" : "+");
+  });
+  in_flight_->close();
+}
+
+void Comparison::list(const std::function<void(const Difference&)>& report) {
+  rows_in_flight_ = truncation_in_flight_ ? source_rows_ : 0;
+  if (truncation_in_flight_) return;  // nothing that the target holds will stay
+  const size_t step_column = member_.key_width > 0 ? member_.key_width : member_.columns.size();
+  for (size_t group = 0; group < choice_->groups(); ++group) {
+    Matcher matcher(imager_, member_);
+    at_source_->for_each(group, [&](Row row) { matcher.add_source(row); });
+    at_target_->for_each(group, [&](Row row) { matcher.add_target(row); });
+    if (beyond_subset_)
+      beyond_subset_->for_each(group, [&](Row row) { matcher.add_beyond_subset(row); });
+    if (in_flight_) {
+      in_flight_->for_each(
+          group, [&](Row row) { matcher.add_change(row, row[step_column] == "+" ? 1 : -1); });
+    }
+    rows_in_flight_ += matcher.list(with_equal_rows_, report);
+    throw_if_stop_requested();
+  }
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,78 @@
+// Finds how a target table differs from its source, in bounded memory and in no order, so that it
+// does not matter how either side sorts.
+//
+//   1. Both sides are read at once. Each row's hash is added to a bucket that its key chooses.
+//      If all sums agree, that is the end.
+//   2. Both are read again, and the rows of the buckets that disagree are kept.
+//   3. Those are matched by key, a group of buckets at a time.
+//
+// Each connection must hold one snapshot for steps 1 and 2.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include "apply/compare/buckets.hpp"
+#include "apply/engine/endpoints.hpp"
+#include "common/progress.hpp"
+
+namespace synchpoint::apply {
+
+// Its rows have the member's columns, and last for the call that gets it.
+struct Difference {
+  enum class Kind {
+    Missing,  // at the target
+    Extra,
+    Differing,
+    Strayed,  // the target's row is in the subset, and the source's is not
+    Equal,    // only if asked for
+  };
+
+  Kind kind;
+  Row source;
+  Row target;
+  int64_t copies = 1;  // of a row without a key
+};
+
+class Comparison {
+ public:
+  // `rows` selects the member's columns from the whole source table.
+  Comparison(Source& source, Target& target, const BoundMember& member, Select rows,
+             std::optional<Subset> subset);
+
+  // Steps 1 and 2. Returns whether there is anything to list.
+  bool read(bool with_equal_rows = false);
+  // The changes that the source's snapshot saw and the target's did not. What they explain is then
+  // not listed.
+  void discount(const Spool& changes);
+  // Step 3, which needs neither connection.
+  void list(const std::function<void(const Difference&)>& report);
+
+  int64_t source_rows() const { return source_rows_; }
+  int64_t rows_in_flight() const { return rows_in_flight_; }
+
+ private:
+  using Visit = std::function<void(RowImager&, Row)>;
+
+  Select source_select() const;
+  void read_both(Progress& progress, const Visit& at_source, const Visit& at_target);
+  Visit keeper(std::optional<GroupedRows>& rows);
+  void find_strays();
+
+  Source& source_;
+  Target& target_;
+  const BoundMember& member_;
+  Select rows_;
+  std::optional<Subset> subset_;
+  RowImager imager_;
+  bool with_equal_rows_ = false;
+  bool truncation_in_flight_ = false;
+  int64_t source_rows_ = 0;
+  int64_t rows_in_flight_ = 0;
+  std::optional<BucketChoice> choice_;
+  std::optional<GroupedRows> at_source_;
+  std::optional<GroupedRows> at_target_;
+  std::optional<GroupedRows> beyond_subset_;  // of the source
+  std::optional<GroupedRows> in_flight_;      // each noted as coming or going
+};
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <unordered_map>
+#include "apply/compare/comparison.hpp"
+
+namespace synchpoint::apply {
+
+// Pairs the two sides' rows of one group of buckets by their identity, in memory.
+class Matcher {
+ public:
+  Matcher(RowImager& imager, const BoundMember& member)
+      : imager_(imager), has_key_(member.key_width > 0), rows_(member.columns.size()) {}
+
+  void add_source(Row row);
+  void add_target(Row row);
+  // These come after those above.
+  void add_beyond_subset(Row row);
+  void add_change(Row row, int step);
+
+  // Returns the number of rows that changes in flight explain.
+  int64_t list(bool with_equal_rows, const std::function<void(const Difference&)>& report) const;
+
+ private:
+  struct Entry {
+    std::optional<uint32_t> source;  // indexes of rows_
+    std::optional<uint32_t> target;
+    int64_t source_copies = 0;
+    int64_t target_copies = 0;
+    int64_t gained = 0;  // by the changes in flight
+    bool changed = false;
+  };
+
+  void keep(std::optional<uint32_t>& place, Row row);
+  Entry* find(Row row);
+  std::optional<Difference> judge(const Entry& entry) const;
+
+  RowImager& imager_;
+  bool has_key_;
+  RowBatch rows_;
+  std::unordered_map<std::string, Entry> entries_;
+};
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,69 @@
+#include "apply/compare/row_image.hpp"
+
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+bool is_compared(const MappedColumn& mapped) { return mapped.comparable || mapped.is_key; }
+
+}  // namespace
+
+RowImager::RowImager(const TargetEngine& engine, const BoundMember& member) {
+  for (size_t index = 0; index < member.columns.size(); ++index) {
+    const MappedColumn& mapped = member.mapping[index];
+    if (is_compared(mapped))
+      columns_.push_back({index, engine.spelling(mapped.type, member.columns[index])});
+  }
+  identity_width_ = member.key_width > 0 ? member.key_width : columns_.size();
+}
+
+// Each value is followed by its length, so that no two rows run together alike.
+void RowImager::append(Row row, std::span<const Compared> columns, std::string& out) {
+  for (const auto& [index, spelling] : columns) {
+    const size_t start = out.size();
+    const Field value = row[index];
+    if (value) append_respelt(spelling, *value, out);
+    const uint32_t length = value ? static_cast<uint32_t>(out.size() - start) : UINT32_MAX;
+    out.append(reinterpret_cast<const char*>(&length), sizeof length);
+  }
+}
+
+std::string_view RowImager::identity_of(Row row) {
+  buffer_.clear();
+  append(row, std::span(columns_).first(identity_width_), buffer_);
+  return buffer_;
+}
+
+RowImager::Image RowImager::image_of(Row row) {
+  const size_t identity_bytes = identity_of(row).size();
+  append(row, std::span(columns_).subspan(identity_width_), buffer_);
+  return {std::string_view(buffer_).substr(0, identity_bytes), buffer_};
+}
+
+std::vector<size_t> RowImager::differing_columns(Row a, Row b) const {
+  std::vector<size_t> differing;
+  for (const Compared& column : columns_) {
+    if (a[column.index] == b[column.index]) continue;
+    std::string first;
+    std::string second;
+    append(a, {&column, 1}, first);
+    append(b, {&column, 1}, second);
+    if (first != second) differing.push_back(column.index);
+  }
+  return differing;
+}
+
+Strings ignored_columns(const BoundMember& member) {
+  Strings ignored;
+  const Strings written = member.column_names();
+  for (size_t index = 0; index < written.size(); ++index) {
+    if (!is_compared(member.mapping[index])) ignored.push_back(written[index]);
+  }
+  for (const Column& column : member.table.columns) {
+    if (column.generation && !contains(written, column.name)) ignored.push_back(column.name);
+  }
+  return ignored;
+}
+
+}  // namespace synchpoint::apply

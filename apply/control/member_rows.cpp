@@ -1,0 +1,185 @@
+// TargetControl's reads and writes of members and their mappings.
+#include <nlohmann/json.hpp>
+#include "apply/control/target_control.hpp"
+#include "common/error.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using Assignments = ControlTables::Assignments;
+
+std::string excluded_to_json(const std::vector<ExcludedColumn>& columns) {
+  nlohmann::json json = nlohmann::json::array();
+  for (const ExcludedColumn& column : columns)
+    json.push_back({{"id", column.id}, {"name", column.name}});
+  return json.dump();
+}
+
+std::vector<ExcludedColumn> excluded_from_json(const std::string& text) {
+  try {
+    return map_to(nlohmann::json::parse(text), [](const nlohmann::json& column) {
+      return ExcludedColumn{column.at("id").get<int>(), column.at("name").get<std::string>()};
+    });
+  } catch (const nlohmann::json::exception&) {
+    throw Failure("ibmsnap_subs_membr holds '{}' where a list of excluded columns belongs", text);
+  }
+}
+
+Assignments state_values(const Member& member) {
+  return {{"member_state", static_cast<char>(member.state)},
+          {"refresh_mode", refresh_mode_names().at(static_cast<size_t>(member.refresh_mode))},
+          {"use_subset", member.use_subset}};
+}
+
+Assignments choice_values(const Member& member) {
+  const auto& subset = member.subset;
+  return {{"refresh_order", member.refresh_order},
+          {"source_where", subset ? Param(subset->source_where) : std::nullopt},
+          {"target_where", subset ? Param(subset->target_where) : std::nullopt}};
+}
+
+Assignments other_values(const Member& member) {
+  return {{"source_owner", member.source.schema},
+          {"source_table", member.source.table},
+          {"registration_id", member.registration_id},
+          {"target_structure", static_cast<int>(member.structure)},
+          {"target_prefix", member.target_prefix},
+          {"lowercase_names", member.lowercase_names},
+          {"excluded_columns", excluded_to_json(member.excluded_columns)},
+          {"created_target", member.created_target},
+          {"owns_rows", member.owns_rows},
+          {"refresh_ordered", member.refresh_ordered},
+          {"shape_level", member.shape_level},
+          {"load_synchpoint", member.load_synchpoint},
+          {"load_snapshot", member.load_snapshot},
+          {"stage_kind",
+           member.stage_kind ? Param(static_cast<char>(*member.stage_kind)) : std::nullopt},
+          {"refresh_only", member.refresh_only},
+          {"refresh_result", member.refresh_result},
+          {"refresh_refused", member.refresh_refused},
+          {"log_table", member.log_table}};
+}
+
+std::optional<Subset> read_subset(Fields& fields) {
+  const auto source_where = fields.optional(&Fields::text);
+  const auto target_where = fields.optional(&Fields::text);
+  if (!source_where || !target_where) return std::nullopt;
+  return Subset{*source_where, *target_where};
+}
+
+constexpr std::string_view kMemberColumns =
+    "source_owner, source_table, registration_id, target_owner, target_table, target_structure, "
+    "member_state, target_prefix, lowercase_names, excluded_columns, created_target, owns_rows, "
+    "refresh_ordered, shape_level, load_synchpoint, load_snapshot, stage_kind, refresh_only, "
+    "refresh_order, refresh_mode, use_subset, source_where, target_where, refresh_result, "
+    "refresh_refused, log_table, member_state";
+
+Member read_member(Row row) {
+  Fields fields(row);
+  return {.source = fields.table_name(),
+          .registration_id = fields.small_integer(),
+          .target = fields.table_name(),
+          .structure = static_cast<TargetStructure>(fields.integer()),
+          .state = fields.code<MemberState>(),
+          .target_prefix = fields.optional(&Fields::text),
+          .lowercase_names = fields.flag(),
+          .excluded_columns = excluded_from_json(fields.text()),
+          .created_target = fields.flag(),
+          .owns_rows = fields.flag(),
+          .refresh_ordered = fields.flag(),
+          .shape_level = fields.small_integer(),
+          .load_synchpoint = fields.optional(&Fields::position),
+          .load_snapshot = fields.optional(&Fields::text),
+          .stage_kind = fields.optional(&Fields::code<StageKind>),
+          .refresh_only = fields.flag(),
+          .refresh_order = fields.optional(&Fields::integer),
+          .refresh_mode = parse_refresh_mode(fields.text()).value(),
+          .use_subset = fields.flag(),
+          .subset = read_subset(fields),
+          .refresh_result = fields.optional(&Fields::text),
+          .refresh_refused = fields.flag(),
+          .log_table = fields.optional(&Fields::text),
+          .stored_state = fields.code<MemberState>()};
+}
+
+MappedColumn read_mapped_column(Row row) {
+  Fields fields(row);
+  return {.target_name = fields.text(),
+          .expression = fields.text(),
+          .is_key = fields.flag(),
+          .type = column_type_from_json(fields.text()),
+          .source_name = fields.optional(&Fields::text),
+          .column_id = fields.optional(&Fields::small_integer),
+          .dropped = fields.flag(),
+          .comparable = fields.flag()};
+}
+
+}  // namespace
+
+Assignments member_key(const std::string& set_name, const TableName& target) {
+  return {{"set_name", set_name}, {"target_owner", target.schema}, {"target_table", target.table}};
+}
+
+std::vector<Member> TargetControl::members(const std::string& set_name) const {
+  return map_to(tables_.select("subs_membr", kMemberColumns, {{"set_name", set_name}},
+                               "ORDER BY target_owner, target_table"),
+                read_member);
+}
+
+void TargetControl::insert_member(const SubscriptionSet& set, const Member& member) const {
+  Assignments values{{"apply_qual", set.qualifier}};
+  for (const Assignments& more : {member_key(set.name, member.target), state_values(member),
+                                  choice_values(member), other_values(member)}) {
+    values.insert(values.end(), more.begin(), more.end());
+  }
+  tables_.insert("subs_membr", values);
+}
+
+void TargetControl::save_member(const std::string& set_name, Member& member) const {
+  Assignments key = member_key(set_name, member.target);
+  tables_.update("subs_membr", other_values(member), key);
+  key.push_back(
+      {"member_state", static_cast<char>(std::exchange(member.stored_state, member.state))});
+  tables_.update("subs_membr", state_values(member), key);
+}
+
+void TargetControl::save_choices(const std::string& set_name, const Member& member) const {
+  tables_.update("subs_membr", choice_values(member), member_key(set_name, member.target));
+}
+
+void TargetControl::rename_member(const std::string& set_name, const TableName& from,
+                                  const TableName& to) const {
+  for (const char* table : {"subs_cols", "subs_membr"}) {
+    tables_.update(table, member_key(set_name, to), member_key(set_name, from));
+  }
+}
+
+void TargetControl::remove_member(const std::string& set_name, const TableName& target) const {
+  for (const char* table : {"subs_cols", "subs_membr"})
+    tables_.remove(table, member_key(set_name, target));
+}
+
+Mapping TargetControl::mapping(const std::string& set_name, const TableName& target) const {
+  return map_to(tables_.select("subs_cols",
+                               "target_name, expression, is_key, column_type, source_name, "
+                               "column_id, dropped, comparable",
+                               member_key(set_name, target), "ORDER BY colno"),
+                read_mapped_column);
+}
+
+void TargetControl::save_mapping(const SubscriptionSet& set, const TableName& target,
+                                 const Mapping& mapping) const {
+  const Strings names{"apply_qual", "set_name",   "target_owner", "target_table", "target_name",
+                      "colno",      "expression", "is_key",       "column_type",  "source_name",
+                      "column_id",  "dropped",    "comparable"};
+  RowBatch rows(names.size());
+  for (const MappedColumn& column : mapping) {
+    add_row(rows, {set.qualifier, set.name, target.schema, target.table, column.target_name,
+                   rows.size() + 1, column.expression, column.is_key, to_json(column.type),
+                   column.source_name, column.column_id, column.dropped, column.comparable});
+  }
+  tables_.remove("subs_cols", member_key(set.name, target));
+  target_.insert({tables_.expand("{subs_cols}"), names}, rows);
+}
+
+}  // namespace synchpoint::apply

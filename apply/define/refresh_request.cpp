@@ -1,0 +1,197 @@
+#include "apply/define/refresh_request.hpp"
+
+#include "apply/cycle/survey.hpp"
+#include "apply/member/target_ddl.hpp"
+#include "apply/refresh/mend.hpp"
+#include "common/log.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+bool has_key(const ChosenSet& found, const Member& member) {
+  return any_of(found.target.control.mapping(found.set.name, member.target), &MappedColumn::is_key);
+}
+
+void require_predicate(Connection& connection, const char* flag, const std::string& rows,
+                       const std::string& predicate) {
+  try {
+    const Transaction only_reads(connection, Access::Snapshot);
+    connection.query("SELECT 1 FROM " + rows_where(rows, predicate) + " AND 1 = 0");
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    throw UsageError("{} refuses --{}: {}", connection.address().label(), flag, error.what());
+  }
+}
+
+class Order {
+ public:
+  Order(const SetChoice& choice, const RefreshRequest& request)
+      : choice_(choice),
+        request_(request),
+        found_(choice),
+        source_(source_address(found_.set, choice.source), source_use(found_.set)),
+        next_(found_.set) {}
+
+  std::vector<TableName> place() {
+    if (const Member* parked = find_by(found_.chosen, &Member::state, MemberState::Parked);
+        parked != nullptr && !choice_.tables.empty()) {
+      throw UsageError("{} is parked. 'synchpoint-apply resume' brings it back, with a refresh.",
+                       to_string(parked->target));
+    }
+    if (request_.has_subset() && (choice_.tables.empty() || found_.chosen.size() != 1)) {
+      throw UsageError(
+          "a subset is of one table. Name it, by its target's name if it has several.");
+    }
+    if (found_.set.has_captured_member) examine_source();
+
+    std::vector<TableName> flagged;
+    for (Member& member : found_.chosen) {
+      if (source_is_new_) member.shape_level = 0;
+      if (member.state == MemberState::Parked) continue;
+      member.owns_rows = member.owns_rows || request_.mode != RefreshMode::LogOnly;
+      if (member.state == MemberState::Dropped) continue;
+      flag(member);
+      flagged.push_back(member.target);
+    }
+    store();
+    return flagged;
+  }
+
+ private:
+  void examine_source() {
+    const std::string& address = source_.connection->address().label();
+    Transaction snapshot(*source_.connection, Access::Snapshot);
+    survey_ = survey_source(source_, found_.set);
+    const auto broken =
+        lineage_break(source_, found_.target.reader(found_.set), found_.set, survey_);
+    snapshot.commit();
+    if (!broken) return;
+    if (!found_.others.empty() || request_.has_subset() || request_.mode == RefreshMode::LogOnly) {
+      throw UsageError(
+          "the source {}, so the whole set must be refreshed. Name no table, and no mode that only "
+          "logs.",
+          *broken);
+    }
+    if (survey_.progress.source_id != next_.source_id && address != next_.source_address &&
+        !choice_.source_by_flag) {
+      throw UsageError(
+          "set {} reads {}, but the environment names another source. To move the set there, give "
+          "--source.",
+          next_.name, next_.source_address);
+    }
+    log::warning("set {}: its source {}; taking the rows of {}", next_.name, *broken, address);
+    source_is_new_ = true;
+    next_.source_address = address;
+    next_.source_id = survey_.progress.source_id;
+    next_.synchpoint.reset();
+    next_.load_tracer.reset();
+  }
+
+  bool can_be_mended(const Member& member) {
+    if (member.refresh_only) return true;
+    const Registration* registration = survey_.registration_of(member);
+    return !source_is_new_ && member.is_in_step() && !member.wants_reload() &&
+           registration != nullptr && !survey_.reason_to_refresh(found_.set, member, *registration);
+  }
+
+  void choose_subset(Member& member) {
+    if (request_.subset) member.subset = request_.subset;
+    if (!member.subset) {
+      throw UsageError("{} remembers no subset. Give --source-where and --target-where.",
+                       to_string(member.target));
+    }
+    const auto table = source_.engine->describe(member.source);
+    if (!table) throw UsageError("{} no longer exists", to_string(member.source));
+    Target& target = found_.target;
+    require_predicate(*source_.connection, "source-where", source_.engine->own_rows(*table),
+                      member.subset->source_where);
+    require_predicate(*target.connection, "target-where",
+                      target.engine->own_rows(require_target_table(target, member.target)),
+                      member.subset->target_where);
+  }
+
+  void flag(Member& member) {
+    if (request_.mode != RefreshMode::Standard && !has_key(found_, member)) {
+      throw UsageError("{}{}.", needs_a_key(member.source),
+                       choice_.tables.empty() ? ", and name the other tables here" : "");
+    }
+    if ((request_.has_subset() || keeps_log(request_.mode)) && can_be_mended(member)) {
+      member.end_refresh(MemberState::NeedsRefresh);
+      member.refresh_mode = request_.mode;
+      member.use_subset = request_.has_subset();
+      if (member.use_subset) choose_subset(member);
+    } else if (request_.has_subset() || request_.mode == RefreshMode::LogOnly) {
+      throw UsageError(
+          "{} needs a refresh of all its rows first. Run 'synchpoint-apply run --once'.",
+          to_string(member.target));
+    } else {
+      member.flag_for_reload(request_.mode);
+    }
+    member.refresh_ordered = true;
+    member.refresh_refused = false;
+    member.refresh_result.reset();
+  }
+
+  void store() {
+    Target& target = found_.target;
+    Transaction transaction(*target.connection);
+    target.control.fence(found_.set);
+    target.control.save_source(next_);
+    for (Member& member : found_.chosen) {
+      if (request_.subset) target.control.save_choices(next_.name, member);
+      target.control.save_member(next_.name, member);
+    }
+    transaction.commit();
+
+    for (const Member& member : found_.chosen) {
+      if (!member.subset || member.state != MemberState::NeedsRefresh) continue;
+      fmt::print("set {}: {}: {} --source-where {} --target-where {}\n", next_.name,
+                 to_string(member.target),
+                 member.use_subset ? "only the subset"
+                                   : "all rows, not the subset that --same-subset would take:",
+                 quote(member.subset->source_where), quote(member.subset->target_where));
+    }
+  }
+
+  const SetChoice& choice_;
+  const RefreshRequest& request_;
+  ChosenSet found_;
+  Source source_;
+  SubscriptionSet next_;
+  Survey survey_;
+  bool source_is_new_ = false;
+};
+
+}  // namespace
+
+std::vector<TableName> order_refresh(const SetChoice& choice, const RefreshRequest& request) {
+  return Order(choice, request).place();
+}
+
+void order_repair(const SetChoice& choice, const std::vector<TableName>& targets) {
+  ChosenSet found(choice);
+  Transaction transaction(*found.target.connection);
+  found.target.control.fence(found.set);
+  for (Member& member : found.chosen) {
+    if (!contains(targets, member.target) || member.state != MemberState::Loaded) continue;
+    member.flag_for_reload(has_key(found, member) ? RefreshMode::Differential
+                                                  : RefreshMode::Standard);
+    member.refresh_ordered = true;
+    found.target.control.save_member(found.set.name, member);
+  }
+  found.target.control.save_source(found.set);
+  transaction.commit();
+}
+
+ExitCode print_refresh_results(const SetChoice& choice, const std::vector<TableName>& targets) {
+  bool refused = false;
+  for (const Member& member : Target(choice.target).control.members(choice.set)) {
+    if (!contains(targets, member.target) || !member.refresh_result) continue;
+    fmt::print("set {}: {}: {}\n", choice.set, to_string(member.target), *member.refresh_result);
+    refused = refused || member.refresh_refused;
+  }
+  return refused ? ExitCode::Failed : ExitCode::Done;
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,28 @@
+// The user's orders for a refresh, and the answers to them.
+#pragma once
+
+#include "apply/define/chosen_set.hpp"
+#include "common/error.hpp"
+
+namespace synchpoint::apply {
+
+struct RefreshRequest {
+  RefreshMode mode = RefreshMode::Standard;
+  std::optional<Subset> subset;
+  bool same_subset = false;  // as the member remembers
+
+  bool has_subset() const { return subset || same_subset; }
+};
+
+// Flags the members, so that the next cycle refreshes them, and returns their targets. For a whole
+// set this is also the user's word that a source which is another, or has gone backwards, may
+// replace its rows.
+std::vector<TableName> order_refresh(const SetChoice& choice, const RefreshRequest& request);
+
+// Flags these members for a differential refresh, or a standard one if they have no key.
+void order_repair(const SetChoice& choice, const std::vector<TableName>& targets);
+
+// Prints what became of the members' refreshes. Fails if one was not done as ordered.
+ExitCode print_refresh_results(const SetChoice& choice, const std::vector<TableName>& targets);
+
+}  // namespace synchpoint::apply

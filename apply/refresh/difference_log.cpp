@@ -1,0 +1,62 @@
+#include "apply/refresh/difference_log.hpp"
+
+#include "apply/refresh/stages.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr size_t kLongestName = 63;
+
+std::string columns_of(std::string_view table, const Strings& columns) {
+  return join(columns, ", ",
+              [table](auto& name) { return fmt::format("{}.{}", table, quote(name)); });
+}
+
+}  // namespace
+
+std::string create_log_table(SetInHand& hand, const BoundMember& bound) {
+  Connection& target = *hand.target.connection;
+  std::string started = to_string(hand.trail.started);
+  std::erase_if(started, [](char c) { return c < '0' || c > '9'; });
+  TableName name = target.dialect().control_table(fmt::format(
+      "log_{}_{}_{}_{}", plain_name(hand.set.name, 12), plain_name(bound.table.name.table, 19),
+      started.substr(0, 8), started.substr(8, 6)));
+  name.table =
+      unused_name(name.table, kLongestName, target.dialect().tables_beside_control(target));
+  // The outer join lets every column be NULL, as the target's own are in a source's image.
+  target.execute(fmt::format(
+      "CREATE TABLE {}{} AS SELECT substr('US', 1, 2) AS ibmsnap_action, {} FROM (SELECT 1 AS one) "
+      "AS one "
+      "LEFT JOIN {} AS t ON 1 = 0 WHERE 1 = 0",
+      quote(name), hand.target.engine->table_options(),
+      columns_of("t", map_to(bound.table.columns, &Column::name)), quote(bound.table.name)));
+  return name.table;
+}
+
+TableName log_table_of(const Target& target, const Member& member) {
+  return {target.connection->dialect().control_table("").schema, member.log_table.value()};
+}
+
+RowCounts log_differences(SetInHand& hand, const Job& job) {
+  Target& target = hand.target;
+  const BoundMember& bound = job.bound;
+  const Strings key = bound.key_names();
+  const auto log = [&](std::string_view action, const TableName& list, std::string_view side) {
+    const Strings columns =
+        side == "t" ? map_to(bound.table.columns, &Column::name) : bound.column_names();
+    return target.connection->execute(
+        fmt::format("INSERT INTO {} (ibmsnap_action, {}) SELECT '{}', {} FROM {} AS s LEFT JOIN {} "
+                    "AS t ON {} WHERE t.{} IS {}NULL",
+                    quote(log_table_of(target, *job.member)), quote_list(columns), action,
+                    columns_of(side, columns), quote(list), target.engine->own_rows(bound.table),
+                    same_key(key, "s"), quote(key.front()), action == "I" ? "" : "NOT "));
+  };
+  const TableName stage = stage_table(target, hand.set.name, bound.table.name);
+  RowCounts logged{.inserted = log("I", stage, "s"), .updated = log("US", stage, "s")};
+  log("UT", stage, "t");
+  logged.deleted = log("D", gone_table(target, hand.set.name, bound.table.name), "t");
+  return logged;
+}
+
+}  // namespace synchpoint::apply

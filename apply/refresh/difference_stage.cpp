@@ -1,0 +1,155 @@
+#include "apply/refresh/difference_stage.hpp"
+
+#include "apply/compare/comparison.hpp"
+#include "apply/refresh/difference_log.hpp"
+#include "apply/refresh/stages.hpp"
+#include "apply/write/change.hpp"
+#include "apply/write/table_writer.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// Gathers rows, and hands them on a batch at a time.
+class RowBuffer {
+ public:
+  RowBuffer(size_t width, std::function<void(Rows)> write)
+      : batch_(width), write_(std::move(write)) {}
+
+  void add(Row row) {
+    batch_.add_row(row);
+    if (batch_.memory() >= kBatchBytes) flush();
+  }
+
+  void flush() {
+    write_(map_to(batch_, std::identity()));
+    batch_.clear();
+  }
+
+ private:
+  RowBatch batch_;
+  std::function<void(Rows)> write_;
+};
+
+// For keys that come from the target itself, and so need no judging.
+BoundMember own_keys(const BoundMember& bound) {
+  BoundMember keys = bound;
+  keys.columns.resize(bound.key_width);
+  for (auto& [column, rule] : keys.columns) {
+    const bool in_hex = rule.form == ValueRule::Form::Bytes;
+    rule = {.form = in_hex ? rule.form : ValueRule::Form::AsIs, .binding = rule.binding};
+  }
+  return keys;
+}
+
+void fill_stages(SetInHand& hand, const Job& job, Comparison& comparison, ErrorDetail detail) {
+  using Kind = Difference::Kind;
+  Target& target = hand.target;
+  const BoundMember keys = own_keys(job.bound);
+  TableWriter row_writer(target, job.bound, detail);
+  TableWriter key_writer(target, keys, detail);
+  const TableName stage = stage_table(target, hand.set.name, job.member->target);
+  const TableName gone = gone_table(target, hand.set.name, job.member->target);
+  RowBuffer new_rows(job.bound.columns.size(), [&](Rows rows) { row_writer.insert(rows, stage); });
+  RowBuffer old_keys(keys.columns.size(), [&](Rows rows) { key_writer.insert(rows, gone); });
+
+  // require_same_subset() knows a stray by its being in both tables.
+  const bool marks_strays = job.member->refresh_mode == RefreshMode::Standard;
+  Transaction transaction(*target.connection);
+  comparison.list([&](const Difference& difference) {
+    if (difference.kind != Kind::Extra) new_rows.add(difference.source);
+    if (difference.kind == Kind::Extra || (difference.kind == Kind::Strayed && marks_strays)) {
+      old_keys.add(difference.target);
+    }
+  });
+  new_rows.flush();
+  old_keys.flush();
+  transaction.commit();
+}
+
+bool read_both_sides(Target& target, const Member& member, Comparison& comparison) {
+  try {
+    Transaction snapshot(*target.connection, Access::Snapshot);
+    const bool found = comparison.read(member.refresh_mode == RefreshMode::Standard);
+    snapshot.commit();
+    return found;
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    throw MemberError(
+        member.target,
+        fmt::format("cannot compare it with {}: {}", to_string(member.source), error.what()),
+        Fault::Other, error.sqlstate());
+  }
+}
+
+}  // namespace
+
+void stage_differences(SetInHand& hand, Job& job, ErrorDetail detail) {
+  Target& target = hand.target;
+  Member& member = *job.member;
+  Comparison comparison(hand.source, target, job.bound, job.select,
+                        member.use_subset ? member.subset : std::nullopt);
+  const bool found = read_both_sides(target, member, comparison);
+
+  const TableName stage = stage_table(target, hand.set.name, member.target);
+  const TableName gone = gone_table(target, hand.set.name, member.target);
+  create_stage(target, stage, job.bound, job.bound.column_names());
+  create_stage(target, gone, job.bound, job.bound.key_names());
+  if (found) fill_stages(hand, job, comparison, detail);
+  for (const TableName& table : {stage, gone}) {
+    if (found) target.engine->provide_index(table, job.bound.key_names());
+    target.engine->analyze(table);
+  }
+  if (keeps_log(member.refresh_mode)) member.log_table = create_log_table(hand, job.bound);
+  job.route = Route::Differences;
+}
+
+void discount_differences(SetInHand& hand, const Job& job, const Spool& changes) {
+  for (const auto name_of : {stage_table, gone_table}) {
+    const BoundMember stage =
+        job.bound.moved_to(name_of(hand.target, hand.set.name, job.member->target));
+    TableWriter writer(hand.target, stage, ErrorDetail::Batch);
+    RowBuffer keys(stage.key_width, [&writer](Rows rows) { writer.erase_keys(rows); });
+    for_each_change(changes, stage.columns.size(), [&](const Change& change) {
+      if (change.operation() == Operation::Truncate) return void(writer.erase_all());
+      keys.add(change.values());
+      if (change.operation() == Operation::Update &&
+          !same_fields(change.values(), change.old_identity(), stage.key_width)) {
+        keys.add(change.old_identity());
+      }
+    });
+    keys.flush();
+  }
+}
+
+void require_same_subset(SetInHand& hand, const Job& job) {
+  constexpr size_t kNamedKeys = 20;
+  Target& target = hand.target;
+  const BoundMember& bound = job.bound;
+  const std::string disputed = fmt::format(
+      "({0}) IN (SELECT {0} FROM {1}) AND (({3}\n) IS NOT TRUE OR ({0}) IN (SELECT {0} FROM {2}))",
+      quote_list(bound.key_names()), quote(stage_table(target, hand.set.name, bound.table.name)),
+      quote(gone_table(target, hand.set.name, bound.table.name)),
+      job.member->subset.value().target_where);
+  Strings named;
+  int64_t count = 0;
+  const auto keys = target.engine->read_rows(bound.table, bound.key(), bound.key_width, disputed);
+  for (RowBatch batch; keys->next(batch); count += static_cast<int64_t>(batch.size())) {
+    for (size_t row = 0; row < batch.size() && named.size() < kNamedKeys; ++row) {
+      size_t column = 0;
+      named.push_back(
+          "(" + join(bound.key(), ", ", [&](auto&) { return show_value(batch[row][column++]); }) +
+          ")");
+    }
+  }
+  if (count == 0) return;
+  throw MemberError(
+      bound.table.name,
+      fmt::format("--source-where and --target-where disagree about {} that both sides hold: ({}) "
+                  "= {}{}. Widen both, or "
+                  "use --mode differential, which gives those rows the source's values",
+                  count_of(count, "key"), join(bound.key_names(), ", ", spell), join(named, ", "),
+                  static_cast<size_t>(count) > named.size() ? ", ..." : ""));
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,169 @@
+#include "apply/refresh/difference_writer.hpp"
+
+#include "apply/compare/row_image.hpp"
+#include "apply/refresh/difference_log.hpp"
+#include "apply/refresh/stages.hpp"
+#include "apply/write/extra_values.hpp"
+#include "apply/write/foreign_keys.hpp"
+#include "apply/write/table_writer.hpp"
+#include "common/log.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+class DifferenceWriter {
+ public:
+  DifferenceWriter(SetInHand& hand, const Job& job)
+      : hand_(hand),
+        target_(hand.target),
+        member_(*job.member),
+        bound_(job.bound),
+        key_(bound_.key_names()),
+        stage_(quote(stage_table(target_, hand.set.name, member_.target))),
+        gone_(quote(gone_table(target_, hand.set.name, member_.target))) {
+    if (member_.log_table) logged_ = log_differences(hand, job);
+  }
+
+  bool only_logs() const { return member_.refresh_mode == RefreshMode::LogOnly; }
+  bool deletes() const {
+    return target_.connection->query_flag("SELECT 1 FROM " + gone_ + " LIMIT 1");
+  }
+  const BoundMember& bound() const { return bound_; }
+
+  // For a table that no foreign key ties to others.
+  void write_all() {
+    erase();
+    if (member_.refresh_mode == RefreshMode::Standard || !try_update_and_insert()) replace();
+  }
+
+  void erase() {
+    written_.deleted += execute(target_.engine->delete_listed(bound_.table, gone_, key_));
+    for (const auto& [column, rule] : bound_.key()) {
+      if (!column.nullable) continue;  // no list can name a row whose key is NULL
+      const std::string subset = member_.use_subset ? member_.subset.value().target_where : "1 = 1";
+      written_.deleted += execute(fmt::format(
+          "DELETE FROM {} AND {} IS NULL",
+          rows_where(target_.engine->own_rows(bound_.table), subset), quote(column.name)));
+    }
+  }
+
+  void insert() {
+    written_.inserted += execute(fmt::format(
+        "{} LEFT JOIN {} AS t ON {} WHERE t.{} IS NULL", move_from_stage(hand_, bound_),
+        target_.engine->own_rows(bound_.table), same_key(key_, "s"), quote(key_.front())));
+  }
+
+  void update() {
+    Strings values = bound_.column_names();
+    values.erase(values.begin(), values.begin() + static_cast<ptrdiff_t>(key_.size()));
+    if (!values.empty())
+      written_.updated += target_.engine->update_from(bound_.table, stage_, key_, values);
+  }
+
+  // An updated row may refer to a new one of its own table. The new ones are then rewritten too.
+  void insert_and_update() {
+    if (try_update_and_insert()) return;
+    const std::string held =
+        fmt::format("SELECT count(*) FROM {} AS s JOIN {} AS t ON {}", stage_,
+                    target_.engine->own_rows(bound_.table), same_key(key_, "s"));
+    const int64_t present = Fields(target_.connection->query(held)[0]).integer();
+    insert();
+    if (present > 0) update();
+    written_.updated = present;
+  }
+
+  void finish() {
+    if (written_.inserted + written_.updated > 0)
+      TableWriter(target_, bound_, ErrorDetail::Batch).advance_sequences();
+    RowCounts& total = hand_.trail.rows;
+    total.inserted += written_.inserted;
+    total.updated += written_.updated;
+    total.deleted += written_.deleted;
+
+    std::string result = only_logs()
+                             ? fmt::format("{} missing, {} differing, {} extra; nothing changed",
+                                           logged_.inserted, logged_.updated, logged_.deleted)
+                             : fmt::format("{} inserted, {} updated, {} deleted", written_.inserted,
+                                           written_.updated, written_.deleted);
+    if (member_.log_table) result += "; logged in " + to_string(log_table_of(target_, member_));
+    if (const Strings ignored = ignored_columns(bound_);
+        !ignored.empty() && member_.refresh_mode != RefreshMode::Standard) {
+      result += "; not compared: " + join(ignored, ", ", spell);
+    }
+    log::info("set {}: {}: {}", hand_.set.name, to_string(member_.target), result);
+    member_.refresh_result = result;
+  }
+
+ private:
+  int64_t execute(const std::string& statement) { return target_.connection->execute(statement); }
+
+  // Updates can break a unique index on their way, as when two rows swap a value.
+  bool try_update_and_insert() {
+    const RowCounts before = written_;
+    Savepoint savepoint(*target_.connection);
+    try {
+      update();
+      insert();
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      log::debug("trying another way: {}", error.what());
+      written_ = before;
+      return false;
+    }
+    savepoint.keep();
+    return true;
+  }
+
+  void replace() {
+    ExtraValues extras(target_, bound_);
+    extras.keep_all(fmt::format("({0}) IN (SELECT {0} FROM {1})", quote_list(key_), stage_));
+    const int64_t replaced = execute(target_.engine->delete_listed(bound_.table, stage_, key_));
+    written_.inserted += execute(move_from_stage(hand_, bound_)) - replaced;
+    written_.updated += replaced;
+    extras.restore();
+  }
+
+  SetInHand& hand_;
+  Target& target_;
+  Member& member_;
+  const BoundMember& bound_;
+  Strings key_;
+  std::string stage_;
+  std::string gone_;
+  RowCounts logged_;
+  RowCounts written_;
+};
+
+}  // namespace
+
+void write_differences(SetInHand& hand, const std::vector<Job*>& jobs) {
+  if (jobs.empty()) return;
+  TargetEngine& engine = *hand.target.engine;
+  const ForeignKeys foreign_keys(engine.enforced_foreign_keys());
+  std::vector<DifferenceWriter> writers =
+      map_to(jobs, [&hand](const Job* job) { return DifferenceWriter(hand, *job); });
+  std::vector<DifferenceWriter*> tied;
+  for (DifferenceWriter& writer : writers) {
+    if (writer.only_logs()) continue;
+    if (foreign_keys.tie(writer.bound().table.name)) {
+      tied.push_back(&writer);
+    } else {
+      refusing_rows(writer.bound(), [&writer] { writer.write_all(); });
+    }
+  }
+
+  const auto tied_tables =
+      map_to(tied, [](DifferenceWriter* writer) { return writer->bound().table.name; });
+  for (DifferenceWriter* writer : tied) {
+    if (writer->deletes())
+      foreign_keys.require_no_cascade(engine, writer->bound().table.name, tied_tables);
+    refusing_rows(writer->bound(), [writer] { writer->insert_and_update(); });
+  }
+  for (auto writer = tied.rbegin(); writer != tied.rend(); ++writer) {
+    refusing_rows((*writer)->bound(), [writer] { (*writer)->erase(); });
+  }
+  for (DifferenceWriter& writer : writers) writer.finish();
+}
+
+}  // namespace synchpoint::apply

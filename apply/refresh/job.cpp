@@ -1,0 +1,54 @@
+#include "apply/refresh/job.hpp"
+
+#include <algorithm>
+#include "apply/member/source_queries.hpp"
+#include "apply/member/target_ddl.hpp"
+#include "apply/write/foreign_keys.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+void put_parents_first(Jobs& jobs, std::vector<ForeignKey> keys, TableName Member::*side) {
+  const auto tables = map_to(jobs, [side](const Job& job) { return job.member->*side; });
+  jobs = map_to(ForeignKeys(std::move(keys)).parents_first(tables),
+                [&jobs](size_t index) { return std::move(jobs[index]); });
+}
+
+}  // namespace
+
+BoundMember bind_live_columns(const SetInHand& hand, const Member& member,
+                              const Registration& registration) {
+  Target& target = hand.target;
+  return bind_member(*target.engine, require_target_table(target, member.target),
+                     live_columns(target.control.mapping(hand.set.name, member.target)),
+                     registration.identified_by_whole_row());
+}
+
+std::unique_ptr<SourceSnapshot> open_jobs(SetInHand& hand, Jobs& jobs) {
+  auto snapshot =
+      std::make_unique<SourceSnapshot>(hand.source, hand.target.reader(hand.set),
+                                       hand.set.source_epoch, map_to(jobs, &Job::registration));
+  for (Job& job : jobs) {
+    job.bound = bind_live_columns(hand, *job.member, *job.registration);
+    job.select =
+        select_rows(*hand.source.engine, snapshot->table(*job.registration), job.bound.mapping);
+  }
+  return snapshot;
+}
+
+void put_in_refresh_order(SetInHand& hand, Jobs& jobs) {
+  if (jobs.size() < 2) return;
+  put_parents_first(jobs, hand.source.engine->foreign_keys(), &Member::source);
+  std::stable_sort(jobs.begin(), jobs.end(), [](const Job& a, const Job& b) {
+    return a.member->refresh_order.value_or(INT64_MAX) <
+           b.member->refresh_order.value_or(INT64_MAX);
+  });
+  put_parents_first(jobs, hand.target.engine->enforced_foreign_keys(), &Member::target);
+}
+
+std::vector<TableName> targets_of(const Jobs& jobs) {
+  return map_to(jobs, [](const Job& job) { return job.member->target; });
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,131 @@
+#include "apply/refresh/source_snapshot.hpp"
+
+#include <algorithm>
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// A copy of another shape than the CD rows would lack a column, or take the wrong one.
+bool has_registered_shape(const TableShape& table, const Registration& registration) {
+  const auto live = std::count_if(registration.columns.begin(), registration.columns.end(),
+                                  [](const RegisteredColumn& column) { return !column.retired(); });
+  return static_cast<size_t>(live) == table.columns.size() &&
+         !any_of(table.columns, [&](const Column& column) {
+           const RegisteredColumn* known = registration.live_column(column.id);
+           return known == nullptr || known->name != column.name ||
+                  known->type.log_id != column.type.log_id;
+         });
+}
+
+[[noreturn]] void await_capture(const std::string& what) {
+  throw NotReady(NotReady::Until::Later, "Capture has yet to see that " + what);
+}
+
+[[noreturn]] void survey_again(const TableName& table) {
+  throw NotReady(NotReady::Until::NextSurvey,
+                 to_string(table) + " has changed just now; try again");
+}
+
+void require_no_old_writers(Source& source, const Registration& registration) {
+  if (!source.engine->has_old_writers(registration)) return;
+  throw NotReady(
+      NotReady::Until::Later,
+      "a transaction from before Capture began is still writing " + to_string(registration.source));
+}
+
+void require_started(Source& source, const Reader& reader, const std::vector<Member>& members) {
+  Transaction transaction(*source.connection);
+  bool started = true;
+  for (const auto& [table, row] : source.control.enrol(reader, members)) {
+    if (!row.start && !row.start_requested) source.control.request_start(row.map_id);
+    started = started && row.start;
+  }
+  transaction.commit();
+  if (!started)
+    throw NotReady(NotReady::Until::Later, "Capture has not answered the CAPSTART signals");
+}
+
+}  // namespace
+
+SourceSnapshot::SourceSnapshot(Source& source, const Reader& reader,
+                               const std::optional<std::string>& epoch,
+                               const std::vector<Registration*>& registrations)
+    : source_(source) {
+  begin(registrations);
+  if (any_of(registrations, &Registration::is_captured)) meet_stream(reader, epoch, registrations);
+  for (const Registration* registration : registrations) {
+    auto table = source.engine->describe(registration->source);
+    if (!table || !has_registered_shape(*table, *registration)) {
+      if (!registration->is_captured()) survey_again(registration->source);
+      await_capture(to_string(registration->source) + " was altered");
+    }
+    tables_[registration->source] = std::move(*table);
+  }
+}
+
+void SourceSnapshot::begin(const std::vector<Registration*>& registrations) {
+  std::vector<TableName> uncaptured;
+  for (const Registration* registration : registrations) {
+    require_no_old_writers(source_, *registration);
+    (registration->is_captured() ? locked_ : uncaptured).push_back(registration->source);
+  }
+  if (!uncaptured.empty()) {
+    for (TableName& table : source_.engine->lockable(uncaptured))
+      locked_.push_back(std::move(table));
+  }
+  transaction_.emplace(*source_.connection, Access::Snapshot);
+  try {
+    id_ = source_.engine->take_snapshot(locked_);
+  } catch (const DatabaseError& error) {
+    if (error.fault() == Fault::Undefined) await_capture(error.what());
+    if (error.fault() != Fault::Denied) throw;
+    throw Failure("{}. {}", error.what(), source_.engine->how_to_grant_rights());
+  }
+}
+
+void SourceSnapshot::meet_stream(const Reader& reader, const std::optional<std::string>& epoch,
+                                 const std::vector<Registration*>& registrations) {
+  const SourceProgress progress = source_.control.progress();
+  Registrations current = read_register(*source_.connection);
+  for (Registration* surveyed : registrations) {
+    if (!surveyed->is_captured()) continue;
+    const Registration& now = current[surveyed->id];
+    if (progress.epoch != epoch || now.state != RegistrationState::Active ||
+        now.shape_level != surveyed->shape_level ||
+        now.writer_horizon != surveyed->writer_horizon) {
+      survey_again(surveyed->source);
+    }
+    surveyed->columns = read_columns(*source_.connection, surveyed->id);
+  }
+  // Capture may have read a commit that other sessions could not see yet.
+  const auto unseen = source_.control.first_held_where(reader, source_.engine->unseen_by(id_));
+  position_ = unseen ? unseen->previous() : progress.synchpoint;
+}
+
+std::unique_ptr<SourceSnapshot> await_snapshot(Source& source, const Reader& reader,
+                                               const std::vector<Member>& members,
+                                               const std::vector<Registration*>& registrations,
+                                               Duration wait) {
+  for (const Deadline patience(wait);; pause_for(Duration(50))) {
+    try {
+      require_started(source, reader, members);
+      Registrations now = read_register(*source.connection);
+      for (Registration* registration : registrations) {
+        if (now[registration->id].shape_level != registration->shape_level) {
+          throw TryLater("{} has changed just now. Repeat this command.",
+                         to_string(registration->source));
+        }
+        registration->writer_horizon = now[registration->id].writer_horizon;
+      }
+      return std::make_unique<SourceSnapshot>(source, reader, source.control.progress().epoch,
+                                              registrations);
+    } catch (const NotReady& obstacle) {
+      if (!patience.passed()) continue;
+      throw TryLater("{}. See that 'synchpoint-capture run' runs, and then repeat this command.",
+                     obstacle.what());
+    }
+  }
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,59 @@
+#include "apply/refresh/stages.hpp"
+
+#include <set>
+#include "apply/control/load_parts.hpp"
+
+namespace synchpoint::apply {
+
+TableName stage_table(const Target& target, const std::string& set_name, const TableName& member) {
+  return target.connection->dialect().control_table(
+      fmt::format("stage_{:x}", hash_bytes(quote(set_name) + quote(member))));
+}
+
+TableName gone_table(const Target& target, const std::string& set_name, const TableName& member) {
+  TableName name = stage_table(target, set_name, member);
+  name.table += "_gone";
+  return name;
+}
+
+void create_stage(Target& target, const TableName& name, const BoundMember& bound,
+                  const Strings& columns) {
+  target.connection->execute(fmt::format("CREATE TABLE {}{} AS SELECT {} FROM {} WHERE 1 = 0",
+                                         quote(name), target.engine->table_options(),
+                                         quote_list(columns), quote(bound.table.name)));
+}
+
+// The stage goes last, since it is by that that the rest is found.
+void drop_stage(Target& target, const std::string& set_name, const TableName& member) {
+  Connection& connection = *target.connection;
+  LoadParts(connection, set_name, member).remove();
+  for (const TableName& table :
+       {gone_table(target, set_name, member), stage_table(target, set_name, member)}) {
+    if (connection.dialect().table_exists(connection, table))
+      connection.execute("DROP TABLE " + quote(table));
+  }
+}
+
+void drop_spent_stages(SetInHand& hand) {
+  Connection& target = *hand.target.connection;
+  const Strings names = target.dialect().tables_beside_control(target);
+  const std::set<std::string> present(names.begin(), names.end());
+  for (const Member& member : hand.members) {
+    if (member.has_stage() ||
+        !present.contains(stage_table(hand.target, hand.set.name, member.target).table))
+      continue;
+    const bool resumable =
+        member.wants_reload() && LoadParts(target, hand.set.name, member.target).read();
+    if (!resumable) drop_stage(hand.target, hand.set.name, member.target);
+  }
+}
+
+std::string move_from_stage(const SetInHand& hand, const BoundMember& bound) {
+  return fmt::format(
+      "INSERT INTO {0} ({1}){2} SELECT {3} FROM {4} AS s", quote(bound.table.name),
+      quote_list(bound.column_names()), hand.target.connection->dialect().insert_clause(),
+      join(bound.column_names(), ", ", [](auto& name) { return "s." + quote(name); }),
+      quote(stage_table(hand.target, hand.set.name, bound.table.name)));
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,149 @@
+#include "apply/refresh/table_copy.hpp"
+
+#include <atomic>
+#include <future>
+#include <mutex>
+
+#include "apply/control/load_parts.hpp"
+#include "apply/member/source_queries.hpp"
+#include "apply/write/table_writer.hpp"
+#include "common/db/transaction.hpp"
+#include "common/fault_point.hpp"
+#include "common/log.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+template <typename Step>
+int64_t reading(const Job& job, Step step) {
+  try {
+    return step();
+  } catch (const MemberError&) {
+    throw;
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    throw MemberError(job.member->target, unreadable(*job.registration, error), Fault::Other,
+                      error.sqlstate());
+  }
+}
+
+Progress progress_of(Source& source, std::span<const TableCopy> copies) {
+  int64_t expected = 0;
+  for (const TableCopy& copy : copies) {
+    expected += reading(*copy.job, [&] { return source.engine->estimate_rows(copy.select); });
+  }
+  const std::string others = copies.front().job == copies.back().job ? "" : " and others";
+  return {"copying " + to_string(copies.front().job->member->source) + others, expected};
+}
+
+void load(Source& source, Target& target, TableCopy& copy, ErrorDetail detail, Progress& progress) {
+  copy.rows = reading(*copy.job, [&] {
+    return TableWriter(target, copy.job->bound, detail)
+        .load(*source.connection, copy.select, copy.into, progress);
+  });
+}
+
+// Copies that the first pair of connections shares with helpers.
+class SharedCopies {
+ public:
+  SharedCopies(SetInHand& hand, const SourceSnapshot& snapshot, std::span<TableCopy> copies,
+               ErrorDetail detail)
+      : source_(hand.source),
+        target_(hand.target),
+        set_name_(hand.set.name),
+        tables_(snapshot.locked_tables()),
+        copies_(copies),
+        detail_(detail),
+        progress_(progress_of(hand.source, copies)) {}
+
+  void run(size_t jobs) {
+    std::unique_ptr<Lock> sign_of_life;
+    std::vector<std::future<void>> helpers;
+    if (jobs > 1) {
+      snapshot_ = source_.engine->share_snapshot();
+      sign_of_life = target_.connection->dialect().try_lock(*target_.connection, lock_name_);
+    }
+    while (helpers.size() + 1 < jobs) {
+      helpers.push_back(std::async(std::launch::async, [this] { help(); }));
+    }
+    work(source_, target_);
+    for (std::future<void>& helper : helpers) helper.get();
+  }
+
+ private:
+  void work(Source& source, Target& target) {
+    try {
+      for (size_t index = next_++; index < copies_.size(); index = next_++) {
+        Transaction transaction(*target.connection);
+        TableCopy& copy = copies_[index];
+        load(source, target, copy, detail_, progress_);
+        if (copy.recorded_part) {
+          LoadParts(*target.connection, set_name_, copy.job->member->target)
+              .finish(*copy.recorded_part, copy.rows);
+        }
+        if (&target != &target_) require_first_connection(*target.connection);
+        transaction.commit();
+        fault_point("refresh-after-part");
+      }
+    } catch (...) {
+      next_ = copies_.size();
+      throw;
+    }
+  }
+
+  // The set's lock went with that connection, so the stage may be another Apply's by now.
+  void require_first_connection(Connection& helper) {
+    const std::lock_guard one_at_a_time(probing_);
+    if (helper.dialect().try_lock(helper, lock_name_)) {
+      throw TryLater("lost the connection to {} during a copy", helper.address().label());
+    }
+  }
+
+  // A helper that cannot begin only makes the copy slower.
+  void help() {
+    std::optional<Source> source;
+    std::optional<Target> target;
+    std::optional<Transaction> snapshot;
+    try {
+      source.emplace(source_.connection->address(), SourceUse::Rows);
+      target.emplace(target_.connection->address());
+      snapshot.emplace(*source->connection, Access::Snapshot);
+      source->engine->join_snapshot(snapshot_, tables_);
+    } catch (const Error& error) {
+      log::warning("copying with fewer jobs: {}", error.what());
+      return;
+    }
+    work(*source, *target);
+  }
+
+  Source& source_;
+  Target& target_;
+  const std::string& set_name_;
+  const std::vector<TableName>& tables_;
+  std::span<TableCopy> copies_;
+  ErrorDetail detail_;
+  Progress progress_;
+  std::string snapshot_;
+  std::string lock_name_ = "copy " + random_token();
+  std::mutex probing_;
+  std::atomic<size_t> next_ = 0;
+};
+
+}  // namespace
+
+void copy_table(SetInHand& hand, TableCopy copy, ErrorDetail detail) {
+  Progress progress = progress_of(hand.source, {&copy, 1});
+  load(hand.source, hand.target, copy, detail, progress);
+  copy.job->rows += copy.rows;
+}
+
+void copy_side_by_side(SetInHand& hand, const SourceSnapshot& snapshot,
+                       std::vector<TableCopy> copies, const CycleOptions& options) {
+  if (copies.empty()) return;
+  SharedCopies(hand, snapshot, copies, options.detail)
+      .run(hand.target.engine->has_one_writer() ? 1 : std::min(options.jobs, copies.size()));
+  for (const TableCopy& copy : copies) copy.job->rows += copy.rows;
+}
+
+}  // namespace synchpoint::apply

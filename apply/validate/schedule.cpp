@@ -1,0 +1,66 @@
+#include "apply/validate/schedule.hpp"
+
+#include "apply/define/refresh_request.hpp"
+#include "apply/validate/validation.hpp"
+#include "common/log.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+void add_notice(const Target& target, SubscriptionSet set, const TrailEntry& entry) {
+  set.status = SetStatus::Succeeded;
+  target.control.add_trail(set, entry);
+}
+
+ExitCode record(const SetChoice& choice, const Report& report, Timestamp started) {
+  const Target target(choice.target);
+  const SubscriptionSet set = target.control.require_set(choice.set);
+  const std::vector<TableName> differing = report.differing_targets();
+  if (differing.empty()) {
+    log::info("set {}: validated, and equal", set.name);
+    add_notice(target, set, {.started = started, .message = "validated: equal"});
+    return ExitCode::Done;
+  }
+  for (const TableReport& table : report.tables) {
+    if (!table.differs()) continue;
+    const std::string message =
+        "validated: " + table.summary() +
+        (set.auto_repair ? ". It is being repaired"
+                         : ". 'synchpoint-apply validate --repair' mends it");
+    log::warning("set {}: {}: {}", set.name, to_string(table.target), message);
+    add_notice(target, set,
+               {.started = started, .target_table = to_string(table.target), .message = message});
+  }
+  if (set.auto_repair) order_repair(choice, differing);
+  return ExitCode::Differences;
+}
+
+}  // namespace
+
+void schedule_validation(const SetChoice& choice, int64_t minutes, bool repair) {
+  ChosenSet found(choice);
+  found.set.validate_minutes = minutes > 0 ? std::optional(minutes) : std::nullopt;
+  found.set.auto_repair = repair && minutes > 0;
+  found.target.control.save_validation_schedule(found.set);
+  fmt::print("set {}: {}\n", choice.set,
+             minutes == 0 ? "not validated on a schedule"
+                          : fmt::format("validated every {}{}", count_of(minutes, "minute"),
+                                        repair ? ", and repaired if it differs" : ""));
+}
+
+ExitCode validate_as_scheduled(const SetChoice& choice, Duration wait) {
+  const Timestamp started = current_time();
+  try {
+    return record(choice, validate(choice, wait), started);
+  } catch (const Error& error) {
+    throw_if_stop_requested();
+    const std::string message = fmt::format("not validated: {}", error.what());
+    log::warning("set {}: {}", choice.set, message);
+    const Target target(choice.target);
+    add_notice(target, target.control.require_set(choice.set),
+               {.started = started, .message = message});
+    return error.code() == ExitCode::TryLater ? ExitCode::TryLater : ExitCode::Failed;
+  }
+}
+
+}  // namespace synchpoint::apply
