@@ -1,6 +1,7 @@
 # Each folder beside support/ becomes one test program, <folder>_tests, unless it has a
 # CMakeLists.txt of its own. scripts/test starts the servers that they need.
 find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 pkg_check_modules(ORACLES REQUIRED IMPORTED_TARGET libpq libmariadb sqlite3)
 
@@ -32,7 +33,7 @@ function(synchpoint_tests folder)
   endif()
   set(target ${folder}_tests)
   add_executable(${target} ${sources})
-  target_link_libraries(${target} PRIVATE harness GTest::gmock_main)
+  target_link_libraries(${target} PRIVATE harness GTest::gmock_main nlohmann_json::nlohmann_json)
   target_precompile_headers(${target} REUSE_FROM harness)
   add_dependencies(${target} synchpoint-capture synchpoint-apply faulty-capture faulty-apply)
   if(NOT folder IN_LIST black_box_folders)

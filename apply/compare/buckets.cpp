@@ -29,6 +29,10 @@ void BucketSums::add(const RowImager::Image& image, size_t stored_bytes) {
   ++rows_;
 }
 
+void BucketSums::suspect(std::string_view identity) {
+  ++buckets_[bucket_of(identity, buckets_.size())].sum;
+}
+
 BucketChoice::BucketChoice(const BucketSums& source, const BucketSums& target, bool all)
     : group_numbers_(source.buckets_.size()) {
   uint64_t filled = kGroupBytes;

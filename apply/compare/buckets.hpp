@@ -12,6 +12,8 @@ class BucketSums {
   explicit BucketSums(int64_t expected_rows);
 
   void add(const RowImager::Image& image, size_t stored_bytes);
+  // Makes its bucket disagree.
+  void suspect(std::string_view identity);
   int64_t rows() const { return rows_; }
 
  private:

@@ -76,6 +76,10 @@ bool Comparison::read(bool with_equal_rows) {
     };
     Progress progress("comparing both sides of " + name, 2 * expected);
     read_both(progress, summer(at_source), summer(at_target));
+    if (suspects_ != nullptr) {
+      for_each_image(*suspects_,
+                     [&](Row row, int /*step*/) { at_source.suspect(imager_.identity_of(row)); });
+    }
     choice_.emplace(at_source, at_target, with_equal_rows);
     source_rows_ = at_source.rows();
     rows_of_both = at_source.rows() + at_target.rows();
@@ -118,19 +122,22 @@ void Comparison::find_strays() {
   beyond_subset_->close();
 }
 
-void Comparison::discount(const Spool& changes) {
-  // Only the identity is there for every kind of change.
-  const size_t width = member_.key_width > 0 ? member_.key_width : member_.columns.size();
-  in_flight_.emplace(choice_->groups(), width);
-  const auto note = [&](Row row, std::string_view step) {
-    if (const auto group = choice_->group_of(imager_.identity_of(row)))
-      in_flight_->add(*group, row, step);
-  };
+void Comparison::for_each_image(const Spool& changes, const std::function<void(Row, int)>& visit) {
   for_each_change(changes, member_.columns.size(), [&](const Change& change) {
     const Operation operation = change.operation();
     truncation_in_flight_ = truncation_in_flight_ || operation == Operation::Truncate;
-    if (operation == Operation::Update) note(change.old_identity(), "-");
-    note(change.values(), operation == Operation::Delete ? "-" : "+");
+    if (operation == Operation::Update) visit(change.old_identity(), -1);
+    visit(change.values(), operation == Operation::Delete ? -1 : 1);
+  });
+}
+
+void Comparison::discount(const Spool& changes) {
+  // Only the identity is there for every kind of change.
+  in_flight_.emplace(choice_->groups(),
+                     member_.key_width > 0 ? member_.key_width : member_.columns.size());
+  for_each_image(changes, [this](Row row, int step) {
+    if (const auto group = choice_->group_of(imager_.identity_of(row)))
+      in_flight_->add(*group, row, step > 0 ? "+" : "-");
   });
   in_flight_->close();
 }

@@ -39,6 +39,9 @@ class Comparison {
   Comparison(Source& source, Target& target, const BoundMember& member, Select rows,
              std::optional<Subset> subset);
 
+  // Without a key, a wrong row that equals one in flight would make the sides look alike, and yet
+  // stay. This has read() keep all rows that the changes concern. They must outlive that call.
+  void suspect(const Spool& changes) { suspects_ = &changes; }
   // Steps 1 and 2. Returns whether there is anything to list.
   bool read(bool with_equal_rows = false);
   // The changes that the source's snapshot saw and the target's did not. What they explain is then
@@ -57,6 +60,7 @@ class Comparison {
   void read_both(Progress& progress, const Visit& at_source, const Visit& at_target);
   Visit keeper(std::optional<GroupedRows>& rows);
   void find_strays();
+  void for_each_image(const Spool& changes, const std::function<void(Row, int step)>& visit);
 
   Source& source_;
   Target& target_;
@@ -64,6 +68,7 @@ class Comparison {
   Select rows_;
   std::optional<Subset> subset_;
   RowImager imager_;
+  const Spool* suspects_ = nullptr;
   bool with_equal_rows_ = false;
   bool truncation_in_flight_ = false;
   int64_t source_rows_ = 0;

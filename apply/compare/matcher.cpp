@@ -42,7 +42,7 @@ void Matcher::add_change(Row row, int step) {
 std::optional<Difference> Matcher::judge(const Entry& entry) const {
   const Row source = rows_[entry.source.value_or(entry.target.value_or(0))];
   const Row target = rows_[entry.target.value_or(entry.source.value_or(0))];
-  if (entry.source_copies == entry.target_copies) {
+  if (entry.source_copies == entry.target_copies && (has_key_ || entry.gained == 0)) {
     if (imager_.differing_columns(source, target).empty())
       return Difference{Kind::Equal, source, target};
     return entry.changed ? std::nullopt

@@ -42,20 +42,27 @@ RowCounts log_differences(SetInHand& hand, const Job& job) {
   Target& target = hand.target;
   const BoundMember& bound = job.bound;
   const Strings key = bound.key_names();
-  const auto log = [&](std::string_view action, const TableName& list, std::string_view side) {
-    const Strings columns =
-        side == "t" ? map_to(bound.table.columns, &Column::name) : bound.column_names();
+  const Strings columns = map_to(bound.table.columns, &Column::name);
+  const std::string target_image = columns_of("t", columns);
+  // NULL is spelt out, since MariaDB has given the log table the defaults of the target's own
+  // columns.
+  const std::string source_image =
+      join(columns, ", ", [written = bound.column_names()](auto& name) {
+        return contains(written, name) ? "s." + quote(name) : "NULL";
+      });
+  const auto log = [&](std::string_view action, const TableName& list, const std::string& image) {
     return target.connection->execute(
         fmt::format("INSERT INTO {} (ibmsnap_action, {}) SELECT '{}', {} FROM {} AS s LEFT JOIN {} "
                     "AS t ON {} WHERE t.{} IS {}NULL",
-                    quote(log_table_of(target, *job.member)), quote_list(columns), action,
-                    columns_of(side, columns), quote(list), target.engine->own_rows(bound.table),
-                    same_key(key, "s"), quote(key.front()), action == "I" ? "" : "NOT "));
+                    quote(log_table_of(target, *job.member)), quote_list(columns), action, image,
+                    quote(list), target.engine->own_rows(bound.table), same_key(key, "s"),
+                    quote(key.front()), action == "I" ? "" : "NOT "));
   };
   const TableName stage = stage_table(target, hand.set.name, bound.table.name);
-  RowCounts logged{.inserted = log("I", stage, "s"), .updated = log("US", stage, "s")};
-  log("UT", stage, "t");
-  logged.deleted = log("D", gone_table(target, hand.set.name, bound.table.name), "t");
+  RowCounts logged{.inserted = log("I", stage, source_image),
+                   .updated = log("US", stage, source_image)};
+  log("UT", stage, target_image);
+  logged.deleted = log("D", gone_table(target, hand.set.name, bound.table.name), target_image);
   return logged;
 }
 

@@ -181,6 +181,7 @@ class Reload {
     if (at_once()) {
       member.end_refresh(MemberState::Loaded);
       member.owns_rows = true;
+      LoadParts(*target_.connection, hand_.set.name, member.target).remove();
     } else {
       member.state = MemberState::Staged;
       member.stage_kind = job.route == Route::Differences ? StageKind::Differences

@@ -98,11 +98,15 @@ class Validation {
 
   void compare(const Job& job, TableReport& report) {
     Comparison comparison(source_, hand_.target, job.bound, job.select, std::nullopt);
+    const bool captured = job.registration->is_captured();
+    std::unique_ptr<PendingChanges> pending;
+    if (captured && job.bound.key_width == 0 && in_flight_->are_known())
+      pending = in_flight_->changes_of(job);
+    if (pending && pending->spool() != nullptr) comparison.suspect(*pending->spool());
     if (comparison.read()) {
-      if (job.registration->is_captured()) {
-        if (const auto pending = in_flight_->changes_of(job); pending->spool() != nullptr)
-          comparison.discount(*pending->spool());
-      }
+      if (captured && !pending) pending = in_flight_->changes_of(job);
+      if (pending && pending->spool() != nullptr) comparison.discount(*pending->spool());
+      pending.reset();
       const RowImager imager(*hand_.target.engine, job.bound);
       comparison.list(
           [&](const Difference& difference) { report.add(difference, job.bound, imager); });

@@ -96,6 +96,7 @@ TEST_P(Parking, OutlastsARefreshOfTheSetAndAColdStart) {
 
 TEST_P(Parking, OfAStagedMemberDropsItsStage) {
   const Words tables = target.tables();
+  change_both();
   ASSERT_TRUE(exits(command("refresh").run(), kTryLater));
   command("park").must();
   EXPECT_EQ(target.tables(), tables);

@@ -107,6 +107,18 @@ TEST_F(Memory, OneHugeTransactionPassesWithinBoundsAndAppearsAtOnce) {
   }
 }
 
+TEST_F(Memory, ATableThatDiffersInEveryRowIsComparedAndMendedWithinBounds) {
+  insert(1, scale.rows);
+  mirror_to_every_engine();
+  for (Database& target : targets) {
+    target.run("UPDATE bale SET straw = upper(straw)");
+    const Result result = validate_command(target, {"--repair"}).run(kLongRun);
+    EXPECT_TRUE(within_bounds(result));
+    EXPECT_TRUE(mentions(result.out, {std::to_string(scale.rows) + " differing"}));
+    EXPECT_TRUE(equal(target));
+  }
+}
+
 TEST_F(Memory, ALongBacklogPassesWithinBoundsThroughOdbc) {
   constexpr long kRowsPerTransaction = 100;
   Database& target = add_target(Engine::Sqlite);

@@ -28,6 +28,34 @@ class Trial {
     EXPECT_EQ(refresh_count(target), 1);
   }
 
+  // Each round spoils the target behind changes in flight, and mends it in another way.
+  void run_with_drift() {
+    const Process capture = capture_command(source, {"run"}).start();
+    const Words all_rows = {"--source-where", "1 = 1", "--target-where", "1 = 1"};
+    const std::vector<Words> ways = {{"--mode", "differential"},
+                                     {"--mode", "differential-log"},
+                                     all_rows,
+                                     all_rows + Words{"--mode", "differential"}};
+    for (const Words& way : ways) {
+      SCOPED_TRACE(join(way, " "));
+      workload_.commit_transactions(kMostTransactionsPerRound);
+      catch_up(target);
+      workload_.commit_transactions(dice_.between(1, 8));
+      EXPECT_TRUE(exits(validate_command(target).run(), 0));
+
+      const std::string remainder = std::to_string(dice_.between(0, 2));
+      target.run("DELETE FROM team WHERE id % 3 = " + remainder +
+                 "; UPDATE team SET born = -born WHERE id % 2 = 0;"
+                 "UPDATE player SET id = id + 1000 WHERE id % 3 = " +
+                 remainder + "; DELETE FROM tally");
+      refresh_command(target, Words{"tally", "--later"} + all_rows).must();
+      for (const char* table : {"team", "player", "step"})
+        refresh_command(target, Words{table, "--later"} + way).must();
+      catch_up(target);
+      ASSERT_TRUE(same_tables(source, target));
+    }
+  }
+
   void create_copies() {
     Workload::create_copies(target);
     has_local_columns_ = true;
@@ -60,6 +88,11 @@ ON_EVERY_ENGINE(RandomTransactions);
 TEST_P(RandomTransactions, LeaveCreatedTablesEqual) {
   mirror(trial.source, trial.target);
   trial.run(trial.target);
+}
+
+TEST_P(RandomTransactions, InFlightMisleadNeitherValidationNorAnyRefresh) {
+  mirror(trial.source, trial.target);
+  trial.run_with_drift();
 }
 
 TEST_P(RandomTransactions, LeaveTablesWithConstraintsAndLocalColumnsEqual) {

@@ -82,6 +82,12 @@ struct RandomValues : EveryTarget {
     }
     EXPECT_EQ(refresh_count(target), 1);
     EXPECT_EQ(target.number("SELECT sum(set_reworked) FROM " + target.control("applytrail")), 0);
+    EXPECT_TRUE(exits(validate_command(target_url).run(), 0));
+
+    change_every_table();
+    capture_command(source_url, {"run", "--once", "--cold"}).must();
+    replicate(source_url, target_url);
+    expect_equal_tables("the differential refresh that heals a gap");
   }
 
   Dice dice;
@@ -90,6 +96,21 @@ struct RandomValues : EveryTarget {
 ON_EVERY_ENGINE(RandomValues);
 
 TEST_P(RandomValues, MakeTheRoundTrip) { expect_round_trips(source, target); }
+
+TEST_P(RandomValues, MakeTheRoundTripThroughFiles) {
+  const Scratch scratch;
+  change_every_table();
+  register_tables(source);
+  const Process capture = capture_command(source, {"run"}).start();
+  apply_program(
+      {"snapshot", "--source", source.url(), "--set", "main", "--all", "--to", scratch / "files"})
+      .must();
+  apply_command(target, {"load", "--from", scratch / "files"}).must();
+  expect_equal_tables("a snapshot");
+
+  change_every_table();
+  EXPECT_TRUE(exits(validate_command(target).run(), 0, {"in flight"}));
+}
 
 TEST_P(RandomValues, MakeTheRoundTripThroughOdbc) {
   expect_round_trips(source.odbc_url(), target.odbc_url());

@@ -96,6 +96,9 @@ void Stage::judge(Target& target, const Result& result, bool final) {
     if (std::count(target.ignored.begin(), target.ignored.end(), table) > 0) continue;
     require(same_rows(source_, target.database, table) << "\nApply had logged:\n" << target.log);
   }
+  // What this comparison finds equal, the product's own must find equal too.
+  if (final && target.ignored.empty() && !user_tables(source_).empty())
+    require(exits(validate_command(target.url).run(), 0));
 }
 
 // Each target is judged even when another has failed: one engine's fault says little of the next.

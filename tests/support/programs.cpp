@@ -59,6 +59,14 @@ void mirror(const Url& source, const Url& target) {
 
 void catch_up(const Url& target) { apply_command(target, {"run", "--once", "--catch-up"}).must(); }
 
+Command refresh_command(const Url& target, const Words& words) {
+  return apply_command(target, Words{"refresh", "--set", "main"} + words);
+}
+
+Command validate_command(const Url& target, const Words& words) {
+  return apply_command(target, Words{"validate", "--set", "main"} + words);
+}
+
 std::string cd_table(Database& source, const std::string& table) {
   const std::string name = source.text(
       "SELECT format('%I.%I', cd_owner, cd_table) FROM asn.ibmsnap_register WHERE source_table = " +
@@ -83,6 +91,19 @@ std::string signal_state(Database& source, long signal) {
 
 long refresh_count(Database& target) {
   return target.count(target.control("applytrail") + " WHERE full_refresh = 'Y' AND status <> -1");
+}
+
+std::string refreshed_rows(Database& target) {
+  const std::string refreshes = target.control("applytrail") + " WHERE full_refresh = 'Y'";
+  return target.text("SELECT sum(set_inserted), sum(set_updated), sum(set_deleted) FROM " +
+                     refreshes + " AND trail_id > (SELECT min(trail_id) FROM " + refreshes + ")");
+}
+
+std::string log_table(Database& target, const std::string& member) {
+  const std::string name = target.text("SELECT log_table FROM " + target.control("subs_membr") +
+                                       " WHERE target_table = " + quote_text(member));
+  require(Verdict(name.starts_with("ibmsnap_log_")) << member << " has the log table " << name);
+  return target.control(name.substr(name.find('_') + 1));
 }
 
 SourceLogins::SourceLogins(Database& source)

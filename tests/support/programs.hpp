@@ -39,6 +39,10 @@ void mirror(const Url& source, const Url& target);
 // Returns once the target has all that the source has committed. Needs a running Capture.
 void catch_up(const Url& target);
 
+// Commands on the set "main".
+Command refresh_command(const Url& target, const Words& words = {});
+Command validate_command(const Url& target, const Words& words = {});
+
 // The qualified name of a table's CD table.
 std::string cd_table(Database& source, const std::string& table);
 
@@ -49,6 +53,11 @@ std::string signal_state(Database& source, long signal);
 
 // How many refreshes the target's trail records as done.
 long refresh_count(Database& target);
+
+// The rows that the trail's refreshes inserted, updated and deleted, after its first: "1|2|3".
+std::string refreshed_rows(Database& target);
+// The table in which a member's last refresh logged its differences.
+std::string log_table(Database& target, const std::string& member);
 
 // Logins with the least rights that the programs need at a source.
 struct SourceLogins {

@@ -12,11 +12,13 @@ from pathlib import Path
 from .live import Live
 from .processes import BenchError, run
 from .races import Races
+from .repairs import Repairs
 
 
 def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], None]]:
     races = Races(folder, runs, shrink)
     live = Live(folder, runs, shrink)
+    repairs = Repairs(folder, runs, shrink)
     return {
         "pgbench": races.pgbench,
         "inserts": races.inserts,
@@ -30,6 +32,9 @@ def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], No
         "many-tables": races.many_tables,
         "source-cost": live.source_cost,
         "steady-state": live.steady_state,
+        "validate": repairs.validate,
+        "differential": repairs.differential,
+        "long-table": repairs.long_table,
     }
 
 

@@ -21,36 +21,38 @@ class Entrant:
     work: int = 1  # as a multiple of the first entrant's
 
 
+def race(title: str, runs: int, *entrants: Entrant) -> None:
+    """Entrants take turns, so that a slow spell of the machine falls on them all."""
+    rounds = [[entrant.run() for entrant in entrants] for _ in range(runs)]
+    print(f"\n{title:<42} speed  seconds (range)      CPU: servers programs  peak MB")
+    yardstick = median(costs[0].seconds for costs in rounds)
+    for entrant, costs in zip(entrants, zip(*rounds)):
+        seconds = sorted(cost.seconds for cost in costs)
+        spread = f"({seconds[0]:.2f}-{seconds[-1]:.2f})"
+        peak = max(cost.peak_megabytes for cost in costs)
+        programs = f"{median(cost.program_cpu for cost in costs):8.2f} {peak:8.0f}"
+        print(
+            f"  {entrant.name:<40} {yardstick * entrant.work / median(seconds):5.2f} "
+            f"{median(seconds):8.2f} {spread:<16} "
+            f"{median(cost.server_cpu for cost in costs):7.2f} {programs if peak else ''}",
+            flush=True,
+        )
+
+
 class Races:
     def __init__(self, folder: Path, runs: int, shrink: int) -> None:
         self._folder = folder
         self._runs = runs
         self._workloads = Workloads(shrink)
 
-    def _race(self, title: str, *entrants: Entrant) -> None:
-        """Entrants take turns, so that a slow spell of the machine falls on them all."""
-        rounds = [[entrant.run() for entrant in entrants] for _ in range(self._runs)]
-        print(f"\n{title:<42} speed  seconds (range)      CPU: servers programs  peak MB")
-        yardstick = median(costs[0].seconds for costs in rounds)
-        for entrant, costs in zip(entrants, zip(*rounds)):
-            seconds = sorted(cost.seconds for cost in costs)
-            spread = f"({seconds[0]:.2f}-{seconds[-1]:.2f})"
-            peak = max(cost.peak_megabytes for cost in costs)
-            programs = f"{median(cost.program_cpu for cost in costs):8.2f} {peak:8.0f}"
-            print(
-                f"  {entrant.name:<40} {yardstick * entrant.work / median(seconds):5.2f} "
-                f"{median(seconds):8.2f} {spread:<16} "
-                f"{median(cost.server_cpu for cost in costs):7.2f} {programs if peak else ''}",
-                flush=True,
-            )
-
     def _pgbench_rig(self) -> Rig:
         targets = [*OURS, *PEERS, "mariadb", "sqlite"]
         return Rig(self._folder, self._workloads.pgbench(), targets).prepare()
 
     def _beside_built_in(self, title: str, rig: Rig, *others: Entrant, targets: int = 1) -> None:
-        self._race(
+        race(
             title,
+            self._runs,
             Entrant("built-in", partial(rig.drain, BuiltIn, PEERS[:targets])),
             Entrant("Synchpoint, daemons", partial(rig.drain, Daemons, OURS[:targets])),
             Entrant("Synchpoint, --once in turn", partial(rig.drain, Cron, OURS[:targets])),
@@ -84,31 +86,35 @@ class Races:
     def first_copy(self) -> None:
         rig = Rig(self._folder, self._workloads.first_copy(), [OURS[0], PEERS[0]])
         rig.prepare(copied=False)
-        self._race(
+        race(
             "First copy",
+            self._runs,
             Entrant("built-in", partial(rig.first_copy, BuiltIn, PEERS[:1])),
             Entrant("Synchpoint", partial(rig.first_copy, Daemons, OURS[:1])),
         )
 
     def engines(self) -> None:
         drain = partial(self._pgbench_rig().drain, Daemons)
-        self._race(
+        race(
             "pgbench backlog by engine",
+            self._runs,
             Entrant("PostgreSQL", partial(drain, OURS[:1])),
             Entrant("MariaDB", partial(drain, ["mariadb"])),
             Entrant("SQLite", partial(drain, ["sqlite"])),
         )
 
     def long_backlog(self) -> None:
-        self._race(
+        race(
             "pgbench backlog by length",
+            self._runs,
             Entrant("the usual", partial(self._pgbench_rig().drain, Daemons, OURS[:1])),
             Entrant("ten times that", self._alone(self._workloads.pgbench(times=10)), work=10),
         )
 
     def many_tables(self) -> None:
-        self._race(
+        race(
             "Backlog of ten busy tables",
+            self._runs,
             Entrant("10 registered", self._alone(self._workloads.ten_busy(10))),
             Entrant("1,000 registered", self._alone(self._workloads.ten_busy(1000))),
         )

@@ -76,6 +76,11 @@ class Daemons(Replicator):
         for apply in self._launch_applies("--once"):
             apply.wait()
 
+    def command(self, *words: str) -> None:
+        """Runs one of Apply's other commands on each target, to its end."""
+        for target in self.targets:
+            self._launch(["synchpoint-apply", *words, "--target", target.url]).wait()
+
     def start(self) -> None:
         self._launch(self._capture("run"))
         self._launch_applies()

@@ -117,13 +117,13 @@ class Rig:
                 replicator.start()
                 self.catch_up(replicator, last_mark)
 
-            return self._measure(replicator, work)
+            return self.measure(replicator, work)
 
     def first_copy(self, kind: type[Replicator], targets: list[str]) -> Cost:
         with self.restored(kind, targets) as replicator:
-            return self._measure(replicator, replicator.copy)
+            return self.measure(replicator, replicator.copy)
 
-    def _measure(self, replicator: Replicator, work: Callable[[], None]) -> Cost:
+    def measure(self, replicator: Replicator, work: Callable[[], None]) -> Cost:
         servers = [self.source, *replicator.targets]
         cpu_before = sum(server.cpu_seconds() for server in servers)
         started = time.monotonic()

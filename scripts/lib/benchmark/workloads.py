@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from .databases import Postgresql
 from .processes import Command, run
@@ -36,8 +37,8 @@ class Workloads:
         self._transactions = 100_000 // shrink
         self._million = 1_000_000 // shrink
 
-    def _create_pgbench(self, source: Postgresql) -> None:
-        run(["pgbench", "--initialize", "--quiet", f"--scale={self._scale}", source.url])
+    def _create_pgbench(self, source: Postgresql, times: int = 1) -> None:
+        run(["pgbench", "--initialize", "--quiet", f"--scale={self._scale * times}", source.url])
 
     def _on_accounts(self, name: str, script: str) -> Workload:
         return Workload(name, PGBENCH_TABLES[:1], self._create_pgbench, lambda s: s.execute(script))
@@ -55,6 +56,13 @@ class Workloads:
 
     def first_copy(self) -> Workload:
         return self._on_accounts("first-copy", "")
+
+    def unloaded(self) -> Workload:
+        return self._on_accounts("unloaded", "")
+
+    def loaded(self, times: int) -> Workload:
+        create = partial(self._create_pgbench, times=times)
+        return Workload(f"loaded-{times}", PGBENCH_TABLES[:1], create, lambda _: None)
 
     def inserts(self) -> Workload:
         insert = (
