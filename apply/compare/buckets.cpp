@@ -8,7 +8,7 @@ namespace {
 
 constexpr uint64_t kFewestBuckets = 1 << 12;
 constexpr uint64_t kMostBuckets = 1 << 19;
-constexpr size_t kGroupBytes = size_t{32} << 20;
+constexpr size_t kGroupBytes = size_t{16} << 20;
 constexpr size_t kMatchingBytesPerRow = 96;
 constexpr size_t kBufferBytes = size_t{8} << 20;
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .processes import BenchError
 from .races import OURS, Entrant, race
-from .replicators import Daemons
+from .replicators import Cron, Daemons
 from .rig import Cost, Rig
 from .workloads import Workloads
 
@@ -25,6 +25,7 @@ def apply_once(rig: Rig, words: list[str], drift: bool = False, rewrites: bool =
     with rig.restored(Daemons, OURS[:1]) as replicator:
         assert isinstance(replicator, Daemons)
         target = replicator.targets[0]
+        Cron(replicator.source, replicator.targets).start()  # for the marker's last change
         if drift:
             target.execute(DRIFT)
         before = target.ask("SELECT pg_current_xact_id()")
