@@ -22,7 +22,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   recopy_seconds    INTEGER NOT NULL DEFAULT 60 CHECK (recopy_seconds > 0),
   validate_minutes  INTEGER CHECK (validate_minutes > 0),
   auto_repair       CHAR(1) NOT NULL DEFAULT 'N' CHECK (auto_repair IN ('Y', 'N')),
-  last_validation   {timestamp},
+  next_validation   {timestamp},
   arch_level        INTEGER NOT NULL,
   PRIMARY KEY (set_name, whos_on_first)
 ){options};
@@ -93,6 +93,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_load_parts (
   first_snapshot   TEXT NOT NULL,
   first_synchpoint BIGINT NOT NULL,
   load_signature   {name} NOT NULL,
+  witness          {name} NOT NULL,
   PRIMARY KEY (set_name, target_owner, target_table, part_number)
 ){options};
 

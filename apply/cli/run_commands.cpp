@@ -46,12 +46,23 @@ ExitCode run_refresh(const Arguments& arguments) {
   const bool only_logs = request.mode == RefreshMode::LogOnly;
   const ExitCode ran = run_once(run, only_logs ? Goal::Logged : Goal::Refreshed);
   if (ran != ExitCode::Done) return ran;
-  const ExitCode code = print_refresh_results(choice, targets);
-  fmt::print("set {}: {}\n", choice.set,
-             code != ExitCode::Done ? "not refreshed as ordered"
-             : only_logs            ? "compared"
-                                    : "refreshed");
-  return code;
+  const RefreshResults results = read_refresh_results(choice, targets);
+  const char* done = only_logs ? "compared" : "refreshed";
+  fmt::print("{}set {}: {}\n", results.text, choice.set,
+             results.as_ordered ? done : "not refreshed as ordered");
+  return results.as_ordered ? ExitCode::Done : ExitCode::Failed;
+}
+
+ExitCode repair(const RunRequest& run, const SetChoice& choice,
+                const std::vector<TableName>& targets, bool tell) {
+  order_repair(choice, targets);
+  const ExitCode ran = run_once(run, Goal::Refreshed);
+  if (ran != ExitCode::Done) return ran;
+  const RefreshResults results = read_refresh_results(choice, targets);
+  if (tell)
+    fmt::print("{}set {}: {}\n", results.text, choice.set,
+               results.as_ordered ? "repaired" : "differences are left");
+  return results.as_ordered ? ExitCode::Done : ExitCode::Differences;
 }
 
 ExitCode run_validate(const Arguments& arguments) {
@@ -71,13 +82,8 @@ ExitCode run_validate(const Arguments& arguments) {
   const std::vector<TableName> differing = report.differing_targets();
   ExitCode code = differing.empty() ? ExitCode::Done : ExitCode::Differences;
   if (!differing.empty() && arguments.has("repair")) {
-    order_repair(choice, differing);
-    code = run_once(run, Goal::Refreshed);
+    code = repair(run, choice, differing, format == "text");
     report.repaired = code == ExitCode::Done;
-    if (report.repaired && format == "text") {
-      print_refresh_results(choice, differing);
-      fmt::print("set {}: repaired\n", choice.set);
-    }
   }
   if (format == "json") fmt::print("{}", report.to_json());
   return code;

@@ -54,25 +54,15 @@ std::optional<size_t> BucketChoice::group_of(std::string_view identity) const {
 }
 
 GroupedRows::GroupedRows(size_t groups, size_t width)
-    : width_(width),
-      space_(kBufferBytes),
-      spools_(groups, Spool(space_)),
-      open_(groups, RowBatch(width + 1)) {}
+    : width_(width), last_spilled_(groups), open_(groups, RowBatch(width + 1)) {}
 
 void GroupedRows::add(size_t group, Row row, Field note) {
   RowBatch& batch = open_[group];
   for (size_t column = 0; column < width_; ++column) batch.add(row[column]);
   batch.add(note);
-  if (batch.memory() >= std::min(kBatchBytes, kBufferBytes / open_.size())) {
-    spools_[group].add(std::exchange(batch, RowBatch(width_ + 1)));
-  }
-}
-
-void GroupedRows::close() {
-  for (size_t group = 0; group < spools_.size(); ++group) {
-    spools_[group].add(std::exchange(open_[group], RowBatch()));
-    spools_[group].close();
-  }
+  if (batch.memory() < std::min(kBatchBytes, kBufferBytes / open_.size())) return;
+  last_spilled_[group] =
+      file_.store(std::exchange(batch, RowBatch(width_ + 1)), last_spilled_[group]);
 }
 
 }  // namespace synchpoint::apply

@@ -2,7 +2,7 @@
 
 #include <vector>
 #include "apply/compare/row_image.hpp"
-#include "apply/write/spool.hpp"
+#include "apply/write/spill_file.hpp"
 
 namespace synchpoint::apply {
 
@@ -49,19 +49,22 @@ class GroupedRows {
 
   // The first `width` values of `row` are kept, and `note` after them.
   void add(size_t group, Row row, Field note = {});
-  void close();
 
+  // In no order.
   template <typename Visit>
   void for_each(size_t group, Visit visit) const {
-    for (size_t index = 0; const SharedBatch batch = spools_[group].batch(index); ++index) {
-      for (const Row row : *batch) visit(row);
+    for (const Row row : open_[group]) visit(row);
+    for (SpillFile::Place place = last_spilled_[group]; place.bounds > 0;) {
+      const auto [batch, earlier] = file_.fetch(place);
+      for (const Row row : batch) visit(row);
+      place = earlier;
     }
   }
 
  private:
   size_t width_;
-  SpoolSpace space_;
-  std::vector<Spool> spools_;
+  SpillFile file_;
+  std::vector<SpillFile::Place> last_spilled_;
   std::vector<RowBatch> open_;
 };
 

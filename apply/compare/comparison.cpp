@@ -89,8 +89,6 @@ bool Comparison::read(bool with_equal_rows) {
 
   Progress progress("finding the differences of " + name, rows_of_both);
   read_both(progress, keeper(at_source_), keeper(at_target_));
-  at_source_->close();
-  at_target_->close();
   if (subset_) find_strays();
   return true;
 }
@@ -119,7 +117,6 @@ void Comparison::find_strays() {
   read_all(*source_.connection->stream(others), progress, {}, [&](Row row) {
     if (maybe_extra[bit_of(imager, row)]) keep(imager, row);
   });
-  beyond_subset_->close();
 }
 
 void Comparison::for_each_image(const Spool& changes, const std::function<void(Row, int)>& visit) {
@@ -139,7 +136,6 @@ void Comparison::discount(const Spool& changes) {
     if (const auto group = choice_->group_of(imager_.identity_of(row)))
       in_flight_->add(*group, row, step > 0 ? "+" : "-");
   });
-  in_flight_->close();
 }
 
 void Comparison::list(const std::function<void(const Difference&)>& report) {

@@ -13,6 +13,7 @@
 #include <optional>
 #include "apply/compare/buckets.hpp"
 #include "apply/engine/endpoints.hpp"
+#include "apply/write/spool.hpp"
 #include "common/progress.hpp"
 
 namespace synchpoint::apply {

@@ -11,11 +11,11 @@ std::optional<PartedLoad> LoadParts::read() const {
   std::optional<PartedLoad> load;
   for (const Row row : tables_.select(
            "load_parts",
-           "part_condition, rows_copied, load_signature, first_snapshot, first_synchpoint", key_,
-           "ORDER BY part_number")) {
+           "part_condition, rows_copied, load_signature, witness, first_snapshot, first_synchpoint",
+           key_, "ORDER BY part_number")) {
     Fields fields(row);
     PartedLoad::Part part{fields.text(), fields.optional(&Fields::integer)};
-    if (!load) load = PartedLoad{fields.text(), fields.text(), fields.position()};
+    if (!load) load = PartedLoad{fields.text(), fields.text(), fields.text(), fields.position()};
     load->parts.push_back(std::move(part));
   }
   return load;
@@ -27,6 +27,7 @@ void LoadParts::insert(const PartedLoad& load) const {
     values.insert(values.end(), {{"part_number", part},
                                  {"part_condition", load.parts[part].condition},
                                  {"load_signature", load.signature},
+                                 {"witness", load.witness},
                                  {"first_snapshot", load.first_snapshot},
                                  {"first_synchpoint", load.first_synchpoint}});
     tables_.insert("load_parts", values);
@@ -37,6 +38,10 @@ void LoadParts::finish(size_t part, int64_t rows) const {
   ControlTables::Assignments key = key_;
   key.push_back({"part_number", part});
   tables_.update("load_parts", {{"rows_copied", rows}}, key);
+}
+
+void LoadParts::renew_witness(const std::string& witness) const {
+  tables_.update("load_parts", {{"witness", witness}}, key_);
 }
 
 void LoadParts::remove() const { tables_.remove("load_parts", key_); }

@@ -16,6 +16,8 @@ struct PartedLoad {
   };
 
   std::string signature;  // of all that must be the same for the copy to go on
+  std::string
+      witness;  // a tracer sent with the latest snapshot, which a restore of the source would lose
   std::string first_snapshot;
   Position first_synchpoint;
   std::vector<Part> parts;
@@ -29,6 +31,7 @@ class LoadParts {
   void insert(const PartedLoad& load) const;
   // In the transaction that stores the part's rows.
   void finish(size_t part, int64_t rows) const;
+  void renew_witness(const std::string& witness) const;
   void remove() const;
 
  private:

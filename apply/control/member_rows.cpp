@@ -25,9 +25,11 @@ std::vector<ExcludedColumn> excluded_from_json(const std::string& text) {
   }
 }
 
+std::string name_of(RefreshMode mode) { return refresh_mode_names().at(static_cast<size_t>(mode)); }
+
 Assignments state_values(const Member& member) {
   return {{"member_state", static_cast<char>(member.state)},
-          {"refresh_mode", refresh_mode_names().at(static_cast<size_t>(member.refresh_mode))},
+          {"refresh_mode", name_of(member.refresh_mode)},
           {"use_subset", member.use_subset}};
 }
 
@@ -72,34 +74,35 @@ constexpr std::string_view kMemberColumns =
     "member_state, target_prefix, lowercase_names, excluded_columns, created_target, owns_rows, "
     "refresh_ordered, shape_level, load_synchpoint, load_snapshot, stage_kind, refresh_only, "
     "refresh_order, refresh_mode, use_subset, source_where, target_where, refresh_result, "
-    "refresh_refused, log_table, member_state";
+    "refresh_refused, log_table";
 
 Member read_member(Row row) {
   Fields fields(row);
-  return {.source = fields.table_name(),
-          .registration_id = fields.small_integer(),
-          .target = fields.table_name(),
-          .structure = static_cast<TargetStructure>(fields.integer()),
-          .state = fields.code<MemberState>(),
-          .target_prefix = fields.optional(&Fields::text),
-          .lowercase_names = fields.flag(),
-          .excluded_columns = excluded_from_json(fields.text()),
-          .created_target = fields.flag(),
-          .owns_rows = fields.flag(),
-          .refresh_ordered = fields.flag(),
-          .shape_level = fields.small_integer(),
-          .load_synchpoint = fields.optional(&Fields::position),
-          .load_snapshot = fields.optional(&Fields::text),
-          .stage_kind = fields.optional(&Fields::code<StageKind>),
-          .refresh_only = fields.flag(),
-          .refresh_order = fields.optional(&Fields::integer),
-          .refresh_mode = parse_refresh_mode(fields.text()).value(),
-          .use_subset = fields.flag(),
-          .subset = read_subset(fields),
-          .refresh_result = fields.optional(&Fields::text),
-          .refresh_refused = fields.flag(),
-          .log_table = fields.optional(&Fields::text),
-          .stored_state = fields.code<MemberState>()};
+  Member member{.source = fields.table_name(),
+                .registration_id = fields.small_integer(),
+                .target = fields.table_name(),
+                .structure = static_cast<TargetStructure>(fields.integer()),
+                .state = fields.code<MemberState>(),
+                .target_prefix = fields.optional(&Fields::text),
+                .lowercase_names = fields.flag(),
+                .excluded_columns = excluded_from_json(fields.text()),
+                .created_target = fields.flag(),
+                .owns_rows = fields.flag(),
+                .refresh_ordered = fields.flag(),
+                .shape_level = fields.small_integer(),
+                .load_synchpoint = fields.optional(&Fields::position),
+                .load_snapshot = fields.optional(&Fields::text),
+                .stage_kind = fields.optional(&Fields::code<StageKind>),
+                .refresh_only = fields.flag(),
+                .refresh_order = fields.optional(&Fields::integer),
+                .refresh_mode = parse_refresh_mode(fields.text()).value(),
+                .use_subset = fields.flag(),
+                .subset = read_subset(fields),
+                .refresh_result = fields.optional(&Fields::text),
+                .refresh_refused = fields.flag(),
+                .log_table = fields.optional(&Fields::text)};
+  member.stored = member.standing();
+  return member;
 }
 
 MappedColumn read_mapped_column(Row row) {
@@ -138,12 +141,24 @@ void TargetControl::insert_member(const SubscriptionSet& set, const Member& memb
 void TargetControl::save_member(const std::string& set_name, Member& member) const {
   Assignments key = member_key(set_name, member.target);
   tables_.update("subs_membr", other_values(member), key);
-  key.push_back(
-      {"member_state", static_cast<char>(std::exchange(member.stored_state, member.state))});
+  const Standing stored = std::exchange(member.stored, member.standing());
+  key.insert(key.end(), {{"member_state", static_cast<char>(stored.state)},
+                         {"refresh_mode", name_of(stored.mode)},
+                         {"use_subset", stored.subset.has_value()}});
+  if (stored.subset) {
+    key.insert(key.end(), {{"source_where", stored.subset->source_where},
+                           {"target_where", stored.subset->target_where}});
+  }
   tables_.update("subs_membr", state_values(member), key);
 }
 
-void TargetControl::save_choices(const std::string& set_name, const Member& member) const {
+void TargetControl::note_log_table(const std::string& set_name, const Member& member) const {
+  tables_.update("subs_membr", {{"log_table", member.log_table}, {"refresh_result", std::nullopt}},
+                 member_key(set_name, member.target));
+}
+
+void TargetControl::save_choices(const std::string& set_name, Member& member) const {
+  if (member.stored.subset) member.stored.subset = member.subset;
   tables_.update("subs_membr", choice_values(member), member_key(set_name, member.target));
 }
 

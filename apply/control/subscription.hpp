@@ -36,7 +36,7 @@ struct SubscriptionSet {
   int64_t recopy_seconds = 0;
   std::optional<int64_t> validate_minutes;
   bool auto_repair = false;
-  std::optional<Timestamp> last_validation;
+  std::optional<Timestamp> next_validation;
   bool has_unloaded_member = false;
   bool has_parked_member = false;
   bool has_refresh_only_member = false;  // that is not parked
@@ -44,8 +44,7 @@ struct SubscriptionSet {
 
   bool is_due_for_validation() const {
     return validate_minutes && active && !has_unloaded_member && status != SetStatus::Failed &&
-           (!last_validation ||
-            current_time() >= *last_validation + std::chrono::minutes(*validate_minutes));
+           next_validation <= current_time();
   }
 
   // Whether the target holds all that Capture has committed up to `position`.
@@ -94,6 +93,8 @@ inline bool keeps_log(RefreshMode mode) {
 struct Subset {
   std::string source_where;
   std::string target_where;
+
+  bool operator==(const Subset&) const = default;
 };
 
 enum class TargetStructure { UserCopy = 8 };
@@ -102,6 +103,13 @@ enum class TargetStructure { UserCopy = 8 };
 struct ExcludedColumn {
   int id = 0;
   std::string name;
+};
+
+// The part of a member's row that the user and Apply both write.
+struct Standing {
+  MemberState state = MemberState::NeedsRefresh;
+  RefreshMode mode = RefreshMode::Standard;
+  std::optional<Subset> subset;  // that is in use
 };
 
 // A row of ibmsnap_subs_membr.
@@ -130,7 +138,9 @@ struct Member {
   std::optional<std::string> refresh_result;
   bool refresh_refused = false;
   std::optional<std::string> log_table;
-  MemberState stored_state = MemberState::NeedsRefresh;  // as its row was last read or written
+  Standing stored;  // as its row was last read or written
+
+  Standing standing() const { return {state, refresh_mode, use_subset ? subset : std::nullopt}; }
 
   // It is neither started, altered nor refreshed with the members that take changes.
   bool is_set_aside() const {
@@ -149,9 +159,10 @@ struct Member {
   // A refresh that leaves the member at its position; apply/refresh/mend.hpp describes it.
   bool wants_mend() const {
     return state == MemberState::NeedsRefresh && is_in_step() &&
-           (use_subset || keeps_log(refresh_mode));
+           (use_subset || refresh_mode != RefreshMode::Standard);
   }
   bool wants_reload() const { return state == MemberState::NeedsRefresh && !wants_mend(); }
+  bool has_pending_mend() const { return wants_mend() || state == MemberState::Compared; }
   bool has_stage() const { return state == MemberState::Staged || state == MemberState::Compared; }
 
   // Gives up its position, and any refresh that was pending, for a refresh of all its rows.
@@ -192,6 +203,12 @@ struct MappedColumn {
 };
 
 using Mapping = std::vector<MappedColumn>;
+
+// If not, a comparison can miss a change of the source.
+inline bool is_comparable(const Mapping& mapping) {
+  return !any_of(mapping,
+                 [](const MappedColumn& mapped) { return !mapped.comparable && !mapped.dropped; });
+}
 
 struct RowCounts {
   int64_t inserted = 0;

@@ -41,7 +41,7 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
   const RowBatch rows = tables_.query(
       "SELECT arch_level, set_name, apply_qual, activate, source_server, source_id, source_epoch, "
       "status, synchpoint, synchtime, synch_token, load_tracer, commit_count, max_synch_minutes, "
-      "recopy_seconds, validate_minutes, auto_repair, last_validation, " +
+      "recopy_seconds, validate_minutes, auto_repair, next_validation, " +
       members_that + " FROM {subs_set} s ORDER BY set_name");
   return map_to(rows, [this](Row row) {
     Fields fields(row);
@@ -62,7 +62,7 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
                            .recopy_seconds = fields.integer(),
                            .validate_minutes = fields.optional(&Fields::integer),
                            .auto_repair = fields.flag(),
-                           .last_validation = fields.optional(&Fields::time),
+                           .next_validation = fields.optional(&Fields::time),
                            .has_unloaded_member = fields.flag(),
                            .has_parked_member = fields.flag(),
                            .has_refresh_only_member = fields.flag(),
@@ -132,12 +132,14 @@ void TargetControl::save_status(const std::string& set_name, SetStatus status) c
 
 void TargetControl::save_validation_schedule(const SubscriptionSet& set) const {
   tables_.update("subs_set",
-                 {{"validate_minutes", set.validate_minutes}, {"auto_repair", set.auto_repair}},
+                 {{"validate_minutes", set.validate_minutes},
+                  {"auto_repair", set.auto_repair},
+                  {"next_validation", std::nullopt}},
                  {{"set_name", set.name}});
 }
 
-void TargetControl::note_validation(const std::string& set_name) const {
-  tables_.update("subs_set", {{"last_validation", current_time()}}, {{"set_name", set_name}});
+void TargetControl::put_off_validation(const std::string& set_name, Timestamp until) const {
+  tables_.update("subs_set", {{"next_validation", until}}, {{"set_name", set_name}});
 }
 
 void TargetControl::remove_set(const std::string& set_name) const {

@@ -5,7 +5,6 @@
 #include "apply/refresh/mend.hpp"
 #include "apply/refresh/reload.hpp"
 #include "apply/refresh/stages.hpp"
-#include "apply/write/foreign_keys.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -69,12 +68,6 @@ class Preparation {
     });
   }
 
-  // With foreign keys enforced, differences cannot always be written in an order that they allow.
-  bool heals_by_differences(const Member& member) {
-    if (!foreign_keys_) foreign_keys_.emplace(hand_.target.engine->enforced_foreign_keys());
-    return !foreign_keys_->tie(member.target);
-  }
-
   // Gives the member the state that its source calls for. Returns the news, if there is any.
   std::optional<std::string> flag(Member& member) {
     const Registration* registration = live_registration(survey_, member);
@@ -100,9 +93,7 @@ class Preparation {
     // After a restore the source may have given its ids to other tables and columns.
     if (!hand_.set.synchpoint) member.shape_level = 0;
     const Member ordered = member;
-    member.flag_for_reload(reason->is_gap && heals_by_differences(member)
-                               ? RefreshMode::Differential
-                               : RefreshMode::Standard);
+    member.flag_for_reload(reason->is_gap ? RefreshMode::Differential : RefreshMode::Standard);
     // The reload tells the user what became of an order that it cannot follow.
     if (keeps_log(ordered.refresh_mode)) member.refresh_mode = ordered.refresh_mode;
     member.use_subset = ordered.use_subset;
@@ -196,7 +187,6 @@ class Preparation {
   SetInHand& hand_;
   Survey& survey_;
   const CycleOptions& options_;
-  std::optional<ForeignKeys> foreign_keys_;
 };
 
 }  // namespace

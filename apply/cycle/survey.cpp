@@ -43,6 +43,8 @@ std::optional<RefreshReason> Survey::reason_to_refresh(const SubscriptionSet& se
     return RefreshReason{"its table was registered anew"};
   if (member.is_loaded_by_user()) return std::nullopt;
   if (!set.synchpoint || !member.load_synchpoint) return RefreshReason{"its synchpoint was reset"};
+  if (member.state == MemberState::Loaded && member.stage_kind)
+    return RefreshReason{"its staged copy was never shown"};
   if (registration.state == RegistrationState::Inactive)
     return gap("its capture was stopped by CAPSTOP");
   if (registration.reload_synchpoint > member.load_synchpoint) {

@@ -2,7 +2,9 @@
 
 #include "apply/cycle/survey.hpp"
 #include "apply/member/target_ddl.hpp"
+#include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/mend.hpp"
+#include "apply/write/foreign_keys.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
 
@@ -50,9 +52,14 @@ class Order {
       if (source_is_new_) member.shape_level = 0;
       if (member.state == MemberState::Parked) continue;
       member.owns_rows = member.owns_rows || request_.mode != RefreshMode::LogOnly;
-      if (member.state == MemberState::Dropped) continue;
+      if (member.state == MemberState::Dropped && !is_registered_again(member)) continue;
       flag(member);
       flagged.push_back(member.target);
+    }
+    if (flagged.empty()) {
+      throw UsageError(
+          "there is nothing to refresh: each table is parked, or its source was dropped. "
+          "'synchpoint-apply resume' or 'synchpoint-capture register' brings one back.");
     }
     store();
     return flagged;
@@ -88,11 +95,26 @@ class Order {
     next_.load_tracer.reset();
   }
 
+  bool is_registered_again(const Member& member) {
+    const Registration* registration = survey_.registration_of(member);
+    return registration != nullptr && registration->state != RegistrationState::Dropped;
+  }
+
+  // A reload needs no answer from Capture if it is of the whole set, and skips changes that the
+  // target refuses. But it replaces the rows of a table that it cannot compare safely.
+  bool prefers_mend(const Member& member) const {
+    if (request_.mode != RefreshMode::Differential)
+      return request_.has_subset() || keeps_log(request_.mode);
+    return request_.has_subset() || member.refresh_only || foreign_keys_.tie(member.target) ||
+           !is_comparable(found_.target.control.mapping(found_.set.name, member.target));
+  }
+
   bool can_be_mended(const Member& member) {
     if (member.refresh_only) return true;
     const Registration* registration = survey_.registration_of(member);
-    return !source_is_new_ && member.is_in_step() && !member.wants_reload() &&
-           registration != nullptr && !survey_.reason_to_refresh(found_.set, member, *registration);
+    return !source_is_new_ && member.state != MemberState::Dropped && member.is_in_step() &&
+           !member.wants_reload() && registration != nullptr &&
+           !survey_.reason_to_refresh(found_.set, member, *registration);
   }
 
   void choose_subset(Member& member) {
@@ -116,11 +138,19 @@ class Order {
       throw UsageError("{}{}.", needs_a_key(member.source),
                        choice_.tables.empty() ? ", and name the other tables here" : "");
     }
-    if ((request_.has_subset() || keeps_log(request_.mode)) && can_be_mended(member)) {
+    forget_log_table(found_.target, member);
+    if (prefers_mend(member) && can_be_mended(member)) {
+      const Member before = member;
       member.end_refresh(MemberState::NeedsRefresh);
       member.refresh_mode = request_.mode;
       member.use_subset = request_.has_subset();
       if (member.use_subset) choose_subset(member);
+      if (before.has_pending_mend() && (before.refresh_mode != member.refresh_mode ||
+                                        before.standing().subset != member.standing().subset)) {
+        throw TryLater(
+            "another refresh of {} is pending. Let 'synchpoint-apply run' finish that first.",
+            to_string(member.target));
+      }
     } else if (request_.has_subset() || request_.mode == RefreshMode::LogOnly) {
       throw UsageError(
           "{} needs a refresh of all its rows first. Run 'synchpoint-apply run --once'.",
@@ -159,6 +189,7 @@ class Order {
   ChosenSet found_;
   Source source_;
   SubscriptionSet next_;
+  ForeignKeys foreign_keys_{found_.target.engine->enforced_foreign_keys()};
   Survey survey_;
   bool source_is_new_ = false;
 };
@@ -175,8 +206,12 @@ void order_repair(const SetChoice& choice, const std::vector<TableName>& targets
   found.target.control.fence(found.set);
   for (Member& member : found.chosen) {
     if (!contains(targets, member.target) || member.state != MemberState::Loaded) continue;
-    member.flag_for_reload(has_key(found, member) ? RefreshMode::Differential
-                                                  : RefreshMode::Standard);
+    if (has_key(found, member)) {
+      member.state = MemberState::NeedsRefresh;
+      member.refresh_mode = RefreshMode::Differential;
+    } else {
+      member.flag_for_reload();
+    }
     member.refresh_ordered = true;
     found.target.control.save_member(found.set.name, member);
   }
@@ -184,14 +219,16 @@ void order_repair(const SetChoice& choice, const std::vector<TableName>& targets
   transaction.commit();
 }
 
-ExitCode print_refresh_results(const SetChoice& choice, const std::vector<TableName>& targets) {
-  bool refused = false;
+RefreshResults read_refresh_results(const SetChoice& choice,
+                                    const std::vector<TableName>& targets) {
+  RefreshResults results;
   for (const Member& member : Target(choice.target).control.members(choice.set)) {
     if (!contains(targets, member.target) || !member.refresh_result) continue;
-    fmt::print("set {}: {}: {}\n", choice.set, to_string(member.target), *member.refresh_result);
-    refused = refused || member.refresh_refused;
+    results.text += fmt::format("set {}: {}: {}\n", choice.set, to_string(member.target),
+                                *member.refresh_result);
+    results.as_ordered = results.as_ordered && !member.refresh_refused;
   }
-  return refused ? ExitCode::Failed : ExitCode::Done;
+  return results;
 }
 
 }  // namespace synchpoint::apply

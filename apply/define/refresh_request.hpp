@@ -22,7 +22,12 @@ std::vector<TableName> order_refresh(const SetChoice& choice, const RefreshReque
 // Flags these members for a differential refresh, or a standard one if they have no key.
 void order_repair(const SetChoice& choice, const std::vector<TableName>& targets);
 
-// Prints what became of the members' refreshes. Fails if one was not done as ordered.
-ExitCode print_refresh_results(const SetChoice& choice, const std::vector<TableName>& targets);
+// What became of some members' refreshes.
+struct RefreshResults {
+  std::string text;  // a line for each
+  bool as_ordered = true;
+};
+
+RefreshResults read_refresh_results(const SetChoice& choice, const std::vector<TableName>& targets);
 
 }  // namespace synchpoint::apply

@@ -1,5 +1,6 @@
 #include "apply/cycle/parking.hpp"
 #include "apply/define/commands.hpp"
+#include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/stages.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
@@ -49,7 +50,10 @@ void unsubscribe(const SetChoice& choice, bool force) {
   Target& target = found.target;
   const std::string& name = found.set.name;
   std::optional<Source> source = reach_source(choice, found.set, force);
-  for (const Member& member : found.chosen) drop_stage(target, name, member.target);
+  for (Member& member : found.chosen) {
+    drop_stage(target, name, member.target);
+    forget_log_table(target, member);
+  }
 
   // The source first: a set that outlives its prune rows writes them again, or sees its gap.
   Transaction transaction(*target.connection);

@@ -1,5 +1,6 @@
 #include "apply/refresh/difference_log.hpp"
 
+#include "apply/member/target_ddl.hpp"
 #include "apply/refresh/stages.hpp"
 #include "common/ranges.hpp"
 
@@ -15,7 +16,7 @@ std::string columns_of(std::string_view table, const Strings& columns) {
 
 }  // namespace
 
-std::string create_log_table(SetInHand& hand, const BoundMember& bound) {
+void create_log_table(SetInHand& hand, Member& member, const BoundMember& bound) {
   Connection& target = *hand.target.connection;
   std::string started = to_string(hand.trail.started);
   std::erase_if(started, [](char c) { return c < '0' || c > '9'; });
@@ -24,6 +25,9 @@ std::string create_log_table(SetInHand& hand, const BoundMember& bound) {
       started.substr(0, 8), started.substr(8, 6)));
   name.table =
       unused_name(name.table, kLongestName, target.dialect().tables_beside_control(target));
+  member.log_table = name.table;
+  member.refresh_result.reset();
+  hand.target.control.note_log_table(hand.set.name, member);
   // The outer join lets every column be NULL, as the target's own are in a source's image.
   target.execute(fmt::format(
       "CREATE TABLE {}{} AS SELECT substr('US', 1, 2) AS ibmsnap_action, {} FROM (SELECT 1 AS one) "
@@ -31,7 +35,16 @@ std::string create_log_table(SetInHand& hand, const BoundMember& bound) {
       "LEFT JOIN {} AS t ON 1 = 0 WHERE 1 = 0",
       quote(name), hand.target.engine->table_options(),
       columns_of("t", map_to(bound.table.columns, &Column::name)), quote(bound.table.name)));
-  return name.table;
+}
+
+void forget_log_table(Target& target, Member& member) {
+  if (member.log_table && !member.refresh_result) {
+    Connection& connection = *target.connection;
+    const TableName name = log_table_of(target, member);
+    const auto table = connection.dialect().describe(connection, name);
+    if (table && !holds_rows(target, *table)) connection.execute("DROP TABLE " + quote(name));
+  }
+  member.log_table.reset();
 }
 
 TableName log_table_of(const Target& target, const Member& member) {

@@ -5,8 +5,10 @@
 
 namespace synchpoint::apply {
 
-// Returns its name, which is beside the control tables.
-std::string create_log_table(SetInHand& hand, const BoundMember& bound);
+// Gives the member a new one, beside the control tables.
+void create_log_table(SetInHand& hand, Member& member, const BoundMember& bound);
+// Also drops it, if its refresh never got to fill it. Not within a transaction.
+void forget_log_table(Target& target, Member& member);
 
 TableName log_table_of(const Target& target, const Member& member);
 

@@ -100,7 +100,7 @@ void stage_differences(SetInHand& hand, Job& job, ErrorDetail detail) {
     if (found) target.engine->provide_index(table, job.bound.key_names());
     target.engine->analyze(table);
   }
-  if (keeps_log(member.refresh_mode)) member.log_table = create_log_table(hand, job.bound);
+  if (keeps_log(member.refresh_mode)) create_log_table(hand, member, job.bound);
   job.route = Route::Differences;
 }
 

@@ -56,9 +56,17 @@ class DifferenceWriter {
 
   void update() {
     Strings values = bound_.column_names();
-    values.erase(values.begin(), values.begin() + static_cast<ptrdiff_t>(key_.size()));
+    if (!respells_keys_)
+      values.erase(values.begin(), values.begin() + static_cast<ptrdiff_t>(key_.size()));
     if (!values.empty())
       written_.updated += target_.engine->update_from(bound_.table, stage_, key_, values);
+  }
+
+  // A key can be both missing and extra, as 1.0 and 1.00 are. Where deletes come last, its row
+  // must be updated instead.
+  void spare_respelt_keys() {
+    const BoundMember gone = bound_.moved_to(gone_table(target_, hand_.set.name, member_.target));
+    respells_keys_ = execute(target_.engine->delete_listed(gone.table, stage_, key_)) > 0;
   }
 
   // An updated row may refer to a new one of its own table. The new ones are then rewritten too.
@@ -131,6 +139,7 @@ class DifferenceWriter {
   Strings key_;
   std::string stage_;
   std::string gone_;
+  bool respells_keys_ = false;
   RowCounts logged_;
   RowCounts written_;
 };
@@ -156,6 +165,7 @@ void write_differences(SetInHand& hand, const std::vector<Job*>& jobs) {
   const auto tied_tables =
       map_to(tied, [](DifferenceWriter* writer) { return writer->bound().table.name; });
   for (DifferenceWriter* writer : tied) {
+    writer->spare_respelt_keys();
     if (writer->deletes())
       foreign_keys.require_no_cascade(engine, writer->bound().table.name, tied_tables);
     refusing_rows(writer->bound(), [writer] { writer->insert_and_update(); });

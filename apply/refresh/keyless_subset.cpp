@@ -11,6 +11,11 @@
 namespace synchpoint::apply {
 namespace {
 
+std::string signature_of(const Member& member) {
+  const Subset& subset = member.subset.value();
+  return fmt::format("{:x}", hash_bytes(quote(subset.source_where) + quote(subset.target_where)));
+}
+
 // With one more column, which says whether a row is in the subset.
 BoundMember with_membership(BoundMember bound, const std::string& source_where) {
   bound.mapping.push_back({.expression = fmt::format("CASE WHEN ({}\n) THEN 'Y' END", source_where),
@@ -45,6 +50,18 @@ void take_back(TableWriter& writer, const Spool& changes) {
 
 }  // namespace
 
+void require_row_predicate(Source& source, const Member& member) {
+  const auto table = source.engine->describe(member.source);
+  if (!table) return;  // its snapshot will say so
+  const ExpressionFacts facts =
+      source.engine->examine_expression(*table, member.subset.value().source_where);
+  if (!facts.varies && !facts.reads_more) return;
+  throw Failure(
+      "{} has no key, so --source-where must depend on the row alone. Put constants in place of "
+      "the clock or a subquery",
+      to_string(member.source));
+}
+
 void stage_keyless_subset(SetInHand& hand, Job& job, const SourceSnapshot& snapshot,
                           ErrorDetail detail) {
   Target& target = hand.target;
@@ -55,13 +72,18 @@ void stage_keyless_subset(SetInHand& hand, Job& job, const SourceSnapshot& snaps
   copy_table(hand, {&job, {job.select.columns, rows_where(job.select.from, condition)}, stage},
              detail);
   LoadParts(*target.connection, hand.set.name, job.member->target)
-      .insert({"subset", snapshot.id(), snapshot.position(), {{condition}}});
+      .insert({signature_of(*job.member), "", snapshot.id(), snapshot.position(), {{condition}}});
   transaction.commit();
 }
 
 void replace_keyless_subset(SetInHand& hand, const Job& job, std::optional<Position> tracer) {
   Target& target = hand.target;
   Member& member = *job.member;
+  const auto copy = LoadParts(*target.connection, hand.set.name, member.target).read();
+  if (!copy || copy->signature != signature_of(member)) {
+    throw Failure("the subset of {} was changed after it had been copied. Order its refresh again",
+                  to_string(member.target));
+  }
   ForeignKeys(target.engine->enforced_foreign_keys())
       .require_no_cascade(*target.engine, member.target, {});
   const int64_t deleted = target.connection->execute(
@@ -75,8 +97,6 @@ void replace_keyless_subset(SetInHand& hand, const Job& job, std::optional<Posit
   TableWriter writer(target, job.bound, ErrorDetail::Batch);
   writer.advance_sequences();
   if (!tracer) return;
-  const auto copy = LoadParts(*target.connection, hand.set.name, member.target).read();
-  if (!copy) throw Failure("the row of {} in ibmsnap_load_parts is gone", to_string(member.target));
   const PendingChanges seen(
       hand.source, *job.registration, with_membership(job.bound, copy->parts.front().condition),
       pending_range(hand.source, hand.set, member, *tracer, copy->first_snapshot));

@@ -7,6 +7,10 @@
 
 namespace synchpoint::apply {
 
+// The predicate is evaluated again for those changes, so it must then say the same. Throws Failure
+// if it might not. Not within a transaction.
+void require_row_predicate(Source& source, const Member& member);
+
 void stage_keyless_subset(SetInHand& hand, Job& job, const SourceSnapshot& snapshot,
                           ErrorDetail detail);
 

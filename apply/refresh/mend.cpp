@@ -1,6 +1,7 @@
 #include "apply/refresh/mend.hpp"
 
 #include "apply/compare/pending.hpp"
+#include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/difference_stage.hpp"
 #include "apply/refresh/difference_writer.hpp"
 #include "apply/refresh/keyless_subset.hpp"
@@ -33,7 +34,7 @@ void stage(SetInHand& hand, Jobs& jobs, const CycleOptions& options) {
   fault_point("refresh-after-snapshot");
   for (Job& job : jobs) {
     Member& member = *job.member;
-    member.log_table.reset();
+    forget_log_table(hand.target, member);
     refusing({member.target}, [&] {
       if (job.bound.key_width == 0 && member.refresh_mode != RefreshMode::Standard) {
         throw Failure("{}", needs_a_key(member.source));
@@ -105,6 +106,13 @@ void begin_mends(SetInHand& hand, Survey& survey, const CycleOptions& options) {
     if (!member.is_set_aside() && member.wants_mend())
       jobs.push_back({&member, survey.registration_of(member)});
   }
+  for (const Job& job : jobs) {
+    const Member& member = *job.member;
+    if (!member.use_subset ||
+        any_of(hand.target.control.mapping(hand.set.name, member.target), &MappedColumn::is_key))
+      continue;
+    refusing({member.target}, [&] { require_row_predicate(hand.source, member); });
+  }
   put_in_refresh_order(hand, jobs);
   stage(hand, jobs, options);
 
@@ -151,12 +159,12 @@ void withdraw_mends(Target& target, const std::string& set_name, const MendRefus
   set.status = SetStatus::Succeeded;
   for (Member& member : target.control.members(set_name)) {
     if (!contains(refusal.targets(), member.target)) continue;
-    if (!member.wants_mend() && member.state != MemberState::Compared) continue;
+    if (!member.has_pending_mend()) continue;
+    forget_log_table(target, member);
     member.end_refresh(MemberState::Loaded);
     member.refresh_ordered = false;
     member.refresh_refused = true;
     member.refresh_result = fmt::format("nothing was changed: {}", refusal.what());
-    member.log_table.reset();
     log::warning("set {}: {}", set_name, *member.refresh_result);
 
     Transaction transaction(*target.connection);

@@ -1,5 +1,5 @@
-// A mend is a refresh that leaves its member at the set's position: one of a subset, or one that
-// keeps a log and so must not list changes that are merely in flight.
+// A mend is a refresh that leaves its member at the set's position: one of a subset, one that
+// keeps a log and so must not list changes that are merely in flight, or a repair.
 //
 //   1. The member is compared with a snapshot of its source, and the differences are staged. They
 //      include the changes that the snapshot saw and the set has yet to apply.

@@ -1,6 +1,7 @@
 #include "apply/refresh/reload.hpp"
 
 #include "apply/member/target_ddl.hpp"
+#include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/difference_stage.hpp"
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/resumption.hpp"
@@ -28,9 +29,10 @@ class Reload {
 
   void run() {
     put_in_refresh_order(hand_, jobs_);
+    if (scope_ != Scope::Uncaptured) witness_ = hand_.source.control.send_tracer();
     snapshot_ = open_jobs(hand_, jobs_);
     for (const Job& job : jobs_) require_own_rows(target_, *job.member, job.bound.table);
-    choose_routes();
+    for (Job& job : jobs_) choose_route(job);
     fault_point("refresh-after-snapshot");
     SubscriptionSet next = scope_ == Scope::WholeSet ? hand_.at(snapshot_->position()) : hand_.set;
     target_.control.save_status(hand_.set.name, SetStatus::Running);
@@ -64,34 +66,30 @@ class Reload {
     return stage_table(target_, hand_.set.name, job.member->target);
   }
 
-  // Siblings that come along unasked follow the others' mode. Tables that foreign keys tie together
-  // must all be emptied if one is.
-  void choose_routes() {
-    const auto is_standard = [](const Job& job) {
-      return job.member->wants_reload() && job.member->refresh_mode == RefreshMode::Standard;
-    };
-    const bool siblings_compare = scope_ == Scope::WholeSet && !any_of(jobs_, is_standard);
-    const bool tied_compare = !any_of(jobs_, [&](const Job& job) {
-      return is_tied(job) && (is_standard(job) || job.bound.key_width == 0 ||
-                              (!job.member->wants_reload() && !siblings_compare));
-    });
-    for (Job& job : jobs_) {
-      Member& member = *job.member;
-      const RefreshMode asked = member.refresh_mode;
-      const bool wanted = member.wants_reload() ? asked != RefreshMode::Standard : siblings_compare;
-      const bool compares = wanted && job.bound.key_width > 0 && (tied_compare || !is_tied(job)) &&
-                            (keeps_log(asked) || holds_rows(target_, job.bound.table));
-      member.refresh_refused =
-          member.use_subset || asked == RefreshMode::LogOnly || (keeps_log(asked) && !compares);
-      member.use_subset = false;
-      member.log_table.reset();
-      member.refresh_mode = !compares          ? RefreshMode::Standard
-                            : keeps_log(asked) ? RefreshMode::DifferentialLog
-                                               : RefreshMode::Differential;
-      if (compares) job.route = Route::Differences;
-      if (compares || scope_ == Scope::Uncaptured) continue;
-      if (auto load = find_resumable_load(hand_, job)) resumed_[&job] = std::move(*load);
+  // The member's pending changes are skipped, so a comparison must see all that they would bring.
+  // And differences cannot always be written in an order that foreign keys allow.
+  bool can_compare(const Job& job) const {
+    return job.bound.key_width > 0 && !is_tied(job) && is_comparable(job.bound.mapping);
+  }
+
+  void choose_route(Job& job) {
+    Member& member = *job.member;
+    const RefreshMode asked = member.refresh_mode;
+    const bool compares = asked != RefreshMode::Standard && can_compare(job) &&
+                          (keeps_log(asked) || holds_rows(target_, job.bound.table));
+    member.refresh_refused =
+        member.use_subset || asked == RefreshMode::LogOnly || (keeps_log(asked) && !compares);
+    member.use_subset = false;
+    forget_log_table(target_, member);
+    if (compares) {
+      member.refresh_mode =
+          keeps_log(asked) ? RefreshMode::DifferentialLog : RefreshMode::Differential;
+      job.route = Route::Differences;
+      return;
     }
+    member.refresh_mode = RefreshMode::Standard;
+    if (scope_ == Scope::Uncaptured) return;
+    if (auto load = find_resumable_load(hand_, job)) resumed_[&job] = std::move(*load);
   }
 
   void discard_stage(Member& member) {
@@ -99,7 +97,7 @@ class Reload {
       Member flagged = member;
       flagged.flag_for_reload();
       target_.control.save_member(hand_.set.name, flagged);
-      member.stored_state = flagged.stored_state;
+      member.stored = flagged.stored;
     }
     drop_stage(target_, hand_.set.name, member.target);
   }
@@ -132,12 +130,13 @@ class Reload {
     provide_stage(job, !parts.empty(), circular);
     if (job.route == Route::Direct) return;
     if (parts.empty()) return copies_.push_back({&job, job.select, stage_of(job)});
-    if (scope_ != Scope::Uncaptured) begin_parted_load(hand_, job, *snapshot_, parts);
+    if (scope_ != Scope::Uncaptured) begin_parted_load(hand_, job, *snapshot_, witness_, parts);
     for (size_t number = 0; number < parts.size(); ++number) add_part(job, parts[number], number);
   }
 
   void resume_copy(Job& job, const PartedLoad& load) {
     job.route = Route::Stage;
+    LoadParts(*target_.connection, hand_.set.name, job.member->target).renew_witness(witness_);
     for (size_t number = 0; number < load.parts.size(); ++number) {
       job.rows += load.parts[number].rows.value_or(0);
       if (!load.parts[number].rows) add_part(job, load.parts[number].condition, number);
@@ -202,6 +201,7 @@ class Reload {
   Scope scope_;
   ForeignKeys foreign_keys_;
   Jobs jobs_;
+  std::string witness_;
   std::unique_ptr<SourceSnapshot> snapshot_;
   std::map<const Job*, PartedLoad> resumed_;
   std::vector<TableCopy> copies_;

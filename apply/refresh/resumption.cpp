@@ -26,9 +26,9 @@ bool has_all_changes_since(const Registration& registration, Position position) 
 }  // namespace
 
 void begin_parted_load(SetInHand& hand, const Job& job, const SourceSnapshot& snapshot,
-                       const Strings& conditions) {
+                       const std::string& witness, const Strings& conditions) {
   const PartedLoad load{
-      signature_of(hand, job), snapshot.id(), snapshot.position(),
+      signature_of(hand, job), witness, snapshot.id(), snapshot.position(),
       map_to(conditions, [](auto& condition) { return PartedLoad::Part{condition}; })};
   Transaction transaction(*hand.target.connection);
   LoadParts(*hand.target.connection, hand.set.name, job.member->target).insert(load);
@@ -48,6 +48,7 @@ std::optional<PartedLoad> find_resumable_load(SetInHand& hand, const Job& job) {
       (!job.bound.by_whole_row || registration.cd_new_synchpoint <= load->first_synchpoint);
   if (changes_tell_all && has_all_changes_since(registration, load->first_synchpoint) &&
       load->signature == signature_of(hand, job) &&
+      hand.source.control.tracer(load->witness).exists &&
       target.dialect().table_exists(target,
                                     stage_table(hand.target, hand.set.name, job.member->target))) {
     return load;

@@ -16,7 +16,7 @@ namespace synchpoint::apply {
 
 // Records a copy that is about to begin.
 void begin_parted_load(SetInHand& hand, const Job& job, const SourceSnapshot& snapshot,
-                       const Strings& conditions);
+                       const std::string& witness, const Strings& conditions);
 
 // The job's interrupted copy, if some of it is done and all of that can be used.
 std::optional<PartedLoad> find_resumable_load(SetInHand& hand, const Job& job);

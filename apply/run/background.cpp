@@ -23,10 +23,10 @@ bool Background::runs_cycle_of(const std::string& set_name) const {
   });
 }
 
-void Background::try_cycle(const SubscriptionSet& set, const CycleOptions& options) {
+bool Background::try_cycle(const SubscriptionSet& set, const CycleOptions& options) {
   Lane* lane = find_by(
       lanes_, [](const Lane& each) { return each.cycle.has_value(); }, false);
-  if (lane == nullptr && lanes_.size() == kMostCycles) return;
+  if (lane == nullptr && lanes_.size() == kMostCycles) return false;
   if (lane == nullptr) lane = &lanes_.emplace_back(Lane{Worker(request_.target, request_.source)});
   lane->cycle = {set, Clock::now(),
                  std::async(std::launch::async, [&worker = lane->worker, set, options] {
@@ -37,6 +37,7 @@ void Background::try_cycle(const SubscriptionSet& set, const CycleOptions& optio
                      throw;
                    }
                  })};
+  return true;
 }
 
 std::vector<Background::Cycle> Background::take_ended_cycles() {

@@ -21,8 +21,8 @@ class Background {
   explicit Background(const RunRequest& request) : request_(request) {}
 
   bool runs_cycle_of(const std::string& set_name) const;
-  // Does nothing while too many are under way.
-  void try_cycle(const SubscriptionSet& set, const CycleOptions& options);
+  // Returns false while too many are under way.
+  bool try_cycle(const SubscriptionSet& set, const CycleOptions& options);
   std::vector<Cycle> take_ended_cycles();
 
   // One runs at a time.

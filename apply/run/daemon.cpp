@@ -6,6 +6,7 @@
 #include "apply/run/run.hpp"
 #include "apply/run/schedule.hpp"
 #include "apply/run/worker.hpp"
+#include "apply/validate/schedule.hpp"
 #include "common/log.hpp"
 
 namespace synchpoint::apply {
@@ -43,17 +44,19 @@ class Daemon {
   void take_turn(const SubscriptionSet& set) {
     Schedule& schedule = schedules_[set.name];
     if (set.is_due_for_validation() && background_.may_validate()) {
-      target_.control.note_validation(set.name);
+      claim_validation(target_, set);
       background_.start_validation(set.name);
     }
     CycleOptions options{.jobs = jobs_, .recopy = schedule.is_recopy_due(set)};
     // Where only one can write, the others would have to wait anyway.
     const bool in_turn = target_.engine->has_one_writer();
-    if (!in_turn && (set.has_unloaded_member || options.recopy))
-      return background_.try_cycle(set, options);
+    if (!in_turn && (set.has_unloaded_member || options.recopy)) {
+      if (background_.try_cycle(set, options) || set.has_unloaded_member) return;
+      options.recopy = false;  // it mirrors until its turn comes
+    }
 
     const Schedule::Sight sight = look_at_source(set);
-    if (!schedule.has_news(set, sight)) return;
+    if (!options.recopy && !schedule.has_news(set, sight)) return;
     options.record_idle = schedule.take_idle_record();
     options.may_copy = in_turn;
     note_result(set, worker_.run_cycle(set, options), sight);

@@ -66,7 +66,7 @@ class OnceRun {
   void run_validations() {
     for (const SubscriptionSet& set : filter_.read(target_)) {
       if (!set.is_due_for_validation()) continue;
-      target_.control.note_validation(set.name);
+      claim_validation(target_, set);
       const ExitCode code = validate_as_scheduled(request_.choice_of(set.name), request_.wait);
       if (code == ExitCode::Differences && set.auto_repair) {
         run_errands({{set.name, false}});

@@ -19,7 +19,7 @@ bool Schedule::may_run(const SubscriptionSet& set) {
 }
 
 bool Schedule::has_news(const SubscriptionSet& set, const Sight& sight) const {
-  if (seen_ != sight || set.has_unloaded_member || is_recopy_due(set)) return true;
+  if (seen_ != sight || set.has_unloaded_member) return true;
   return set.has_captured_member &&
          (set.status != SetStatus::Succeeded || !set.synchpoint ||
           (set.synchpoint != std::get<Position>(sight) && next_idle_record_.passed()));

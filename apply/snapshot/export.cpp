@@ -95,6 +95,7 @@ class Export {
     for (const MemberPlan& plan : plans_) write_table(plan, snapshot->table(plan.registration));
     snapshot->end();
 
+    manifest_.witness = source_.control.send_tracer();
     source_.control.hold_from(holder_, manifest_.position);
     for (const char* name : {"data", "schema"}) sync_folder(folder_ / name);
     fault_point("snapshot-before-manifest");

@@ -74,8 +74,9 @@ std::optional<std::string> obstacle(Source& source, const Manifest& manifest) {
     if (const auto reason = survey.reason_to_refresh(set, member, *registration))
       return name + " would need a refresh, because " + reason->text;
   }
-  if (survey.commits.empty() || survey.commits.front().token != manifest.token)
-    return "the source no longer knows its position";
+  if (survey.commits.empty() || survey.commits.front().token != manifest.token ||
+      !source.control.tracer(manifest.witness).exists)
+    return "the source no longer knows it, as after a restore";
   return std::nullopt;
 }
 

@@ -99,6 +99,7 @@ void write_manifest(const std::filesystem::path& folder, const Manifest& manifes
                   {"position", manifest.position.value},
                   {"token", manifest.token},
                   {"snapshot", manifest.snapshot},
+                  {"witness", manifest.witness},
                   {"scripts", map_to(manifest.scripts, file_json)},
                   {"tables", map_to(manifest.tables, table_json)}};
   const FileFacts draft = write_file(folder, "manifest.draft", json.dump(2) + "\n");
@@ -139,6 +140,7 @@ Manifest read_manifest(const std::filesystem::path& folder) {
             Position{json.at("position")},
             json.at("token"),
             json.at("snapshot"),
+            json.at("witness"),
             map_to(json.at("scripts"), read_file_facts),
             map_to(json.at("tables"), read_table)};
   } catch (const Json::exception& error) {

@@ -22,6 +22,7 @@ struct Manifest {
   Position position;
   std::string token;     // of the Capture commit that holds the position
   std::string snapshot;  // it saw these transactions beyond the position too
+  std::string witness;   // a tracer sent afterwards, which a restore of the source would lose
   std::vector<FileFacts> scripts;
   std::vector<Table> tables;
 

@@ -7,6 +7,10 @@
 namespace synchpoint::apply {
 namespace {
 
+std::chrono::seconds period_of(const SubscriptionSet& set) {
+  return std::chrono::minutes(set.validate_minutes.value_or(0));
+}
+
 void add_notice(const Target& target, SubscriptionSet set, const TrailEntry& entry) {
   set.status = SetStatus::Succeeded;
   target.control.add_trail(set, entry);
@@ -15,6 +19,7 @@ void add_notice(const Target& target, SubscriptionSet set, const TrailEntry& ent
 ExitCode record(const SetChoice& choice, const Report& report, Timestamp started) {
   const Target target(choice.target);
   const SubscriptionSet set = target.control.require_set(choice.set);
+  target.control.put_off_validation(set.name, started + period_of(set));
   const std::vector<TableName> differing = report.differing_targets();
   if (differing.empty()) {
     log::info("set {}: validated, and equal", set.name);
@@ -46,6 +51,10 @@ void schedule_validation(const SetChoice& choice, int64_t minutes, bool repair) 
              minutes == 0 ? "not validated on a schedule"
                           : fmt::format("validated every {}{}", count_of(minutes, "minute"),
                                         repair ? ", and repaired if it differs" : ""));
+}
+
+void claim_validation(const Target& target, const SubscriptionSet& set) {
+  target.control.put_off_validation(set.name, current_time() + period_of(set) / 10);
 }
 
 ExitCode validate_as_scheduled(const SetChoice& choice, Duration wait) {

@@ -10,8 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "apply/write/spill_file.hpp"
 #include "common/db/row_batch.hpp"
-#include "common/file_descriptor.hpp"
 
 namespace synchpoint::apply {
 
@@ -29,12 +29,8 @@ class SpoolSpace {
  private:
   friend class Spool;
 
-  void append(const void* data, size_t size);
-  void read(off_t offset, void* data, size_t size) const;
-
   size_t memory_left_;
-  std::optional<FileDescriptor> file_;
-  off_t file_size_ = 0;
+  SpillFile file_;
 
   std::mutex mutex_;  // for the spools' contents, and the error
   std::condition_variable changed_;
@@ -60,13 +56,7 @@ class Spool {
   Size size() const;
 
  private:
-  struct Spilled {
-    off_t offset;
-    size_t width;
-    size_t bytes;
-    size_t bounds;
-  };
-  using Entry = std::variant<SharedBatch, Spilled>;
+  using Entry = std::variant<SharedBatch, SpillFile::Place>;
 
   Entry store(RowBatch batch);
   std::optional<Entry> await(size_t index) const;

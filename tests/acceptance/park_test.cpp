@@ -103,6 +103,14 @@ TEST_P(Parking, OfAStagedMemberDropsItsStage) {
   expect_only_the_sibling_to_follow();
 }
 
+TEST_P(Parking, OfAStagedMemberThatIsUndoneInSqlEndsInARefresh) {
+  change_both();
+  ASSERT_TRUE(exits(command("refresh").run(), kTryLater));
+  set_state("P");
+  set_state("L");
+  expect_both_to_follow();
+}
+
 TEST_P(Parking, OfTheWholeSetWorksBesideDaemonsAndFailsACatchUp) {
   const Process capture = capture_command(source, {"run"}).start();
   const Process apply = apply_command(target, {"run"}).start();
@@ -111,6 +119,7 @@ TEST_P(Parking, OfTheWholeSetWorksBesideDaemonsAndFailsACatchUp) {
   change_both();
   EXPECT_TRUE(
       exits(apply_command(target, {"run", "--once", "--catch-up"}).run(), 1, {"parked", "resume"}));
+  EXPECT_TRUE(exits(command("refresh", {}).run(), 2, {"nothing to refresh"}));
   EXPECT_EQ(target.count("supplier"), 1);
   command("resume", {}).must();
   catch_up(target);

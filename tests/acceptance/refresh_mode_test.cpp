@@ -127,6 +127,31 @@ TEST_P(RefreshModes, CompareDeterministicExpressionsAndNameTheOthers) {
   EXPECT_EQ(target.text("SELECT seen FROM item WHERE id = 1"), seen);
 }
 
+TEST_P(RefreshModes, LoseNoChangeToAColumnThatIsNotCompared) {
+  subscribe(source, target, {"item", "--column", "stock=(SELECT stock)"});
+  replicate(source, target);
+  const Words differential = {"refresh", "--set", "main", "--mode", "differential", "--later"};
+  for (const Command& occasion : {apply_command(target, differential),
+                                  capture_command(source, {"run", "--once", "--cold"})}) {
+    source.run("UPDATE item SET stock = stock + 1");
+    occasion.must();
+    replicate(source, target);
+    EXPECT_TRUE(same_rows(source, target, "item"));
+  }
+}
+
+TEST_P(RefreshModes, LeaveNoLogTableBehindAnAttemptThatWasKilled) {
+  mirror_and_drift();
+  const size_t tables = target.tables().size();
+  const Command logging = refresh_command(target, {"item", "--mode", "differential-log"});
+  for (const char* fault : {"refresh-before-commit:kill", "mend-before-commit:kill"}) {
+    ASSERT_TRUE(exits(logging.with_fault(fault).run(), kKilled));
+  }
+  logging.must();
+  EXPECT_EQ(logged(), whole_log);
+  EXPECT_EQ(target.tables().size(), tables + 1);
+}
+
 TEST_P(RefreshModes, UndoASwapOfUniqueValuesAndKeepTheTargetsOwnColumns) {
   target.run(
       "CREATE TABLE item (stock int UNIQUE, shelf varchar(9) NOT NULL DEFAULT 'none', name text, "
@@ -178,6 +203,27 @@ struct RefreshUnderForeignKeys : testing::TestWithParam<const char*> {
 };
 INSTANTIATE_TEST_SUITE_P(, RefreshUnderForeignKeys,
                          testing::Values("differential", "differential-log"));
+
+TEST_P(RefreshUnderForeignKeys, RespellsAKeyAndGivesUpWithoutStoppingTheSet) {
+  const std::string tables =
+      "CREATE TABLE zone (id numeric PRIMARY KEY, code int UNIQUE); CREATE TABLE bin (id int "
+      "PRIMARY KEY, zone numeric REFERENCES zone);";
+  source.run(tables + "INSERT INTO zone VALUES (1.0, 1), (2, 2)");
+  const std::string user = target.create_user();
+  target.run("ALTER DATABASE " + target.name() + " OWNER TO " + user + "; SET ROLE " + user + ";" +
+             tables);
+  mirror(source, target.url(user));
+  target.run("UPDATE zone SET id = 1.00 WHERE id = 1");
+  refresh_command(target.url(user), {"--mode", GetParam()}).must();
+  EXPECT_EQ(target.text("SELECT * FROM zone ORDER BY id"), "1.0|1\n2|2");
+
+  target.run("UPDATE zone SET id = 3 WHERE id = 2");
+  EXPECT_TRUE(exits(validate_command(target.url(user), {"--repair"}).run(), 3,
+                    {"nothing was changed", "synchpoint-apply refresh"}));
+  source.run("INSERT INTO bin VALUES (1, 1)");
+  replicate(source, target.url(user));
+  EXPECT_TRUE(same_rows(source, target, "bin"));
+}
 
 TEST_P(RefreshUnderForeignKeys, WritesParentsFirstAndDeletesThemLast) {
   const std::string tables =

@@ -113,6 +113,28 @@ TEST_P(Subsets, NeedOneTableAndTwoSoundPredicates) {
   EXPECT_TRUE(exits(refresh(where(either, either)), 0, {"2 inserted"}));
 }
 
+TEST_P(Subsets, DoNotCancelOneThatIsPending) {
+  target.run("DELETE FROM ticket WHERE id IN (1, 384)");
+  for (int repeat = 0; repeat < 2; ++repeat)
+    ASSERT_TRUE(exits(refresh(pending + Words{"--later"}), 0));
+  EXPECT_TRUE(exits(refresh(where("id = 1", "id = 1")), kTryLater, {"pending"}));
+  replicate(source, target);
+  EXPECT_EQ(target.text("SELECT min(id), max(id) FROM ticket"), "2|384");
+}
+
+TEST_P(Subsets, FollowAnOrderInSqlThatComesInTheirMidst) {
+  target.run("DELETE FROM ticket WHERE id IN (1, 384)");
+  Process apply = refresh_command(target, Words{"ticket"} + pending)
+                      .with_fault("compare-after-sums:stop")
+                      .start();
+  apply.wait_until_frozen();
+  target.run("UPDATE " + target.control("subs_membr") +
+             " SET member_state = 'N', use_subset = 'Y', source_where = 'id = 1', target_where = "
+             "'id = 1'");
+  ASSERT_TRUE(exits(apply.stop(SIGCONT), 0));
+  EXPECT_EQ(target.text("SELECT min(id), max(id), count(*) FROM ticket"), "1|383|383");
+}
+
 TEST_P(Subsets, ThatFailLateLeaveTheSetRunning) {
   EXPECT_TRUE(exits(refresh(where("1 / (id - 9) = 0", "id > 0")), 1,
                     {"nothing was changed", "division by zero"}));
@@ -128,6 +150,9 @@ TEST_P(Subsets, OfATableWithoutAKeyCountEachRowOnce) {
   register_tables(source);
   subscribe(source, target, {"sale"});
   replicate(source, target);
+  EXPECT_TRUE(
+      exits(refresh_command(target, Words{"sale"} + where("now() > '2020-01-01'", "1 = 1")).run(),
+            1, {"the row alone"}));
   target.run(
       "DELETE FROM sale WHERE shop = 1 AND amount = 5; INSERT INTO sale VALUES (1, 99), (3, 3)");
   source.run(

@@ -125,14 +125,12 @@ TEST_P(Validate, OnAScheduleReportsOnceInEachPeriod) {
   EXPECT_EQ(notices("1 missing"), 2);
 
   validate_command(target, {"--every", "60", "--repair"}).must();
-  target.run("UPDATE " + target.control("subs_set") +
-             " SET last_validation = '2020-01-01 00:00:00'");
   EXPECT_TRUE(exits(once.run(), 0, {"being repaired"}));
   EXPECT_TRUE(same_tables(source, target));
 
   validate_command(target, {"--every", "0"}).must();
   target.run("UPDATE " + target.control("subs_set") +
-             " SET last_validation = NULL; DELETE FROM item");
+             " SET next_validation = NULL; DELETE FROM item");
   EXPECT_TRUE(exits(once.run(), 0));
 }
 
@@ -144,6 +142,16 @@ TEST_P(Validate, OnAScheduleLetsADaemonRepairItsSet) {
              " SET validate_minutes = 5, auto_repair = 'Y'");
   EXPECT_TRUE(eventually([&] { return same_tables(source, target); }));
   EXPECT_EQ(notices("being repaired"), 2);
+}
+
+TEST_P(Validate, GivesNoVerdictOnAPartitionThatCaptureHasNotSeen) {
+  source.run(
+      "CREATE TABLE yard (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE one PARTITION "
+      "OF yard FOR VALUES IN (1);"
+      "INSERT INTO yard VALUES (1)");
+  mirror(source, target);
+  source.run("DROP TABLE one");
+  EXPECT_TRUE(exits(validate_command(target, {"--wait", "0"}).run(), kTryLater));
 }
 
 struct ValidateTypes : EveryTarget {};

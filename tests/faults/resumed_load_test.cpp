@@ -104,6 +104,16 @@ TEST_P(ResumedLoad, StartsOverIfTheTableWasRewritten) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+TEST_P(ResumedLoad, StartsOverIfTheSourceHasForgottenIt) {
+  create("PRIMARY KEY");
+  interrupt_after_a_part();
+  mark_staged_rows();
+  source.run(
+      "DELETE FROM asn.ibmsnap_signal WHERE signal_subtype = 'TRACER'");  // as a restore would
+  EXPECT_TRUE(mentions(finish().err, {"starts over"}));
+  EXPECT_TRUE(same_tables(source, target));
+}
+
 TEST_P(ResumedLoad, WithoutAKeyGoesOnIfNothingHasChanged) {
   create("");
   interrupt_after_a_part();
