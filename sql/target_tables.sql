@@ -17,6 +17,10 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   synchtime         {timestamp},
   synch_token       {name},
   load_tracer       {name},
+  refresh_type      CHAR(1) NOT NULL DEFAULT 'R' CHECK (refresh_type IN ('R', 'E', 'B')),
+  sleep_minutes     INTEGER NOT NULL DEFAULT 0 CHECK (sleep_minutes >= 0),
+  event_name        {name},
+  last_event        {timestamp},
   commit_count      INTEGER CHECK (commit_count > 0),
   max_synch_minutes INTEGER CHECK (max_synch_minutes > 0),
   recopy_seconds    INTEGER NOT NULL DEFAULT 60 CHECK (recopy_seconds > 0),
@@ -24,7 +28,28 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   auto_repair       CHAR(1) NOT NULL DEFAULT 'N' CHECK (auto_repair IN ('Y', 'N')),
   next_validation   {timestamp},
   arch_level        INTEGER NOT NULL,
+  CONSTRAINT ibmsnap_refresh_type_needs_sleep_minutes CHECK (refresh_type <> 'B' OR sleep_minutes > 0),
+  CONSTRAINT ibmsnap_refresh_type_needs_event_name CHECK (refresh_type = 'R' OR event_name IS NOT NULL),
   PRIMARY KEY (set_name, whos_on_first)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_event (
+  event_name     {name} NOT NULL,
+  event_time     {timestamp} NOT NULL,
+  end_synchpoint BIGINT,
+  end_of_period  {timestamp},
+  PRIMARY KEY (event_name, event_time)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_stmts (
+  apply_qual       {name} NOT NULL DEFAULT 'default',
+  set_name         {name} NOT NULL,
+  whos_on_first    CHAR(1) NOT NULL DEFAULT 'S',
+  before_or_after  CHAR(1) NOT NULL CHECK (before_or_after IN ('S', 'B', 'A', 'F')),
+  stmt_number      INTEGER NOT NULL,
+  sql_stmt         TEXT NOT NULL,
+  accept_sqlstates TEXT,
+  PRIMARY KEY (set_name, whos_on_first, before_or_after, stmt_number)
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
@@ -47,6 +72,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   refresh_ordered  CHAR(1) NOT NULL CHECK (refresh_ordered IN ('Y', 'N')),
   shape_level      INTEGER NOT NULL,
   excluded_columns TEXT NOT NULL,
+  predicates       TEXT,
   load_synchpoint  BIGINT,
   load_snapshot    TEXT,
   stage_kind       CHAR(1) CHECK (stage_kind IN ('R', 'P', 'D')),

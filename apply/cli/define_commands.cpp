@@ -28,6 +28,8 @@ ExitCode run_subscribe(const Arguments& arguments) {
                                  .as_of = arguments.optional("as-of"),
                                  .wait = wait_of(arguments),
                                  .refresh_order = arguments.number("refresh-order", 0),
+                                 .sleep_minutes = arguments.number("every", 0),
+                                 .event_name = arguments.optional("on-event"),
                                  .into = arguments.optional("into"),
                                  .target_schema = arguments.optional("target-schema"),
                                  .target_prefix = arguments.optional("target-prefix").value_or(""),
@@ -85,7 +87,10 @@ Command subscribe_command() {
                shared_flag("target-prefix"),
                shared_flag("lowercase-names"),
                shared_flag("exclude-column"),
-               shared_flag("column")}),
+               shared_flag("column"),
+               shared_flag("where"),
+               {"every", "MINUTES", "run the set at this interval; 0 for continuously"},
+               {"on-event", "NAME", "run it when ibmsnap_subs_event has such a row"}}),
           run_subscribe};
 }
 

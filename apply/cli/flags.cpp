@@ -24,6 +24,7 @@ Flag shared_flag(std::string_view name) {
       {"lowercase-names", "", "give tables and columns lower-case names"},
       {"exclude-column", "TABLE.COLUMN", "leave a column out", true},
       {"column", "NAME=EXPRESSION", "add or replace a column, in the source's SQL", true},
+      {"where", "PREDICATE", "only the rows that meet it, in the source's SQL"},
       {"from", "FOLDER", "the snapshot"}};
   return *find_by(kFlags, &Flag::name, name);
 }
@@ -53,7 +54,7 @@ SetChoice set_choice(const Arguments& arguments) {
 
 TableRequest table_request(const Arguments& arguments) {
   return {arguments.required_selection(), arguments.has("refresh-only"),
-          arguments.all("exclude-column"), arguments.all("column")};
+          arguments.all("exclude-column"), arguments.all("column"), arguments.optional("where")};
 }
 
 }  // namespace synchpoint::apply

@@ -9,7 +9,7 @@ ExitCode run_snapshot(const Arguments& arguments) {
   const std::string folder = arguments.required("to");
   catch_stop_signals();
   if (arguments.selection().empty() && arguments.optional_address("target")) {
-    for (const char* flag : {"column", "exclude-column", "exclude"}) {
+    for (const char* flag : {"column", "exclude-column", "exclude", "where"}) {
       if (arguments.has(flag))
         throw UsageError("--{} needs tables to be named; a set has its own columns", flag);
     }
@@ -57,6 +57,7 @@ Command snapshot_command() {
            {"to", "FOLDER", "a new or empty folder"},
            shared_flag("exclude-column"),
            shared_flag("column"),
+           shared_flag("where"),
            shared_flag("wait")}),
       run_snapshot};
 }

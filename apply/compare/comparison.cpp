@@ -2,6 +2,7 @@
 
 #include <future>
 #include "apply/compare/matcher.hpp"
+#include "apply/member/source_queries.hpp"
 #include "apply/write/change.hpp"
 #include "common/fault_point.hpp"
 
@@ -29,7 +30,7 @@ Comparison::Comparison(Source& source, Target& target, const BoundMember& member
       imager_(*target.engine, member) {}
 
 Select Comparison::source_select() const {
-  return subset_ ? Select{rows_.columns, rows_where(rows_.from, subset_->source_where)} : rows_;
+  return subset_ ? narrowed(rows_, subset_->source_where) : rows_;
 }
 
 // If one side fails, the other is abandoned.
@@ -109,8 +110,7 @@ void Comparison::find_strays() {
   });
   if (!any_extra) return;
 
-  const Select others{
-      rows_.columns, fmt::format("{} WHERE ({}\n) IS NOT TRUE", rows_.from, subset_->source_where)};
+  const Select others = narrowed(rows_, fmt::format("({}\n) IS NOT TRUE", subset_->source_where));
   Progress progress("looking beyond the subset of " + to_string(member_.table.name),
                     source_.engine->estimate_rows(others));
   const Visit keep = keeper(beyond_subset_);

@@ -36,7 +36,7 @@ struct Difference {
 
 class Comparison {
  public:
-  // `rows` selects the member's columns from the whole source table.
+  // `rows` selects the member's columns from all its source's rows.
   Comparison(Source& source, Target& target, const BoundMember& member, Select rows,
              std::optional<Subset> subset);
 

@@ -48,6 +48,7 @@ std::optional<Difference> Matcher::judge(const Entry& entry) const {
     return entry.changed ? std::nullopt
                          : std::optional(Difference{Kind::Differing, source, target});
   }
+  if (may_lack_rows_ && entry.changed) return std::nullopt;
   const int64_t lacking = entry.source_copies - entry.gained - entry.target_copies;
   if (lacking > 0) return Difference{Kind::Missing, source, target, lacking};
   // A change to a key overwrites whatever the target has under it.

@@ -9,7 +9,10 @@ namespace synchpoint::apply {
 class Matcher {
  public:
   Matcher(RowImager& imager, const BoundMember& member)
-      : imager_(imager), has_key_(member.key_width > 0), rows_(member.columns.size()) {}
+      : imager_(imager),
+        has_key_(member.key_width > 0),
+        may_lack_rows_(member.may_lack_rows),
+        rows_(member.columns.size()) {}
 
   void add_source(Row row);
   void add_target(Row row);
@@ -36,6 +39,7 @@ class Matcher {
 
   RowImager& imager_;
   bool has_key_;
+  bool may_lack_rows_;
   RowBatch rows_;
   std::unordered_map<std::string, Entry> entries_;
 };

@@ -35,7 +35,8 @@ Assignments state_values(const Member& member) {
 
 Assignments choice_values(const Member& member) {
   const auto& subset = member.subset;
-  return {{"refresh_order", member.refresh_order},
+  return {{"predicates", member.filter},
+          {"refresh_order", member.refresh_order},
           {"source_where", subset ? Param(subset->source_where) : std::nullopt},
           {"target_where", subset ? Param(subset->target_where) : std::nullopt}};
 }
@@ -74,7 +75,7 @@ constexpr std::string_view kMemberColumns =
     "member_state, target_prefix, lowercase_names, excluded_columns, created_target, owns_rows, "
     "refresh_ordered, shape_level, load_synchpoint, load_snapshot, stage_kind, refresh_only, "
     "refresh_order, refresh_mode, use_subset, source_where, target_where, refresh_result, "
-    "refresh_refused, log_table";
+    "refresh_refused, log_table, predicates";
 
 Member read_member(Row row) {
   Fields fields(row);
@@ -100,7 +101,8 @@ Member read_member(Row row) {
                 .subset = read_subset(fields),
                 .refresh_result = fields.optional(&Fields::text),
                 .refresh_refused = fields.flag(),
-                .log_table = fields.optional(&Fields::text)};
+                .log_table = fields.optional(&Fields::text),
+                .filter = fields.optional(&Fields::text)};
   member.stored = member.standing();
   return member;
 }

@@ -43,16 +43,19 @@ std::optional<Timestamp> SourceControl::commit_time(Position position) const {
   return rows.empty() ? std::nullopt : std::optional(Fields(rows[0]).time());
 }
 
+std::optional<Position> SourceControl::first_after(Position from, Position to,
+                                                   Timestamp time) const {
+  return tables_.query_position(
+      "SELECT min(ibmsnap_commitseq) FROM {uow} WHERE ibmsnap_commitseq > ? "
+      "AND ibmsnap_commitseq <= ? AND ibmsnap_logmarker > ?",
+      {from, to, time});
+}
+
 std::optional<Position> SourceControl::first_beyond(Position from, Position to,
                                                     std::chrono::minutes span) const {
-  constexpr std::string_view kFirst =
-      "SELECT min(ibmsnap_commitseq) FROM {uow} WHERE ibmsnap_commitseq > ? AND ibmsnap_commitseq "
-      "<= ?";
-  const auto first = tables_.query_position(kFirst, {from, to});
+  const auto first = first_after(from, to, Timestamp());
   const auto start = first ? commit_time(*first) : std::nullopt;
-  if (!start) return std::nullopt;
-  return tables_.query_position(std::string(kFirst) + " AND ibmsnap_logmarker > ?",
-                                {first, to, *start + span});
+  return start ? first_after(*first, to, *start + span) : std::nullopt;
 }
 
 std::optional<Position> SourceControl::first_held_where(const Reader& reader,
@@ -119,6 +122,11 @@ void SourceControl::rename_target(const Reader& reader, const TableName& from,
 void SourceControl::withdraw(const Reader& reader) const {
   tables_.remove("pruncntl", set_key(reader));
   tables_.remove("prune_set", set_key(reader));
+}
+
+void SourceControl::withdraw_all_sets(const std::string& target_id) const {
+  for (const char* table : {"pruncntl", "prune_set"})
+    tables_.remove(table, {{"target_server", target_id}});
 }
 
 void SourceControl::request_start(int64_t map_id) const {

@@ -59,6 +59,7 @@ class SourceControl {
   // pruned, the first ones left.
   std::vector<CaptureCommit> commits_from(Position position, int limit) const;
   std::optional<Timestamp> commit_time(Position position) const;
+  std::optional<Position> first_after(Position from, Position to, Timestamp time) const;
   // The first transaction after `from` that committed more than `span` later than the first.
   std::optional<Position> first_beyond(Position from, Position to, std::chrono::minutes span) const;
 
@@ -73,6 +74,7 @@ class SourceControl {
                                           const std::vector<Member>& members) const;
   void rename_target(const Reader& reader, const TableName& from, const TableName& to) const;
   void withdraw(const Reader& reader) const;
+  void withdraw_all_sets(const std::string& target_id) const;
   void request_start(int64_t map_id) const;
 
   std::optional<PrunePoint> prune_point(const Reader& reader) const;

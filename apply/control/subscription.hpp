@@ -16,6 +16,14 @@ constexpr const char* kDefaultQualifier = "default";
 
 enum class SetStatus { Failed = -1, Succeeded = 0, Running = 1, MoreToDo = 2 };
 
+// When a set runs: at an interval, on an event, or both.
+struct Timing {
+  std::optional<int64_t> sleep_minutes = 0;
+  std::optional<std::string> event_name;
+
+  bool is_continuous() const { return sleep_minutes == 0; }
+};
+
 // A row of ibmsnap_subs_set.
 struct SubscriptionSet {
   std::string name;
@@ -37,6 +45,10 @@ struct SubscriptionSet {
   std::optional<int64_t> validate_minutes;
   bool auto_repair = false;
   std::optional<Timestamp> next_validation;
+  Timing timing;
+  std::optional<Timestamp> last_success;
+  std::optional<Timestamp> last_event;  // that it has served
+  bool has_statements = false;
   bool has_unloaded_member = false;
   bool has_parked_member = false;
   bool has_refresh_only_member = false;  // that is not parked
@@ -138,7 +150,8 @@ struct Member {
   std::optional<std::string> refresh_result;
   bool refresh_refused = false;
   std::optional<std::string> log_table;
-  Standing stored;  // as its row was last read or written
+  std::optional<std::string> filter;  // a predicate on the source's rows
+  Standing stored;                    // as its row was last read or written
 
   Standing standing() const { return {state, refresh_mode, use_subset ? subset : std::nullopt}; }
 

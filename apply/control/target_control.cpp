@@ -6,6 +6,17 @@
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
+namespace {
+
+Timing read_timing(Fields& fields) {
+  const char type = fields.code<char>();
+  Timing timing{fields.integer(), fields.optional(&Fields::text)};
+  if (type == 'E') timing.sleep_minutes.reset();
+  if (type == 'R') timing.event_name.reset();
+  return timing;
+}
+
+}  // namespace
 
 void TargetControl::install() {
   const ControlTableWords words = target_.dialect().control_table_words();
@@ -18,8 +29,8 @@ void TargetControl::install() {
 }
 
 void TargetControl::drop_tables() {
-  for (const char* table :
-       {"target", "applytrail", "load_parts", "subs_cols", "subs_membr", "subs_set"}) {
+  for (const char* table : {"target", "applytrail", "load_parts", "subs_stmts", "subs_event",
+                            "subs_cols", "subs_membr", "subs_set"}) {
     tables_.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   }
 }
@@ -41,7 +52,9 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
   const RowBatch rows = tables_.query(
       "SELECT arch_level, set_name, apply_qual, activate, source_server, source_id, source_epoch, "
       "status, synchpoint, synchtime, synch_token, load_tracer, commit_count, max_synch_minutes, "
-      "recopy_seconds, validate_minutes, auto_repair, next_validation, " +
+      "recopy_seconds, validate_minutes, auto_repair, next_validation, refresh_type, "
+      "sleep_minutes, event_name, lastsuccess, last_event, "
+      "EXISTS (SELECT 1 FROM {subs_stmts} t WHERE t.set_name = s.set_name), " +
       members_that + " FROM {subs_set} s ORDER BY set_name");
   return map_to(rows, [this](Row row) {
     Fields fields(row);
@@ -63,6 +76,10 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
                            .validate_minutes = fields.optional(&Fields::integer),
                            .auto_repair = fields.flag(),
                            .next_validation = fields.optional(&Fields::time),
+                           .timing = read_timing(fields),
+                           .last_success = fields.optional(&Fields::time),
+                           .last_event = fields.optional(&Fields::time),
+                           .has_statements = fields.flag(),
                            .has_unloaded_member = fields.flag(),
                            .has_parked_member = fields.flag(),
                            .has_refresh_only_member = fields.flag(),
@@ -118,7 +135,8 @@ void TargetControl::save_progress(const SubscriptionSet& set, Timestamp started)
                  {{"source_epoch", set.source_epoch},
                   {"status", static_cast<int>(set.status)},
                   {"lastrun", started},
-                  {"lastsuccess", started},
+                  {"lastsuccess", set.last_success},
+                  {"last_event", set.last_event},
                   {"synchpoint", set.synchpoint},
                   {"synchtime", set.synchtime},
                   {"synch_token", set.synch_token},
@@ -128,6 +146,15 @@ void TargetControl::save_progress(const SubscriptionSet& set, Timestamp started)
 
 void TargetControl::save_status(const std::string& set_name, SetStatus status) const {
   tables_.update("subs_set", {{"status", static_cast<int>(status)}}, {{"set_name", set_name}});
+}
+
+void TargetControl::save_timing(const std::string& set_name, const Timing& timing) const {
+  const char type = !timing.event_name ? 'R' : timing.sleep_minutes ? 'B' : 'E';
+  tables_.update("subs_set",
+                 {{"refresh_type", type},
+                  {"sleep_minutes", timing.sleep_minutes.value_or(0)},
+                  {"event_name", timing.event_name}},
+                 {{"set_name", set_name}});
 }
 
 void TargetControl::save_validation_schedule(const SubscriptionSet& set) const {
@@ -143,7 +170,7 @@ void TargetControl::put_off_validation(const std::string& set_name, Timestamp un
 }
 
 void TargetControl::remove_set(const std::string& set_name) const {
-  for (const char* table : {"subs_cols", "subs_membr", "applytrail", "subs_set"}) {
+  for (const char* table : {"subs_cols", "subs_membr", "subs_stmts", "applytrail", "subs_set"}) {
     tables_.remove(table, {{"set_name", set_name}});
   }
 }

@@ -28,6 +28,7 @@ class TargetControl {
   // What a cycle changes.
   void save_progress(const SubscriptionSet& set, Timestamp started) const;
   void save_status(const std::string& set_name, SetStatus status) const;
+  void save_timing(const std::string& set_name, const Timing& timing) const;
   void save_validation_schedule(const SubscriptionSet& set) const;
   void put_off_validation(const std::string& set_name, Timestamp until) const;
   void remove_set(const std::string& set_name) const;
@@ -36,7 +37,7 @@ class TargetControl {
   void insert_member(const SubscriptionSet& set, const Member& member) const;
   // An order that the user has given in SQL since the member was read stands.
   void save_member(const std::string& set_name, Member& member) const;
-  // What only the user changes: its place in the refresh order, and its subset.
+  // What only the user changes: its filter, its place in the refresh order, and its subset.
   void save_choices(const std::string& set_name, Member& member) const;
   // A log table that is about to be created. Until the member has a result, it is not filled.
   void note_log_table(const std::string& set_name, const Member& member) const;

@@ -26,7 +26,7 @@ std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& ne
   reworked += writer.erase_keys(rows.fleeting);  // a target loaded by hand may have them
   if (writer.update(rows.updated) != count(rows.updated)) return std::nullopt;
   writer.insert(rows.inserted);
-  return reworked;
+  return member.unexpected(reworked);
 }
 
 // The changes that concern one part of the keys, copied so that the rest need not stay in memory.
@@ -122,7 +122,7 @@ int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& c
     writer.insert(map_to(*batch, std::identity()));
   }
   extras.restore();
-  return reworked;
+  return member.unexpected(reworked);
 }
 
 }  // namespace synchpoint::apply

@@ -127,7 +127,9 @@ int64_t apply_in_order(Target& target, std::span<const MemberChanges* const> mem
     } else {
       constexpr std::pair<int64_t, int64_t> kEnd{INT64_MAX, 0};
       // Two members of one source have the same order, so the first of a run is always taken.
-      reworked += waiting.front()->write_next(waiting.size() > 1 ? waiting[1]->order() : kEnd);
+      Replay& next = *waiting.front();
+      reworked += next.writer().member().unexpected(
+          next.write_next(waiting.size() > 1 ? waiting[1]->order() : kEnd));
     }
   }
   for (Replay& replay : replays) replay.writer().finish();

@@ -26,18 +26,18 @@ std::optional<Position> last_fed(const Busy& busy, const MappedColumn& mapped) {
 
 class BlockReader {
  public:
-  BlockReader(SetInHand& hand, Survey& survey, ShapeCache& cache)
+  BlockReader(SetInHand& hand, Survey& survey, ShapeCache& cache, Position goal)
       : hand_(hand),
         survey_(survey),
         cache_(cache),
-        from_(hand.set.synchpoint.value_or(Position())) {}
+        from_(hand.set.synchpoint.value_or(Position())),
+        goal_(std::max(from_, goal)) {}
 
   Block read(std::unique_ptr<Transaction> snapshot) {
     find_busy_members();
     end_ = choose_end();
     block_.next = end_ == from_ ? hand_.set : hand_.at(end_);
-    block_.next.status =
-        end_ < survey_.progress.synchpoint ? SetStatus::MoreToDo : SetStatus::Succeeded;
+    block_.next.status = end_ < goal_ ? SetStatus::MoreToDo : SetStatus::Succeeded;
     block_.passes_tracer = survey_.tracer.position && *survey_.tracer.position <= end_;
     if (block_.passes_tracer) block_.next.load_tracer.reset();
     auto orders = map_to(busy_, [this](const Busy& busy) { return order_for(busy); });
@@ -88,8 +88,8 @@ class BlockReader {
     if (any_of(busy_, [](const Busy& busy) { return busy.member->state == MemberState::Staged; })) {
       return std::max(from_, tracer.value());
     }
-    if (busy_.empty()) return survey_.progress.synchpoint;
-    Position end = end_by_size();
+    if (busy_.empty()) return goal_;
+    Position end = std::min(goal_, end_by_size());
     const auto stop_at = [&](std::optional<Position> limit) {
       if (limit && *limit > from_) end = std::min(end, *limit);
     };
@@ -123,8 +123,8 @@ class BlockReader {
       if (!mapped.dropped || (!staged && last_fed(busy, mapped) >= end_)) fed.push_back(mapped);
     }
     const auto bound = std::make_shared<const BoundMember>(
-        bind_member(*hand_.target.engine, cache_.target_table(hand_.target, member), fed,
-                    busy.registration->identified_by_whole_row()));
+        bind_member(*hand_.target.engine, cache_.target_table(hand_.target, member), fed, member,
+                    *busy.registration));
     if (staged) {
       const Route route =
           member.stage_kind == StageKind::Differences ? Route::Differences : Route::Stage;
@@ -145,6 +145,7 @@ class BlockReader {
   Survey& survey_;
   ShapeCache& cache_;
   Position from_;
+  Position goal_;
   Position end_;
   std::vector<Busy> busy_;
   Block block_;
@@ -152,9 +153,9 @@ class BlockReader {
 
 }  // namespace
 
-Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache,
+Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache, Position goal,
                  std::unique_ptr<Transaction> snapshot) {
-  return BlockReader(hand, survey, cache).read(std::move(snapshot));
+  return BlockReader(hand, survey, cache, goal).read(std::move(snapshot));
 }
 
 }  // namespace synchpoint::apply

@@ -18,10 +18,11 @@ struct Block {
   bool empty() const { return reader->changes().empty() && staged.empty(); }
 };
 
-// Chooses where the next block ends, and reads it within the survey's snapshot; a large one is
-// still being read on return. Tables without new CD rows are not touched. If a member is staged,
-// the load tracer must have been answered. The survey must outlive the block.
-Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache,
+// Chooses where the next block on the way to `goal` ends, and reads it within the survey's
+// snapshot; a large one is still being read on return. Tables without new CD rows are not touched.
+// If a member is staged, the load tracer must have been answered. The survey must outlive the
+// block.
+Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache, Position goal,
                  std::unique_ptr<Transaction> snapshot);
 
 }  // namespace synchpoint::apply

@@ -3,6 +3,7 @@
 #include "apply/cycle/block.hpp"
 #include "apply/cycle/parking.hpp"
 #include "apply/cycle/preparation.hpp"
+#include "apply/cycle/statements.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/mend.hpp"
 #include "apply/refresh/recopy.hpp"
@@ -39,11 +40,21 @@ void replace_lost_tracer(SetInHand& hand) {
   transaction.commit();
 }
 
+// Makes `next` end a scheduled set's turn. Returns whether there is such a turn.
+bool end_turn(const SetInHand& hand, SubscriptionSet& next) {
+  if (!hand.turn || hand.set.timing.is_continuous() || next.status != SetStatus::Succeeded)
+    return false;
+  next.last_success = hand.trail.started;
+  if (hand.turn->event) next.last_event = hand.turn->event->time;
+  return true;
+}
+
 // Writes nothing, and returns false, if the rows that were read cannot be trusted.
-bool write_block(SetInHand& hand, const Survey& survey, Block& block, const CycleOptions& options) {
+bool write_block(SetInHand& hand, const Survey& survey, Block& block, bool does_work,
+                 const CycleOptions& options) {
   Target& target = hand.target;
   Transaction transaction(*target.connection);
-  hand.begin_writing();
+  hand.begin_writing(does_work);
   show_staged_copies(hand, block.staged);
   RowCounts& rows = hand.trail.rows;
   if (const auto& changes = block.reader->changes(); !changes.empty()) {
@@ -61,13 +72,14 @@ bool write_block(SetInHand& hand, const Survey& survey, Block& block, const Cycl
     member.load_snapshot.reset();
     target.control.save_member(hand.set.name, member);
   }
-  hand.record(block.next, !block.empty());
+  hand.record(block.next, does_work);
   if (!block.empty()) fault_point("apply-before-commit");
   transaction.commit();
   if (!block.empty()) fault_point("apply-after-commit");
   for (const Job& job : block.staged) drop_stage(target, hand.set.name, job.member->target);
   hand.publish_prune_point();
   if (!block.empty()) fault_point("apply-after-prune-point");
+  if (does_work) hand.end_work();
   return true;
 }
 
@@ -130,15 +142,68 @@ CycleResult apply_block(SetInHand& hand, const Survey& survey, Block& block,
                         const CycleOptions& options) {
   if (!block.empty()) fault_point("apply-after-read");
   const bool more = block.next.status == SetStatus::MoreToDo;
-  if (!block.empty() || more || options.record_idle || hand.set.status != SetStatus::Succeeded) {
-    if (!write_block(hand, survey, block, options)) return {Kind::Advanced};
+  const bool ends_turn = end_turn(hand, block.next);
+  if (!block.empty() || more || ends_turn || options.record_idle ||
+      hand.set.status != SetStatus::Succeeded) {
+    if (!write_block(hand, survey, block, !block.empty() || ends_turn, options))
+      return {Kind::Advanced};
     if (!block.empty()) log_block(hand);
   }
-  return {more ? Kind::Advanced : Kind::Current};
+  const bool served_event = ends_turn && hand.turn->event;  // another may be waiting
+  return {more || served_event ? Kind::Advanced : Kind::Current};
+}
+
+// Empty while Capture has yet to read beyond the event's cap.
+std::optional<Position> goal_of(SetInHand& hand, const Survey& survey) {
+  const Position from = hand.set.synchpoint.value_or(Position());
+  if (!hand.turn) return from;
+  if (!hand.turn->event) return survey.progress.synchpoint;
+  return end_of(hand.source, *hand.turn->event, from, survey.progress.synchpoint);
+}
+
+// On an idle source nothing else would show that the period is over.
+CycleResult await_cap(SetInHand& hand, ShapeCache& cache) {
+  if (hand.turn->event->end_of_period && cache.take_tracer_turn())
+    hand.source.control.send_tracer();
+  return {Kind::AwaitingTracer, "Capture has not read up to the cap of its event"};
+}
+
+// A refresh or an interval may have taken the set further than its event allows.
+void warn_if_past_the_cap(SetInHand& hand, const Block& block, Position goal) {
+  if (!hand.turn || !hand.turn->event || block.next.status != SetStatus::Succeeded) return;
+  const Event& event = *hand.turn->event;
+  const bool past = block.next.synchpoint > goal ||
+                    (event.end_of_period && hand.set.synchtime > event.end_of_period);
+  if (!past) return;
+  hand.trail.message = fmt::format("it is past the cap of its event of {}", to_string(event.time));
+  log::warning("set {}: {}", hand.set.name, *hand.trail.message);
+}
+
+// The user's statements at the source come before the survey, but only if there is work.
+void run_statements_before(SetInHand& hand, const CycleOptions& options) {
+  if (!hand.set.has_statements || !hand.turn || hand.set.has_unloaded_member || options.recopy)
+    return;
+  Survey survey{.registrations = read_register(*hand.source.connection)};
+  const bool has_news = any_of(hand.members, [&](const Member& member) {
+    const Registration* registration =
+        member.is_set_aside() ? nullptr : survey.registration_of(member);
+    return registration != nullptr &&
+           registration->cd_new_synchpoint > resume_point(hand.set, member);
+  });
+  if (has_news || !hand.set.timing.is_continuous()) run_statements(hand, Moment::SourceBefore);
+}
+
+// A set of refresh-only members has nothing left to do once they are copied.
+CycleResult end_turn_without_changes(SetInHand& hand) {
+  SubscriptionSet next = hand.set;
+  next.status = SetStatus::Succeeded;
+  if (end_turn(hand, next)) hand.record(next, false);
+  return {hand.turn && hand.turn->event ? Kind::Advanced : Kind::Current};
 }
 
 CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& options) {
   release_parked_members(hand, cache.released());
+  run_statements_before(hand, options);
   Source& source = hand.source;
   const std::optional<Position> final_position = cache.final_position(hand);
   auto snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
@@ -147,9 +212,15 @@ CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& optio
   if (!survey.tracer.position) survey.tracer.position = final_position;
   if (auto result = prepare(hand, survey, snapshot, options)) return *result;
 
+  const std::optional<Position> goal = goal_of(hand, survey);
+  if (!goal) {
+    snapshot.reset();
+    return await_cap(hand, cache);
+  }
   std::optional<Block> block;
   try {
-    block = read_block(hand, survey, cache, std::move(snapshot));
+    block = read_block(hand, survey, cache, *goal, std::move(snapshot));
+    warn_if_past_the_cap(hand, *block, *goal);
     return apply_block(hand, survey, *block, options);
   } catch (const MemberError&) {
     if (block) block->reader->wait();
@@ -167,18 +238,22 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
   const std::vector<SubscriptionSet> sets = target.control.sets();
   const SubscriptionSet* set = find_by(sets, &SubscriptionSet::name, set_name);
   if (set == nullptr) return {Kind::Current};  // it was unsubscribed just now
+  std::optional<Turn> turn = due_turn(target, *set);
+  if (!turn && options.off_schedule) turn.emplace();
+  if (!turn && !set->has_unloaded_member) return {Kind::Current};
   SetInHand hand{source,
                  target,
                  *set,
                  target.control.members(set_name),
-                 {.source_connected = source.connected}};
+                 {.source_connected = source.connected},
+                 turn};
 
   if (cache.take_first_use()) drop_spent_stages(hand);
 
   try {
     if (hand.set.has_captured_member) return mirror(hand, cache, options);
     return has_recopy_to_do(hand, options) ? recopy_members(hand, options)
-                                           : CycleResult{Kind::Current};
+                                           : end_turn_without_changes(hand);
   } catch (const NotReady& obstacle) {
     if (obstacle.until() == NotReady::Until::NextSurvey) return {Kind::Advanced};
     return {Kind::Waiting, obstacle.what()};

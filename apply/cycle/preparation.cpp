@@ -49,7 +49,8 @@ class Preparation {
     if (auto waiting = start_members()) return *waiting;
     if (const Member* unloaded = find_by(hand_.members, &Member::state, MemberState::AwaitsLoad)) {
       return {CycleResult::Kind::Waiting,
-              fmt::format("{} has yet to be loaded by you; 'synchpoint-apply refresh' "
+              fmt::format("{} has yet to be loaded by you. Repeat 'synchpoint-apply load' or "
+                          "finish the load by hand; 'refresh' "
                           "would load it from the source instead",
                           to_string(unloaded->target))};
     }

@@ -1,13 +1,15 @@
 #include "apply/cycle/set_in_hand.hpp"
 
+#include "apply/cycle/statements.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
 
 namespace synchpoint::apply {
 
-void SetInHand::begin_writing() const {
+void SetInHand::begin_writing(bool does_work) const {
   target.control.fence(set);
   target.engine->begin_writing();
+  if (does_work) run_statements(*this, Moment::TargetBefore);
 }
 
 SubscriptionSet SetInHand::at(Position position) const {
@@ -37,9 +39,16 @@ void SetInHand::report(const Member& member, const std::string& message) const {
 
 void SetInHand::record(SubscriptionSet next, bool did_work) {
   set = std::move(next);
+  // An interval counts from the end of the last turn, and not from a refresh or a block within one.
+  if (set.timing.is_continuous()) set.last_success = trail.started;
   target.control.save_progress(set, trail.started);
-  if (did_work) target.control.add_trail(set, trail);
+  if (!did_work) return;
+  target.control.add_trail(set, trail);
+  // Last, so that one which commits by itself still commits the rows with their position.
+  run_statements(*this, Moment::TargetAfter);
 }
+
+void SetInHand::end_work() const { run_statements(*this, Moment::SourceAfter); }
 
 void SetInHand::publish_prune_point() const {
   const Reader reader = target.reader(set);

@@ -16,6 +16,12 @@ void ShapeCache::complete(Source& source, Registration& registration) {
   registration.columns = columns;
 }
 
+bool ShapeCache::take_tracer_turn() {
+  if (!next_tracer_.passed()) return false;
+  next_tracer_ = Deadline(std::chrono::seconds(1));
+  return true;
+}
+
 std::optional<Position> ShapeCache::final_position(SetInHand& hand) {
   if (!hand.set.load_tracer || !any_of(hand.members, &Member::has_stage)) return std::nullopt;
   if (std::exchange(tracer_, hand.set.load_tracer) == hand.set.load_tracer) return final_position_;

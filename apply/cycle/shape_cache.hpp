@@ -20,11 +20,15 @@ class ShapeCache {
   // The parked members whose CD rows have been released.
   std::vector<TableName>& released() { return released_; }
 
+  // True once a second at most.
+  bool take_tracer_turn();
+
   // Source::final_position() for the members that wait for the set's load tracer. It costs a look
   // at the log, so it is asked once for each tracer.
   std::optional<Position> final_position(SetInHand& hand);
 
  private:
+  Deadline next_tracer_;
   std::optional<std::string> tracer_;
   std::optional<Position> final_position_;
   bool first_use_ = true;

@@ -79,7 +79,11 @@ void apply_column_flags(Source& source, const TableRequest& request,
                         std::vector<MemberPlan>& plans) {
   for (const std::string& typed : request.excluded_columns) exclude_column(source, typed, plans);
   for (const std::string& typed : request.columns) set_column(source, typed, plans.front());
-  for (const MemberPlan& plan : plans) {
+  for (MemberPlan& plan : plans) {
+    if (request.filter) {
+      examine_filter(source, plan.registration, *request.filter);
+      plan.refiltered = std::exchange(plan.member.filter, request.filter) != request.filter;
+    }
     if (plan.mapping.empty())
       throw UsageError("no column of {} is left", to_string(plan.registration.source));
   }

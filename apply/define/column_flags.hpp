@@ -4,7 +4,7 @@
 
 namespace synchpoint::apply {
 
-// Applies --exclude-column and --column to the plans' mappings. Throws UsageError.
+// Applies --exclude-column, --column and --where to the plans. Throws UsageError.
 void apply_column_flags(Source& source, const TableRequest& request,
                         std::vector<MemberPlan>& plans);
 

@@ -35,6 +35,7 @@ Member new_member(Target& target, const SubscribeRequest& request, const Registr
     member.lowercase_names = member.lowercase_names || model.lowercase_names;
     member.excluded_columns = model.excluded_columns;
     member.refresh_order = model.refresh_order;
+    member.filter = model.filter;
   }
   std::optional<std::string> schema;
   if (request.target_schema)

@@ -12,10 +12,11 @@ struct MemberPlan {
   Mapping mapping;
   std::optional<Mapping> old_mapping;  // if the set has this member already
   bool create_table = false;
+  bool refiltered = false;
   Strings warnings;
 
   bool is_new() const { return !old_mapping; }
-  bool remapped() const { return old_mapping && *old_mapping != mapping; }
+  bool remapped() const { return old_mapping && (refiltered || *old_mapping != mapping); }
 };
 
 // The registrations that the request selects, with their columns.

@@ -15,15 +15,21 @@ bool has_key(const ChosenSet& found, const Member& member) {
   return any_of(found.target.control.mapping(found.set.name, member.target), &MappedColumn::is_key);
 }
 
-void require_predicate(Connection& connection, const char* flag, const std::string& rows,
-                       const std::string& predicate) {
+template <typename Check>
+void require_predicate(Connection& connection, const char* flag, Check check) {
   try {
     const Transaction only_reads(connection, Access::Snapshot);
-    connection.query("SELECT 1 FROM " + rows_where(rows, predicate) + " AND 1 = 0");
+    check();
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     throw UsageError("{} refuses --{}: {}", connection.address().label(), flag, error.what());
   }
+}
+
+std::string for_shell(std::string text) {
+  for (const std::string special : {"\\", "\"", "$", "`"})
+    text = replace_all(text, special, "\\" + special);
+  return '"' + text + '"';
 }
 
 class Order {
@@ -41,9 +47,10 @@ class Order {
       throw UsageError("{} is parked. 'synchpoint-apply resume' brings it back, with a refresh.",
                        to_string(parked->target));
     }
-    if (request_.has_subset() && (choice_.tables.empty() || found_.chosen.size() != 1)) {
+    if (request_.has_subset() && found_.chosen.size() != 1) {
       throw UsageError(
-          "a subset is of one table. Name it, by its target's name if it has several.");
+          "a subset is of one table, and {} are chosen. Name that table, as the target has it.",
+          found_.chosen.size());
     }
     if (found_.set.has_captured_member) examine_source();
 
@@ -112,8 +119,9 @@ class Order {
   bool can_be_mended(const Member& member) {
     if (member.refresh_only) return true;
     const Registration* registration = survey_.registration_of(member);
+    const bool does_as_much = !request_.has_subset() && request_.mode != RefreshMode::LogOnly;
     return !source_is_new_ && member.state != MemberState::Dropped && member.is_in_step() &&
-           !member.wants_reload() && registration != nullptr &&
+           (!member.wants_reload() || does_as_much) && registration != nullptr &&
            !survey_.reason_to_refresh(found_.set, member, *registration);
   }
 
@@ -126,11 +134,31 @@ class Order {
     const auto table = source_.engine->describe(member.source);
     if (!table) throw UsageError("{} no longer exists", to_string(member.source));
     Target& target = found_.target;
-    require_predicate(*source_.connection, "source-where", source_.engine->own_rows(*table),
-                      member.subset->source_where);
+    require_predicate(*source_.connection, "source-where", [&] {
+      source_.connection->query(
+          "SELECT 1 FROM " +
+          rows_where(source_.engine->own_rows(*table), member.subset->source_where) + " AND 1 = 0");
+    });
+    const TableShape copy = require_target_table(target, member.target);
     require_predicate(*target.connection, "target-where",
-                      target.engine->own_rows(require_target_table(target, member.target)),
-                      member.subset->target_where);
+                      [&] { target.engine->check_predicate(copy, member.subset->target_where); });
+  }
+
+  // The whole set will be emptied. Once flagged it would mirror nothing until that could be done.
+  void require_no_cascade() {
+    if (std::exchange(cascades_checked_, true)) return;
+    Target& target = found_.target;
+    std::vector<Member> members = target.control.members(found_.set.name);
+    std::erase_if(members,
+                  [](const Member& member) { return member.state == MemberState::Parked; });
+    const std::vector<TableName> tables = map_to(members, &Member::target);
+    try {
+      for (const TableName& table : tables)
+        foreign_keys_.require_no_cascade(*target.engine, table, tables);
+    } catch (const MemberError& error) {
+      throw UsageError("{} Or use --mode differential, which deletes only extra rows.",
+                       error.what());
+    }
   }
 
   void flag(Member& member) {
@@ -155,9 +183,13 @@ class Order {
       throw UsageError(
           "{} needs a refresh of all its rows first. Run 'synchpoint-apply run --once'.",
           to_string(member.target));
+    } else if (request_.mode == RefreshMode::Standard && member.state == MemberState::Loaded) {
+      member.end_refresh(
+          MemberState::NeedsRefresh);  // with its position, should the order be taken back
     } else {
       member.flag_for_reload(request_.mode);
     }
+    if (member.wants_reload() && foreign_keys_.tie(member.target)) require_no_cascade();
     member.refresh_ordered = true;
     member.refresh_refused = false;
     member.refresh_result.reset();
@@ -180,7 +212,7 @@ class Order {
                  to_string(member.target),
                  member.use_subset ? "only the subset"
                                    : "all rows, not the subset that --same-subset would take:",
-                 quote(member.subset->source_where), quote(member.subset->target_where));
+                 for_shell(member.subset->source_where), for_shell(member.subset->target_where));
     }
   }
 
@@ -192,6 +224,7 @@ class Order {
   ForeignKeys foreign_keys_{found_.target.engine->enforced_foreign_keys()};
   Survey survey_;
   bool source_is_new_ = false;
+  bool cascades_checked_ = false;
 };
 
 }  // namespace

@@ -17,8 +17,9 @@ struct Preset {
 struct TableRequest {
   TableSelection selection;
   bool refresh_only = false;
-  Strings excluded_columns;     // TABLE.COLUMN
-  Strings columns;              // NAME=EXPRESSION
+  Strings excluded_columns;  // TABLE.COLUMN
+  Strings columns;           // NAME=EXPRESSION
+  std::optional<std::string> filter;
   std::vector<Preset> presets;  // in place of the selection
 };
 
@@ -35,6 +36,8 @@ struct SubscribeRequest {
   std::optional<std::string> as_of;  // the snapshot in which the user's dump was made
   Duration wait{};                   // for Capture's answer, with await_load
   std::optional<int64_t> refresh_order;
+  std::optional<int64_t> sleep_minutes;  // either one replaces the set's timing
+  std::optional<std::string> event_name;
   std::optional<std::string> into;
   std::optional<std::string> target_schema;
   std::string target_prefix;

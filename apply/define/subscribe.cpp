@@ -165,9 +165,14 @@ class Subscriber {
     } else {
       control.insert_set(set_);
     }
+    if (request_.sleep_minutes || request_.event_name) {
+      const bool by_interval = request_.sleep_minutes > 0 || !request_.event_name;
+      control.save_timing(
+          set_.name, {by_interval ? request_.sleep_minutes : std::nullopt, request_.event_name});
+    }
     for (MemberPlan& plan : plans_) {
       if (plan.is_new()) control.insert_member(set_, plan.member);
-      if (!plan.is_new() && request_.refresh_order) control.save_choices(set_.name, plan.member);
+      if (!plan.is_new()) control.save_choices(set_.name, plan.member);
       if (!plan.is_new()) control.save_member(set_.name, plan.member);
       if (plan.is_new() || plan.remapped())
         control.save_mapping(set_, plan.member.target, plan.mapping);
@@ -225,10 +230,12 @@ void warn_if_password_is_needed(const Address& source) {
 }  // namespace
 
 std::vector<TableName> subscribe(const SubscribeRequest& request) {
-  for (const std::string& name : {request.set, request.qualifier.value_or(kDefaultQualifier)}) {
+  for (const std::string& name : {request.set, request.qualifier.value_or(kDefaultQualifier),
+                                  request.event_name.value_or("")}) {
     if (name.size() <= kLongestSetName && trim(name) == name) continue;
-    throw UsageError("a set or a qualifier has at most {} bytes, and no blank at either end",
-                     kLongestSetName);
+    throw UsageError(
+        "a set, a qualifier or an event has at most {} bytes, and no blank at either end",
+        kLongestSetName);
   }
   Source source(request.source, request.tables.refresh_only ? SourceUse::Rows : SourceUse::Changes);
   const std::vector<Registration> registrations = select_registrations(source, request.tables);

@@ -56,14 +56,16 @@ Spelling spelling_by_kind(const ColumnType& source, const ColumnType& target,
   if (source.base == target.base && source.declaration == target.declaration)
     return Spelling::Exact;
   if (rule.form == ValueRule::Form::Digit) return Spelling::Truth;
-  if (source.blank_padded || target.blank_padded) return Spelling::Padded;
+  // Apply finds a row by the very text that it wrote.
+  if (target.kind == TypeKind::Text)
+    return target.blank_padded ? Spelling::Padded : Spelling::Exact;
   switch (source.kind) {
     case TypeKind::Integer:
     case TypeKind::Decimal:
     case TypeKind::Float:
       if (target.kind == TypeKind::Float)
         return target.size == 4 ? Spelling::Single : Spelling::Double;
-      return target.kind == TypeKind::Text ? Spelling::Exact : Spelling::Number;
+      return Spelling::Number;
     case TypeKind::Date:
     case TypeKind::Time:
     case TypeKind::DateTime:

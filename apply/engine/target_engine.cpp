@@ -66,6 +66,10 @@ std::unique_ptr<RowStream> TargetEngine::read_rows(const TableShape& table, Writ
                          rows_where(own_rows(table), condition)});
 }
 
+void TargetEngine::check_predicate(const TableShape& table, const std::string& predicate) {
+  target_.query("SELECT 1 FROM " + rows_where(own_rows(table), predicate) + " AND 1 = 0");
+}
+
 void TargetEngine::provide_index(const TableName& table, const Strings& columns) {
   target_.execute(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})",
                               quote(table.table + "_index"), quote(table), quote_list(columns)));

@@ -77,6 +77,8 @@ class TargetEngine {
   virtual std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
                                                size_t key_width,
                                                const std::optional<std::string>& condition);
+  // Throws DatabaseError if the table's rows cannot be chosen by it.
+  virtual void check_predicate(const TableShape& table, const std::string& predicate);
   virtual Spelling spelling(const ColumnType& source, const WrittenColumn& written) const {
     return spelling_by_kind(source, written.column.type, written.rule);
   }

@@ -98,9 +98,10 @@ class Pages final : public RowStream {
   // Spelt out, since the server would not use the index for a comparison of rows.
   void seek_past(Row row) {
     seek_ = "FALSE";
-    for (auto column = order_.rbegin(); column != order_.rend(); ++column) {
-      seek_ = fmt::format("({0} > {1} OR ({0} = {1} AND {2}))", name(*column),
-                          literal(*column, row[*column].value_or("")), seek_);
+    for (size_t place = order_.size(); place-- > 0;) {
+      const size_t column = order_[place];
+      seek_ = fmt::format("({0} > {1} OR ({0} = {1} AND {2}))", name(column),
+                          literal(column, row[column].value_or("")), seek_);
     }
   }
 

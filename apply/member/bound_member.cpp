@@ -61,7 +61,8 @@ Strings BoundMember::key_names() const {
 }
 
 BoundMember BoundMember::moved_to(const TableName& name) const {
-  BoundMember moved{{.name = name}, mapping, columns, key_width, by_whole_row};
+  BoundMember moved{{.name = name}, mapping, columns, key_width,
+                    by_whole_row,   {},      filter,  may_lack_rows};
   for (WrittenColumn& written : moved.columns) {
     written.column.sequence.reset();
     moved.table.columns.push_back(written.column);
@@ -126,6 +127,16 @@ BoundMember bind_member(TargetEngine& engine, TableShape table, const Mapping& m
     throw MemberError(bound.table.name, "the target does not fit: " + join(problems, ". Also, "));
   }
   bound.by_whole_row = by_whole_row || bound.key_width == 0;
+  return bound;
+}
+
+BoundMember bind_member(TargetEngine& engine, TableShape table, const Mapping& mapping,
+                        const Member& member, const Registration& registration) {
+  BoundMember bound =
+      bind_member(engine, std::move(table), mapping, registration.identified_by_whole_row());
+  bound.filter = member.filter;
+  bound.may_lack_rows = member.filter && !registration.identified_by_whole_row() &&
+                        !registration.options.before_images;
   return bound;
 }
 

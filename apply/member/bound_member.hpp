@@ -2,6 +2,7 @@
 
 #include "apply/control/subscription.hpp"
 #include "apply/engine/target_engine.hpp"
+#include "common/control/registration.hpp"
 
 namespace synchpoint::apply {
 
@@ -14,8 +15,14 @@ struct BoundMember {
   size_t key_width = 0;
   bool by_whole_row = false;  // changes find their rows by all values, not by the key
   Strings extra_columns;      // the target's own
+  std::optional<std::string> filter;
+  // The CD rows do not tell whether a row met the filter before its change, so an update or a
+  // delete may rightly find nothing.
+  bool may_lack_rows = false;
 
   WrittenColumns key() const { return WrittenColumns(columns).first(key_width); }
+  // Of the changes that found the table other than they assumed, those that should not have.
+  int64_t unexpected(int64_t reworked) const { return may_lack_rows ? 0 : reworked; }
   Strings column_names() const;
   Strings key_names() const;
   // The same columns in a table of ours that was made from them.
@@ -27,6 +34,10 @@ struct BoundMember {
 // Throws MemberError, with each reason and its remedy, if the table does not fit.
 BoundMember bind_member(TargetEngine& engine, TableShape table, const Mapping& mapping,
                         bool by_whole_row);
+
+// The same with all that a member's registration and filter mean for it.
+BoundMember bind_member(TargetEngine& engine, TableShape table, const Mapping& mapping,
+                        const Member& member, const Registration& registration);
 
 // The target's column of that name, as the engine compares names.
 const Column* find_column(const TargetEngine& engine, const TableShape& table,

@@ -104,7 +104,9 @@ class DifferenceWriter {
   }
 
  private:
-  int64_t execute(const std::string& statement) { return target_.connection->execute(statement); }
+  int64_t execute(const std::string& statement) const {
+    return target_.connection->execute(statement);
+  }
 
   // Updates can break a unique index on their way, as when two rows swap a value.
   bool try_update_and_insert() {
@@ -170,9 +172,9 @@ void write_differences(SetInHand& hand, const std::vector<Job*>& jobs) {
       foreign_keys.require_no_cascade(engine, writer->bound().table.name, tied_tables);
     refusing_rows(writer->bound(), [writer] { writer->insert_and_update(); });
   }
-  for (auto writer = tied.rbegin(); writer != tied.rend(); ++writer) {
-    refusing_rows((*writer)->bound(), [writer] { (*writer)->erase(); });
-  }
+  std::reverse(tied.begin(), tied.end());
+  for (DifferenceWriter* writer : tied)
+    refusing_rows(writer->bound(), [writer] { writer->erase(); });
   for (DifferenceWriter& writer : writers) writer.finish();
 }
 

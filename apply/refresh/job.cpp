@@ -21,8 +21,8 @@ BoundMember bind_live_columns(const SetInHand& hand, const Member& member,
                               const Registration& registration) {
   Target& target = hand.target;
   return bind_member(*target.engine, require_target_table(target, member.target),
-                     live_columns(target.control.mapping(hand.set.name, member.target)),
-                     registration.identified_by_whole_row());
+                     live_columns(target.control.mapping(hand.set.name, member.target)), member,
+                     registration);
 }
 
 std::unique_ptr<SourceSnapshot> open_jobs(SetInHand& hand, Jobs& jobs) {
@@ -31,8 +31,8 @@ std::unique_ptr<SourceSnapshot> open_jobs(SetInHand& hand, Jobs& jobs) {
                                        hand.set.source_epoch, map_to(jobs, &Job::registration));
   for (Job& job : jobs) {
     job.bound = bind_live_columns(hand, *job.member, *job.registration);
-    job.select =
-        select_rows(*hand.source.engine, snapshot->table(*job.registration), job.bound.mapping);
+    job.select = select_rows(*hand.source.engine, snapshot->table(*job.registration),
+                             job.bound.mapping, job.member->filter);
   }
   return snapshot;
 }

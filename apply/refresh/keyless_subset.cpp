@@ -69,8 +69,7 @@ void stage_keyless_subset(SetInHand& hand, Job& job, const SourceSnapshot& snaps
   const TableName stage = stage_table(target, hand.set.name, job.member->target);
   create_stage(target, stage, job.bound, job.bound.column_names());
   Transaction transaction(*target.connection);
-  copy_table(hand, {&job, {job.select.columns, rows_where(job.select.from, condition)}, stage},
-             detail);
+  copy_table(hand, {&job, narrowed(job.select, condition), stage}, detail);
   LoadParts(*target.connection, hand.set.name, job.member->target)
       .insert({signature_of(*job.member), "", snapshot.id(), snapshot.position(), {{condition}}});
   transaction.commit();

@@ -29,16 +29,25 @@ void refusing(std::vector<TableName> targets, Step step) {
   }
 }
 
+// Before the snapshot, so that one member's fault is not taken for the set's.
+void examine(SetInHand& hand, const Job& job) {
+  const Member& member = *job.member;
+  const BoundMember bound = bind_live_columns(hand, member, *job.registration);
+  if (bound.key_width == 0 && member.refresh_mode != RefreshMode::Standard)
+    throw Failure("{}", needs_a_key(member.source));
+  if (!member.use_subset) return;
+  hand.target.engine->check_predicate(bound.table, member.subset.value().target_where);
+  if (bound.key_width == 0 && !member.refresh_only) require_row_predicate(hand.source, member);
+}
+
 void stage(SetInHand& hand, Jobs& jobs, const CycleOptions& options) {
+  for (const Job& job : jobs) refusing({job.member->target}, [&] { examine(hand, job); });
   const auto snapshot = open_jobs(hand, jobs);
   fault_point("refresh-after-snapshot");
   for (Job& job : jobs) {
     Member& member = *job.member;
     forget_log_table(hand.target, member);
     refusing({member.target}, [&] {
-      if (job.bound.key_width == 0 && member.refresh_mode != RefreshMode::Standard) {
-        throw Failure("{}", needs_a_key(member.source));
-      }
       if (member.refresh_mode != RefreshMode::LogOnly)
         require_own_rows(hand.target, member, job.bound.table);
       drop_stage(hand.target, hand.set.name, member.target);
@@ -70,24 +79,27 @@ void write(SetInHand& hand, Jobs& jobs, std::optional<Position> tracer) {
 }
 
 void finish(SetInHand& hand, Jobs& jobs, std::optional<Position> tracer) {
+  const bool writes =
+      any_of(jobs, [](const Job& job) { return job.member->refresh_mode != RefreshMode::LogOnly; });
   Transaction transaction(*hand.target.connection);
-  hand.begin_writing();
+  hand.begin_writing(writes);
   refusing(targets_of(jobs), [&] { write(hand, jobs, tracer); });
   Strings results;
   for (const Job& job : jobs) {
     Member& member = *job.member;
     const bool wrote = member.refresh_mode != RefreshMode::LogOnly;
-    hand.trail.full_refresh = hand.trail.full_refresh || wrote;
     results.push_back(to_string(member.target) + ": " + member.refresh_result.value_or(""));
     member.end_refresh(MemberState::Loaded);
     member.owns_rows = member.owns_rows || wrote;
     member.refresh_ordered = member.refresh_refused = false;
     hand.target.control.save_member(hand.set.name, member);
   }
+  hand.trail.full_refresh = writes;
   hand.trail.message = join(results, ". ");
   SubscriptionSet next = hand.set;
   next.status = SetStatus::Succeeded;
-  hand.record(next, true);
+  hand.record(next, writes);
+  if (!writes) hand.target.control.add_trail(hand.set, hand.trail);
   fault_point("mend-before-commit");
   refusing(targets_of(jobs), [&] { transaction.commit(); });  // where deferred constraints object
   drop_spent_stages(hand);
@@ -105,13 +117,6 @@ void begin_mends(SetInHand& hand, Survey& survey, const CycleOptions& options) {
   for (Member& member : hand.members) {
     if (!member.is_set_aside() && member.wants_mend())
       jobs.push_back({&member, survey.registration_of(member)});
-  }
-  for (const Job& job : jobs) {
-    const Member& member = *job.member;
-    if (!member.use_subset ||
-        any_of(hand.target.control.mapping(hand.set.name, member.target), &MappedColumn::is_key))
-      continue;
-    refusing({member.target}, [&] { require_row_predicate(hand.source, member); });
   }
   put_in_refresh_order(hand, jobs);
   stage(hand, jobs, options);
@@ -141,7 +146,9 @@ void finish_mends(SetInHand& hand, Survey& survey) {
       continue;
     Registration& registration = *survey.registration_of(member);
     registration.columns = read_columns(*hand.source.connection, registration.id);
-    jobs.push_back({&member, &registration, bind_live_columns(hand, member, registration)});
+    refusing({member.target}, [&] {
+      jobs.push_back({&member, &registration, bind_live_columns(hand, member, registration)});
+    });
   }
   put_in_refresh_order(hand, jobs);
   finish(hand, jobs, survey.tracer.position);

@@ -1,5 +1,7 @@
 #include "apply/refresh/reload.hpp"
 
+#include "apply/cycle/statements.hpp"
+#include "apply/member/source_queries.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/difference_stage.hpp"
@@ -28,6 +30,7 @@ class Reload {
         jobs_(std::move(jobs)) {}
 
   void run() {
+    run_statements(hand_, Moment::SourceBefore);
     put_in_refresh_order(hand_, jobs_);
     if (scope_ != Scope::Uncaptured) witness_ = hand_.source.control.send_tracer();
     snapshot_ = open_jobs(hand_, jobs_);
@@ -39,7 +42,7 @@ class Reload {
     fill_stages();
 
     Transaction transaction(*target_.connection);
-    hand_.begin_writing();
+    hand_.begin_writing(at_once());
     if (at_once()) {
       put_in_place(hand_, jobs_, [this](Job& job) {
         copy_table(hand_, {&job, job.select, job.member->target}, options_.detail);
@@ -57,6 +60,7 @@ class Reload {
     fault_point("refresh-after-commit");
     if (at_once() && scope_ == Scope::WholeSet) hand_.publish_prune_point();
     drop_spent_stages(hand_);
+    if (at_once()) hand_.end_work();
   }
 
  private:
@@ -120,8 +124,7 @@ class Reload {
   }
 
   void add_part(Job& job, const std::string& condition, size_t number) {
-    copies_.push_back(
-        {&job, {job.select.columns, rows_where(job.select.from, condition)}, stage_of(job)});
+    copies_.push_back({&job, narrowed(job.select, condition), stage_of(job)});
     if (scope_ != Scope::Uncaptured) copies_.back().recorded_part = number;
   }
 

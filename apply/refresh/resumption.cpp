@@ -13,7 +13,8 @@ std::string signature_of(SetInHand& hand, const Job& job) {
   const std::string facts = fmt::format(
       "{} {} {} {} {} {} {}", hand.set.source_id, hand.set.source_epoch.value_or(""),
       job.registration->id, job.registration->shape_level,
-      hand.source.engine->storage_signature(job.member->source), join(job.select.columns, ","),
+      hand.source.engine->storage_signature(job.member->source),
+      join(job.select.columns, ",") + job.select.from,
       join(job.bound.columns, ",",
            [](auto& written) { return written.column.name + written.column.type.declaration; }));
   return fmt::format("{:x}", hash_bytes(facts));

@@ -47,7 +47,9 @@ class Daemon {
       claim_validation(target_, set);
       background_.start_validation(set.name);
     }
-    CycleOptions options{.jobs = jobs_, .recopy = schedule.is_recopy_due(set)};
+    const bool due = due_turn(target_, set).has_value();
+    if (!due && !set.has_unloaded_member) return;
+    CycleOptions options{.jobs = jobs_, .recopy = due && schedule.is_recopy_due(set)};
     // Where only one can write, the others would have to wait anyway.
     const bool in_turn = target_.engine->has_one_writer();
     if (!in_turn && (set.has_unloaded_member || options.recopy)) {

@@ -92,6 +92,12 @@ class OnceRun {
                                     "'synchpoint-apply resume --set {}'.",
                                     set.name));
       }
+      if (goal_ == Goal::Committed && is_held_at_a_cap(target_, set)) {
+        return give_up(
+            set,
+            Failure("it cannot catch up, since its latest event has a cap. Post one without."));
+      }
+      if (!set.timing.is_continuous() && !takes_scheduled_turn(errand, set)) return true;
       Source& source = worker_.source_of(set);
       connected = true;
       watch_source(errand, set, source);
@@ -104,6 +110,14 @@ class OnceRun {
       const bool midway = error.code() == ExitCode::Usage && (connected || !request_.source);
       return give_up(set, midway ? Error(ExitCode::Failed, error.what()) : error);
     }
+  }
+
+  // Out of turn, a set only gets its members loaded.
+  bool takes_scheduled_turn(Errand& errand, const SubscriptionSet& set) const {
+    if (goal_ == Goal::Committed || (goal_ == Goal::Captured && due_turn(target_, set)))
+      return true;
+    errand.recopy = false;
+    return set.has_unloaded_member;
   }
 
   void watch_source(Errand& errand, const SubscriptionSet& set, Source& source) {
@@ -132,7 +146,9 @@ class OnceRun {
   // A daemon that holds the qualifier does the work. We step in, under the set's own lock, only to
   // hear a failure at first hand, or if the daemon does not get to this set.
   bool leaves_it_to_daemon(const Errand& errand, const SubscriptionSet& set) {
-    if (goal_ != Goal::Committed || errand.recopy || !set.has_captured_member) return false;
+    if (goal_ != Goal::Committed || errand.recopy || !set.has_captured_member ||
+        !set.timing.is_continuous())
+      return false;
     if (!lock_)
       lock_ = target_.connection->dialect().try_lock(*target_.connection, filter_.lock_name());
     return !lock_ && set.status != SetStatus::Failed && !errand.doubtful &&
@@ -145,9 +161,11 @@ class OnceRun {
     }
     if (leaves_it_to_daemon(errand, set)) return errand.goal && set.has_reached(*errand.goal);
     if (goal_ == Goal::Logged && !set.has_unloaded_member) return true;
-    const CycleResult result = worker_.run_cycle(
-        set,
-        {.record_idle = errand.goal.has_value(), .jobs = request_.jobs, .recopy = errand.recopy});
+    const CycleResult result =
+        worker_.run_cycle(set, {.record_idle = errand.goal.has_value(),
+                                .jobs = request_.jobs,
+                                .recopy = errand.recopy,
+                                .off_schedule = goal_ == Goal::Committed && errand.goal});
     errand.recopy = errand.recopy && !result.recopied;
     if (result.kind == Kind::Current && errand.goal) return true;
     if (result.kind == Kind::Advanced) {
@@ -155,7 +173,8 @@ class OnceRun {
       errand.patience = Deadline(request_.wait);
       // A busy source would keep a set from ever being current.
       const SubscriptionSet now = target_.control.require_set(set.name);
-      return errand.goal && now.status == SetStatus::MoreToDo && now.has_reached(*errand.goal);
+      return errand.goal && !set.timing.event_name && now.status == SetStatus::MoreToDo &&
+             now.has_reached(*errand.goal);
     }
     if (result.kind == Kind::Busy && goal_ != Goal::Captured) return false;
     // Under cron Capture runs before Apply, and so cannot answer what Apply has just sent.

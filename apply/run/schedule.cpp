@@ -19,13 +19,15 @@ bool Schedule::may_run(const SubscriptionSet& set) {
 }
 
 bool Schedule::has_news(const SubscriptionSet& set, const Sight& sight) const {
-  if (seen_ != sight || set.has_unloaded_member) return true;
+  if (seen_ != sight || set.has_unloaded_member || !set.timing.is_continuous()) return true;
   return set.has_captured_member &&
          (set.status != SetStatus::Succeeded || !set.synchpoint ||
           (set.synchpoint != std::get<Position>(sight) && next_idle_record_.passed()));
 }
 
 bool Schedule::is_recopy_due(const SubscriptionSet& set) const {
+  if (!set.timing.is_continuous())
+    return set.has_refresh_only_member && (!last_recopy_ || recopied_after_ != set.last_success);
   return set.has_refresh_only_member &&
          (!last_recopy_ ||
           Clock::now() - *last_recopy_ >= std::chrono::seconds(set.recopy_seconds));
@@ -41,7 +43,10 @@ void Schedule::note_result(const SubscriptionSet& set, const CycleResult& result
                            const std::optional<Sight>& sight) {
   const bool current = result.kind == CycleResult::Kind::Current;
   seen_ = current ? sight : std::nullopt;
-  if (result.recopied) last_recopy_ = Clock::now();
+  if (result.recopied) {
+    last_recopy_ = Clock::now();
+    recopied_after_ = set.last_success;
+  }
   if (current && !std::exchange(last_error_, {}).empty()) {
     log::info("set {} runs again", set.name);
     backoff_.reset();

@@ -28,6 +28,7 @@ class Schedule {
   Deadline next_attempt_;
   Deadline next_idle_record_;
   std::optional<Clock::time_point> last_recopy_;
+  std::optional<Timestamp> recopied_after_;  // the end of the turn before
   Backoff backoff_ = retry_backoff();
   bool failure_recorded_ = false;
   std::string last_error_;

@@ -63,7 +63,14 @@ class Export {
     } catch (const std::exception& error) {
       remove_contents(folder_);
       const auto* known = dynamic_cast<const Error*>(&error);
-      if (known == nullptr || known->code() != ExitCode::TryLater) give_up();
+      if (known == nullptr || known->code() != ExitCode::TryLater) {
+        give_up();
+      } else {
+        log::warning(
+            "the source keeps changes for {0} until this command is repeated, or 'synchpoint-apply "
+            "release --from {0}'",
+            folder_.string());
+      }
       throw;
     }
     fs::remove(folder_ / kUnfinished);
@@ -105,7 +112,7 @@ class Export {
   void write_table(const MemberPlan& plan, const TableShape& table) {
     FileWriter file(folder_, fmt::format("data/{:04}_{}.tsv", manifest_.tables.size() + 1,
                                          plain_name(plan.member.target.table, 40)));
-    const Select select = select_rows(*source_.engine, table, plan.mapping);
+    const Select select = select_rows(*source_.engine, table, plan.mapping, plan.member.filter);
     int64_t rows = 0;
     try {
       Progress progress("writing " + to_string(table.name), source_.engine->estimate_rows(select));
@@ -189,6 +196,9 @@ void write_snapshot(const Address& source_address, const std::string& set_name,
 
 void write_snapshot(const SetChoice& choice, const fs::path& folder, Duration wait) {
   ChosenSet found(choice);
+  if (!found.set.has_captured_member)
+    throw UsageError("set {} is refresh-only, so it has no position to mirror from",
+                     found.set.name);
   Source source(source_address(found.set, choice.source));
   std::vector<MemberPlan> plans = plans_of(source, found);
   found.lock.reset();
@@ -196,12 +206,17 @@ void write_snapshot(const SetChoice& choice, const fs::path& folder, Duration wa
 }
 
 void release_snapshot(const fs::path& folder, const std::optional<Address>& source_address) {
-  const Manifest manifest = read_manifest(folder);
-  const Source source(source_address.value_or(Address(manifest.source_address)));
-  if (source.control.progress().source_id != manifest.source_id) {
+  const auto unfinished =
+      fs::exists(folder / "manifest.json") ? std::nullopt : read_small_file(folder / kUnfinished);
+  if (unfinished && !source_address)
+    throw UsageError("{} is an unfinished snapshot, which names no source. Give --source.",
+                     folder.string());
+  const Manifest manifest = unfinished ? Manifest{*unfinished} : read_manifest(folder);
+  const Source source(source_address ? *source_address : Address(manifest.source_address));
+  if (!unfinished && source.control.progress().source_id != manifest.source_id) {
     throw UsageError("{} is not the snapshot's source", source.connection->address().label());
   }
-  source.control.withdraw(manifest.holder(folder));
+  source.control.withdraw_all_sets(manifest.holder(folder).target_id);
   fmt::print("the source no longer keeps changes for {}\n", folder.string());
 }
 

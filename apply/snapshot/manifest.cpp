@@ -63,6 +63,7 @@ Json table_json(const Manifest::Table& table) {
           {"target_prefix", or_null(member.target_prefix)},
           {"lowercase_names", member.lowercase_names},
           {"refresh_order", or_null(member.refresh_order)},
+          {"predicates", or_null(member.filter)},
           {"excluded_columns", map_to(member.excluded_columns,
                                       [](const ExcludedColumn& column) {
                                         return Json{{"id", column.id}, {"name", column.name}};
@@ -81,7 +82,8 @@ Manifest::Table read_table(const Json& json) {
                       .lowercase_names = json.at("lowercase_names"),
                       .excluded_columns = map_to(json.at("excluded_columns"), read_excluded),
                       .shape_level = json.at("shape_level"),
-                      .refresh_order = optional_at<int64_t>(json, "refresh_order")};
+                      .refresh_order = optional_at<int64_t>(json, "refresh_order"),
+                      .filter = optional_at<std::string>(json, "predicates")};
   return {{member, map_to(json.at("columns"), read_column)},
           read_file_facts(json.at("file")),
           json.at("rows")};

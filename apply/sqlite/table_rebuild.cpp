@@ -23,6 +23,18 @@ size_t opaque_length(std::string_view text) {
 
 }  // namespace
 
+std::string with_strict_names(std::string_view sql) {
+  std::string strict;
+  while (!sql.empty()) {
+    const std::string_view piece = sql.substr(0, std::max<size_t>(opaque_length(sql), 1));
+    sql.remove_prefix(piece.size());
+    const bool is_name = piece.size() > 1 && piece.starts_with('"') && piece.ends_with('"');
+    strict += is_name ? enquote(replace_all(piece.substr(1, piece.size() - 2), "\"\"", "\""), '`')
+                      : std::string(piece);
+  }
+  return strict;
+}
+
 TableText::TableText(std::string_view create_table) {
   std::string current;
   int depth = 0;

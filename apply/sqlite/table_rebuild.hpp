@@ -7,6 +7,10 @@
 
 namespace synchpoint::apply {
 
+// SQLite takes a name in double quotes for a string if there is no such column. This puts them in
+// backticks, where it does not.
+std::string with_strict_names(std::string_view sql);
+
 // A CREATE TABLE statement taken apart, without its comments.
 struct TableText {
   explicit TableText(std::string_view create_table);

@@ -54,6 +54,25 @@ std::optional<ValueRule> rule_by_affinity(const ColumnType& source, const Column
   return meant_for_numbers ? std::nullopt : std::optional(rule);
 }
 
+// The driver gives a float 15 digits, cuts text at a zero byte, and takes a column's declared type
+// for that of its values. Text that has the source's spelling where ours is another is marked, or
+// it would pass for right.
+std::string as_exact_text(const WrittenColumn& written) {
+  using Form = ValueRule::Form;
+  const Form form = written.rule.form;
+  const std::string name = quote(written.column.name);
+  const std::string unconverted = form == Form::Bytes      ? "1"
+                                  : form == Form::Digit    ? name + " IN ('t', 'f')"
+                                  : form == Form::FullZone ? name + " LIKE '%+00'"
+                                                           : "0";
+  return fmt::format(
+      "CASE typeof({0}) WHEN 'real' THEN printf('%!.20e', {0}) WHEN 'blob' THEN '\\x' || "
+      "lower(hex({0})) "
+      "WHEN 'text' THEN CASE WHEN instr(CAST({0} AS BLOB), X'00') THEN 'text in hex ' || hex({0}) "
+      "WHEN {1} THEN 'text ' || {0} ELSE {0} END ELSE {0} END",
+      name, unconverted);
+}
+
 // The connection has foreign keys off: the source's log holds what its cascades did.
 class SqliteTarget final : public TargetEngine {
  public:
@@ -80,18 +99,15 @@ class SqliteTarget final : public TargetEngine {
 
   std::string_view exact_collation() const override { return "BINARY"; }
 
-  // The driver gives a float 15 digits, and takes a column's declared type for that of its values.
   std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
                                        size_t /*key_width*/,
                                        const std::optional<std::string>& condition) override {
-    const auto exactly = [](const WrittenColumn& written) {
-      return fmt::format(
-          "CASE typeof({0}) WHEN 'real' THEN printf('%!.20e', {0}) WHEN 'blob' THEN '\\x' || "
-          "lower(hex({0})) ELSE {1}({0}) END",
-          quote(written.column.name),
-          written.rule.form == ValueRule::Form::Bytes ? "'text ' || " : "");
-    };
-    return target().stream({map_to(columns, exactly), rows_where(own_rows(table), condition)});
+    return target().stream(
+        {map_to(columns, as_exact_text), rows_where(own_rows(table), condition)});
+  }
+
+  void check_predicate(const TableShape& table, const std::string& predicate) override {
+    TargetEngine::check_predicate(table, with_strict_names(predicate));
   }
 
   // A number is stored as an integer or a float, whichever the affinity and the value make it.
@@ -103,7 +119,8 @@ class SqliteTarget final : public TargetEngine {
       return Spelling::Rounded;
     }
     if (affinity == TypeKind::Float && source.kind == TypeKind::Integer) return Spelling::Double;
-    return TargetEngine::spelling(source, written);
+    if (written.rule.form == ValueRule::Form::FullZone) return Spelling::Moment;
+    return written.rule.form == ValueRule::Form::Digit ? Spelling::Truth : Spelling::Exact;
   }
 
   void retype_column(const TableShape& table, const Column& column,

@@ -1,6 +1,7 @@
 #include "apply/validate/validation.hpp"
 
 #include <list>
+#include "apply/member/mapping.hpp"
 #include "apply/member/unregistered.hpp"
 #include "apply/validate/in_flight.hpp"
 #include "common/fault_point.hpp"
@@ -63,6 +64,12 @@ class Validation {
     return std::nullopt;
   }
 
+  bool has_same_columns(const Member& member, const Registration& source) const {
+    const Mapping mapping = hand_.target.control.mapping(hand_.set.name, member.target);
+    return live_columns(follow_columns(member, mapping, source, true).mapping) ==
+           live_columns(mapping);
+  }
+
   Registration* ready_registration(const Member& member) {
     Registration* registration =
         member.refresh_only
@@ -72,7 +79,8 @@ class Validation {
         member.state == MemberState::Loaded && registration != nullptr &&
         registration->state == RegistrationState::Active &&
         registration->shape_level == member.shape_level &&
-        (member.refresh_only || !survey_.reason_to_refresh(hand_.set, member, *registration));
+        (member.refresh_only ? has_same_columns(member, *registration)
+                             : !survey_.reason_to_refresh(hand_.set, member, *registration));
     if (ready) return registration;
     throw TryLater(
         "{} waits for a load, a refresh or a schema change. Validate it after 'synchpoint-apply "

@@ -152,6 +152,20 @@ TEST_P(RefreshModes, LeaveNoLogTableBehindAnAttemptThatWasKilled) {
   EXPECT_EQ(target.tables().size(), tables + 1);
 }
 
+TEST_P(RefreshModes, ThatCannotBeginAreWithdrawnOrCanBeTakenBack) {
+  mirror(source, target);
+  target.run("ALTER TABLE item RENAME TO aside");
+  EXPECT_TRUE(exits(refresh_command(target, {"item", "--mode", "log-only"}).run(), 1,
+                    {"missing at the target"}));
+  target.run("ALTER TABLE aside RENAME TO item");
+  refresh_command(target, {"item", "--later"}).must();
+  target.run("UPDATE " + target.control("subs_membr") + " SET member_state = 'L'");
+  source.run("UPDATE item SET stock = 0");
+  replicate(source, target);
+  EXPECT_TRUE(same_tables(source, target));
+  EXPECT_EQ(refresh_count(target), 1);
+}
+
 TEST_P(RefreshModes, UndoASwapOfUniqueValuesAndKeepTheTargetsOwnColumns) {
   target.run(
       "CREATE TABLE item (stock int UNIQUE, shelf varchar(9) NOT NULL DEFAULT 'none', name text, "
@@ -249,7 +263,9 @@ TEST_P(RefreshUnderForeignKeys, WritesParentsFirstAndDeletesThemLast) {
       "CASCADE); INSERT INTO theirs VALUES (4)");
   EXPECT_TRUE(exits(refresh_command(target.url(user), {"--mode", GetParam()}).run(), 1,
                     {"cascade", "theirs"}));
+  EXPECT_TRUE(exits(refresh_command(target.url(user)).run(), 2, {"cascade", "theirs"}));
   EXPECT_EQ(target.count("theirs"), 1);
+  replicate(source, target.url(user));
 }
 
 }  // namespace

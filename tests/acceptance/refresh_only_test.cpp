@@ -71,6 +71,7 @@ TEST_P(RefreshOnly, FollowsItsSourcesColumnsAndStopsWithoutIt) {
   source.run("DROP VIEW scarce");
   EXPECT_TRUE(exits(once.run(), 1, {"scarce", "unsubscribe"}));
   source.run("CREATE VIEW scarce AS SELECT id, stock * 1.5 AS stock FROM item");
+  EXPECT_TRUE(exits(validate_command(target).run(), kTryLater, {"scarce", "schema change"}));
   for (int round = 0; round < 3; ++round) once.must();
   EXPECT_EQ(target.text("SELECT id, name, stock FROM scarce ORDER BY id"),
             "1|NULL|15.0\n2|NULL|30.0");

@@ -153,6 +153,13 @@ TEST_P(SnapshotFiles, HaveTheDocumentedFormat) {
   EXPECT_TRUE(exits(snapshot.run(), 2, {"not empty"}));
 }
 
+TEST_P(SnapshotFiles, ThatAreUnfinishedCanBeReleased) {
+  ASSERT_TRUE(exits(snapshot.run(), kTryLater, {"release --from"}));
+  EXPECT_TRUE(exits(apply_program({"release", "--from", folder}).run(), 2, {"--source"}));
+  apply_program({"release", "--from", folder, "--source", source.url()}).must();
+  EXPECT_EQ(source.count("asn.ibmsnap_prune_set") + source.count("asn.ibmsnap_pruncntl"), 0);
+}
+
 TEST_P(SnapshotFiles, NeverLookWholeAfterAKillOrAFullDisk) {
   source.run("INSERT INTO sale SELECT g, repeat('x', 500) FROM generate_series(1, 5000) g");
   ASSERT_TRUE(exits(snapshot.run(), kTryLater));
@@ -175,7 +182,9 @@ TEST(LoadByHand, TakesEachTransactionOnce) {
   Database source;
   Database target;
   const Scratch scratch;
-  source.run(std::string(kItems) + "CREATE TABLE sale (item int)");
+  source.run(std::string(kItems) +
+             "CREATE TABLE sale (item int) PARTITION BY LIST (item); CREATE TABLE sale_1 PARTITION "
+             "OF sale DEFAULT");
   const auto sell = [&source] {
     source.run("INSERT INTO sale VALUES (1); UPDATE item SET stock = stock - 1");
   };
@@ -199,8 +208,9 @@ TEST(LoadByHand, TakesEachTransactionOnce) {
                             "pg_current_snapshot()")
                         .front();
   sell();
-  Command{{postgres_program("pg_dump"), "--data-only", "--format=custom", "--schema=public",
-           "--snapshot=" + *names[0], "--file", scratch / "dump", source.url()}}
+  Command{{postgres_program("pg_dump"), "--data-only", "--format=custom",
+           "--load-via-partition-root", "--table=item", "--table=sale*", "--snapshot=" + *names[0],
+           "--file", scratch / "dump", source.url()}}
       .must();
   holder->run("COMMIT");
   Command{{postgres_program("pg_restore"), "--dbname", target.url(), scratch / "dump"}}.must();

@@ -102,7 +102,7 @@ TEST_P(Subsets, AreRememberedAndUsedOnlyWhenAsked) {
 TEST_P(Subsets, NeedOneTableAndTwoSoundPredicates) {
   EXPECT_TRUE(exits(refresh({"--source-where", "id < 3"}), 2, {"--target-where"}));
   EXPECT_TRUE(exits(refresh({"--target-where", "id < 3"}), 2, {"--source-where"}));
-  EXPECT_TRUE(exits(refresh_command(target, pending).run(), 2, {"one table"}));
+  EXPECT_TRUE(exits(refresh(where("id = 1", "\"Staus\" <> 'x'")), 2, {"--target-where", "Staus"}));
   EXPECT_TRUE(exits(refresh(where("colour = 1", "id = 1")), 2, {"--source-where", "colour"}));
   EXPECT_TRUE(exits(refresh(where("id = 1", "colour = 1")), 2, {"--target-where", "colour"}));
   EXPECT_EQ(target.text("SELECT member_state, source_where FROM " + target.control("subs_membr")),
@@ -150,6 +150,7 @@ TEST_P(Subsets, OfATableWithoutAKeyCountEachRowOnce) {
   register_tables(source);
   subscribe(source, target, {"sale"});
   replicate(source, target);
+  EXPECT_TRUE(exits(refresh_command(target, pending).run(), 2, {"one table"}));
   EXPECT_TRUE(
       exits(refresh_command(target, Words{"sale"} + where("now() > '2020-01-01'", "1 = 1")).run(),
             1, {"the row alone"}));

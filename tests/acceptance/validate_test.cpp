@@ -181,6 +181,37 @@ TEST_P(ValidateTypes, SeesTheSmallestChangeToEachKindOfValue) {
                     {"9 rows compared: 0 missing, 0 extra, 8 differing"}));
 }
 
+TEST_P(ValidateTypes, SeesAKeyThatApplyCouldNotFind) {
+  source.run("CREATE TABLE probe (code char(5) PRIMARY KEY); INSERT INTO probe VALUES ('a')");
+  target.run(GetParam() == Engine::MariaDb
+                 ? "CREATE TABLE probe (code varchar(5) COLLATE utf8mb4_nopad_bin PRIMARY KEY)"
+                 : "CREATE TABLE probe (code text PRIMARY KEY)");
+  mirror(source, target);
+  EXPECT_TRUE(exits(validate_command(target).run(), 0));
+  target.run("UPDATE probe SET code = 'a'");
+  EXPECT_TRUE(exits(validate_command(target, {"--repair"}).run(), 0, {"1 missing, 1 extra"}));
+  EXPECT_EQ(target.text("SELECT code FROM probe"), "a    ");
+}
+
+struct ValidateSqlite : OneTarget {};
+
+TEST_F(ValidateSqlite, SeesTextThatOnlyLooksRight) {
+  source.run(
+      "CREATE TABLE probe (id int PRIMARY KEY, word text, flag boolean, at timestamptz, day date, "
+      "bytes bytea);"
+      "INSERT INTO probe SELECT g, 'ab', true, '2030-01-01', '2030-01-01', '\\x00' FROM "
+      "generate_series(1, 6) g");
+  mirror(source, target);
+  target.run(
+      "UPDATE probe SET word = 'ab' || char(0) || 'junk' WHERE id = 1; UPDATE probe SET flag = 't' "
+      "WHERE id = 2;"
+      "UPDATE probe SET at = replace(at, '+00:00', '+00') WHERE id = 3; UPDATE probe SET day = day "
+      "|| ' 00:00:00' WHERE id = 4;"
+      "UPDATE probe SET bytes = '\\x00' WHERE id = 5");
+  EXPECT_TRUE(exits(validate_command(target, {"--repair"}).run(), 0, {"5 differing", "5 updated"}));
+  EXPECT_TRUE(same_tables(source, target));
+}
+
 // More than a page of MariaDB's, under keys that each engine sorts in its own way.
 TEST_P(ValidateTypes, ReadsEveryRowOnceWhateverTheKey) {
   source.run(
