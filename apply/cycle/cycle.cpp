@@ -4,6 +4,7 @@
 #include "apply/cycle/parking.hpp"
 #include "apply/cycle/preparation.hpp"
 #include "apply/cycle/statements.hpp"
+#include "apply/cycle/turn_end.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/mend.hpp"
 #include "apply/refresh/recopy.hpp"
@@ -38,15 +39,6 @@ void replace_lost_tracer(SetInHand& hand) {
   hand.set.load_tracer = hand.source.control.send_load_tracer(hand.target.reader(hand.set));
   hand.target.control.save_source(hand.set);
   transaction.commit();
-}
-
-// Makes `next` end a scheduled set's turn. Returns whether there is such a turn.
-bool end_turn(const SetInHand& hand, SubscriptionSet& next) {
-  if (!hand.turn || hand.set.timing.is_continuous() || next.status != SetStatus::Succeeded)
-    return false;
-  next.last_success = hand.trail.started;
-  if (hand.turn->event) next.last_event = hand.turn->event->time;
-  return true;
 }
 
 // Writes nothing, and returns false, if the rows that were read cannot be trusted.
@@ -153,46 +145,6 @@ CycleResult apply_block(SetInHand& hand, const Survey& survey, Block& block,
   return {more || served_event ? Kind::Advanced : Kind::Current};
 }
 
-// Empty while Capture has yet to read beyond the event's cap.
-std::optional<Position> goal_of(SetInHand& hand, const Survey& survey) {
-  const Position from = hand.set.synchpoint.value_or(Position());
-  if (!hand.turn) return from;
-  if (!hand.turn->event) return survey.progress.synchpoint;
-  return end_of(hand.source, *hand.turn->event, from, survey.progress.synchpoint);
-}
-
-// On an idle source nothing else would show that the period is over.
-CycleResult await_cap(SetInHand& hand, ShapeCache& cache) {
-  if (hand.turn->event->end_of_period && cache.take_tracer_turn())
-    hand.source.control.send_tracer();
-  return {Kind::AwaitingTracer, "Capture has not read up to the cap of its event"};
-}
-
-// A refresh or an interval may have taken the set further than its event allows.
-void warn_if_past_the_cap(SetInHand& hand, const Block& block, Position goal) {
-  if (!hand.turn || !hand.turn->event || block.next.status != SetStatus::Succeeded) return;
-  const Event& event = *hand.turn->event;
-  const bool past = block.next.synchpoint > goal ||
-                    (event.end_of_period && hand.set.synchtime > event.end_of_period);
-  if (!past) return;
-  hand.trail.message = fmt::format("it is past the cap of its event of {}", to_string(event.time));
-  log::warning("set {}: {}", hand.set.name, *hand.trail.message);
-}
-
-// The user's statements at the source come before the survey, but only if there is work.
-void run_statements_before(SetInHand& hand, const CycleOptions& options) {
-  if (!hand.set.has_statements || !hand.turn || hand.set.has_unloaded_member || options.recopy)
-    return;
-  Survey survey{.registrations = read_register(*hand.source.connection)};
-  const bool has_news = any_of(hand.members, [&](const Member& member) {
-    const Registration* registration =
-        member.is_set_aside() ? nullptr : survey.registration_of(member);
-    return registration != nullptr &&
-           registration->cd_new_synchpoint > resume_point(hand.set, member);
-  });
-  if (has_news || !hand.set.timing.is_continuous()) run_statements(hand, Moment::SourceBefore);
-}
-
 // A set of refresh-only members has nothing left to do once they are copied.
 CycleResult end_turn_without_changes(SetInHand& hand) {
   SubscriptionSet next = hand.set;
@@ -201,9 +153,20 @@ CycleResult end_turn_without_changes(SetInHand& hand) {
   return {hand.turn && hand.turn->event ? Kind::Advanced : Kind::Current};
 }
 
-CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& options) {
+bool has_work(SetInHand& hand, Survey& survey) {
+  return (hand.turn && !hand.set.timing.is_continuous()) ||
+         any_of(hand.members, [&](const Member& member) {
+           const Registration* registration =
+               member.is_set_aside() ? nullptr : survey.registration_of(member);
+           return hand.turn && registration != nullptr &&
+                  registration->cd_new_synchpoint > resume_point(hand.set, member);
+         });
+}
+
+// The user's statements at the source run once there is known to be work, and then it looks again.
+CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& options,
+                   bool statements_to_run) {
   release_parked_members(hand, cache.released());
-  run_statements_before(hand, options);
   Source& source = hand.source;
   const std::optional<Position> final_position = cache.final_position(hand);
   auto snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
@@ -215,12 +178,20 @@ CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& optio
   const std::optional<Position> goal = goal_of(hand, survey);
   if (!goal) {
     snapshot.reset();
-    return await_cap(hand, cache);
+    // On an idle source nothing else would show that the period is over.
+    if (hand.turn->event->end_of_period) cache.nudge_capture(source);
+    return {Kind::AwaitingTracer, "Capture has not read up to the cap of its event"};
   }
+  if (statements_to_run && has_work(hand, survey)) {
+    snapshot.reset();
+    run_statements(hand, Moment::SourceBefore);
+    return mirror(hand, cache, options, false);
+  }
+
   std::optional<Block> block;
   try {
     block = read_block(hand, survey, cache, *goal, std::move(snapshot));
-    warn_if_past_the_cap(hand, *block, *goal);
+    warn_if_past_the_cap(hand, survey, block->next, *goal);
     return apply_block(hand, survey, *block, options);
   } catch (const MemberError&) {
     if (block) block->reader->wait();
@@ -251,7 +222,7 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
   if (cache.take_first_use()) drop_spent_stages(hand);
 
   try {
-    if (hand.set.has_captured_member) return mirror(hand, cache, options);
+    if (hand.set.has_captured_member) return mirror(hand, cache, options, hand.set.has_statements);
     return has_recopy_to_do(hand, options) ? recopy_members(hand, options)
                                            : end_turn_without_changes(hand);
   } catch (const NotReady& obstacle) {

@@ -81,6 +81,12 @@ class Preparation {
       return "its source table was dropped; the target keeps it, but it is no longer fed. If the "
              "table is made again, run 'synchpoint-capture register' for it";
     }
+    if (member.wants_reload() && member.load_synchpoint &&
+        hand_.set.source_epoch != survey_.progress.epoch) {
+      member.load_synchpoint.reset();
+      return "its refresh can no longer be taken back, because Capture was cold started";
+    }
+
     const bool stale_stage =
         member.has_stage() &&
         (member.shape_level != registration->shape_level || has_lost_its_stage(hand_, member));

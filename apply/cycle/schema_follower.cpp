@@ -40,6 +40,16 @@ void store_member(SetInHand& hand, DdlTransaction& transaction, Member& member, 
   member = next;
 }
 
+// Over a CD row, a filter would read NULL for a column that is gone, and let no row through.
+void require_sound_filter(SetInHand& hand, const Member& member, const Registration& registration) {
+  try {
+    if (member.filter) examine_filter(hand.source, registration, *member.filter);
+  } catch (const UsageError& error) {
+    throw MemberError(member.target,
+                      fmt::format("{} Subscribe it again with another --where.", error.what()));
+  }
+}
+
 void follow_member(SetInHand& hand, Member& member, const Registration& registration) {
   Target& target = hand.target;
   const bool refresh_follows =
@@ -51,6 +61,7 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
     if (!mapped.is_plain() && !mapped.dropped)
       examine_expression(hand.source, registration, mapped);
   }
+  require_sound_filter(hand, member, registration);
   require_distinct_names(*target.engine, update.mapping);
   Member next = member;
   next.source = registration.source;

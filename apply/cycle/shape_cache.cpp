@@ -16,10 +16,11 @@ void ShapeCache::complete(Source& source, Registration& registration) {
   registration.columns = columns;
 }
 
-bool ShapeCache::take_tracer_turn() {
-  if (!next_tracer_.passed()) return false;
-  next_tracer_ = Deadline(std::chrono::seconds(1));
-  return true;
+void ShapeCache::nudge_capture(Source& source) {
+  if (!next_nudge_.passed()) return;
+  next_nudge_ = Deadline(std::chrono::seconds(1));
+  const TracerState last = last_nudge_ ? source.control.tracer(*last_nudge_) : TracerState();
+  if (!last.exists || last.position) last_nudge_ = source.control.send_tracer();
 }
 
 std::optional<Position> ShapeCache::final_position(SetInHand& hand) {

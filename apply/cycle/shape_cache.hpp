@@ -20,15 +20,16 @@ class ShapeCache {
   // The parked members whose CD rows have been released.
   std::vector<TableName>& released() { return released_; }
 
-  // True once a second at most.
-  bool take_tracer_turn();
+  // Sends a tracer, once a second at most, unless the last one is still on its way.
+  void nudge_capture(Source& source);
 
   // Source::final_position() for the members that wait for the set's load tracer. It costs a look
   // at the log, so it is asked once for each tracer.
   std::optional<Position> final_position(SetInHand& hand);
 
  private:
-  Deadline next_tracer_;
+  std::optional<std::string> last_nudge_;
+  Deadline next_nudge_;
   std::optional<std::string> tracer_;
   std::optional<Position> final_position_;
   bool first_use_ = true;

@@ -108,11 +108,13 @@ class Order {
   }
 
   // A reload needs no answer from Capture if it is of the whole set, and skips changes that the
-  // target refuses. But it replaces the rows of a table that it cannot compare safely.
+  // target refuses. But it takes the set to the present, and replaces the rows of a table that it
+  // cannot compare safely.
   bool prefers_mend(const Member& member) const {
     if (request_.mode != RefreshMode::Differential)
       return request_.has_subset() || keeps_log(request_.mode);
-    return request_.has_subset() || member.refresh_only || foreign_keys_.tie(member.target) ||
+    return request_.has_subset() || member.refresh_only || !found_.set.timing.is_continuous() ||
+           foreign_keys_.tie(member.target) ||
            !is_comparable(found_.target.control.mapping(found_.set.name, member.target));
   }
 

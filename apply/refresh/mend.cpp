@@ -1,6 +1,7 @@
 #include "apply/refresh/mend.hpp"
 
 #include "apply/compare/pending.hpp"
+#include "apply/cycle/statements.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/difference_stage.hpp"
 #include "apply/refresh/difference_writer.hpp"
@@ -29,6 +30,8 @@ void refusing(std::vector<TableName> targets, Step step) {
   }
 }
 
+bool writes_rows(const Job& job) { return job.member->refresh_mode != RefreshMode::LogOnly; }
+
 // Before the snapshot, so that one member's fault is not taken for the set's.
 void examine(SetInHand& hand, const Job& job) {
   const Member& member = *job.member;
@@ -42,6 +45,7 @@ void examine(SetInHand& hand, const Job& job) {
 
 void stage(SetInHand& hand, Jobs& jobs, const CycleOptions& options) {
   for (const Job& job : jobs) refusing({job.member->target}, [&] { examine(hand, job); });
+  if (any_of(jobs, writes_rows)) run_statements(hand, Moment::SourceBefore);
   const auto snapshot = open_jobs(hand, jobs);
   fault_point("refresh-after-snapshot");
   for (Job& job : jobs) {
@@ -79,15 +83,14 @@ void write(SetInHand& hand, Jobs& jobs, std::optional<Position> tracer) {
 }
 
 void finish(SetInHand& hand, Jobs& jobs, std::optional<Position> tracer) {
-  const bool writes =
-      any_of(jobs, [](const Job& job) { return job.member->refresh_mode != RefreshMode::LogOnly; });
+  const bool writes = any_of(jobs, writes_rows);
   Transaction transaction(*hand.target.connection);
   hand.begin_writing(writes);
   refusing(targets_of(jobs), [&] { write(hand, jobs, tracer); });
   Strings results;
   for (const Job& job : jobs) {
     Member& member = *job.member;
-    const bool wrote = member.refresh_mode != RefreshMode::LogOnly;
+    const bool wrote = writes_rows(job);
     results.push_back(to_string(member.target) + ": " + member.refresh_result.value_or(""));
     member.end_refresh(MemberState::Loaded);
     member.owns_rows = member.owns_rows || wrote;
@@ -103,6 +106,7 @@ void finish(SetInHand& hand, Jobs& jobs, std::optional<Position> tracer) {
   fault_point("mend-before-commit");
   refusing(targets_of(jobs), [&] { transaction.commit(); });  // where deferred constraints object
   drop_spent_stages(hand);
+  if (writes) hand.end_work();
 }
 
 }  // namespace

@@ -233,6 +233,10 @@ void reload_members(SetInHand& hand, Survey& survey, const CycleOptions& options
                         "forbids. Run 'synchpoint-apply refresh'.");
     }
   }
+  if (hand.set.synchpoint && is_held_at_a_cap(hand.target, hand.set)) {
+    hand.report(*jobs.front().member,
+                "its refresh takes the whole set to the present, past the cap of its last event");
+  }
   Reload(hand, std::move(jobs), whole_set ? Scope::WholeSet : Scope::SomeMembers, options).run();
 }
 

@@ -53,7 +53,9 @@ class Daemon {
     // Where only one can write, the others would have to wait anyway.
     const bool in_turn = target_.engine->has_one_writer();
     if (!in_turn && (set.has_unloaded_member || options.recopy)) {
-      if (background_.try_cycle(set, options) || set.has_unloaded_member) return;
+      if (background_.try_cycle(set, options) || set.has_unloaded_member ||
+          !set.timing.is_continuous())
+        return;
       options.recopy = false;  // it mirrors until its turn comes
     }
 

@@ -87,6 +87,18 @@ TEST_P(Filters, AreKeptByARepeatAndBringARefreshWhenChanged) {
   expect_rows_where("shop = 2");
 }
 
+TEST_P(Filters, StopTheirSetWhenTheirColumnIsDropped) {
+  create("PRIMARY KEY");
+  subscribe(source, target, {"stock", "--where", "shop > 0 AND count > 5"});
+  replicate(source, target);
+  source.run("ALTER TABLE stock DROP count; UPDATE stock SET shop = 1");
+  EXPECT_TRUE(exits(try_replicate(source, target), 1, {"count", "another --where"}));
+  EXPECT_EQ(target.count("stock"), 4);
+  subscribe(source, target, {"stock", "--where", "true"});
+  replicate(source, target);
+  EXPECT_TRUE(same_rows(source, target, "stock"));
+}
+
 TEST_P(Filters, TravelWithASnapshot) {
   Database model(Engine::Sqlite);
   const Scratch scratch;

@@ -166,6 +166,19 @@ TEST_P(RefreshModes, ThatCannotBeginAreWithdrawnOrCanBeTakenBack) {
   EXPECT_EQ(refresh_count(target), 1);
 }
 
+TEST_P(RefreshModes, CannotBeTakenBackAcrossAGap) {
+  mirror(source, target);
+  refresh_command(target, {"--later"}).must();
+  source.run("UPDATE item SET stock = 0");
+  capture_command(source, {"run", "--once", "--cold"}).must();
+  ASSERT_TRUE(exits(
+      apply_command(target, {"run", "--once"}).with_fault("refresh-after-snapshot:kill").run(),
+      kKilled));
+  target.run("UPDATE " + target.control("subs_membr") + " SET member_state = 'L'");
+  replicate(source, target);
+  EXPECT_TRUE(same_tables(source, target));
+}
+
 TEST_P(RefreshModes, UndoASwapOfUniqueValuesAndKeepTheTargetsOwnColumns) {
   target.run(
       "CREATE TABLE item (stock int UNIQUE, shelf varchar(9) NOT NULL DEFAULT 'none', name text, "

@@ -141,9 +141,35 @@ TEST_P(Schedules, ASignalsPositionCapsATurnOfManyBlocks) {
   post_event(position);
   EXPECT_EQ(entries_after_a_round(), 3);
 
-  refresh_command(target).must();
+  EXPECT_TRUE(exits(refresh_command(target).run(), 0, {"to the present"}));
   post_event(position);
   EXPECT_TRUE(exits(try_replicate(source, target), 0, {"past the cap"}));
+}
+
+TEST_P(Schedules, AFirstLoadAfterTheCapIsReportedThoughCaptureLags) {
+  subscribe(source, target, {"entry", "--on-event", "close"});
+  capture_once(source);
+  const std::string midnight = source_time();
+  post_entry();
+  apply_command(target, {"run", "--once"}).must();
+  post_event("NULL", midnight);
+  EXPECT_TRUE(exits(try_replicate(source, target), 0, {"past the cap"}));
+}
+
+TEST_P(Schedules, NothingIsRepeatedAtTheSourceWhileACapIsAwaited) {
+  source.run("CREATE TABLE diary (note text)");
+  begin({"--on-event", "close"});
+  add_statement("S", 1, "INSERT INTO diary VALUES ('before')");
+  capture_once(source);
+  post_event("NULL", source_time());
+  const Process apply = apply_command(target, {"run"}).start();
+  const auto unanswered = [&] {
+    return source.count("asn.ibmsnap_signal WHERE signal_state = 'P'");
+  };
+  ASSERT_TRUE(eventually([&] { return unanswered() == 1; }));
+  EXPECT_TRUE(throughout(1500ms, [&] { return unanswered() == 1 && source.count("diary") == 0; }));
+  capture_once(source);
+  EXPECT_TRUE(eventually([&] { return source.count("diary") == 1; }));
 }
 
 TEST_P(Schedules, ARepairLeavesASetWhereItsEventPutIt) {
@@ -184,6 +210,9 @@ TEST_P(Schedules, StatementsRunInOrderAroundEachCycleThatHasWork) {
   EXPECT_EQ(books(), "-2\n2\n3");
   EXPECT_EQ(source.text("SELECT string_agg(note, ' ' ORDER BY n) FROM diary"),
             "before after before after");
+  refresh_command(target, {"--mode", "differential-log"}).must();
+  refresh_command(target, {"--mode", "log-only"}).must();
+  EXPECT_EQ(source.count("diary"), 6);
 }
 
 TEST_P(Schedules, AStatementThatFailsUndoesItsCycleUnlessItsStateIsAccepted) {
