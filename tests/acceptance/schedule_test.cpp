@@ -210,6 +210,7 @@ TEST_P(Schedules, StatementsRunInOrderAroundEachCycleThatHasWork) {
   EXPECT_EQ(books(), "-2\n2\n3");
   EXPECT_EQ(source.text("SELECT string_agg(note, ' ' ORDER BY n) FROM diary"),
             "before after before after");
+  capture_once(source);
   refresh_command(target, {"--mode", "differential-log"}).must();
   refresh_command(target, {"--mode", "log-only"}).must();
   EXPECT_EQ(source.count("diary"), 6);
