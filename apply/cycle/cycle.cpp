@@ -87,6 +87,7 @@ void log_block(const SetInHand& hand) {
 
 // Does what had to wait for the tracer, short of showing the staged copies.
 std::optional<CycleResult> finish_stages(SetInHand& hand, Survey& survey,
+                                         std::unique_ptr<Transaction>& snapshot,
                                          const CycleOptions& options) {
   const Member* waiting = find_by(hand.members, &Member::has_stage, true);
   if (waiting == nullptr) return std::nullopt;
@@ -99,7 +100,7 @@ std::optional<CycleResult> finish_stages(SetInHand& hand, Survey& survey,
   if (!options.may_copy) return CycleResult{Kind::Advanced};
   for (Member& member : hand.members) {
     if (member.state == MemberState::Compared) {
-      finish_mends(hand, survey);
+      finish_mends(hand, survey, std::move(snapshot));
     } else if (member.state == MemberState::Staged && member.stage_kind == StageKind::Parts) {
       join_parts(hand, survey, member);
     } else {
@@ -127,7 +128,7 @@ std::optional<CycleResult> prepare(SetInHand& hand, Survey& survey,
     replace_lost_tracer(hand);
     return CycleResult{Kind::Advanced};
   }
-  return finish_stages(hand, survey, options);
+  return finish_stages(hand, survey, snapshot, options);
 }
 
 CycleResult apply_block(SetInHand& hand, const Survey& survey, Block& block,

@@ -106,7 +106,6 @@ void finish(SetInHand& hand, Jobs& jobs, std::optional<Position> tracer) {
   fault_point("mend-before-commit");
   refusing(targets_of(jobs), [&] { transaction.commit(); });  // where deferred constraints object
   drop_spent_stages(hand);
-  if (writes) hand.end_work();
 }
 
 }  // namespace
@@ -140,7 +139,7 @@ void begin_mends(SetInHand& hand, Survey& survey, const CycleOptions& options) {
 }
 
 // Those that foreign keys tie together go in one transaction, and the others each in its own.
-void finish_mends(SetInHand& hand, Survey& survey) {
+void finish_mends(SetInHand& hand, Survey& survey, std::unique_ptr<Transaction> snapshot) {
   const ForeignKeys foreign_keys(hand.target.engine->enforced_foreign_keys());
   Jobs jobs;
   for (Member& member : hand.members) {
@@ -156,12 +155,15 @@ void finish_mends(SetInHand& hand, Survey& survey) {
   }
   put_in_refresh_order(hand, jobs);
   finish(hand, jobs, survey.tracer.position);
+  snapshot.reset();
+  if (hand.trail.full_refresh) hand.end_work();
 }
 
 void mend_uncaptured(SetInHand& hand, Job job, const CycleOptions& options) {
   Jobs jobs{std::move(job)};
   stage(hand, jobs, options);
   finish(hand, jobs, std::nullopt);
+  if (hand.trail.full_refresh) hand.end_work();
 }
 
 void withdraw_mends(Target& target, const std::string& set_name, const MendRefused& refusal) {

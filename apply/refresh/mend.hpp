@@ -30,7 +30,7 @@ class MendRefused : public Error {
 // Steps 1 and 2, for the members that want a mend. Throws NotReady.
 void begin_mends(SetInHand& hand, Survey& survey, const CycleOptions& options);
 // Step 3 for some of them, within the survey's snapshot, whose tracer must be answered.
-void finish_mends(SetInHand& hand, Survey& survey);
+void finish_mends(SetInHand& hand, Survey& survey, std::unique_ptr<Transaction> snapshot);
 // All at once, for a refresh-only member.
 void mend_uncaptured(SetInHand& hand, Job job, const CycleOptions& options);
 
