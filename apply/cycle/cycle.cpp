@@ -131,15 +131,16 @@ std::optional<CycleResult> prepare(SetInHand& hand, Survey& survey,
   return finish_stages(hand, survey, snapshot, options);
 }
 
-CycleResult apply_block(SetInHand& hand, const Survey& survey, Block& block,
+// With `announced`, the statements before it have run at the source, so the others must follow even
+// if none of its changes concerns the target.
+CycleResult apply_block(SetInHand& hand, const Survey& survey, Block& block, bool announced,
                         const CycleOptions& options) {
   if (!block.empty()) fault_point("apply-after-read");
   const bool more = block.next.status == SetStatus::MoreToDo;
   const bool ends_turn = end_turn(hand, block.next);
-  if (!block.empty() || more || ends_turn || options.record_idle ||
-      hand.set.status != SetStatus::Succeeded) {
-    if (!write_block(hand, survey, block, !block.empty() || ends_turn, options))
-      return {Kind::Advanced};
+  const bool does_work = !block.empty() || ends_turn || announced;
+  if (does_work || more || options.record_idle || hand.set.status != SetStatus::Succeeded) {
+    if (!write_block(hand, survey, block, does_work, options)) return {Kind::Advanced};
     if (!block.empty()) log_block(hand);
   }
   const bool served_event = ends_turn && hand.turn->event;  // another may be waiting
@@ -166,7 +167,7 @@ bool has_work(SetInHand& hand, Survey& survey) {
 
 // The user's statements at the source run once there is known to be work, and then it looks again.
 CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& options,
-                   bool statements_to_run) {
+                   bool announced = false) {
   release_parked_members(hand, cache.released());
   Source& source = hand.source;
   const std::optional<Position> final_position = cache.final_position(hand);
@@ -183,17 +184,17 @@ CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& optio
     if (hand.turn->event->end_of_period) cache.nudge_capture(source);
     return {Kind::AwaitingTracer, "Capture has not read up to the cap of its event"};
   }
-  if (statements_to_run && has_work(hand, survey)) {
+  if (hand.set.has_statements && !announced && has_work(hand, survey)) {
     snapshot.reset();
     run_statements(hand, Moment::SourceBefore);
-    return mirror(hand, cache, options, false);
+    return mirror(hand, cache, options, true);
   }
 
   std::optional<Block> block;
   try {
     block = read_block(hand, survey, cache, *goal, std::move(snapshot));
     warn_if_past_the_cap(hand, survey, block->next, *goal);
-    return apply_block(hand, survey, *block, options);
+    return apply_block(hand, survey, *block, announced, options);
   } catch (const MemberError&) {
     if (block) block->reader->wait();
     if (!shapes_have_changed(source, survey)) throw;
@@ -223,7 +224,7 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
   if (cache.take_first_use()) drop_spent_stages(hand);
 
   try {
-    if (hand.set.has_captured_member) return mirror(hand, cache, options, hand.set.has_statements);
+    if (hand.set.has_captured_member) return mirror(hand, cache, options);
     return has_recopy_to_do(hand, options) ? recopy_members(hand, options)
                                            : end_turn_without_changes(hand);
   } catch (const NotReady& obstacle) {

@@ -210,10 +210,12 @@ TEST_P(Schedules, StatementsRunInOrderAroundEachCycleThatHasWork) {
   EXPECT_EQ(books(), "-2\n2\n3");
   EXPECT_EQ(source.text("SELECT string_agg(note, ' ' ORDER BY n) FROM diary"),
             "before after before after");
-  capture_once(source);
+
+  // The cycle over the change that the refresh had copied, and then one refresh that writes.
+  replicate(source, target);
   refresh_command(target, {"--mode", "differential-log"}).must();
   refresh_command(target, {"--mode", "log-only"}).must();
-  EXPECT_EQ(source.count("diary"), 6);
+  EXPECT_EQ(source.text("SELECT string_agg(left(note, 1), '' ORDER BY n) FROM diary"), "babababa");
 }
 
 TEST_P(Schedules, AStatementThatFailsUndoesItsCycleUnlessItsStateIsAccepted) {
