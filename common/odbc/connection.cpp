@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "common/odbc/login.hpp"
 #include "common/odbc/statement.hpp"
@@ -19,6 +20,9 @@ class OdbcConnection final : public Connection {
  public:
   OdbcConnection(const Address& address, const KeyValues& login, const Dialect& dialect)
       : Connection(address, dialect) {
+    // MariaDB's driver writes to memory that its connections share while it logs in.
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
     log_in(link_, address, login);
   }
 
