@@ -6,8 +6,6 @@
 // a Registration, and return the statements that make the CD table match it.
 namespace synchpoint::capture {
 
-constexpr std::string_view kBeforePrefix = "x_";
-
 // The columns that every CD table begins with.
 const Strings& cd_header_columns();
 

@@ -52,8 +52,13 @@ ExitCode prune_command(const Arguments& arguments) {
 }
 
 ExitCode unregister_command(const Arguments& arguments) {
-  if (arguments.tables().empty()) throw UsageError("name the tables to unregister");
-  unregister_tables(arguments.address("source"), arguments.tables(), arguments.has("force"));
+  if (arguments.tables().empty() != arguments.has("rule"))
+    throw UsageError("name the tables to unregister, or else a --rule");
+  if (arguments.has("rule")) {
+    unregister_rules(arguments.address("source"), arguments.all("rule"));
+  } else {
+    unregister_tables(arguments.address("source"), arguments.tables(), arguments.has("force"));
+  }
   return ExitCode::Done;
 }
 
@@ -106,10 +111,12 @@ Program program() {
             prune_command},
            {"unregister",
             "Stop capturing tables, and drop their CD tables",
-            "--source URL TABLE...",
+            "--source URL (TABLE... | --rule PATTERN)",
             example + " orders",
             true,
-            {source, {"force", "", "even if a set still reads them"}},
+            {source,
+             {"force", "", "even if a set still reads them"},
+             {"rule", "PATTERN", "end the rule of an earlier register --match", true}},
             unregister_command},
            {"uninstall",
             "Remove the slot, the publication and all of Capture's tables",

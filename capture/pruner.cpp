@@ -21,10 +21,14 @@ struct Bounds {
   Position expired;
   Registrations registrations;
   std::map<TableName, Position> applied;  // by the slowest member
+  std::map<TableName, Position> kept;     // for histories, however old
 
   Position of(const Registration& registration) const {
     const auto held = applied.find(registration.source);
-    return held == applied.end() ? captured : std::min(captured, std::max(held->second, expired));
+    const Position bound =
+        held == applied.end() ? captured : std::min(captured, std::max(held->second, expired));
+    const auto floor = kept.find(registration.source);
+    return floor == kept.end() ? bound : std::min(bound, floor->second);
   }
 };
 
@@ -49,6 +53,13 @@ Bounds read_bounds(Connection& source, const Parameters& parameters) {
     Fields fields(row);
     const TableName table = fields.table_name();
     bounds.applied[table] = fields.position();
+  }
+  for (const Row row :
+       control.query("SELECT source_owner, source_table, min(kept_synchpoint) FROM {pruncntl} "
+                     "WHERE kept_synchpoint IS NOT NULL GROUP BY source_owner, source_table")) {
+    Fields fields(row);
+    const TableName table = fields.table_name();
+    bounds.kept[table] = fields.position();
   }
   snapshot.commit();
   return bounds;
@@ -118,10 +129,12 @@ void prune_records(Connection& source, const Parameters& parameters, Position ca
   const auto first_kept = control.query_position(
       "SELECT min(synchpoint) FROM {capcommit} WHERE synchtime >= ?",
       {now - std::max(parameters.retention_limit, kShortestCommitRetention)});
+  const Position kept =
+      control.query_position("SELECT min(kept_synchpoint) FROM {pruncntl}").value_or(captured);
   control.execute(
       "DELETE FROM {capcommit} WHERE synchpoint < ? AND NOT EXISTS (SELECT 1 FROM {prune_set} s "
       "WHERE s.synchpoint BETWEEN {capcommit}.first_synchpoint AND {capcommit}.synchpoint)",
-      {std::min(captured, std::max(slowest, first_kept.value_or(captured)))});
+      {std::min({captured, kept, std::max(slowest, first_kept.value_or(captured))})});
   control.execute("DELETE FROM {captrace} WHERE trace_time < ?", {now - parameters.trace_limit});
   control.execute("DELETE FROM {capmon} WHERE monitor_time < ?", {now - parameters.monitor_limit});
 }

@@ -68,23 +68,11 @@ void save_registration(Connection& source, const Registration& registration) {
                                 {"shape_level", registration.shape_level},
                                 {"reload_synchpoint", registration.reload_synchpoint},
                                 {"reload_reason", registration.reload_reason},
+                                {"gap_synchpoint", registration.gap_synchpoint},
+                                {"gap_reason", registration.gap_reason},
                                 {"writer_horizon", registration.writer_horizon},
                                 {"fingerprint", registration.fingerprint}},
                                {{"registration_id", registration.id}});
-}
-
-void save_columns(Connection& source, const Registration& registration) {
-  const Strings names{"registration_id", "colno",         "column_id",      "column_name",
-                      "former_name",     "column_type",   "generation",     "key_position",
-                      "cd_column",       "before_column", "last_synchpoint"};
-  RowBatch rows(names.size());
-  for (const RegisteredColumn& column : registration.columns) {
-    add_row(rows, {registration.id, column.number, column.id, column.name, column.former_name,
-                   to_json(column.type), column.generation, column.key_position, column.cd_column,
-                   column.before_column, column.last_synchpoint});
-  }
-  ControlTables(source).remove("regcols", {{"registration_id", registration.id}});
-  source.insert({quote(source.dialect().control_table("regcols")), names}, rows);
 }
 
 Registration plan_again(Source& source, const Registration& old, const TableShape& table) {

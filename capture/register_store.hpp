@@ -14,7 +14,6 @@ void erase_registration(Connection& source, const Registration& registration);
 
 // All of the register's row but cd_old_synchpoint, which is the pruner's, and the DBA's settings.
 void save_registration(Connection& source, const Registration& registration);
-void save_columns(Connection& source, const Registration& registration);
 
 // A plan with the same options and columns, for the table that now has the registration's name.
 Registration plan_again(Source& source, const Registration& old, const TableShape& table);

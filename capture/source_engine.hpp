@@ -29,6 +29,7 @@ struct Inspection {
   std::optional<TableShape> shape;  // empty if it was dropped
   std::string fingerprint;
   std::optional<std::string> unlogged_change;  // why its rows may differ from what the log showed
+  std::optional<std::string> missed_changes;   // why some of its writes may not be in the log
   bool types_changed = false;                  // the definition of a type that it uses
 };
 

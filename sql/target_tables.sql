@@ -27,6 +27,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   validate_minutes  INTEGER CHECK (validate_minutes > 0),
   auto_repair       CHAR(1) NOT NULL DEFAULT 'N' CHECK (auto_repair IN ('Y', 'N')),
   next_validation   {timestamp},
+  allow_expiry      CHAR(1) NOT NULL DEFAULT 'N' CHECK (allow_expiry IN ('Y', 'N')),
   arch_level        INTEGER NOT NULL,
   CONSTRAINT ibmsnap_refresh_type_needs_sleep_minutes CHECK (refresh_type <> 'B' OR sleep_minutes > 0),
   CONSTRAINT ibmsnap_refresh_type_needs_event_name CHECK (refresh_type = 'R' OR event_name IS NOT NULL),
@@ -53,42 +54,53 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_stmts (
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
-  apply_qual       {name} NOT NULL,
-  set_name         {name} NOT NULL,
-  whos_on_first    CHAR(1) NOT NULL DEFAULT 'S',
-  source_owner     {name} NOT NULL,
-  source_table     {name} NOT NULL,
-  registration_id  INTEGER NOT NULL,
-  target_owner     {name} NOT NULL,
-  target_table     {name} NOT NULL,
-  target_structure SMALLINT NOT NULL DEFAULT 8 CHECK (target_structure = 8),
-  target_condensed CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_condensed = 'Y'),
-  target_complete  CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_complete = 'Y'),
-  member_state     CHAR(1) NOT NULL CHECK (member_state IN ('N', 'W', 'H', 'S', 'C', 'L', 'P', 'D')),
-  target_prefix    {name},
-  lowercase_names  CHAR(1) NOT NULL CHECK (lowercase_names IN ('Y', 'N')),
-  created_target   CHAR(1) NOT NULL CHECK (created_target IN ('Y', 'N')),
-  owns_rows        CHAR(1) NOT NULL CHECK (owns_rows IN ('Y', 'N')),
-  refresh_ordered  CHAR(1) NOT NULL CHECK (refresh_ordered IN ('Y', 'N')),
-  shape_level      INTEGER NOT NULL,
-  excluded_columns TEXT NOT NULL,
-  predicates       TEXT,
-  load_synchpoint  BIGINT,
-  load_snapshot    TEXT,
-  stage_kind       CHAR(1) CHECK (stage_kind IN ('R', 'P', 'D')),
-  refresh_only     CHAR(1) NOT NULL CHECK (refresh_only IN ('Y', 'N')),
-  refresh_order    INTEGER,
-  refresh_mode     VARCHAR(16) NOT NULL
+  apply_qual          {name} NOT NULL,
+  set_name            {name} NOT NULL,
+  whos_on_first       CHAR(1) NOT NULL DEFAULT 'S',
+  source_owner        {name} NOT NULL,
+  source_table        {name} NOT NULL,
+  registration_id     INTEGER NOT NULL,
+  target_owner        {name} NOT NULL,
+  target_table        {name} NOT NULL,
+  member_number       INTEGER NOT NULL DEFAULT 0,
+  target_structure    SMALLINT NOT NULL DEFAULT 8 CHECK (target_structure IN (3, 4, 5, 6, 8)),
+  target_condensed    CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_condensed IN ('Y', 'N')),
+  target_complete     CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_complete IN ('Y', 'N')),
+  member_state        CHAR(1) NOT NULL
+    CHECK (member_state IN ('N', 'W', 'H', 'S', 'C', 'L', 'P', 'D')),
+  target_prefix       {name},
+  lowercase_names     CHAR(1) NOT NULL CHECK (lowercase_names IN ('Y', 'N')),
+  created_target      CHAR(1) NOT NULL CHECK (created_target IN ('Y', 'N')),
+  owns_rows           CHAR(1) NOT NULL CHECK (owns_rows IN ('Y', 'N')),
+  refresh_ordered     CHAR(1) NOT NULL CHECK (refresh_ordered IN ('Y', 'N')),
+  shape_level         INTEGER NOT NULL,
+  excluded_columns    TEXT NOT NULL,
+  predicates          TEXT,
+  uow_cd_predicates   TEXT,
+  target_predicates   TEXT,
+  key_origin          CHAR(1) NOT NULL CHECK (key_origin IN ('S', 'U', 'A')),
+  before_images       CHAR(1) NOT NULL CHECK (before_images IN ('N', 'K', 'A')),
+  view_tables         TEXT,
+  ccd_registration    INTEGER,
+  reload_level        INTEGER NOT NULL,
+  recorded_synchpoint BIGINT,
+  accepted_synchpoint BIGINT,
+  load_synchpoint     BIGINT,
+  load_snapshot       TEXT,
+  stage_kind          CHAR(1) CHECK (stage_kind IN ('R', 'P', 'D')),
+  refresh_only        CHAR(1) NOT NULL CHECK (refresh_only IN ('Y', 'N')),
+  refresh_order       INTEGER,
+  refresh_mode        VARCHAR(16) NOT NULL
     CHECK (refresh_mode IN ('standard', 'differential', 'differential-log', 'log-only')),
-  use_subset       CHAR(1) NOT NULL CHECK (use_subset IN ('Y', 'N')),
-  source_where     TEXT,
-  target_where     TEXT,
-  refresh_result   TEXT,
-  refresh_refused  CHAR(1) NOT NULL CHECK (refresh_refused IN ('Y', 'N')),
-  log_table        {name},
+  use_subset          CHAR(1) NOT NULL CHECK (use_subset IN ('Y', 'N')),
+  source_where        TEXT,
+  target_where        TEXT,
+  refresh_result      TEXT,
+  refresh_refused     CHAR(1) NOT NULL CHECK (refresh_refused IN ('Y', 'N')),
+  log_table           {name},
   CONSTRAINT ibmsnap_subset_needs_both_predicates
     CHECK (use_subset = 'N' OR (source_where IS NOT NULL AND target_where IS NOT NULL)),
-  PRIMARY KEY (set_name, whos_on_first, target_owner, target_table)
+  PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, member_number)
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_cols (
@@ -97,6 +109,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_cols (
   whos_on_first CHAR(1) NOT NULL DEFAULT 'S',
   target_owner  {name} NOT NULL,
   target_table  {name} NOT NULL,
+  member_number INTEGER NOT NULL DEFAULT 0,
   target_name   {name} NOT NULL,
   colno         INTEGER NOT NULL,
   expression    TEXT NOT NULL,
@@ -104,15 +117,40 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_cols (
   column_type   TEXT NOT NULL,
   source_name   {name},
   column_id     INTEGER,
+  first_colno   INTEGER,
+  before_image  CHAR(1) NOT NULL DEFAULT 'N' CHECK (before_image IN ('Y', 'N')),
   dropped       CHAR(1) NOT NULL DEFAULT 'N' CHECK (dropped IN ('Y', 'N')),
   comparable    CHAR(1) NOT NULL DEFAULT 'Y' CHECK (comparable IN ('Y', 'N')),
-  PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, target_name)
+  PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, member_number, target_name)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_rules (
+  set_name {name} NOT NULL,
+  pattern  {name} NOT NULL,
+  excluded TEXT NOT NULL,
+  flags    TEXT NOT NULL,
+  refusals TEXT,
+  PRIMARY KEY (set_name, pattern)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_history_notes (
+  note_id            {serial_key},
+  note_time          {timestamp} NOT NULL,
+  note_type          CHAR(1) NOT NULL CHECK (note_type IN ('R', 'S', 'G', 'P')),
+  set_name           {name} NOT NULL,
+  target_owner       {name} NOT NULL,
+  target_table       {name} NOT NULL,
+  member_number      INTEGER NOT NULL,
+  after_synchpoint   BIGINT,
+  through_synchpoint BIGINT,
+  description        TEXT NOT NULL
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_load_parts (
   set_name         {name} NOT NULL,
   target_owner     {name} NOT NULL,
   target_table     {name} NOT NULL,
+  member_number    INTEGER NOT NULL DEFAULT 0,
   part_number      INTEGER NOT NULL,
   part_condition   TEXT NOT NULL,
   rows_copied      BIGINT,
@@ -120,7 +158,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_load_parts (
   first_synchpoint BIGINT NOT NULL,
   load_signature   {name} NOT NULL,
   witness          {name} NOT NULL,
-  PRIMARY KEY (set_name, target_owner, target_table, part_number)
+  PRIMARY KEY (set_name, target_owner, target_table, member_number, part_number)
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applytrail (

@@ -15,5 +15,7 @@ Command validate_command();
 Command snapshot_command();
 Command load_command();
 Command release_command();
+Command prune_command();
+Command register_ccd_command();
 
 }  // namespace synchpoint::apply

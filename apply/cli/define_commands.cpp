@@ -5,6 +5,31 @@
 namespace synchpoint::apply {
 namespace {
 
+KindRequest kind_request(const Arguments& arguments) {
+  KindRequest kind{.uow_columns = arguments.has("uow-columns"),
+                   .before_images = arguments.has("before-images"),
+                   .key = arguments.optional("key"),
+                   .group_by = arguments.optional("group-by"),
+                   .change_filter = arguments.optional("changes-where"),
+                   .target_filter = arguments.optional("target-where")};
+  if (const auto typed = arguments.optional("as")) {
+    kind.form = parse_form(*typed, arguments.has("condensed"), arguments.has("complete"));
+    if (!kind.form)
+      throw UsageError("--as takes the kind of target: {}.{}", join(structure_names(), ", "),
+                       suggestion(*typed, structure_names()));
+  }
+  for (const char* flag : {"complete", "condensed"}) {
+    if (arguments.has(flag) && !(kind.form && kind.form->is_ccd()))
+      throw UsageError("--{} needs --as ccd", flag);
+  }
+  if (kind.form && kind.form->is_aggregate() && arguments.has("exclude-column")) {
+    throw UsageError(
+        "an aggregate has only the columns of --group-by and --column, so there is none to "
+        "exclude");
+  }
+  return kind;
+}
+
 ExitCode run_subscribe(const Arguments& arguments) {
   for (const char* other : {"replace", "await-load", "refresh-only"})
     refuse_together(arguments, other, "already-loaded");
@@ -14,14 +39,18 @@ ExitCode run_subscribe(const Arguments& arguments) {
     throw UsageError("--as-of needs --already-loaded");
   if (arguments.has("wait") && !arguments.has("await-load"))
     throw UsageError("--wait needs --await-load");
-  if (const auto kind = arguments.optional("as"); kind && *kind != "copy") {
-    throw UsageError("--as takes the kind of target, and the only kind is 'copy'");
+  const KindRequest kind = kind_request(arguments);
+  TableRequest tables = table_request(arguments);
+  if (kind.form && kind.form->structure == TargetStructure::BaseAggregate) {
+    if (arguments.has("already-loaded"))
+      throw UsageError("a base aggregate has no first load, so --already-loaded does not apply");
+    tables.refresh_only = true;
   }
   const SubscribeRequest request{.source = arguments.address("source"),
                                  .target = arguments.address("target"),
                                  .set = arguments.required("set"),
                                  .qualifier = arguments.optional("qualifier"),
-                                 .tables = table_request(arguments),
+                                 .tables = std::move(tables),
                                  .replace = arguments.has("replace"),
                                  .already_loaded = arguments.has("already-loaded"),
                                  .await_load = arguments.has("await-load"),
@@ -33,20 +62,26 @@ ExitCode run_subscribe(const Arguments& arguments) {
                                  .into = arguments.optional("into"),
                                  .target_schema = arguments.optional("target-schema"),
                                  .target_prefix = arguments.optional("target-prefix").value_or(""),
-                                 .lowercase_names = arguments.has("lowercase-names")};
+                                 .lowercase_names = arguments.has("lowercase-names"),
+                                 .kind = kind,
+                                 .allow_expiry = arguments.has("allow-expiry")};
   const std::vector<TableName> targets = subscribe(request);
   if (request.await_load) await_capture_of(request, targets);
   return ExitCode::Done;
 }
 
-template <void (*Act)(const SetChoice&)>
-ExitCode run_on_set(const Arguments& arguments) {
-  Act(set_choice(arguments));
+ExitCode run_park(const Arguments& arguments) {
+  park(set_choice(arguments));
   return ExitCode::Done;
 }
 
 ExitCode run_unsubscribe(const Arguments& arguments) {
   unsubscribe(set_choice(arguments), arguments.has("force"));
+  return ExitCode::Done;
+}
+
+ExitCode run_resume(const Arguments& arguments) {
+  resume(set_choice(arguments), arguments.has("accept-gap"));
   return ExitCode::Done;
 }
 
@@ -63,35 +98,46 @@ Command on_members(const char* name, const char* summary, ExitCode (*run)(const 
 }  // namespace
 
 Command subscribe_command() {
-  return {"subscribe",
-          "Add tables to a set, creating the set and missing target tables",
-          "--source URL --target URL --set NAME (TABLE... | --all | --match PATTERN) [FLAGS]",
-          "--source postgresql://dba@db1/shop --target sqlite:shop.db --set shop --all",
-          true,
-          with_selection_flags(
-              "every registered table",
-              {{"source", "URL", "the source database (or SYNCHPOINT_SOURCE)"},
-               shared_flag("target"),
-               shared_flag("set"),
-               shared_flag("qualifier"),
-               {"as", "KIND", "the kind of target: copy"},
-               shared_flag("replace"),
-               {"already-loaded", "", "keep those rows, and apply only changes"},
-               {"await-load", "", "keep the changes while you dump and load the tables"},
-               shared_flag("wait"),
-               {"as-of", "SNAPSHOT", "with --already-loaded: what that dump saw"},
-               {"refresh-only", "", "copy tables or views whole each time, without Capture"},
-               {"refresh-order", "N", "refresh them before those with a higher number, or none"},
-               {"into", "NAME", "the target table's name"},
-               shared_flag("target-schema"),
-               shared_flag("target-prefix"),
-               shared_flag("lowercase-names"),
-               shared_flag("exclude-column"),
-               shared_flag("column"),
-               shared_flag("where"),
-               {"every", "MINUTES", "run the set at this interval; 0 for continuously"},
-               {"on-event", "NAME", "run it when ibmsnap_subs_event has such a row"}}),
-          run_subscribe};
+  return {
+      "subscribe",
+      "Add tables to a set, creating the set and missing target tables",
+      "--source URL --target URL --set NAME (TABLE... | --all | --match PATTERN) [FLAGS]",
+      "--source postgresql://dba@db1/shop --target sqlite:shop.db --set shop --all",
+      true,
+      with_selection_flags(
+          "every registered table",
+          {{"source", "URL", "the source database (or SYNCHPOINT_SOURCE)"},
+           shared_flag("target"),
+           shared_flag("set"),
+           shared_flag("qualifier"),
+           {"as", "KIND",
+            "copy (the default), point-in-time, ccd, base-aggregate or change-aggregate"},
+           {"complete", "", "a CCD that begins with the source's rows"},
+           {"condensed", "", "a CCD with only the latest change to each key"},
+           {"uow-columns", "", "a CCD with each transaction's id and actor"},
+           {"before-images", "", "a CCD with the values from before each update"},
+           {"allow-expiry", "", "let retention_limit prune changes that the set's histories lack"},
+           {"key", "A,B", "find the target's rows by these columns"},
+           {"group-by", "A,B", "the columns by which an aggregate groups"},
+           shared_flag("replace"),
+           {"already-loaded", "", "keep those rows, and apply only changes"},
+           {"await-load", "", "keep the changes while you dump and load the tables"},
+           shared_flag("wait"),
+           {"as-of", "SNAPSHOT", "with --already-loaded: what that dump saw"},
+           {"refresh-only", "", "copy tables or views whole each time, without Capture"},
+           {"refresh-order", "N", "refresh them before those with a higher number, or none"},
+           {"into", "NAME", "the target table's name"},
+           shared_flag("target-schema"),
+           shared_flag("target-prefix"),
+           shared_flag("lowercase-names"),
+           shared_flag("exclude-column"),
+           shared_flag("column"),
+           shared_flag("where"),
+           {"changes-where", "PREDICATE", "only the changes that meet it, in the source's SQL"},
+           {"target-where", "PREDICATE", "the rows of a shared table that are this source's"},
+           {"every", "MINUTES", "run the set at this interval; 0 for continuously"},
+           {"on-event", "NAME", "run it when ibmsnap_subs_event has such a row"}}),
+      run_subscribe};
 }
 
 Command unsubscribe_command() {
@@ -103,12 +149,14 @@ Command unsubscribe_command() {
 }
 
 Command park_command() {
-  return on_members("park", "Leave a set's tables, or some of them, out of its cycles",
-                    run_on_set<park>);
+  return on_members("park", "Leave a set's tables, or some of them, out of its cycles", run_park);
 }
 
 Command resume_command() {
-  return on_members("resume", "Bring parked tables back, with a refresh", run_on_set<resume>);
+  Command command = on_members(
+      "resume", "Bring parked tables back, or let a history go on after a gap", run_resume);
+  command.flags.push_back({"accept-gap", "", "record which changes a history has lost, and go on"});
+  return command;
 }
 
 }  // namespace synchpoint::apply

@@ -49,8 +49,9 @@ void Comparison::read_both(Progress& progress, const Visit& at_source, const Vis
     read_side(at_source, [this] { return source_.connection->stream(source_select()); });
   });
   read_side(at_target, [this] {
-    return target_.engine->read_rows(member_.table, member_.columns, member_.key_width,
-                                     subset_ ? std::optional(subset_->target_where) : std::nullopt);
+    return target_.engine->read_rows(
+        member_.table, member_.columns, member_.key_width,
+        subset_ ? std::optional(subset_->target_where) : member_.live_rows());
   });
   source.get();
 }

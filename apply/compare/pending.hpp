@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apply/cycle/change_reader.hpp"
-#include "apply/member/source_queries.hpp"
+#include "apply/member/change_queries.hpp"
 
 namespace synchpoint::apply {
 

@@ -4,7 +4,7 @@
 
 namespace synchpoint::apply {
 
-LoadParts::LoadParts(Connection& target, const std::string& set_name, const TableName& member)
+LoadParts::LoadParts(Connection& target, const std::string& set_name, const MemberId& member)
     : tables_(target), key_(member_key(set_name, member)) {}
 
 std::optional<PartedLoad> LoadParts::read() const {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "apply/control/member.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/table_name.hpp"
 
@@ -25,7 +26,7 @@ struct PartedLoad {
 
 class LoadParts {
  public:
-  LoadParts(Connection& target, const std::string& set_name, const TableName& member);
+  LoadParts(Connection& target, const std::string& set_name, const MemberId& member);
 
   std::optional<PartedLoad> read() const;
   void insert(const PartedLoad& load) const;

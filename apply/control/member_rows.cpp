@@ -1,6 +1,8 @@
 // TargetControl's reads and writes of members and their mappings.
 #include <nlohmann/json.hpp>
 #include "apply/control/target_control.hpp"
+#include "common/control/rule.hpp"
+#include "common/db/dialect.hpp"
 #include "common/error.hpp"
 
 namespace synchpoint::apply {
@@ -25,6 +27,18 @@ std::vector<ExcludedColumn> excluded_from_json(const std::string& text) {
   }
 }
 
+std::optional<std::string> tables_to_json(const std::vector<TableName>& tables) {
+  if (tables.empty()) return std::nullopt;
+  return list_to_json(map_to(tables, [](const TableName& table) { return quote(table); }));
+}
+
+std::vector<TableName> tables_from_json(const std::optional<std::string>& json) {
+  return map_to(json ? list_from_json(*json) : Strings(), [](const std::string& name) {
+    const std::vector<TypedName> parts = parse_names(name, '.');
+    return TableName{parts.front().text, parts.back().text};
+  });
+}
+
 std::string name_of(RefreshMode mode) { return refresh_mode_names().at(static_cast<size_t>(mode)); }
 
 Assignments state_values(const Member& member) {
@@ -36,6 +50,10 @@ Assignments state_values(const Member& member) {
 Assignments choice_values(const Member& member) {
   const auto& subset = member.subset;
   return {{"predicates", member.filter},
+          {"uow_cd_predicates", member.change_filter},
+          {"target_predicates", member.target_filter},
+          {"key_origin", static_cast<char>(member.key_origin)},
+          {"before_images", static_cast<char>(member.before_images)},
           {"refresh_order", member.refresh_order},
           {"source_where", subset ? Param(subset->source_where) : std::nullopt},
           {"target_where", subset ? Param(subset->target_where) : std::nullopt}};
@@ -45,7 +63,9 @@ Assignments other_values(const Member& member) {
   return {{"source_owner", member.source.schema},
           {"source_table", member.source.table},
           {"registration_id", member.registration_id},
-          {"target_structure", static_cast<int>(member.structure)},
+          {"target_structure", static_cast<int>(member.form.structure)},
+          {"target_condensed", member.form.condensed},
+          {"target_complete", member.form.complete},
           {"target_prefix", member.target_prefix},
           {"lowercase_names", member.lowercase_names},
           {"excluded_columns", excluded_to_json(member.excluded_columns)},
@@ -60,7 +80,12 @@ Assignments other_values(const Member& member) {
           {"refresh_only", member.refresh_only},
           {"refresh_result", member.refresh_result},
           {"refresh_refused", member.refresh_refused},
-          {"log_table", member.log_table}};
+          {"log_table", member.log_table},
+          {"view_tables", tables_to_json(member.view_tables)},
+          {"ccd_registration", member.ccd_registration},
+          {"reload_level", member.reload_level},
+          {"recorded_synchpoint", member.recorded_synchpoint},
+          {"accepted_synchpoint", member.accepted_synchpoint}};
 }
 
 std::optional<Subset> read_subset(Fields& fields) {
@@ -71,38 +96,51 @@ std::optional<Subset> read_subset(Fields& fields) {
 }
 
 constexpr std::string_view kMemberColumns =
-    "source_owner, source_table, registration_id, target_owner, target_table, target_structure, "
-    "member_state, target_prefix, lowercase_names, excluded_columns, created_target, owns_rows, "
-    "refresh_ordered, shape_level, load_synchpoint, load_snapshot, stage_kind, refresh_only, "
-    "refresh_order, refresh_mode, use_subset, source_where, target_where, refresh_result, "
-    "refresh_refused, log_table, predicates";
+    "source_owner, source_table, registration_id, target_owner, target_table, member_number, "
+    "target_structure, target_condensed, target_complete, member_state, target_prefix, "
+    "lowercase_names, excluded_columns, created_target, owns_rows, refresh_ordered, shape_level, "
+    "load_synchpoint, load_snapshot, stage_kind, refresh_only, refresh_order, refresh_mode, "
+    "use_subset, source_where, target_where, refresh_result, refresh_refused, log_table, "
+    "predicates, uow_cd_predicates, target_predicates, key_origin, before_images, view_tables, "
+    "ccd_registration, reload_level, recorded_synchpoint, accepted_synchpoint";
 
 Member read_member(Row row) {
   Fields fields(row);
-  Member member{.source = fields.table_name(),
-                .registration_id = fields.small_integer(),
-                .target = fields.table_name(),
-                .structure = static_cast<TargetStructure>(fields.integer()),
-                .state = fields.code<MemberState>(),
-                .target_prefix = fields.optional(&Fields::text),
-                .lowercase_names = fields.flag(),
-                .excluded_columns = excluded_from_json(fields.text()),
-                .created_target = fields.flag(),
-                .owns_rows = fields.flag(),
-                .refresh_ordered = fields.flag(),
-                .shape_level = fields.small_integer(),
-                .load_synchpoint = fields.optional(&Fields::position),
-                .load_snapshot = fields.optional(&Fields::text),
-                .stage_kind = fields.optional(&Fields::code<StageKind>),
-                .refresh_only = fields.flag(),
-                .refresh_order = fields.optional(&Fields::integer),
-                .refresh_mode = parse_refresh_mode(fields.text()).value(),
-                .use_subset = fields.flag(),
-                .subset = read_subset(fields),
-                .refresh_result = fields.optional(&Fields::text),
-                .refresh_refused = fields.flag(),
-                .log_table = fields.optional(&Fields::text),
-                .filter = fields.optional(&Fields::text)};
+  Member member{
+      .source = fields.table_name(),
+      .registration_id = fields.small_integer(),
+      .target = fields.table_name(),
+      .number = fields.small_integer(),
+      .form = {static_cast<TargetStructure>(fields.integer()), fields.flag(), fields.flag()},
+      .state = fields.code<MemberState>(),
+      .target_prefix = fields.optional(&Fields::text),
+      .lowercase_names = fields.flag(),
+      .excluded_columns = excluded_from_json(fields.text()),
+      .created_target = fields.flag(),
+      .owns_rows = fields.flag(),
+      .refresh_ordered = fields.flag(),
+      .shape_level = fields.small_integer(),
+      .load_synchpoint = fields.optional(&Fields::position),
+      .load_snapshot = fields.optional(&Fields::text),
+      .stage_kind = fields.optional(&Fields::code<StageKind>),
+      .refresh_only = fields.flag(),
+      .refresh_order = fields.optional(&Fields::integer),
+      .refresh_mode = parse_refresh_mode(fields.text()).value(),
+      .use_subset = fields.flag(),
+      .subset = read_subset(fields),
+      .refresh_result = fields.optional(&Fields::text),
+      .refresh_refused = fields.flag(),
+      .log_table = fields.optional(&Fields::text),
+      .filter = fields.optional(&Fields::text),
+      .change_filter = fields.optional(&Fields::text),
+      .target_filter = fields.optional(&Fields::text),
+      .key_origin = fields.code<KeyOrigin>(),
+      .before_images = fields.code<BeforeImages>(),
+      .view_tables = tables_from_json(fields.optional(&Fields::text)),
+      .ccd_registration = fields.optional(&Fields::small_integer),
+      .reload_level = fields.small_integer(),
+      .recorded_synchpoint = fields.optional(&Fields::position),
+      .accepted_synchpoint = fields.optional(&Fields::position)};
   member.stored = member.standing();
   return member;
 }
@@ -116,24 +154,37 @@ MappedColumn read_mapped_column(Row row) {
           .source_name = fields.optional(&Fields::text),
           .column_id = fields.optional(&Fields::small_integer),
           .dropped = fields.flag(),
-          .comparable = fields.flag()};
+          .comparable = fields.flag(),
+          .before_image = fields.flag(),
+          .first_colno = fields.optional(&Fields::small_integer)};
 }
 
 }  // namespace
 
-Assignments member_key(const std::string& set_name, const TableName& target) {
-  return {{"set_name", set_name}, {"target_owner", target.schema}, {"target_table", target.table}};
+Assignments member_key(const std::string& set_name, const MemberId& member) {
+  return {{"set_name", set_name},
+          {"target_owner", member.target.schema},
+          {"target_table", member.target.table},
+          {"member_number", member.number}};
 }
 
 std::vector<Member> TargetControl::members(const std::string& set_name) const {
   return map_to(tables_.select("subs_membr", kMemberColumns, {{"set_name", set_name}},
-                               "ORDER BY target_owner, target_table"),
+                               "ORDER BY target_owner, target_table, member_number"),
                 read_member);
+}
+
+Strings TargetControl::other_shares(const std::string& set_name, const MemberId& member) const {
+  return target_.query_column(
+      tables_.expand(
+          "SELECT target_predicates FROM {subs_membr} WHERE target_owner = ? AND target_table = ? "
+          "AND target_predicates IS NOT NULL AND (set_name <> ? OR member_number <> ?)"),
+      {member.target.schema, member.target.table, set_name, member.number});
 }
 
 void TargetControl::insert_member(const SubscriptionSet& set, const Member& member) const {
   Assignments values{{"apply_qual", set.qualifier}};
-  for (const Assignments& more : {member_key(set.name, member.target), state_values(member),
+  for (const Assignments& more : {member_key(set.name, member.id()), state_values(member),
                                   choice_values(member), other_values(member)}) {
     values.insert(values.end(), more.begin(), more.end());
   }
@@ -141,7 +192,7 @@ void TargetControl::insert_member(const SubscriptionSet& set, const Member& memb
 }
 
 void TargetControl::save_member(const std::string& set_name, Member& member) const {
-  Assignments key = member_key(set_name, member.target);
+  Assignments key = member_key(set_name, member.id());
   tables_.update("subs_membr", other_values(member), key);
   const Standing stored = std::exchange(member.stored, member.standing());
   key.insert(key.end(), {{"member_state", static_cast<char>(stored.state)},
@@ -154,48 +205,74 @@ void TargetControl::save_member(const std::string& set_name, Member& member) con
   tables_.update("subs_membr", state_values(member), key);
 }
 
+void TargetControl::advance_records(const std::string& set_name, std::vector<Member>& members,
+                                    Position position) const {
+  bool any = false;
+  for (Member& member : members) {
+    if (member.state == MemberState::Parked ||
+        member.recorded_synchpoint.value_or(position) >= position)
+      continue;
+    member.recorded_synchpoint = position;
+    any = true;
+  }
+  if (!any) return;
+  // By what was read, since the user may have parked or resumed one in SQL meanwhile.
+  std::string sql =
+      "UPDATE {subs_membr} SET recorded_synchpoint = ? WHERE set_name = ? AND recorded_synchpoint "
+      "< ?";
+  Params values{position, set_name, position};
+  for (const Member& member : members) {
+    if (member.state != MemberState::Parked || !member.recorded_synchpoint) continue;
+    sql += " AND NOT (target_owner = ? AND target_table = ? AND member_number = ?)";
+    values.insert(values.end(), {member.target.schema, member.target.table, member.number});
+  }
+  tables_.execute(sql, values);
+}
+
 void TargetControl::note_log_table(const std::string& set_name, const Member& member) const {
   tables_.update("subs_membr", {{"log_table", member.log_table}, {"refresh_result", std::nullopt}},
-                 member_key(set_name, member.target));
+                 member_key(set_name, member.id()));
 }
 
 void TargetControl::save_choices(const std::string& set_name, Member& member) const {
   if (member.stored.subset) member.stored.subset = member.subset;
-  tables_.update("subs_membr", choice_values(member), member_key(set_name, member.target));
+  tables_.update("subs_membr", choice_values(member), member_key(set_name, member.id()));
 }
 
-void TargetControl::rename_member(const std::string& set_name, const TableName& from,
-                                  const TableName& to) const {
+void TargetControl::rename_member(const std::string& set_name, const MemberId& from,
+                                  const MemberId& to) const {
   for (const char* table : {"subs_cols", "subs_membr"}) {
     tables_.update(table, member_key(set_name, to), member_key(set_name, from));
   }
 }
 
-void TargetControl::remove_member(const std::string& set_name, const TableName& target) const {
+void TargetControl::remove_member(const std::string& set_name, const MemberId& member) const {
   for (const char* table : {"subs_cols", "subs_membr"})
-    tables_.remove(table, member_key(set_name, target));
+    tables_.remove(table, member_key(set_name, member));
 }
 
-Mapping TargetControl::mapping(const std::string& set_name, const TableName& target) const {
+Mapping TargetControl::mapping(const std::string& set_name, const MemberId& member) const {
   return map_to(tables_.select("subs_cols",
                                "target_name, expression, is_key, column_type, source_name, "
-                               "column_id, dropped, comparable",
-                               member_key(set_name, target), "ORDER BY colno"),
+                               "column_id, dropped, comparable, before_image, first_colno",
+                               member_key(set_name, member), "ORDER BY colno"),
                 read_mapped_column);
 }
 
-void TargetControl::save_mapping(const SubscriptionSet& set, const TableName& target,
+void TargetControl::save_mapping(const SubscriptionSet& set, const MemberId& member,
                                  const Mapping& mapping) const {
-  const Strings names{"apply_qual", "set_name",   "target_owner", "target_table", "target_name",
-                      "colno",      "expression", "is_key",       "column_type",  "source_name",
-                      "column_id",  "dropped",    "comparable"};
+  const Strings names{"apply_qual",  "set_name",      "target_owner", "target_table",
+                      "target_name", "colno",         "expression",   "is_key",
+                      "column_type", "source_name",   "column_id",    "dropped",
+                      "comparable",  "member_number", "before_image", "first_colno"};
   RowBatch rows(names.size());
   for (const MappedColumn& column : mapping) {
-    add_row(rows, {set.qualifier, set.name, target.schema, target.table, column.target_name,
-                   rows.size() + 1, column.expression, column.is_key, to_json(column.type),
-                   column.source_name, column.column_id, column.dropped, column.comparable});
+    add_row(rows, {set.qualifier, set.name, member.target.schema, member.target.table,
+                   column.target_name, rows.size() + 1, column.expression, column.is_key,
+                   to_json(column.type), column.source_name, column.column_id, column.dropped,
+                   column.comparable, member.number, column.before_image, column.first_colno});
   }
-  tables_.remove("subs_cols", member_key(set.name, target));
+  tables_.remove("subs_cols", member_key(set.name, member));
   target_.insert({tables_.expand("{subs_cols}"), names}, rows);
 }
 

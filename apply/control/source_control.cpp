@@ -1,54 +1,33 @@
 #include "apply/control/source_control.hpp"
 
-#include "common/control/layout.hpp"
-#include "common/db/transaction.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-ControlTables::Assignments set_key(const Reader& reader) {
-  return {{"target_server", reader.target_id}, {"set_name", reader.set_name}};
+bool has_prune_rows(const Member& member) {
+  return !member.refresh_only &&
+         (member.state != MemberState::Parked || member.recorded_synchpoint);
+}
+
+ControlTables::Assignments with_member(ControlTables::Assignments key, const MemberId& member) {
+  key.insert(key.end(), {{"target_owner", member.target.schema},
+                         {"target_table", member.target.table},
+                         {"member_number", member.number}});
+  return key;
+}
+
+void add_row_to(PruneControl& rows, int64_t map_id, std::optional<Position> start, bool requested) {
+  const bool all_started = start && (rows.start || rows.map_ids.empty());
+  rows.start = all_started ? std::max(rows.start, start) : std::nullopt;
+  rows.start_requested = rows.start_requested || requested;
+  rows.map_ids.push_back(map_id);
 }
 
 }  // namespace
 
-SourceProgress SourceControl::progress() const {
-  const RowBatch rows = tables_.query(
-      "SELECT g.arch_level, r.source_id, r.epoch, r.register_level, g.synchpoint "
-      "FROM {restart} r, {register} g WHERE g.registration_id = 0");
-  if (rows.empty())
-    throw Failure("the control tables of {} are incomplete", source_.address().label());
-  Fields fields(rows[0]);
-  require_known_level(source_, fields.integer());
-  return {fields.text(), fields.text(), fields.integer(), fields.position()};
-}
-
-std::vector<CaptureCommit> SourceControl::commits_from(Position position, int limit) const {
-  const RowBatch rows = tables_.query(
-      fmt::format("SELECT first_synchpoint, synchpoint, synchtime, token, cd_bytes FROM "
-                  "{{capcommit}} WHERE synchpoint >= ? ORDER BY synchpoint LIMIT {}",
-                  limit),
-      {position});
-  return map_to(rows, [](Row row) {
-    Fields fields(row);
-    return CaptureCommit{fields.position(), fields.position(), fields.time(), fields.text(),
-                         fields.integer()};
-  });
-}
-
-std::optional<Timestamp> SourceControl::commit_time(Position position) const {
-  const RowBatch rows =
-      tables_.select("uow", "ibmsnap_logmarker", {{"ibmsnap_commitseq", position}});
-  return rows.empty() ? std::nullopt : std::optional(Fields(rows[0]).time());
-}
-
-std::optional<Position> SourceControl::first_after(Position from, Position to,
-                                                   Timestamp time) const {
-  return tables_.query_position(
-      "SELECT min(ibmsnap_commitseq) FROM {uow} WHERE ibmsnap_commitseq > ? "
-      "AND ibmsnap_commitseq <= ? AND ibmsnap_logmarker > ?",
-      {from, to, time});
+ControlTables::Assignments SourceControl::set_key(const Reader& reader) {
+  return {{"target_server", reader.target_id}, {"set_name", reader.set_name}};
 }
 
 std::optional<Position> SourceControl::first_beyond(Position from, Position to,
@@ -68,55 +47,96 @@ std::optional<Position> SourceControl::first_held_where(const Reader& reader,
       {std::max(started, applied)});
 }
 
-std::map<TableName, PruneControl> SourceControl::enrol(const Reader& reader,
-                                                       const std::vector<Member>& members) const {
+PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Member>& members) const {
   if (!prune_point(reader)) {
     tables_.insert("prune_set", {{"target_server", reader.target_id},
                                  {"apply_qual", reader.qualifier},
                                  {"set_name", reader.set_name},
                                  {"target_label", reader.target_label}});
   }
-  std::map<TableName, const Member*> missing;
+  std::map<std::pair<MemberId, size_t>, const Member*> missing;  // by member and table
   for (const Member& member : members) {
-    if (!member.is_set_aside()) missing[member.target] = &member;
-  }
-  // Before the rows, so that a signal which is answered meanwhile shows in one or the other.
-  const Strings pending =
-      source_.query_column(tables_.expand("SELECT signal_input_in FROM {signal} WHERE signal_state "
-                                          "= 'P' AND signal_subtype = 'CAPSTART'"));
-  std::map<TableName, PruneControl> rows;
-  for (const Row row : tables_.select("pruncntl", "target_owner, target_table, map_id, synchpoint",
-                                      set_key(reader))) {
-    Fields fields(row);
-    const TableName target = fields.table_name();
-    const PruneControl control{fields.integer(), fields.optional(&Fields::position),
-                               contains(pending, row[2])};
-    const auto reads_it = [&target](const Member& member) {
-      return member.target == target && member.state != MemberState::Parked;
-    };
-    if (missing.erase(target) > 0 || any_of(members, reads_it)) {
-      rows[target] = control;
-    } else {
-      tables_.remove("pruncntl", {{"map_id", control.map_id}});
+    for (size_t number = 0; has_prune_rows(member) && number < member.source_tables().size();
+         ++number) {
+      missing[{member.id(), number}] = &member;
     }
   }
-  for (const auto& [target, member] : missing) {
-    tables_.insert("pruncntl", {{"target_server", reader.target_id},
-                                {"apply_qual", reader.qualifier},
-                                {"set_name", reader.set_name},
-                                {"target_owner", target.schema},
-                                {"target_table", target.table},
-                                {"source_owner", member->source.schema},
-                                {"source_table", member->source.table}});
+  // Before the rows, so that a signal which is answered meanwhile shows in one or the other.
+  const Strings pending = pending_starts();
+  PruneControls rows;
+  for (const Row row : tables_.select("pruncntl",
+                                      "map_id, target_owner, target_table, member_number, "
+                                      "table_number, source_owner, source_table, synchpoint",
+                                      set_key(reader))) {
+    Fields fields(row);
+    const int64_t map_id = fields.integer();
+    const MemberId id{fields.table_name(), fields.small_integer()};
+    const size_t number = fields.integer();
+    const TableName table = fields.table_name();
+    const auto wanted = missing.find({id, number});
+    // Capture keeps the name of a renamed table up to date, but a view may come to read another.
+    if (wanted == missing.end() ||
+        (!wanted->second->view_tables.empty() && wanted->second->view_tables[number] != table)) {
+      tables_.remove("pruncntl", {{"map_id", map_id}});
+      continue;
+    }
+    missing.erase(wanted);
+    add_row_to(rows[id], map_id, fields.optional(&Fields::position), contains(pending, row[0]));
   }
-  return missing.empty() ? rows : enrol(reader, members);
+  std::erase_if(missing,
+                [](const auto& entry) { return entry.second->state == MemberState::Dropped; });
+  for (const auto& [place, member] : missing) {
+    const TableName table = member->source_tables()[place.second];
+    ControlTables::Assignments values = with_member(set_key(reader), place.first);
+    values.insert(values.end(), {{"apply_qual", reader.qualifier},
+                                 {"table_number", place.second},
+                                 {"source_owner", table.schema},
+                                 {"source_table", table.table}});
+    tables_.insert("pruncntl", values);
+  }
+  if (!missing.empty()) return enrol(reader, members);
+  keep_for_histories(reader, members);
+  return rows;
 }
 
-void SourceControl::rename_target(const Reader& reader, const TableName& from,
+bool SourceControl::enrol_and_start(const Reader& reader,
+                                    const std::vector<Member>& members) const {
+  bool started = true;
+  for (const auto& [member, rows] : enrol(reader, members)) {
+    if (!rows.start && !rows.start_requested) request_start(rows);
+    started = started && rows.start;
+  }
+  return started;
+}
+
+void SourceControl::keep_for_histories(const Reader& reader,
+                                       const std::vector<Member>& members) const {
+  std::optional<Position> running;
+  std::map<MemberId, Position> parked;
+  for (const Member& member : members) {
+    if (!member.keeps_changes() || !has_prune_rows(member) || reader.allow_expiry) continue;
+    const Position recorded = member.recorded_synchpoint.value_or(Position());
+    if (member.state == MemberState::Parked) {
+      parked[member.id()] = recorded;
+    } else {
+      running = std::min(recorded, running.value_or(recorded));
+    }
+  }
+  // Only where it differs, so as not to lock the rows that Capture is answering.
+  tables_.execute(
+      "UPDATE {pruncntl} SET kept_synchpoint = ? WHERE target_server = ? AND set_name = ? AND "
+      "COALESCE(kept_synchpoint, -1) <> ?",
+      {running, reader.target_id, reader.set_name, running.value_or(Position{-1})});
+  for (const auto& [member, recorded] : parked) {
+    tables_.update("pruncntl", {{"kept_synchpoint", recorded}},
+                   with_member(set_key(reader), member));
+  }
+}
+
+void SourceControl::rename_target(const Reader& reader, const MemberId& from,
                                   const TableName& to) const {
-  ControlTables::Assignments key = set_key(reader);
-  key.insert(key.end(), {{"target_owner", from.schema}, {"target_table", from.table}});
-  tables_.update("pruncntl", {{"target_owner", to.schema}, {"target_table", to.table}}, key);
+  tables_.update("pruncntl", {{"target_owner", to.schema}, {"target_table", to.table}},
+                 with_member(set_key(reader), from));
 }
 
 void SourceControl::withdraw(const Reader& reader) const {
@@ -127,12 +147,6 @@ void SourceControl::withdraw(const Reader& reader) const {
 void SourceControl::withdraw_all_sets(const std::string& target_id) const {
   for (const char* table : {"pruncntl", "prune_set"})
     tables_.remove(table, {{"target_server", target_id}});
-}
-
-void SourceControl::request_start(int64_t map_id) const {
-  tables_.insert(
-      "signal",
-      {{"signal_type", "CMD"}, {"signal_subtype", "CAPSTART"}, {"signal_input_in", map_id}});
 }
 
 std::optional<PrunePoint> SourceControl::prune_point(const Reader& reader) const {
@@ -152,32 +166,6 @@ void SourceControl::hold_from(const Reader& reader, Position position) const {
     tables_.update(table, {{"synchpoint", position}, {"synchtime", current_time()}},
                    set_key(reader));
   }
-}
-
-std::string SourceControl::send_tracer() const {
-  std::string token = random_token();
-  tables_.insert(
-      "signal",
-      {{"signal_type", "USER"}, {"signal_subtype", "TRACER"}, {"signal_input_in", token}});
-  return token;
-}
-
-std::string SourceControl::send_load_tracer(const Reader& reader) const {
-  Transaction transaction(source_);
-  std::string token = send_tracer();
-  tables_.update("prune_set", {{"load_tracer", token}}, set_key(reader));
-  transaction.commit();
-  return token;
-}
-
-TracerState SourceControl::tracer(const std::string& token) const {
-  const RowBatch rows = tables_.select("signal", "signal_lsn", {{"signal_input_in", token}});
-  if (rows.empty()) return {};
-  return {true, Fields(rows[0]).optional(&Fields::position)};
-}
-
-bool SourceControl::capture_is_running() const {
-  return source_.dialect().try_lock(source_, kCaptureLock) == nullptr;
 }
 
 }  // namespace synchpoint::apply

@@ -4,6 +4,7 @@
 
 #include "apply/control/subscription.hpp"
 #include "common/control/control_tables.hpp"
+#include "common/control/registration.hpp"
 
 namespace synchpoint::apply {
 
@@ -30,14 +31,16 @@ struct Reader {
   std::string target_label;
   std::string qualifier;
   std::string set_name;
+  bool allow_expiry = false;
 };
 
-// A member's row of ibmsnap_pruncntl.
+// A member's rows of ibmsnap_pruncntl: one for each table that it reads.
 struct PruneControl {
-  int64_t map_id = 0;
-  std::optional<Position> start;  // Capture's answer to its CAPSTART
+  std::vector<int64_t> map_ids;
+  std::optional<Position> start;  // Capture's answer to their CAPSTARTs
   bool start_requested = false;   // a CAPSTART is on its way
 };
+using PruneControls = std::map<MemberId, PruneControl>;
 
 struct PrunePoint {
   std::optional<Position> synchpoint;
@@ -49,52 +52,64 @@ struct TracerState {
   std::optional<Position> position;  // once Capture has met it
 };
 
-// Apply's reads and writes of the control tables at a source.
+// Apply's reads and writes of the control tables at a source. Its changes come from Capture, or
+// from CCDs that stand in for it.
 class SourceControl {
  public:
-  explicit SourceControl(Connection& source) : source_(source), tables_(source) {}
+  explicit SourceControl(Connection& source) : tables_(source) {}
+  virtual ~SourceControl() = default;
 
-  SourceProgress progress() const;
+  virtual SourceProgress progress() const = 0;
+  // Without their columns.
+  virtual Registrations registrations() const = 0;
   // The commit that holds `position` and those after it, up to a limit; or, if that one has been
   // pruned, the first ones left.
-  std::vector<CaptureCommit> commits_from(Position position, int limit) const;
-  std::optional<Timestamp> commit_time(Position position) const;
-  std::optional<Position> first_after(Position from, Position to, Timestamp time) const;
+  virtual std::vector<CaptureCommit> commits_from(Position position, int limit) const = 0;
+  virtual std::optional<Timestamp> commit_time(Position position) const = 0;
+  virtual std::optional<Position> first_after(Position from, Position to, Timestamp time) const = 0;
   // The first transaction after `from` that committed more than `span` later than the first.
   std::optional<Position> first_beyond(Position from, Position to, std::chrono::minutes span) const;
-
   // The first transaction that the set still needs, since its members' starts, whose UOW row meets
   // the condition.
   std::optional<Position> first_held_where(const Reader& reader,
                                            const std::string& condition) const;
 
-  // Makes the set's prune rows match its members, and returns them by target table. A parked member
-  // has none.
-  std::map<TableName, PruneControl> enrol(const Reader& reader,
-                                          const std::vector<Member>& members) const;
-  void rename_target(const Reader& reader, const TableName& from, const TableName& to) const;
+  // Makes the set's prune rows match its members. A parked member has none, unless it keeps
+  // changes.
+  PruneControls enrol(const Reader& reader, const std::vector<Member>& members) const;
+  // The same, and asks for the starts that are missing. Returns whether there were none.
+  bool enrol_and_start(const Reader& reader, const std::vector<Member>& members) const;
+  void rename_target(const Reader& reader, const MemberId& from, const TableName& to) const;
   void withdraw(const Reader& reader) const;
   void withdraw_all_sets(const std::string& target_id) const;
-  void request_start(int64_t map_id) const;
-
+  virtual void request_start(const PruneControl& rows) const = 0;
+  virtual std::string why_not_started(const TableName& table) const = 0;
   std::optional<PrunePoint> prune_point(const Reader& reader) const;
   // Returns false if the set has no row.
   bool save_prune_point(const Reader& reader, const SubscriptionSet& set) const;
-
+  // Exempts from retention_limit what the members that keep changes have yet to record.
+  void keep_for_histories(const Reader& reader, const std::vector<Member>& members) const;
   // Keeps all changes after `position` for the reader, whenever its members were started.
   void hold_from(const Reader& reader, Position position) const;
 
-  // A tracer is a USER signal. Every transaction that was visible when it was sent has an earlier
-  // position than Capture gives it.
-  std::string send_tracer() const;
-  std::string send_load_tracer(const Reader& reader) const;
-  TracerState tracer(const std::string& token) const;
+  // Every transaction that was visible when a tracer was sent has no later position than it gets.
+  virtual std::string send_tracer() const = 0;
+  virtual std::string send_load_tracer(const Reader& reader) const = 0;
+  // One that is answered only once the source's own rules have taken in the tables there are now.
+  virtual std::string send_rules_tracer() const = 0;
+  virtual TracerState tracer(const std::string& token) const = 0;
+  virtual bool capture_is_running() const = 0;
 
-  bool capture_is_running() const;
+ protected:
+  const ControlTables& tables() const { return tables_; }
+  static ControlTables::Assignments set_key(const Reader& reader);
+  // The map_ids whose start has been asked for, and not yet given.
+  virtual Strings pending_starts() const = 0;
 
  private:
-  Connection& source_;
   ControlTables tables_;
 };
+
+std::unique_ptr<SourceControl> capture_control(Connection& source);
 
 }  // namespace synchpoint::apply

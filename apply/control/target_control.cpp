@@ -2,7 +2,6 @@
 
 #include "common/control/layout.hpp"
 #include "common/db/transaction.hpp"
-#include "common/embedded_sql.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -19,18 +18,13 @@ Timing read_timing(Fields& fields) {
 }  // namespace
 
 void TargetControl::install() {
-  const ControlTableWords words = target_.dialect().control_table_words();
-  const std::string script =
-      fmt::format(fmt::runtime(embedded_sql("target_tables.sql")), fmt::arg("schema", words.schema),
-                  fmt::arg("name", words.name), fmt::arg("timestamp", words.timestamp),
-                  fmt::arg("serial_key", words.serial_key), fmt::arg("options", words.options));
-  for (const std::string& statement : split_script(script)) target_.execute(statement);
+  tables_.run_script("target_tables.sql");
   tables_.insert("target", {{"target_id", random_token()}, {"arch_level", kLayoutLevel}});
 }
 
 void TargetControl::drop_tables() {
-  for (const char* table : {"target", "applytrail", "load_parts", "subs_stmts", "subs_event",
-                            "subs_cols", "subs_membr", "subs_set"}) {
+  for (const char* table : {"target", "applytrail", "load_parts", "history_notes", "subs_rules",
+                            "subs_stmts", "subs_event", "subs_cols", "subs_membr", "subs_set"}) {
     tables_.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   }
 }
@@ -44,7 +38,8 @@ std::string TargetControl::target_id() const {
 std::vector<SubscriptionSet> TargetControl::sets() const {
   const std::string members_that =
       join(Strings{"member_state NOT IN ('L', 'P', 'D')", "member_state = 'P'",
-                   "refresh_only = 'Y' AND member_state <> 'P'", "refresh_only = 'N'"},
+                   "refresh_only = 'Y' AND member_state <> 'P'", "refresh_only = 'N'",
+                   "ccd_registration IS NOT NULL"},
            ", ", [](const std::string& condition) {
              return "EXISTS (SELECT 1 FROM {subs_membr} m WHERE m.set_name = s.set_name AND " +
                     condition + ")";
@@ -53,8 +48,9 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
       "SELECT arch_level, set_name, apply_qual, activate, source_server, source_id, source_epoch, "
       "status, synchpoint, synchtime, synch_token, load_tracer, commit_count, max_synch_minutes, "
       "recopy_seconds, validate_minutes, auto_repair, next_validation, refresh_type, "
-      "sleep_minutes, event_name, lastsuccess, last_event, "
-      "EXISTS (SELECT 1 FROM {subs_stmts} t WHERE t.set_name = s.set_name), " +
+      "sleep_minutes, event_name, lastsuccess, last_event, allow_expiry, "
+      "EXISTS (SELECT 1 FROM {subs_stmts} t WHERE t.set_name = s.set_name), "
+      "EXISTS (SELECT 1 FROM {subs_rules} r WHERE r.set_name = s.set_name), " +
       members_that + " FROM {subs_set} s ORDER BY set_name");
   return map_to(rows, [this](Row row) {
     Fields fields(row);
@@ -79,11 +75,14 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
                            .timing = read_timing(fields),
                            .last_success = fields.optional(&Fields::time),
                            .last_event = fields.optional(&Fields::time),
+                           .allow_expiry = fields.flag(),
                            .has_statements = fields.flag(),
+                           .has_rules = fields.flag(),
                            .has_unloaded_member = fields.flag(),
                            .has_parked_member = fields.flag(),
                            .has_refresh_only_member = fields.flag(),
-                           .has_captured_member = fields.flag()};
+                           .has_captured_member = fields.flag(),
+                           .has_registered_ccd = fields.flag()};
   });
 }
 
@@ -157,6 +156,10 @@ void TargetControl::save_timing(const std::string& set_name, const Timing& timin
                  {{"set_name", set_name}});
 }
 
+void TargetControl::allow_expiry(const std::string& set_name) const {
+  tables_.update("subs_set", {{"allow_expiry", true}}, {{"set_name", set_name}});
+}
+
 void TargetControl::save_validation_schedule(const SubscriptionSet& set) const {
   tables_.update("subs_set",
                  {{"validate_minutes", set.validate_minutes},
@@ -170,7 +173,8 @@ void TargetControl::put_off_validation(const std::string& set_name, Timestamp un
 }
 
 void TargetControl::remove_set(const std::string& set_name) const {
-  for (const char* table : {"subs_cols", "subs_membr", "subs_stmts", "applytrail", "subs_set"}) {
+  for (const char* table :
+       {"subs_cols", "subs_membr", "subs_stmts", "subs_rules", "applytrail", "subs_set"}) {
     tables_.remove(table, {{"set_name", set_name}});
   }
 }

@@ -61,9 +61,10 @@ class Replay {
            (member_.by_whole_row ? writer_.erase_matching(rows) : writer_.erase_keys(rows));
   }
 
-  // A row that is there already is updated.
+  // A row that is there already is updated, unless it may be another with the same key.
   int64_t insert(Rows rows) {
-    const int64_t present = member_.by_whole_row ? 0 : writer_.update(rows);
+    const int64_t present =
+        member_.by_whole_row || member_.doubts_its_key() ? 0 : writer_.update(rows);
     if (present == 0) {
       writer_.insert(rows);
     } else if (present < static_cast<int64_t>(rows.size())) {
@@ -105,7 +106,7 @@ void truncate_together(TargetEngine& engine, const std::vector<Replay*>& waiting
     truncated.push_back(replay);
   }
   foreign_keys.empty_tables(
-      engine, map_to(truncated, [](Replay* replay) { return &replay->writer().member().table; }));
+      engine, map_to(truncated, [](Replay* replay) { return &replay->writer().member(); }));
   for (Replay* replay : truncated) replay->advance();
 }
 

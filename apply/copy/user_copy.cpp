@@ -81,7 +81,7 @@ class UserCopy final : public TargetKind {
     bool any_tied = false;
     for (const MemberChanges* each : members) {
       const TableShape& table = each->member->table;
-      const bool tied = options.foreign_keys.tie(table.name);
+      const bool tied = options.foreign_keys.tie(table.name) || each->member->doubts_its_key();
       const bool watched = table.has_triggers && target.engine->fires_triggers();
       (tied || watched || options.in_source_order ? ordered : independent).push_back(each);
       any_tied = any_tied || tied;

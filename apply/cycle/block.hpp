@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include "apply/cycle/change_reader.hpp"
 #include "apply/cycle/set_in_hand.hpp"
 #include "apply/cycle/shape_cache.hpp"
@@ -12,8 +13,10 @@ namespace synchpoint::apply {
 struct Block {
   SubscriptionSet next;        // the set once it has them
   bool passes_tracer = false;  // the copies' snapshots have then served
-  std::unique_ptr<ChangeReader> reader;
   Jobs staged;
+  std::optional<std::string> held_by;    // what keeps it short of its goal
+  std::list<Registration> through_ccds;  // of the members that an internal CCD serves
+  std::unique_ptr<ChangeReader> reader;
 
   bool empty() const { return reader->changes().empty() && staged.empty(); }
 };

@@ -18,7 +18,7 @@ ChangeReader::ChangeReader(Source& source, std::unique_ptr<Transaction> snapshot
       orders_(std::move(orders)),
       space_(kSpoolMemory) {
   for (const Order& order : orders_)
-    changes_.push_back({order.structure, order.member, Spool(space_)});
+    changes_.push_back({order.member, Spool(space_), order.precedes_copy});
   if (ahead) {
     reading_ = std::async(std::launch::async, [this] { read_all(); });
     return;

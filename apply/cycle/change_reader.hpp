@@ -16,10 +16,10 @@ namespace synchpoint::apply {
 class ChangeReader {
  public:
   struct Order {
-    TargetStructure structure;
     std::shared_ptr<const BoundMember> member;
     const Registration* registration;
     std::vector<Select> selects;
+    bool precedes_copy = false;
   };
 
   // With `ahead`, a thread reads while the caller writes what has come so far.

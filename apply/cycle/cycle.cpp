@@ -5,6 +5,7 @@
 #include "apply/cycle/preparation.hpp"
 #include "apply/cycle/statements.hpp"
 #include "apply/cycle/turn_end.hpp"
+#include "apply/define/rules.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/mend.hpp"
 #include "apply/refresh/recopy.hpp"
@@ -23,8 +24,8 @@ using Kind = CycleResult::Kind;
 // Capture renames CD columns when their source's are renamed, and a query sees that at once,
 // whatever its snapshot.
 bool shapes_have_changed(Source& source, const Survey& survey) {
-  if (source.control.progress().register_level == survey.progress.register_level) return false;
-  const Registrations now = read_register(*source.connection);
+  if (source.control->progress().register_level == survey.progress.register_level) return false;
+  const Registrations now = source.control->registrations();
   return any_of(survey.registrations, [&now](const auto& entry) {
     const auto& [id, then] = entry;
     const auto found = now.find(id);
@@ -36,7 +37,7 @@ bool shapes_have_changed(Source& source, const Survey& survey) {
 void replace_lost_tracer(SetInHand& hand) {
   Transaction transaction(*hand.target.connection);
   hand.target.control.fence(hand.set);
-  hand.set.load_tracer = hand.source.control.send_load_tracer(hand.target.reader(hand.set));
+  hand.set.load_tracer = hand.source.control->send_load_tracer(hand.target.reader(hand.set));
   hand.target.control.save_source(hand.set);
   transaction.commit();
 }
@@ -47,28 +48,32 @@ bool write_block(SetInHand& hand, const Survey& survey, Block& block, bool does_
   Target& target = hand.target;
   Transaction transaction(*target.connection);
   hand.begin_writing(does_work);
-  show_staged_copies(hand, block.staged);
   RowCounts& rows = hand.trail.rows;
-  if (const auto& changes = block.reader->changes(); !changes.empty()) {
-    const ForeignKeys foreign_keys(target.engine->enforced_foreign_keys());
-    rows.reworked = apply_changes(
-        target, changes, {foreign_keys, hand.set.commit_count.has_value(), options.detail});
-  }
+  const std::vector<MemberChanges>& changes = block.reader->changes();
+  const ForeignKeys foreign_keys(changes.empty() ? std::vector<ForeignKey>()
+                                                 : target.engine->enforced_foreign_keys());
+  const WriteOptions how{foreign_keys, hand.set.commit_count.has_value(), options.detail};
+  rows.reworked = apply_changes(target, changes, true, how);
+  show_staged_copies(hand, block.staged);
+  rows.reworked += apply_changes(target, changes, false, how);
   const RowCounts read = block.reader->finish();
   if (!block.empty() && shapes_have_changed(hand.source, survey)) return false;
   rows.inserted += read.inserted;
   rows.updated += read.updated;
   rows.deleted += read.deleted;
   for (Member& member : hand.members) {
-    if (!block.passes_tracer || !member.load_snapshot) continue;
+    if (!block.passes_tracer || !member.load_snapshot || member.state == MemberState::Parked)
+      continue;
     member.load_snapshot.reset();
     target.control.save_member(hand.set.name, member);
   }
+  if (block.next.synchpoint)
+    target.control.advance_records(hand.set.name, hand.members, *block.next.synchpoint);
   hand.record(block.next, does_work);
   if (!block.empty()) fault_point("apply-before-commit");
   transaction.commit();
   if (!block.empty()) fault_point("apply-after-commit");
-  for (const Job& job : block.staged) drop_stage(target, hand.set.name, job.member->target);
+  for (const Job& job : block.staged) drop_stage(target, hand.set.name, job.member->id());
   hand.publish_prune_point();
   if (!block.empty()) fault_point("apply-after-prune-point");
   if (does_work) hand.end_work();
@@ -144,7 +149,7 @@ CycleResult apply_block(SetInHand& hand, const Survey& survey, Block& block, boo
     if (!block.empty()) log_block(hand);
   }
   const bool served_event = ends_turn && hand.turn->event;  // another may be waiting
-  return {more || served_event ? Kind::Advanced : Kind::Current};
+  return {.kind = more || served_event ? Kind::Advanced : Kind::Current, .held_by = block.held_by};
 }
 
 // A set of refresh-only members has nothing left to do once they are copied.
@@ -165,15 +170,35 @@ bool has_work(SetInHand& hand, Survey& survey) {
          });
 }
 
+// The views whose live rows the cycle may read, as far as they can be locked; empty if none is a
+// join.
+std::optional<std::vector<TableName>> joins_of(const SetInHand& hand) {
+  std::vector<TableName> views;
+  for (const Member& member : hand.members) {
+    if (member.is_join() && !member.is_set_aside()) views.push_back(member.source);
+  }
+  return views.empty() ? std::nullopt : std::optional(hand.source.engine->lockable(views));
+}
+
 // The user's statements at the source run once there is known to be work, and then it looks again.
 CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& options,
                    bool announced = false) {
   release_parked_members(hand, cache.released());
   Source& source = hand.source;
   const std::optional<Position> final_position = cache.final_position(hand);
+  const std::optional<std::vector<TableName>> joins = joins_of(hand);
   auto snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
+  const auto snapshot_id =
+      joins ? std::optional(source.engine->take_snapshot(*joins)) : std::nullopt;
   Survey survey = survey_source(source, hand.set);
+  survey.snapshot = snapshot_id;
   require_lineage(hand, survey);
+  if (hand.set.has_rules && cache.rules_level() != survey.progress.register_level) {
+    snapshot.reset();
+    follow_rules(hand, survey.registrations);
+    cache.rules_level() = survey.progress.register_level;
+    return {Kind::Advanced};
+  }
   if (!survey.tracer.position) survey.tracer.position = final_position;
   if (auto result = prepare(hand, survey, snapshot, options)) return *result;
 
@@ -224,6 +249,8 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
   if (cache.take_first_use()) drop_spent_stages(hand);
 
   try {
+    if (options.recopy && hand.set.has_rules && follow_refresh_only_rules(hand))
+      return {Kind::Advanced};
     if (hand.set.has_captured_member) return mirror(hand, cache, options);
     return has_recopy_to_do(hand, options) ? recopy_members(hand, options)
                                            : end_turn_without_changes(hand);

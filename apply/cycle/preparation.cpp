@@ -1,5 +1,7 @@
 #include "apply/cycle/preparation.hpp"
 
+#include "apply/control/history_notes.hpp"
+#include "apply/cycle/history_gap.hpp"
 #include "apply/cycle/schema_follower.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/mend.hpp"
@@ -17,6 +19,12 @@ Registration* live_registration(Survey& survey, const Member& member) {
   Registration* registration = survey.registration_of(member);
   const bool gone = registration == nullptr || registration->state == RegistrationState::Dropped;
   if (gone && member.state == MemberState::Dropped) return nullptr;
+  if (registration == nullptr && survey.source->is_feed()) {
+    throw MemberError(member.target,
+                      fmt::format("its source {} is no longer a registered CCD. Subscribe or "
+                                  "register that again, or unsubscribe the table.",
+                                  to_string(member.source)));
+  }
   if (registration == nullptr) {
     throw MemberError(member.target,
                       fmt::format("its source {0} is no longer registered. Run 'synchpoint-capture "
@@ -34,7 +42,7 @@ Registration* live_registration(Survey& survey, const Member& member) {
 bool has_lost_its_stage(const SetInHand& hand, const Member& member) {
   Connection& target = *hand.target.connection;
   return member.has_stage() && !target.dialect().table_exists(
-                                   target, stage_table(hand.target, hand.set.name, member.target));
+                                   target, stage_table(hand.target, hand.set.name, member.id()));
 }
 
 class Preparation {
@@ -44,6 +52,7 @@ class Preparation {
 
   CycleResult run() {
     flag_members();
+    spare_incomplete_members();
     require_refreshes_allowed();
     follow_schema_changes(hand_, survey_);
     if (auto waiting = start_members()) return *waiting;
@@ -98,7 +107,7 @@ class Preparation {
       reason = RefreshReason{"its table has changed"};
     if (!reason) return std::nullopt;
     // After a restore the source may have given its ids to other tables and columns.
-    if (!hand_.set.synchpoint) member.shape_level = 0;
+    if (!hand_.set.synchpoint && !member.recorded_synchpoint) member.shape_level = 0;
     const Member ordered = member;
     member.flag_for_reload(reason->is_gap ? RefreshMode::Differential : RefreshMode::Standard);
     // The reload tells the user what became of an order that it cannot follow.
@@ -112,16 +121,47 @@ class Preparation {
     for (Member& member : hand_.members) {
       if (auto news = flag(member)) flagged.emplace_back(&member, *news);
     }
-    if (flagged.empty() && hand_.set.source_epoch == survey_.progress.epoch) return;
+    const std::optional<Position> recorded =
+        hand_.set.synchpoint ? std::nullopt : furthest_record();
+    if (flagged.empty() && !recorded && hand_.set.source_epoch == survey_.progress.epoch) return;
     Transaction transaction(*hand_.target.connection);
     hand_.target.control.fence(hand_.set);
     for (const auto& [member, news] : flagged) {
       hand_.target.control.save_member(hand_.set.name, *member);
       hand_.report(*member, news);
     }
+    if (recorded) hand_.set = hand_.at(*recorded);
     hand_.set.source_epoch = survey_.progress.epoch;
     hand_.target.control.save_source(hand_.set);
     transaction.commit();
+  }
+
+  // A history keeps its place when the set's is reset.
+  std::optional<Position> furthest_record() const {
+    std::optional<Position> furthest;
+    for (const Member& member : hand_.members) {
+      if (!member.is_set_aside()) furthest = std::max(furthest, member.recorded_synchpoint);
+    }
+    return furthest;
+  }
+
+  // They began without the source's rows, so a refresh has nothing to copy.
+  void spare_incomplete_members() {
+    for (Member& member : hand_.members) {
+      if (member.form.complete || member.state != MemberState::NeedsRefresh) continue;
+      member.end_refresh(member.recorded_synchpoint ? MemberState::Loaded
+                                                    : MemberState::HandLoaded);
+      member.load_synchpoint = member.recorded_synchpoint;
+      member.refresh_ordered = false;
+      member.refresh_result = "nothing is copied to it, since it holds only changes";
+      Transaction transaction(*hand_.target.connection);
+      hand_.target.control.fence(hand_.set);
+      hand_.target.control.save_member(hand_.set.name, member);
+      add_note(
+          *hand_.target.connection, hand_.set.name, member.id(),
+          {HistoryNote::Type::Refresh, *member.refresh_result, {}, member.recorded_synchpoint});
+      transaction.commit();
+    }
   }
 
   void require_refreshes_allowed() {
@@ -140,17 +180,17 @@ class Preparation {
 
   // Sends CAPSTART for the members that lack a start. Returns what to wait for, if anything.
   std::optional<CycleResult> start_members() {
-    SourceControl& control = hand_.source.control;
+    const SourceControl& control = *hand_.source.control;
     Transaction transaction(*hand_.source.connection);
     const auto rows = control.enrol(hand_.target.reader(hand_.set), hand_.members);
-    bool waiting = false;
+    std::optional<TableName> waiting;
     for (Member& member : hand_.members) {
       if (member.is_set_aside()) continue;
-      const PruneControl& row = rows.at(member.target);
+      const PruneControl& row = rows.at(member.id());
       const bool active = live_registration(survey_, member)->state == RegistrationState::Active;
-      waiting = waiting || !row.start || !active;
+      if (!row.start || !active) waiting = member.source;
       if ((row.start && active) || row.start_requested) continue;
-      if (member.state == MemberState::HandLoaded && !row.start) {
+      if (member.state == MemberState::HandLoaded && member.form.complete && !row.start) {
         member.flag_for_reload();
         hand_.target.control.save_member(hand_.set.name, member);
         hand_.report(member,
@@ -159,18 +199,16 @@ class Preparation {
       // The survey is older than the row, so an answer that came just now is no reason to ask
       // again.
       if (!row.start || control.progress().register_level == survey_.progress.register_level) {
-        control.request_start(row.map_id);
+        control.request_start(row);
       }
     }
     transaction.commit();
-    if (waiting)
-      return CycleResult{CycleResult::Kind::Waiting,
-                         "Capture has not answered its CAPSTART signal"};
+    if (waiting) return CycleResult{CycleResult::Kind::Waiting, control.why_not_started(*waiting)};
     start_hand_loaded(rows);
     return std::nullopt;
   }
 
-  void start_hand_loaded(const std::map<TableName, PruneControl>& rows) {
+  void start_hand_loaded(const PruneControls& rows) {
     if (find_by(hand_.members, &Member::state, MemberState::HandLoaded) == nullptr) return;
     Transaction transaction(*hand_.target.connection);
     hand_.target.control.fence(hand_.set);
@@ -179,14 +217,21 @@ class Preparation {
     for (Member& member : hand_.members) {
       if (member.state != MemberState::HandLoaded) continue;
       member.state = MemberState::Loaded;
-      if (!member.load_synchpoint) member.load_synchpoint = rows.at(member.target).start;
+      const Registration& registration = *survey_.registration_of(member);
+      // A CCD that was loaded since has no earlier changes.
+      if (!member.load_synchpoint)
+        member.load_synchpoint =
+            std::max(rows.at(member.id()).start,
+                     registration.ccd ? registration.cd_old_synchpoint : std::nullopt);
+      member.reload_level = registration.reload_level;
+      member.begin_record();
       has_snapshot = has_snapshot || member.load_snapshot;
       if (!earliest || member.load_synchpoint < earliest) earliest = member.load_synchpoint;
       hand_.target.control.save_member(hand_.set.name, member);
     }
     SubscriptionSet next = hand_.set.synchpoint ? hand_.set : hand_.at(*earliest);
     if (has_snapshot)
-      next.load_tracer = hand_.source.control.send_load_tracer(hand_.target.reader(hand_.set));
+      next.load_tracer = hand_.source.control->send_load_tracer(hand_.target.reader(hand_.set));
     hand_.record(next, false);
     transaction.commit();
   }
@@ -199,11 +244,13 @@ class Preparation {
 }  // namespace
 
 bool members_are_ready(SetInHand& hand, Survey& survey) {
+  require_no_gap(hand, survey);
   bool ready = hand.set.source_epoch == survey.progress.epoch;
   for (const Member& member : hand.members) {
     const Registration* registration = live_registration(survey, member);
     if (registration == nullptr) continue;
-    ready = ready && (member.state == MemberState::Loaded || member.has_stage()) &&
+    ready = ready && hand.set.synchpoint && registration->id == member.registration_id &&
+            (member.state == MemberState::Loaded || member.has_stage()) &&
             registration->state == RegistrationState::Active &&
             registration->shape_level == member.shape_level &&
             !survey.reason_to_refresh(hand.set, member, *registration) &&

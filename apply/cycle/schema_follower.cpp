@@ -1,9 +1,14 @@
 #include "apply/cycle/schema_follower.hpp"
 
+#include "apply/ccd/registration.hpp"
+#include "apply/control/history_notes.hpp"
 #include "apply/member/bound_member.hpp"
 #include "apply/member/expression.hpp"
+#include "apply/member/mapping_update.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/stages.hpp"
+#include "apply/view/view_basis.hpp"
+#include "apply/view/view_registration.hpp"
 #include "common/fault_point.hpp"
 #include "common/ranges.hpp"
 
@@ -12,7 +17,8 @@ namespace {
 
 // A target whose name was derived from its source's follows a rename.
 TableName followed_name(const Member& member, const TableName& new_source) {
-  if (!member.target_prefix || member.source == new_source) return member.target;
+  if (!member.target_prefix || member.source == new_source || member.keeps_names())
+    return member.target;
   const bool keeps_schema = member.target.schema == member.mapped_name(member.source.schema);
   return {keeps_schema ? member.mapped_name(new_source.schema) : member.target.schema,
           *member.target_prefix + member.mapped_name(new_source.table)};
@@ -24,17 +30,18 @@ bool table_exists(const Target& target, const TableName& name) {
 
 // Ends a change to the member's table by storing what the member now is.
 void store_member(SetInHand& hand, DdlTransaction& transaction, Member& member, Member next,
-                  const Mapping& mapping) {
+                  const Mapping& mapping, const std::function<void()>& also = {}) {
   Target& target = hand.target;
   fault_point("apply-after-ddl");
   transaction.end_of_ddl();
   target.control.fence(hand.set);
-  target.control.rename_member(hand.set.name, member.target, next.target);
+  target.control.rename_member(hand.set.name, member.id(), next.id());
   target.control.save_member(hand.set.name, next);
-  target.control.save_mapping(hand.set, next.target, mapping);
+  target.control.save_mapping(hand.set, next.id(), mapping);
+  if (also) also();
   // First, so that a crash leaves a row that holds the CD rows under one name or the other.
   if (next.target != member.target) {
-    hand.source.control.rename_target(target.reader(hand.set), member.target, next.target);
+    hand.source.control->rename_target(target.reader(hand.set), member.id(), next.target);
   }
   transaction.commit();
   member = next;
@@ -43,7 +50,8 @@ void store_member(SetInHand& hand, DdlTransaction& transaction, Member& member, 
 // Over a CD row, a filter would read NULL for a column that is gone, and let no row through.
 void require_sound_filter(SetInHand& hand, const Member& member, const Registration& registration) {
   try {
-    if (member.filter) examine_filter(hand.source, registration, *member.filter);
+    examine_filters(hand.source, registration, member);
+    require_known_rows(member, registration);
   } catch (const UsageError& error) {
     throw MemberError(member.target,
                       fmt::format("{} Subscribe it again with another --where.", error.what()));
@@ -54,13 +62,12 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
   Target& target = hand.target;
   const bool refresh_follows =
       member.wants_reload() || (member.refresh_only && !member.wants_mend());
-  const Mapping before = target.control.mapping(hand.set.name, member.target);
-  const bool by_name = member.shape_level == 0 || member.registration_id != registration.id;
+  const Mapping before = target.control.mapping(hand.set.name, member.id());
+  const bool by_name =
+      member.shape_level == 0 || registration.view || member.registration_id != registration.id;
   MappingUpdate update = follow_columns(member, before, registration, by_name);
-  for (MappedColumn& mapped : update.mapping) {
-    if (!mapped.is_plain() && !mapped.dropped)
-      examine_expression(hand.source, registration, mapped);
-  }
+  if (registration.view) examine_view(hand.source, registration, member);
+  examine_expressions(hand.source, registration, member, update.mapping);
   require_sound_filter(hand, member, registration);
   require_distinct_names(*target.engine, update.mapping);
   Member next = member;
@@ -69,8 +76,11 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
   next.registration_id = registration.id;
   next.shape_level = registration.shape_level;
   next.excluded_columns = update.excluded;
+  if (registration.view)
+    next.view_tables = map_to(base_tables(registration), &Registration::source);
+  if (!member.form.appends()) require_old_values(next, update.mapping, registration);
 
-  if (next.target != member.target) drop_stage(target, hand.set.name, member.target);
+  if (next.target != member.target) drop_stage(target, hand.set.name, member.id());
   DdlTransaction transaction(target);
   if (next.target != member.target) rename_target_table(target, member.target, next.target);
   if (refresh_follows && !table_exists(target, next.target)) {
@@ -79,9 +89,17 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
   } else {
     require_no_own_column_taken(target, next, before, update);
     provide_types(hand.source, target, next, update.mapping);
-    alter_target_table(target, next, before, update, refresh_follows && member.owns_rows);
+    alter_target_table(target, next, before, update,
+                       refresh_follows && member.owns_rows && member.refresh_replaces_rows() &&
+                           !member.target_filter);
   }
-  store_member(hand, transaction, member, next, update.mapping);
+  store_member(hand, transaction, member, next, update.mapping, [&] {
+    register_ccd(target, hand.set.name, next, update.mapping, registration, update.renames);
+    if (!member.recorded_synchpoint || update.changes.empty()) return;
+    add_note(
+        *target.connection, hand.set.name, next.id(),
+        {HistoryNote::Type::SchemaChange, join(update.changes, "; "), member.recorded_synchpoint});
+  });
   for (const std::string& note : update.notes) hand.report(member, note);
 }
 
@@ -89,7 +107,7 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
 void step_aside(SetInHand& hand, Member& member) {
   Member next = member;
   next.target.table = fmt::format("ibmsnap_renaming_{:x}", hash_bytes(quote(member.target)));
-  const Mapping mapping = hand.target.control.mapping(hand.set.name, member.target);
+  const Mapping mapping = hand.target.control.mapping(hand.set.name, member.id());
   DdlTransaction transaction(hand.target);
   rename_target_table(hand.target, member.target, next.target);
   store_member(hand, transaction, member, next, mapping);
@@ -98,7 +116,7 @@ void step_aside(SetInHand& hand, Member& member) {
 }  // namespace
 
 void follow_unregistered(SetInHand& hand, Member& member, const Registration& source) {
-  const Mapping mapping = hand.target.control.mapping(hand.set.name, member.target);
+  const Mapping mapping = hand.target.control.mapping(hand.set.name, member.id());
   const Mapping followed = follow_columns(member, mapping, source, true).mapping;
   if (followed != mapping || !table_exists(hand.target, member.target))
     follow_member(hand, member, source);
@@ -118,7 +136,7 @@ void follow_schema_changes(SetInHand& hand, Survey& survey) {
   // The member that holds the name which this one is to get, and has yet to give it up.
   const auto blocker = [&](const Member* member) -> Member* {
     const TableName name = followed_name(*member, survey.registration_of(*member)->source);
-    Member** holder = find_by(behind, &Member::target, name);
+    Member** holder = name == member->target ? nullptr : find_by(behind, &Member::target, name);
     return holder == nullptr || *holder == member ? nullptr : *holder;
   };
   while (!behind.empty()) {
@@ -130,7 +148,7 @@ void follow_schema_changes(SetInHand& hand, Survey& survey) {
         step_aside(hand, member);
         continue;
       }
-      registration.columns = read_columns(*hand.source.connection, registration.id);
+      hand.source.read_columns_of(registration);
       follow_member(hand, member, registration);
       behind.erase(next);
     } catch (const Error& error) {

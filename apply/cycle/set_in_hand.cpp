@@ -1,5 +1,6 @@
 #include "apply/cycle/set_in_hand.hpp"
 
+#include "apply/ccd/registration.hpp"
 #include "apply/cycle/statements.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
@@ -13,7 +14,7 @@ void SetInHand::begin_writing(bool does_work) const {
 }
 
 SubscriptionSet SetInHand::at(Position position) const {
-  const std::vector<CaptureCommit> holder = source.control.commits_from(position, 1);
+  const std::vector<CaptureCommit> holder = source.control->commits_from(position, 1);
   if (holder.empty())
     throw TryLater("ibmsnap_capcommit has no row for position {}", position.value);
   SubscriptionSet next = set;
@@ -22,7 +23,7 @@ SubscriptionSet SetInHand::at(Position position) const {
   next.synch_token = holder.front().token;
   next.synchtime = holder.front().synchtime;
   if (position != holder.front().last) {
-    if (const auto time = source.control.commit_time(position)) next.synchtime = time;
+    if (const auto time = source.control->commit_time(position)) next.synchtime = time;
   }
   return next;
 }
@@ -42,6 +43,7 @@ void SetInHand::record(SubscriptionSet next, bool did_work) {
   // An interval counts from the end of the last turn, and not from a refresh or a block within one.
   if (set.timing.is_continuous()) set.last_success = trail.started;
   target.control.save_progress(set, trail.started);
+  publish_ccds(*target.connection, set, members);
   if (!did_work) return;
   target.control.add_trail(set, trail);
   // Last, so that one which commits by itself still commits the rows with their position.
@@ -52,13 +54,12 @@ void SetInHand::end_work() const { run_statements(*this, Moment::SourceAfter); }
 
 void SetInHand::publish_prune_point() const {
   const Reader reader = target.reader(set);
-  if (source.control.save_prune_point(reader, set)) return;
+  if (any_of(members, &Member::keeps_changes)) source.control->keep_for_histories(reader, members);
+  if (source.control->save_prune_point(reader, set)) return;
   // Someone has deleted the set's rows. If CD rows went meanwhile, the next cycle sees the gap.
   Transaction transaction(*source.connection);
-  for (const auto& [table, control] : source.control.enrol(reader, members)) {
-    if (!control.start) source.control.request_start(control.map_id);
-  }
-  source.control.save_prune_point(reader, set);
+  source.control->enrol_and_start(reader, members);
+  source.control->save_prune_point(reader, set);
   transaction.commit();
 }
 

@@ -27,6 +27,7 @@ struct CycleResult {
   Kind kind;
   std::string reason;  // for waiting
   bool recopied = false;
+  std::optional<std::string> held_by;  // why a current set is short of that all the same
 };
 
 // One set and its two ends, for the length of one cycle.

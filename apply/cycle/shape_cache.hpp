@@ -18,8 +18,10 @@ class ShapeCache {
   bool take_first_use() { return std::exchange(first_use_, false); }
 
   // The parked members whose CD rows have been released.
-  std::vector<TableName>& released() { return released_; }
+  std::vector<MemberId>& released() { return released_; }
 
+  // The register's level at which the set's rules were last followed.
+  std::optional<int64_t>& rules_level() { return rules_level_; }
   // Sends a tracer, once a second at most, unless the last one is still on its way.
   void nudge_capture(Source& source);
 
@@ -33,7 +35,8 @@ class ShapeCache {
   std::optional<std::string> tracer_;
   std::optional<Position> final_position_;
   bool first_use_ = true;
-  std::vector<TableName> released_;
+  std::optional<int64_t> rules_level_;
+  std::vector<MemberId> released_;
 
   struct TargetEntry {
     TableShape shape;
@@ -43,7 +46,7 @@ class ShapeCache {
   };
 
   std::map<int, std::pair<int, std::vector<RegisteredColumn>>> columns_;  // with their shape level
-  std::map<TableName, TargetEntry> tables_;
+  std::map<MemberId, TargetEntry> tables_;
 };
 
 }  // namespace synchpoint::apply

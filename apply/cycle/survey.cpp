@@ -1,4 +1,6 @@
 #include "apply/cycle/survey.hpp"
+#include "apply/member/member_error.hpp"
+#include "apply/view/view_registration.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -8,15 +10,25 @@ constexpr int kCommitsInSight = 2000;
 }  // namespace
 
 Survey survey_source(Source& source, const SubscriptionSet& set) {
-  Survey survey{source.control.progress(), read_register(*source.connection)};
+  Survey survey{source.control->progress(), source.control->registrations()};
+  survey.source = &source;
   if (set.synchpoint)
-    survey.commits = source.control.commits_from(*set.synchpoint, kCommitsInSight);
-  if (set.load_tracer) survey.tracer = source.control.tracer(*set.load_tracer);
+    survey.commits = source.control->commits_from(*set.synchpoint, kCommitsInSight);
+  if (set.load_tracer) survey.tracer = source.control->tracer(*set.load_tracer);
   return survey;
 }
 
 Registration* Survey::registration_of(const Member& member) {
   if (member.refresh_only) return nullptr;
+  if (!member.view_tables.empty()) {
+    if (views.contains(member.source)) return &views.at(member.source);
+    try {
+      return &views.emplace(member.source, describe_view(*source, registrations, member.source))
+                  .first->second;
+    } catch (const UsageError& error) {
+      throw MemberError(member.target, error.what());
+    }
+  }
   const auto by_id = registrations.find(member.registration_id);
   if (by_id != registrations.end() && member.shape_level != 0) return &by_id->second;
   if (const Registration* by_name = find_registration(registrations, member.source)) {
@@ -26,6 +38,7 @@ Registration* Survey::registration_of(const Member& member) {
 }
 
 Position resume_point(const SubscriptionSet& set, const Member& member) {
+  if (member.recorded_synchpoint) return *member.recorded_synchpoint;
   const Position loaded = member.load_synchpoint.value_or(Position());
   return member.state == MemberState::Staged ? loaded
                                              : std::max(loaded, set.synchpoint.value_or(loaded));
@@ -37,7 +50,7 @@ std::optional<RefreshReason> Survey::reason_to_refresh(const SubscriptionSet& se
   const auto gap = [](const char* cause) {
     return RefreshReason{std::string("there is a gap: ") + cause, true};
   };
-  if (member.wants_reload()) return std::nullopt;
+  if (member.wants_reload() || !member.form.complete) return std::nullopt;
   if (set.source_epoch != progress.epoch) return gap("Capture was cold started");
   if (registration.id != member.registration_id)
     return RefreshReason{"its table was registered anew"};
@@ -46,13 +59,18 @@ std::optional<RefreshReason> Survey::reason_to_refresh(const SubscriptionSet& se
   if (member.state == MemberState::Loaded && member.stage_kind)
     return RefreshReason{"its staged copy was never shown"};
   if (registration.state == RegistrationState::Inactive)
-    return gap("its capture was stopped by CAPSTOP");
+    return gap(registration.ccd ? "its CCD was parked" : "its capture was stopped by CAPSTOP");
+  if (registration.view && registration.shape_level != member.shape_level)
+    return RefreshReason{"its view has changed"};
+  if (registration.reload_level != member.reload_level)
+    return RefreshReason{"the CCD that it reads was refreshed", true};
   if (registration.reload_synchpoint > member.load_synchpoint) {
     // Unless its shape has changed too, Capture has only missed some changes.
     return RefreshReason{registration.reload_reason.value_or("Capture asks for it"),
                          registration.shape_level == member.shape_level};
   }
   if (registration.cd_old_synchpoint > resume_point(set, member)) {
+    if (registration.ccd) return gap("rows of the CCD that it needs were pruned");
     return gap(
         "CD rows that it needs were pruned (it outlived retention_limit, or the "
         "target was restored from a backup)");
@@ -85,7 +103,7 @@ std::optional<std::string> lineage_break(Source& source, const Reader& reader,
 
   // The commit at a set's prune point is never pruned, so it is the target that went back. And a
   // tracer that the source remembers sending was only deleted.
-  const auto point = source.control.prune_point(reader);
+  const auto point = source.control->prune_point(reader);
   const bool target_went_back = point && point->synchpoint > set.synchpoint;
   if (target_went_back || (!pruned && point && point->load_tracer == set.load_tracer))
     return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "apply/cycle/set_in_hand.hpp"
 
 namespace synchpoint::apply {
@@ -15,8 +16,11 @@ struct Survey {
   Registrations registrations;         // without their columns, until someone needs them
   std::vector<CaptureCommit> commits;  // from the set's synchpoint on
   TracerState tracer;                  // the set's load tracer
+  Source* source = nullptr;
+  std::map<TableName, Registration> views;  // as far as they were asked for
+  std::optional<std::string> snapshot;      // if a member reads live tables in it
 
-  // Null if the member's table is not registered.
+  // Null if the member's table is not registered. Throws MemberError for a view that cannot serve.
   Registration* registration_of(const Member& member);
   // Why a member that is loaded, or staged, cannot go on from where it is.
   std::optional<RefreshReason> reason_to_refresh(const SubscriptionSet& set, const Member& member,

@@ -61,9 +61,9 @@ std::optional<Position> end_of(Source& source, const Event& event, Position from
   if (!event.end_of_period) return event.end_synchpoint ? end : captured;
 
   const Position limit = end.value_or(captured);
-  if (const auto later = source.control.first_after(from, limit, *event.end_of_period))
+  if (const auto later = source.control->first_after(from, limit, *event.end_of_period))
     return later->previous();
-  const std::vector<CaptureCommit> latest = source.control.commits_from(captured, 1);
+  const std::vector<CaptureCommit> latest = source.control->commits_from(captured, 1);
   return !latest.empty() && latest.front().synchtime > *event.end_of_period ? limit : end;
 }
 

@@ -1,5 +1,6 @@
 #include "apply/define/column_flags.hpp"
 
+#include "apply/define/key_flags.hpp"
 #include "apply/member/expression.hpp"
 #include "apply/member/mapping.hpp"
 #include "common/ranges.hpp"
@@ -7,7 +8,8 @@
 namespace synchpoint::apply {
 namespace {
 
-void exclude_column(Source& source, const std::string& typed, std::vector<MemberPlan>& plans) {
+void exclude_column(Source& source, const std::string& typed, bool has_other_key,
+                    std::vector<MemberPlan>& plans) {
   std::vector<TypedName> parts = parse_names(typed, '.');
   if (parts.size() < 2) throw UsageError("--exclude-column takes TABLE.COLUMN, not '{}'", typed);
   const TypedName column = parts.back();
@@ -27,9 +29,10 @@ void exclude_column(Source& source, const std::string& typed, std::vector<Member
     throw UsageError("{} has no column {}.{}", to_string(table), column.text,
                      suggestion(column.text, map_to(names, spell)));
   }
-  if (contains(plan.registration.key(), *name)) {
-    throw UsageError("{} is in the key of {}, so it cannot be left out", spell(*name),
-                     to_string(table));
+  if (contains(plan.registration.key(), *name) && !has_other_key &&
+      plan.member.key_origin == KeyOrigin::Source) {
+    throw UsageError("{} is in the key of {}, so it cannot be left out, unless --key names another",
+                     spell(*name), to_string(table));
   }
   std::erase_if(plan.mapping,
                 [name](const MappedColumn& mapped) { return mapped.source_name == *name; });
@@ -54,9 +57,10 @@ std::pair<TypedName, std::string> parse_column_flag(const std::string& typed) {
   return {parse_names(std::string(typed.begin(), equals), '\0').front(), expression};
 }
 
-void set_column(Source& source, const std::string& typed, MemberPlan& plan) {
+void set_column(const std::string& typed, MemberPlan& plan) {
   const auto [typed_name, expression] = parse_column_flag(typed);
-  const Mapping defaults = default_mapping(plan.member, plan.registration);
+  const Mapping defaults =
+      plan.member.form.is_aggregate() ? Mapping() : default_mapping(plan.member, plan.registration);
   Strings known = map_to(plan.mapping, &MappedColumn::target_name);
   for (const MappedColumn& mapped : defaults) known.push_back(mapped.target_name);
   const std::string* known_name = resolve_name(typed_name, known);
@@ -68,22 +72,36 @@ void set_column(Source& source, const std::string& typed, MemberPlan& plan) {
     mapped = &plan.mapping.emplace_back(original != nullptr ? *original
                                                             : MappedColumn{.target_name = name});
   }
-  if (mapped->dropped) *mapped = {.target_name = name};
-  mapped->expression = expression;
-  examine_expression(source, plan.registration, *mapped);
+  if (is_own_to_kind(plan.member, *mapped)) {
+    throw UsageError("{} fills the column {} itself. Give --column another name.",
+                     to_flags(plan.member.form), name);
+  }
+  if (mapped->dropped || mapped->before_image) *mapped = {.target_name = name};
+  if (std::exchange(mapped->expression, expression) == expression) return;
+  const MappedColumn* original = find_by(defaults, &MappedColumn::column_id, mapped->column_id);
+  mapped->type = mapped->is_plain() && original != nullptr ? original->type : ColumnType();
+  mapped->comparable = true;
 }
 
 }  // namespace
 
-void apply_column_flags(Source& source, const TableRequest& request,
+void apply_column_flags(Source& source, const TableRequest& request, const KindRequest& kind,
                         std::vector<MemberPlan>& plans) {
-  for (const std::string& typed : request.excluded_columns) exclude_column(source, typed, plans);
-  for (const std::string& typed : request.columns) set_column(source, typed, plans.front());
+  for (const std::string& typed : request.excluded_columns)
+    exclude_column(source, typed, kind.key.has_value(), plans);
+  for (const std::string& typed : request.columns) set_column(typed, plans.front());
   for (MemberPlan& plan : plans) {
-    if (request.filter) {
-      examine_filter(source, plan.registration, *request.filter);
-      plan.refiltered = std::exchange(plan.member.filter, request.filter) != request.filter;
+    Member& member = plan.member;
+    for (const auto& [stored, given] : {std::pair{&member.filter, &request.filter},
+                                        {&member.change_filter, &kind.change_filter},
+                                        {&member.target_filter, &kind.target_filter}}) {
+      if (*given && std::exchange(*stored, *given) != *given) plan.refiltered = true;
     }
+    if (kind.uow_columns) add_uow_columns(plan.mapping);
+    if (kind.group_by) choose_groups(*kind.group_by, plan);
+    if (kind.key) choose_key(source, *kind.key, plan);
+    examine_filters(source, plan.registration, member);
+    examine_expressions(source, plan.registration, member, plan.mapping);
     if (plan.mapping.empty())
       throw UsageError("no column of {} is left", to_string(plan.registration.source));
   }

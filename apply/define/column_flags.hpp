@@ -4,8 +4,9 @@
 
 namespace synchpoint::apply {
 
-// Applies --exclude-column, --column and --where to the plans. Throws UsageError.
-void apply_column_flags(Source& source, const TableRequest& request,
+// Applies the flags that choose columns and rows to the plans, and has the source examine the
+// result. Throws UsageError.
+void apply_column_flags(Source& source, const TableRequest& request, const KindRequest& kind,
                         std::vector<MemberPlan>& plans);
 
 }  // namespace synchpoint::apply

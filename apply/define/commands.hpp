@@ -17,7 +17,8 @@ void unsubscribe(const SetChoice& choice, bool force);
 
 // Leaves the members out of cycles, and lets their CD rows be pruned.
 void park(const SetChoice& choice);
-// Flags those of them that are parked for a refresh.
-void resume(const SetChoice& choice);
+// Brings back those of them that are parked: with a refresh, unless they keep changes. With
+// `accepts_gaps` it also lets those go on that have lost some.
+void resume(const SetChoice& choice, bool accepts_gaps);
 
 }  // namespace synchpoint::apply

@@ -12,15 +12,13 @@ struct MemberPlan {
   Mapping mapping;
   std::optional<Mapping> old_mapping;  // if the set has this member already
   bool create_table = false;
+  bool erase_rows = false;  // which its kind of target would otherwise keep
   bool refiltered = false;
   Strings warnings;
 
   bool is_new() const { return !old_mapping; }
   bool remapped() const { return old_mapping && (refiltered || *old_mapping != mapping); }
 };
-
-// The registrations that the request selects, with their columns.
-std::vector<Registration> select_registrations(Source& source, const TableRequest& request);
 
 // Checks the request against both ends, and changes nothing. `others` are the target's members, by
 // set. Throws UsageError.
@@ -29,7 +27,6 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
                                      const std::vector<Registration>& registrations,
                                      const std::map<std::string, std::vector<Member>>& others);
 
-// Throws UsageError unless the existing target table can take the member; adds warnings.
-void check_target_table(Target& target, MemberPlan& plan);
+bool is_same_database(Source& source, Target& target);
 
 }  // namespace synchpoint::apply

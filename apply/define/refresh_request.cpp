@@ -1,10 +1,13 @@
 #include "apply/define/refresh_request.hpp"
 
+#include "apply/ccd/registration.hpp"
+#include "apply/control/history_notes.hpp"
 #include "apply/cycle/survey.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/mend.hpp"
 #include "apply/write/foreign_keys.hpp"
+#include "common/control/layout.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
 
@@ -12,7 +15,7 @@ namespace synchpoint::apply {
 namespace {
 
 bool has_key(const ChosenSet& found, const Member& member) {
-  return any_of(found.target.control.mapping(found.set.name, member.target), &MappedColumn::is_key);
+  return any_of(found.target.control.mapping(found.set.name, member.id()), &MappedColumn::is_key);
 }
 
 template <typename Check>
@@ -38,7 +41,7 @@ class Order {
       : choice_(choice),
         request_(request),
         found_(choice),
-        source_(source_address(found_.set, choice.source), source_use(found_.set)),
+        source_(found_.set, choice.source),
         next_(found_.set) {}
 
   std::vector<TableName> place() {
@@ -58,6 +61,7 @@ class Order {
     for (Member& member : found_.chosen) {
       if (source_is_new_) member.shape_level = 0;
       if (member.state == MemberState::Parked) continue;
+      if (is_left_out(member)) continue;
       member.owns_rows = member.owns_rows || request_.mode != RefreshMode::LogOnly;
       if (member.state == MemberState::Dropped && !is_registered_again(member)) continue;
       flag(member);
@@ -75,6 +79,7 @@ class Order {
  private:
   void examine_source() {
     const std::string& address = source_.connection->address().label();
+    if (source_.is_feed()) find_feed();
     Transaction snapshot(*source_.connection, Access::Snapshot);
     survey_ = survey_source(source_, found_.set);
     const auto broken =
@@ -102,6 +107,44 @@ class Order {
     next_.load_tracer.reset();
   }
 
+  // Its CCDs may be fed by another set now, or be those of another database.
+  void find_feed() {
+    if (!open_control_tables(*source_.connection, Side::Source)) return;
+    const Registrations ccds = read_ccd_register(*source_.connection);
+    for (const Member& member : found_.chosen) {
+      const Registration* found =
+          member.refresh_only ? nullptr : find_registration(ccds, member.source);
+      if (found != nullptr) return source_.put_to({true, found->ccd.value().feed});
+    }
+  }
+
+  // Only a copy can be compared with its source, or refreshed in part.
+  bool is_left_out(const Member& member) const {
+    const bool is_standard = request_.mode == RefreshMode::Standard && !request_.has_subset();
+    if (member.can_be_mended() || is_standard || source_is_new_) return false;
+    const std::string reason =
+        to_string(member.target) + " can be refreshed only as a whole, with --mode standard";
+    if (!choice_.tables.empty() || found_.chosen.size() == 1) throw UsageError("{}", reason);
+    log::warning("{}, so it is left out", reason);
+    return true;
+  }
+
+  // The new source's positions have nothing to do with those that the member has recorded.
+  void begin_anew(Member& member) {
+    Connection& target = *found_.target.connection;
+    if (member.recorded_synchpoint) {
+      add_note(target, next_.name, member.id(),
+               {HistoryNote::Type::Gap,
+                "its source was replaced, or went backwards; positions may repeat from here on",
+                member.recorded_synchpoint});
+    }
+    member.recorded_synchpoint = member.accepted_synchpoint = std::nullopt;
+    withdraw_ccd(target, member);
+    const bool stays_a_source =
+        member.ccd_registration && member.form.complete && member.form.condensed;
+    member.ccd_registration = stays_a_source ? std::optional(new_ccd_id()) : std::nullopt;
+  }
+
   bool is_registered_again(const Member& member) {
     const Registration* registration = survey_.registration_of(member);
     return registration != nullptr && registration->state != RegistrationState::Dropped;
@@ -115,7 +158,7 @@ class Order {
       return request_.has_subset() || keeps_log(request_.mode);
     return request_.has_subset() || member.refresh_only || !found_.set.timing.is_continuous() ||
            foreign_keys_.tie(member.target) ||
-           !is_comparable(found_.target.control.mapping(found_.set.name, member.target));
+           !is_comparable(found_.target.control.mapping(found_.set.name, member.id()));
   }
 
   bool can_be_mended(const Member& member) {
@@ -164,12 +207,13 @@ class Order {
   }
 
   void flag(Member& member) {
-    if (request_.mode != RefreshMode::Standard && !has_key(found_, member)) {
+    if (request_.mode != RefreshMode::Standard && member.can_be_mended() &&
+        !has_key(found_, member)) {
       throw UsageError("{}{}.", needs_a_key(member.source),
                        choice_.tables.empty() ? ", and name the other tables here" : "");
     }
     forget_log_table(found_.target, member);
-    if (prefers_mend(member) && can_be_mended(member)) {
+    if (member.can_be_mended() && prefers_mend(member) && can_be_mended(member)) {
       const Member before = member;
       member.end_refresh(MemberState::NeedsRefresh);
       member.refresh_mode = request_.mode;
@@ -199,10 +243,14 @@ class Order {
 
   void store() {
     Target& target = found_.target;
+    // Its starts would be taken for those of the changes that it keeps.
+    if (source_is_new_ && any_of(found_.chosen, &Member::keeps_changes))
+      source_.control->withdraw(target.reader(found_.set));
     Transaction transaction(*target.connection);
     target.control.fence(found_.set);
     target.control.save_source(next_);
     for (Member& member : found_.chosen) {
+      if (source_is_new_) begin_anew(member);
       if (request_.subset) target.control.save_choices(next_.name, member);
       target.control.save_member(next_.name, member);
     }
@@ -241,7 +289,7 @@ void order_repair(const SetChoice& choice, const std::vector<TableName>& targets
   found.target.control.fence(found.set);
   for (Member& member : found.chosen) {
     if (!contains(targets, member.target) || member.state != MemberState::Loaded) continue;
-    if (has_key(found, member)) {
+    if (member.can_be_mended() && has_key(found, member)) {
       member.state = MemberState::NeedsRefresh;
       member.refresh_mode = RefreshMode::Differential;
     } else {

@@ -23,6 +23,17 @@ struct TableRequest {
   std::vector<Preset> presets;  // in place of the selection
 };
 
+// What kind of target the user wants. Whatever is not given stays as a member has it.
+struct KindRequest {
+  std::optional<Form> form;
+  bool uow_columns = false;
+  bool before_images = false;
+  std::optional<std::string> key;
+  std::optional<std::string> group_by;
+  std::optional<std::string> change_filter;
+  std::optional<std::string> target_filter;
+};
+
 // What `subscribe` was asked for.
 struct SubscribeRequest {
   Address source;
@@ -42,6 +53,8 @@ struct SubscribeRequest {
   std::optional<std::string> target_schema;
   std::string target_prefix;
   bool lowercase_names = false;
+  KindRequest kind;
+  bool allow_expiry = false;
 };
 
 }  // namespace synchpoint::apply

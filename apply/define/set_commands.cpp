@@ -1,5 +1,8 @@
+#include "apply/ccd/registration.hpp"
+#include "apply/cycle/history_gap.hpp"
 #include "apply/cycle/parking.hpp"
 #include "apply/define/commands.hpp"
+#include "apply/define/rules.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/stages.hpp"
 #include "common/db/transaction.hpp"
@@ -13,7 +16,7 @@ std::optional<Source> reach_source(const SetChoice& choice, const SubscriptionSe
                                    bool force) {
   if (!set.has_captured_member) return std::nullopt;
   try {
-    return Source(source_address(set, choice.source));
+    return Source(set, choice.source);
   } catch (const Error& error) {
     if (!force)
       throw Error(error.code(),
@@ -27,20 +30,30 @@ std::optional<Source> reach_source(const SetChoice& choice, const SubscriptionSe
 void update_prune_rows(const SetChoice& choice, ChosenSet& found) {
   if (!found.set.has_captured_member) return;
   try {
-    Source source(source_address(found.set, choice.source));
-    if (source.control.progress().source_id != found.set.source_id) {
+    Source source(found.set, choice.source);
+    if (source.control->progress().source_id != found.set.source_id) {
       throw Failure("{} is not its source", source.connection->address().label());
     }
     Transaction transaction(*source.connection);
-    const auto rows = source.control.enrol(found.target.reader(found.set),
-                                           found.target.control.members(found.set.name));
-    for (const auto& [table, row] : rows) {
-      if (!row.start && !row.start_requested) source.control.request_start(row.map_id);
-    }
+    source.control->enrol_and_start(found.target.reader(found.set),
+                                    found.target.control.members(found.set.name));
     transaction.commit();
   } catch (const Error& error) {
     log::warning("the source learns of this in the set's next cycle: {}", error.what());
   }
+}
+
+// Returns the news.
+std::string bring_back(Target& target, const std::string& set_name, Member& member) {
+  const bool has_place = member.recorded_synchpoint && member.load_synchpoint && !member.stage_kind;
+  if (has_place) {
+    member.end_refresh(MemberState::Loaded);
+  } else {
+    member.flag_for_reload();
+  }
+  target.control.save_member(set_name, member);
+  return fmt::format("set {}: resumed {}, {}\n", set_name, to_string(member.target),
+                     has_place ? "from where it was parked" : "and flagged it for a refresh");
 }
 
 }  // namespace
@@ -51,31 +64,37 @@ void unsubscribe(const SetChoice& choice, bool force) {
   const std::string& name = found.set.name;
   std::optional<Source> source = reach_source(choice, found.set, force);
   for (Member& member : found.chosen) {
-    drop_stage(target, name, member.target);
+    drop_stage(target, name, member.id());
     forget_log_table(target, member);
   }
 
   // The source first: a set that outlives its prune rows writes them again, or sees its gap.
   Transaction transaction(*target.connection);
   target.control.fence(found.set);
-  for (const Member& member : found.chosen) target.control.remove_member(name, member.target);
+  for (const Member& member : found.chosen) {
+    target.control.remove_member(name, member.id());
+    withdraw_ccd(*target.connection, member);
+    exclude_from_rules(target, name, member.source);
+  }
   const bool reads_changes = any_of(found.others, std::not_fn(&Member::refresh_only));
   if (found.others.empty()) {
     target.control.remove_set(name);
   } else if (!reads_changes) {
     target.control.save_source({.name = name, .source_address = found.set.source_address});
   }
-  if (source) {
+  const auto release_source = [&, reader = target.reader(found.set)] {
     Transaction at_source(*source->connection);
-    const Reader reader = target.reader(found.set);
     if (reads_changes) {
-      source->control.enrol(reader, found.others);
+      source->control->enrol(reader, found.others);
     } else {
-      source->control.withdraw(reader);
+      source->control->withdraw(reader);
     }
     at_source.commit();
-  }
+  };
+  if (source && !source->is_feed()) release_source();
   transaction.commit();
+  // A CCD may be in the target's own file, which has one writer.
+  if (source && source->is_feed()) release_source();
   for (const Member& member : found.chosen) {
     fmt::print("set {}: unsubscribed {}; the table stays\n", name, to_string(member.target));
   }
@@ -90,33 +109,47 @@ void park(const SetChoice& choice) {
   for (Member& member : found.chosen) park_member(target, name, member);
   transaction.commit();
   for (const Member& member : found.chosen) {
-    drop_stage(target, name, member.target);
+    drop_stage(target, name, member.id());
     fmt::print("set {}: parked {}\n", name, to_string(member.target));
   }
   update_prune_rows(choice, found);
 }
 
-void resume(const SetChoice& choice) {
+void resume(const SetChoice& choice, bool accepts_gaps) {
   ChosenSet found(choice);
   Target& target = found.target;
   const std::string& name = found.set.name;
-  std::erase_if(found.chosen,
-                [](const Member& member) { return member.state != MemberState::Parked; });
-  if (found.chosen.empty()) {
-    fmt::print("set {}: nothing to resume\n", name);
-    return;
+  std::optional<Source> source;
+  Survey survey;
+  if (accepts_gaps && found.set.has_captured_member) {
+    source.emplace(found.set, choice.source);
+    const Transaction snapshot(*source->connection, Access::Snapshot);
+    survey = survey_source(*source, found.set);
+    SetInHand hand{*source, target, found.set};
+    require_lineage(hand, survey);
   }
+  found.set.status = SetStatus::Succeeded;
+  std::string results;
   Transaction transaction(*target.connection);
   target.control.fence(found.set);
   for (Member& member : found.chosen) {
-    member.flag_for_reload();
-    target.control.save_member(name, member);
+    if (member.state == MemberState::Parked) results += bring_back(target, name, member);
+    const Registration* registration =
+        source && member.recorded_synchpoint ? survey.registration_of(member) : nullptr;
+    const auto gap = registration != nullptr ? gap_of(member, *registration) : std::nullopt;
+    if (!gap) continue;
+    accept_gap(target, found.set, member, *registration, *gap);
+    results += fmt::format("set {}: {}: recorded that {}\n", name, to_string(member.target),
+                           gap->describe());
   }
+  if (results.empty()) {
+    fmt::print("set {}: nothing to resume{}\n", name, accepts_gaps ? ", and no gap" : "");
+    return;
+  }
+  // So that a daemon looks at it even if the source is idle.
+  target.control.save_status(name, SetStatus::MoreToDo);
   transaction.commit();
-  for (const Member& member : found.chosen) {
-    fmt::print("set {}: resumed {}, and flagged it for a refresh\n", name,
-               to_string(member.target));
-  }
+  fmt::print("{}", results);
   update_prune_rows(choice, found);
 }
 

@@ -1,9 +1,12 @@
 #include "apply/engine/endpoints.hpp"
 
+#include "apply/ccd/feed_control.hpp"
+#include "apply/mariadb/source.hpp"
 #include "apply/mariadb/target.hpp"
 #include "apply/mariadb/types.hpp"
 #include "apply/postgresql/source.hpp"
 #include "apply/postgresql/target.hpp"
+#include "apply/sqlite/source.hpp"
 #include "apply/sqlite/target.hpp"
 #include "common/control/layout.hpp"
 #include "common/log.hpp"
@@ -20,23 +23,54 @@ std::unique_ptr<TargetEngine> target_engine(Connection& target) {
   return sqlite_target(target);
 }
 
+std::unique_ptr<SourceEngine> source_engine(Connection& source) {
+  switch (source.dialect().engine()) {
+    case Engine::Postgresql: return postgresql_source(source);
+    case Engine::Mariadb: return mariadb_source(source);
+    case Engine::Sqlite: break;
+  }
+  return sqlite_source(source);
+}
+
 }  // namespace
 
-Source::Source(const Address& address, SourceUse use)
-    : connection(connect_source(address)),
-      engine(postgresql_source(*connection)),
-      control(*connection) {
+SourceUse source_use(const SubscriptionSet& set) {
+  return {set.has_captured_member, set.source_id.starts_with(kFeedPrefix) ? set.source_id : ""};
+}
+
+Source::Source(const Address& address, const SourceUse& wanted)
+    : connection(wanted == SourceUse() ? connect_source(address) : connect_to_read(address)),
+      engine(source_engine(*connection)) {
+  put_to(wanted);
+}
+
+Source::Source(const SubscriptionSet& set, const std::optional<Address>& given)
+    : Source(given ? *given : Address(set.source_address), source_use(set)) {}
+
+void Source::put_to(const SourceUse& wanted) {
+  use = wanted;
   try {
-    if (use == SourceUse::Changes) require_source_tables(*connection);
+    control = is_feed() ? feed_control(*connection, use.feed) : capture_control(*connection);
+    if (use.changes && !is_feed()) require_source_tables(*connection);
   } catch (const DatabaseError& error) {
     if (error.fault() != Fault::Denied) throw;
-    throw UsageError("{}: {}. {}", address.label(), error.what(), engine->how_to_grant_rights());
+    throw UsageError("{}: {}. {}", connection->address().label(), error.what(),
+                     engine->how_to_grant_rights());
   }
 }
 
+void Source::read_columns_of(Registration& registration) const {
+  if (!registration.view) registration.columns = read_columns(*connection, registration.id);
+}
+
+std::string Source::unseen_by(const std::string& snapshot) const {
+  if (!is_feed()) return engine->unseen_by(snapshot);
+  return fmt::format("ibmsnap_commitseq > {}", parse_integer(snapshot).value_or(0));
+}
+
 std::optional<Position> Source::final_position(const std::vector<TableName>& tables) const {
-  if (control.capture_is_running() || !engine->is_captured_to_the_end(tables)) return std::nullopt;
-  return control.progress().synchpoint;
+  if (control->capture_is_running() || !engine->is_captured_to_the_end(tables)) return std::nullopt;
+  return control->progress().synchpoint;
 }
 
 Target::Target(const Address& address, IfMissing if_missing)
@@ -51,7 +85,8 @@ void Target::require_control_tables() const {
 }
 
 Reader Target::reader(const SubscriptionSet& set) const {
-  return {control.target_id(), connection->address().label(), set.qualifier, set.name};
+  return {control.target_id(), connection->address().label(), set.qualifier, set.name,
+          set.allow_expiry};
 }
 
 std::unique_ptr<Lock> Target::try_lock_set(const std::string& set_name) const {
@@ -80,10 +115,6 @@ std::vector<SchemaStyle> schema_styles() {
           {"mariadb", "SET NAMES utf8mb4, sql_mode = 'ANSI_QUOTES';\n", for_mariadb,
            kMariadbTableOptions, false},
           {"sqlite", "", sqlite_declarations, "", false}};
-}
-
-Address source_address(const SubscriptionSet& set, const std::optional<Address>& given) {
-  return given ? *given : Address(set.source_address);
 }
 
 }  // namespace synchpoint::apply

@@ -9,18 +9,31 @@
 
 namespace synchpoint::apply {
 
-enum class SourceUse {
-  Changes,  // needs Capture's control tables, and throws UsageError without them
-  Rows,
+// What a set reads at its source.
+struct SourceUse {
+  bool changes =
+      true;          // from Capture, whose control tables must then be there; otherwise only rows
+  std::string feed;  // the CCDs that stand in for Capture, if any do
+
+  static SourceUse rows() { return {false}; }
+  auto operator<=>(const SourceUse&) const = default;
 };
 
-inline SourceUse source_use(const SubscriptionSet& set) {
-  return set.has_captured_member ? SourceUse::Changes : SourceUse::Rows;
-}
+SourceUse source_use(const SubscriptionSet& set);
 
 // A connection to a source, with its engine and control tables.
 struct Source {
-  explicit Source(const Address& address, SourceUse use = SourceUse::Changes);
+  explicit Source(const Address& address, const SourceUse& wanted = {});
+  // As the set reads it, at the address that it remembers unless the user gave another.
+  Source(const SubscriptionSet& set, const std::optional<Address>& given);
+
+  // Throws UsageError if the source cannot serve so.
+  void put_to(const SourceUse& wanted);
+  bool is_feed() const { return !use.feed.empty(); }
+  // Those of a view are there from the start.
+  void read_columns_of(Registration& registration) const;
+  // A condition on a change's UOW row, or CCD row: the snapshot did not see its transaction.
+  std::string unseen_by(const std::string& snapshot) const;
 
   // With no Capture running, a position after which it has nothing to add for these tables; if it
   // can be sure of that. Not within a transaction.
@@ -28,7 +41,8 @@ struct Source {
 
   std::unique_ptr<Connection> connection;
   std::unique_ptr<SourceEngine> engine;
-  SourceControl control;
+  SourceUse use;
+  std::unique_ptr<SourceControl> control;
   Timestamp connected = current_time();
 };
 
@@ -58,8 +72,5 @@ struct SchemaStyle {
 };
 
 std::vector<SchemaStyle> schema_styles();
-
-// The address that the set remembers, unless the user gave another.
-Address source_address(const SubscriptionSet& set, const std::optional<Address>& given);
 
 }  // namespace synchpoint::apply

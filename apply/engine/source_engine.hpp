@@ -28,6 +28,11 @@ class SourceEngine {
   virtual std::string how_to_grant_rights() = 0;
   // The tables and views that a refresh-only member can read, and the shape of one.
   virtual std::vector<TableName> readable_tables() = 0;
+  virtual std::vector<TableName> views() = 0;
+  // The query of one of those, as the server spells it. Empty if there is no such view.
+  virtual std::optional<std::string> view_definition(const TableName& view) = 0;
+  // The table that such a query means by a name; empty unless it gives just that table's own rows.
+  virtual std::optional<TableName> resolve_table(const std::string& spelt, bool only) = 0;
   virtual std::optional<TableShape> describe(const TableName& table) = 0;
   virtual std::vector<ForeignKey> foreign_keys() = 0;
   // The planner's guess.
@@ -38,10 +43,18 @@ class SourceEngine {
   // Those that these columns need, the ones that others build on first.
   virtual std::vector<TypeDefinition> type_definitions(const TableName& table,
                                                        const std::vector<int>& column_ids) = 0;
-  // Throws DatabaseError with the server's reason unless this is an expression over the table's
-  // columns in one row.
-  virtual ExpressionFacts examine_expression(const TableShape& table,
-                                             const std::string& expression) = 0;
+  // Throws DatabaseError with the server's reason unless this is an expression over one of the
+  // `rows`, which follow FROM; or, with `groups`, over a group of them.
+  virtual ExpressionFacts examine_expression(const std::string& rows, const std::string& expression,
+                                             const std::optional<Strings>& groups) = 0;
+
+  // Whether a subquery after FROM can refer to the row of an outer query.
+  virtual bool has_lateral_rows() const = 0;
+  // The expression as a value of that type; and one of that type as text in the common form.
+  virtual std::string typed(const std::string& expression, const ColumnType& type) const = 0;
+  virtual std::string as_text(const std::string& expression, const ColumnType& type) const = 0;
+  // A condition that two values which are not NULL are spelt differently.
+  virtual std::string differ(const std::string& one, const std::string& other) const = 0;
 
   // For the rest of the transaction, CD tables are read along their keys.
   virtual void prepare_to_read_changes() = 0;
@@ -54,6 +67,7 @@ class SourceEngine {
   // snapshot, and returns that.
   virtual std::string take_snapshot(const std::vector<TableName>& tables) = 0;
   // A name by which the first statement of another connection's transaction can take it over.
+  // Empty if the engine has no such means.
   virtual std::string share_snapshot() = 0;
   // Throws Fault::Contention if reading one of the tables would have to wait.
   virtual void join_snapshot(const std::string& name, const std::vector<TableName>& tables) = 0;

@@ -6,10 +6,31 @@
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
+namespace {
+
+std::string assignments(WrittenColumns columns) {
+  return join(columns, ", ",
+              [](const WrittenColumn& written) { return quote(written.column.name) + " = ?"; });
+}
+
+}  // namespace
+
+std::string full_declaration(const ColumnType& type) {
+  return type.collation.empty() ? type.declaration
+                                : type.declaration + " COLLATE " + type.collation;
+}
 
 std::string same_key(const Strings& key, std::string_view other) {
   return join(key, " AND ",
               [other](auto& name) { return fmt::format("t.{0} = {1}.{0}", quote(name), other); });
+}
+
+std::string on_conflict_update(WrittenColumns columns, size_t key_width) {
+  const auto name_of = [](const WrittenColumn& written) { return quote(written.column.name); };
+  return fmt::format(
+      " ON CONFLICT ({}) DO UPDATE SET {}", join(columns.first(key_width), ", ", name_of),
+      join(columns.subspan(key_width), ", ",
+           [&](auto& written) { return fmt::format("{0} = excluded.{0}", name_of(written)); }));
 }
 
 std::string rows_where(const std::string& rows, const std::optional<std::string>& condition) {
@@ -54,7 +75,7 @@ int64_t TargetEngine::execute_in_groups(const std::function<std::string(size_t)>
 int64_t TargetEngine::execute_for_keys(const std::string& statement, WrittenColumns key,
                                        const RowBatch& rows, size_t first_column) {
   const auto statement_for = [&](size_t count) {
-    return statement + " WHERE " + join(Strings(count, comparisons(key, "=")), " OR ");
+    return fmt::format("{} ({})", statement, join(Strings(count, comparisons(key, "=")), " OR "));
   };
   return execute_in_groups(statement_for, bindings_of(key), rows, first_column);
 }
@@ -79,23 +100,28 @@ void TargetEngine::rename_table(const TableName& from, const TableName& to) {
   target_.execute(fmt::format("ALTER TABLE {} RENAME TO {}", quote(from), quote(to)));
 }
 
-std::optional<std::string> TargetEngine::missing_rights(const TableShape& table) {
+std::optional<std::string> TargetEngine::missing_rights(const TableShape& table,
+                                                        bool only_inserts) {
   const auto written = std::find_if(table.columns.begin(), table.columns.end(),
                                     [](const Column& column) { return !column.generation; });
   const std::string column = quote(written->name);
+  Strings statements{fmt::format("INSERT INTO {} ({}) SELECT NULL FROM (SELECT 1) AS one",
+                                 quote(table.name), column)};
+  if (!only_inserts) {
+    statements.push_back("DELETE FROM " + quote(table.name));
+    statements.push_back(fmt::format("UPDATE {0} SET {1} = {1}", quote(table.name), column));
+  }
   try {
-    for (const std::string& statement :
-         {"DELETE FROM " + quote(table.name),
-          fmt::format("UPDATE {0} SET {1} = {1}", quote(table.name), column),
-          fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {0}", quote(table.name), column)}) {
-      target_.query("EXPLAIN " + statement + " WHERE 1 = 0");
+    for (const std::string& statement : statements) {
+      // EXPLAIN would need SELECT too.
+      target_.query((only_inserts ? "" : "EXPLAIN ") + statement + " WHERE 1 = 0");
     }
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     // Rights are checked first; what else these made-up statements meet is of no interest.
     if (error.fault() != Fault::Denied) return std::nullopt;
-    return fmt::format("{}. GRANT SELECT, INSERT, UPDATE and DELETE on it to Apply's user.",
-                       error.what());
+    return fmt::format("{}. GRANT {} on it to Apply's user.", error.what(),
+                       only_inserts ? "INSERT" : "SELECT, INSERT, UPDATE and DELETE");
   }
   return std::nullopt;
 }
@@ -104,17 +130,36 @@ std::string TargetEngine::own_rows(const TableShape& table) const { return quote
 
 int64_t TargetEngine::update_rows(const TableShape& table, WrittenColumns values,
                                   WrittenColumns key, const RowBatch& rows) {
-  const std::string assignments = join(values, ", ", [](const WrittenColumn& written) {
-    return quote(written.column.name) + " = ?";
-  });
-  return target_.execute_each(
-      fmt::format("UPDATE {} SET {} WHERE {}", own_rows(table), assignments, comparisons(key, "=")),
-      bindings_of(values, key), rows);
+  return target_.execute_each(fmt::format("UPDATE {} SET {} WHERE {}", own_rows(table),
+                                          assignments(values), comparisons(key, "=")),
+                              bindings_of(values, key), rows);
 }
 
-int64_t TargetEngine::delete_rows(const TableShape& table, WrittenColumns key,
-                                  const RowBatch& rows) {
-  return execute_for_keys("DELETE FROM " + own_rows(table), key, rows);
+BulkInsert TargetEngine::bulk_insert(const TableShape& table, WrittenColumns columns) const {
+  return {own_rows(table),
+          map_to(columns, [](auto& written) { return quote(written.column.name); }),
+          bindings_of(columns)};
+}
+
+void TargetEngine::upsert_rows(const TableShape& table, WrittenColumns columns, size_t key_width,
+                               const RowBatch& rows) {
+  BulkInsert upsert = bulk_insert(table, columns);
+  upsert.on_conflict = on_conflict_update(columns, key_width);
+  target_.insert(upsert, rows);
+}
+
+int64_t TargetEngine::delete_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
+                                  const std::optional<std::string>& condition) {
+  return execute_for_keys(
+      "DELETE FROM " + rows_where(own_rows(table), condition) + (condition ? " AND" : " WHERE"),
+      key, rows);
+}
+
+int64_t TargetEngine::update_where(const TableShape& table, WrittenColumns columns,
+                                   const RowBatch& values, const std::string& condition) {
+  return target_.execute_each(
+      fmt::format("UPDATE {} SET {} WHERE {}", own_rows(table), assignments(columns), condition),
+      bindings_of(columns), values);
 }
 
 int64_t TargetEngine::copy_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,

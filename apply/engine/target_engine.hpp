@@ -37,9 +37,13 @@ class Twin {
   virtual bool take_over() = 0;
 };
 
+// Of a target's column, with its collation.
+std::string full_declaration(const ColumnType& type);
 // "t.a = other.a AND t.b = other.b"
 std::string same_key(const Strings& key, std::string_view other);
 
+// The clause by which an INSERT updates the rows whose keys are there already.
+std::string on_conflict_update(WrittenColumns columns, size_t key_width);
 // `rows`, and a WHERE clause if there is a condition. That may be a user's, with OR or a comment.
 std::string rows_where(const std::string& rows, const std::optional<std::string>& condition);
 
@@ -86,6 +90,9 @@ class TargetEngine {
   // DDL.
   virtual bool ddl_is_transactional() const { return true; }
   virtual void create_schema(const std::string& /*name*/) {}
+  virtual bool has_user_types() const { return false; }
+  // Whether a column may round or cut a value to fit its declaration.
+  virtual bool has_typed_columns() const { return true; }
   // Creates those that are missing, and adds missing labels.
   virtual void provide_types(const std::vector<TypeDefinition>& /*types*/) {}
   virtual std::string_view table_options() const { return ""; }
@@ -105,8 +112,9 @@ class TargetEngine {
     return nullptr;
   }
 
-  // What this user lacks to write the table, with the statement that grants it.
-  virtual std::optional<std::string> missing_rights(const TableShape& table);
+  // What this user lacks to write the table, or only to add rows, with the statement that grants
+  // it.
+  virtual std::optional<std::string> missing_rights(const TableShape& table, bool only_inserts);
 
   // What the session could not turn off.
   virtual bool fires_triggers() const { return true; }
@@ -121,7 +129,15 @@ class TargetEngine {
   // `rows` hold the values, then the key. No key comes twice.
   virtual int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
                               const RowBatch& rows);
-  virtual int64_t delete_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows);
+  // `rows` begin with the key. One whose key is there already sets these columns of that row.
+  virtual void upsert_rows(const TableShape& table, WrittenColumns columns, size_t key_width,
+                           const RowBatch& rows);
+  // Of the rows with these keys, those that meet the condition.
+  virtual int64_t delete_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
+                              const std::optional<std::string>& condition);
+  // Gives the rows that meet the condition the values of the one row in `values`.
+  int64_t update_where(const TableShape& table, WrittenColumns columns, const RowBatch& values,
+                       const std::string& condition);
   // For each of `rows`, deletes one row that has the same values, NULLs included. The first
   // `indexed` columns are a key.
   virtual int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,
@@ -154,9 +170,10 @@ class TargetEngine {
   int64_t execute_in_groups(const std::function<std::string(size_t)>& statement_for,
                             const std::vector<Binding>& bindings, const RowBatch& rows,
                             size_t first_column = 0);
-  // The same for a statement that lacks only its WHERE clause.
+  // The same for a statement that ends with WHERE or AND.
   int64_t execute_for_keys(const std::string& statement, WrittenColumns key, const RowBatch& rows,
                            size_t first_column = 0);
+  BulkInsert bulk_insert(const TableShape& table, WrittenColumns columns) const;
 
  private:
   Connection& target_;

@@ -111,9 +111,7 @@ class MariadbTarget final : public TargetEngine {
   void allow_null(const TableShape& table, const Column& column) override {
     Column nullable = column;
     nullable.nullable = true;
-    const bool is_text = !column.type.collation.empty();
-    retype_column(table, nullable,
-                  column.type.declaration + (is_text ? " COLLATE " + column.type.collation : ""));
+    retype_column(table, nullable, full_declaration(column.type));
   }
 
   void drop_key(const TableShape& table, const std::optional<std::string>& index) override {
@@ -125,23 +123,27 @@ class MariadbTarget final : public TargetEngine {
   int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
                       const RowBatch& rows) override {
     const auto count = static_cast<int64_t>(rows.size());
-    const std::string touch =
-        fmt::format("UPDATE {0} SET {1} = {1}", own_rows(table), quote(key.front().column.name));
+    const std::string touch = fmt::format("UPDATE {0} SET {1} = {1} WHERE", own_rows(table),
+                                          quote(key.front().column.name));
     if (rows.size() < kFewRows || !upsert_equals_update(table, values, key) ||
         execute_for_keys(touch, key, rows, values.size()) != count) {
       return TargetEngine::update_rows(table, values, key, rows);
     }
-    BulkInsert upsert{own_rows(table), {}, bindings_of(values, key)};
-    for (const WrittenColumns columns : {values, key}) {
-      for (const WrittenColumn& written : columns)
-        upsert.columns.push_back(quote(written.column.name));
-    }
-    // The key too: a row that collides in another unique index then fails, and harms no other.
+    std::vector<WrittenColumn> columns(values.begin(), values.end());
+    columns.insert(columns.end(), key.begin(), key.end());
+    upsert_rows(table, columns, 0, rows);
+    return count;
+  }
+
+  // The key is set too: a row that is there, and collides in another unique index, then fails and
+  // harms no other.
+  void upsert_rows(const TableShape& table, WrittenColumns columns, size_t /*key_width*/,
+                   const RowBatch& rows) override {
+    BulkInsert upsert = bulk_insert(table, columns);
     upsert.on_conflict = " ON DUPLICATE KEY UPDATE " + join(upsert.columns, ", ", [](auto& name) {
                            return fmt::format("{0} = VALUES({0})", name);
                          });
     target().insert(upsert, rows);
-    return count;
   }
 
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t /*indexed*/,

@@ -1,63 +1,171 @@
 #include "apply/member/expression.hpp"
 
+#include "apply/engine/common_types.hpp"
+#include "apply/member/mapping.hpp"
+#include "apply/member/source_queries.hpp"
+#include "apply/view/view_basis.hpp"
+
 namespace synchpoint::apply {
 namespace {
 
-// The source table with the columns that a CD row has.
-TableShape usable_columns(Source& source, const Registration& registration, bool key_only) {
-  auto table = source.engine->describe(registration.source);
-  if (!table) throw UsageError("{} no longer exists", to_string(registration.source));
-  std::erase_if(table->columns, [&](const Column& column) {
-    const RegisteredColumn* known = registration.live_column(column.id);
-    return known == nullptr || !known->replicated() || (key_only && known->key_position == 0);
-  });
-  return *table;
+class Examiner {
+ public:
+  Examiner(Source& source, const Registration& registration, const Member& member)
+      : source_(source),
+        registration_(registration),
+        member_(member),
+        name_(to_string(registration.source)) {}
+
+  void examine(MappedColumn& mapped, const Mapping& mapping) {
+    const Form& form = member_.form;
+    const bool finds_rows =
+        !form.is_aggregate() && registration_.is_captured() &&
+        (mapped.is_key || (!form.appends() && !any_of(mapping, &MappedColumn::is_key)) ||
+         (!form.appends() && registration_.deferrable_key));
+    const Reads reads = reads_of(mapped.expression, registration_);
+    const bool of_the_change = !reads.facts.empty() || !reads.before_images.empty();
+    // An updated row is found by its old values, of which the change may have only the key.
+    const bool key_only = finds_rows && !has_old_values(mapped.expression, registration_);
+    const std::string what = "the expression for " + spell(mapped.target_name);
+    const bool is_grouped = form.is_aggregate() && !mapped.is_key;
+    const ExpressionFacts facts =
+        ask(what, mapped.expression, key_only,
+            is_grouped ? std::optional(groups_of(*source_.engine, mapping)) : std::nullopt);
+    if ((facts.varies || of_the_change) &&
+        (finds_rows || (mapped.is_key && !form.is_aggregate()))) {
+      throw UsageError(
+          "{} gives another value each time, and the rows of {} are found by that column. Use a "
+          "default at the target instead.",
+          what, name_);
+    }
+    // What a history has stored keeps its type.
+    const bool keeps_type = member_.recorded_synchpoint && !mapped.type.base.empty();
+    mapped.type =
+        keeps_type ? type_for_both(mapped.type, facts.type).value_or(mapped.type) : facts.type;
+    mapped.comparable =
+        !facts.varies && !facts.reads_more && !of_the_change && !mapped.before_image;
+  }
+
+  void examine_predicate(const std::string& flag, const std::string& predicate) {
+    const ExpressionFacts facts = ask(flag, predicate, false, std::nullopt);
+    // Only PostgreSQL has a type for truth.
+    if (facts.type.kind != TypeKind::Boolean && source_.engine->has_lateral_rows()) {
+      throw UsageError("{} must be true or false, and for {} it is {}", flag, name_,
+                       facts.type.declaration);
+    }
+    if (!registration_.is_captured() || (!facts.varies && !facts.reads_more)) return;
+    throw UsageError(
+        "{} must depend on the row of {} alone, since nothing is logged when the clock or another "
+        "table takes a row in or out. Use constants, or --refresh-only.",
+        flag, name_);
+  }
+
+ private:
+  // The source's rows with the columns that a change has. A CCD has its own facts.
+  std::string usable_rows(const std::string& expression, bool key_only) {
+    if (!table_) table_ = source_.engine->describe(registration_.source);
+    if (!table_) throw UsageError("{} no longer exists", name_);
+    Strings columns;
+    for (const RegisteredColumn& column : registration_.columns) {
+      if (!column.retired() && column.replicated() && table_->column(column.name) != nullptr &&
+          (!key_only || has_old_value(column, registration_)))
+        columns.push_back(column.name);
+    }
+    Reads reads = reads_of(expression, registration_);
+    if (!registration_.is_captured() || member_.is_join()) reads = {};
+    if (registration_.ccd && !registration_.ccd->uow_columns) {
+      std::erase_if(reads.facts,
+                    [](const Fact* fact) { return fact->home == Fact::Home::UowColumns; });
+    }
+    return with_facts(
+        *source_.engine,
+        fmt::format("(SELECT {} FROM {}) AS {}", columns.empty() ? "1" : quote_list(columns),
+                    source_.engine->own_rows(*table_), quote(table_->name.table)),
+        reads);
+  }
+
+  ExpressionFacts ask(const std::string& what, const std::string& expression, bool key_only,
+                      const std::optional<Strings>& groups) {
+    // Other expressions come along with those that it is grouped by.
+    const std::string rows =
+        usable_rows(expression + "\n" + join(groups.value_or(Strings()), "\n"), key_only);
+    try {
+      return source_.engine->examine_expression(rows, expression, groups);
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      throw UsageError("the source refuses {}: {}. It may use the {} columns of {}{}.", what,
+                       error.what(), key_only ? "key" : "registered", name_,
+                       groups ? ", within aggregates unless --group-by names them" : "");
+    }
+  }
+
+  Source& source_;
+  const Registration& registration_;
+  const Member& member_;
+  std::string name_;
+  std::optional<TableShape> table_;
+};
+
+std::string how_to_get_old_values(const Registration& registration) {
+  if (registration.ccd) return "Give its CCD --before-images";
+  return fmt::format("Register {} with --before-images",
+                     to_string(base_tables(registration).front()->source));
 }
 
 }  // namespace
 
-void examine_filter(Source& source, const Registration& registration, const std::string& filter) {
-  const std::string name = to_string(registration.source);
-  try {
-    const ExpressionFacts facts =
-        source.engine->examine_expression(usable_columns(source, registration, false), filter);
-    if (facts.type.kind != TypeKind::Boolean)
-      throw UsageError("--where must be true or false, and for {} it is {}", name,
-                       facts.type.declaration);
-    if (!registration.is_captured() || (!facts.varies && !facts.reads_more)) return;
-    throw UsageError(
-        "--where must depend on the row of {} alone, since nothing is logged when the clock or "
-        "another "
-        "table takes a row in or out. Use constants, or --refresh-only.",
-        name);
-  } catch (const DatabaseError& error) {
-    if (error.transient()) throw;
-    throw UsageError("the source refuses --where: {}. It may use the registered columns of {}.",
-                     error.what(), name);
+void examine_expressions(Source& source, const Registration& registration, const Member& member,
+                         Mapping& mapping) {
+  Examiner examiner(source, registration, member);
+  // An aggregate is judged by its groups, so keys come first.
+  for (const bool key : {true, false}) {
+    for (MappedColumn& mapped : mapping) {
+      if (mapped.is_key != key || mapped.dropped || mapped.is_plain() ||
+          is_own_to_kind(member, mapped))
+        continue;
+      examiner.examine(mapped, mapping);
+    }
   }
 }
 
-void examine_expression(Source& source, const Registration& registration, MappedColumn& mapped) {
-  // An updated row's old key is all that the CD row has of its old values.
-  const bool key_only = mapped.is_key && !registration.identified_by_whole_row();
-  const TableShape table = usable_columns(source, registration, key_only);
-  try {
-    const ExpressionFacts facts = source.engine->examine_expression(table, mapped.expression);
-    if (facts.varies &&
-        (mapped.is_key || (registration.identified_by_whole_row() && registration.is_captured()))) {
+void examine_filters(Source& source, const Registration& registration, const Member& member) {
+  Examiner examiner(source, registration, member);
+  if (member.filter) {
+    const Reads reads = reads_of(*member.filter, registration);
+    if (registration.is_captured() && (!reads.facts.empty() || !reads.before_images.empty())) {
       throw UsageError(
-          "the expression for {} gives another value each time, and the rows of {} are found by "
-          "that column. Use a default at the target instead.",
-          spell(mapped.target_name), to_string(registration.source));
+          "--where is about rows. For a predicate on their changes, use --changes-where.");
     }
-    mapped.type = facts.type;
-    mapped.comparable = !facts.varies && !facts.reads_more;
-  } catch (const DatabaseError& error) {
-    if (error.transient()) throw;
+    examiner.examine_predicate("--where", *member.filter);
+  }
+  if (member.change_filter) examiner.examine_predicate("--changes-where", *member.change_filter);
+}
+
+void require_known_rows(const Member& member, const Registration& registration) {
+  const bool must_know = member.form.is_ccd() && (member.form.appends() || !member.form.complete);
+  if (!must_know || !is_filter_blind(member, registration)) return;
+  throw UsageError(
+      "{} must tell whether a row of {} met its filter before it was changed or deleted. {}, or "
+      "filter by its key.",
+      to_flags(member.form), to_string(registration.source), how_to_get_old_values(registration));
+}
+
+void require_old_values(const Member& member, const Mapping& mapping,
+                        const Registration& registration) {
+  if (!registration.is_captured() || member.form.is_aggregate()) return;
+  const bool by_whole_row = !member.form.appends() && !any_of(mapping, &MappedColumn::is_key);
+  if (by_whole_row && !member.is_join() && is_filter_blind(member, registration)) {
+    throw UsageError("{} shows no key, so its filter must be judged by old values. {}.",
+                     to_string(registration.source), how_to_get_old_values(registration));
+  }
+  for (const MappedColumn& mapped : mapping) {
+    if (mapped.dropped || !(mapped.is_key || by_whole_row) ||
+        has_old_values(mapped.expression, registration))
+      continue;
     throw UsageError(
-        "the source refuses the expression for {}: {}. It may use the {} columns of {}.",
-        spell(mapped.target_name), error.what(), key_only ? "key" : "registered",
-        to_string(registration.source));
+        "rows of {} would be found by {}, whose old value an update or a delete does not show. {}.",
+        to_string(registration.source), spell(mapped.target_name),
+        how_to_get_old_values(registration));
   }
 }
 

@@ -1,14 +1,24 @@
 #pragma once
 
+#include "apply/control/subscription.hpp"
 #include "apply/engine/endpoints.hpp"
+#include "common/control/registration.hpp"
 
 namespace synchpoint::apply {
 
-// Gives a --column expression its type, as the source now has it, and finds whether it can be
-// compared. Throws UsageError, with the server's reason, if the expression cannot serve.
-void examine_expression(Source& source, const Registration& registration, MappedColumn& mapped);
+// All throw UsageError, with the server's reason, for what cannot serve. Not within a transaction.
 
-// Throws UsageError unless a --where predicate can be judged from a row of the table alone.
-void examine_filter(Source& source, const Registration& registration, const std::string& filter);
+// Gives the mapping's expressions their types, as the source now has them, and finds which can be
+// compared.
+void examine_expressions(Source& source, const Registration& registration, const Member& member,
+                         Mapping& mapping);
+// The member's predicates on rows and on changes.
+void examine_filters(Source& source, const Registration& registration, const Member& member);
+
+// That the changes tell enough of the old rows: to judge the member's filter where a guess will not
+// do, and to find each row by its key or by all its values.
+void require_known_rows(const Member& member, const Registration& registration);
+void require_old_values(const Member& member, const Mapping& mapping,
+                        const Registration& registration);
 
 }  // namespace synchpoint::apply

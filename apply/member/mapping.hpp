@@ -6,27 +6,24 @@
 // Which target column gets what. These functions touch no database.
 namespace synchpoint::apply {
 
+MappedColumn plain_mapping(const Member& member, const RegisteredColumn& column);
+// `wish`, numbered if the mapping has that name.
+std::string free_name(const std::string& wish, const Mapping& mapping);
 // Every column that the registration captures, under its own name.
 Mapping default_mapping(const Member& member, const Registration& registration);
 
-struct ColumnRename {
-  std::string from;
-  std::string to;
-};
-
-struct MappingUpdate {
-  Mapping mapping;
-  std::vector<ColumnRename> renames;
-  std::vector<ExcludedColumn> excluded;
-  Strings notes;  // what the user should hear of
-};
-
-// The mapping after the source's columns have changed. A table that was registered anew has other
-// column ids, so its columns are found `by_name`.
-MappingUpdate follow_columns(const Member& member, Mapping mapping,
-                             const Registration& registration, bool by_name);
+// The same with the columns that the member's kind of target adds; for an aggregate only those.
+Mapping first_mapping(const Member& member, const Registration& registration);
+void add_uow_columns(Mapping& mapping);
+// Makes the mapping's before images those that the member asks for.
+void map_before_images(const Member& member, const Registration& registration, Mapping& mapping);
+// Whether it is one of the columns that the member's kind of target adds.
+bool is_own_to_kind(const Member& member, const MappedColumn& mapped);
 
 // The registered column that a plain mapping reads; for a dropped one, its last version.
 const RegisteredColumn* source_column(const Registration& registration, const MappedColumn& mapped);
+// All the versions of it, one for each type that it has had, whose values the mapping takes.
+std::vector<const RegisteredColumn*> source_versions(const Registration& registration,
+                                                     const MappedColumn& mapped);
 
 }  // namespace synchpoint::apply

@@ -1,128 +1,94 @@
 #include "apply/member/source_queries.hpp"
 
-#include "apply/member/mapping.hpp"
-#include "common/db/dialect.hpp"
-#include "common/ranges.hpp"
+#include "apply/ccd/live_rows.hpp"
+#include "apply/view/view_basis.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-// A CD row's new values, or its old ones.
-class Image {
- public:
-  using Stored = std::optional<std::string> RegisteredColumn::*;
-
-  Image(const Registration& registration, Stored stored)
-      : registration_(registration), stored_(stored) {}
-
-  // `wanted` says which CD rows have this image. An expression need not be fit for the NULLs of the
-  // others, nor for rows outside the filter.
-  std::string value(const MappedColumn& mapped, std::string_view wanted) const {
-    const RegisteredColumn* column =
-        mapped.is_plain() ? source_column(registration_, mapped) : nullptr;
-    if (column != nullptr && !column->generation) {
-      std::string value = column->*stored_ ? "cd." + quote(*(column->*stored_)) : "NULL";
-      // A value of the user's type is stored as text. The cast refuses a label that was renamed
-      // unseen.
-      const bool users_type =
-          !column->type.built_in && !column->type.base.starts_with("pg_catalog.");
-      return users_type && !column->retired()
-                 ? fmt::format("CAST({} AS {})", value, column->type.base)
-                 : value;
-    }
-    return fmt::format("CASE WHEN {} THEN (SELECT CAST(({}\n) AS {}) FROM {}) END", wanted,
-                       mapped.is_plain() ? quote(*mapped.source_name) : mapped.expression,
-                       mapped.type.base, as_source_row());
-  }
-
-  std::string meets(const std::string& filter) const {
-    return fmt::format("(SELECT ({}\n) IS TRUE FROM {})", filter, as_source_row());
-  }
-
- private:
-  // A subquery with the source table's name, columns and types, generated ones included.
-  std::string as_source_row() const {
-    Strings stored;
-    Strings all{"*"};
-    for (const RegisteredColumn& column : registration_.columns) {
-      if (column.retired()) continue;
-      if (column.generation) {
-        all.push_back(fmt::format("CAST({} AS {}) AS {}", *column.generation,
-                                  column.type.declaration, quote(column.name)));
-      } else if (column.cd_column) {
-        const std::string value = column.*stored_ ? "cd." + quote(*(column.*stored_)) : "NULL";
-        stored.push_back(
-            fmt::format("CAST({} AS {}){} AS {}", value, column.type.base,
-                        column.type.collation.empty() ? "" : " COLLATE " + column.type.collation,
-                        quote(column.name)));
-      }
-    }
-    return fmt::format("(SELECT {} FROM (SELECT {}) AS image) AS {}", join(all, ", "),
-                       join(stored, ", "), quote(registration_.source.table));
-  }
-
-  const Registration& registration_;
-  Stored stored_;
-};
-
-// The operation as a filtered member sees it; NULL if it concerns only rows outside.
-std::string filtered_operation(const Image& after, const Image& before, const BoundMember& member) {
-  const std::string& filter = member.filter.value();
-  const auto met = [&](const Image& old) {
-    return member.may_lack_rows ? "TRUE" : old.meets(filter);
-  };
-  return fmt::format(
-      "CASE cd.ibmsnap_operation WHEN 'I' THEN CASE WHEN {0} THEN 'I' END WHEN 'D' THEN CASE WHEN "
-      "{1} THEN 'D' END "
-      "WHEN 'U' THEN CASE WHEN {0} THEN CASE WHEN {2} THEN 'U' ELSE 'I' END WHEN {2} THEN 'D' END "
-      "ELSE 'T' END",
-      after.meets(filter), met(after), met(before));
+std::string constant(const SourceEngine& engine, const Fact& fact, const CopyFacts& facts,
+                     Operation operation) {
+  const std::string value =
+      fact.name == kCommitSeq   ? std::to_string(facts.position.value)
+      : fact.name == kIntentSeq ? std::to_string(facts.intent)
+      : fact.name == kOperation ? fmt::format("'{}'", static_cast<char>(operation))
+      : fact.name == kLogMarker ? fmt::format("'{}+00'", to_string(facts.time))
+                                : "NULL";
+  return engine.typed(value, fact.type);
 }
 
-// The values of a change. A delete that was an update has them in its old image.
-Strings change_columns(const Image& after, const Image& before, const BoundMember& member) {
-  const std::string operation = member.filter ? "seen.operation" : "cd.ibmsnap_operation";
-  Strings columns{"cd.ibmsnap_commitseq", "cd.ibmsnap_intentseq", operation};
-  for (size_t index = 0; index < member.mapping.size(); ++index) {
-    const MappedColumn& mapped = member.mapping[index];
-    const bool identifies = index < member.identity_width();
-    columns.push_back(
-        after.value(mapped, operation + (identifies ? " IN ('I', 'U', 'D')" : " IN ('I', 'U')")));
-    if (!identifies || !member.filter) continue;
-    columns.back() = fmt::format(
-        "CASE WHEN seen.operation = 'D' AND cd.ibmsnap_operation = 'U' THEN {} ELSE {} END",
-        before.value(mapped, "TRUE"), columns.back());
+// A constant is in the common form as it stands.
+std::string refreshed_value(const SourceEngine& engine, const Registration& registration,
+                            const Member& member, const MappedColumn& mapped,
+                            const CopyFacts& facts) {
+  if (mapped.before_image) return engine.typed("NULL", mapped.type);
+  const Fact* fact = fact_of(mapped);
+  // A row of a CCD has its own commit time, which a history could not put in order.
+  if (fact != nullptr &&
+      (!registration.ccd || fact->home == Fact::Home::Change || member.form.is_history())) {
+    const std::string value = constant(engine, *fact, facts, Operation::Insert);
+    return fact->name == kIntentSeq && member.form.is_history() ? value + " + row_number() OVER ()"
+                                                                : value;
   }
-  for (size_t index = 0; index < member.identity_width(); ++index) {
-    columns.push_back(before.value(member.mapping[index], operation + " = 'U'"));
+  // Rows may pass unread in the source's own form, so they must have the mapping's types.
+  const bool may_differ = mapped.is_plain() && (registration.ccd || mapped.first_colno);
+  const std::string value = value_in_row(engine, mapped);
+  return engine.as_text(may_differ ? engine.typed(value, mapped.type) : value, mapped.type);
+}
+
+Reads reads_of_expressions(const Mapping& mapping, const Registration& registration) {
+  std::string expressions;
+  for (const MappedColumn& mapped : mapping) {
+    if (!mapped.is_plain() && fact_of(mapped) == nullptr) expressions += mapped.expression + "\n";
   }
-  return columns;
+  return reads_of(expressions, registration);
 }
 
 }  // namespace
 
-std::string unreadable(const Registration& registration, const DatabaseError& error) {
-  const std::string source = to_string(registration.source);
-  const std::string remedy =
-      error.fault() == Fault::Denied
-          ? fmt::format(
-                "Run GRANT SELECT ON {}{} TO Apply's role. Under row-level security that needs "
-                "BYPASSRLS too.",
-                source, registration.is_captured() ? ", " + to_string(registration.cd) : "")
-          : "If a --column expression or --where is the cause, subscribe again with another; "
-            "otherwise run "
-            "'synchpoint-apply refresh'.";
-  return fmt::format("cannot read {}: {}. {}", source, error.what(), remedy);
+std::string value_in_row(const SourceEngine& engine, const MappedColumn& mapped) {
+  return mapped.is_plain() ? quote(*mapped.source_name)
+                           : engine.typed(mapped.expression, mapped.type);
 }
 
-Select select_rows(const SourceEngine& engine, const TableShape& source, const Mapping& mapping,
-                   const std::optional<std::string>& filter) {
-  return {map_to(mapping,
-                 [](const MappedColumn& mapped) {
-                   if (mapped.is_plain()) return quote(*mapped.source_name);
-                   return fmt::format("CAST(({}\n) AS {})", mapped.expression, mapped.type.base);
-                 }),
-          rows_where(engine.own_rows(source), filter.value_or("1 = 1"))};
+Strings groups_of(const SourceEngine& engine, const Mapping& mapping) {
+  Strings groups;
+  for (const MappedColumn& mapped : mapping) {
+    if (mapped.is_key) groups.push_back(value_in_row(engine, mapped));
+  }
+  return groups;
+}
+
+std::string with_facts(const SourceEngine& engine, const std::string& rows, const Reads& reads,
+                       const CopyFacts& facts, Operation operation) {
+  Strings values = map_to(reads.facts, [&](const Fact* fact) {
+    return constant(engine, *fact, facts, operation) + " AS " + fact->name;
+  });
+  for (const RegisteredColumn* column : reads.before_images) {
+    values.push_back(engine.typed("NULL", column->type) + " AS " +
+                     quote(column->before_column.value()));
+  }
+  if (values.empty()) return rows;
+  return fmt::format("{} CROSS JOIN (SELECT {}) AS ibmsnap_facts", rows, join(values, ", "));
+}
+
+Select select_rows(const Source& source, const Registration& registration, const TableShape& table,
+                   const Member& member, const Mapping& mapping, const CopyFacts& facts) {
+  const SourceEngine& engine = *source.engine;
+  const std::string rows = registration.ccd
+                               ? live_rows(*source.connection, registration, table)
+                               : with_facts(engine, engine.own_rows(table),
+                                            reads_of_expressions(mapping, registration), facts);
+  Select select{map_to(mapping,
+                       [&](const MappedColumn& mapped) {
+                         return refreshed_value(engine, registration, member, mapped, facts);
+                       }),
+                rows_where(rows, member.filter.value_or("1 = 1"))};
+  if (const Strings groups = groups_of(engine, mapping);
+      member.form.is_aggregate() && !groups.empty()) {
+    select.from += " GROUP BY " + join(groups, ", ");
+  }
+  return select;
 }
 
 Select narrowed(Select rows, const std::string& condition) {
@@ -130,32 +96,39 @@ Select narrowed(Select rows, const std::string& condition) {
   return rows;
 }
 
-Select select_changes(const Connection& source, const Registration& registration,
-                      const BoundMember& member, const ChangeRange& range) {
-  const Image after(registration, &RegisteredColumn::cd_column);
-  const Image before(registration, &RegisteredColumn::before_column);
-  Select select{change_columns(after, before, member)};
+RowBatch read_marker(const Source& source, const Registration& registration, const Mapping& mapping,
+                     const CopyFacts& facts, Operation operation) {
+  const SourceEngine& engine = *source.engine;
+  const std::string columns = join(mapping, ", ", [&](const MappedColumn& mapped) -> std::string {
+    if (const Fact* fact = fact_of(mapped)) return constant(engine, *fact, facts, operation);
+    if (mapped.is_plain() || mapped.before_image ||
+        !reads_of(mapped.expression, registration).no_value())
+      return "NULL";
+    return engine.as_text(value_in_row(engine, mapped), mapped.type);
+  });
+  return source.connection->query(
+      fmt::format("SELECT {} FROM {}", columns,
+                  with_facts(engine, "(SELECT 1) AS ibmsnap_one",
+                             reads_of_expressions(mapping, registration), facts, operation)));
+}
 
-  const auto within = [&range](std::string_view table) {
-    return fmt::format("{0}.ibmsnap_commitseq > {1} AND {0}.ibmsnap_commitseq <= {2}", table,
-                       range.after.value, range.through.value);
-  };
-  const std::string with_uow =
-      range.uow_condition
+std::string unreadable(const Registration& registration, const DatabaseError& error) {
+  const std::string source = to_string(registration.source);
+  std::string others;
+  for (const Registration* table : base_tables(registration)) {
+    if (table != &registration) others += ", " + to_string(table->source);
+    if (table->is_captured() && !table->ccd) others += ", " + to_string(table->cd);
+  }
+  const std::string remedy =
+      error.fault() == Fault::Denied
           ? fmt::format(
-                "JOIN {} AS uow ON uow.ibmsnap_commitseq = cd.ibmsnap_commitseq AND {} AND {}",
-                quote(source.dialect().control_table("uow")), within("uow"), *range.uow_condition)
-          : "";
-  // OFFSET keeps the planner from working the operation out again wherever it is used.
-  const std::string with_filter = member.filter ? fmt::format(
-                                                      "JOIN LATERAL (SELECT {} AS operation OFFSET "
-                                                      "0) AS seen ON seen.operation IS NOT NULL",
-                                                      filtered_operation(after, before, member))
-                                                : "";
-  select.from =
-      fmt::format("{} AS cd {} {} WHERE {} ORDER BY cd.ibmsnap_commitseq, cd.ibmsnap_intentseq",
-                  quote(registration.cd), with_uow, with_filter, within("cd"));
-  return select;
+                "Run GRANT SELECT ON {}{} TO Apply's role. Under row-level security that needs "
+                "BYPASSRLS too.",
+                source, others)
+          : "If a --column expression or --where is the cause, subscribe again with another; "
+            "otherwise run "
+            "'synchpoint-apply refresh'.";
+  return fmt::format("cannot read {}: {}. {}", source, error.what(), remedy);
 }
 
 }  // namespace synchpoint::apply

@@ -1,30 +1,37 @@
+// The queries that read a member's rows at its source.
 #pragma once
 
-#include "apply/engine/source_engine.hpp"
+#include "apply/engine/endpoints.hpp"
 #include "apply/member/bound_member.hpp"
-#include "common/error.hpp"
+#include "apply/member/facts.hpp"
 
-// The queries that read a member's rows at its source.
 namespace synchpoint::apply {
 
-// The rows of the source table that meet the filter, for a refresh.
-Select select_rows(const SourceEngine& engine, const TableShape& source, const Mapping& mapping,
-                   const std::optional<std::string>& filter);
-// Those of such rows that meet a condition too.
-Select narrowed(Select rows, const std::string& condition);
-
-// What to tell the user when one of these queries fails.
-std::string unreadable(const Registration& registration, const DatabaseError& error);
-
-struct ChangeRange {
-  Position after;
-  Position through;
-  std::optional<std::string> uow_condition;  // asks for a join with UOW
+// The facts that the rows of a refresh get in place of those of a change.
+struct CopyFacts {
+  Position position;
+  Timestamp time;
+  int64_t intent = kCopyIntent;
 };
 
-// The CD rows of a range, in order, laid out as Change describes. An update that takes a row across
-// the member's filter comes as an insert or a delete.
-Select select_changes(const Connection& source, const Registration& registration,
-                      const BoundMember& member, const ChangeRange& range);
+// The rows of the source table that meet the filter, or for a base aggregate their groups. Within
+// the snapshot that will read them.
+Select select_rows(const Source& source, const Registration& registration, const TableShape& table,
+                   const Member& member, const Mapping& mapping, const CopyFacts& facts = {});
+// Those of such rows that meet a condition too.
+Select narrowed(Select rows, const std::string& condition);
+// One row that stands for an operation on all: it has the columns that need no source value.
+RowBatch read_marker(const Source& source, const Registration& registration, const Mapping& mapping,
+                     const CopyFacts& facts, Operation operation);
+// What follows `rows` after FROM, so that an expression which reads facts finds them.
+std::string with_facts(const SourceEngine& engine, const std::string& rows, const Reads& reads,
+                       const CopyFacts& facts = {}, Operation operation = Operation::Insert);
+// The expressions that an aggregate groups by.
+Strings groups_of(const SourceEngine& engine, const Mapping& mapping);
+// The value of a column, in the scope of a source row.
+std::string value_in_row(const SourceEngine& engine, const MappedColumn& mapped);
+
+// What to tell the user when a query of rows or changes fails.
+std::string unreadable(const Registration& registration, const DatabaseError& error);
 
 }  // namespace synchpoint::apply

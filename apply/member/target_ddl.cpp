@@ -1,6 +1,9 @@
 #include "apply/member/target_ddl.hpp"
 
+#include "apply/engine/common_types.hpp"
 #include "apply/member/bound_member.hpp"
+#include "apply/member/facts.hpp"
+#include "apply/member/mapping_update.hpp"
 #include "apply/member/member_error.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
@@ -8,10 +11,24 @@
 namespace synchpoint::apply {
 namespace {
 
-std::vector<NewColumn> new_columns(const Mapping& mapping) {
-  return map_to(mapping, [](const MappedColumn& mapped) {
-    return NewColumn{mapped.target_name, mapped.type, mapped.is_key};
+// A row that stands for a delete lacks values, which a domain might not allow.
+std::vector<NewColumn> new_columns(const Form& form, const Mapping& mapping) {
+  return map_to(mapping, [&form](const MappedColumn& mapped) {
+    return NewColumn{mapped.target_name, form.is_copy() ? mapped.type : without_domain(mapped.type),
+                     mapped.is_key && !form.appends()};
   });
+}
+
+// In the order of the source's key, as far as it is that.
+Strings key_of(Mapping mapping, const Registration& registration) {
+  std::erase_if(mapping, std::not_fn(&MappedColumn::is_key));
+  const auto position = [&registration](const MappedColumn& mapped) {
+    const RegisteredColumn* registered = source_column(registration, mapped);
+    return registered != nullptr ? registered->key_position : 0;
+  };
+  std::stable_sort(mapping.begin(), mapping.end(),
+                   [&](auto& a, auto& b) { return position(a) < position(b); });
+  return map_to(mapping, &MappedColumn::target_name);
 }
 
 // The old key's columns as they are now called, if the update makes another the key.
@@ -59,7 +76,7 @@ class TableAlterer {
     }
     if (!type_changed || existing->generation) return;
     const auto rule = target_.engine->rule_for(mapped.type, *existing);
-    if (member_.created_target || !rule || rule->narrows())
+    if ((member_.created_target && !member_.target_filter) || !rule || rule->narrows())
       retype(*existing, declaration, mapped.is_key);
   }
 
@@ -167,12 +184,17 @@ class TableAlterer {
 
 std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
                                          const Mapping& mapping) {
-  std::vector<int> column_ids;
+  Strings names;
   for (const MappedColumn& mapped : live_columns(mapping)) {
     const bool is_bare = mapped.type.built_in && !contains(mapped.type.declaration, '.');
-    if (mapped.column_id && !is_bare) column_ids.push_back(*mapped.column_id);
+    if (mapped.source_name && !is_bare) names.push_back(*mapped.source_name);
   }
-  if (column_ids.empty()) return {};
+  const auto shape = names.empty() ? std::nullopt : source.engine->describe(table);
+  if (!shape) return {};
+  std::vector<int> column_ids;
+  for (const Column& column : shape->columns) {
+    if (contains(names, column.name)) column_ids.push_back(column.id);
+  }
   return source.engine->type_definitions(table, column_ids);
 }
 
@@ -182,16 +204,13 @@ void provide_types(Source& source, Target& target, const Member& member, const M
 }
 
 std::string create_table_statement(
-    const TableName& name, const Mapping& mapping, const Registration& registration,
-    const TableShape* source,
+    const TableName& name, const Form& form, const Mapping& mapping,
+    const Registration& registration, const TableShape* source,
     const std::function<Strings(const std::vector<NewColumn>&)>& declare) {
   const Mapping live = live_columns(mapping);
-  std::vector<NewColumn> columns = new_columns(live);
-  Strings key(registration.key().size());
-  for (size_t index = 0; index < live.size(); ++index) {
-    const RegisteredColumn* registered = source_column(registration, live[index]);
-    if (live[index].is_key && registered != nullptr)
-      key.at(registered->key_position - 1) = live[index].target_name;
+  std::vector<NewColumn> columns = new_columns(form, live);
+  const Strings key = form.appends() ? Strings() : key_of(live, registration);
+  for (size_t index = 0; index < live.size() && form.is_copy(); ++index) {
     const Column* column = source != nullptr && live[index].is_plain()
                                ? source->column(*live[index].source_name)
                                : nullptr;
@@ -209,22 +228,36 @@ std::string create_table_statement(
 
 void create_target_table(Source& source, Target& target, const Member& member,
                          const Mapping& mapping, const Registration& registration) {
-  const auto original = source.engine->describe(member.source);
+  const auto original = registration.ccd || member.target_filter
+                            ? std::nullopt
+                            : source.engine->describe(member.source);
   const std::string create = create_table_statement(
-      member.target, mapping, registration, original ? &*original : nullptr,
+      member.target, member.form, mapping, registration, original ? &*original : nullptr,
       [&target](const std::vector<NewColumn>& columns) { return target.engine->declare(columns); });
   target.engine->create_schema(member.target.schema);
   provide_types(source, target, member, mapping);
   target.connection->execute(create + std::string(target.engine->table_options()));
+  // Few ask a condensed CCD for its changes unless it is registered, and each index slows it down.
+  if (member.form.is_history() || (member.form.is_ccd() && member.ccd_registration)) {
+    target.connection->execute(fmt::format("CREATE INDEX ibmsnap_order_{} ON {} ({}, {})",
+                                           random_token(), quote(member.target), kCommitSeq,
+                                           kIntentSeq));
+  }
 }
 
 void alter_target_table(Target& target, const Member& member, const Mapping& before,
                         const MappingUpdate& update, bool refresh_follows) {
   TableAlterer alterer(target, member, refresh_follows);
   alterer.rename_columns(update.renames);
-  const Mapping live = live_columns(update.mapping);
-  if (const auto old_key = replaced_key(before, update)) alterer.give_up_key(*old_key);
-  const Strings declarations = target.engine->declare(new_columns(live));
+  Mapping live = update.mapping;
+  // A history also gets the columns that have come and gone.
+  std::erase_if(live, [&](const MappedColumn& mapped) {
+    return mapped.dropped && (!mapped.first_colno || contains(before, mapped));
+  });
+  const bool has_key = !member.form.appends();
+  if (const auto old_key = has_key ? replaced_key(before, update) : std::nullopt)
+    alterer.give_up_key(*old_key);
+  const Strings declarations = target.engine->declare(new_columns(member.form, live));
   Strings key;
   for (size_t index = 0; index < live.size(); ++index) {
     const MappedColumn& mapped = live[index];
@@ -234,20 +267,20 @@ void alter_target_table(Target& target, const Member& member, const Mapping& bef
       old = find_by(before, &MappedColumn::target_name, rename->from);
     }
     const bool type_changed = old == nullptr || old->type.declaration != mapped.type.declaration ||
-                              (mapped.is_key && !old->is_key);
+                              (has_key && mapped.is_key && !old->is_key);
     alterer.provide_column(mapped, declarations[index], type_changed);
-    if (mapped.is_key) key.push_back(mapped.target_name);
+    if (has_key && mapped.is_key) key.push_back(mapped.target_name);
   }
   for (const MappedColumn& old : before) {
-    if (find_by(live, &MappedColumn::target_name, old.target_name) == nullptr) {
-      alterer.release_column(old.target_name);
-    }
+    const MappedColumn* now = find_by(live, &MappedColumn::target_name, old.target_name);
+    if (now == nullptr || now->dropped) alterer.release_column(old.target_name);
   }
   alterer.provide_key(key);
 }
 
 void require_no_own_column_taken(Target& target, const Member& member, const Mapping& before,
                                  const MappingUpdate& update) {
+  if (member.form.appends() || member.target_filter) return;  // no value would be overwritten
   const TargetEngine& engine = *target.engine;
   const TableShape table = require_target_table(target, member.target);
   for (const MappedColumn& mapped : update.mapping) {
@@ -295,9 +328,10 @@ TableShape require_target_table(Target& target, const TableName& name) {
       name, "it is missing at the target. 'synchpoint-apply refresh' creates and fills it again.");
 }
 
-bool holds_rows(Target& target, const TableShape& table) {
-  return target.connection->query_flag("SELECT 1 FROM " + target.engine->own_rows(table) +
-                                       " LIMIT 1");
+bool holds_rows(Target& target, const TableShape& table,
+                const std::optional<std::string>& condition) {
+  return target.connection->query_flag(
+      "SELECT 1 FROM " + rows_where(target.engine->own_rows(table), condition) + " LIMIT 1");
 }
 
 }  // namespace synchpoint::apply

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include "apply/engine/endpoints.hpp"
-#include "apply/member/mapping.hpp"
+#include "apply/member/mapping_update.hpp"
 #include "common/db/transaction.hpp"
 
 // Makes and alters target tables. Each step looks at the table first, so that it is safe to repeat
@@ -38,8 +38,9 @@ void create_target_table(Source& source, Target& target, const Member& member,
 
 // The statement with which it does that. `source` is null if no column is numbered.
 std::string create_table_statement(
-    const TableName& name, const Mapping& mapping, const Registration& registration,
-    const TableShape* source, const std::function<Strings(const std::vector<NewColumn>&)>& declare);
+    const TableName& name, const Form& form, const Mapping& mapping,
+    const Registration& registration, const TableShape* source,
+    const std::function<Strings(const std::vector<NewColumn>&)>& declare);
 // The types that the mapped columns need, the ones that others build on first.
 std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
                                          const Mapping& mapping);
@@ -57,6 +58,7 @@ void require_no_own_column_taken(Target& target, const Member& member, const Map
 void rename_target_table(Target& target, const TableName& from, const TableName& to);
 
 TableShape require_target_table(Target& target, const TableName& name);
-bool holds_rows(Target& target, const TableShape& table);
+bool holds_rows(Target& target, const TableShape& table,
+                const std::optional<std::string>& condition = {});
 
 }  // namespace synchpoint::apply

@@ -42,6 +42,13 @@ std::string update_by_arrays(const TableShape& table, WrittenColumns values, Wri
                      for_each(key, values.size(), "t.{0} = {1}", " AND "));
 }
 
+std::string upsert_by_arrays(const TableShape& table, WrittenColumns columns, size_t key_width) {
+  return fmt::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {} FROM {}{}",
+                     quote(table.name), for_each(columns, 0, "{0}", ", "),
+                     for_each(columns, 0, "{1}", ", "), given_rows(columns.size()),
+                     on_conflict_update(columns, key_width));
+}
+
 std::string delete_by_arrays(const TableShape& table, WrittenColumns key) {
   return fmt::format("DELETE FROM {} AS t USING {} WHERE {}", postgresql::own_rows(table),
                      given_rows(key.size()), for_each(key, 0, "t.{0} = {1}", " AND "));

@@ -9,6 +9,7 @@ namespace synchpoint::apply {
 Params column_arrays(const RowBatch& rows);
 
 std::string update_by_arrays(const TableShape& table, WrittenColumns values, WrittenColumns key);
+std::string upsert_by_arrays(const TableShape& table, WrittenColumns columns, size_t key_width);
 std::string delete_by_arrays(const TableShape& table, WrittenColumns key);
 std::string delete_matching_by_arrays(const TableShape& table, WrittenColumns columns,
                                       size_t indexed);

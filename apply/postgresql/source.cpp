@@ -46,6 +46,28 @@ class PostgresqlSource final : public SourceEngine {
     return table_names(source_.query(embedded_sql("postgresql/readable_tables.sql")));
   }
 
+  std::vector<TableName> views() override {
+    return table_names(
+        source_.query("SELECT schemaname, viewname FROM pg_views WHERE schemaname NOT IN "
+                      "('pg_catalog', 'information_schema')"));
+  }
+
+  std::optional<std::string> view_definition(const TableName& view) override {
+    return source_.query_value(
+        "SELECT pg_get_viewdef(oid) FROM pg_class WHERE oid = CAST(? AS oid) AND relkind = 'v'",
+        {oid_of(view)});
+  }
+
+  std::optional<TableName> resolve_table(const std::string& spelt, bool only) override {
+    const std::vector<TableName> found =
+        table_names(source_.query("SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON "
+                                  "n.oid = relnamespace WHERE c.oid = to_regclass(?) AND "
+                                  "CASE WHEN ? THEN relkind = 'r' ELSE relkind = 'p' OR NOT EXISTS "
+                                  "(SELECT FROM pg_inherits WHERE inhparent = c.oid) END",
+                                  {spelt, only}));
+    return found.empty() ? std::nullopt : std::optional(found.front());
+  }
+
   std::optional<TableShape> describe(const TableName& table) override {
     const auto oid = oid_of(table);
     return oid ? postgresql::describe_by_oid(source_, *oid) : std::nullopt;
@@ -80,14 +102,15 @@ class PostgresqlSource final : public SourceEngine {
 
   // Only a view keeps an expression's type with its limits. A WHERE clause refuses aggregates and
   // functions that return sets.
-  ExpressionFacts examine_expression(const TableShape& table,
-                                     const std::string& expression) override {
+  ExpressionFacts examine_expression(const std::string& rows, const std::string& expression,
+                                     const std::optional<Strings>& groups) override {
     const Transaction scope(source_);
-    source_.execute(
-        fmt::format("CREATE TEMPORARY VIEW synchpoint_expression AS SELECT ({0}\n) AS value "
-                    "FROM (SELECT {1} FROM {2}) AS {3} WHERE ({0}\n) IS NULL",
-                    expression, quote_list(map_to(table.columns, &Column::name)), own_rows(table),
-                    quote(table.name.table)));
+    source_.execute(fmt::format(
+        "CREATE TEMPORARY VIEW synchpoint_expression AS SELECT ({}\n) AS value FROM {} {}",
+        expression, rows,
+        groups ? fmt::format("GROUP BY {} HAVING ({}\n) IS NULL",
+                             groups->empty() ? "()" : join(*groups, ", "), expression)
+               : fmt::format("WHERE ({}\n) IS NULL", expression)));
     const auto oid =
         source_.query_value("SELECT CAST(to_regclass('pg_temp.synchpoint_expression') AS oid)");
     const RowBatch facts = source_.query(embedded_sql("postgresql/view_varies.sql"), {oid});
@@ -96,8 +119,27 @@ class PostgresqlSource final : public SourceEngine {
             fields.flag(), fields.flag()};
   }
 
+  bool has_lateral_rows() const override { return true; }
+
+  std::string typed(const std::string& expression, const ColumnType& type) const override {
+    return fmt::format("CAST(({}\n) AS {})", expression, type.base);
+  }
+
+  std::string as_text(const std::string& expression, const ColumnType& /*type*/) const override {
+    return expression;
+  }
+
+  std::string differ(const std::string& one, const std::string& other) const override {
+    return fmt::format("CAST({} AS text) COLLATE \"C\" <> CAST({} AS text) COLLATE \"C\"", one,
+                       other);
+  }
+
   // A CD table's statistics are always out of date, and mislead the planner into sorting.
-  void prepare_to_read_changes() override { source_.execute("SET LOCAL enable_sort = off"); }
+  void prepare_to_read_changes()
+      override {  // A query that must sort all the same would then seem costly enough to compile.
+    source_.execute(
+        "SELECT set_config('enable_sort', 'off', true), set_config('jit', 'off', true)");
+  }
 
   bool has_old_writers(const Registration& registration) override {
     return registration.writer_horizon &&

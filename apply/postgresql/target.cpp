@@ -23,7 +23,8 @@ class PostgresqlTarget final : public TargetEngine {
 
   std::string schema_for(const std::string& source_schema,
                          const std::optional<std::string>& requested) override {
-    return requested.value_or(source_schema);
+    // A table of an engine without schemas.
+    return requested.value_or(source_schema.empty() ? "public" : source_schema);
   }
 
   void require_valid_name(const std::string& name) const override {
@@ -66,6 +67,8 @@ class PostgresqlTarget final : public TargetEngine {
     if (target().query_flag("SELECT true FROM pg_namespace WHERE nspname = ?", {name})) return;
     target().execute("CREATE SCHEMA " + quote(name));
   }
+
+  bool has_user_types() const override { return true; }
 
   void provide_types(const std::vector<TypeDefinition>& types) override {
     for (const TypeDefinition& type : types) {
@@ -112,20 +115,22 @@ class PostgresqlTarget final : public TargetEngine {
                                          quote(primary.value_or(""))));
   }
 
-  std::optional<std::string> missing_rights(const TableShape& table) override {
+  std::optional<std::string> missing_rights(const TableShape& table, bool only_inserts) override {
     const auto lacks = [this](const char* kind, const std::string& name, const Strings& rights) {
       return any_of(rights, [&](const std::string& right) {
         return !target().query_flag(
             fmt::format("SELECT has_{}_privilege(CAST(? AS text), '{}')", kind, right), {name});
       });
     };
-    if (lacks("table", quote(table.name), {"SELECT", "INSERT", "UPDATE", "DELETE"})) {
-      return fmt::format(
-          "permission denied. Run: GRANT SELECT, INSERT, UPDATE, DELETE ON {} TO {};",
-          to_string(table.name), role_);
+    const Strings rights =
+        only_inserts ? Strings{"INSERT"} : Strings{"SELECT", "INSERT", "UPDATE", "DELETE"};
+    if (lacks("table", quote(table.name), rights)) {
+      return fmt::format("permission denied. Run: GRANT {} ON {} TO {};", join(rights, ", "),
+                         to_string(table.name), role_);
     }
     for (const Column& column : table.columns) {
-      if (column.sequence && lacks("sequence", *column.sequence, {"SELECT", "UPDATE"})) {
+      if (column.sequence && !only_inserts &&
+          lacks("sequence", *column.sequence, {"SELECT", "UPDATE"})) {
         return fmt::format(
             "Apply advances its sequence. Run: GRANT SELECT, UPDATE ON SEQUENCE {} TO {};",
             *column.sequence, role_);
@@ -154,8 +159,16 @@ class PostgresqlTarget final : public TargetEngine {
     return target().execute(update_by_arrays(table, values, key), column_arrays(rows));
   }
 
-  int64_t delete_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows) override {
-    return target().execute(delete_by_arrays(table, key), column_arrays(rows));
+  void upsert_rows(const TableShape& table, WrittenColumns columns, size_t key_width,
+                   const RowBatch& rows) override {
+    target().execute(upsert_by_arrays(table, columns, key_width), column_arrays(rows));
+  }
+
+  int64_t delete_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
+                      const std::optional<std::string>& condition) override {
+    return target().execute(
+        delete_by_arrays(table, key) + (condition ? " AND (" + *condition + "\n)" : ""),
+        column_arrays(rows));
   }
 
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,

@@ -71,11 +71,11 @@ RowCounts log_differences(SetInHand& hand, const Job& job) {
                     quote(list), target.engine->own_rows(bound.table), same_key(key, "s"),
                     quote(key.front()), action == "I" ? "" : "NOT "));
   };
-  const TableName stage = stage_table(target, hand.set.name, bound.table.name);
+  const TableName stage = stage_table(target, hand.set.name, bound.definition.id());
   RowCounts logged{.inserted = log("I", stage, source_image),
                    .updated = log("US", stage, source_image)};
   log("UT", stage, target_image);
-  logged.deleted = log("D", gone_table(target, hand.set.name, bound.table.name), target_image);
+  logged.deleted = log("D", gone_table(target, hand.set.name, bound.definition.id()), target_image);
   return logged;
 }
 

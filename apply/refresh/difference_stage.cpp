@@ -4,32 +4,12 @@
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/stages.hpp"
 #include "apply/write/change.hpp"
+#include "apply/write/row_buffer.hpp"
 #include "apply/write/table_writer.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
-
-// Gathers rows, and hands them on a batch at a time.
-class RowBuffer {
- public:
-  RowBuffer(size_t width, std::function<void(Rows)> write)
-      : batch_(width), write_(std::move(write)) {}
-
-  void add(Row row) {
-    batch_.add_row(row);
-    if (batch_.memory() >= kBatchBytes) flush();
-  }
-
-  void flush() {
-    write_(map_to(batch_, std::identity()));
-    batch_.clear();
-  }
-
- private:
-  RowBatch batch_;
-  std::function<void(Rows)> write_;
-};
 
 // For keys that come from the target itself, and so need no judging.
 BoundMember own_keys(const BoundMember& bound) {
@@ -48,8 +28,8 @@ void fill_stages(SetInHand& hand, const Job& job, Comparison& comparison, ErrorD
   const BoundMember keys = own_keys(job.bound);
   TableWriter row_writer(target, job.bound, detail);
   TableWriter key_writer(target, keys, detail);
-  const TableName stage = stage_table(target, hand.set.name, job.member->target);
-  const TableName gone = gone_table(target, hand.set.name, job.member->target);
+  const TableName stage = stage_table(target, hand.set.name, job.member->id());
+  const TableName gone = gone_table(target, hand.set.name, job.member->id());
   RowBuffer new_rows(job.bound.columns.size(), [&](Rows rows) { row_writer.insert(rows, stage); });
   RowBuffer old_keys(keys.columns.size(), [&](Rows rows) { key_writer.insert(rows, gone); });
 
@@ -91,8 +71,8 @@ void stage_differences(SetInHand& hand, Job& job, ErrorDetail detail) {
                         member.use_subset ? member.subset : std::nullopt);
   const bool found = read_both_sides(target, member, comparison);
 
-  const TableName stage = stage_table(target, hand.set.name, member.target);
-  const TableName gone = gone_table(target, hand.set.name, member.target);
+  const TableName stage = stage_table(target, hand.set.name, member.id());
+  const TableName gone = gone_table(target, hand.set.name, member.id());
   create_stage(target, stage, job.bound, job.bound.column_names());
   create_stage(target, gone, job.bound, job.bound.key_names());
   if (found) fill_stages(hand, job, comparison, detail);
@@ -107,7 +87,7 @@ void stage_differences(SetInHand& hand, Job& job, ErrorDetail detail) {
 void discount_differences(SetInHand& hand, const Job& job, const Spool& changes) {
   for (const auto name_of : {stage_table, gone_table}) {
     const BoundMember stage =
-        job.bound.moved_to(name_of(hand.target, hand.set.name, job.member->target));
+        job.bound.moved_to(name_of(hand.target, hand.set.name, job.member->id()));
     TableWriter writer(hand.target, stage, ErrorDetail::Batch);
     RowBuffer keys(stage.key_width, [&writer](Rows rows) { writer.erase_keys(rows); });
     for_each_change(changes, stage.columns.size(), [&](const Change& change) {
@@ -128,8 +108,9 @@ void require_same_subset(SetInHand& hand, const Job& job) {
   const BoundMember& bound = job.bound;
   const std::string disputed = fmt::format(
       "({0}) IN (SELECT {0} FROM {1}) AND (({3}\n) IS NOT TRUE OR ({0}) IN (SELECT {0} FROM {2}))",
-      quote_list(bound.key_names()), quote(stage_table(target, hand.set.name, bound.table.name)),
-      quote(gone_table(target, hand.set.name, bound.table.name)),
+      quote_list(bound.key_names()),
+      quote(stage_table(target, hand.set.name, bound.definition.id())),
+      quote(gone_table(target, hand.set.name, bound.definition.id())),
       job.member->subset.value().target_where);
   Strings named;
   int64_t count = 0;

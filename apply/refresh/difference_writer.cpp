@@ -20,8 +20,8 @@ class DifferenceWriter {
         member_(*job.member),
         bound_(job.bound),
         key_(bound_.key_names()),
-        stage_(quote(stage_table(target_, hand.set.name, member_.target))),
-        gone_(quote(gone_table(target_, hand.set.name, member_.target))) {
+        stage_(quote(stage_table(target_, hand.set.name, member_.id()))),
+        gone_(quote(gone_table(target_, hand.set.name, member_.id()))) {
     if (member_.log_table) logged_ = log_differences(hand, job);
   }
 
@@ -65,7 +65,7 @@ class DifferenceWriter {
   // A key can be both missing and extra, as 1.0 and 1.00 are. Where deletes come last, its row
   // must be updated instead.
   void spare_respelt_keys() {
-    const BoundMember gone = bound_.moved_to(gone_table(target_, hand_.set.name, member_.target));
+    const BoundMember gone = bound_.moved_to(gone_table(target_, hand_.set.name, member_.id()));
     respells_keys_ = execute(target_.engine->delete_listed(gone.table, stage_, key_)) > 0;
   }
 
@@ -127,7 +127,7 @@ class DifferenceWriter {
 
   void replace() {
     ExtraValues extras(target_, bound_);
-    extras.keep_all(fmt::format("({0}) IN (SELECT {0} FROM {1})", quote_list(key_), stage_));
+    extras.keep_all(has_staged_key(hand_, bound_));
     const int64_t replaced = execute(target_.engine->delete_listed(bound_.table, stage_, key_));
     written_.inserted += execute(move_from_stage(hand_, bound_)) - replaced;
     written_.updated += replaced;

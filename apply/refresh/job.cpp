@@ -1,6 +1,7 @@
 #include "apply/refresh/job.hpp"
 
 #include <algorithm>
+#include "apply/control/history_notes.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/write/foreign_keys.hpp"
@@ -21,7 +22,7 @@ BoundMember bind_live_columns(const SetInHand& hand, const Member& member,
                               const Registration& registration) {
   Target& target = hand.target;
   return bind_member(*target.engine, require_target_table(target, member.target),
-                     live_columns(target.control.mapping(hand.set.name, member.target)), member,
+                     live_columns(target.control.mapping(hand.set.name, member.id())), member,
                      registration);
 }
 
@@ -31,8 +32,16 @@ std::unique_ptr<SourceSnapshot> open_jobs(SetInHand& hand, Jobs& jobs) {
                                        hand.set.source_epoch, map_to(jobs, &Job::registration));
   for (Job& job : jobs) {
     job.bound = bind_live_columns(hand, *job.member, *job.registration);
-    job.select = select_rows(*hand.source.engine, snapshot->table(*job.registration),
-                             job.bound.mapping, job.member->filter);
+    const Member& member = *job.member;
+    const int64_t earlier =
+        member.form.is_history() ? count_refreshes(*hand.target.connection, member.id()) : 0;
+    // Two copies may have one position.
+    job.facts = {snapshot->position(), snapshot->time(), kCopyIntent * (earlier + 1)};
+    job.select = select_rows(hand.source, *job.registration, snapshot->table(*job.registration),
+                             member, job.bound.mapping, job.facts);
+    if (earlier == 0 && !member.form.marks_deletes()) continue;
+    job.marker = read_marker(hand.source, *job.registration, job.bound.mapping, job.facts,
+                             earlier > 0 ? Operation::Truncate : Operation::Delete);
   }
   return snapshot;
 }

@@ -2,6 +2,7 @@
 
 #include "apply/cycle/set_in_hand.hpp"
 #include "apply/member/bound_member.hpp"
+#include "apply/member/source_queries.hpp"
 #include "apply/refresh/source_snapshot.hpp"
 
 namespace synchpoint::apply {
@@ -22,6 +23,10 @@ struct Job {
   Select select;  // of all its source's rows
   Route route = Route::Direct;
   int64_t rows = 0;  // that were copied
+  CopyFacts facts;
+  // For a CCD, a row that ends all that it had before: a history's truncation, or a delete's
+  // stamps.
+  RowBatch marker{1};
 };
 
 using Jobs = std::vector<Job>;

@@ -53,8 +53,8 @@ void take_back(TableWriter& writer, const Spool& changes) {
 void require_row_predicate(Source& source, const Member& member) {
   const auto table = source.engine->describe(member.source);
   if (!table) return;  // its snapshot will say so
-  const ExpressionFacts facts =
-      source.engine->examine_expression(*table, member.subset.value().source_where);
+  const ExpressionFacts facts = source.engine->examine_expression(
+      source.engine->own_rows(*table), member.subset.value().source_where, std::nullopt);
   if (!facts.varies && !facts.reads_more) return;
   throw Failure(
       "{} has no key, so --source-where must depend on the row alone. Put constants in place of "
@@ -66,11 +66,11 @@ void stage_keyless_subset(SetInHand& hand, Job& job, const SourceSnapshot& snaps
                           ErrorDetail detail) {
   Target& target = hand.target;
   const std::string& condition = job.member->subset.value().source_where;
-  const TableName stage = stage_table(target, hand.set.name, job.member->target);
+  const TableName stage = stage_table(target, hand.set.name, job.member->id());
   create_stage(target, stage, job.bound, job.bound.column_names());
   Transaction transaction(*target.connection);
   copy_table(hand, {&job, narrowed(job.select, condition), stage}, detail);
-  LoadParts(*target.connection, hand.set.name, job.member->target)
+  LoadParts(*target.connection, hand.set.name, job.member->id())
       .insert({signature_of(*job.member), "", snapshot.id(), snapshot.position(), {{condition}}});
   transaction.commit();
 }
@@ -78,7 +78,7 @@ void stage_keyless_subset(SetInHand& hand, Job& job, const SourceSnapshot& snaps
 void replace_keyless_subset(SetInHand& hand, const Job& job, std::optional<Position> tracer) {
   Target& target = hand.target;
   Member& member = *job.member;
-  const auto copy = LoadParts(*target.connection, hand.set.name, member.target).read();
+  const auto copy = LoadParts(*target.connection, hand.set.name, member.id()).read();
   if (!copy || copy->signature != signature_of(member)) {
     throw Failure("the subset of {} was changed after it had been copied. Order its refresh again",
                   to_string(member.target));

@@ -54,7 +54,7 @@ void stage(SetInHand& hand, Jobs& jobs, const CycleOptions& options) {
     refusing({member.target}, [&] {
       if (member.refresh_mode != RefreshMode::LogOnly)
         require_own_rows(hand.target, member, job.bound.table);
-      drop_stage(hand.target, hand.set.name, member.target);
+      drop_stage(hand.target, hand.set.name, member.id());
       if (job.bound.key_width == 0)
         return stage_keyless_subset(hand, job, *snapshot, options.detail);
       stage_differences(hand, job, options.detail);
@@ -131,7 +131,7 @@ void begin_mends(SetInHand& hand, Survey& survey, const CycleOptions& options) {
     hand.target.control.save_member(hand.set.name, *job.member);
   }
   SubscriptionSet next = hand.set;
-  next.load_tracer = hand.source.control.send_load_tracer(hand.target.reader(hand.set));
+  next.load_tracer = hand.source.control->send_load_tracer(hand.target.reader(hand.set));
   next.status = SetStatus::Running;
   hand.record(next, false);
   fault_point("refresh-before-commit");
@@ -148,7 +148,7 @@ void finish_mends(SetInHand& hand, Survey& survey, std::unique_ptr<Transaction> 
         !(foreign_keys.tie(jobs.front().member->target) && foreign_keys.tie(member.target)))
       continue;
     Registration& registration = *survey.registration_of(member);
-    registration.columns = read_columns(*hand.source.connection, registration.id);
+    hand.source.read_columns_of(registration);
     refusing({member.target}, [&] {
       jobs.push_back({&member, &registration, bind_live_columns(hand, member, registration)});
     });
@@ -185,7 +185,7 @@ void withdraw_mends(Target& target, const std::string& set_name, const MendRefus
     target.control.add_trail(
         set, {.target_table = to_string(member.target), .message = member.refresh_result});
     transaction.commit();
-    drop_stage(target, set_name, member.target);
+    drop_stage(target, set_name, member.id());
   }
 }
 

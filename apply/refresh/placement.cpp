@@ -1,7 +1,10 @@
 #include "apply/refresh/placement.hpp"
 
+#include "apply/ccd/registration.hpp"
+#include "apply/control/history_notes.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/difference_writer.hpp"
+#include "apply/refresh/shared_table.hpp"
 #include "apply/refresh/stages.hpp"
 #include "apply/write/extra_values.hpp"
 #include "apply/write/foreign_keys.hpp"
@@ -19,21 +22,48 @@ int64_t fill_from_stage(const SetInHand& hand, const BoundMember& bound) {
 
 // What a table needs once it has its new rows.
 void settle(Target& target, const BoundMember& bound) {
+  if (bound.definition.form.appends()) return;
   TableWriter(target, bound, ErrorDetail::Batch).advance_sequences();
   target.engine->analyze(bound.table.name);
 }
 
-std::vector<ExtraValues> empty_tables(SetInHand& hand, const std::vector<Job*>& jobs,
-                                      const ForeignKeys& foreign_keys) {
-  std::vector<const TableShape*> filled;
+// Takes out the rows that the new ones replace.
+std::vector<ExtraValues> make_room(SetInHand& hand, const std::vector<Job*>& jobs,
+                                   const ForeignKeys& foreign_keys) {
+  Target& target = hand.target;
+  std::vector<const BoundMember*> emptied;
   std::vector<ExtraValues> extras;
   for (const Job* job : jobs) {
-    if (!holds_rows(hand.target, job->bound.table)) continue;
-    filled.push_back(&job->bound.table);
-    extras.emplace_back(hand.target, job->bound).keep_all();
+    const Member& member = *job->member;
+    const BoundMember& bound = job->bound;
+    if (member.form.appends() || !holds_rows(target, bound.table)) continue;
+    require_no_overlap(hand, *job);
+    if (member.refresh_replaces_rows()) {
+      emptied.push_back(&bound);
+      extras.emplace_back(target, bound).keep_all(member.target_filter);
+      continue;
+    }
+    if (job->route != Route::Stage)
+      throw TryLater("{} has got rows just now", to_string(member.target));
+    if (member.form.marks_deletes())
+      TableWriter(target, bound, ErrorDetail::Batch).stamp_all(job->marker[0]);
+    extras.emplace_back(target, bound).keep_all(has_staged_key(hand, bound));
+    target.connection->execute(target.engine->delete_listed(
+        bound.table, quote(stage_table(target, hand.set.name, member.id())), bound.key_names()));
   }
-  hand.trail.rows.deleted += foreign_keys.empty_tables(*hand.target.engine, filled);
+  hand.trail.rows.deleted += foreign_keys.empty_tables(*target.engine, emptied);
   return extras;
+}
+
+void note_refresh(const SetInHand& hand, const Job& job) {
+  Connection& target = *hand.target.connection;
+  note_ccd_reloaded(target, *job.member);
+  if (!job.member->keeps_changes()) return;
+  add_note(target, hand.set.name, job.member->id(),
+           {HistoryNote::Type::Refresh,
+            "it got a copy of " + to_string(job.member->source),
+            {},
+            job.facts.position});
 }
 
 // Exchanges all, or else none, and then returns the one that stood in the way.
@@ -49,7 +79,8 @@ const TwinOf* try_exchanges(Connection& target, const std::vector<const TwinOf*>
 }  // namespace
 
 void require_own_rows(Target& target, const Member& member, const TableShape& table) {
-  if (member.owns_rows || !holds_rows(target, table)) return;
+  if (member.owns_rows || member.form.appends() || !holds_rows(target, table, member.target_filter))
+    return;
   throw MemberError(
       member.target,
       "it holds rows that Apply did not write. Remove them, or subscribe again with --replace.");
@@ -63,7 +94,7 @@ void put_in_place(SetInHand& hand, Jobs& jobs, const std::function<void(Job&)>& 
     require_own_rows(hand.target, *job.member, job.bound.table);
     (job.route == Route::Differences ? compared : replaced).push_back(&job);
   }
-  std::vector<ExtraValues> extras = empty_tables(hand, replaced, foreign_keys);
+  std::vector<ExtraValues> extras = make_room(hand, replaced, foreign_keys);
   std::erase_if(replaced, [](const Job* job) { return job->route == Route::Twin; });
 
   // Tables that refer to each other in a circle can be filled only all at once.
@@ -76,12 +107,17 @@ void put_in_place(SetInHand& hand, Jobs& jobs, const std::function<void(Job&)>& 
     } else if (circular && foreign_keys.tie(job->member->target)) {
       together.push_back(move_from_stage(hand, job->bound));
     } else {
-      hand.trail.rows.inserted += fill_from_stage(hand, job->bound);
+      job->rows = fill_from_stage(hand, job->bound);
+      hand.trail.rows.inserted += job->rows;
     }
   }
   hand.trail.rows.inserted += hand.target.engine->execute_together(together);
   for (ExtraValues& kept : extras) kept.restore();
-  for (const Job* job : replaced) settle(hand.target, job->bound);
+  for (const Job* job : replaced) {
+    require_rows_in_share(hand, *job);
+    settle(hand.target, job->bound);
+  }
+  for (const Job& job : jobs) note_refresh(hand, job);
   write_differences(hand, compared);
   hand.trail.full_refresh = true;
 }

@@ -10,6 +10,7 @@
 #include "apply/refresh/stages.hpp"
 #include "apply/refresh/table_copy.hpp"
 #include "apply/write/foreign_keys.hpp"
+#include "apply/write/table_writer.hpp"
 #include "common/fault_point.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
@@ -32,7 +33,7 @@ class Reload {
   void run() {
     run_statements(hand_, Moment::SourceBefore);
     put_in_refresh_order(hand_, jobs_);
-    if (scope_ != Scope::Uncaptured) witness_ = hand_.source.control.send_tracer();
+    if (scope_ != Scope::Uncaptured) witness_ = hand_.source.control->send_tracer();
     snapshot_ = open_jobs(hand_, jobs_);
     for (const Job& job : jobs_) require_own_rows(target_, *job.member, job.bound.table);
     for (Job& job : jobs_) choose_route(job);
@@ -45,12 +46,13 @@ class Reload {
     hand_.begin_writing(at_once());
     if (at_once()) {
       put_in_place(hand_, jobs_, [this](Job& job) {
+        mark_truncation(job, job.member->target);
         copy_table(hand_, {&job, job.select, job.member->target}, options_.detail);
       });
     }
     snapshot_->end();
     if (scope_ != Scope::Uncaptured)
-      next.load_tracer = hand_.source.control.send_load_tracer(target_.reader(hand_.set));
+      next.load_tracer = hand_.source.control->send_load_tracer(target_.reader(hand_.set));
     next.status = at_once() ? SetStatus::Succeeded : SetStatus::Running;
     show_twins(hand_, twins_);
     for (const Job& job : jobs_) save_member(job);
@@ -67,13 +69,26 @@ class Reload {
   bool at_once() const { return scope_ != Scope::SomeMembers && resumed_.empty(); }
   bool is_tied(const Job& job) const { return foreign_keys_.tie(job.member->target); }
   TableName stage_of(const Job& job) const {
-    return stage_table(target_, hand_.set.name, job.member->target);
+    return stage_table(target_, hand_.set.name, job.member->id());
   }
 
   // The member's pending changes are skipped, so a comparison must see all that they would bring.
   // And differences cannot always be written in an order that foreign keys allow.
   bool can_compare(const Job& job) const {
-    return job.bound.key_width > 0 && !is_tied(job) && is_comparable(job.bound.mapping);
+    return job.member->can_be_mended() && job.bound.key_width > 0 && !is_tied(job) &&
+           is_comparable(job.bound.mapping);
+  }
+
+  // The parts of an interrupted copy are joined by replacing rows, with changes from Capture.
+  static bool can_be_divided(const Job& job) {
+    return job.member->refresh_replaces_rows() && !job.registration->view && !job.registration->ccd;
+  }
+
+  // A history's earlier rows stay, and this tells that they no longer count.
+  void mark_truncation(const Job& job, const TableName& into) {
+    if (!job.member->form.is_history()) return;
+    TableWriter(target_, job.bound, options_.detail)
+        .insert(map_to(job.marker, std::identity()), into);
   }
 
   void choose_route(Job& job) {
@@ -92,7 +107,7 @@ class Reload {
       return;
     }
     member.refresh_mode = RefreshMode::Standard;
-    if (scope_ == Scope::Uncaptured) return;
+    if (scope_ == Scope::Uncaptured || !can_be_divided(job)) return;
     if (auto load = find_resumable_load(hand_, job)) resumed_[&job] = std::move(*load);
   }
 
@@ -103,23 +118,28 @@ class Reload {
       target_.control.save_member(hand_.set.name, flagged);
       member.stored = flagged.stored;
     }
-    drop_stage(target_, hand_.set.name, member.target);
+    drop_stage(target_, hand_.set.name, member.id());
   }
 
   // The first copy of a large table is staged so that it can be resumed.
   void provide_stage(Job& job, bool is_large, bool circular) {
     const bool is_first = is_large && !holds_rows(target_, job.bound.table);
-    if (at_once() && is_first && job.member->created_target && job.bound.extra_columns.empty() &&
-        !is_tied(job)) {
+    if (at_once() && is_first && job.member->created_target && !job.member->target_filter &&
+        job.bound.extra_columns.empty() && !is_tied(job)) {
       if (auto twin = target_.engine->create_twin(job.bound.table, stage_of(job))) {
         job.route = Route::Twin;
         twins_.push_back({&job.bound, std::move(twin)});
         return;
       }
     }
-    if (!at_once() || (is_first && scope_ != Scope::Uncaptured) || (circular && is_tied(job))) {
+    const Member& member = *job.member;
+    const bool merges = !member.refresh_replaces_rows() && !member.form.appends() &&
+                        holds_rows(target_, job.bound.table);
+    if (!at_once() || merges || (is_first && scope_ != Scope::Uncaptured) ||
+        (circular && is_tied(job))) {
       job.route = Route::Stage;
       create_stage(target_, stage_of(job), job.bound, job.bound.column_names());
+      mark_truncation(job, stage_of(job));
     }
   }
 
@@ -129,7 +149,8 @@ class Reload {
   }
 
   void plan_copy(Job& job, bool circular) {
-    const Strings parts = hand_.source.engine->divide(job.member->source);
+    const Strings parts =
+        can_be_divided(job) ? hand_.source.engine->divide(job.member->source) : Strings();
     provide_stage(job, !parts.empty(), circular);
     if (job.route == Route::Direct) return;
     if (parts.empty()) return copies_.push_back({&job, job.select, stage_of(job)});
@@ -139,7 +160,7 @@ class Reload {
 
   void resume_copy(Job& job, const PartedLoad& load) {
     job.route = Route::Stage;
-    LoadParts(*target_.connection, hand_.set.name, job.member->target).renew_witness(witness_);
+    LoadParts(*target_.connection, hand_.set.name, job.member->id()).renew_witness(witness_);
     for (size_t number = 0; number < load.parts.size(); ++number) {
       job.rows += load.parts[number].rows.value_or(0);
       if (!load.parts[number].rows) add_part(job, load.parts[number].condition, number);
@@ -183,7 +204,7 @@ class Reload {
     if (at_once()) {
       member.end_refresh(MemberState::Loaded);
       member.owns_rows = true;
-      LoadParts(*target_.connection, hand_.set.name, member.target).remove();
+      LoadParts(*target_.connection, hand_.set.name, member.id()).remove();
     } else {
       member.state = MemberState::Staged;
       member.stage_kind = job.route == Route::Differences ? StageKind::Differences
@@ -194,6 +215,8 @@ class Reload {
     if (scope_ != Scope::Uncaptured) {
       member.load_synchpoint = snapshot_->position();
       member.load_snapshot = snapshot_->id();
+      member.reload_level = job.registration->reload_level;
+      if (at_once()) member.begin_record();
     }
     target_.control.save_member(hand_.set.name, member);
   }
@@ -222,9 +245,15 @@ void reload_members(SetInHand& hand, Survey& survey, const CycleOptions& options
     return !member.is_set_aside() && member.wants_reload() && foreign_keys.tie(member.target);
   });
 
+  // The set cannot leap to the present while one of its members must have every change.
+  const bool leaps = whole_set && !any_of(hand.members, [](const Member& member) {
+                       return !member.is_set_aside() && member.recorded_synchpoint;
+                     });
   Jobs jobs;
   for (Member& member : hand.members) {
-    if (member.is_set_aside() || (!whole_set && !member.wants_reload())) continue;
+    if (member.is_set_aside() ||
+        (!member.wants_reload() && (!whole_set || member.recorded_synchpoint)))
+      continue;
     jobs.push_back({&member, survey.registration_of(member)});
     if (jobs.back().registration->disable_refresh &&
         !any_of(hand.members, &Member::refresh_ordered)) {
@@ -237,7 +266,7 @@ void reload_members(SetInHand& hand, Survey& survey, const CycleOptions& options
     hand.report(*jobs.front().member,
                 "its refresh takes the whole set to the present, past the cap of its last event");
   }
-  Reload(hand, std::move(jobs), whole_set ? Scope::WholeSet : Scope::SomeMembers, options).run();
+  Reload(hand, std::move(jobs), leaps ? Scope::WholeSet : Scope::SomeMembers, options).run();
 }
 
 void reload_uncaptured(SetInHand& hand, Jobs jobs, const CycleOptions& options) {
@@ -250,6 +279,7 @@ void show_staged_copies(SetInHand& hand, Jobs& jobs) {
   for (const Job& job : jobs) {
     job.member->end_refresh(MemberState::Loaded);
     job.member->owns_rows = true;
+    job.member->begin_record();
   }
 }
 

@@ -32,14 +32,14 @@ void begin_parted_load(SetInHand& hand, const Job& job, const SourceSnapshot& sn
       signature_of(hand, job), witness, snapshot.id(), snapshot.position(),
       map_to(conditions, [](auto& condition) { return PartedLoad::Part{condition}; })};
   Transaction transaction(*hand.target.connection);
-  LoadParts(*hand.target.connection, hand.set.name, job.member->target).insert(load);
+  LoadParts(*hand.target.connection, hand.set.name, job.member->id()).insert(load);
   transaction.commit();
 }
 
 std::optional<PartedLoad> find_resumable_load(SetInHand& hand, const Job& job) {
   Connection& target = *hand.target.connection;
   const Registration& registration = *job.registration;
-  auto load = LoadParts(target, hand.set.name, job.member->target).read();
+  auto load = LoadParts(target, hand.set.name, job.member->id()).read();
   if (!load || !any_of(load->parts, [](auto& part) { return part.rows.has_value(); }))
     return std::nullopt;
   // An update that is not captured may still move its row. Without a key, it is not known in which
@@ -49,9 +49,9 @@ std::optional<PartedLoad> find_resumable_load(SetInHand& hand, const Job& job) {
       (!job.bound.by_whole_row || registration.cd_new_synchpoint <= load->first_synchpoint);
   if (changes_tell_all && has_all_changes_since(registration, load->first_synchpoint) &&
       load->signature == signature_of(hand, job) &&
-      hand.source.control.tracer(load->witness).exists &&
+      hand.source.control->tracer(load->witness).exists &&
       target.dialect().table_exists(target,
-                                    stage_table(hand.target, hand.set.name, job.member->target))) {
+                                    stage_table(hand.target, hand.set.name, job.member->id()))) {
     return load;
   }
   log::info("set {}: the interrupted copy of {} starts over", hand.set.name,
@@ -62,10 +62,10 @@ std::optional<PartedLoad> find_resumable_load(SetInHand& hand, const Job& job) {
 void join_parts(SetInHand& hand, Survey& survey, Member& member) {
   Target& target = hand.target;
   Registration& registration = *survey.registration_of(member);
-  registration.columns = read_columns(*hand.source.connection, registration.id);
+  hand.source.read_columns_of(registration);
   const BoundMember stage = bind_live_columns(hand, member, registration)
-                                .moved_to(stage_table(target, hand.set.name, member.target));
-  const LoadParts parts(*target.connection, hand.set.name, member.target);
+                                .moved_to(stage_table(target, hand.set.name, member.id()));
+  const LoadParts parts(*target.connection, hand.set.name, member.id());
 
   std::optional<PendingChanges> changes;
   if (const auto load = parts.read();

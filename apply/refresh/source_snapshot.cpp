@@ -1,6 +1,7 @@
 #include "apply/refresh/source_snapshot.hpp"
 
 #include <algorithm>
+#include "apply/view/view_basis.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -36,11 +37,7 @@ void require_no_old_writers(Source& source, const Registration& registration) {
 
 void require_started(Source& source, const Reader& reader, const std::vector<Member>& members) {
   Transaction transaction(*source.connection);
-  bool started = true;
-  for (const auto& [table, row] : source.control.enrol(reader, members)) {
-    if (!row.start && !row.start_requested) source.control.request_start(row.map_id);
-    started = started && row.start;
-  }
+  const bool started = source.control->enrol_and_start(reader, members);
   transaction.commit();
   if (!started)
     throw NotReady(NotReady::Until::Later, "Capture has not answered the CAPSTART signals");
@@ -55,19 +52,28 @@ SourceSnapshot::SourceSnapshot(Source& source, const Reader& reader,
   begin(registrations);
   if (any_of(registrations, &Registration::is_captured)) meet_stream(reader, epoch, registrations);
   for (const Registration* registration : registrations) {
-    auto table = source.engine->describe(registration->source);
-    if (!table || !has_registered_shape(*table, *registration)) {
-      if (!registration->is_captured()) survey_again(registration->source);
-      await_capture(to_string(registration->source) + " was altered");
-    }
-    tables_[registration->source] = std::move(*table);
+    for (const Registration* base : base_tables(*registration)) describe(*base);
+    if (registration->view) describe(*registration);
   }
+}
+
+void SourceSnapshot::describe(const Registration& registration) {
+  auto table = source_.engine->describe(registration.source);
+  if (registration.ccd && !table)
+    throw Failure("the CCD {} is missing. Make it again, or unsubscribe it.",
+                  to_string(registration.source));
+  if (!table || (!registration.ccd && !has_registered_shape(*table, registration))) {
+    if (!registration.is_captured() || registration.view) survey_again(registration.source);
+    await_capture(to_string(registration.source) + " was altered");
+  }
+  tables_[registration.source] = std::move(*table);
 }
 
 void SourceSnapshot::begin(const std::vector<Registration*>& registrations) {
   std::vector<TableName> uncaptured;
   for (const Registration* registration : registrations) {
-    require_no_old_writers(source_, *registration);
+    for (const Registration* base : base_tables(*registration))
+      require_no_old_writers(source_, *base);
     (registration->is_captured() ? locked_ : uncaptured).push_back(registration->source);
   }
   if (!uncaptured.empty()) {
@@ -77,6 +83,7 @@ void SourceSnapshot::begin(const std::vector<Registration*>& registrations) {
   transaction_.emplace(*source_.connection, Access::Snapshot);
   try {
     id_ = source_.engine->take_snapshot(locked_);
+    time_ = parse_timestamp(source_.connection->query_value("SELECT CURRENT_TIMESTAMP").value());
   } catch (const DatabaseError& error) {
     if (error.fault() == Fault::Undefined) await_capture(error.what());
     if (error.fault() != Fault::Denied) throw;
@@ -86,20 +93,28 @@ void SourceSnapshot::begin(const std::vector<Registration*>& registrations) {
 
 void SourceSnapshot::meet_stream(const Reader& reader, const std::optional<std::string>& epoch,
                                  const std::vector<Registration*>& registrations) {
-  const SourceProgress progress = source_.control.progress();
-  Registrations current = read_register(*source_.connection);
+  const SourceProgress progress = source_.control->progress();
+  Registrations current = source_.control->registrations();
   for (Registration* surveyed : registrations) {
     if (!surveyed->is_captured()) continue;
-    const Registration& now = current[surveyed->id];
-    if (progress.epoch != epoch || now.state != RegistrationState::Active ||
-        now.shape_level != surveyed->shape_level ||
-        now.writer_horizon != surveyed->writer_horizon) {
-      survey_again(surveyed->source);
+    for (const Registration* then : base_tables(*surveyed)) {
+      const Registration& now = current[then->id];
+      if (progress.epoch != epoch || now.state != RegistrationState::Active ||
+          now.shape_level != then->shape_level || now.writer_horizon != then->writer_horizon ||
+          now.reload_level != then->reload_level) {
+        survey_again(then->source);
+      }
     }
-    surveyed->columns = read_columns(*source_.connection, surveyed->id);
+    source_.read_columns_of(*surveyed);
+  }
+  if (source_.is_feed()) {
+    position_ = progress.synchpoint;
+    id_ = std::to_string(position_.value);
+    time_ = source_.control->commits_from(position_, 1).at(0).synchtime;
+    return;
   }
   // Capture may have read a commit that other sessions could not see yet.
-  const auto unseen = source_.control.first_held_where(reader, source_.engine->unseen_by(id_));
+  const auto unseen = source_.control->first_held_where(reader, source_.unseen_by(id_));
   position_ = unseen ? unseen->previous() : progress.synchpoint;
 }
 
@@ -118,7 +133,7 @@ std::unique_ptr<SourceSnapshot> await_snapshot(Source& source, const Reader& rea
         }
         registration->writer_horizon = now[registration->id].writer_horizon;
       }
-      return std::make_unique<SourceSnapshot>(source, reader, source.control.progress().epoch,
+      return std::make_unique<SourceSnapshot>(source, reader, source.control->progress().epoch,
                                               registrations);
     } catch (const NotReady& obstacle) {
       if (!patience.passed()) continue;

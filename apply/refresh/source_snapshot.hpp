@@ -33,6 +33,8 @@ class SourceSnapshot {
   const std::string& id() const { return id_; }
   // It saw every change up to here, and perhaps some later ones.
   Position position() const { return position_; }
+  // Changes that it did not see were committed after this.
+  Timestamp time() const { return time_; }
   const TableShape& table(const Registration& registration) const {
     return tables_.at(registration.source);
   }
@@ -41,6 +43,7 @@ class SourceSnapshot {
 
  private:
   void begin(const std::vector<Registration*>& registrations);
+  void describe(const Registration& registration);
   void meet_stream(const Reader& reader, const std::optional<std::string>& epoch,
                    const std::vector<Registration*>& registrations);
 
@@ -49,6 +52,7 @@ class SourceSnapshot {
   std::optional<Transaction> transaction_;
   std::string id_;
   Position position_;
+  Timestamp time_;
   std::map<TableName, TableShape> tables_;
 };
 

@@ -5,12 +5,13 @@
 
 namespace synchpoint::apply {
 
-TableName stage_table(const Target& target, const std::string& set_name, const TableName& member) {
-  return target.connection->dialect().control_table(
-      fmt::format("stage_{:x}", hash_bytes(quote(set_name) + quote(member))));
+TableName stage_table(const Target& target, const std::string& set_name, const MemberId& member) {
+  return target.connection->dialect().control_table(fmt::format(
+      "stage_{:x}",
+      hash_bytes(fmt::format("{}{}{}", quote(set_name), quote(member.target), member.number))));
 }
 
-TableName gone_table(const Target& target, const std::string& set_name, const TableName& member) {
+TableName gone_table(const Target& target, const std::string& set_name, const MemberId& member) {
   TableName name = stage_table(target, set_name, member);
   name.table += "_gone";
   return name;
@@ -18,13 +19,22 @@ TableName gone_table(const Target& target, const std::string& set_name, const Ta
 
 void create_stage(Target& target, const TableName& name, const BoundMember& bound,
                   const Strings& columns) {
+  // Apply need not have the right to read a history.
+  if (bound.definition.form.appends()) {
+    const std::string definitions = join(columns, ", ", [&bound](const std::string& each) {
+      return quote(each) + " " + full_declaration(bound.table.column(each)->type);
+    });
+    target.connection->execute(fmt::format("CREATE TABLE {} ({}){}", quote(name), definitions,
+                                           target.engine->table_options()));
+    return;
+  }
   target.connection->execute(fmt::format("CREATE TABLE {}{} AS SELECT {} FROM {} WHERE 1 = 0",
                                          quote(name), target.engine->table_options(),
                                          quote_list(columns), quote(bound.table.name)));
 }
 
 // The stage goes last, since it is by that that the rest is found.
-void drop_stage(Target& target, const std::string& set_name, const TableName& member) {
+void drop_stage(Target& target, const std::string& set_name, const MemberId& member) {
   Connection& connection = *target.connection;
   LoadParts(connection, set_name, member).remove();
   for (const TableName& table :
@@ -40,11 +50,11 @@ void drop_spent_stages(SetInHand& hand) {
   const std::set<std::string> present(names.begin(), names.end());
   for (const Member& member : hand.members) {
     if (member.has_stage() ||
-        !present.contains(stage_table(hand.target, hand.set.name, member.target).table))
+        !present.contains(stage_table(hand.target, hand.set.name, member.id()).table))
       continue;
     const bool resumable =
-        member.wants_reload() && LoadParts(target, hand.set.name, member.target).read();
-    if (!resumable) drop_stage(hand.target, hand.set.name, member.target);
+        member.wants_reload() && LoadParts(target, hand.set.name, member.id()).read();
+    if (!resumable) drop_stage(hand.target, hand.set.name, member.id());
   }
 }
 
@@ -53,7 +63,12 @@ std::string move_from_stage(const SetInHand& hand, const BoundMember& bound) {
       "INSERT INTO {0} ({1}){2} SELECT {3} FROM {4} AS s", quote(bound.table.name),
       quote_list(bound.column_names()), hand.target.connection->dialect().insert_clause(),
       join(bound.column_names(), ", ", [](auto& name) { return "s." + quote(name); }),
-      quote(stage_table(hand.target, hand.set.name, bound.table.name)));
+      quote(stage_table(hand.target, hand.set.name, bound.definition.id())));
+}
+
+std::string has_staged_key(const SetInHand& hand, const BoundMember& bound) {
+  return fmt::format("({0}) IN (SELECT {0} FROM {1})", quote_list(bound.key_names()),
+                     quote(stage_table(hand.target, hand.set.name, bound.definition.id())));
 }
 
 }  // namespace synchpoint::apply

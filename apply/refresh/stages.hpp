@@ -6,15 +6,15 @@
 
 namespace synchpoint::apply {
 
-TableName stage_table(const Target& target, const std::string& set_name, const TableName& member);
+TableName stage_table(const Target& target, const std::string& set_name, const MemberId& member);
 // Beside a stage of differences: the keys to delete.
-TableName gone_table(const Target& target, const std::string& set_name, const TableName& member);
+TableName gone_table(const Target& target, const std::string& set_name, const MemberId& member);
 
 // An empty table with some columns of the member's, and none of its constraints.
 void create_stage(Target& target, const TableName& name, const BoundMember& bound,
                   const Strings& columns);
 // Both tables, and the record of the stage's parts.
-void drop_stage(Target& target, const std::string& set_name, const TableName& member);
+void drop_stage(Target& target, const std::string& set_name, const MemberId& member);
 // Drops those that are of no further use.
 void drop_spent_stages(SetInHand& hand);
 
@@ -38,5 +38,8 @@ auto refusing_rows(const BoundMember& bound, Step step) {
         error.fault(), error.sqlstate());
   }
 }
+
+// A condition on the member's table: the stage has a row with the same key.
+std::string has_staged_key(const SetInHand& hand, const BoundMember& bound);
 
 }  // namespace synchpoint::apply

@@ -60,11 +60,10 @@ class SharedCopies {
   void run(size_t jobs) {
     std::unique_ptr<Lock> sign_of_life;
     std::vector<std::future<void>> helpers;
-    if (jobs > 1) {
-      snapshot_ = source_.engine->share_snapshot();
+    if (jobs > 1) snapshot_ = source_.engine->share_snapshot();
+    if (!snapshot_.empty())
       sign_of_life = target_.connection->dialect().try_lock(*target_.connection, lock_name_);
-    }
-    while (helpers.size() + 1 < jobs) {
+    while (!snapshot_.empty() && helpers.size() + 1 < jobs) {
       helpers.push_back(std::async(std::launch::async, [this] { help(); }));
     }
     work(source_, target_);
@@ -79,7 +78,7 @@ class SharedCopies {
         TableCopy& copy = copies_[index];
         load(source, target, copy, detail_, progress_);
         if (copy.recorded_part) {
-          LoadParts(*target.connection, set_name_, copy.job->member->target)
+          LoadParts(*target.connection, set_name_, copy.job->member->id())
               .finish(*copy.recorded_part, copy.rows);
         }
         if (&target != &target_) require_first_connection(*target.connection);
@@ -106,7 +105,7 @@ class SharedCopies {
     std::optional<Target> target;
     std::optional<Transaction> snapshot;
     try {
-      source.emplace(source_.connection->address(), SourceUse::Rows);
+      source.emplace(source_.connection->address(), SourceUse::rows());
       target.emplace(target_.connection->address());
       snapshot.emplace(*source->connection, Access::Snapshot);
       source->engine->join_snapshot(snapshot_, tables_);

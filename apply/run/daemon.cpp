@@ -70,7 +70,7 @@ class Daemon {
     if (!set.has_captured_member) return {};
     Source& source = worker_.source_of(set);
     if (!polled_.contains(set.source_address))
-      polled_[set.source_address] = source.control.progress();
+      polled_[set.source_address] = source.control->progress();
     const SourceProgress& progress = polled_[set.source_address];
     return {source.connected, progress.register_level, progress.synchpoint};
   }

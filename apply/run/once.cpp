@@ -18,6 +18,7 @@ struct Errand {
   std::string set_name;
   bool recopy;  // its refresh-only members are still to be copied
   std::optional<std::string> tracer;
+  bool follows_rules = false;    // that tracer only waits for the source's own rules
   std::optional<Position> goal;  // for Goal::Committed, known once Capture has met the tracer
   Deadline patience;             // renewed by any progress
   Position captured;
@@ -41,10 +42,15 @@ class OnceRun {
       throw TryLater("another Apply is running qualifier {} on {}", filter_.qualifier(),
                      request_.target.label());
     }
-    std::list<Errand> errands;
-    for (const SubscriptionSet& set : filter_.read(target_))
-      errands.push_back({set.name, is_a_run && set.has_refresh_only_member});
-    run_errands(std::move(errands));
+    // Sets that feed a CCD go first, since others may read it.
+    for (const bool feeders : {true, false}) {
+      std::list<Errand> errands;
+      for (const SubscriptionSet& set : filter_.read(target_)) {
+        if (set.has_registered_ccd == feeders)
+          errands.push_back({set.name, is_a_run && set.has_refresh_only_member});
+      }
+      run_errands(std::move(errands));
+    }
     if (goal_ == Goal::Captured) run_validations();
     return worst_;
   }
@@ -70,6 +76,7 @@ class OnceRun {
       const ExitCode code = validate_as_scheduled(request_.choice_of(set.name), request_.wait);
       if (code == ExitCode::Differences && set.auto_repair) {
         run_errands({{set.name, false}});
+        if (any_of(target_.control.members(set.name), &Member::refresh_refused)) note_code(code);
       } else if (code != ExitCode::Done) {
         note_code(code);
       }
@@ -127,7 +134,7 @@ class OnceRun {
       errand.patience = Deadline(request_.wait);
       return;
     }
-    const SourceProgress progress = source.control.progress();
+    const SourceProgress progress = source.control->progress();
     const Position captured = progress.synchpoint;
     errand.doubtful =
         errand.doubtful || set.source_id != progress.source_id || set.synchpoint > captured;
@@ -136,9 +143,14 @@ class OnceRun {
     if (goal_ != Goal::Committed) {
       errand.goal = captured;
     } else if (!errand.tracer) {
-      errand.tracer = source.control.send_tracer();
+      errand.follows_rules = set.has_rules;
+      errand.tracer =
+          set.has_rules ? source.control->send_rules_tracer() : source.control->send_tracer();
+    } else if (errand.follows_rules) {
+      errand.follows_rules = !source.control->tracer(*errand.tracer).position;
+      if (!errand.follows_rules) errand.tracer = source.control->send_tracer();
     } else {
-      errand.goal = source.control.tracer(*errand.tracer).position;
+      errand.goal = source.control->tracer(*errand.tracer).position;
       if (errand.goal) errand.patience = Deadline(request_.wait);
     }
   }
@@ -167,7 +179,9 @@ class OnceRun {
                                 .recopy = errand.recopy,
                                 .off_schedule = goal_ == Goal::Committed && errand.goal});
     errand.recopy = errand.recopy && !result.recopied;
-    if (result.kind == Kind::Current && errand.goal) return true;
+    const bool is_held = goal_ == Goal::Committed && result.held_by && errand.goal &&
+                         !target_.control.require_set(set.name).has_reached(*errand.goal);
+    if (result.kind == Kind::Current && errand.goal && !is_held) return true;
     if (result.kind == Kind::Advanced) {
       progressed_ = true;
       errand.patience = Deadline(request_.wait);
@@ -179,10 +193,11 @@ class OnceRun {
     if (result.kind == Kind::Busy && goal_ != Goal::Captured) return false;
     // Under cron Capture runs before Apply, and so cannot answer what Apply has just sent.
     const bool hopeless = result.kind == Kind::AwaitingTracer && goal_ != Goal::Committed &&
-                          !worker_.source_of(set).control.capture_is_running();
+                          !worker_.source_of(set).control->capture_is_running();
     if (!hopeless && !errand.patience.passed()) return false;
-    const std::string reason =
-        result.reason.empty() ? "Capture has not answered the tracer" : result.reason;
+    const std::string reason = result.reason.empty()
+                                   ? result.held_by.value_or("Capture has not answered the tracer")
+                                   : result.reason;
     return give_up(set, TryLater("{}. The next run goes on from here.{}", reason,
                                  reason.find("Capture has") == std::string::npos
                                      ? ""

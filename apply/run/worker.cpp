@@ -8,7 +8,7 @@ namespace synchpoint::apply {
 Source& Worker::source_of(const SubscriptionSet& set) {
   std::unique_ptr<Source>& source = sources_[{set.source_address, source_use(set)}];
   if (!source) {
-    source = std::make_unique<Source>(source_address(set, source_address_), source_use(set));
+    source = std::make_unique<Source>(set, source_address_);
     caches_.clear();  // it may have been restored meanwhile
   }
   return *source;

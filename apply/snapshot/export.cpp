@@ -1,5 +1,6 @@
 #include "apply/cycle/survey.hpp"
 #include "apply/define/column_flags.hpp"
+#include "apply/define/selection.hpp"
 #include "apply/member/bound_member.hpp"
 #include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
@@ -92,27 +93,30 @@ class Export {
     for (MemberPlan& plan : plans_) registrations.push_back(&plan.registration);
     const auto snapshot =
         await_snapshot(source_, holder_, map_to(plans_, &MemberPlan::member), registrations, wait);
-    const SourceProgress progress = source_.control.progress();
+    const SourceProgress progress = source_.control->progress();
     manifest_.source_id = progress.source_id;
     manifest_.epoch = progress.epoch;
     manifest_.position = snapshot->position();
-    manifest_.token = source_.control.commits_from(snapshot->position(), 1).at(0).token;
+    manifest_.token = source_.control->commits_from(snapshot->position(), 1).at(0).token;
     manifest_.snapshot = snapshot->id();
     fault_point("snapshot-after-snapshot");
-    for (const MemberPlan& plan : plans_) write_table(plan, snapshot->table(plan.registration));
+    for (const MemberPlan& plan : plans_)
+      write_table(plan, snapshot->table(plan.registration),
+                  {snapshot->position(), snapshot->time()});
     snapshot->end();
 
-    manifest_.witness = source_.control.send_tracer();
-    source_.control.hold_from(holder_, manifest_.position);
+    manifest_.witness = source_.control->send_tracer();
+    source_.control->hold_from(holder_, manifest_.position);
     for (const char* name : {"data", "schema"}) sync_folder(folder_ / name);
     fault_point("snapshot-before-manifest");
     write_manifest(folder_, manifest_);
   }
 
-  void write_table(const MemberPlan& plan, const TableShape& table) {
+  void write_table(const MemberPlan& plan, const TableShape& table, const CopyFacts& facts) {
     FileWriter file(folder_, fmt::format("data/{:04}_{}.tsv", manifest_.tables.size() + 1,
                                          plain_name(plan.member.target.table, 40)));
-    const Select select = select_rows(*source_.engine, table, plan.mapping, plan.member.filter);
+    const Select select =
+        select_rows(source_, plan.registration, table, plan.member, plan.mapping, facts);
     int64_t rows = 0;
     try {
       Progress progress("writing " + to_string(table.name), source_.engine->estimate_rows(select));
@@ -135,7 +139,7 @@ class Export {
   // On another connection, since an abandoned stream takes its own along.
   void give_up() const {
     try {
-      Source(source_.connection->address()).control.withdraw(holder_);
+      Source(source_.connection->address()).control->withdraw(holder_);
       std::error_code ignored;
       fs::remove(folder_ / kUnfinished, ignored);
     } catch (const Error& error) {
@@ -161,6 +165,8 @@ std::vector<MemberPlan> plans_of(Source& source, ChosenSet& found) {
     Registration* registration = survey.registration_of(member);
     if (member.refresh_only || member.state == MemberState::Dropped) {
       log::warning("{} takes no changes, so it is left out", to_string(member.target));
+    } else if (!member.is_plain_copy()) {
+      log::warning("{} is no plain copy of a table, so it is left out", to_string(member.target));
     } else if (registration == nullptr || registration->shape_level != member.shape_level) {
       throw TryLater(
           "{} has yet to follow a change of its source. Run 'synchpoint-apply run' first.",
@@ -169,10 +175,11 @@ std::vector<MemberPlan> plans_of(Source& source, ChosenSet& found) {
       registration->columns = read_columns(*source.connection, registration->id);
       member.state = MemberState::NeedsRefresh;  // whatever it is at that target
       plans.push_back({*registration, member,
-                       live_columns(found.target.control.mapping(found.set.name, member.target))});
+                       live_columns(found.target.control.mapping(found.set.name, member.id()))});
     }
   }
-  if (plans.empty()) throw UsageError("set {} has no table that takes changes", found.set.name);
+  if (plans.empty())
+    throw UsageError("set {} has no plain copy that takes changes", found.set.name);
   return plans;
 }
 
@@ -183,6 +190,9 @@ void write_snapshot(const Address& source_address, const std::string& set_name,
   Source source(source_address);
   std::vector<MemberPlan> plans =
       map_to(select_registrations(source, request), [](const Registration& registration) {
+        if (registration.ccd || registration.view)
+          throw UsageError("a snapshot is of tables that Capture reads, and {} is none",
+                           to_string(registration.source));
         const Member member{.source = registration.source,
                             .registration_id = registration.id,
                             .target = registration.source,
@@ -190,7 +200,7 @@ void write_snapshot(const Address& source_address, const std::string& set_name,
                             .shape_level = registration.shape_level};
         return MemberPlan{registration, member, default_mapping(member, registration)};
       });
-  apply_column_flags(source, request, plans);
+  apply_column_flags(source, request, {}, plans);
   Export(source, set_name, std::move(plans), folder).run(wait);
 }
 
@@ -199,7 +209,10 @@ void write_snapshot(const SetChoice& choice, const fs::path& folder, Duration wa
   if (!found.set.has_captured_member)
     throw UsageError("set {} is refresh-only, so it has no position to mirror from",
                      found.set.name);
-  Source source(source_address(found.set, choice.source));
+  Source source(found.set, choice.source);
+  if (source.is_feed())
+    throw UsageError("set {} reads CCDs, and a snapshot is of tables that Capture reads",
+                     found.set.name);
   std::vector<MemberPlan> plans = plans_of(source, found);
   found.lock.reset();
   Export(source, found.set.name, std::move(plans), folder).run(wait);
@@ -213,10 +226,10 @@ void release_snapshot(const fs::path& folder, const std::optional<Address>& sour
                      folder.string());
   const Manifest manifest = unfinished ? Manifest{*unfinished} : read_manifest(folder);
   const Source source(source_address ? *source_address : Address(manifest.source_address));
-  if (!unfinished && source.control.progress().source_id != manifest.source_id) {
+  if (!unfinished && source.control->progress().source_id != manifest.source_id) {
     throw UsageError("{} is not the snapshot's source", source.connection->address().label());
   }
-  source.control.withdraw_all_sets(manifest.holder(folder).target_id);
+  source.control->withdraw_all_sets(manifest.holder(folder).target_id);
   fmt::print("the source no longer keeps changes for {}\n", folder.string());
 }
 

@@ -1,3 +1,4 @@
+#include "apply/cycle/statements.hpp"
 #include "apply/cycle/survey.hpp"
 #include "apply/define/commands.hpp"
 #include "apply/refresh/placement.hpp"
@@ -75,7 +76,7 @@ std::optional<std::string> obstacle(Source& source, const Manifest& manifest) {
       return name + " would need a refresh, because " + reason->text;
   }
   if (survey.commits.empty() || survey.commits.front().token != manifest.token ||
-      !source.control.tracer(manifest.witness).exists)
+      !source.control->tracer(manifest.witness).exists)
     return "the source no longer knows it, as after a restore";
   return std::nullopt;
 }
@@ -104,15 +105,16 @@ class Load {
         targets_(targets),
         detail_(detail),
         found_(choice),
-        source_(source_address(found_.set, choice.source)),
+        source_(found_.set, choice.source),
         hand_{source_, found_.target, found_.set, found_.chosen} {}
 
   void run() {
-    source_.control.hold_from(hand_.target.reader(hand_.set), manifest_.position);
+    source_.control->hold_from(hand_.target.reader(hand_.set), manifest_.position);
     Survey survey = survey_source(source_, hand_.set);
     Jobs jobs = jobs_of(survey);
     stage_circular_tables(jobs);
 
+    run_statements(hand_, Moment::SourceBefore);
     Transaction transaction(*hand_.target.connection);
     hand_.begin_writing();
     put_in_place(hand_, jobs, [this](Job& job) { fill(job, job.member->target); });
@@ -127,11 +129,12 @@ class Load {
     }
     SubscriptionSet next = hand_.at(manifest_.position);
     next.source_epoch = manifest_.epoch;
-    next.load_tracer = source_.control.send_load_tracer(hand_.target.reader(hand_.set));
+    next.load_tracer = source_.control->send_load_tracer(hand_.target.reader(hand_.set));
     hand_.record(next, true);
     fault_point("load-before-commit");
     transaction.commit();
     drop_spent_stages(hand_);
+    hand_.end_work();
     for (const Job& job : jobs) {
       fmt::print("set {}: {}: {}\n", hand_.set.name, to_string(job.member->target),
                  *job.member->refresh_result);
@@ -163,8 +166,8 @@ class Load {
     if (!foreign_keys.has_cycle(targets_)) return;
     for (Job& job : jobs) {
       if (!foreign_keys.tie(job.member->target)) continue;
-      const TableName stage = stage_table(target, hand_.set.name, job.member->target);
-      drop_stage(target, hand_.set.name, job.member->target);
+      const TableName stage = stage_table(target, hand_.set.name, job.member->id());
+      drop_stage(target, hand_.set.name, job.member->id());
       create_stage(target, stage, job.bound, job.bound.column_names());
       job.route = Route::Stage;
       Transaction transaction(*target.connection);
@@ -176,7 +179,7 @@ class Load {
   void fill(Job& job, const TableName& into) {
     const Manifest::Table& table = manifest_.tables.at(
         find_by(targets_, std::identity(), job.member->target) - targets_.data());
-    const Mapping as_in_file = hand_.target.control.mapping(hand_.set.name, job.member->target);
+    const Mapping as_in_file = hand_.target.control.mapping(hand_.set.name, job.member->id());
     DataFile rows(folder_, table,
                   map_to(job.bound.mapping, [&as_in_file](const MappedColumn& mapped) -> size_t {
                     return find_by(as_in_file, &MappedColumn::target_name, mapped.target_name) -

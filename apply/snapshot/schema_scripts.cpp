@@ -28,7 +28,7 @@ std::string script_for(const SchemaStyle& style, Source& source,
       }
     }
     const auto original = source.engine->describe(plan.member.source);
-    add(create_table_statement(name, plan.mapping, plan.registration,
+    add(create_table_statement(name, plan.member.form, plan.mapping, plan.registration,
                                original ? &*original : nullptr, style.declare) +
         std::string(style.table_options));
   }

@@ -151,6 +151,7 @@ class SqliteTarget final : public TargetEngine {
     });
   }
 
+  bool has_typed_columns() const override { return false; }
   bool has_one_writer() const override { return true; }
 
   // The driver parses a statement anew each time that it runs.

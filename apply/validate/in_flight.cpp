@@ -5,8 +5,8 @@ namespace synchpoint::apply {
 Position await_tracer(Source& source, const std::string& tracer, Duration wait) {
   Position captured;
   for (Deadline patience(wait);; pause_for(Duration(10))) {
-    if (const auto position = source.control.tracer(tracer).position) return *position;
-    const Position now = source.control.progress().synchpoint;
+    if (const auto position = source.control->tracer(tracer).position) return *position;
+    const Position now = source.control->progress().synchpoint;
     if (std::exchange(captured, now) != now) patience = Deadline(wait);
     if (!patience.passed()) continue;
     throw TryLater(
@@ -18,12 +18,12 @@ Position await_tracer(Source& source, const std::string& tracer, Duration wait) 
 
 InFlight::InFlight(const Address& source, SubscriptionSet set, const std::vector<TableName>& tables,
                    std::string snapshot, Duration wait)
-    : source_(source),
+    : source_(set, source),
       set_(std::move(set)),
       snapshot_(std::move(snapshot)),
       wait_(wait),
-      tracer_(source_.control.send_tracer()) {
-  if (source_.control.capture_is_running()) {
+      tracer_(source_.control->send_tracer()) {
+  if (source_.control->capture_is_running()) {
     open(await_tracer(source_, tracer_, wait_));
   } else if (const auto end = source_.final_position(tables)) {
     open(*end);

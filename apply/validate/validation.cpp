@@ -1,7 +1,7 @@
 #include "apply/validate/validation.hpp"
 
 #include <list>
-#include "apply/member/mapping.hpp"
+#include "apply/member/mapping_update.hpp"
 #include "apply/member/unregistered.hpp"
 #include "apply/validate/in_flight.hpp"
 #include "common/fault_point.hpp"
@@ -16,8 +16,9 @@ void let_capture_catch_up(const SetChoice& choice, Duration wait) {
   target.require_control_tables();
   const SubscriptionSet set = target.control.require_set(choice.set);
   if (!set.has_captured_member) return;
-  Source source(source_address(set, choice.source));
-  if (source.control.capture_is_running()) await_tracer(source, source.control.send_tracer(), wait);
+  Source source(set, choice.source);
+  if (source.control->capture_is_running())
+    await_tracer(source, source.control->send_tracer(), wait);
 }
 
 class Validation {
@@ -26,7 +27,7 @@ class Validation {
       : named_(!choice.tables.empty()),
         wait_(wait),
         found_(choice),
-        source_(source_address(found_.set, choice.source), source_use(found_.set)),
+        source_(found_.set, choice.source),
         hand_{source_, found_.target, found_.set, found_.chosen},
         report_{found_.set.name} {}
 
@@ -39,7 +40,9 @@ class Validation {
     for (const Job& job : jobs_) {
       // To an older snapshot a rewritten table would look empty. This keeps DDL out until the end.
       target.query("SELECT 1 FROM " + quote(job.member->target) + " LIMIT 1");
-      if (job.registration->is_captured()) captured.push_back(job.member->source);
+      if (job.registration->is_captured()) {
+        for (TableName& table : job.member->source_tables()) captured.push_back(std::move(table));
+      }
     }
     if (!captured.empty()) {
       if (snapshot->position() < hand_.set.synchpoint)
@@ -49,8 +52,7 @@ class Validation {
     found_.lock.reset();
     fault_point("validate-after-snapshots");
 
-    for (const Job& job : jobs_)
-      compare(job, *find_by(report_.tables, &TableReport::target, job.member->target));
+    for (const Job& job : jobs_) compare(job, report_.tables.at(job.member - hand_.members.data()));
     return std::move(report_);
   }
 
@@ -58,6 +60,8 @@ class Validation {
   std::optional<std::string> reason_to_skip(const Member& member) const {
     if (member.state == MemberState::Parked) return "it is parked";
     if (member.state == MemberState::Dropped) return "its source was dropped";
+    if (member.keeps_changes() || member.form.appends())
+      return "it keeps what the source no longer has";
     if (member.refresh_only && !named_ && hand_.set.has_captured_member) {
       return "it is refresh-only; name it to compare it with its source as that is now";
     }
@@ -65,7 +69,7 @@ class Validation {
   }
 
   bool has_same_columns(const Member& member, const Registration& source) const {
-    const Mapping mapping = hand_.target.control.mapping(hand_.set.name, member.target);
+    const Mapping mapping = hand_.target.control.mapping(hand_.set.name, member.id());
     return live_columns(follow_columns(member, mapping, source, true).mapping) ==
            live_columns(mapping);
   }
@@ -108,11 +112,15 @@ class Validation {
     Comparison comparison(source_, hand_.target, job.bound, job.select, std::nullopt);
     const bool captured = job.registration->is_captured();
     std::unique_ptr<PendingChanges> pending;
-    if (captured && job.bound.key_width == 0 && in_flight_->are_known())
+    if (captured && job.bound.key_width == 0 && !job.member->is_join() && in_flight_->are_known())
       pending = in_flight_->changes_of(job);
     if (pending && pending->spool() != nullptr) comparison.suspect(*pending->spool());
     if (comparison.read()) {
       if (captured && !pending) pending = in_flight_->changes_of(job);
+      if (pending && pending->spool() != nullptr && job.member->is_join()) {
+        report.skipped = "it is a join whose tables are changing, and may be ahead of its set";
+        return;
+      }
       if (pending && pending->spool() != nullptr) comparison.discount(*pending->spool());
       pending.reset();
       const RowImager imager(*hand_.target.engine, job.bound);

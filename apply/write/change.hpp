@@ -21,7 +21,8 @@ class Change {
 
   // For a delete, those of the row that went.
   Row values() const { return row_.from(kHeaderWidth); }
-  // Only for an update.
+  // Only for an update. A condensed CCD gets the stamps of a delete after them, if the key moves
+  // or the table is truncated.
   Row old_identity() const { return row_.from(kHeaderWidth + value_count_); }
 
  private:

@@ -52,13 +52,15 @@ void ForeignKeys::require_no_cascade(TargetEngine& engine, const TableName& pare
 }
 
 int64_t ForeignKeys::empty_tables(TargetEngine& engine,
-                                  const std::vector<const TableShape*>& tables) const {
-  const std::vector<TableName> names = map_to(tables, &TableShape::name);
+                                  const std::vector<const BoundMember*>& members) const {
+  const std::vector<TableName> names =
+      map_to(members, [](const BoundMember* member) { return member->table.name; });
   for (const TableName& name : names) require_no_cascade(engine, name, names);
   try {
     // Not TRUNCATE: that commits on MariaDB, and on PostgreSQL empties a table for older snapshots.
-    return engine.execute_together(map_to(tables, [&engine](const TableShape* table) {
-      return "DELETE FROM " + engine.own_rows(*table);
+    return engine.execute_together(map_to(members, [&engine](const BoundMember* member) {
+      return "DELETE FROM " +
+             rows_where(engine.own_rows(member->table), member->definition.target_filter);
     }));
   } catch (const DatabaseError& error) {
     if (error.fault() != Fault::ForeignKeyViolation) throw;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/engine/target_engine.hpp"
+#include "apply/member/bound_member.hpp"
 
 namespace synchpoint::apply {
 
@@ -19,9 +20,9 @@ class ForeignKeys {
   void require_no_cascade(TargetEngine& engine, const TableName& parent,
                           const std::vector<TableName>& tables) const;
 
-  // Deletes all rows of the tables, and returns their number. Throws MemberError if that would
-  // cascade to another table.
-  int64_t empty_tables(TargetEngine& engine, const std::vector<const TableShape*>& tables) const;
+  // Deletes all the rows that the members own, and returns their number. Throws MemberError if that
+  // would cascade to another table.
+  int64_t empty_tables(TargetEngine& engine, const std::vector<const BoundMember*>& members) const;
 
  private:
   std::vector<ForeignKey> keys_;

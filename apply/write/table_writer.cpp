@@ -61,7 +61,13 @@ void TableWriter::pass_on(const DatabaseError& error, const std::string& place) 
     remedy = "Make the foreign key DEFERRABLE, or let Apply suspend it: " +
              target_.engine->how_to_suspend_constraints();
   } else if (error.fault() == Fault::Denied) {
-    remedy = "Grant Apply's user SELECT, INSERT, UPDATE and DELETE on it.";
+    remedy = member_.definition.form.appends()
+                 ? "Grant Apply's user INSERT on it."
+                 : "Grant Apply's user SELECT, INSERT, UPDATE and DELETE on it.";
+  } else if (error.fault() == Fault::UniqueViolation &&
+             member_.definition.key_origin == KeyOrigin::Assumed) {
+    remedy =
+        "Two of the source's rows may have this --key. Subscribe it again with one that is unique.";
   } else {
     remedy = "Mend the target's rows or definition, or map the value with --column, and run again.";
   }
@@ -207,15 +213,55 @@ int64_t TableWriter::load(RowStream& rows, const TableName& into, Progress& prog
   return loaded;
 }
 
-int64_t TableWriter::update(Rows rows) {
-  for (const Row row : rows) note_numbers(row);
+void TableWriter::upsert(Rows rows, size_t width) {
+  for (const Row row : width == all_.size() ? rows : Rows()) note_numbers(row);
+  send(rows, indexes(0, width), [&](const RowBatch& batch) {
+    target_.engine->upsert_rows(member_.table, WrittenColumns(member_.columns).first(width),
+                                member_.key_width, batch);
+    return 0;
+  });
+}
+
+void TableWriter::stamp_all(Row row) {
+  const size_t first = member_.key_width;
+  send({&row, 1}, indexes(first, first + member_.stamp_width), [&](const RowBatch& batch) {
+    return target_.engine->update_where(
+        member_.table, WrittenColumns(member_.columns).subspan(first, member_.stamp_width), batch,
+        member_.live_rows().value());
+  });
+}
+
+void TableWriter::require_own_keys(Rows keys, std::string_view objection) {
+  const std::string& own = member_.definition.target_filter.value();
+  const auto count_strays = [&](Rows some) {
+    const Savepoint undone(*target_.connection);
+    return send(some, key_, [&](const RowBatch& batch) {
+      return target_.engine->delete_rows(member_.table, member_.key(), batch,
+                                         "(" + own + "\n) IS NOT TRUE");
+    });
+  };
+  if (keys.empty() || count_strays(keys) == 0) return;
+  while (keys.size() > 1) {
+    const Rows half = keys.first(keys.size() / 2);
+    keys = count_strays(half) > 0 ? half : keys.subspan(half.size());
+  }
+  throw MemberError(member_.table.name,
+                    fmt::format("{} of {}: {} --target-where {}. Give each source keys of its own, "
+                                "as with a constant --column that the predicate names.",
+                                describe_row(keys.front()), to_string(member_.definition.source),
+                                objection, own));
+}
+
+int64_t TableWriter::update(Rows rows, size_t width) {
+  for (const Row row : width == all_.size() ? rows : Rows()) note_numbers(row);
   // A table of nothing but its key has its key set, which tells whether the row is there.
-  const size_t first = member_.key_width == all_.size() ? 0 : member_.key_width;
-  Layout layout = indexes(first, all_.size());
+  const size_t first = member_.key_width == width ? 0 : member_.key_width;
+  Layout layout = indexes(first, width);
   layout.insert(layout.end(), key_.begin(), key_.end());
   return send(rows, layout, [&](const RowBatch& batch) {
     return target_.engine->update_rows(
-        member_.table, WrittenColumns(member_.columns).subspan(first), member_.key(), batch);
+        member_.table, WrittenColumns(member_.columns).subspan(first, width - first), member_.key(),
+        batch);
   });
 }
 
@@ -231,7 +277,8 @@ int64_t TableWriter::move(Row old_key, Row values) {
 
 int64_t TableWriter::erase_keys(Rows keys) {
   return send(keys, key_, [this](const RowBatch& batch) {
-    return target_.engine->delete_rows(member_.table, member_.key(), batch);
+    return target_.engine->delete_rows(member_.table, member_.key(), batch,
+                                       member_.definition.target_filter);
   });
 }
 
@@ -244,7 +291,7 @@ int64_t TableWriter::erase_matching(Rows rows) {
 
 int64_t TableWriter::erase_all() {
   try {
-    return ForeignKeys({}).empty_tables(*target_.engine, {&member_.table});
+    return ForeignKeys({}).empty_tables(*target_.engine, {&member_});
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     pass_on<MemberError>(error, "");

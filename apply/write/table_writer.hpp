@@ -27,8 +27,17 @@ class TableWriter {
   // or its stage. It leaves the sequences to advance_sequences().
   int64_t load(Connection& source, Select select, const TableName& into, Progress& progress);
   int64_t load(RowStream& rows, const TableName& into, Progress& progress, bool packed = false);
+  // Writes the first `width` values of each row, whether or not its key is there.
+  void upsert(Rows rows, size_t width);
+  // Gives every live row the stamps of `row`, which follow its key.
+  void stamp_all(Row row);
+  // Of a shared table: throws MemberError if one of the keys is that of a row outside the member's
+  // predicate.
+  void require_own_keys(Rows keys, std::string_view objection);
+
   // These return the number of rows that they found.
-  int64_t update(Rows rows);
+  int64_t update(Rows rows) { return update(rows, all_.size()); }
+  int64_t update(Rows rows, size_t width);
   int64_t move(Row old_key, Row values);
   int64_t erase_keys(Rows keys);
   int64_t erase_matching(Rows rows);

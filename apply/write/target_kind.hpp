@@ -8,9 +8,9 @@ namespace synchpoint::apply {
 
 // One member's changes of a block, in source order.
 struct MemberChanges {
-  TargetStructure structure;
   std::shared_ptr<const BoundMember> member;
   Spool changes;
+  bool precedes_copy = false;  // the member's staged copy has seen them
 };
 
 struct WriteOptions {
@@ -29,8 +29,8 @@ class TargetKind {
                         const WriteOptions& options) const = 0;
 };
 
-// Hands each member's changes to its kind.
+// Hands each member's changes to its kind: those that precede staged copies, or the others.
 int64_t apply_changes(Target& target, const std::vector<MemberChanges>& members,
-                      const WriteOptions& options);
+                      bool preceding_copies, const WriteOptions& options);
 
 }  // namespace synchpoint::apply

@@ -1,6 +1,7 @@
 #include "capture/admin/commands.hpp"
 
 #include "capture/admin/installation.hpp"
+#include "capture/admin/rules.hpp"
 #include "capture/register_store.hpp"
 #include "capture/restart.hpp"
 #include "common/control/control_tables.hpp"
@@ -21,19 +22,10 @@ Strings texts_of(const Findings& findings, Finding::Severity severity) {
 
 // Returns the lines to print. Each table has a transaction of its own, to keep locks short.
 Strings register_one(Source& source, PlannedTable& table) {
-  Connection& connection = *source.connection;
   Registration& registration = table.registration;
   Strings lines;
-  retry_while_busy(registration.source, [&] {
-    Transaction transaction(connection);
-    lock_restart(connection);
-    if (table.replaces) {
-      erase_registration(connection, *table.replaces);
-      source.engine->stop_logging(*table.replaces);
-    }
-    lines = create_registration(source, registration);
-    transaction.commit();
-  });
+  retry_while_busy(registration.source,
+                   [&] { lines = store_registration(source, registration, table.replaces); });
   lines.insert(lines.begin(),
                fmt::format("registered {}; its changes go to {}", to_string(registration.source),
                            to_string(registration.cd)));
@@ -93,7 +85,7 @@ void register_tables(const Address& address, const RegisterRequest& request) {
     log::warning("{}", text);
   }
 
-  const bool installing = !open_control_tables(*source.connection, Side::Source);
+  const bool installing = !capture_is_installed(*source.connection);
   if (installing) install(source);
   std::vector<Registration> made;
   Strings lines;
@@ -107,6 +99,8 @@ void register_tables(const Address& address, const RegisterRequest& request) {
       lines.push_back(join(register_one(source, table), "\n  "));
       if (!table.replaces) made.push_back(table.registration);
     }
+    for (std::string& line : save_rules(*source.connection, request))
+      lines.push_back(std::move(line));
   } catch (const Error&) {
     undo(source, installing, made);
     throw;
@@ -136,9 +130,20 @@ void unregister_tables(const Address& address, const Strings& tables, bool force
     if (!force) require_no_readers(*source.connection, *find_registration(all, name));
   }
   for (const TableName& name : names) {
+    exclude_from_rules(*source.connection, name);
     remove_registration(source, *find_registration(all, name));
     fmt::print("unregistered {}\n", to_string(name));
   }
+}
+
+void unregister_rules(const Address& address, const Strings& patterns) {
+  const Source source(address);
+  require_source_tables(*source.connection);
+  Transaction transaction(*source.connection);
+  for (const std::string& pattern : patterns) remove_rule(*source.connection, pattern);
+  transaction.commit();
+  for (const std::string& pattern : patterns)
+    fmt::print("removed the rule '{}'; its tables stay registered\n", pattern);
 }
 
 void uninstall_capture(const Address& address) {

@@ -10,6 +10,7 @@ void register_tables(const Address& address, const RegisterRequest& request);
 void print_owner_statements(const Address& address, const RegisterRequest& request);
 // Without `force`, tables that a set still reads are refused.
 void unregister_tables(const Address& address, const Strings& tables, bool force);
+void unregister_rules(const Address& address, const Strings& patterns);
 void uninstall_capture(const Address& address);
 
 }  // namespace synchpoint::capture

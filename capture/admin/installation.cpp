@@ -14,7 +14,7 @@ constexpr Duration kPatience = std::chrono::seconds(30);
 }  // namespace
 
 std::unique_ptr<Lock> lock_definitions(Connection& source) {
-  auto lock = await_lock(source, "capture definitions", kPatience);
+  auto lock = await_lock(source, kDefinitionsLock, kPatience);
   if (!lock) throw TryLater("another register or unregister is at work. Try again when it ends.");
   return lock;
 }
@@ -44,6 +44,19 @@ void start_log_once(Source& source) {
   ControlTables(*source.connection).update("restart", {{"log_position", position}}, {});
 }
 
+Strings store_registration(Source& source, Registration& planned,
+                           const std::optional<Registration>& replaced) {
+  Transaction transaction(*source.connection);
+  lock_restart(*source.connection);
+  if (replaced) {
+    erase_registration(*source.connection, *replaced);
+    source.engine->stop_logging(*replaced);
+  }
+  Strings notes = create_registration(source, planned);
+  transaction.commit();
+  return notes;
+}
+
 void remove_registration(Source& source, const Registration& registration) {
   Connection& connection = *source.connection;
   Strings left_to_owner;
@@ -68,7 +81,7 @@ void remove_registration(Source& source, const Registration& registration) {
 }
 
 void uninstall(Source& source) {
-  if (open_control_tables(*source.connection, Side::Source)) {
+  if (capture_is_installed(*source.connection)) {
     for (const auto& [id, registration] : read_whole_register(*source.connection)) {
       remove_registration(source, registration);
     }

@@ -5,6 +5,8 @@
 
 namespace synchpoint::capture {
 
+constexpr const char* kDefinitionsLock = "capture definitions";
+
 // Keeps other commands that define things out, waiting its turn.
 std::unique_ptr<Lock> lock_definitions(Connection& source);
 
@@ -17,6 +19,10 @@ void install(Source& source);
 // Begins to keep the log, unless that was done before. Separate from install() because it cannot
 // be part of a transaction, and so may have been interrupted.
 void start_log_once(Source& source);
+
+// Registers a table in one transaction. Returns notes on what was done to it.
+Strings store_registration(Source& source, Registration& planned,
+                           const std::optional<Registration>& replaced);
 
 // Puts a table back as it was, and removes its registration, CD table and prune rows.
 void remove_registration(Source& source, const Registration& registration);

@@ -9,6 +9,16 @@
 namespace synchpoint::capture {
 namespace {
 
+Registrations registered_ccds(Source& source) {
+  try {
+    if (open_control_tables(*source.connection, Side::Source))
+      return read_ccd_register(*source.connection);
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::Denied) throw;  // check_server() has reported it
+  }
+  return {};
+}
+
 std::vector<TableName> select_tables(Source& source, const TableSelection& selection,
                                      Findings& findings) {
   const std::vector<SourceTable> tables = source.engine->user_tables();
@@ -16,7 +26,14 @@ std::vector<TableName> select_tables(Source& source, const TableSelection& selec
   const std::string remedy = "Views and other databases' tables cannot be registered.";
   std::vector<TableName> chosen = finder.select(selection, "table", remedy);
   const auto named = map_to(selection.tables, [&](auto& typed) { return finder.find(typed); });
+  const Registrations ccds = registered_ccds(source);
   std::erase_if(chosen, [&](const TableName& name) {
+    if (find_registration(ccds, name) != nullptr) {
+      if (!contains(named, name)) return true;
+      throw UsageError(
+          "{} is a CCD, which needs no Capture. If it is complete, subscribe to it as it is.",
+          to_string(name));
+    }
     const SourceTable& table = *find_by(tables, &SourceTable::name, name);
     if (contains(named, name)) return false;
     if (table.implied && !table.logged) {
@@ -119,7 +136,7 @@ RegisterPlan plan_request(Source& source, const RegisterRequest& request) {
 
   Registrations existing;
   try {
-    if (open_control_tables(*source.connection, Side::Source)) {
+    if (capture_is_installed(*source.connection)) {
       existing = read_whole_register(*source.connection);
     }
   } catch (const DatabaseError& error) {

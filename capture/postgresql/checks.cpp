@@ -103,7 +103,7 @@ bool check_rights(Connection& source, Report& report) {
 }
 
 void check_installation(Connection& source, Report& report) {
-  if (!open_control_tables(source, Side::Source)) return;
+  if (!capture_is_installed(source)) return;
   const auto position = read_restart(source).log_position;
   if (!position) return;
   // A running Capture confirms only what RESTART holds, so a second look settles any race.

@@ -5,6 +5,7 @@
 #include "capture/postgresql/inspector.hpp"
 #include "capture/postgresql/slot.hpp"
 #include "capture/postgresql/wal_reader.hpp"
+#include "common/control/control_tables.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/log.hpp"
@@ -34,16 +35,23 @@ class PostgresqlEngine final : public SourceEngine {
 
   void install() override {
     execute_all(statements_to_set_up(source_));
+    ControlTables(source_).run_script("register_tables.sql");
     execute_all(split_script(embedded_sql("postgresql/source_tables.sql")));
   }
 
   void uninstall() override {
     drop_slot(source_);
-    execute_all(
-        {"DROP TABLE IF EXISTS asn.ibmsnap_regcols, asn.ibmsnap_register, asn.ibmsnap_uow, "
-         "asn.ibmsnap_capcommit, asn.ibmsnap_restart, asn.ibmsnap_pruncntl, "
-         "asn.ibmsnap_prune_set, asn.ibmsnap_capparms, asn.ibmsnap_capmon, "
-         "asn.ibmsnap_captrace"});
+    source_.execute(
+        "DROP TABLE IF EXISTS asn.ibmsnap_uow, asn.ibmsnap_capcommit, asn.ibmsnap_restart, "
+        "asn.ibmsnap_regrules, asn.ibmsnap_capparms, asn.ibmsnap_capmon, asn.ibmsnap_captrace");
+    const ControlTables control(source_);
+    if (control.exists("register")) control.remove("register", {{"global_record", true}});
+    // Complete CCDs are sources without Capture.
+    if (!control.exists("register") ||
+        control.select("register", "1", {{"source_structure", 3}, {"source_complete", true}})
+            .empty()) {
+      control.execute("DROP TABLE IF EXISTS {regcols}, {register}, {pruncntl}, {prune_set}");
+    }
     for (const std::string& statement :
          Strings{fmt::format("DROP PUBLICATION IF EXISTS {}", kPublication),
                  "DROP TABLE IF EXISTS asn.ibmsnap_signal", "DROP SCHEMA IF EXISTS asn"}) {

@@ -63,13 +63,23 @@ Fingerprint take_fingerprint(Connection& source, int64_t table, const std::strin
   return fingerprint;
 }
 
-std::optional<std::string> unlogged_change(const Fingerprint& before, const Fingerprint& now) {
+std::optional<std::string> missed_changes(const Fingerprint& before, const Fingerprint& now) {
   if (before.publication != now.publication) return "the publication was altered";
+  for (const auto& [oid, then] : before.parts) {
+    const auto found = now.parts.find(oid);
+    if (found != now.parts.end() && found->second.published != then.published)
+      return "it was taken out of the publication";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> unlogged_change(const Fingerprint& before, const Fingerprint& now) {
+  if (auto missed = missed_changes(before, now)) return missed;
   for (const auto& [oid, then] : before.parts) {
     const auto found = now.parts.find(oid);
     if (found == now.parts.end()) return "a partition was detached or dropped";
     const Fingerprint::Stamps& stamps = found->second;
-    if (stamps.published != then.published) return "it was taken out of the publication";
+
     if (oid != now.table && stamps.attachment != then.attachment) {
       return "a partition was detached and attached again";
     }

@@ -41,5 +41,7 @@ Fingerprint take_fingerprint(Connection& source, int64_t table, const std::strin
 // Why the table's rows may have changed without a word in the log, if they may. New parts are not
 // its concern.
 std::optional<std::string> unlogged_change(const Fingerprint& before, const Fingerprint& now);
+// Of those reasons, the ones for which ordinary writes may have gone unlogged.
+std::optional<std::string> missed_changes(const Fingerprint& before, const Fingerprint& now);
 
 }  // namespace synchpoint::capture

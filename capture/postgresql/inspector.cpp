@@ -156,6 +156,7 @@ Inspection inspect_table(Connection& source, const SourceEngine& engine,
 
   const std::vector<Part> parts = read_parts(source, before.table);
   Fingerprint now = take_fingerprint(source, before.table, digest, parts);
+  result.missed_changes = missed_changes(before, now);
   result.unlogged_change = unlogged_change(before, now);
   if (!result.unlogged_change)
     result.unlogged_change = unlogged_default(registration, evolved, parts);

@@ -59,6 +59,13 @@ void Batch::require_reload(Registration& registration, const std::string& reason
   registry_.note_changed(registration);
 }
 
+void Batch::note_gap(Registration& registration, const std::string& reason) {
+  if (gap_position_ != position_) gap_position_ = take_position();
+  registration.gap_synchpoint = position_;
+  registration.gap_reason = reason;
+  registry_.note_changed(registration);
+}
+
 // Beyond a batch for each table a write gains nothing, and the log's reader stands still for
 // longer.
 bool Batch::is_full(size_t memory_limit) const {

@@ -41,6 +41,9 @@ class Batch {
 
   // Says that the table's rows may differ from what its CD rows tell. Apply refreshes its copies.
   void require_reload(Registration& registration, const std::string& reason);
+  // Says that changes to the table were missed, so that its histories stop. It takes a position of
+  // its own, later than that at which any member has started.
+  void note_gap(Registration& registration, const std::string& reason);
 
   // Whether the waiting rows should be written now.
   bool is_full(size_t memory_limit) const;
@@ -54,6 +57,7 @@ class Batch {
   BatchTotals& totals_;
   Transaction transaction_;
   Position position_;
+  std::optional<Position> gap_position_;
   RowBatch units_of_work_;
   size_t cd_bytes_ = 0;
   std::optional<Timestamp> last_commit_time_;

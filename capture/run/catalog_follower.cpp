@@ -85,7 +85,9 @@ void CatalogFollower::follow_shape(Batch& batch, Registration& registration,
     registration.state = RegistrationState::Active;
     registration.state_info.reset();
     unlogged = "its capture had stopped";
+    batch.note_gap(registration, *unlogged);
   }
+  if (inspection.missed_changes) batch.note_gap(registration, *inspection.missed_changes);
   if (unlogged) registration.writer_horizon = engine_.writer_horizon();
   if (const auto& reason = evolution.doubt ? evolution.doubt : unlogged)
     batch.require_reload(registration, *reason);

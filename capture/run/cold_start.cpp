@@ -52,15 +52,18 @@ void cold_start(Source& source) {
   BatchTotals totals;
   committed.register_level = -1;
   Batch batch(connection, registry, committed, totals);
+  for (auto& [id, registration] : registry.registrations())
+    batch.note_gap(registration, "Capture was cold started");
   const Position position = batch.take_position();
   Requests moot;
   SignalHandler handler(connection, *source.engine, registry, batch, moot);
   answer_pending_signals(connection, handler, position);
-  // As if every member had sent its CAPSTART anew.
-  control.update("pruncntl", {{"synchpoint", std::nullopt}}, {});
+  // As if every member had sent its CAPSTART anew. A history keeps its start, and so sees its gap.
+  control.execute("UPDATE {pruncntl} SET synchpoint = NULL WHERE kept_synchpoint IS NULL");
   for (const Row member : control.query(
            "SELECT m.map_id FROM {pruncntl} m JOIN {register} r ON r.source_owner = m.source_owner "
-           "AND r.source_table = m.source_table WHERE r.state IN ('A', 'I')")) {
+           "AND r.source_table = m.source_table WHERE r.state IN ('A', 'I') AND r.source_structure "
+           "= 1")) {
     handler.obey(make_signal(0, "CMD", "CAPSTART", member[0]), position, nullptr);
   }
   control.update("restart", {{"epoch", random_token()}}, {});

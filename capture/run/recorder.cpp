@@ -99,6 +99,7 @@ void Recorder::on_change(const LogChange& change) {
     if (const auto flaw = captured.flaw(*to.route, change)) {
       await_visible();
       open.require_reload(captured.registration(), *flaw);
+      open.note_gap(captured.registration(), *flaw);
     } else if (!captured.skips(*to.route, change)) {
       const size_t memory = captured.memory();
       captured.add(*to.route, change, sequence());

@@ -9,6 +9,7 @@ namespace {
 
 constexpr Duration kIdleWait{250};
 constexpr Duration kCatalogCheckInterval{500};
+constexpr Duration kRuleCheckInterval{2000};
 // Each commit checks every registered table. With many, commits are spaced out to pay for that.
 constexpr int kWorkPerCheck = 10;
 // Far behind, nobody gains from frequent commits.
@@ -27,6 +28,7 @@ Session::Session(Connection& source, SourceEngine& engine, const ParameterOverri
     : source_(source),
       overrides_(overrides),
       recorder_(source, engine),
+      rules_(source, engine),
       committed_position_(engine.parse(recorder_.committed().log_position.value_or(""))),
       reader_(engine.open_log(committed_position_)) {
   load_parameters();
@@ -34,6 +36,7 @@ Session::Session(Connection& source, SourceEngine& engine, const ParameterOverri
   recorder_.batch();
   first_end_ = engine.end_of_log();
   commit();
+  rules_.follow();
 }
 
 void Session::load_parameters() {
@@ -106,6 +109,7 @@ void Session::serve_requests() {
     recorder_.reload_register();
     commit();
   }
+  if (std::exchange(requests.follow_rules, false)) rules_.follow();
   if (!requests.prunes.empty()) prune(source_, parameters_);
   for (const int64_t id : std::exchange(requests.prunes, {})) complete_signal(source_, id);
 }
@@ -116,6 +120,12 @@ void Session::do_periodic_work() {
     next_catalog_check_ = Deadline(kCatalogCheckInterval);
     catalog_checked_at_ = reader_->position();
     if (recorder_.catalog_has_changed()) commit();
+  }
+  if (next_rule_check_.passed()) {
+    next_rule_check_ = Deadline(kRuleCheckInterval);
+    if (std::exchange(rules_checked_at_, reader_->position()) != reader_->position() ||
+        rules_.has_refusals())
+      rules_.follow();
   }
   if (parameters_.autoprune && !pruner_) pruner_.emplace(source_.address(), parameters_);
   if (next_monitor_.passed()) {

@@ -3,6 +3,7 @@
 #include "capture/parameters.hpp"
 #include "capture/run/background_pruner.hpp"
 #include "capture/run/recorder.hpp"
+#include "capture/run/rule_follower.hpp"
 
 namespace synchpoint::capture {
 
@@ -33,6 +34,7 @@ class Session {
   Parameters parameters_{};
   std::optional<BackgroundPruner> pruner_;  // may wait for the recorder's locks, so it ends later
   Recorder recorder_;
+  RuleFollower rules_;
   LogPosition committed_position_;
   std::unique_ptr<LogReader> reader_;
   LogPosition first_end_;  // of the log, when the session began
@@ -42,6 +44,8 @@ class Session {
   Deadline next_commit_;
   Deadline next_catalog_check_;
   LogPosition catalog_checked_at_;
+  Deadline next_rule_check_;
+  LogPosition rules_checked_at_;
   Deadline next_monitor_;
 };
 

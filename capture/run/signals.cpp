@@ -50,6 +50,8 @@ void SignalHandler::obey(const Signal& signal, Position position,
 
 SignalHandler::State SignalHandler::act(const Signal& signal, Position position) {
   if (signal.type == "USER") {
+    // Apply's --catch-up sends this ahead of its tracer.
+    requests_.follow_rules = requests_.follow_rules || signal.subtype == "RULES";
     if (signal.subtype != "ACTOR") return State::Received;
     if (signal.input.empty()) throw UsageError("signal_input_in must hold a name");
     actor_ = signal.input;
@@ -101,6 +103,9 @@ void SignalHandler::start(const std::string& input, Position position) {
       registration_named(map_id ? to_string(Fields(member[0]).table_name()) : input);
   if (registration.state == RegistrationState::Inactive) {
     batch_.require_reload(registration, "its capture was stopped and started again");
+    registration.gap_synchpoint = position;
+    registration.gap_reason = registration.cd_old_synchpoint ? "its capture was stopped by CAPSTOP"
+                                                             : "it was registered anew";
     registration.state = RegistrationState::Active;
     registration.state_info.reset();
     registration.writer_horizon = engine_.writer_horizon();
@@ -131,9 +136,11 @@ void SignalHandler::stop(const std::string& input) {
   registration.state = RegistrationState::Inactive;
   registration.state_info = "stopped by a CAPSTOP signal";
   registry_.note_changed(registration);
-  ControlTables(source_).update(
-      "pruncntl", {{"synchpoint", std::nullopt}, {"synchtime", std::nullopt}},
-      {{"source_owner", registration.source.schema}, {"source_table", registration.source.table}});
+  // A history keeps its start, by which it knows that it has a gap.
+  ControlTables(source_).execute(
+      "UPDATE {pruncntl} SET synchpoint = NULL, synchtime = NULL "
+      "WHERE source_owner = ? AND source_table = ? AND kept_synchpoint IS NULL",
+      {registration.source.schema, registration.source.table});
   trace(source_, log::Level::Info, "stopped capturing " + to_string(registration.source));
 }
 

@@ -18,9 +18,10 @@ std::optional<Signal> signal_from(const LogTable& table, const LogChange& change
 struct Requests {
   bool stop = false;
   bool reinit = false;
+  bool follow_rules = false;
   std::vector<int64_t> prunes;  // the signals to complete afterwards
 
-  bool any() const { return stop || reinit || !prunes.empty(); }
+  bool any() const { return stop || reinit || follow_rules || !prunes.empty(); }
 };
 
 // Obeys signals within a batch, and records the answer in each one's row.

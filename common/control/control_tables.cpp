@@ -1,6 +1,7 @@
 #include "common/control/control_tables.hpp"
 
 #include "common/db/dialect.hpp"
+#include "common/embedded_sql.hpp"
 
 namespace synchpoint {
 namespace {
@@ -61,6 +62,21 @@ RowBatch ControlTables::select(std::string_view table, std::string_view columns,
   const std::string sql =
       fmt::format("SELECT {} FROM {{{}}}{} {}", columns, table, where(key, params), tail);
   return query(sql, params);
+}
+
+bool ControlTables::exists(std::string_view table) const {
+  return connection_.dialect().table_exists(connection_,
+                                            connection_.dialect().control_table(table));
+}
+
+void ControlTables::run_script(std::string_view path) const {
+  const ControlTableWords words = connection_.dialect().control_table_words();
+  const std::string script =
+      fmt::format(fmt::runtime(embedded_sql(path)), fmt::arg("schema", words.schema),
+                  fmt::arg("name", words.name), fmt::arg("timestamp", words.timestamp),
+                  fmt::arg("serial_key", words.serial_key), fmt::arg("options", words.options),
+                  fmt::arg("deferred", words.deferred));
+  for (const std::string& statement : split_script(script)) connection_.execute(statement);
 }
 
 }  // namespace synchpoint

@@ -33,6 +33,9 @@ class ControlTables {
                   std::string_view tail = "") const;
 
   std::string expand(std::string_view sql) const;
+  bool exists(std::string_view table) const;
+  // Runs one of the scripts that all engines share.
+  void run_script(std::string_view path) const;
 
  private:
   Connection& connection_;

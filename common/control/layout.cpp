@@ -11,7 +11,7 @@ namespace {
 // A release that changes the control tables raises kLayoutLevel and adds its steps here.
 constexpr std::array<Migration, 0> kMigrations{};
 
-// The tables that have an arch_level. The first always has a row.
+// The tables that have an arch_level. They count as missing until the first has a row.
 Strings stamped_tables(Side side) {
   return side == Side::Source ? Strings{"register"} : Strings{"target", "subs_set"};
 }
@@ -70,8 +70,14 @@ bool open_control_tables(Connection& connection, Side side, Layout layout) {
   return true;
 }
 
+bool capture_is_installed(Connection& connection) {
+  return open_control_tables(connection, Side::Source) &&
+         connection.dialect().table_exists(connection,
+                                           connection.dialect().control_table("restart"));
+}
+
 void require_source_tables(Connection& connection) {
-  if (open_control_tables(connection, Side::Source)) return;
+  if (capture_is_installed(connection)) return;
   throw UsageError(
       "no table of {0} is registered. Run: synchpoint-capture register --source {0} TABLE...",
       connection.address().label());

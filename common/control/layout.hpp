@@ -31,7 +31,9 @@ Layout current_layout();
 // a UsageError.
 bool open_control_tables(Connection& connection, Side side, Layout layout = current_layout());
 
-// The same for a source, with a UsageError if they do not exist.
+// A CCD makes its database a source with only some of them.
+bool capture_is_installed(Connection& connection);
+// Throws UsageError unless it is.
 void require_source_tables(Connection& connection);
 
 // Throws UsageError if another program has raised the level since the tables were opened.

@@ -1,10 +1,10 @@
 #include "common/control/registration.hpp"
 
 #include <fmt/core.h>
-
 #include <algorithm>
 
 #include "common/control/control_tables.hpp"
+#include "common/db/dialect.hpp"
 
 namespace synchpoint {
 namespace {
@@ -26,34 +26,42 @@ RegisteredColumn read_column(Fields& fields) {
           .last_synchpoint = fields.optional(&Fields::position)};
 }
 
+constexpr std::string_view kRegisterFields =
+    "registration_id, source_owner, source_table, cd_owner, cd_table, cd_old_synchpoint, "
+    "cd_new_synchpoint, disable_refresh, before_img_prefix, chg_upd_to_del_ins, chgonly, "
+    "all_columns, deferrable_key, state, state_info, shape_level, reload_synchpoint, "
+    "reload_reason, reload_level, gap_synchpoint, gap_reason, writer_horizon";
+
+Registration read_registration(Fields& fields) {
+  return {.id = fields.small_integer(),
+          .source = fields.table_name(),
+          .cd = fields.table_name(),
+          .cd_old_synchpoint = fields.optional(&Fields::position),
+          .cd_new_synchpoint = fields.optional(&Fields::position),
+          .disable_refresh = fields.flag(),
+          .options = {!fields.text().empty(), fields.flag(), fields.flag(), fields.flag()},
+          .deferrable_key = fields.flag(),
+          .state = fields.code<RegistrationState>(),
+          .state_info = fields.optional(&Fields::text),
+          .shape_level = fields.small_integer(),
+          .reload_synchpoint = fields.optional(&Fields::position),
+          .reload_reason = fields.optional(&Fields::text),
+          .reload_level = fields.small_integer(),
+          .gap_synchpoint = fields.optional(&Fields::position),
+          .gap_reason = fields.optional(&Fields::text),
+          .writer_horizon = fields.optional(&Fields::text)};
+}
+
 Registrations read_rows(Connection& source, std::string_view fingerprint) {
-  const RowBatch rows = ControlTables(source).select(
-      "register",
-      fmt::format("registration_id, source_owner, source_table, cd_owner, cd_table, "
-                  "cd_old_synchpoint, cd_new_synchpoint, disable_refresh, before_img_prefix, "
-                  "chg_upd_to_del_ins, chgonly, all_columns, deferrable_key, state, state_info, "
-                  "shape_level, reload_synchpoint, reload_reason, writer_horizon, {}",
-                  fingerprint),
-      {{"global_record", false}});
   Registrations all;
-  for (const Row row : rows) {
+  for (const Row row : ControlTables(source).select(
+           "register", fmt::format("{}, {}, ccd_owner, ccd_table", kRegisterFields, fingerprint),
+           {{"global_record", false}, {"source_structure", 1}})) {
     Fields fields(row);
-    Registration registration{
-        .id = fields.small_integer(),
-        .source = fields.table_name(),
-        .cd = fields.table_name(),
-        .cd_old_synchpoint = fields.optional(&Fields::position),
-        .cd_new_synchpoint = fields.optional(&Fields::position),
-        .disable_refresh = fields.flag(),
-        .options = {!fields.text().empty(), fields.flag(), fields.flag(), fields.flag()},
-        .deferrable_key = fields.flag(),
-        .state = fields.code<RegistrationState>(),
-        .state_info = fields.optional(&Fields::text),
-        .shape_level = fields.small_integer(),
-        .reload_synchpoint = fields.optional(&Fields::position),
-        .reload_reason = fields.optional(&Fields::text),
-        .writer_horizon = fields.optional(&Fields::text),
-        .fingerprint = fields.text()};
+    Registration registration = read_registration(fields);
+    registration.fingerprint = fields.text();
+    if (TableName ccd = fields.table_name(); !ccd.table.empty())
+      registration.internal_ccd = std::move(ccd);
     const int id = registration.id;
     all.emplace(id, std::move(registration));
   }
@@ -89,6 +97,48 @@ std::vector<RegisteredColumn> read_columns(Connection& source, int registration_
     columns.push_back(read_column(fields));
   }
   return columns;
+}
+
+void save_columns(Connection& source, const Registration& registration) {
+  const Strings names{"registration_id", "colno",         "column_id",      "column_name",
+                      "former_name",     "column_type",   "generation",     "key_position",
+                      "cd_column",       "before_column", "last_synchpoint"};
+  RowBatch rows(names.size());
+  for (const RegisteredColumn& column : registration.columns) {
+    add_row(rows, {registration.id, column.number, column.id, column.name, column.former_name,
+                   to_json(column.type), column.generation, column.key_position, column.cd_column,
+                   column.before_column, column.last_synchpoint});
+  }
+  ControlTables(source).remove("regcols", {{"registration_id", registration.id}});
+  source.insert({quote(source.dialect().control_table("regcols")), names}, rows);
+}
+
+Registrations read_ccd_register(Connection& source) {
+  Registrations all;
+  for (const Row row : ControlTables(source).select(
+           "register",
+           fmt::format(
+               "{}, ccd_old_synchpoint, feed_id, source_condensed, source_complete, all_rows, "
+               "uow_columns, synchpoint, synchtime",
+               kRegisterFields),
+           {{"source_structure", 3}})) {
+    Fields fields(row);
+    Registration registration = read_registration(fields);
+    registration.cd = registration.source;
+    registration.cd_old_synchpoint = fields.optional(&Fields::position);
+    registration.ccd = {fields.text(),
+                        fields.flag(),
+                        fields.flag(),
+                        fields.flag(),
+                        fields.flag(),
+                        fields.optional(&Fields::position),
+                        fields.optional(&Fields::time)};
+    if (!registration.cd_new_synchpoint)
+      registration.cd_new_synchpoint = registration.ccd->synchpoint;
+    const int id = registration.id;
+    all.emplace(id, std::move(registration));
+  }
+  return all;
 }
 
 Registrations read_whole_register(Connection& source) {

@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "common/db/connection.hpp"
 #include "common/db/table_shape.hpp"
+#include "common/timestamp.hpp"
 
 namespace synchpoint {
 
@@ -28,6 +30,7 @@ struct RegisteredColumn {
   // Set once it is dropped or retyped: no CD row after this position has a value for it.
   std::optional<Position> last_synchpoint;
 
+  bool operator==(const RegisteredColumn&) const = default;
   bool retired() const { return last_synchpoint.has_value(); }
   bool replicated() const { return cd_column || generation; }
 };
@@ -41,7 +44,23 @@ struct RegistrationOptions {
   bool operator==(const RegistrationOptions&) const = default;
 };
 
-// A row of ibmsnap_register.
+// The start of the name of a before image.
+constexpr std::string_view kBeforePrefix = "x_";
+
+// What the register says of a CCD table, which holds its own changes.
+struct CcdFacts {
+  std::string feed;  // the CCDs of one feed share their positions
+  bool condensed = false;
+  bool complete = false;
+  bool all_rows = true;  // of its own source
+  bool uow_columns = false;
+  std::optional<Position> synchpoint;
+  std::optional<Timestamp> synchtime;
+};
+
+struct ViewBasis;
+
+// A row of ibmsnap_register, or the like for a view of registered tables.
 struct Registration {
   int id = 0;  // survives a rename; registering anew gives another
   TableName source;
@@ -57,8 +76,15 @@ struct Registration {
   // A copy made before this position lacks changes that the log did not show.
   std::optional<Position> reload_synchpoint;
   std::optional<std::string> reload_reason;
+  int reload_level = 0;  // copies made at another level must be made again
+  // Some changes up to this position were never captured.
+  std::optional<Position> gap_synchpoint;
+  std::optional<std::string> gap_reason;
   std::optional<std::string> writer_horizon;  // older transactions may have written unlogged
   std::string fingerprint;                    // the engine's notes on the table; Capture's alone
+  std::optional<TableName> internal_ccd;
+  std::optional<CcdFacts> ccd;
+  std::shared_ptr<const ViewBasis> view;
   std::vector<RegisteredColumn> columns;
 
   // If not, this only describes a table or view that is read whole each time.
@@ -72,9 +98,12 @@ struct Registration {
 
 using Registrations = std::map<int, Registration>;
 
-// Without their columns and fingerprints, which are large and seldom needed.
+// Capture's tables, without their columns and fingerprints, which are large and seldom needed.
 Registrations read_register(Connection& source);
+// The same for the CCDs.
+Registrations read_ccd_register(Connection& source);
 std::vector<RegisteredColumn> read_columns(Connection& source, int registration_id);
+void save_columns(Connection& source, const Registration& registration);
 Registrations read_whole_register(Connection& source);
 
 const Registration* find_registration(const Registrations& all, const TableName& source);

@@ -1,6 +1,7 @@
 // The one place that knows which driver and dialect an address stands for.
 
 #include "common/db/connection.hpp"
+#include "common/mariadb/connection.hpp"
 #include "common/mariadb/dialect.hpp"
 #include "common/odbc/connection.hpp"
 #include "common/odbc/login.hpp"
@@ -45,13 +46,21 @@ std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing
   return connection;
 }
 
+std::unique_ptr<Connection> connect_to_read(const Address& address) {
+  auto connection =
+      address.scheme() == Address::Scheme::Mariadb ? mariadb::connect_natively(address) : nullptr;
+  if (!connection) return connect(address);
+  connection->dialect().prepare_session(*connection);
+  return connection;
+}
+
 std::unique_ptr<Connection> connect_source(const Address& address) {
   if (address.scheme() == Address::Scheme::Postgresql ||
       address.scheme() == Address::Scheme::Odbc) {
     auto connection = connect(address);
     if (connection->dialect().engine() == Engine::Postgresql) return connection;
   }
-  throw UsageError("{} cannot be a source: only PostgreSQL can", address.label());
+  throw UsageError("Capture cannot read {}: its source must be PostgreSQL", address.label());
 }
 
 }  // namespace synchpoint

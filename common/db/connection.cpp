@@ -26,4 +26,26 @@ void Connection::insert(const BulkInsert& into, const RowBatch& rows) {
   loader->finish();
 }
 
+std::string replace_markers(std::string_view sql,
+                            const std::function<std::string(size_t)>& text_for) {
+  std::string replaced;
+  char closer = 0;  // of the quote or comment that is open
+  size_t count = 0;
+  for (size_t at = 0; at < sql.size(); ++at) {
+    const char c = sql[at];
+    if (closer != 0) {
+      if (c == closer) closer = 0;
+    } else if (c == '?') {
+      replaced += text_for(count++);
+      continue;
+    } else if (c == '\'' || c == '"') {
+      closer = c;
+    } else if (sql.substr(at).starts_with("--")) {
+      closer = '\n';
+    }
+    replaced += c;
+  }
+  return replaced;
+}
+
 }  // namespace synchpoint

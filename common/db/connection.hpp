@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include <functional>
 #include "common/db/address.hpp"
 #include "common/db/row_batch.hpp"
 #include "common/db/values.hpp"
@@ -104,13 +105,19 @@ class Connection {
   bool spoiled_ = false;
 };
 
+// Replaces each `?` outside quotes and comments with what `text_for` gives for its index.
+std::string replace_markers(std::string_view sql,
+                            const std::function<std::string(size_t)>& text_for);
+
 enum class IfMissing { Fail, Create };  // a SQLite file
 
 // An unreachable server is a DatabaseError of Fault::ConnectionLost. A refused login, an unknown
 // database and a missing driver are UsageErrors.
 std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing = IfMissing::Fail);
 
-// The same, with a UsageError for an engine that cannot be a source.
+// The same, by a client that streams results where the engine's ODBC driver would hold them whole.
+std::unique_ptr<Connection> connect_to_read(const Address& address);
+// The same, with a UsageError for an engine that Capture cannot read.
 std::unique_ptr<Connection> connect_source(const Address& address);
 
 }  // namespace synchpoint

@@ -26,13 +26,14 @@ class Lock {
   virtual ~Lock() = default;
 };
 
-// The engine's words for the placeholders of sql/target_tables.sql.
+// The engine's words for the placeholders of the scripts that all engines share.
 struct ControlTableWords {
   std::string_view schema;  // with its dot; may be empty
   std::string_view name;
   std::string_view timestamp;
   std::string_view serial_key;
   std::string_view options;
+  std::string_view deferred;  // after a unique constraint that is to be checked at the commit
 };
 
 // What both programs need to know of an engine's SQL and catalogue. Dialects have no state.

@@ -19,7 +19,8 @@ class MariadbDialect final : public Dialect {
         "SET SESSION sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,"
         "NO_ENGINE_SUBSTITUTION,NO_BACKSLASH_ESCAPES', time_zone = '+00:00', sql_safe_updates = 0, "
         "sql_select_limit = 18446744073709551615, autocommit = 1, completion_type = 0, "
-        "lock_wait_timeout = 10, innodb_lock_wait_timeout = 10, wait_timeout = 28800");
+        "lock_wait_timeout = 10, innodb_lock_wait_timeout = 10, wait_timeout = 28800, "
+        "net_write_timeout = 3600");
   }
 
   Fault classify(std::string_view sqlstate, int native_code) const override {
@@ -105,27 +106,31 @@ const Dialect& dialect() {
   return kDialect;
 }
 
-KeyValues odbc_login(const Address& address) {
-  const ServerUrl url = parse_server_url(address);
+ServerUrl parse_url(const Address& address) {
+  ServerUrl url = parse_server_url(address);
   if (url.database.empty()) {
     throw UsageError("{} names no database: write mariadb://user@host:3306/db", address.label());
   }
+  if (url.host.empty()) url.host = "localhost";
+  for (auto& [name, value] : url.options) name = to_upper(name);
+  // A client cannot ask whether a silent server is still at work, so it gets a limit.
+  url.options.insert(url.options.begin(), {{"READ_TIMEOUT", "600"}, {"WRITE_TIMEOUT", "600"}});
+  return url;
+}
+
+KeyValues odbc_login(const Address& address) {
+  const ServerUrl url = parse_url(address);
   KeyValues login{{"DRIVER", odbc::find_driver("MariaDB", "odbc-mariadb")}};
   const auto set = [&login](const std::string& key, const std::string& value) {
+    std::erase_if(login, [&key](const auto& given) { return given.first == key; });
     if (!value.empty()) login.emplace_back(key, odbc::attribute_value(value));
   };
-  set("SERVER", url.host.empty() ? "localhost" : url.host);
+  set("SERVER", url.host);
   set("PORT", url.port);
   set("DATABASE", url.database);
   set("UID", url.user);
   set("PWD", url.password.value_or(""));
-  // The driver cannot be asked whether a silent server is still at work, so it gets a limit.
-  for (const char* limit : {"READ_TIMEOUT", "WRITE_TIMEOUT"}) set(limit, "600");
-  for (const auto& [key, value] : url.options) {
-    const std::string attribute = to_upper(key);
-    std::erase_if(login, [&](const auto& given) { return given.first == attribute; });
-    set(attribute, value);
-  }
+  for (const auto& [key, value] : url.options) set(key, value);
   return login;
 }
 

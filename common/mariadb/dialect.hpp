@@ -1,11 +1,18 @@
 #pragma once
 
+#include <array>
 #include "common/db/dialect.hpp"
 
 // MariaDB and MySQL.
 namespace synchpoint::mariadb {
 
 const Dialect& dialect();
+
+// Too many connections, shutdown, and the client's own failures to reach a server.
+inline constexpr std::array kServerIsAway{1040, 1053, 2002, 2003, 2005, 2006, 2013};
+
+// With its defaults, and its options in upper case. Throws UsageError.
+ServerUrl parse_url(const Address& address);
 
 // The ODBC attributes that a mariadb:// or mysql:// address stands for.
 KeyValues odbc_login(const Address& address);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "common/error.hpp"
+#include "common/mariadb/dialect.hpp"
 #include "common/ranges.hpp"
 #include "common/text.hpp"
 
@@ -26,10 +27,9 @@ Strings installed_drivers() {
 }
 
 bool server_is_away(const Diagnostic& found) {
-  // MariaDB's driver has no SQLSTATE for these: too many connections, shutdown, and the client's
-  // own failures to reach a server.
-  constexpr std::array kMariadbCodes{1040, 1053, 2002, 2003, 2005, 2006, 2013};
-  if (contains(kMariadbCodes, found.native_code) || found.sqlstate.starts_with("HYT")) return true;
+  // MariaDB's driver has no SQLSTATE for these.
+  if (contains(mariadb::kServerIsAway, found.native_code) || found.sqlstate.starts_with("HYT"))
+    return true;
   // PostgreSQL's driver has one code for every failure, so here alone the message must tell.
   const auto says = [&found](const char* words) {
     return found.message.find(words) != std::string::npos;

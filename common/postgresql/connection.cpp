@@ -7,24 +7,8 @@
 namespace synchpoint::postgresql {
 namespace {
 
-// Turns each `?` outside quotes into $1, $2 and so on.
 std::string number_parameters(std::string_view sql) {
-  std::string numbered;
-  char open_quote = 0;
-  int count = 0;
-  for (const char c : sql) {
-    if (open_quote == 0 && c == '?') {
-      numbered += fmt::format("${}", ++count);
-      continue;
-    }
-    if (c == open_quote) {
-      open_quote = 0;
-    } else if (open_quote == 0 && (c == '\'' || c == '"')) {
-      open_quote = c;
-    }
-    numbered += c;
-  }
-  return numbered;
+  return replace_markers(sql, [](size_t index) { return fmt::format("${}", index + 1); });
 }
 
 RowBatch rows_of(const PGresult* result) {

@@ -15,11 +15,13 @@ struct Driver {
   const char* name;
   harness::Engine engine;
   bool odbc_address;
+  bool to_read = false;
 };
 
-constexpr std::array<Driver, 4> kDrivers{{{"libpq", harness::Engine::Postgres, false},
+constexpr std::array<Driver, 5> kDrivers{{{"libpq", harness::Engine::Postgres, false},
                                           {"postgresql_odbc", harness::Engine::Postgres, true},
                                           {"mariadb", harness::Engine::MariaDb, false},
+                                          {"libmariadb", harness::Engine::MariaDb, false, true},
                                           {"sqlite", harness::Engine::Sqlite, false}}};
 
 struct Contract : testing::TestWithParam<Driver> {

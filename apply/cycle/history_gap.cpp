@@ -1,0 +1,59 @@
+#include "apply/cycle/history_gap.hpp"
+
+#include "apply/ccd/registration.hpp"
+#include "apply/control/history_notes.hpp"
+#include "apply/member/member_error.hpp"
+
+namespace synchpoint::apply {
+
+std::string HistoryGap::describe() const {
+  return fmt::format("some changes after position {}, and up to {}, are missing, because {}",
+                     after.value, through.value, cause);
+}
+
+std::optional<HistoryGap> gap_of(const Member& member, const Registration& registration) {
+  if (!member.recorded_synchpoint) return std::nullopt;
+  const Position recorded = *member.recorded_synchpoint;
+  const Position pruned = registration.cd_old_synchpoint.value_or(Position());
+  if (registration.gap_synchpoint > member.accepted_synchpoint) {
+    const Position missed = *registration.gap_synchpoint;
+    return HistoryGap{std::min(recorded, missed.previous()), std::max(missed, pruned),
+                      registration.gap_reason.value_or("Capture missed them")};
+  }
+  if (pruned <= recorded) return std::nullopt;
+  return HistoryGap{recorded, pruned,
+                    "they were pruned before it had them (it may expire, or the target was "
+                    "restored from a backup)"};
+}
+
+void require_no_gap(const SetInHand& hand, Survey& survey) {
+  for (const Member& member : hand.members) {
+    if (!member.recorded_synchpoint || member.state == MemberState::Parked) continue;
+    const Registration* registration = survey.registration_of(member);
+    const auto gap = registration != nullptr ? gap_of(member, *registration) : std::nullopt;
+    if (!gap) continue;
+    throw MemberError(
+        member.target,
+        fmt::format("there is a gap: {}. No refresh can bring them back. To record that and go on, "
+                    "run: synchpoint-apply resume --set {} --accept-gap",
+                    gap->describe(), hand.set.name));
+  }
+}
+
+void accept_gap(Target& target, const SubscriptionSet& set, Member& member,
+                const Registration& registration, const HistoryGap& gap) {
+  add_note(*target.connection, set.name, member.id(),
+           {HistoryNote::Type::Gap, gap.cause, gap.after, gap.through});
+  target.control.add_trail(set, {.target_table = to_string(member.target),
+                                 .message = "accepted a gap: " + gap.describe()});
+  note_ccd_gap(*target.connection, member, gap.through);
+  member.accepted_synchpoint = std::max(member.accepted_synchpoint, registration.gap_synchpoint);
+  member.recorded_synchpoint = std::max(member.recorded_synchpoint, registration.cd_old_synchpoint);
+  if (member.form.complete && member.state != MemberState::Dropped) {
+    member.flag_for_reload();
+    member.refresh_ordered = true;
+  }
+  target.control.save_member(set.name, member);
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,150 @@
+#include "apply/define/existing_table.hpp"
+
+#include "apply/member/bound_member.hpp"
+#include "apply/member/facts.hpp"
+#include "apply/member/member_error.hpp"
+#include "apply/member/target_ddl.hpp"
+#include "apply/write/foreign_keys.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// The last step of a load by hand.
+void accept_hand_load(Source& source, const SubscribeRequest& request, Member& member) {
+  const std::string name = to_string(member.target);
+  if (member.state != MemberState::AwaitsLoad || !member.load_snapshot) {
+    throw UsageError(
+        "{} is not waiting for a load by hand. Begin with 'subscribe --await-load', and take the "
+        "dump once that has succeeded.",
+        name);
+  }
+  if (!request.as_of)
+    throw UsageError("{} waits for a dump, so add --as-of with the snapshot that was dumped", name);
+  try {
+    if (!source.engine->follows(*request.as_of, *member.load_snapshot)) {
+      throw UsageError(
+          "the snapshot {} was not taken after 'subscribe --await-load' succeeded for {}, so "
+          "changes may be missing. Dump it again.",
+          *request.as_of, name);
+    }
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    throw UsageError("--as-of takes what SELECT pg_current_snapshot() gives: {}", error.what());
+  }
+  member.state = MemberState::HandLoaded;
+  member.load_snapshot = request.as_of;
+  member.owns_rows = true;
+}
+
+void decide_on_repeat(Source& source, const SubscribeRequest& request, MemberPlan& plan) {
+  Member& member = plan.member;
+  member.owns_rows = member.owns_rows || request.replace;
+  const bool awaited = member.state == MemberState::AwaitsLoad;
+  if (request.await_load && !awaited) {
+    throw UsageError("{} is subscribed already. Unsubscribe it first, to load it yourself.",
+                     to_string(member.target));
+  }
+  if (request.already_loaded && awaited) accept_hand_load(source, request, member);
+  if (!plan.remapped() || awaited || !member.form.complete) return;
+  const MemberState state = member.state;
+  member.flag_for_reload();
+  if (state == MemberState::Parked) member.state = state;
+}
+
+void check_share(Target& target, const TableShape& table, const Member& member) {
+  try {
+    if (member.target_filter) target.engine->check_predicate(table, *member.target_filter);
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    // It is never used on a history, which Apply need not be able to read.
+    if (error.fault() == Fault::Denied && member.form.appends()) return;
+    throw UsageError("the target refuses --target-where: {}. It may use the columns of {}.",
+                     error.what(), to_string(member.target));
+  }
+}
+
+void warn_of_required_values(const BoundMember& bound, MemberPlan& plan) {
+  if (!plan.member.form.is_ccd()) return;
+  for (size_t index = bound.key_width; index < bound.columns.size(); ++index) {
+    const Column& column = bound.columns[index].column;
+    if (column.nullable || reads_of(bound.mapping[index].expression, plan.registration).no_value())
+      continue;
+    plan.warnings.push_back(fmt::format(
+        "{}.{} is NOT NULL. A delete or a truncation that has no value for it will stop the set.",
+        to_string(plan.member.target), spell(column.name)));
+  }
+}
+
+}  // namespace
+
+void decide_on_rows(Source& source, Target& target, const SubscribeRequest& request,
+                    const TableShape* table, MemberPlan& plan) {
+  Member& member = plan.member;
+  const std::string name = to_string(member.target);
+  if (request.await_load && (!member.is_plain_copy() || plan.registration.ccd)) {
+    throw UsageError("--await-load is only for plain copies of tables that Capture reads");
+  }
+  if (!plan.is_new()) return decide_on_repeat(source, request, plan);
+  if (request.as_of) accept_hand_load(source, request, member);  // which refuses
+  if (request.await_load) member.state = MemberState::AwaitsLoad;
+  plan.create_table = member.created_target = table == nullptr;
+  member.owns_rows = request.replace || request.already_loaded || !member.form.complete;
+  if (request.already_loaded || !member.form.complete) member.state = MemberState::HandLoaded;
+  if (table == nullptr && request.already_loaded)
+    throw UsageError("--already-loaded was given, but the target has no table {}", name);
+  if (table == nullptr &&
+      target.connection->dialect().name_is_taken(*target.connection, member.target)) {
+    throw UsageError("{} exists at the target, but is no table. Choose another name with --into.",
+                     name);
+  }
+  if (table == nullptr) return;
+  check_target_table(target, plan);
+  if (member.form.appends()) {
+    if (request.replace)
+      plan.warnings.push_back(name + " keeps the rows that it has: --replace erases no history.");
+    return;
+  }
+  plan.erase_rows = request.replace && !member.refresh_replaces_rows();
+  if (request.replace || request.already_loaded ||
+      !holds_rows(target, *table, member.target_filter))
+    return;
+  const bool may_keep = !request.await_load && !request.tables.refresh_only;
+  throw UsageError("{} holds rows{}. Add --replace to replace them with the source's{}.", name,
+                   member.target_filter ? " that meet --target-where" : "",
+                   may_keep ? ", or --already-loaded if they are the source's already" : "");
+}
+
+void check_target_table(Target& target, MemberPlan& plan) {
+  const std::string name = to_string(plan.member.target);
+  BoundMember bound;
+  try {
+    bound = bind_member(*target.engine, require_target_table(target, plan.member.target),
+                        live_columns(plan.mapping), plan.member, plan.registration);
+  } catch (const MemberError& error) {
+    throw UsageError("{}", error.what());
+  }
+  if (const auto missing = target.engine->missing_rights(bound.table, plan.member.form.appends()))
+    throw UsageError("{}: {}", name, *missing);
+  check_share(target, bound.table, plan.member);
+  warn_of_required_values(bound, plan);
+  for (size_t index = 0; index < bound.columns.size() && !plan.member.created_target; ++index) {
+    const auto& [column, rule] = bound.columns[index];
+    if (!rule.narrows()) continue;
+    plan.warnings.push_back(fmt::format(
+        "{}.{} is {}, narrower than the source's {}. A value that does not fit will stop the set.",
+        name, spell(column.name), column.type.declaration, bound.mapping[index].type.declaration));
+  }
+  const std::string remedy = target.engine->how_to_suspend_constraints();
+  if (plan.create_table) return;
+  if (bound.table.has_triggers && target.engine->fires_triggers()) {
+    plan.warnings.push_back(fmt::format(
+        "{} has triggers, which will fire for replicated rows too. {}", name,
+        remedy.empty() ? "This engine cannot turn them off." : "To prevent that: " + remedy));
+  } else if (ForeignKeys(target.engine->enforced_foreign_keys()).tie(plan.member.target)) {
+    plan.warnings.push_back(fmt::format(
+        "{} has foreign keys, so its changes will be replayed one by one. To avoid that: {}", name,
+        remedy));
+  }
+}
+
+}  // namespace synchpoint::apply

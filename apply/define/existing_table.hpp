@@ -1,0 +1,16 @@
+#pragma once
+
+#include "apply/define/member_planner.hpp"
+
+namespace synchpoint::apply {
+
+// Both throw UsageError.
+
+// Settles how the member gets its first rows, and what becomes of those that `table` has. That is
+// null if there is none yet.
+void decide_on_rows(Source& source, Target& target, const SubscribeRequest& request,
+                    const TableShape* table, MemberPlan& plan);
+// That the table, which exists, can take the member; adds warnings.
+void check_target_table(Target& target, MemberPlan& plan);
+
+}  // namespace synchpoint::apply

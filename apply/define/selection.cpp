@@ -1,0 +1,128 @@
+#include "apply/define/selection.hpp"
+
+#include "apply/member/unregistered.hpp"
+#include "apply/view/view_registration.hpp"
+#include "common/control/layout.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// All that a source offers to sets that take changes.
+class Offer {
+ public:
+  explicit Offer(Source& source) : source_(source) {
+    Connection& connection = *source.connection;
+    try {
+      if (open_control_tables(connection, Side::Source)) ccds_ = read_ccd_register(connection);
+      if (ccds_.empty() || capture_is_installed(connection)) {
+        require_capture();
+        tables_ = read_register(connection);
+      }
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Denied) throw;
+      throw UsageError("{}: {}. {}", connection.address().label(), error.what(),
+                       source.engine->how_to_grant_rights());
+    }
+    std::erase_if(tables_, [](const auto& entry) {
+      return entry.second.state == RegistrationState::Dropped;
+    });
+  }
+
+  std::vector<TableName> select(const TableSelection& selection) const {
+    // In bulk, Capture's tables come before CCDs.
+    std::vector<TableName> pool = source_names(tables_);
+    const bool matches_table = any_of(selection.match, [&pool](const std::string& pattern) {
+      return any_of(pool,
+                    [&pattern](const TableName& name) { return matches_pattern(name, pattern); });
+    });
+    const bool takes_ccds = pool.empty() || (!selection.all && !matches_table);
+    std::vector<TableName> nameable = source_.engine->views();
+    nameable.insert(nameable.end(), pool.begin(), pool.end());
+    for (const auto& [id, ccd] : ccds_) {
+      nameable.push_back(ccd.source);
+      if (takes_ccds && ccd.ccd.value().complete) pool.push_back(ccd.source);
+    }
+    const Strings search_path = source_.engine->search_path();
+    for (const std::string& typed : selection.tables) {
+      const auto name = TableFinder(nameable, search_path).find(typed);
+      if (name && !contains(pool, *name)) pool.push_back(*name);
+    }
+    return TableFinder(pool, search_path)
+        .select(selection, "registered table",
+                "Tables must first be registered with 'synchpoint-capture register', or be copied "
+                "whole with --refresh-only.");
+  }
+
+  Registration describe(const TableName& name) {
+    const Registration* found = find_registration(tables_, name);
+    if (found == nullptr) found = find_registration(ccds_, name);
+    if (found == nullptr && source_.engine->view_definition(name))
+      return describe_view(source_, tables_, name);
+    if (found == nullptr) throw UsageError("{} is no longer registered", to_string(name));
+    if (found->ccd && !found->ccd->complete) {
+      throw UsageError(
+          "{} is an internal CCD, which cannot be named as a source. Subscribe to its table; the "
+          "changes then come from it.",
+          to_string(name));
+    }
+    Registration registration = *found;
+    source_.read_columns_of(registration);
+    return registration;
+  }
+
+ private:
+  void require_capture() const {
+    Connection& connection = *source_.connection;
+    if (connection.dialect().engine() == Engine::Postgresql)
+      return require_source_tables(connection);
+    throw UsageError("{} has no complete CCD, and for Capture a source must be PostgreSQL",
+                     connection.address().label());
+  }
+
+  Source& source_;
+  Registrations tables_;
+  Registrations ccds_;
+};
+
+std::string feed_of(const Registration& registration) {
+  return registration.ccd ? registration.ccd->feed : "";
+}
+
+std::vector<TableName> require_one_if_mapped(std::vector<TableName> names,
+                                             const TableRequest& request) {
+  if (names.size() > 1 && !request.columns.empty())
+    throw UsageError("--column is for one table at a time, and {} are selected", names.size());
+  return names;
+}
+
+}  // namespace
+
+std::vector<Registration> select_registrations(Source& source, const TableRequest& request) {
+  if (request.refresh_only) {
+    const TableFinder finder(source.engine->readable_tables(), source.engine->search_path());
+    return map_to(require_one_if_mapped(finder.select(request.selection, "table or view",
+                                                      "Check its name and schema."),
+                                        request),
+                  [&source](const TableName& name) { return describe_unregistered(source, name); });
+  }
+  Offer offer(source);
+  const std::vector<TableName> names =
+      request.presets.empty()
+          ? offer.select(request.selection)
+          : map_to(request.presets, [](const Preset& preset) { return preset.member.source; });
+  std::vector<Registration> chosen =
+      map_to(require_one_if_mapped(names, request),
+             [&offer](const TableName& name) { return offer.describe(name); });
+  const std::string feed = feed_of(chosen.front());
+  if (const Registration* other = find_by(
+          chosen, [&feed](auto& each) { return feed_of(each) != feed; }, true)) {
+    throw UsageError(
+        "{} and {} move on apart from each other, so one set cannot have both. Give each a --set "
+        "of its own.",
+        to_string(chosen.front().source), to_string(other->source));
+  }
+  source.put_to({true, feed});
+  return chosen;
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,238 @@
+#include "apply/define/subscriber.hpp"
+
+#include "apply/ccd/registration.hpp"
+#include "apply/control/history_notes.hpp"
+#include "apply/define/existing_table.hpp"
+#include "apply/define/rules.hpp"
+#include "apply/member/target_ddl.hpp"
+#include "common/control/layout.hpp"
+#include "common/log.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+class Subscriber {
+ public:
+  Subscriber(Source& source, Target& target, const SubscribeRequest& request)
+      : source_(source),
+        target_(target),
+        request_(request),
+        installed_(open_control_tables(*target.connection, Side::Target)) {}
+
+  void plan(const std::vector<Registration>& registrations) {
+    std::map<std::string, std::vector<Member>> members;
+    for (const SubscriptionSet& set :
+         installed_ ? target_.control.sets() : std::vector<SubscriptionSet>()) {
+      members[set.name] = target_.control.members(set.name);
+      if (set.name == request_.set) old_set_ = set;
+    }
+    plan_set();
+    plans_ = plan_members(source_, target_, request_, registrations, members);
+    require_same_uncaptured_source(members[request_.set]);
+  }
+
+  // The source's rows are written before the target commits, so that a refusal at either end leaves
+  // nothing. If only the target commits, the first cycle writes them.
+  void store() {
+    try {
+      DdlTransaction transaction(target_);
+      make_tables();
+      transaction.end_of_ddl();
+      write_control_rows();
+      // A CCD may be in the target's own file, which has one writer.
+      const bool source_first = !source_.is_feed();
+      std::optional<Transaction> at_source;
+      if (source_first) enrol(at_source);
+      transaction.commit();
+      committed_ = true;
+      if (!source_first) enrol(at_source);
+      if (at_source) at_source->commit();
+    } catch (const Error& error) {
+      if (!committed_ && !target_.engine->ddl_is_transactional()) drop_new_tables();
+      if (error.code() != ExitCode::Failed || committed_) throw;
+      throw UsageError("{} refuses the subscription: {}", request_.target.label(), error.what());
+    }
+  }
+
+  std::vector<TableName> targets() const {
+    return map_to(plans_, [](const MemberPlan& plan) { return plan.member.target; });
+  }
+
+  std::vector<MemberPlan> take_plans() { return std::move(plans_); }
+
+ private:
+  // Empty for a set that reads no changes, and for a source without control tables.
+  SourceProgress source_identity() const {
+    const bool reads_changes =
+        !request_.tables.refresh_only || (old_set_ && old_set_->has_captured_member);
+    if (request_.tables.refresh_only && old_set_)
+      source_.put_to({false, source_use(*old_set_).feed});
+    return reads_changes && (source_.is_feed() || capture_is_installed(*source_.connection))
+               ? source_.control->progress()
+               : SourceProgress();
+  }
+
+  // Nothing but its address tells such a source from another.
+  void require_same_uncaptured_source(const std::vector<Member>& members) const {
+    if (!old_set_ || old_set_->has_captured_member ||
+        old_set_->source_address == set_.source_address)
+      return;
+    const std::vector<TableName> named = targets();
+    if (!any_of(members,
+                [&named](const Member& member) { return !contains(named, member.target); }))
+      return;
+    throw UsageError(
+        "set {} reads {}. Choose another name with --set, or name all its tables to move it to "
+        "this address.",
+        set_.name, old_set_->source_address);
+  }
+
+  void plan_set() {
+    const SourceProgress progress = source_identity();
+    set_ = old_set_.value_or(SubscriptionSet{
+        .name = request_.set, .qualifier = request_.qualifier.value_or(kDefaultQualifier)});
+    if (!set_.has_captured_member && !request_.tables.refresh_only) {
+      set_.source_id = progress.source_id;
+      set_.source_epoch = progress.epoch;
+    }
+    if (request_.qualifier.value_or(set_.qualifier) != set_.qualifier) {
+      throw UsageError("set {} exists, with the qualifier {}. Choose another name with --set.",
+                       set_.name, set_.qualifier);
+    }
+    if (set_.source_id != progress.source_id) {
+      throw UsageError(
+          "set {0} reads another source, {1}. Choose another name with --set, or move it to "
+          "this source with 'synchpoint-apply refresh --set {0} --source URL'.",
+          set_.name, set_.source_address);
+    }
+    set_.source_address = request_.source.label();
+    set_.allow_expiry = set_.allow_expiry || request_.allow_expiry;
+  }
+
+  void make_tables() {
+    if (!installed_) {
+      target_.engine->create_schema(target_.connection->dialect().control_table("target").schema);
+      target_.control.install();
+    }
+    for (MemberPlan& plan : plans_) {
+      if (plan.member.ccd_registration) provide_register(target_);
+      if (plan.create_table) {
+        create_target_table(source_, target_, plan.member, plan.mapping, plan.registration);
+        created_.push_back(plan.member.target);
+        if (plan.member.target_filter) check_target_table(target_, plan);
+      } else if (plan.remapped()) {
+        if (plan.member.created_target) {
+          provide_types(source_, target_, plan.member, plan.mapping);
+          alter_target_table(target_, plan.member, *plan.old_mapping, {plan.mapping},
+                             plan.member.owns_rows && plan.member.refresh_replaces_rows() &&
+                                 !plan.member.target_filter);
+        }
+        check_target_table(target_, plan);
+      }
+    }
+  }
+
+  void write_control_rows() {
+    TargetControl& control = target_.control;
+    if (old_set_) {
+      control.fence(*old_set_);
+      control.save_source(set_);
+    } else {
+      control.insert_set(set_);
+    }
+    if (request_.sleep_minutes || request_.event_name) {
+      const bool by_interval = request_.sleep_minutes > 0 || !request_.event_name;
+      control.save_timing(
+          set_.name, {by_interval ? request_.sleep_minutes : std::nullopt, request_.event_name});
+    }
+    if (request_.allow_expiry) control.allow_expiry(set_.name);
+    store_rules(target_, request_);
+    for (MemberPlan& plan : plans_) write_member(plan);
+  }
+
+  void write_member(MemberPlan& plan) {
+    const TargetControl& control = target_.control;
+    Member& member = plan.member;
+    if (plan.is_new() || plan.remapped()) try_to_register(plan);
+    if (plan.is_new()) {
+      control.insert_member(set_, member);
+    } else {
+      control.save_choices(set_.name, member);
+      control.save_member(set_.name, member);
+    }
+    if (plan.is_new() || plan.remapped()) control.save_mapping(set_, member.id(), plan.mapping);
+    if (plan.remapped() && member.recorded_synchpoint) {
+      add_note(
+          *target_.connection, set_.name, member.id(),
+          {HistoryNote::Type::SchemaChange,
+           "it was subscribed again, with other columns or filters", member.recorded_synchpoint});
+    }
+    if (!plan.erase_rows) return;
+    target_.connection->execute(
+        "DELETE FROM " +
+        rows_where(target_.engine->own_rows(require_target_table(target_, member.target)),
+                   member.target_filter));
+  }
+
+  void try_to_register(MemberPlan& plan) {
+    if (!plan.member.ccd_registration) return;
+    try {
+      Savepoint savepoint(*target_.connection);
+      register_ccd(target_, set_.name, plan.member, plan.mapping, plan.registration);
+      savepoint.keep();
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Denied || !plan.is_new()) throw;
+      plan.warnings.push_back(not_registered(plan.member, error));
+      plan.member.ccd_registration.reset();
+    }
+  }
+
+  void enrol(std::optional<Transaction>& transaction) {
+    if (request_.tables.refresh_only) return;
+    transaction.emplace(*source_.connection);
+    try {
+      const auto rows =
+          source_.control->enrol(target_.reader(set_), target_.control.members(set_.name));
+      for (const MemberPlan& plan : plans_) {
+        if (plan.is_new()) source_.control->request_start(rows.at(plan.member.id()));
+      }
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Denied) throw;
+      throw UsageError("{}. {}", error.what(), source_.engine->how_to_grant_rights());
+    }
+  }
+
+  void drop_new_tables() {
+    try {
+      for (const TableName& table : created_)
+        target_.connection->execute("DROP TABLE " + quote(table));
+      if (!installed_) target_.control.drop_tables();
+    } catch (const DatabaseError& error) {
+      if (!created_.empty())
+        log::warning("some new, empty tables stay at the target: {}", error.what());
+    }
+  }
+
+  Source& source_;
+  Target& target_;
+  const SubscribeRequest& request_;
+  bool installed_;
+  std::optional<SubscriptionSet> old_set_;
+  SubscriptionSet set_;
+  std::vector<MemberPlan> plans_;
+  std::vector<TableName> created_;
+  bool committed_ = false;
+};
+
+}  // namespace
+
+std::vector<MemberPlan> store_members(Source& source, Target& target,
+                                      const SubscribeRequest& request,
+                                      const std::vector<Registration>& registrations) {
+  Subscriber subscriber(source, target, request);
+  subscriber.plan(registrations);
+  subscriber.store();
+  return subscriber.take_plans();
+}
+
+}  // namespace synchpoint::apply

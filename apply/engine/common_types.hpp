@@ -1,0 +1,18 @@
+#pragma once
+
+#include "common/db/table_shape.hpp"
+
+namespace synchpoint::apply {
+
+// Types in the terms that mappings have them in, which are PostgreSQL's.
+
+// The widest of its kind.
+ColumnType common_type(TypeKind kind);
+// The type beneath a domain, which has none of its checks.
+ColumnType without_domain(ColumnType type);
+// Whether a column that changes from `narrow` to `wide` keeps every value that it has.
+bool holds_all_of(const ColumnType& wide, const ColumnType& narrow);
+// One that so holds both, if there is one.
+std::optional<ColumnType> type_for_both(const ColumnType& one, const ColumnType& other);
+
+}  // namespace synchpoint::apply

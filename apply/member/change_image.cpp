@@ -1,0 +1,161 @@
+#include "apply/member/change_image.hpp"
+
+#include <fmt/format.h>
+#include "apply/member/mapping.hpp"
+#include "apply/member/sql_words.hpp"
+#include "apply/view/view_basis.hpp"
+#include "common/db/dialect.hpp"
+
+namespace synchpoint::apply {
+
+ChangeImage ChangeImage::before() const {
+  ChangeImage image = *this;
+  image.stored_ = &RegisteredColumn::before_column;
+  return image;
+}
+
+ChangeImage ChangeImage::as(std::string operation) const {
+  ChangeImage image = *this;
+  image.operation_ = std::move(operation);
+  return image;
+}
+
+const Registration& ChangeImage::changes() const { return *base_tables(*registration_).front(); }
+
+// Without lateral rows an expression must find the source's names in the change's own row, and its
+// old values by looking that row up again.
+std::string ChangeImage::from() const {
+  if (engine_->has_lateral_rows()) return quote(changes().cd) + " AS cd";
+  return fmt::format(
+      "(SELECT ccd.*, ibmsnap_commitseq AS ibmsnap_at, ibmsnap_intentseq AS ibmsnap_nth FROM {} AS "
+      "ccd) AS {}",
+      quote(changes().cd), quote(registration_->source.table));
+}
+
+std::string ChangeImage::header(std::string_view column) const {
+  return (engine_->has_lateral_rows() ? "cd." : "") + quote(column);
+}
+
+// A change has a value in just one version of a column.
+std::string ChangeImage::stored(const std::vector<const RegisteredColumn*>& versions,
+                                const ColumnType& type) const {
+  Strings values;
+  for (const RegisteredColumn* version : versions) {
+    if (version->*stored_) values.push_back(header(*(version->*stored_)));
+  }
+  if (values.size() < 2) return values.empty() ? "NULL" : values.front();
+  return engine_->typed(
+      "COALESCE(" + join(values, ", ", [](auto& value) { return "CAST(" + value + " AS text)"; }) +
+          ")",
+      type);
+}
+
+std::string ChangeImage::fact(const Fact& fact) const {
+  if (fact.name == kOperation) return operation_;
+  return fact.home == Fact::Home::Change || changes().ccd ? header(fact.name) : "uow." + fact.name;
+}
+
+std::string ChangeImage::value(const MappedColumn& mapped, const std::string& wanted) const {
+  if (const Fact* as_it_is = fact_of(mapped)) return fact(*as_it_is);
+  const auto versions = mapped.is_plain() ? source_versions(*registration_, mapped)
+                                          : std::vector<const RegisteredColumn*>();
+  if (!versions.empty() && (!versions.back()->generation || versions.back()->retired())) {
+    // A value of the user's type is stored as text. The cast refuses a label that was renamed
+    // unseen, which is right only where a refresh can mend that.
+    const ColumnType& type = versions.back()->type;
+    const bool is_checked = !type.built_in && !type.base.starts_with("pg_catalog.") &&
+                            !versions.back()->retired() && !mapped.first_colno;
+    const std::string value = stored(versions, mapped.type);
+    return is_checked ? engine_->typed(value, type) : value;
+  }
+  const std::string expression = mapped.is_plain() ? quote(*mapped.source_name) : mapped.expression;
+  return fmt::format("CASE WHEN {} THEN {} END", wanted,
+                     evaluate(engine_->typed(expression, mapped.type)));
+}
+
+std::string ChangeImage::meets(const std::string& predicate) const {
+  return evaluate("(" + predicate + "\n) IS TRUE");
+}
+
+std::optional<std::string> ChangeImage::passes(const std::optional<std::string>& filter) const {
+  const auto& view = registration_->view;
+  if (!view || !view->filter) return filter ? std::optional(meets(*filter)) : std::nullopt;
+  const std::string in_view = fmt::format("(SELECT {} IS TRUE FROM {})", *view->filter,
+                                          table_row(quote(view->tables.front().alias)));
+  return filter ? fmt::format("CASE WHEN {} THEN {} ELSE FALSE END", in_view, meets(*filter))
+                : in_view;
+}
+
+std::string ChangeImage::evaluate(const std::string& expression) const {
+  if (!engine_->has_lateral_rows()) return evaluate_in_place(expression);
+  const Reads reads = reads_of(expression, *registration_);
+  const bool has_facts = !reads.facts.empty() || !reads.before_images.empty();
+  return fmt::format("(SELECT {} FROM {}{})", expression,
+                     source_row(quote(registration_->source.table)),
+                     has_facts ? ", " + facts_row(reads) : "");
+}
+
+std::string ChangeImage::evaluate_in_place(const std::string& expression) const {
+  const Reads reads = reads_of(expression, *registration_);
+  if (stored_ == &RegisteredColumn::cd_column || reads.columns.empty() ||
+      changes().ccd.value().condensed) {
+    if (!operation_.starts_with('\'') || !mentions(expression, kOperation))
+      return "(" + expression + ")";
+    return fmt::format("(SELECT {} FROM (SELECT {} AS {}) AS ibmsnap_facts)", expression,
+                       operation_, kOperation);
+  }
+  const std::string old_values = join(reads.columns, ", ", [this](const RegisteredColumn* column) {
+    return stored({column}, column->type) + " AS " + quote(column->name);
+  });
+  return fmt::format(
+      "(SELECT {} FROM (SELECT ibmsnap_commitseq, ibmsnap_intentseq, {} FROM {}) AS {} WHERE "
+      "ibmsnap_commitseq = ibmsnap_at AND ibmsnap_intentseq = ibmsnap_nth)",
+      expression, old_values, quote(changes().cd), quote(registration_->source.table));
+}
+
+// A subquery with the table's columns and types, generated ones included.
+std::string ChangeImage::table_row(const std::string& alias) const {
+  Strings values;
+  Strings all{"*"};
+  for (const RegisteredColumn& column : changes().columns) {
+    if (column.retired()) continue;
+    if (column.generation) {
+      all.push_back(fmt::format("CAST({} AS {}) AS {}", *column.generation, column.type.declaration,
+                                quote(column.name)));
+    } else if (column.cd_column) {
+      const std::string value = stored(
+          source_versions(changes(), {.column_id = column.id, .first_colno = 0}), column.type);
+      values.push_back(
+          fmt::format("CAST({} AS {}){} AS {}", value, column.type.base,
+                      column.type.collation.empty() ? "" : " COLLATE " + column.type.collation,
+                      quote(column.name)));
+    }
+  }
+  return fmt::format("(SELECT {} FROM (SELECT {}) AS image) AS {}", join(all, ", "),
+                     join(values, ", "), alias);
+}
+
+std::string ChangeImage::source_row(const std::string& alias) const {
+  const auto& view = registration_->view;
+  if (!view) return table_row(alias);
+  return fmt::format("(SELECT {} FROM {}) AS {}", view->select_list,
+                     table_row(quote(view->tables.front().alias)), alias);
+}
+
+std::string ChangeImage::facts_row(const Reads& reads) const {
+  Strings values = map_to(reads.facts, [this](const Fact* each) {
+    return engine_->typed(fact(*each), each->type) + " AS " + each->name;
+  });
+  for (const RegisteredColumn* column : reads.before_images) {
+    const std::string& name = column->before_column.value();
+    values.push_back(engine_->typed(header(name), column->type) + " AS " + quote(name));
+  }
+  return fmt::format("(SELECT {}) AS ibmsnap_facts", join(values, ", "));
+}
+
+std::string ChangeImage::lateral_row(const Reads& reads) const {
+  return fmt::format(" CROSS JOIN LATERAL {} CROSS JOIN LATERAL {}", source_row("ibmsnap_row"),
+                     facts_row(reads));
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+#include "common/text.hpp"
+
+namespace synchpoint::apply {
+
+// One word or sign of SQL text. It is enough to tell names from what only looks like them.
+struct Token {
+  enum class Kind { Word, Name, Literal, Sign };  // a Name stood in quotes
+
+  Kind kind;
+  std::string text;  // without quotes; a word is in lower case
+  size_t begin = 0;
+  size_t end = 0;
+
+  bool is_name() const { return kind == Kind::Word || kind == Kind::Name; }
+  bool is(std::string_view word_or_sign) const {
+    return (kind == Kind::Word || kind == Kind::Sign) && text == word_or_sign;
+  }
+};
+
+// Comments are left out.
+std::vector<Token> tokenize(std::string_view sql);
+// Whether the text may refer to something of that name, in any letter case.
+bool mentions(std::string_view sql, std::string_view name);
+
+}  // namespace synchpoint::apply

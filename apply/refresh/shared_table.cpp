@@ -1,0 +1,46 @@
+#include "apply/refresh/shared_table.hpp"
+
+#include "apply/member/member_error.hpp"
+#include "apply/member/target_ddl.hpp"
+#include "apply/refresh/stages.hpp"
+
+namespace synchpoint::apply {
+
+void require_no_overlap(const SetInHand& hand, const Job& job) {
+  const Member& member = *job.member;
+  if (!member.target_filter) return;
+  for (const std::string& other : hand.target.control.other_shares(hand.set.name, member.id())) {
+    if (!holds_rows(hand.target, job.bound.table,
+                    fmt::format("({}\n) AND ({}\n)", *member.target_filter, other)))
+      continue;
+    throw MemberError(member.target,
+                      fmt::format("some rows meet both --target-where {} and --target-where {}. "
+                                  "Give each source a predicate of its own.",
+                                  *member.target_filter, other));
+  }
+  if (member.refresh_replaces_rows() || job.route != Route::Stage) return;
+  if (!holds_rows(hand.target, job.bound.table,
+                  fmt::format("{} AND ({}\n) IS NOT TRUE", has_staged_key(hand, job.bound),
+                              *member.target_filter)))
+    return;
+  throw MemberError(member.target,
+                    fmt::format("some keys of {} belong to rows outside its --target-where {}. "
+                                "Give each source keys of its own.",
+                                to_string(member.source), *member.target_filter));
+}
+
+void require_rows_in_share(const SetInHand& hand, const Job& job) {
+  const Member& member = *job.member;
+  if (!member.target_filter || member.form.appends()) return;
+  require_no_overlap(hand, job);
+  const RowBatch count = hand.target.connection->query(
+      "SELECT count(*) FROM " +
+      rows_where(hand.target.engine->own_rows(job.bound.table), member.target_filter));
+  if (Fields(count[0]).integer() >= job.rows) return;
+  throw MemberError(member.target,
+                    fmt::format("some rows of {} do not meet its --target-where {}, so no refresh "
+                                "could find them again. Widen that, or add --where.",
+                                to_string(member.source), *member.target_filter));
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,14 @@
+// The refresh of a table that several members feed. These throw MemberError, and do nothing for
+// any other table.
+#pragma once
+
+#include "apply/refresh/job.hpp"
+
+namespace synchpoint::apply {
+
+// Before its rows go: none of those that it would replace is another member's.
+void require_no_overlap(const SetInHand& hand, const Job& job);
+// After the new ones have come: each of them is the member's, and its alone.
+void require_rows_in_share(const SetInHand& hand, const Job& job);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,179 @@
+#include "apply/view/view_query.hpp"
+
+#include <span>
+#include "apply/member/sql_words.hpp"
+#include "common/error.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using Tokens = std::span<const Token>;
+using ColumnName = ViewQuery::ColumnName;
+
+// The index after the parenthesis that closes the one at `open`.
+size_t after_group(Tokens tokens, size_t open) {
+  int depth = 0;
+  for (size_t at = open; at < tokens.size(); ++at) {
+    if (tokens[at].is("(") || tokens[at].is("[")) ++depth;
+    if (tokens[at].is(")") || tokens[at].is("]")) --depth;
+    if (depth == 0) return at + 1;
+  }
+  return tokens.size();
+}
+
+// At each `separator` outside parentheses.
+std::vector<Tokens> split_at(Tokens tokens, std::string_view separator) {
+  std::vector<Tokens> parts;
+  size_t start = 0;
+  for (size_t at = 0; at < tokens.size(); at = after_group(tokens, at)) {
+    if (!tokens[at].is(separator)) continue;
+    parts.push_back(tokens.subspan(start, at - start));
+    start = at + 1;
+  }
+  parts.push_back(tokens.subspan(start));
+  return parts;
+}
+
+Tokens unwrapped(Tokens tokens) {
+  while (tokens.size() > 2 && tokens.front().is("(") && after_group(tokens, 0) == tokens.size())
+    tokens = tokens.subspan(1, tokens.size() - 2);
+  return tokens;
+}
+
+std::optional<ColumnName> column_name(Tokens tokens) {
+  if (tokens.size() == 1 && tokens[0].is_name()) return ColumnName{"", tokens[0].text};
+  if (tokens.size() != 3 || !tokens[0].is_name() || !tokens[1].is(".") || !tokens[2].is_name())
+    return std::nullopt;
+  return ColumnName{tokens[0].text, tokens[2].text};
+}
+
+// A varchar is compared as (name)::text.
+std::optional<ColumnName> compared_column(Tokens tokens) {
+  const bool is_cast =
+      tokens.size() > 3 && tokens.back().is("text") && tokens[tokens.size() - 2].is(":");
+  return column_name(unwrapped(is_cast ? tokens.first(tokens.size() - 3) : tokens));
+}
+
+void require_plain(Tokens tokens) {
+  static const std::vector<std::pair<std::string_view, std::string_view>> kRefused{
+      {"with", "WITH"},     {"group", "GROUP BY"},
+      {"having", "HAVING"}, {"limit", "LIMIT"},
+      {"offset", "OFFSET"}, {"fetch", "FETCH"},
+      {"union", "UNION"},   {"intersect", "INTERSECT"},
+      {"except", "EXCEPT"}, {"window", "a window"},
+      {"for", "FOR"}};
+  for (const auto& [word, what] : kRefused) {
+    // As in "timestamp with time zone".
+    if (word == "with" ? tokens.front().is(word) : split_at(tokens, word).size() > 1)
+      throw UsageError("has {}", what);
+  }
+  if (!tokens.front().is("select")) throw UsageError("is no plain SELECT");
+  if (tokens[1].is("distinct")) throw UsageError("has DISTINCT");
+  if (any_of(tokens.subspan(1), [](const Token& token) { return token.is("select"); }))
+    throw UsageError("has a subquery");
+}
+
+class Parser {
+ public:
+  Parser(std::string_view sql, ViewQuery& query) : sql_(sql), query_(query) {}
+
+  void parse(Tokens tokens) {
+    require_plain(tokens);
+    const std::vector<Tokens> halves =
+        split_at(split_at(tokens, "order").front().subspan(1), "from");
+    if (halves.size() != 2 || halves.front().empty()) throw UsageError("reads no table");
+    query_.select_list = text(halves.front());
+    for (const Tokens item : split_at(halves.front(), ",")) {
+      const Tokens expression = split_at(item, "as").front();
+      query_.items.push_back({text(expression), column_name(expression)});
+    }
+    const std::vector<Tokens> clauses = split_at(halves.back(), "where");
+    query_.from = text(clauses.front());
+    parse_from(clauses.front());
+    if (clauses.size() == 1) return;
+    query_.where = "(" + text(clauses.back()) + ")";
+    find_equalities(clauses.back());
+  }
+
+ private:
+  std::string text(Tokens tokens) const {
+    return std::string(sql_.substr(tokens.front().begin, tokens.back().end - tokens.front().begin));
+  }
+
+  void find_equalities(Tokens condition) {
+    const std::vector<Tokens> parts = split_at(unwrapped(condition), "and");
+    if (parts.size() > 1) {
+      for (const Tokens part : parts) find_equalities(part);
+      return;
+    }
+    const std::vector<Tokens> sides = split_at(parts.front(), "=");
+    const auto left = compared_column(sides.front());
+    const auto right = compared_column(sides.back());
+    if (sides.size() == 2 && left && right) query_.equalities.emplace_back(*left, *right);
+  }
+
+  // Returns the number of tokens that it took.
+  size_t parse_table(Tokens tokens) {
+    const bool only = tokens.front().is("only");
+    const size_t first = only ? 1 : 0;
+    size_t end = first + (first + 2 < tokens.size() && tokens[first + 1].is(".") ? 3 : 1);
+    ViewQuery::Table table{text(tokens.subspan(first, end - first)), tokens[end - 1].text, only};
+    const Strings keywords{"join", "cross", "on", "using", "left", "right", "full", "tablesample"};
+    if (end < tokens.size() && tokens[end].is_name() &&
+        !any_of(keywords, [&](auto& word) { return tokens[end].is(word); }))
+      table.alias = tokens[end++].text;
+    if (end < tokens.size() && tokens[end].is("("))
+      throw UsageError("reads a function, or renames a table's columns");
+    query_.tables.push_back(std::move(table));
+    return end;
+  }
+
+  void parse_condition(bool is_using, Tokens group) {
+    if (!is_using) {
+      query_.conditions.push_back(text(group));
+      return find_equalities(group);
+    }
+    // Without a table, a name stands for the first that has it.
+    for (const Tokens name : split_at(unwrapped(group), ",")) {
+      query_.equalities.emplace_back(ColumnName{"", name.front().text},
+                                     ColumnName{query_.tables.back().alias, name.front().text});
+    }
+  }
+
+  void parse_from(Tokens tokens) {
+    bool expects_table = true;
+    for (size_t at = 0; at < tokens.size();) {
+      const Token& token = tokens[at];
+      if (token.is("left") || token.is("right") || token.is("full"))
+        throw UsageError("has an outer join");
+      if (token.is("on") || token.is("using")) {
+        const size_t end = after_group(tokens, at + 1);
+        parse_condition(token.is("using"), tokens.subspan(at + 1, end - at - 1));
+        at = end;
+      } else if (token.is("(") || token.is(")") || token.is(",") || token.is("cross") ||
+                 token.is("join")) {
+        expects_table = !token.is(")");
+        ++at;
+      } else if (std::exchange(expects_table, false) && token.is_name() && !token.is("lateral")) {
+        at += parse_table(tokens.subspan(at));
+      } else {
+        throw UsageError("has more than tables and their inner joins after FROM");
+      }
+    }
+  }
+
+  std::string_view sql_;
+  ViewQuery& query_;
+};
+
+}  // namespace
+
+ViewQuery::ViewQuery(std::string_view sql) {
+  const std::vector<Token> tokens = tokenize(sql);
+  const Tokens statement = split_at(tokens, ";").front();
+  if (statement.size() < 2) throw UsageError("reads no table");
+  Parser(sql, *this).parse(statement);
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+#include "capture/admin/register_request.hpp"
+#include "common/control/rule.hpp"
+
+namespace synchpoint::capture {
+
+// A row of ibmsnap_regrules.
+struct RegisterRule : Rule {
+  RegistrationOptions options;
+};
+
+std::vector<RegisterRule> read_rules(Connection& source);
+// One for each --match of the request. Returns the lines to print.
+Strings save_rules(Connection& source, const RegisterRequest& request);
+// Keeps the rules from registering the table again.
+void exclude_from_rules(Connection& source, const TableName& table);
+// Throws UsageError if there is no such rule.
+void remove_rule(Connection& source, const std::string& pattern);
+
+}  // namespace synchpoint::capture

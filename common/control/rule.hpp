@@ -1,0 +1,20 @@
+#pragma once
+
+#include "common/table_finder.hpp"
+
+namespace synchpoint {
+
+// A --match pattern that also stands for tables that are created later.
+struct Rule {
+  std::string pattern;
+  Strings excluded;  // patterns too
+
+  bool covers(const TableName& table) const;
+  void exclude(const TableName& table);
+};
+
+// As control tables store a list. Throws Failure for text that is none.
+std::string list_to_json(const Strings& items);
+Strings list_from_json(const std::string& json);
+
+}  // namespace synchpoint
