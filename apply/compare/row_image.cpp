@@ -12,8 +12,13 @@ bool is_compared(const MappedColumn& mapped) { return mapped.comparable || mappe
 RowImager::RowImager(const TargetEngine& engine, const BoundMember& member) {
   for (size_t index = 0; index < member.columns.size(); ++index) {
     const MappedColumn& mapped = member.mapping[index];
-    if (is_compared(mapped))
-      columns_.push_back({index, engine.spelling(mapped.type, member.columns[index])});
+    if (!is_compared(mapped)) continue;
+    const WrittenColumn& written = member.columns[index];
+    const bool respelt = member.reads_ccd && mapped.type.kind == TypeKind::Float &&
+                         written.column.type.declaration == mapped.type.declaration;
+    columns_.push_back({index, !respelt                ? engine.spelling(mapped.type, written)
+                               : mapped.type.size == 4 ? Spelling::Single
+                                                       : Spelling::Double});
   }
   identity_width_ = member.key_width > 0 ? member.key_width : columns_.size();
 }

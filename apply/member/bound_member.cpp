@@ -198,6 +198,7 @@ BoundMember bind_member(TargetEngine& engine, TableShape table, const Mapping& m
   }
   if (!problems.empty())
     throw MemberError(bound.table.name, "the target does not fit: " + join(problems, ". Also, "));
+  bound.reads_ccd = registration.ccd.has_value();
   const bool is_condensed = registration.ccd && registration.ccd->condensed;
   bound.filter_is_blind = is_condensed || is_filter_blind(member, registration);
   bound.may_lack_rows = bound.filter_is_blind || member.change_filter || member.is_join();

@@ -23,6 +23,7 @@ struct BoundMember {
   bool filter_is_blind = false;
   // A change may rightly find its row missing, or an insert find it there.
   bool may_lack_rows = false;
+  bool reads_ccd = false;  // whose engine may spell a float in its own way
 
   WrittenColumns key() const { return WrittenColumns(columns).first(key_width); }
   // Of the changes that found the table other than they assumed, those that should not have.

@@ -139,7 +139,7 @@ class ChangeQuery {
   // The operations for which the column has a value.
   std::string_view operations_with(size_t index) const {
     const MappedColumn& mapped = member_.mapping[index];
-    if (mapped.before_image) return "U";
+    if (mapped.before_image) return stored_.changes().options.before_images ? "UD" : "U";
     if (definition_.form.is_copy()) return index < member_.identity_width() ? "IUD" : "IU";
     if (reads_of(mapped.expression, registration_).no_value()) return "IUDT";
     return has_old_values(mapped.expression, registration_) ? "IUD" : "IU";

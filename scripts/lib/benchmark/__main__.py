@@ -7,8 +7,10 @@ import signal
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from .kinds import race_kinds
 from .live import Live
 from .processes import BenchError, run
 from .races import Races
@@ -27,6 +29,7 @@ def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], No
         "fan-out": races.fan_out,
         "first-copy": races.first_copy,
         "engines": races.engines,
+        "kinds": partial(race_kinds, folder, runs, shrink),
         "delay": live.delay,
         "long-backlog": races.long_backlog,
         "many-tables": races.many_tables,

@@ -52,8 +52,10 @@ class Database(ABC):
         return self._dialogue.ask(query)
 
     def digest(self, tables: list[str]) -> str:
+        return self.digest_of("".join(f"SELECT '{name}', t.* FROM {name} t;\n" for name in tables))
+
+    def digest_of(self, script: str) -> str:
         """Of every value of every row, whatever their order."""
-        script = "".join(f"SELECT '{table}', t.* FROM {table} t;\n" for table in tables)
         rows = PADDING.sub(r"\1", self.execute(script)).split("\n")
         return hashlib.sha256("\n".join(sorted(rows)).encode()).hexdigest()
 

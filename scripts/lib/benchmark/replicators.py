@@ -65,11 +65,14 @@ class Daemons(Replicator):
         apply = ["synchpoint-apply", "run", *flags, "--target"]
         return [self._launch([*apply, target.url]) for target in self.targets]
 
-    def define(self, tables: list[str]) -> None:
+    def subscribe(self, tables: list[str], *flags: str) -> None:
         run(self._capture("register", *tables))
         for target in self.targets:
             ends = ["--source", self.source.url, "--target", target.url]
-            run(["synchpoint-apply", "subscribe", *ends, "--set", "bench", *tables])
+            run(["synchpoint-apply", "subscribe", *ends, "--set", "bench", *tables, *flags])
+
+    def define(self, tables: list[str]) -> None:
+        self.subscribe(tables)
         run(self._capture("run", "--once"))
 
     def copy(self) -> None:

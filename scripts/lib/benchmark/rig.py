@@ -59,7 +59,10 @@ class Rig:
     def _subscribe(self, copied: bool) -> None:
         peers = [target for name, target in self._targets.items() if name.startswith("peer")]
         ours = [target for target in self._targets.values() if target not in peers]
-        replicators: list[Replicator] = [Daemons(self.source, ours)]
+        daemons = Daemons(self.source, ours)
+        if self._workload.kind:
+            daemons.subscribe(self._tables[:1], *self._workload.kind.flags)
+        replicators: list[Replicator] = [daemons]
         if peers:
             replicators.append(BuiltIn(self.source, peers))
         for replicator in replicators:
@@ -104,9 +107,15 @@ class Rig:
             cleanup.callback(replicator.stop)
             yield replicator
 
+    def _equals_source(self, target: Database) -> bool:
+        kind = self._workload.kind
+        if not kind:
+            return target.equals(self.source, self._tables)
+        return target.digest_of(kind.at_target) == self.source.digest_of(kind.at_source)
+
     def require_equal(self, replicator: Replicator) -> None:
         for target in replicator.targets:
-            if not target.equals(self.source, self._tables):
+            if not self._equals_source(target):
                 raise BenchError(f"{target.folder.name} differs from the source")
 
     def drain(self, kind: type[Replicator], targets: list[str]) -> Cost:

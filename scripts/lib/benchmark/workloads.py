@@ -11,11 +11,21 @@ PGBENCH_TABLES = [f"pgbench_{name}" for name in ("accounts", "branches", "histor
 
 
 @dataclass(frozen=True)
+class Kind:
+    """How a workload's first table is subscribed, and the queries that must then agree."""
+
+    flags: list[str]
+    at_source: str
+    at_target: str
+
+
+@dataclass(frozen=True)
 class Workload:
     name: str
     tables: list[str]
     create: Callable[[Postgresql], object]
     write: Callable[[Postgresql], object]
+    kind: Kind | None = None
 
 
 def pgbench_command(source: Postgresql, *options: str) -> Command:

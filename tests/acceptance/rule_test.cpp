@@ -1,0 +1,102 @@
+// --match also takes in the tables that are created later.
+
+#include "tests/support/harness.hpp"
+#include "tests/support/stock.hpp"
+
+namespace harness {
+namespace {
+
+struct Rules : EveryTarget {
+  void begin(const Words& flags = {}) {
+    source.run("CREATE SCHEMA sales");
+    create("sales.first");
+    register_tables(source, {"--match", "sales.*", "--exclude", "sales.tmp_*"});
+    subscribe(source, target, Words{"--match", "sales.*"} + flags);
+    replicate(source, target);
+  }
+
+  void create(const std::string& table) {
+    source.run("CREATE TABLE " + table + " (id int PRIMARY KEY); INSERT INTO " + table +
+               " VALUES (1), (2)");
+  }
+  std::string at_target(const std::string& table) const {
+    return (GetParam() == Engine::Postgres ? "sales." : "") + table;
+  }
+};
+ON_EVERY_ENGINE(Rules);
+
+TEST_P(Rules, TakeInLaterTablesWithTheirRowsUnderCron) {
+  begin({"--exclude", "sales.private"});
+  for (const char* table : {"sales.later", "sales.tmp_1", "sales.private", "elsewhere"})
+    create(table);
+  replicate(source, target);
+  source.run("INSERT INTO sales.later VALUES (3)");
+  replicate(source, target);
+  EXPECT_TRUE(same_rows(source, target, "sales.later"));
+  EXPECT_EQ(
+      source.text(
+          "SELECT source_table FROM asn.ibmsnap_register WHERE global_record = 'N' ORDER BY 1"),
+      "first\nlater\nprivate");
+  EXPECT_EQ(target.count(target.control("subs_membr")), 2);
+}
+
+TEST_P(Rules, AreFollowedByDaemonsBeforeACatchUpEnds) {
+  begin({"--as", "ccd", "--complete", "--target-prefix", "h_", "--where", "id > 1"});
+  const Process capture = capture_command(source, {"run"}).start();
+  const Process apply = apply_command(target, {"run"}).start();
+  for (const char* table : {"second", "third"}) {
+    create(std::string("sales.") + table);
+    catch_up(target);
+    EXPECT_EQ(history_of(target, "id", at_target(std::string("h_") + table)), "I|2");
+  }
+}
+
+TEST_P(Rules, LeaveOutWhatWasUnsubscribedOrUnregistered) {
+  begin();
+  create("sales.later");
+  replicate(source, target);
+  apply_command(target, {"unsubscribe", "--set", "main", "sales.later"}).must();
+  replicate(source, target);
+  EXPECT_EQ(target.count(target.control("subs_membr")), 1);
+  capture_command(source, {"unregister", "sales.later"}).must();
+  capture_once(source);
+  EXPECT_EQ(source.count("asn.ibmsnap_register WHERE source_table = 'later'"), 0);
+  capture_command(source, {"unregister", "--rule", "sales.*"}).must();
+  create("sales.last");
+  capture_once(source);
+  EXPECT_EQ(source.count("asn.ibmsnap_register WHERE source_table = 'last'"), 0);
+}
+
+TEST_P(Rules, ReportATableThatIsRefusedAndGoOn) {
+  begin();
+  target.run("CREATE TABLE " + at_target("taken") + " (id int PRIMARY KEY); INSERT INTO " +
+             at_target("taken") + " VALUES (7)");
+  create("sales.taken");
+  create("sales.free");
+  EXPECT_TRUE(
+      exits(try_replicate(source, target), 0, {"sales.taken matches the rule", "--replace"}));
+  replicate(source, target);
+  EXPECT_TRUE(same_rows(source, target, "sales.free"));
+  EXPECT_EQ(target.text("SELECT id FROM " + at_target("taken")), "7");
+  EXPECT_EQ(target.count(target.control("applytrail") + " WHERE apperrm LIKE '%matches the rule%'"),
+            1);
+}
+
+TEST_P(Rules, TakeInRefreshOnlyTables) {
+  begin({"--refresh-only"});
+  create("sales.later");
+  apply_command(target, {"run", "--once"}).must();
+  EXPECT_TRUE(same_rows(source, target, "sales.later"));
+}
+
+TEST(LocalRules, DoNotCopyTheirOwnTargets) {
+  Database source;
+  create_stock(source);
+  register_tables(source, {"--match", "public.*"});
+  subscribe(source, source, {"--match", "public.*", "--target-prefix", "copy_"});
+  for (int round = 0; round < 3; ++round) replicate(source, source);
+  EXPECT_EQ(source.count("asn.ibmsnap_subs_membr"), 1);
+}
+
+}  // namespace
+}  // namespace harness
