@@ -10,18 +10,13 @@
 namespace synchpoint::apply {
 namespace {
 
-const std::string& external_prefix() {
-  static const std::string kPrefix = std::string(kFeedPrefix) + "external-";
-  return kPrefix;
-}
-
 Registrations registered_ccds(Connection& database) {
   return open_control_tables(database, Side::Source) ? read_ccd_register(database)
                                                      : Registrations();
 }
 
 void require_external(const Registration& ccd) {
-  if (ccd.ccd.value().feed.starts_with(external_prefix())) return;
+  if (ccd.ccd.value().feed.starts_with(kExternalFeedPrefix)) return;
   throw UsageError("{} is fed by a set, which registers it by itself", to_string(ccd.source));
 }
 
@@ -91,7 +86,7 @@ Registration describe_ccd(const TableShape& table, const ExternalCcds& request) 
 // Each gets the id and the feed that it has; the new ones join that of the first old one.
 void place_in_feed(Connection& database, std::vector<Registration>& ccds) {
   const Registrations known = registered_ccds(database);
-  CcdFacts feed{.feed = external_prefix() + random_token(),
+  CcdFacts feed{.feed = std::string(kExternalFeedPrefix) + random_token(),
                 .synchpoint = Position(),
                 .synchtime = current_time()};
   for (Registration& ccd : ccds) {

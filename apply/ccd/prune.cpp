@@ -97,10 +97,9 @@ class Pruning {
   std::string not_live(Position bound) const {
     if (!member_.form.complete) return "1 = 1";
     if (member_.form.condensed) return "ibmsnap_operation = 'D'";
+    if (!member_.ccd_registration) return "1 = 1";
     const Registration ccd =
         as_source(*target_.engine, member_, target_.control.mapping(set_.name, member_.id()));
-    if (ccd.key().empty() || member_.target_filter || member_.before_images == BeforeImages::None)
-      return "1 = 1";
     const std::string kept = quote(kept_table());
     database_.execute("DROP TABLE IF EXISTS " + kept);
     database_.execute(fmt::format(

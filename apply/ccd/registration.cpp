@@ -54,6 +54,29 @@ std::vector<RegisteredColumn> columns_for_readers(const TargetEngine& engine, co
   return columns;
 }
 
+// A reader that keeps changes may have yet to take their values.
+void add_dropped_columns(const TargetEngine& engine, const Mapping& mapping,
+                         const Registration& source, Registration& ccd) {
+  for (const MappedColumn& mapped : mapping) {
+    const RegisteredColumn* origin =
+        mapped.dropped && !mapped.before_image ? source_column(source, mapped) : nullptr;
+    if (origin == nullptr || !origin->retired()) continue;
+    const MappedColumn* image = find_by(
+        mapping,
+        [&mapped](const MappedColumn& other) {
+          return other.before_image && other.column_id == mapped.column_id &&
+                 other.first_colno == mapped.first_colno;
+        },
+        true);
+    ccd.columns.push_back(
+        {.name = mapped.target_name,
+         .type = type_for_readers(engine, mapped.type),
+         .cd_column = mapped.target_name,
+         .before_column = image != nullptr ? std::optional(image->target_name) : std::nullopt,
+         .last_synchpoint = origin->last_synchpoint});
+  }
+}
+
 // A column keeps its id through a rename. One that has gone stays, so that its id is not used
 // again.
 std::vector<RegisteredColumn> merged(std::vector<RegisteredColumn> stored,
@@ -65,7 +88,7 @@ std::vector<RegisteredColumn> merged(std::vector<RegisteredColumn> stored,
     const auto now = std::find_if(live.begin(), live.end(), [&](auto& column) {
       return column.name == (rename != nullptr ? rename->to : old.name);
     });
-    if (old.retired() || now == live.end()) {
+    if (now == live.end() || (old.retired() && !now->retired())) {
       all.push_back(
           {.id = old.id, .name = old.name, .type = old.type, .last_synchpoint = Position()});
       continue;
@@ -93,8 +116,10 @@ void provide_register(Target& target) {
 
 int new_ccd_id() { return -1 - static_cast<int>(hash_bytes(random_token()) % INT32_MAX); }
 
-bool can_be_a_source(const Member& member, const Mapping& mapping) {
-  const bool tells_old_keys = member.form.condensed || member.before_images != BeforeImages::None;
+bool can_be_a_source(const Member& member, const Mapping& mapping, const Registration& source) {
+  const bool is_unique = member.key_origin != KeyOrigin::Assumed && !source.deferrable_key;
+  const bool tells_old_keys =
+      member.form.condensed || (is_unique && member.before_images != BeforeImages::None);
   return member.form.is_ccd() && member.form.complete && !member.target_filter &&
          !member.change_filter && any_of(mapping, &MappedColumn::is_key) && tells_old_keys;
 }
@@ -165,6 +190,8 @@ void register_ccd(Target& target, const std::string& set_name, const Member& mem
   Registration ccd = as_source(*target.engine, member, mapping);
   ccd.ccd.value().feed =
       fmt::format("{}{:x}", kFeedPrefix, hash_bytes(target.control.target_id() + set_name));
+  if (member.form.is_history() && member.form.complete)
+    add_dropped_columns(*target.engine, mapping, source, ccd);
   const bool changed = save_ccd_registration(database, std::move(ccd), renames);
   if (member.form.complete) return;
   // Its older rows may lack what it now says that it has.

@@ -12,7 +12,7 @@ void provide_register(Target& target);
 // Capture counts its own from 1.
 int new_ccd_id();
 // Whether a member of this kind, with this mapping, could be subscribed to.
-bool can_be_a_source(const Member& member, const Mapping& mapping);
+bool can_be_a_source(const Member& member, const Mapping& mapping, const Registration& source);
 
 // The member's table as its readers see it, with its live columns.
 Registration as_source(const TargetEngine& engine, const Member& member, const Mapping& mapping);

@@ -178,7 +178,7 @@ struct Member {
   void flag_for_reload(RefreshMode mode = RefreshMode::Standard) {
     end_refresh(MemberState::NeedsRefresh);
     refresh_mode = mode;
-    load_synchpoint.reset();
+    if (form.complete) load_synchpoint.reset();
     load_snapshot.reset();
   }
 

@@ -6,8 +6,8 @@ namespace synchpoint::apply {
 namespace {
 
 bool has_prune_rows(const Member& member) {
-  return !member.refresh_only &&
-         (member.state != MemberState::Parked || member.recorded_synchpoint);
+  return !member.refresh_only && (member.state != MemberState::Parked ||
+                                  member.recorded_synchpoint || !member.form.complete);
 }
 
 ControlTables::Assignments with_member(ControlTables::Assignments key, const MemberId& member) {
@@ -123,14 +123,26 @@ void SourceControl::keep_for_histories(const Reader& reader,
     }
   }
   // Only where it differs, so as not to lock the rows that Capture is answering.
-  tables_.execute(
-      "UPDATE {pruncntl} SET kept_synchpoint = ? WHERE target_server = ? AND set_name = ? AND "
-      "COALESCE(kept_synchpoint, -1) <> ?",
-      {running, reader.target_id, reader.set_name, running.value_or(Position{-1})});
+  const auto keep = [&](std::optional<Position> position, const std::string& condition,
+                        const Params& more) {
+    Params values{position, reader.target_id, reader.set_name, position.value_or(Position{-1})};
+    values.insert(values.end(), more.begin(), more.end());
+    tables_.execute(
+        "UPDATE {pruncntl} SET kept_synchpoint = ? WHERE target_server = ? AND set_name = ? AND "
+        "COALESCE(kept_synchpoint, -1) <> ?" +
+            condition,
+        values);
+  };
+  const std::string is_member = "(target_owner = ? AND target_table = ? AND member_number = ?)";
+  std::string not_parked;
+  Params all_parked;
   for (const auto& [member, recorded] : parked) {
-    tables_.update("pruncntl", {{"kept_synchpoint", recorded}},
-                   with_member(set_key(reader), member));
+    const Params key{member.target.schema, member.target.table, member.number};
+    keep(recorded, " AND " + is_member, key);
+    not_parked += " AND NOT " + is_member;
+    all_parked.insert(all_parked.end(), key.begin(), key.end());
   }
+  keep(running, not_parked, all_parked);
 }
 
 void SourceControl::rename_target(const Reader& reader, const MemberId& from,

@@ -13,6 +13,15 @@ constexpr size_t kInsertBytes = size_t{8} << 20;
 
 int64_t count(const std::vector<Row>& rows) { return static_cast<int64_t>(rows.size()); }
 
+// For a member whose updates often find no row. Another unique index, a trigger or a default could
+// tell an insert that collides from an update.
+bool can_upsert(const BoundMember& member) {
+  const TableShape& table = member.table;
+  return member.may_lack_rows && member.columns.size() > member.key_width &&
+         table.unique_keys.size() == 1 && !table.unique_keys.front().deferrable &&
+         !table.has_triggers && member.extra_columns.empty();
+}
+
 std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& net) {
   const BoundMember& member = writer.member();
   if (net.moved_a_key() && !member.extra_columns.empty()) return std::nullopt;
@@ -24,7 +33,11 @@ std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& ne
   reworked -=
       member.by_whole_row ? writer.erase_matching(rows.deleted) : writer.erase_keys(rows.deleted);
   reworked += writer.erase_keys(rows.fleeting);  // a target loaded by hand may have them
-  if (writer.update(rows.updated) != count(rows.updated)) return std::nullopt;
+  if (can_upsert(member)) {
+    writer.upsert(rows.updated, member.columns.size());
+  } else if (writer.update(rows.updated) != count(rows.updated)) {
+    return std::nullopt;
+  }
   writer.insert(rows.inserted);
   return member.unexpected(reworked);
 }

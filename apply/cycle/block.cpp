@@ -4,6 +4,7 @@
 #include "apply/member/change_queries.hpp"
 #include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
+#include "apply/write/foreign_keys.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -97,6 +98,10 @@ class BlockReader {
       const auto& name = busy.registration->internal_ccd;
       const Registration* found = name ? find_registration(ccds, *name) : nullptr;
       if (found == nullptr) continue;
+      // Condensing can put a parent after its child.
+      if (is_condensed(found) &&
+          ForeignKeys(hand_.target.engine->enforced_foreign_keys()).tie(busy.member->target))
+        continue;
       Registration ccd = *found;
       cache_.complete(hand_.source, ccd);
       auto through =
@@ -173,7 +178,8 @@ class BlockReader {
   // joined.
   std::vector<ChangeRange> ranges_of(const Member& member) const {
     const Position from =
-        std::max(resume_point(hand_.set, member), member.load_synchpoint.value_or(Position()));
+        std::max(resume_point(hand_.set, member),
+                 member.state == MemberState::Staged ? member.load_synchpoint.value() : Position());
     // A join reads its rows again, which does no harm.
     if (!member.load_snapshot || member.is_join()) return {{from, end_}};
     const Position tracer = std::max(from, std::min(end_, survey_.tracer.position.value_or(end_)));
@@ -198,6 +204,17 @@ class BlockReader {
                        member, registration);
   }
 
+  // Capture may have been behind when a history was copied. The changes that the copy saw must sort
+  // before it all the same, or their older values would count as the latest.
+  Position position_of_copy(const Member& member) const {
+    const Position taken_at = member.load_synchpoint.value();
+    if (!member.form.is_history() || !member.recorded_synchpoint || hand_.source.is_feed())
+      return taken_at;
+    const auto unseen = hand_.source.control->first_held_where(
+        hand_.target.reader(hand_.set), hand_.source.unseen_by(member.load_snapshot.value()));
+    return std::max(taken_at, std::min(end_, unseen ? unseen->previous() : end_));
+  }
+
   void add_staged_job(const Busy& busy) {
     Member& member = *busy.member;
     Job job{
@@ -205,7 +222,7 @@ class BlockReader {
         .registration = busy.registration,
         .bound = bind(member, live_columns(busy.mapping), *busy.registration),
         .route = member.stage_kind == StageKind::Differences ? Route::Differences : Route::Stage};
-    job.facts = {member.load_synchpoint.value(), block_.next.synchtime.value_or(current_time())};
+    job.facts = {position_of_copy(member), block_.next.synchtime.value_or(current_time())};
     if (member.form.marks_deletes())
       job.marker = read_marker(hand_.source, *busy.registration, job.bound.mapping, job.facts,
                                Operation::Delete);

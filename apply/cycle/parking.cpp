@@ -18,8 +18,7 @@ void release_parked_members(SetInHand& hand, std::vector<MemberId>& released) {
   std::vector<MemberId> parked;
   for (Member& member : hand.members) {
     if (member.state != MemberState::Parked || member.refresh_only) continue;
-    if (member.recorded_synchpoint ? !contains(released, member.id())
-                                   : member.load_synchpoint.has_value())
+    if (!contains(released, member.id()) || (member.load_synchpoint && !member.recorded_synchpoint))
       park_member(hand.target, hand.set.name, member);
     parked.push_back(member.id());
   }

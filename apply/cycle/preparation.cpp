@@ -1,7 +1,7 @@
 #include "apply/cycle/preparation.hpp"
 
-#include "apply/control/history_notes.hpp"
 #include "apply/cycle/history_gap.hpp"
+#include "apply/cycle/incomplete_members.hpp"
 #include "apply/cycle/schema_follower.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/mend.hpp"
@@ -52,7 +52,7 @@ class Preparation {
 
   CycleResult run() {
     flag_members();
-    spare_incomplete_members();
+    note_reloads(hand_, survey_);
     require_refreshes_allowed();
     follow_schema_changes(hand_, survey_);
     if (auto waiting = start_members()) return *waiting;
@@ -86,11 +86,13 @@ class Preparation {
     if (registration->state == RegistrationState::Dropped) {
       // Its last changes are still applied, unless some are missing.
       if (reason || !member.is_in_step() || member.wants_reload()) member.load_synchpoint.reset();
+      if (member.stage_kind) member.load_snapshot.reset();  // its copy will never be shown
+      begin_late(hand_, member);
       member.end_refresh(MemberState::Dropped);
       return "its source table was dropped; the target keeps it, but it is no longer fed. If the "
              "table is made again, run 'synchpoint-capture register' for it";
     }
-    if (member.wants_reload() && member.load_synchpoint &&
+    if (member.form.complete && member.wants_reload() && member.load_synchpoint &&
         hand_.set.source_epoch != survey_.progress.epoch) {
       member.load_synchpoint.reset();
       return "its refresh can no longer be taken back, because Capture was cold started";
@@ -140,28 +142,10 @@ class Preparation {
   std::optional<Position> furthest_record() const {
     std::optional<Position> furthest;
     for (const Member& member : hand_.members) {
-      if (!member.is_set_aside()) furthest = std::max(furthest, member.recorded_synchpoint);
+      if (member.state != MemberState::Parked)
+        furthest = std::max(furthest, member.recorded_synchpoint);
     }
     return furthest;
-  }
-
-  // They began without the source's rows, so a refresh has nothing to copy.
-  void spare_incomplete_members() {
-    for (Member& member : hand_.members) {
-      if (member.form.complete || member.state != MemberState::NeedsRefresh) continue;
-      member.end_refresh(member.recorded_synchpoint ? MemberState::Loaded
-                                                    : MemberState::HandLoaded);
-      member.load_synchpoint = member.recorded_synchpoint;
-      member.refresh_ordered = false;
-      member.refresh_result = "nothing is copied to it, since it holds only changes";
-      Transaction transaction(*hand_.target.connection);
-      hand_.target.control.fence(hand_.set);
-      hand_.target.control.save_member(hand_.set.name, member);
-      add_note(
-          *hand_.target.connection, hand_.set.name, member.id(),
-          {HistoryNote::Type::Refresh, *member.refresh_result, {}, member.recorded_synchpoint});
-      transaction.commit();
-    }
   }
 
   void require_refreshes_allowed() {
@@ -247,6 +231,8 @@ bool members_are_ready(SetInHand& hand, Survey& survey) {
   require_no_gap(hand, survey);
   bool ready = hand.set.source_epoch == survey.progress.epoch;
   for (const Member& member : hand.members) {
+    if (member.state == MemberState::Dropped && member.recorded_synchpoint && !hand.set.synchpoint)
+      ready = false;
     const Registration* registration = live_registration(survey, member);
     if (registration == nullptr) continue;
     ready = ready && hand.set.synchpoint && registration->id == member.registration_id &&
@@ -254,7 +240,7 @@ bool members_are_ready(SetInHand& hand, Survey& survey) {
             registration->state == RegistrationState::Active &&
             registration->shape_level == member.shape_level &&
             !survey.reason_to_refresh(hand.set, member, *registration) &&
-            !has_lost_its_stage(hand, member);
+            !has_reload_to_note(member, *registration) && !has_lost_its_stage(hand, member);
   }
   return ready;
 }

@@ -81,6 +81,13 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
   if (!member.form.appends()) require_old_values(next, update.mapping, registration);
 
   if (next.target != member.target) drop_stage(target, hand.set.name, member.id());
+  const bool ends_as_source = next.ccd_registration && next.form.complete &&
+                              !can_be_a_source(next, update.mapping, registration);
+  if (ends_as_source) {
+    next.ccd_registration.reset();
+    update.notes.emplace_back(
+        "it is no longer a source for other sets, since its key does not tell rows apart");
+  }
   DdlTransaction transaction(target);
   if (next.target != member.target) rename_target_table(target, member.target, next.target);
   if (refresh_follows && !table_exists(target, next.target)) {
@@ -94,6 +101,7 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
                            !member.target_filter);
   }
   store_member(hand, transaction, member, next, update.mapping, [&] {
+    if (ends_as_source) withdraw_ccd(*target.connection, member);
     register_ccd(target, hand.set.name, next, update.mapping, registration, update.renames);
     if (!member.recorded_synchpoint || update.changes.empty()) return;
     add_note(

@@ -3,7 +3,9 @@
 #include "apply/member/bound_member.hpp"
 #include "apply/member/facts.hpp"
 #include "apply/member/member_error.hpp"
+#include "apply/member/sql_words.hpp"
 #include "apply/member/target_ddl.hpp"
+#include "apply/refresh/shared_table.hpp"
 #include "apply/write/foreign_keys.hpp"
 
 namespace synchpoint::apply {
@@ -52,8 +54,15 @@ void decide_on_repeat(Source& source, const SubscribeRequest& request, MemberPla
 }
 
 void check_share(Target& target, const TableShape& table, const Member& member) {
+  if (!member.target_filter) return;
+  require_balanced("--target-where", *member.target_filter);
+  if (any_of(tokenize(*member.target_filter), [](const Token& token) { return token.is("?"); })) {
+    throw UsageError(
+        "in --target-where a ? would be taken for a parameter. Use a function such as "
+        "jsonb_exists.");
+  }
   try {
-    if (member.target_filter) target.engine->check_predicate(table, *member.target_filter);
+    target.engine->check_predicate(table, *member.target_filter);
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     // It is never used on a history, which Apply need not be able to read.
@@ -145,6 +154,36 @@ void check_target_table(Target& target, MemberPlan& plan) {
         "{} has foreign keys, so its changes will be replayed one by one. To avoid that: {}", name,
         remedy));
   }
+}
+
+void clear_share(Target& target, const SubscribeRequest& request, const MemberPlan& plan) {
+  const Member& member = plan.member;
+  const bool moves =
+      !plan.is_new() && plan.old_share != member.target_filter && !member.form.appends();
+  if (!moves && !plan.erase_rows) return;
+  const TableShape table = require_target_table(target, member.target);
+  const auto erase = [&](const std::optional<std::string>& condition) {
+    target.connection->execute("DELETE FROM " +
+                               rows_where(target.engine->own_rows(table), condition));
+  };
+  require_no_overlap(target, request.set, member, table);
+  if (!moves) return erase(member.target_filter);
+  const auto only_in = [](const auto& one, const auto& other) {
+    return fmt::format("({}\n) AND ({}\n) IS NOT TRUE", one.value_or("1 = 1"),
+                       other.value_or("1 = 1"));
+  };
+  if (!request.replace &&
+      holds_rows(target, table, only_in(member.target_filter, plan.old_share))) {
+    throw UsageError(
+        "{} holds rows that meet only the new --target-where. Add --replace to give them up.",
+        to_string(member.target));
+  }
+  const std::string left_behind = only_in(plan.old_share, member.target_filter);
+  if (!member.owns_rows || !holds_rows(target, table, left_behind)) return;
+  if (member.refresh_replaces_rows()) return erase(left_behind);
+  throw UsageError(
+      "{} keeps rows that would not meet the new --target-where. Update them to meet it first.",
+      to_string(member.target));
 }
 
 }  // namespace synchpoint::apply

@@ -4,7 +4,7 @@
 
 namespace synchpoint::apply {
 
-// Both throw UsageError.
+// All throw UsageError.
 
 // Settles how the member gets its first rows, and what becomes of those that `table` has. That is
 // null if there is none yet.
@@ -12,5 +12,9 @@ void decide_on_rows(Source& source, Target& target, const SubscribeRequest& requ
                     const TableShape* table, MemberPlan& plan);
 // That the table, which exists, can take the member; adds warnings.
 void check_target_table(Target& target, MemberPlan& plan);
+
+// Deletes the rows that no refresh would: those that --replace gives up in a table which keeps its
+// rows, and those that a new --target-where leaves behind. In the caller's transaction.
+void clear_share(Target& target, const SubscribeRequest& request, const MemberPlan& plan);
 
 }  // namespace synchpoint::apply

@@ -97,9 +97,10 @@ void add_share_to_key(const TableShape* table, MemberPlan& plan) {
     if (mapped.is_key) key.push_back(mapped.target_name);
   }
   if (!member.target_filter || member.form.appends() || key.empty()) return;
-  if (table != nullptr && any_of(table->unique_keys, [&key](const UniqueKey& unique) {
-        return includes(key, unique.columns);
-      }))
+  // The key of a table that Apply created for this member is Apply's to change.
+  if (table != nullptr && !member.created_target &&
+      any_of(table->unique_keys,
+             [&key](const UniqueKey& unique) { return includes(key, unique.columns); }))
     return;
   for (MappedColumn& mapped : plan.mapping) {
     const bool is_constant = mapped.comparable && !mapped.dropped &&

@@ -6,6 +6,7 @@
 #include "apply/member/bound_member.hpp"
 #include "apply/member/expression.hpp"
 #include "apply/member/facts.hpp"
+#include "apply/member/sql_words.hpp"
 #include "apply/view/view_basis.hpp"
 #include "common/control/layout.hpp"
 
@@ -108,14 +109,15 @@ void decide_on_registration(Target& target, bool local, MemberPlan& plan) {
   const Registration& source = plan.registration;
   if (!member.form.is_ccd()) return;
   const std::string name = to_string(member.target);
-  if (member.form.complete && !can_be_a_source(member, plan.mapping)) {
+  if (member.form.complete && !can_be_a_source(member, plan.mapping, source)) {
     if (member.ccd_registration)
       throw UsageError(
           "other sets may read {}, and could no longer tell its rows. Unsubscribe it first.", name);
     if (!member.target_filter)
-      plan.warnings.push_back(name +
-                              " cannot be a source for other sets. That needs a key, all changes "
-                              "and, in a history, the old keys.");
+      plan.warnings.push_back(
+          name +
+          " cannot be a source for other sets. That needs a key that is always unique, all changes "
+          "and, in a history, the old keys.");
     return;
   }
   const bool is_internal = local && !source.ccd && !source.view && !source.internal_ccd;
@@ -136,8 +138,22 @@ void add_advice(MemberPlan& plan) {
                             " is copied whole whenever one of its tables changes. To avoid that, "
                             "let it show the key of one table, and join each other on its key.");
   }
+  if (member.change_filter && !reads_of(*member.change_filter, plan.registration).no_value()) {
+    plan.warnings.push_back(fmt::format(
+        "--changes-where finds NULL in the values of a truncation{}.",
+        has_old_values(*member.change_filter, plan.registration)
+            ? ""
+            : ", and perhaps outside the key of a delete unless " + name + " has --before-images"));
+  }
   const std::string expressions =
       join(plan.mapping, "\n", &MappedColumn::expression) + "\n" + member.filter.value_or("");
+  if (member.form.structure == TargetStructure::BaseAggregate &&
+      !mentions(expressions, kOperation) &&
+      find_by(plan.registration.columns, &RegisteredColumn::name, kOperation) != nullptr) {
+    plan.warnings.push_back(name +
+                            " is a CCD, and all its rows count. To leave out deleted ones, add "
+                            "--where \"ibmsnap_operation <> 'D'\".");
+  }
   if (member.form.structure == TargetStructure::ChangeAggregate &&
       !has_old_values(expressions, plan.registration)) {
     plan.warnings.push_back(

@@ -150,6 +150,7 @@ MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
   if (const auto held = holders.claim(request.set, plan.member)) {
     plan.member = *held;
     plan.old_mapping = target.control.mapping(request.set, held->id());
+    plan.old_share = held->target_filter;
     require_same_kind(*held, request);
   }
   plan.mapping = plan.old_mapping.value_or(first_mapping(plan.member, registration));

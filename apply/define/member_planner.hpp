@@ -10,7 +10,8 @@ struct MemberPlan {
   Registration registration;
   Member member;
   Mapping mapping;
-  std::optional<Mapping> old_mapping;  // if the set has this member already
+  std::optional<Mapping> old_mapping;    // if the set has this member already
+  std::optional<std::string> old_share;  // its target predicate until now
   bool create_table = false;
   bool erase_rows = false;  // which its kind of target would otherwise keep
   bool refiltered = false;

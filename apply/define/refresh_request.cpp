@@ -3,6 +3,7 @@
 #include "apply/ccd/registration.hpp"
 #include "apply/control/history_notes.hpp"
 #include "apply/cycle/survey.hpp"
+#include "apply/member/sql_words.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/mend.hpp"
@@ -138,7 +139,7 @@ class Order {
                 "its source was replaced, or went backwards; positions may repeat from here on",
                 member.recorded_synchpoint});
     }
-    member.recorded_synchpoint = member.accepted_synchpoint = std::nullopt;
+    member.recorded_synchpoint = member.accepted_synchpoint = member.load_synchpoint = std::nullopt;
     withdraw_ccd(target, member);
     const bool stays_a_source =
         member.ccd_registration && member.form.complete && member.form.condensed;
@@ -171,7 +172,11 @@ class Order {
   }
 
   void choose_subset(Member& member) {
-    if (request_.subset) member.subset = request_.subset;
+    if (request_.subset) {
+      require_balanced("--source-where", request_.subset->source_where);
+      require_balanced("--target-where", request_.subset->target_where);
+      member.subset = request_.subset;
+    }
     if (!member.subset) {
       throw UsageError("{} remembers no subset. Give --source-where and --target-where.",
                        to_string(member.target));

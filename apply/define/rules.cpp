@@ -39,10 +39,16 @@ std::vector<SetRule> read_rules(Target& target, const std::string& set_name) {
                 });
 }
 
-Json flags_of(const SubscribeRequest& request) {
+// As with a member, the kind and the filters stay as they were unless they are given.
+Json flags_of(const SubscribeRequest& request, Json flags) {
   const KindRequest& kind = request.kind;
   const Form form = kind.form.value_or(Form());
-  Json flags{{"as", structure_name(form)}};
+  for (const char* name : {"refresh-only", "lowercase-names", "target-schema", "target-prefix"})
+    flags.erase(name);
+  if (kind.form) {
+    for (const char* name : {"complete", "condensed"}) flags.erase(name);
+    flags["as"] = structure_name(form);
+  }
   for (const auto& [name, is_set] : {std::pair{"complete", form.is_ccd() && form.complete},
                                      {"condensed", form.marks_deletes()},
                                      {"uow-columns", kind.uow_columns},
@@ -160,13 +166,17 @@ void store_rules(Target& target, const SubscribeRequest& request) {
   if (request.into || !request.tables.columns.empty() || kind.key || kind.group_by ||
       kind.target_filter)
     return;
+  const std::vector<SetRule> stored = read_rules(target, request.set);
   const ControlTables tables(*target.connection);
   for (const std::string& pattern : request.tables.selection.match) {
     const Rule rule{pattern, request.tables.selection.exclude};
     ControlTables::Assignments values = rule_key(request.set, rule);
     tables.remove("subs_rules", values);
-    values.insert(values.end(),
-                  {{"excluded", list_to_json(rule.excluded)}, {"flags", flags_of(request).dump()}});
+    const SetRule* old = find_by(stored, &Rule::pattern, pattern);
+    values.insert(
+        values.end(),
+        {{"excluded", list_to_json(rule.excluded)},
+         {"flags", flags_of(request, old != nullptr ? old->flags : Json::object()).dump()}});
     tables.insert("subs_rules", values);
   }
 }

@@ -167,11 +167,7 @@ class Subscriber {
           {HistoryNote::Type::SchemaChange,
            "it was subscribed again, with other columns or filters", member.recorded_synchpoint});
     }
-    if (!plan.erase_rows) return;
-    target_.connection->execute(
-        "DELETE FROM " +
-        rows_where(target_.engine->own_rows(require_target_table(target_, member.target)),
-                   member.target_filter));
+    clear_share(target_, request_, plan);
   }
 
   void try_to_register(MemberPlan& plan) {

@@ -37,7 +37,9 @@ std::optional<std::string> bind_column(TargetEngine& engine, const MappedColumn&
         "binary one that does not pad ({})",
         name, engine.exact_collation());
   }
-  rule->not_null = !column->nullable && !mapped.dropped;
+  // No change would find a row whose key is NULL, and only the source's own key cannot be.
+  const bool is_own_key = mapped.is_plain() && bound.definition.key_origin == KeyOrigin::Source;
+  rule->not_null = (!column->nullable || (is_key && !is_own_key)) && !mapped.dropped;
   bound.mapping.push_back(mapped);
   bound.columns.push_back({*column, *rule});
   if (is_key) ++bound.key_width;
@@ -200,8 +202,9 @@ BoundMember bind_member(TargetEngine& engine, TableShape table, const Mapping& m
     throw MemberError(bound.table.name, "the target does not fit: " + join(problems, ". Also, "));
   bound.reads_ccd = registration.ccd.has_value();
   const bool is_condensed = registration.ccd && registration.ccd->condensed;
-  bound.filter_is_blind = is_condensed || is_filter_blind(member, registration);
-  bound.may_lack_rows = bound.filter_is_blind || member.change_filter || member.is_join();
+  bound.filter_is_blind = is_filter_blind(member, registration);
+  bound.may_lack_rows =
+      is_condensed || bound.filter_is_blind || member.change_filter || member.is_join();
   return bound;
 }
 

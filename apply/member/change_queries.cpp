@@ -1,5 +1,6 @@
 #include "apply/member/change_queries.hpp"
 
+#include "apply/ccd/feed_control.hpp"
 #include "apply/member/change_image.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/view/join_queries.hpp"
@@ -92,17 +93,24 @@ class ChangeQuery {
     Strings all{within(stored_.header(kCommitSeq))};
     // A condensed row may have moved on since the snapshot that the condition is about.
     if (range_.uow_condition && !reads_condensed()) all.push_back(*range_.uow_condition);
-    if (ccd() && !reads_condensed())
-      all.push_back(fmt::format("{} < {}", stored_.header(kIntentSeq), kCopyIntent));
-    if (const auto& filter = definition_.change_filter) {
-      // What keeps deletes away from a table must keep truncations away too.
-      const std::string as_delete = definition_.form.appends()
-                                        ? kAlways
-                                        : fmt::format("({} <> 'T' OR {})", stored_operation_,
-                                                      stored_.as("'D'").meets(*filter));
-      all.insert(all.end(), {stored_.meets(*filter), as_delete});
-    }
+    const bool has_copies =
+        ccd() && !reads_condensed() && !ccd()->feed.starts_with(kExternalFeedPrefix);
+    if (has_copies) all.push_back(fmt::format("{} < {}", stored_.header(kIntentSeq), kCopyIntent));
+    if (definition_.change_filter) all.push_back(is_chosen(*definition_.change_filter));
     return join(all, " AND ");
+  }
+
+  // A truncation has no values. A history records it unless the predicate is against it, and other
+  // tables lose their rows only if the predicate is for that, as for a delete.
+  std::string is_chosen(const std::string& filter) const {
+    const std::string truncation =
+        !definition_.form.appends()
+            ? stored_.meets(filter) + " AND " + stored_.as("'D'").meets(filter)
+            : stored_.meets(reads_of(filter, registration_).no_value()
+                                ? filter
+                                : "(" + filter + "\n) IS NOT FALSE");
+    return fmt::format("CASE WHEN {} = 'T' THEN {} ELSE {} END", stored_operation_, truncation,
+                       stored_.meets(filter));
   }
 
   // The latest operation on a key does not tell whether the reader has that key.
@@ -153,7 +161,7 @@ class ChangeQuery {
     std::string value = (mapped.before_image ? image.before() : image).value(mapped, wanted);
     if (!is_filtered || fact_of(mapped) != nullptr) return value;
     if (mapped.before_image) return fmt::format("CASE WHEN {} THEN {} END", wanted, value);
-    if (operations != "IUD") return value;
+    if (operations != "IUD" && (definition_.form.is_copy() || !mapped.is_plain())) return value;
     return fmt::format("CASE WHEN {} = 'D' AND {} = 'U' THEN {} ELSE {} END", operation_,
                        unfiltered_operation(), image.before().value(mapped, kAlways), value);
   }

@@ -3,6 +3,7 @@
 #include "apply/engine/common_types.hpp"
 #include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
+#include "apply/member/sql_words.hpp"
 #include "apply/view/view_basis.hpp"
 
 namespace synchpoint::apply {
@@ -86,6 +87,7 @@ class Examiner {
 
   ExpressionFacts ask(const std::string& what, const std::string& expression, bool key_only,
                       const std::optional<Strings>& groups) {
+    require_balanced(what, expression);
     // Other expressions come along with those that it is grouped by.
     const std::string rows =
         usable_rows(expression + "\n" + join(groups.value_or(Strings()), "\n"), key_only);
@@ -153,6 +155,15 @@ void require_known_rows(const Member& member, const Registration& registration) 
 void require_old_values(const Member& member, const Mapping& mapping,
                         const Registration& registration) {
   if (!registration.is_captured() || member.form.is_aggregate()) return;
+  const bool guesses_deletes = member.is_join() ? registration.view->root.has_value()
+                                                : is_filter_blind(member, registration);
+  if (member.key_origin == KeyOrigin::Assumed && !member.form.appends() && guesses_deletes) {
+    throw UsageError(
+        "a row of {} that is left out may have the --key of one that is not, and its change would "
+        "delete that one. {}.",
+        to_string(registration.source),
+        member.is_join() ? "Keep the view's own key" : how_to_get_old_values(registration));
+  }
   const bool by_whole_row = !member.form.appends() && !any_of(mapping, &MappedColumn::is_key);
   if (by_whole_row && !member.is_join() && is_filter_blind(member, registration)) {
     throw UsageError("{} shows no key, so its filter must be judged by old values. {}.",

@@ -1,6 +1,7 @@
 #include "apply/member/sql_words.hpp"
 
 #include <cctype>
+#include "common/error.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -76,6 +77,16 @@ bool mentions(std::string_view sql, std::string_view name) {
   return any_of(tokenize(sql), [wanted = to_lower(name)](const Token& token) {
     return token.is_name() && to_lower(token.text) == wanted;
   });
+}
+
+void require_balanced(std::string_view what, std::string_view sql) {
+  int depth = 0;
+  for (const Token& token : tokenize(sql)) {
+    if (token.is("(")) ++depth;
+    if (token.is(")") && --depth < 0)
+      throw UsageError("{} has a syntax error: it closes a parenthesis that it has not opened",
+                       what);
+  }
 }
 
 }  // namespace synchpoint::apply

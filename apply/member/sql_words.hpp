@@ -25,4 +25,7 @@ std::vector<Token> tokenize(std::string_view sql);
 // Whether the text may refer to something of that name, in any letter case.
 bool mentions(std::string_view sql, std::string_view name);
 
+// Throws UsageError if the text could reach out of the parentheses that it is put in.
+void require_balanced(std::string_view what, std::string_view sql);
+
 }  // namespace synchpoint::apply

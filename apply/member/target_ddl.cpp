@@ -266,8 +266,10 @@ void alter_target_table(Target& target, const Member& member, const Mapping& bef
         rename != nullptr && old == nullptr) {
       old = find_by(before, &MappedColumn::target_name, rename->from);
     }
-    const bool type_changed = old == nullptr || old->type.declaration != mapped.type.declaration ||
-                              (has_key && mapped.is_key && !old->is_key);
+    // A column that is there unmapped may hold older history, which a new type could alter.
+    const bool type_changed = old == nullptr ? !member.keeps_changes()
+                                             : old->type.declaration != mapped.type.declaration ||
+                                                   (has_key && mapped.is_key && !old->is_key);
     alterer.provide_column(mapped, declarations[index], type_changed);
     if (has_key && mapped.is_key) key.push_back(mapped.target_name);
   }

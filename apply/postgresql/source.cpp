@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "apply/member/sql_words.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/log.hpp"
@@ -116,7 +117,7 @@ class PostgresqlSource final : public SourceEngine {
     const RowBatch facts = source_.query(embedded_sql("postgresql/view_varies.sql"), {oid});
     Fields fields(facts[0]);
     return {postgresql::describe_by_oid(source_, oid.value_or("0")).value().columns.at(0).type,
-            fields.flag(), fields.flag()};
+            fields.flag() || has_read_the_clock(expression, oid), fields.flag()};
   }
 
   bool has_lateral_rows() const override { return true; }
@@ -246,6 +247,18 @@ class PostgresqlSource final : public SourceEngine {
   }
 
  private:
+  // A literal such as 'today' becomes a time when it is parsed, so the view no longer has it.
+  bool has_read_the_clock(const std::string& expression, const std::optional<std::string>& view) {
+    return any_of(tokenize(expression), [&](const Token& token) {
+      const Strings words{"now", "today", "yesterday", "tomorrow"};
+      if (token.kind != Token::Kind::Literal ||
+          !any_of(words, [&token](auto& word) { return mentions(token.text, word); }))
+        return false;
+      return source_.query_flag("SELECT strpos(pg_get_viewdef(CAST(? AS oid)), ?) = 0",
+                                {view, enquote(token.text, '\'')});
+    });
+  }
+
   std::optional<std::string> oid_of(const TableName& table) {
     return source_.query_value(
         "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "

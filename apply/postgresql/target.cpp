@@ -166,9 +166,12 @@ class PostgresqlTarget final : public TargetEngine {
 
   int64_t delete_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
                       const std::optional<std::string>& condition) override {
-    return target().execute(
-        delete_by_arrays(table, key) + (condition ? " AND (" + *condition + "\n)" : ""),
-        column_arrays(rows));
+    std::string statement = delete_by_arrays(table, key);
+    // The user's words mean the table's own name and columns, and not the statement's.
+    if (condition)
+      statement += fmt::format(" AND (SELECT ({}\n) FROM (SELECT t.*) AS {})", *condition,
+                               quote(table.name.table));
+    return target().execute(statement, column_arrays(rows));
   }
 
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,

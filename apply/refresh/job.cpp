@@ -16,6 +16,17 @@ void put_parents_first(Jobs& jobs, std::vector<ForeignKey> keys, TableName Membe
                 [&jobs](size_t index) { return std::move(jobs[index]); });
 }
 
+bool has_earlier_rows(Target& target, const Job& job) {
+  if (job.member->recorded_synchpoint) return true;
+  try {
+    return !job.member->created_target &&
+           holds_rows(target, job.bound.table, job.member->target_filter);
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::Denied) throw;
+    return false;  // Apply need not have the right to read a history
+  }
+}
+
 }  // namespace
 
 BoundMember bind_live_columns(const SetInHand& hand, const Member& member,
@@ -39,9 +50,11 @@ std::unique_ptr<SourceSnapshot> open_jobs(SetInHand& hand, Jobs& jobs) {
     job.facts = {snapshot->position(), snapshot->time(), kCopyIntent * (earlier + 1)};
     job.select = select_rows(hand.source, *job.registration, snapshot->table(*job.registration),
                              member, job.bound.mapping, job.facts);
-    if (earlier == 0 && !member.form.marks_deletes()) continue;
+    const bool truncates =
+        member.form.is_history() && (earlier > 0 || has_earlier_rows(hand.target, job));
+    if (!truncates && !member.form.marks_deletes()) continue;
     job.marker = read_marker(hand.source, *job.registration, job.bound.mapping, job.facts,
-                             earlier > 0 ? Operation::Truncate : Operation::Delete);
+                             truncates ? Operation::Truncate : Operation::Delete);
   }
   return snapshot;
 }

@@ -15,9 +15,11 @@
 namespace synchpoint::apply {
 namespace {
 
-int64_t fill_from_stage(const SetInHand& hand, const BoundMember& bound) {
-  return refusing_rows(
-      bound, [&] { return hand.target.connection->execute(move_from_stage(hand, bound)); });
+int64_t fill_from_stage(const SetInHand& hand, const BoundMember& bound,
+                        std::optional<Position> position = {}) {
+  return refusing_rows(bound, [&] {
+    return hand.target.connection->execute(move_from_stage(hand, bound, position));
+  });
 }
 
 // What a table needs once it has its new rows.
@@ -107,7 +109,9 @@ void put_in_place(SetInHand& hand, Jobs& jobs, const std::function<void(Job&)>& 
     } else if (circular && foreign_keys.tie(job->member->target)) {
       together.push_back(move_from_stage(hand, job->bound));
     } else {
-      job->rows = fill_from_stage(hand, job->bound);
+      job->rows = fill_from_stage(
+          hand, job->bound,
+          job->member->form.is_history() ? std::optional(job->facts.position) : std::nullopt);
       hand.trail.rows.inserted += job->rows;
     }
   }

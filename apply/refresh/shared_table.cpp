@@ -6,18 +6,23 @@
 
 namespace synchpoint::apply {
 
-void require_no_overlap(const SetInHand& hand, const Job& job) {
-  const Member& member = *job.member;
+void require_no_overlap(Target& target, const std::string& set_name, const Member& member,
+                        const TableShape& table) {
   if (!member.target_filter) return;
-  for (const std::string& other : hand.target.control.other_shares(hand.set.name, member.id())) {
-    if (!holds_rows(hand.target, job.bound.table,
-                    fmt::format("({}\n) AND ({}\n)", *member.target_filter, other)))
+  for (const std::string& other : target.control.other_shares(set_name, member.id())) {
+    if (!holds_rows(target, table, fmt::format("({}\n) AND ({}\n)", *member.target_filter, other)))
       continue;
     throw MemberError(member.target,
                       fmt::format("some rows meet both --target-where {} and --target-where {}. "
                                   "Give each source a predicate of its own.",
                                   *member.target_filter, other));
   }
+}
+
+void require_no_overlap(const SetInHand& hand, const Job& job) {
+  const Member& member = *job.member;
+  if (!member.target_filter) return;
+  require_no_overlap(hand.target, hand.set.name, member, job.bound.table);
   if (member.refresh_replaces_rows() || job.route != Route::Stage) return;
   if (!holds_rows(hand.target, job.bound.table,
                   fmt::format("{} AND ({}\n) IS NOT TRUE", has_staged_key(hand, job.bound),

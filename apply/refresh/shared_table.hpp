@@ -6,6 +6,9 @@
 
 namespace synchpoint::apply {
 
+// No row meets both the member's predicate and another's.
+void require_no_overlap(Target& target, const std::string& set_name, const Member& member,
+                        const TableShape& table);
 // Before its rows go: none of those that it would replace is another member's.
 void require_no_overlap(const SetInHand& hand, const Job& job);
 // After the new ones have come: each of them is the member's, and its alone.

@@ -2,6 +2,7 @@
 
 #include <set>
 #include "apply/control/load_parts.hpp"
+#include "apply/member/facts.hpp"
 
 namespace synchpoint::apply {
 
@@ -58,12 +59,17 @@ void drop_spent_stages(SetInHand& hand) {
   }
 }
 
-std::string move_from_stage(const SetInHand& hand, const BoundMember& bound) {
-  return fmt::format(
-      "INSERT INTO {0} ({1}){2} SELECT {3} FROM {4} AS s", quote(bound.table.name),
-      quote_list(bound.column_names()), hand.target.connection->dialect().insert_clause(),
-      join(bound.column_names(), ", ", [](auto& name) { return "s." + quote(name); }),
-      quote(stage_table(hand.target, hand.set.name, bound.definition.id())));
+std::string move_from_stage(const SetInHand& hand, const BoundMember& bound,
+                            std::optional<Position> position) {
+  const auto value_of = [position](const std::string& name) {
+    return position && to_lower(name) == kCommitSeq ? std::to_string(position->value)
+                                                    : "s." + quote(name);
+  };
+  return fmt::format("INSERT INTO {0} ({1}){2} SELECT {3} FROM {4} AS s", quote(bound.table.name),
+                     quote_list(bound.column_names()),
+                     hand.target.connection->dialect().insert_clause(),
+                     join(bound.column_names(), ", ", value_of),
+                     quote(stage_table(hand.target, hand.set.name, bound.definition.id())));
 }
 
 std::string has_staged_key(const SetInHand& hand, const BoundMember& bound) {

@@ -18,8 +18,10 @@ void drop_stage(Target& target, const std::string& set_name, const MemberId& mem
 // Drops those that are of no further use.
 void drop_spent_stages(SetInHand& hand);
 
-// The statement that adds the stage's rows to the table.
-std::string move_from_stage(const SetInHand& hand, const BoundMember& bound);
+// The statement that adds the stage's rows to the table; those of a history perhaps at another
+// position.
+std::string move_from_stage(const SetInHand& hand, const BoundMember& bound,
+                            std::optional<Position> position = {});
 
 // Runs a step in which the target may find fault with a stage's rows.
 template <typename Step>

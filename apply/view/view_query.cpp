@@ -69,6 +69,10 @@ void require_plain(Tokens tokens) {
       throw UsageError("has {}", what);
   }
   if (!tokens.front().is("select")) throw UsageError("is no plain SELECT");
+  for (const char* name : {"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"}) {
+    if (any_of(tokens, [name](const Token& token) { return token.is(name); }))
+      throw UsageError("uses the system column {}", name);
+  }
   if (tokens[1].is("distinct")) throw UsageError("has DISTINCT");
   if (any_of(tokens.subspan(1), [](const Token& token) { return token.is("select"); }))
     throw UsageError("has a subquery");

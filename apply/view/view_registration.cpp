@@ -94,6 +94,15 @@ class ViewDescriber {
     return described;
   }
 
+  // So that one can be looked up by the other without a cast.
+  bool are_alike(const Place& one, const Place& other) const {
+    const ColumnType& a = live_column(basis_.tables[one.table].registration, one.column)->type;
+    const ColumnType& b = live_column(basis_.tables[other.table].registration, other.column)->type;
+    return a.base == b.base ||
+           (a.kind == b.kind && (a.kind == TypeKind::Integer ||
+                                 (a.kind == TypeKind::Text && a.blank_padded == b.blank_padded)));
+  }
+
   // The columns that the view's conditions make equal to it, itself included.
   std::set<Place> equals_of(const Place& place) const {
     std::set<Place> equals{place};
@@ -101,7 +110,8 @@ class ViewDescriber {
       for (const auto& [left, right] : query_.equalities) {
         const auto one = find(left);
         const auto other = find(right);
-        if (one && other && (equals.contains(*one) || equals.contains(*other)))
+        if (one && other && are_alike(*one, *other) &&
+            (equals.contains(*one) || equals.contains(*other)))
           equals.insert({*one, *other});
       }
     }

@@ -162,7 +162,7 @@ bool TableWriter::can_pass_packed(const Connection& source) const {
   return !any_of(all_, [this](size_t index) {
     const ColumnType& from = member_.mapping[index].type;
     auto [column, rule] = member_.columns[index];
-    rule.not_null = false;
+    rule.not_null = rule.not_null && column.nullable;
     return !rule.takes_all_as_is() || from.base != column.type.base ||
            !target_.engine->packs_portably(from);
   });

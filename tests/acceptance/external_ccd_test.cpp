@@ -16,8 +16,8 @@ struct ExternalCcds : testing::TestWithParam<Engine> {
   }
 
   static std::string insert(int position, const std::string& operation, const std::string& values) {
-    return "INSERT INTO orders VALUES (" + std::to_string(position) + ", 1, " + operation +
-           ", '2030-01-01 00:00:00', " + values + ")";
+    return "INSERT INTO orders VALUES (" + std::to_string(position) + ", 1900000000000, " +
+           operation + ", '2030-01-01 00:00:00', " + values + ")";
   }
 
   // The program's transaction.

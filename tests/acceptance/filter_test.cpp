@@ -120,6 +120,8 @@ TEST_P(Filters, ThatCannotServeAreRefusedBeforeAnythingIsStored) {
   for (const auto& [filter, reason] : {std::pair{"colour = 1", "colour"},
                                        {"id", "true or false"},
                                        {"seen > current_date", "row of"},
+                                       {"seen >= 'today'", "row of"},
+                                       {"id = 1) OR (id = 2", "parenthesis"},
                                        {"id IN (SELECT 1)", "--refresh-only"},
                                        {"count(*) > 1", "refuses"}}) {
     EXPECT_TRUE(

@@ -250,5 +250,81 @@ TEST_P(Histories, StayWhatTheyAreAtARepeat) {
   EXPECT_EQ(history_of(target, "twice, loud"), "U|2|NULL\nU|4|A");
 }
 
+TEST_P(Histories, RecordATruncationUnlessTheirFilterIsAgainstIt) {
+  begin({"--changes-where", "id > 1"});
+  change("DELETE FROM stock; TRUNCATE stock");
+  EXPECT_EQ(history_of(target, "id"), "D|2\nT|NULL");
+}
+
+TEST_P(Histories, HaveNoValuesFromAfterARowLeftTheirFilter) {
+  begin({"--where", "id < 3"});
+  change("UPDATE stock SET id = 3, name = 'secret' WHERE id = 1");
+  EXPECT_EQ(history_of(target, "id, name"), "D|1|NULL");
+}
+
+TEST_P(Histories, AreNoSourceOnceTheirKeyIsDeferrable) {
+  begin({"--complete"});
+  source.run("ALTER TABLE stock DROP CONSTRAINT stock_pkey, ADD PRIMARY KEY (id) DEFERRABLE");
+  replicate(source, target);
+  EXPECT_EQ(target.count(target.control("register")), 0);
+  EXPECT_TRUE(exits(
+      subscribe_command(source, target, {"stock", "--as", "ccd", "--complete", "--into", "other"})
+          .run(),
+      0, {"cannot be a source"}));
+}
+
+TEST_P(Histories, NoteWhatTheLogDoesNotShow) {
+  source.run(
+      "CREATE TABLE stock (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE low PARTITION "
+      "OF stock FOR VALUES FROM (0) TO (9);"
+      "CREATE TABLE high PARTITION OF stock DEFAULT");
+  register_tables(source, {"stock"});
+  subscribe(source, target, {"stock", "--as", "ccd"});
+  change("INSERT INTO stock VALUES (1)");
+  change("TRUNCATE low");
+  change("INSERT INTO stock VALUES (2)");
+  EXPECT_EQ(history_of(target, "id"), "I|1\nI|2");
+  EXPECT_EQ(notes_of(target), "R");
+  EXPECT_TRUE(mentions(target.text("SELECT description FROM " + target.control("history_notes")),
+                       {"partition", "truncated"}));
+}
+
+TEST_P(Histories, BeginWhenSubscribedEvenIfParkedOrDroppedBeforeTheirFirstCycle) {
+  create_stock(source);
+  for (const char* name : {"parked", "dropped"})
+    subscribe(source, target, {"stock", "--as", "ccd", "--into", name}, name);
+  source.run("DELETE FROM stock WHERE id = 1");
+  apply_command(target, {"park", "--set", "parked"}).must();
+  capture_command(source, {"run", "--once"}).must();
+  apply_command(target, {"resume", "--set", "parked"}).must();
+  replicate(source, target, {"--set", "parked"});
+  change("DROP TABLE stock");
+  for (const char* name : {"parked", "dropped"}) EXPECT_EQ(history_of(target, "id", name), "D|1");
+}
+
+TEST_P(Histories, KeepTheChangesThatACopySawWhichWasNeverShown) {
+  begin({"--complete"});
+  refresh_command(target, {"--later"}).must();
+  source.run("DELETE FROM stock WHERE id = 1");
+  EXPECT_TRUE(exits(apply_command(target, {"run", "--once", "--wait", "0"}).run(), kTryLater));
+  capture_once(source);
+  change("DROP TABLE stock");
+  EXPECT_EQ(history_of(target, "id"), "I|1\nI|2\nD|1");
+}
+
+TEST_P(Histories, PutACopyAfterTheChangesThatItSawAndAfterEarlierRows) {
+  begin();
+  change("UPDATE stock SET count = 11 WHERE id = 1");
+  apply_command(target, {"unsubscribe", "--set", "main"}).must();
+  source.run("DELETE FROM stock WHERE id = 1");
+  subscribe(source, target, {"stock", "--as", "ccd", "--complete"});
+  replicate(source, target);
+  refresh_command(target, {"--later"}).must();
+  source.run("UPDATE stock SET count = 21");
+  EXPECT_TRUE(exits(apply_command(target, {"run", "--once", "--wait", "0"}).run(), kTryLater));
+  change("UPDATE stock SET count = 22");
+  EXPECT_EQ(history_of(target, "count"), "U|11\nT|NULL\nI|20\nU|21\nT|NULL\nI|21\nU|22");
+}
+
 }  // namespace
 }  // namespace harness

@@ -155,6 +155,27 @@ TEST_P(MiddleTiers, GiveEveryChangeOnlyIfTheyAreNotCondensed) {
   EXPECT_EQ(target.text("SELECT name, n FROM sums"), "a|2");
 }
 
+TEST_P(MiddleTiers, GiveNoChangesFromOutsideAFilterOnTheKey) {
+  begin({"--as", "ccd", "--condensed", "--where", "id = 1"});
+  source.run("UPDATE stock SET count = 0");
+  pass_on();
+  EXPECT_EQ(latest_of(target, "id, count"), "U|1|0");
+}
+
+TEST_P(MiddleTiers, PassOnTheLastChangesOfAColumnAndThoseThatARefreshHides) {
+  begin(Words{"--as", "ccd"} + (condensed() ? Words{"--condensed"} : Words()));
+  source.run("UPDATE stock SET count = 0");
+  pass_on();
+  refresh_command(middle, {"--later"}).must();
+  source.run("UPDATE stock SET name = 'last' WHERE id = 1");
+  EXPECT_TRUE(exits(apply_command(middle, {"run", "--once", "--wait", "0"}).run(),
+                    condensed() ? 0 : kTryLater));
+  capture_once(source);
+  if (!condensed()) source.run("ALTER TABLE stock DROP name");
+  pass_on();
+  EXPECT_EQ(target.count("stock WHERE name = 'last'"), 1);
+}
+
 TEST_P(MiddleTiers, AreReadInBlocksOnlyIfTheyAreNotCondensed) {
   begin();
   target.run(
@@ -187,6 +208,18 @@ TEST_P(MiddleTiers, ArePrunedByAgeButNeverPastAReaderAndStayComplete) {
   EXPECT_TRUE(same_rows(source, target, "stock"));
   EXPECT_EQ(refresh_count(target), 1);
   refresh_command(target).must();
+  EXPECT_TRUE(same_rows(source, target, "stock"));
+}
+
+TEST_P(MiddleTiers, GoOnWithoutACcdThatIsParkedInSql) {
+  begin();
+  subscribe(source, middle,
+            {"stock", "--as", "ccd", "--complete", "--condensed", "--into", "sibling"});
+  pass_on();
+  middle.run("UPDATE " + middle.control("subs_membr") +
+             " SET member_state = 'P', load_synchpoint = NULL WHERE target_table = 'sibling'");
+  source.run("DELETE FROM stock WHERE id = 1");
+  pass_on();
   EXPECT_TRUE(same_rows(source, target, "stock"));
 }
 

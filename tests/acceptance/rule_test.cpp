@@ -42,6 +42,7 @@ TEST_P(Rules, TakeInLaterTablesWithTheirRowsUnderCron) {
 
 TEST_P(Rules, AreFollowedByDaemonsBeforeACatchUpEnds) {
   begin({"--as", "ccd", "--complete", "--target-prefix", "h_", "--where", "id > 1"});
+  subscribe(source, target, {"--match", "sales.*", "--target-prefix", "h_"});  // changes nothing
   const Process capture = capture_command(source, {"run"}).start();
   const Process apply = apply_command(target, {"run"}).start();
   for (const char* table : {"second", "third"}) {

@@ -107,5 +107,35 @@ TEST_P(SharedTables, NeedSoundPredicatesOfTheirOwn) {
   EXPECT_EQ(rows(), "east|1|10\neast|2|20");
 }
 
+TEST_P(SharedTables, CanBeMadeOfACopyAndTakeNoRowsUnasked) {
+  create_stock(source);
+  subscribe(source, target, {"stock"}, "east");
+  replicate(source, target);
+  require(exits(feed(source, "east"), 0));
+  replicate(source, target);
+  target.run("INSERT INTO stock VALUES (1, 'own', 0, 'manual')");
+  EXPECT_TRUE(exits(
+      subscribe_command(source, target, {"stock", "--target-where", "shop <> ''"}, "east").run(), 2,
+      {"--replace"}));
+  subscribe(source, target, {"stock", "--target-where", "stock.shop = 'east' -- its own"}, "east");
+  replicate(source, target);
+  source.run("DELETE FROM stock WHERE id = 1; UPDATE stock SET count = 0");
+  replicate(source, target);
+  EXPECT_EQ(rows(), "east|2|0\nmanual|1|0");
+}
+
+TEST_P(SharedTables, DoNotLetReplaceEraseAnothersArchive) {
+  const Words archive = {"--changes-where", "ibmsnap_operation <> 'D'"};
+  begin(archive);
+  EXPECT_TRUE(exits(subscribe_command(other, target,
+                                      Words{"stock", "--column", "shop='north'", "--target-where",
+                                            "shop <> ''", "--replace"} +
+                                          archive,
+                                      "north")
+                        .run(),
+                    2, {"meet both"}));
+  EXPECT_EQ(target.count("stock"), 4);
+}
+
 }  // namespace
 }  // namespace harness

@@ -154,5 +154,20 @@ TEST_P(TargetKinds, AKeyThatNothingEnforcesStopsTheSetAtItsFirstDuplicate) {
   EXPECT_TRUE(same_rows(source, target, "stock"));
 }
 
+TEST_P(TargetKinds, AKeyThatRowsOutsideTheFilterShareNeedsBeforeImages) {
+  source.run("CREATE TABLE stock (id int, version int, current bool, PRIMARY KEY (id, version))");
+  register_tables(source);
+  EXPECT_TRUE(exits(attempt({"--key", "id", "--where", "current"}), 2,
+                    {"would delete", "--before-images"}));
+}
+
+TEST_P(TargetKinds, ANullInAKeyStopsTheSetEvenIfItsColumnTakesIt) {
+  create_stock(source, {"--before-images"});
+  target.run("CREATE TABLE stock (id int, name varchar(20), count int UNIQUE)");
+  source.run("UPDATE stock SET count = NULL WHERE id = 1");
+  subscribe(source, target, {"stock", "--key", "count"});
+  EXPECT_TRUE(exits(try_replicate(source, target), 1, {"column count", "NULL"}));
+}
+
 }  // namespace
 }  // namespace harness

@@ -111,6 +111,12 @@ TEST_P(Views, ThatJoinOtherwiseAreCopiedWhole) {
   follow_shop();
 }
 
+TEST_P(Views, ThatJoinThroughACastAreCopiedWhole) {
+  create_shop();
+  begin("SELECT c.id, total FROM customer c JOIN orders o ON c.code = o.id::text");
+  follow_shop();
+}
+
 TEST_P(Views, LeaveNoOrphanWhenBothSidesGoInOneCycle) {
   create_shop();
   begin("SELECT o.id, name FROM orders o, customer c WHERE o.customer_id = c.id",
@@ -152,6 +158,7 @@ TEST_F(OtherViews, AreRefusedWithTheOfferOfRefreshOnly) {
         {"SELECT id, now() FROM stock", "clock"},
         {"SELECT id, generate_series(1, count) FROM stock", "single rows"},
         {"SELECT id FROM stock, generate_series(1, 2) g", "function"},
+        {"SELECT id, xmin AS version FROM stock", "system column"},
         {"SELECT id FROM loose", "not a registered table"},
         {"SELECT id FROM inner_view", "inner_view"},
         {"SELECT 1 AS one", "no table"}}) {
