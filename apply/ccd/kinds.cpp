@@ -1,6 +1,6 @@
 #include "apply/ccd/kinds.hpp"
 
-#include "apply/ccd/registration.hpp"
+#include "apply/ccd/publication.hpp"
 #include "apply/copy/key_order.hpp"
 #include "apply/copy/net_effect.hpp"
 

@@ -1,5 +1,6 @@
 #include "apply/ccd/commands.hpp"
 #include "apply/ccd/live_rows.hpp"
+#include "apply/ccd/publication.hpp"
 #include "apply/ccd/registration.hpp"
 #include "apply/control/history_notes.hpp"
 #include "apply/define/target_name.hpp"

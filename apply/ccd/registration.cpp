@@ -1,7 +1,7 @@
 #include "apply/ccd/registration.hpp"
 
-#include <map>
 #include "apply/ccd/feed_control.hpp"
+#include "apply/ccd/publication.hpp"
 #include "apply/engine/common_types.hpp"
 #include "apply/member/facts.hpp"
 #include "common/control/layout.hpp"
@@ -215,53 +215,6 @@ void withdraw_ccd(Connection& database, const Member& member) {
   ControlTables(database).update(
       "register", {{"ccd_owner", std::nullopt}, {"ccd_table", std::nullopt}},
       {{"ccd_owner", member.target.schema}, {"ccd_table", member.target.table}});
-}
-
-void publish_ccds(Connection& database, const SubscriptionSet& set,
-                  const std::vector<Member>& members) {
-  std::map<Position, Strings> by_start;
-  for (const Member& member : members) {
-    const bool is_fed = member.state == MemberState::Loaded || member.state == MemberState::Dropped;
-    const bool lags = member.recorded_synchpoint && member.recorded_synchpoint < set.synchpoint;
-    if (!member.ccd_registration || !is_fed || lags || !set.synchpoint) continue;
-    by_start[member.load_synchpoint.value_or(*set.synchpoint)].push_back(
-        std::to_string(*member.ccd_registration));
-  }
-  for (const auto& [start, ids] : by_start) {
-    ControlTables(database).execute(
-        "UPDATE {register} SET state = 'A', synchpoint = ?, synchtime = ?, ccd_old_synchpoint = "
-        "COALESCE(ccd_old_synchpoint, ?) WHERE registration_id IN (" +
-            join(ids, ", ") + ")",
-        {set.synchpoint, set.synchtime, start});
-  }
-}
-
-void suspend_ccd(Connection& database, const Member& member) {
-  if (member.ccd_registration)
-    ControlTables(database).update("register", {{"state", 'I'}}, row_of(*member.ccd_registration));
-}
-
-void note_ccd_reloaded(Connection& database, const Member& member) {
-  if (!member.ccd_registration) return;
-  ControlTables(database).execute(
-      "UPDATE {register} SET reload_level = reload_level + 1 WHERE registration_id = ?",
-      {member.ccd_registration});
-}
-
-void note_ccd_gap(Connection& database, const Member& member, Position through) {
-  if (!member.ccd_registration) return;
-  ControlTables(database).update(
-      "register", {{"gap_synchpoint", through}, {"gap_reason", "the CCD has a gap itself"}},
-      row_of(*member.ccd_registration));
-  if (!member.form.complete) raise_ccd_floor(database, member, through);
-}
-
-void raise_ccd_floor(Connection& database, const Member& member, Position position) {
-  if (!member.ccd_registration) return;
-  ControlTables(database).execute(
-      "UPDATE {register} SET ccd_old_synchpoint = ? WHERE registration_id = ? AND "
-      "COALESCE(ccd_old_synchpoint, 0) < ?",
-      {position, member.ccd_registration, position});
 }
 
 std::string not_registered(const Member& member, const DatabaseError& error) {

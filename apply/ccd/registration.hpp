@@ -28,18 +28,6 @@ bool save_ccd_registration(Connection& database, Registration ccd,
 void erase_ccd_registration(Connection& database, int id);
 void withdraw_ccd(Connection& database, const Member& member);
 
-// Tells readers how far the set's CCDs have come.
-void publish_ccds(Connection& database, const SubscriptionSet& set,
-                  const std::vector<Member>& members);
-// Until it is published again, it serves nobody.
-void suspend_ccd(Connection& database, const Member& member);
-// Its readers must be refreshed too.
-void note_ccd_reloaded(Connection& database, const Member& member);
-// It lacks some of the changes up to `through`, so the histories that read it do too.
-void note_ccd_gap(Connection& database, const Member& member, Position through);
-// It can no longer give the changes up to `position`.
-void raise_ccd_floor(Connection& database, const Member& member, Position position);
-
 // What to tell a user who lacks the rights for that.
 std::string not_registered(const Member& member, const DatabaseError& error);
 

@@ -1,6 +1,6 @@
 #include "apply/cycle/history_gap.hpp"
 
-#include "apply/ccd/registration.hpp"
+#include "apply/ccd/publication.hpp"
 #include "apply/control/history_notes.hpp"
 #include "apply/member/member_error.hpp"
 

@@ -1,6 +1,6 @@
 #include "apply/cycle/parking.hpp"
 
-#include "apply/ccd/registration.hpp"
+#include "apply/ccd/publication.hpp"
 #include "apply/refresh/stages.hpp"
 #include "common/db/transaction.hpp"
 

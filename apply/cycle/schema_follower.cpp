@@ -5,7 +5,7 @@
 #include "apply/member/bound_member.hpp"
 #include "apply/member/expression.hpp"
 #include "apply/member/mapping_update.hpp"
-#include "apply/member/target_ddl.hpp"
+#include "apply/member/target_alteration.hpp"
 #include "apply/refresh/stages.hpp"
 #include "apply/view/view_basis.hpp"
 #include "apply/view/view_registration.hpp"

@@ -1,6 +1,6 @@
 #include "apply/cycle/set_in_hand.hpp"
 
-#include "apply/ccd/registration.hpp"
+#include "apply/ccd/publication.hpp"
 #include "apply/cycle/statements.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"

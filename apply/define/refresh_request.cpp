@@ -1,14 +1,12 @@
 #include "apply/define/refresh_request.hpp"
 
-#include "apply/ccd/registration.hpp"
-#include "apply/control/history_notes.hpp"
 #include "apply/cycle/survey.hpp"
+#include "apply/define/new_source.hpp"
 #include "apply/member/sql_words.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/mend.hpp"
 #include "apply/write/foreign_keys.hpp"
-#include "common/control/layout.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
 
@@ -80,7 +78,7 @@ class Order {
  private:
   void examine_source() {
     const std::string& address = source_.connection->address().label();
-    if (source_.is_feed()) find_feed();
+    if (source_.is_feed()) find_feed(source_, found_.chosen);
     Transaction snapshot(*source_.connection, Access::Snapshot);
     survey_ = survey_source(source_, found_.set);
     const auto broken =
@@ -108,17 +106,6 @@ class Order {
     next_.load_tracer.reset();
   }
 
-  // Its CCDs may be fed by another set now, or be those of another database.
-  void find_feed() {
-    if (!open_control_tables(*source_.connection, Side::Source)) return;
-    const Registrations ccds = read_ccd_register(*source_.connection);
-    for (const Member& member : found_.chosen) {
-      const Registration* found =
-          member.refresh_only ? nullptr : find_registration(ccds, member.source);
-      if (found != nullptr) return source_.put_to({true, found->ccd.value().feed});
-    }
-  }
-
   // Only a copy can be compared with its source, or refreshed in part.
   bool is_left_out(const Member& member) const {
     const bool is_standard = request_.mode == RefreshMode::Standard && !request_.has_subset();
@@ -128,22 +115,6 @@ class Order {
     if (!choice_.tables.empty() || found_.chosen.size() == 1) throw UsageError("{}", reason);
     log::warning("{}, so it is left out", reason);
     return true;
-  }
-
-  // The new source's positions have nothing to do with those that the member has recorded.
-  void begin_anew(Member& member) {
-    Connection& target = *found_.target.connection;
-    if (member.recorded_synchpoint) {
-      add_note(target, next_.name, member.id(),
-               {HistoryNote::Type::Gap,
-                "its source was replaced, or went backwards; positions may repeat from here on",
-                member.recorded_synchpoint});
-    }
-    member.recorded_synchpoint = member.accepted_synchpoint = member.load_synchpoint = std::nullopt;
-    withdraw_ccd(target, member);
-    const bool stays_a_source =
-        member.ccd_registration && member.form.complete && member.form.condensed;
-    member.ccd_registration = stays_a_source ? std::optional(new_ccd_id()) : std::nullopt;
   }
 
   bool is_registered_again(const Member& member) {
@@ -255,7 +226,7 @@ class Order {
     target.control.fence(found_.set);
     target.control.save_source(next_);
     for (Member& member : found_.chosen) {
-      if (source_is_new_) begin_anew(member);
+      if (source_is_new_) forget_positions(*target.connection, next_.name, member);
       if (request_.subset) target.control.save_choices(next_.name, member);
       target.control.save_member(next_.name, member);
     }

@@ -4,7 +4,7 @@
 #include "apply/control/history_notes.hpp"
 #include "apply/define/existing_table.hpp"
 #include "apply/define/rules.hpp"
-#include "apply/member/target_ddl.hpp"
+#include "apply/member/target_alteration.hpp"
 #include "common/control/layout.hpp"
 #include "common/log.hpp"
 

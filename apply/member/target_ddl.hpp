@@ -2,11 +2,11 @@
 
 #include <functional>
 #include "apply/engine/endpoints.hpp"
-#include "apply/member/mapping_update.hpp"
+#include "apply/member/mapping.hpp"
 #include "common/db/transaction.hpp"
 
-// Makes and alters target tables. Each step looks at the table first, so that it is safe to repeat
-// where DDL commits by itself and a crash may come before the control rows.
+// Makes target tables. Each step, as those that alter one, looks at the table first, so that it is
+// safe to repeat where DDL commits by itself and a crash may come before the control rows.
 namespace synchpoint::apply {
 
 // A transaction that holds DDL and then control rows, as far as the engine can. Where DDL commits
@@ -29,6 +29,8 @@ class DdlTransaction {
   std::optional<Transaction> transaction_;
 };
 
+std::vector<NewColumn> new_columns(const Form& form, const Mapping& mapping);
+
 // Creates the enums, domains and other types that the mapped columns need.
 void provide_types(Source& source, Target& target, const Member& member, const Mapping& mapping);
 
@@ -44,18 +46,6 @@ std::string create_table_statement(
 // The types that the mapped columns need, the ones that others build on first.
 std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
                                          const Mapping& mapping);
-
-// Makes the table take `update.mapping` in place of `before`. Drops nothing. Values that do not
-// convert to a new type are erased only if `refresh_follows`.
-void alter_target_table(Target& target, const Member& member, const Mapping& before,
-                        const MappingUpdate& update, bool refresh_follows);
-
-// Throws MemberError if a new or renamed source column has the name of one of the target's own,
-// whose values it would overwrite.
-void require_no_own_column_taken(Target& target, const Member& member, const Mapping& before,
-                                 const MappingUpdate& update);
-
-void rename_target_table(Target& target, const TableName& from, const TableName& to);
 
 TableShape require_target_table(Target& target, const TableName& name);
 bool holds_rows(Target& target, const TableShape& table,

@@ -1,6 +1,6 @@
 #include "apply/refresh/placement.hpp"
 
-#include "apply/ccd/registration.hpp"
+#include "apply/ccd/publication.hpp"
 #include "apply/control/history_notes.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/difference_writer.hpp"

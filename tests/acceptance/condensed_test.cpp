@@ -6,17 +6,8 @@
 namespace harness {
 namespace {
 
-struct CondensedCcds : EveryTarget {
-  void begin(const Words& flags = {}, const Words& registration = {}) {
-    create_stock(source, registration);
-    subscribe(source, target, Words{"stock", "--as", "ccd", "--condensed"} + flags);
-    replicate(source, target);
-  }
-
-  void change(const std::string& sql) {
-    source.run(sql);
-    replicate(source, target);
-  }
+struct CondensedCcds : StockTarget {
+  CondensedCcds() : StockTarget({"--as", "ccd", "--condensed"}) {}
 
   void follow_random_changes(const std::string& filter) {
     Dice dice;

@@ -6,17 +6,8 @@
 namespace harness {
 namespace {
 
-struct Histories : EveryTarget {
-  void begin(const Words& flags = {}, const Words& registration = {}) {
-    create_stock(source, registration);
-    subscribe(source, target, Words{"stock", "--as", "ccd"} + flags);
-    replicate(source, target);
-  }
-
-  void change(const std::string& sql) {
-    source.run(sql);
-    replicate(source, target);
-  }
+struct Histories : StockTarget {
+  Histories() : StockTarget({"--as", "ccd"}) {}
 };
 ON_EVERY_ENGINE(Histories);
 
@@ -105,39 +96,6 @@ TEST_P(Histories, OfATableWithoutAKeyHaveAllOldValues) {
   EXPECT_EQ(history_of(target, "count, x_count"), "I|1|NULL\nI|1|NULL\nU|2|1\nU|2|1");
 }
 
-TEST_P(Histories, KeepTheirRowsThroughSchemaChangesThatTheyLagBehind) {
-  begin();
-  change("UPDATE stock SET count = 11 WHERE id = 1");
-  for (const char* step :
-       {"UPDATE stock SET count = 12 WHERE id = 1", "ALTER TABLE stock ALTER count TYPE bigint",
-        "UPDATE stock SET count = 5000000000 WHERE id = 1", "ALTER TABLE stock ADD brief int",
-        "UPDATE stock SET brief = 7 WHERE id = 1", "ALTER TABLE stock DROP brief",
-        "ALTER TABLE stock RENAME name TO title",
-        "ALTER TABLE stock ALTER count TYPE text USING 'many'",
-        "UPDATE stock SET title = 't' WHERE id = 1"}) {
-    source.run(step);
-    capture_once(source);
-  }
-  replicate(source, target);
-  EXPECT_EQ(history_of(target, "name, count, brief, count_2"),
-            "U|a|11|NULL|NULL\nU|a|12|NULL|NULL\nU|a|5000000000|NULL|NULL\nU|a|5000000000|7|"
-            "NULL\nU|t|NULL|NULL|many");
-  EXPECT_TRUE(
-      mentions(target.text("SELECT description FROM " + target.control("history_notes") +
-                           " WHERE note_type = 'S'"),
-               {"count became bigint", "fed by title", "count_2 was added", "brief was dropped"}));
-}
-
-TEST_P(Histories, ThatAreCompleteGetTheValuesThatARewriteMade) {
-  begin({"--complete"});
-  source.run("UPDATE stock SET count = 11 WHERE id = 1");
-  capture_once(source);
-  change(
-      "ALTER TABLE stock ALTER count TYPE bigint USING count * 2; DELETE FROM stock WHERE id = 2");
-  EXPECT_EQ(history_of(target, "id, count"),
-            "I|1|10\nI|2|20\nU|1|11\nD|2|NULL\nT|NULL|NULL\nI|1|22");
-}
-
 TEST_P(Histories, GoOnFromWhereTheyWereParked) {
   begin();
   subscribe(source, target, {"stock", "--into", "copy"});
@@ -157,99 +115,6 @@ TEST_P(Histories, GoOnFromWhereTheyWereParked) {
   EXPECT_EQ(source.count(cd_table(source, "stock")), 0);
 }
 
-TEST_P(Histories, NeedOnlyTheRightToInsert) {
-  if (GetParam() == Engine::Sqlite) GTEST_SKIP() << "SQLite has no rights";
-  create_stock(source);
-  subscribe(source, target, {"stock", "--as", "ccd", "--complete"});
-  const std::string user = target.create_user();
-  const Words grants = GetParam() == Engine::Postgres
-                           ? Words{"GRANT ALL ON SCHEMA asn",
-                                   "GRANT ALL ON ALL TABLES IN SCHEMA asn", "GRANT INSERT ON stock"}
-                           : Words{"GRANT INSERT, CREATE, DROP ON " + target.name() + ".*"};
-  for (const std::string& grant : grants) target.run(grant + " TO " + user);
-  for (const std::string& table : GetParam() == Engine::MariaDb ? target.tables() : Words()) {
-    if (table != "stock") target.run("GRANT ALL ON " + table + " TO " + user);
-  }
-  replicate(source, target.url(user));
-  source.run("DELETE FROM stock WHERE id = 1; TRUNCATE stock");
-  replicate(source, target.url(user));
-  EXPECT_EQ(history_of(target, "id"), "I|1\nI|2\nD|1\nT|NULL");
-  if (GetParam() == Engine::MariaDb) return;  // which cannot grant SELECT on stage tables alone
-  refresh_command(target.url(user), {"--later"}).must();
-  replicate(source, target.url(user));
-  EXPECT_EQ(target.count("stock"), 5);
-}
-
-TEST_P(Histories, KeepTheRowsOfAnExistingTableAndRefuseAContradictingIndex) {
-  create_stock(source);
-  const std::string columns =
-      " (ibmsnap_commitseq bigint, ibmsnap_intentseq bigint, ibmsnap_operation char(1), "
-      "ibmsnap_logmarker " +
-      std::string(GetParam() == Engine::Postgres ? "timestamptz" : "datetime(6)") +
-      ", id int, name varchar(20), count int";
-  target.run("CREATE TABLE keyed" + columns + ", UNIQUE (id)); CREATE TABLE stock" + columns +
-             ", UNIQUE (ibmsnap_commitseq, ibmsnap_intentseq));"
-             "INSERT INTO stock (ibmsnap_commitseq, ibmsnap_operation, id) VALUES (0, 'I', 9); "
-             "CREATE TABLE bare (id int, name text, count int)");
-  const auto attempt = [&](const Words& flags) {
-    return subscribe_command(source, target, Words{"stock", "--as", "ccd"} + flags).run();
-  };
-  EXPECT_TRUE(
-      exits(attempt({"--into", "keyed"}), 2, {"unique index on (id) contradicts", "--condensed"}));
-  EXPECT_TRUE(exits(attempt({"--condensed", "--replace"}), 2, {"unique index on (id)"}));
-  EXPECT_TRUE(exits(attempt({"--into", "bare"}), 2, {"no column ibmsnap_commitseq"}));
-  EXPECT_TRUE(exits(attempt({"--replace"}), 0, {"erases no history", "no column x_id"}));
-  change("DELETE FROM stock WHERE id = 1");
-  EXPECT_EQ(history_of(target, "id"), "I|9\nD|1");
-}
-
-TEST_P(Histories, TakeRowsThatTheirDomainsWouldRefuse) {
-  source.run(
-      "CREATE DOMAIN amount AS int NOT NULL; CREATE TYPE mood AS ENUM ('glad');"
-      "CREATE TABLE stock (id serial PRIMARY KEY, count amount, mood mood); INSERT INTO stock "
-      "VALUES (1, 1, 'glad')");
-  register_tables(source);
-  subscribe(source, target, {"stock", "--as", "ccd", "--complete"});
-  replicate(source, target);
-  change("DELETE FROM stock; TRUNCATE stock");
-  EXPECT_EQ(history_of(target, "id, count, mood"), "I|1|1|glad\nD|1|NULL|NULL\nT|NULL|NULL|NULL");
-}
-
-TEST_P(Histories, ThatCannotServeAreRefusedBeforeAnythingIsStored) {
-  create_stock(source);
-  for (const auto& [flags, reason] :
-       {std::pair<Words, const char*>{{"--complete"}, "needs --as ccd"},
-        {{"--as", "cdd"}, "ccd"},
-        {{"--as", "ccd", "--before-images"}, "Register it with --before-images"},
-        {{"--as", "ccd", "--where", "count > 1"}, "--before-images"},
-        {{"--as", "ccd", "--refresh-only"}, "needs the changes"},
-        {{"--as", "ccd", "--await-load"}, "plain copies"},
-        {{"--as", "ccd", "--column", "ibmsnap_operation='X'"}, "fills the column"},
-        {{"--uow-columns"}, "--as ccd"},
-        {{"--as", "ccd", "--changes-where", "colour = 1"}, "colour"},
-        {{"--where", "ibmsnap_operation = 'I'"}, "--changes-where"}}) {
-    EXPECT_TRUE(
-        exits(subscribe_command(source, target, Words{"stock"} + flags).run(), 2, {reason}));
-  }
-  EXPECT_EQ(target.tables(), Words());
-}
-
-TEST_P(Histories, StayWhatTheyAreAtARepeat) {
-  begin({"--column", "twice=count * 2"});
-  change("UPDATE stock SET count = 1 WHERE id = 1");
-  const auto repeat = [&](const Words& flags) {
-    return subscribe_command(source, target, Words{"stock"} + flags).run();
-  };
-  EXPECT_TRUE(
-      exits(repeat({"--as", "ccd", "--column", "twice=count * 2"}), 0, {"subscribed already"}));
-  EXPECT_TRUE(exits(repeat({"--as", "copy"}), 2, {"is subscribed --as ccd"}));
-  EXPECT_TRUE(exits(repeat({"--column", "twice=name"}), 2, {"column of its own"}));
-  EXPECT_TRUE(exits(repeat({"--column", "twice=count * 2::bigint", "--column", "loud=upper(name)"}),
-                    0, {"mapped anew"}));
-  change("UPDATE stock SET count = 2 WHERE id = 1");
-  EXPECT_EQ(history_of(target, "twice, loud"), "U|2|NULL\nU|4|A");
-}
-
 TEST_P(Histories, RecordATruncationUnlessTheirFilterIsAgainstIt) {
   begin({"--changes-where", "id > 1"});
   change("DELETE FROM stock; TRUNCATE stock");
@@ -260,56 +125,6 @@ TEST_P(Histories, HaveNoValuesFromAfterARowLeftTheirFilter) {
   begin({"--where", "id < 3"});
   change("UPDATE stock SET id = 3, name = 'secret' WHERE id = 1");
   EXPECT_EQ(history_of(target, "id, name"), "D|1|NULL");
-}
-
-TEST_P(Histories, AreNoSourceOnceTheirKeyIsDeferrable) {
-  begin({"--complete"});
-  source.run("ALTER TABLE stock DROP CONSTRAINT stock_pkey, ADD PRIMARY KEY (id) DEFERRABLE");
-  replicate(source, target);
-  EXPECT_EQ(target.count(target.control("register")), 0);
-  EXPECT_TRUE(exits(
-      subscribe_command(source, target, {"stock", "--as", "ccd", "--complete", "--into", "other"})
-          .run(),
-      0, {"cannot be a source"}));
-}
-
-TEST_P(Histories, NoteWhatTheLogDoesNotShow) {
-  source.run(
-      "CREATE TABLE stock (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE low PARTITION "
-      "OF stock FOR VALUES FROM (0) TO (9);"
-      "CREATE TABLE high PARTITION OF stock DEFAULT");
-  register_tables(source, {"stock"});
-  subscribe(source, target, {"stock", "--as", "ccd"});
-  change("INSERT INTO stock VALUES (1)");
-  change("TRUNCATE low");
-  change("INSERT INTO stock VALUES (2)");
-  EXPECT_EQ(history_of(target, "id"), "I|1\nI|2");
-  EXPECT_EQ(notes_of(target), "R");
-  EXPECT_TRUE(mentions(target.text("SELECT description FROM " + target.control("history_notes")),
-                       {"partition", "truncated"}));
-}
-
-TEST_P(Histories, BeginWhenSubscribedEvenIfParkedOrDroppedBeforeTheirFirstCycle) {
-  create_stock(source);
-  for (const char* name : {"parked", "dropped"})
-    subscribe(source, target, {"stock", "--as", "ccd", "--into", name}, name);
-  source.run("DELETE FROM stock WHERE id = 1");
-  apply_command(target, {"park", "--set", "parked"}).must();
-  capture_command(source, {"run", "--once"}).must();
-  apply_command(target, {"resume", "--set", "parked"}).must();
-  replicate(source, target, {"--set", "parked"});
-  change("DROP TABLE stock");
-  for (const char* name : {"parked", "dropped"}) EXPECT_EQ(history_of(target, "id", name), "D|1");
-}
-
-TEST_P(Histories, KeepTheChangesThatACopySawWhichWasNeverShown) {
-  begin({"--complete"});
-  refresh_command(target, {"--later"}).must();
-  source.run("DELETE FROM stock WHERE id = 1");
-  EXPECT_TRUE(exits(apply_command(target, {"run", "--once", "--wait", "0"}).run(), kTryLater));
-  capture_once(source);
-  change("DROP TABLE stock");
-  EXPECT_EQ(history_of(target, "id"), "I|1\nI|2\nD|1");
 }
 
 TEST_P(Histories, PutACopyAfterTheChangesThatItSawAndAfterEarlierRows) {

@@ -6,22 +6,7 @@
 namespace harness {
 namespace {
 
-struct TargetKinds : EveryTarget {
-  void begin(const Words& flags, const Words& registration = {}) {
-    create_stock(source, registration);
-    subscribe(source, target, Words{"stock"} + flags);
-    replicate(source, target);
-  }
-
-  void change(const std::string& sql) {
-    source.run(sql);
-    replicate(source, target);
-  }
-
-  Result attempt(const Words& flags) {
-    return subscribe_command(source, target, Words{"stock"} + flags).run();
-  }
-};
+using TargetKinds = StockTarget;
 ON_EVERY_ENGINE(TargetKinds);
 
 TEST_P(TargetKinds, APointInTimeCopyHasEachRowsCommitTime) {
@@ -99,12 +84,13 @@ TEST_P(TargetKinds, AChangeAggregateWithoutGroupsSkipsCyclesThatItsFiltersEmpty)
 
 TEST_P(TargetKinds, AggregatesThatCannotServeAreRefused) {
   create_stock(source);
-  for (const char* kind : {"base-aggregate", "change-aggregate"}) {
-    EXPECT_TRUE(exits(attempt({"--as", kind, "--group-by", "name"}), 2, {"something to compute"}));
-    EXPECT_TRUE(exits(attempt({"--as", kind, "--group-by", "nmae", "--column", "n=count(*)"}), 2,
-                      {"nmae", "name"}));
-    EXPECT_TRUE(exits(attempt({"--as", kind, "--group-by", "name", "--column", "n=count + 1"}), 2,
-                      {"GROUP BY"}));
+  for (const char* aggregate : {"base-aggregate", "change-aggregate"}) {
+    EXPECT_TRUE(
+        exits(attempt({"--as", aggregate, "--group-by", "name"}), 2, {"something to compute"}));
+    EXPECT_TRUE(exits(attempt({"--as", aggregate, "--group-by", "nmae", "--column", "n=count(*)"}),
+                      2, {"nmae", "name"}));
+    EXPECT_TRUE(exits(attempt({"--as", aggregate, "--group-by", "name", "--column", "n=count + 1"}),
+                      2, {"GROUP BY"}));
   }
   EXPECT_TRUE(exits(attempt({"--group-by", "name"}), 2, {"--as base-aggregate"}));
   EXPECT_EQ(target.tables(), Words());

@@ -7,12 +7,8 @@
 namespace harness {
 namespace {
 
-struct HistoryGaps : EveryTarget {
-  void begin(const Words& flags = {}) {
-    create_stock(source);
-    subscribe(source, target, Words{"stock", "--as", "ccd"} + flags);
-    replicate(source, target);
-  }
+struct HistoryGaps : StockTarget {
+  HistoryGaps() : StockTarget({"--as", "ccd"}) {}
 
   void set_count(int count) {
     source.run("UPDATE stock SET count = " + std::to_string(count) + " WHERE id = 1");

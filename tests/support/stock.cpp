@@ -1,7 +1,5 @@
 #include "tests/support/stock.hpp"
 
-#include "tests/support/programs.hpp"
-
 namespace harness {
 
 void create_stock(Database& source, const Words& registration) {
@@ -44,6 +42,21 @@ std::string notes_of(Database& target) {
        target.run("SELECT note_type FROM " + target.control("history_notes") + " ORDER BY note_id"))
     types += row[0].value_or("");
   return types;
+}
+
+void StockTarget::begin(const Words& flags, const Words& registration) {
+  create_stock(source, registration);
+  require(exits(attempt(flags), 0));
+  replicate(source, target);
+}
+
+void StockTarget::change(const std::string& sql) {
+  source.run(sql);
+  replicate(source, target);
+}
+
+Result StockTarget::attempt(const Words& flags) {
+  return subscribe_command(source, target, Words{"stock"} + kind + flags).run();
 }
 
 }  // namespace harness
