@@ -147,10 +147,9 @@ void unregister_external_ccds(const ExternalCcds& request) {
   for (const TableName& name : names) {
     const Registration& ccd = *find_registration(known, name);
     require_external(ccd);
-    const RowBatch readers = ControlTables(database).select(
-        "pruncntl", "set_name", {{"source_owner", name.schema}, {"source_table", name.table}});
+    const Strings readers = readers_of(database, name);
     if (!readers.empty())
-      throw UsageError("set {} reads {}. Unsubscribe it there first.", Fields(readers[0]).text(),
+      throw UsageError("set {} reads {}. Unsubscribe it there first.", readers.front(),
                        to_string(name));
     erase_ccd_registration(database, ccd.id);
   }

@@ -149,7 +149,10 @@ bool save_ccd_registration(Connection& database, Registration ccd,
     tables.insert("register", values);
   } else {
     const CcdFacts& before = old->second.ccd.value();
-    if (stored == ccd.columns && old->second.source == ccd.source &&
+    // A type of the user's may have got a label, which readers must hear of.
+    const bool has_user_types =
+        facts.complete && any_of(ccd.columns, [](auto& column) { return !column.type.built_in; });
+    if (!has_user_types && stored == ccd.columns && old->second.source == ccd.source &&
         before.condensed == facts.condensed && before.all_rows == facts.all_rows &&
         before.uow_columns == facts.uow_columns)
       return false;
@@ -222,6 +225,15 @@ std::string not_registered(const Member& member, const DatabaseError& error) {
       "no other set can read {}: {}. Before subscribing it, grant Apply's user SELECT, INSERT, "
       "UPDATE and DELETE on ibmsnap_register and ibmsnap_regcols.",
       to_string(member.target), error.what());
+}
+
+Strings readers_of(Connection& database, const TableName& ccd) {
+  const ControlTables tables(database);
+  if (!tables.exists("pruncntl")) return {};
+  return database.query_column(
+      tables.expand(
+          "SELECT DISTINCT set_name FROM {pruncntl} WHERE source_owner = ? AND source_table = ?"),
+      {ccd.schema, ccd.table});
 }
 
 }  // namespace synchpoint::apply

@@ -31,4 +31,7 @@ void withdraw_ccd(Connection& database, const Member& member);
 // What to tell a user who lacks the rights for that.
 std::string not_registered(const Member& member, const DatabaseError& error);
 
+// The names of the sets that have subscribed to a CCD.
+Strings readers_of(Connection& database, const TableName& ccd);
+
 }  // namespace synchpoint::apply

@@ -141,6 +141,8 @@ struct Member {
     return can_be_mended() && form == Form() && key_origin == KeyOrigin::Source &&
            view_tables.empty();
   }
+  // A refresh gives back all that matters of its table, should that have to be cleared.
+  bool is_expendable() const { return owns_rows && !keeps_names(); }
   // The names and values that its table holds are not its alone to change.
   bool keeps_names() const { return keeps_changes() || form.appends() || target_filter; }
   // Once it has its first position.

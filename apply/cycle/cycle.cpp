@@ -195,9 +195,9 @@ CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& optio
   require_lineage(hand, survey);
   if (hand.set.has_rules && cache.rules_level() != survey.progress.register_level) {
     snapshot.reset();
-    follow_rules(hand, survey.registrations);
+    const bool took_in = follow_rules(hand, survey.registrations);
     cache.rules_level() = survey.progress.register_level;
-    return {Kind::Advanced};
+    return took_in ? CycleResult{Kind::Advanced} : mirror(hand, cache, options, announced);
   }
   if (!survey.tracer.position) survey.tracer.position = final_position;
   if (auto result = prepare(hand, survey, snapshot, options)) return *result;

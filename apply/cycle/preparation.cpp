@@ -52,9 +52,9 @@ class Preparation {
 
   CycleResult run() {
     flag_members();
-    note_reloads(hand_, survey_);
     require_refreshes_allowed();
     follow_schema_changes(hand_, survey_);
+    note_reloads(hand_, survey_);
     if (auto waiting = start_members()) return *waiting;
     if (const Member* unloaded = find_by(hand_.members, &Member::state, MemberState::AwaitsLoad)) {
       return {CycleResult::Kind::Waiting,
@@ -151,7 +151,7 @@ class Preparation {
   void require_refreshes_allowed() {
     for (const Member& member : hand_.members) {
       if (member.state != MemberState::NeedsRefresh || member.refresh_ordered ||
-          member.refresh_only)
+          member.refresh_only || !member.form.complete)
         continue;
       if (!live_registration(survey_, member)->disable_refresh) continue;
       throw MemberError(

@@ -1,10 +1,12 @@
 #include "apply/cycle/schema_follower.hpp"
 
+#include "apply/ccd/publication.hpp"
 #include "apply/ccd/registration.hpp"
 #include "apply/control/history_notes.hpp"
 #include "apply/member/bound_member.hpp"
 #include "apply/member/expression.hpp"
 #include "apply/member/mapping_update.hpp"
+#include "apply/member/old_values.hpp"
 #include "apply/member/target_alteration.hpp"
 #include "apply/refresh/stages.hpp"
 #include "apply/view/view_basis.hpp"
@@ -58,6 +60,24 @@ void require_sound_filter(SetInHand& hand, const Member& member, const Registrat
   }
 }
 
+void note_in_history(const SetInHand& hand, const Member& member, const MappingUpdate& update,
+                     bool is_remade) {
+  if (!member.recorded_synchpoint) return;
+  Connection& target = *hand.target.connection;
+  if (!update.changes.empty()) {
+    add_note(
+        target, hand.set.name, member.id(),
+        {HistoryNote::Type::SchemaChange, join(update.changes, "; "), member.recorded_synchpoint});
+  }
+  if (!is_remade) return;
+  add_note(target, hand.set.name, member.id(),
+           {HistoryNote::Type::Gap,
+            "its table was missing, and was made again",
+            {},
+            member.recorded_synchpoint});
+  raise_ccd_floor(target, member, *member.recorded_synchpoint);
+}
+
 void follow_member(SetInHand& hand, Member& member, const Registration& registration) {
   Target& target = hand.target;
   const bool refresh_follows =
@@ -90,23 +110,21 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
   }
   DdlTransaction transaction(target);
   if (next.target != member.target) rename_target_table(target, member.target, next.target);
-  if (refresh_follows && !table_exists(target, next.target)) {
+  const bool is_remade = refresh_follows && !table_exists(target, next.target);
+  if (is_remade) {
     next.created_target = true;
     create_target_table(hand.source, target, next, update.mapping, registration);
   } else {
     require_no_own_column_taken(target, next, before, update);
     provide_types(hand.source, target, next, update.mapping);
-    alter_target_table(target, next, before, update,
-                       refresh_follows && member.owns_rows && member.refresh_replaces_rows() &&
-                           !member.target_filter);
+    alter_target_table(target, next, before, update, refresh_follows && member.is_expendable());
   }
   store_member(hand, transaction, member, next, update.mapping, [&] {
     if (ends_as_source) withdraw_ccd(*target.connection, member);
     register_ccd(target, hand.set.name, next, update.mapping, registration, update.renames);
-    if (!member.recorded_synchpoint || update.changes.empty()) return;
-    add_note(
-        *target.connection, hand.set.name, next.id(),
-        {HistoryNote::Type::SchemaChange, join(update.changes, "; "), member.recorded_synchpoint});
+    // Until its refresh, it may lack values that did not convert.
+    if (refresh_follows && next.form.complete) suspend_ccd(*target.connection, next);
+    note_in_history(hand, next, update, is_remade);
   });
   for (const std::string& note : update.notes) hand.report(member, note);
 }
@@ -162,10 +180,14 @@ void follow_schema_changes(SetInHand& hand, Survey& survey) {
     } catch (const Error& error) {
       if (error.code() == ExitCode::TryLater || dynamic_cast<const MemberError*>(&error) != nullptr)
         throw;
+      const char* remedy =
+          member.keeps_names()
+              ? "If rows that it keeps are in the way, delete or correct those. Otherwise make"
+              : "Make";
       throw MemberError(member.target,
-                        fmt::format("cannot follow the change to {}: {}. Make the same change to "
-                                    "the target by hand, or let Apply's user alter it.",
-                                    to_string(registration.source), error.what()));
+                        fmt::format("cannot follow the change to {}: {}. {} the same change to the "
+                                    "target by hand, or let Apply's user alter it.",
+                                    to_string(registration.source), error.what(), remedy));
     }
   }
 }

@@ -90,6 +90,8 @@ void require_lineage(SetInHand& hand, const Survey& survey) {
 
 std::optional<std::string> lineage_break(Source& source, const Reader& reader,
                                          const SubscriptionSet& set, const Survey& survey) {
+  if (source.is_feed() && survey.progress.source_id.empty())
+    return "no longer has the CCDs that it was subscribed to";
   if (set.source_id != survey.progress.source_id)
     return "is not the source that it was subscribed to";
   if (!set.synchpoint) return std::nullopt;

@@ -74,6 +74,10 @@ void choose_groups(const std::string& typed, MemberPlan& plan) {
   Mapping& mapping = plan.mapping;
   if (!plan.member.form.is_aggregate())
     throw UsageError("--group-by is for --as base-aggregate and --as change-aggregate");
+  if (contains(typed, '(') && !contains(typed, '"')) {
+    throw UsageError(
+        "--group-by takes names. Give an expression one with --column 'NAME=EXPRESSION'.");
+  }
   Mapping offered = default_mapping(plan.member, plan.registration);
   for (const Fact& fact : all_facts()) {
     if (plan.registration.is_captured())

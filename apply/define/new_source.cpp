@@ -7,13 +7,19 @@
 namespace synchpoint::apply {
 
 void find_feed(Source& source, const std::vector<Member>& members) {
-  if (!open_control_tables(*source.connection, Side::Source)) return;
-  const Registrations ccds = read_ccd_register(*source.connection);
+  const Registrations ccds = open_control_tables(*source.connection, Side::Source)
+                                 ? read_ccd_register(*source.connection)
+                                 : Registrations();
   for (const Member& member : members) {
     const Registration* found =
         member.refresh_only ? nullptr : find_registration(ccds, member.source);
     if (found != nullptr) return source.put_to({true, found->ccd.value().feed});
   }
+  if (!source.control->progress().source_id.empty()) return;
+  throw UsageError(
+      "{} no longer has the CCD {}. Subscribe or register that again there, or unsubscribe this "
+      "set.",
+      source.connection->address().label(), to_string(members.at(0).source));
 }
 
 void forget_positions(Connection& target, const std::string& set_name, Member& member) {

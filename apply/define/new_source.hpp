@@ -7,7 +7,7 @@
 namespace synchpoint::apply {
 
 // Puts the source to the feed that has the members' CCDs now: another set may feed them, or they
-// may be those of another database.
+// may be those of another database. Throws UsageError if there is none.
 void find_feed(Source& source, const std::vector<Member>& members);
 
 // The new source's positions have nothing to do with those that the member has recorded, or has

@@ -191,7 +191,7 @@ void exclude_from_rules(Target& target, const std::string& set_name, const Table
   }
 }
 
-void follow_rules(SetInHand& hand, const Registrations& registered) {
+bool follow_rules(SetInHand& hand, const Registrations& registered) {
   std::vector<TableName> tables;
   for (const auto& [id, registration] : registered) {
     // A member may have yet to follow its table's new name.
@@ -201,7 +201,7 @@ void follow_rules(SetInHand& hand, const Registrations& registered) {
                         });
     if (is_new) tables.push_back(registration.source);
   }
-  follow(hand, std::move(tables), false);
+  return follow(hand, std::move(tables), false);
 }
 
 bool follow_refresh_only_rules(SetInHand& hand) {

@@ -13,10 +13,10 @@ void store_rules(Target& target, const SubscribeRequest& request);
 void exclude_from_rules(Target& target, const std::string& set_name, const TableName& source);
 
 // Subscribes those of the source's registered tables that a rule covers and the set lacks. One that
-// is refused is reported, and holds up no other. Not within a transaction; the hand is of no use
-// afterwards.
-void follow_rules(SetInHand& hand, const Registrations& registered);
-// The same for rules with --refresh-only. Returns whether it subscribed any.
+// is refused is reported, and holds up no other. Not within a transaction. Returns whether it
+// subscribed any, in which case the hand is out of date.
+bool follow_rules(SetInHand& hand, const Registrations& registered);
+// The same for rules with --refresh-only.
 bool follow_refresh_only_rules(SetInHand& hand);
 
 }  // namespace synchpoint::apply

@@ -1,4 +1,5 @@
 #include "apply/ccd/registration.hpp"
+#include "apply/control/history_notes.hpp"
 #include "apply/cycle/history_gap.hpp"
 #include "apply/cycle/parking.hpp"
 #include "apply/define/commands.hpp"
@@ -56,6 +57,22 @@ std::string bring_back(Target& target, const std::string& set_name, Member& memb
                      has_place ? "from where it was parked" : "and flagged it for a refresh");
 }
 
+void remove_member(Target& target, const std::string& set_name, const Member& member) {
+  Connection& database = *target.connection;
+  target.control.remove_member(set_name, member.id());
+  exclude_from_rules(target, set_name, member.source);
+  if (member.recorded_synchpoint) {
+    add_note(database, set_name, member.id(),
+             {HistoryNote::Type::Gap, "it was unsubscribed", member.recorded_synchpoint});
+  }
+  for (const std::string& reader :
+       member.ccd_registration ? readers_of(database, member.target) : Strings()) {
+    log::warning("set {} reads {}, and will stop until that is a CCD again", reader,
+                 to_string(member.target));
+  }
+  withdraw_ccd(database, member);
+}
+
 }  // namespace
 
 void unsubscribe(const SetChoice& choice, bool force) {
@@ -71,11 +88,7 @@ void unsubscribe(const SetChoice& choice, bool force) {
   // The source first: a set that outlives its prune rows writes them again, or sees its gap.
   Transaction transaction(*target.connection);
   target.control.fence(found.set);
-  for (const Member& member : found.chosen) {
-    target.control.remove_member(name, member.id());
-    withdraw_ccd(*target.connection, member);
-    exclude_from_rules(target, name, member.source);
-  }
+  for (const Member& member : found.chosen) remove_member(target, name, member);
   const bool reads_changes = any_of(found.others, std::not_fn(&Member::refresh_only));
   if (found.others.empty()) {
     target.control.remove_set(name);

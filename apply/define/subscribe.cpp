@@ -57,8 +57,11 @@ void print(const std::string& set_name, const MemberPlan& plan) {
   const char* role = !plan.member.ccd_registration ? ""
                      : plan.member.form.complete   ? "; a source for other sets"
                                                    : "; its internal CCD";
-  fmt::print("set {}: {} -> {} ({}{})\n", set_name, to_string(plan.member.source),
-             to_string(plan.member.target), outcome, role);
+  const auto& filter = plan.member.filter;
+  const std::string kept =
+      !plan.is_new() && !plan.refiltered && filter ? "; still where " + *filter : "";
+  fmt::print("set {}: {} -> {} ({}{}{})\n", set_name, to_string(plan.member.source),
+             to_string(plan.member.target), outcome, kept, role);
 }
 
 }  // namespace

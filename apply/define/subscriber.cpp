@@ -1,5 +1,6 @@
 #include "apply/define/subscriber.hpp"
 
+#include "apply/ccd/publication.hpp"
 #include "apply/ccd/registration.hpp"
 #include "apply/control/history_notes.hpp"
 #include "apply/define/existing_table.hpp"
@@ -49,6 +50,13 @@ class Subscriber {
       if (at_source) at_source->commit();
     } catch (const Error& error) {
       if (!committed_ && !target_.engine->ddl_is_transactional()) drop_new_tables();
+      const auto* refusal = dynamic_cast<const DatabaseError*>(&error);
+      if (refusal != nullptr && refusal->fault() == Fault::Denied && !committed_) {
+        throw UsageError(
+            "{}: {}. Apply's user must be able to create tables there, its control tables too: on "
+            "PostgreSQL in the schema asn.",
+            request_.target.label(), error.what());
+      }
       if (error.code() != ExitCode::Failed || committed_) throw;
       throw UsageError("{} refuses the subscription: {}", request_.target.label(), error.what());
     }
@@ -124,8 +132,7 @@ class Subscriber {
         if (plan.member.created_target) {
           provide_types(source_, target_, plan.member, plan.mapping);
           alter_target_table(target_, plan.member, *plan.old_mapping, {plan.mapping},
-                             plan.member.owns_rows && plan.member.refresh_replaces_rows() &&
-                                 !plan.member.target_filter);
+                             plan.member.is_expendable());
         }
         check_target_table(target_, plan);
       }
@@ -175,6 +182,7 @@ class Subscriber {
     try {
       Savepoint savepoint(*target_.connection);
       register_ccd(target_, set_.name, plan.member, plan.mapping, plan.registration);
+      if (plan.member.wants_reload()) suspend_ccd(*target_.connection, plan.member);
       savepoint.keep();
     } catch (const DatabaseError& error) {
       if (error.fault() != Fault::Denied || !plan.is_new()) throw;

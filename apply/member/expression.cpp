@@ -4,7 +4,7 @@
 #include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/member/sql_words.hpp"
-#include "apply/view/view_basis.hpp"
+#include "common/control/layout.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -29,7 +29,7 @@ class Examiner {
     const bool key_only = finds_rows && !has_old_values(mapped.expression, registration_);
     const std::string what = "the expression for " + spell(mapped.target_name);
     const bool is_grouped = form.is_aggregate() && !mapped.is_key;
-    const ExpressionFacts facts =
+    ExpressionFacts facts =
         ask(what, mapped.expression, key_only,
             is_grouped ? std::optional(groups_of(*source_.engine, mapping)) : std::nullopt);
     if ((facts.varies || of_the_change) &&
@@ -39,6 +39,9 @@ class Examiner {
           "default at the target instead.",
           what, name_);
     }
+    // The CCD's database may have no type of that kind.
+    if (registration_.ccd && reads.columns.size() == 1 && tokenize(mapped.expression).size() == 1)
+      facts.type = reads.columns.front()->type;
     // What a history has stored keeps its type.
     const bool keeps_type = member_.recorded_synchpoint && !mapped.type.base.empty();
     mapped.type =
@@ -85,19 +88,66 @@ class Examiner {
         reads);
   }
 
+  // A CCD that is read whole has no registration in hand.
+  std::vector<RegisteredColumn> original_columns() const {
+    Connection& connection = *source_.connection;
+    if (registration_.is_captured() || table_.value().column(kOperation) == nullptr)
+      return registration_.columns;
+    try {
+      const Registrations ccds = open_control_tables(connection, Side::Source)
+                                     ? read_ccd_register(connection)
+                                     : Registrations();
+      if (const Registration* ccd = find_registration(ccds, registration_.source))
+        return read_columns(connection, ccd->id);
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Denied) throw;
+    }
+    return registration_.columns;
+  }
+
+  // As text, 9 is more than 10.
+  void require_numbers_cast(const std::string& what, const std::string& expression) const {
+    if (tokenize(expression).size() == 1 || mentions(expression, "cast")) return;
+    for (const RegisteredColumn& column : original_columns()) {
+      const Column* stored = table_.value().column(column.name);
+      if (column.retired() || column.type.kind != TypeKind::Decimal || stored == nullptr ||
+          stored->type.kind != TypeKind::Text || !mentions(expression, column.name))
+        continue;
+      throw UsageError(
+          "{} uses {}, a number that {} holds as text. CAST it, as in CAST({} AS DECIMAL(30, 10)).",
+          what, spell(column.name), name_, spell(column.name));
+    }
+  }
+
+  std::string remedy(const DatabaseError& error, const std::string& expression, bool key_only,
+                     bool is_grouped) const {
+    constexpr std::string_view kGroupingError = "42803";
+    if (error.fault() == Fault::Denied)
+      return "Apply's user needs the right to read what it uses, and to create temporary tables "
+             "there.";
+    if (error.sqlstate() == kGroupingError && !member_.form.is_aggregate())
+      return "Aggregates are for --as base-aggregate and --as change-aggregate.";
+    if (registration_.ccd && !registration_.ccd->uow_columns &&
+        (mentions(expression, "ibmsnap_uowid") || mentions(expression, "ibmsnap_authid"))) {
+      return fmt::format("Subscribe the CCD {} with --uow-columns first.", name_);
+    }
+    return fmt::format("It may use the {} columns of {}{}.", key_only ? "key" : "registered", name_,
+                       is_grouped ? ", within aggregates unless --group-by names them" : "");
+  }
+
   ExpressionFacts ask(const std::string& what, const std::string& expression, bool key_only,
                       const std::optional<Strings>& groups) {
     require_balanced(what, expression);
     // Other expressions come along with those that it is grouped by.
     const std::string rows =
         usable_rows(expression + "\n" + join(groups.value_or(Strings()), "\n"), key_only);
+    require_numbers_cast(what, expression);
     try {
       return source_.engine->examine_expression(rows, expression, groups);
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
-      throw UsageError("the source refuses {}: {}. It may use the {} columns of {}{}.", what,
-                       error.what(), key_only ? "key" : "registered", name_,
-                       groups ? ", within aggregates unless --group-by names them" : "");
+      throw UsageError("the source refuses {}: {}. {}", what, error.what(),
+                       remedy(error, expression, key_only, groups.has_value()));
     }
   }
 
@@ -107,12 +157,6 @@ class Examiner {
   std::string name_;
   std::optional<TableShape> table_;
 };
-
-std::string how_to_get_old_values(const Registration& registration) {
-  if (registration.ccd) return "Give its CCD --before-images";
-  return fmt::format("Register {} with --before-images",
-                     to_string(base_tables(registration).front()->source));
-}
 
 }  // namespace
 
@@ -141,43 +185,6 @@ void examine_filters(Source& source, const Registration& registration, const Mem
     examiner.examine_predicate("--where", *member.filter);
   }
   if (member.change_filter) examiner.examine_predicate("--changes-where", *member.change_filter);
-}
-
-void require_known_rows(const Member& member, const Registration& registration) {
-  const bool must_know = member.form.is_ccd() && (member.form.appends() || !member.form.complete);
-  if (!must_know || !is_filter_blind(member, registration)) return;
-  throw UsageError(
-      "{} must tell whether a row of {} met its filter before it was changed or deleted. {}, or "
-      "filter by its key.",
-      to_flags(member.form), to_string(registration.source), how_to_get_old_values(registration));
-}
-
-void require_old_values(const Member& member, const Mapping& mapping,
-                        const Registration& registration) {
-  if (!registration.is_captured() || member.form.is_aggregate()) return;
-  const bool guesses_deletes = member.is_join() ? registration.view->root.has_value()
-                                                : is_filter_blind(member, registration);
-  if (member.key_origin == KeyOrigin::Assumed && !member.form.appends() && guesses_deletes) {
-    throw UsageError(
-        "a row of {} that is left out may have the --key of one that is not, and its change would "
-        "delete that one. {}.",
-        to_string(registration.source),
-        member.is_join() ? "Keep the view's own key" : how_to_get_old_values(registration));
-  }
-  const bool by_whole_row = !member.form.appends() && !any_of(mapping, &MappedColumn::is_key);
-  if (by_whole_row && !member.is_join() && is_filter_blind(member, registration)) {
-    throw UsageError("{} shows no key, so its filter must be judged by old values. {}.",
-                     to_string(registration.source), how_to_get_old_values(registration));
-  }
-  for (const MappedColumn& mapped : mapping) {
-    if (mapped.dropped || !(mapped.is_key || by_whole_row) ||
-        has_old_values(mapped.expression, registration))
-      continue;
-    throw UsageError(
-        "rows of {} would be found by {}, whose old value an update or a delete does not show. {}.",
-        to_string(registration.source), spell(mapped.target_name),
-        how_to_get_old_values(registration));
-  }
 }
 
 }  // namespace synchpoint::apply

@@ -82,6 +82,16 @@ TEST_P(CondensedCcds, FollowRandomChangesThroughAFilterWithBeforeImages) {
   follow_random_changes("count % 2 = 0");
 }
 
+TEST_P(CondensedCcds, ThatAreCompleteFollowATypeOrKeyThatTheirOldRowsDoNotFit) {
+  begin({"--complete"});
+  change("ALTER TABLE stock ALTER name TYPE int USING length(name)");
+  EXPECT_EQ(latest_of(target, "id, name"), "I|1|1\nI|2|1");
+  change("DELETE FROM stock WHERE id = 2; INSERT INTO stock VALUES (3, 3, 20)");
+  change("ALTER TABLE stock DROP CONSTRAINT stock_pkey, ADD PRIMARY KEY (count)");
+  change("DELETE FROM stock WHERE id = 1");
+  EXPECT_EQ(latest_of(target, "id, count"), "D|1|10\nI|3|20");
+}
+
 TEST_P(CondensedCcds, NeedAKey) {
   source.run("CREATE TABLE stock (id int, count int)");
   register_tables(source);

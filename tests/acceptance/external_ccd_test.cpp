@@ -27,7 +27,7 @@ struct ExternalCcds : testing::TestWithParam<Engine> {
     catch_up(target);
   }
 
-  Result enter(const Words& flags) {
+  Result enter(const Words& flags) const {
     return apply_program(Words{"register-ccd", "--source", feed.url(), "orders"} + flags).run();
   }
   std::string rows() { return target.text("SELECT * FROM orders ORDER BY id"); }

@@ -102,5 +102,17 @@ TEST_P(HistoryTables, StayWhatTheyAreAtARepeat) {
   EXPECT_EQ(history_of(target, "twice, loud"), "U|2|NULL\nU|4|A");
 }
 
+TEST_P(HistoryTables, ThatAreDroppedOrUnsubscribedHaveThatNoted) {
+  begin();
+  change("DELETE FROM stock WHERE id = 1");
+  target.run("DROP TABLE stock");
+  source.run("DELETE FROM stock WHERE id = 2");
+  EXPECT_TRUE(exits(try_replicate(source, target), 1, {"missing", "refresh"}));
+  refresh_command(target).must();
+  EXPECT_EQ(history_of(target, "id"), "D|2");
+  apply_command(target, {"unsubscribe", "--set", "main"}).must();
+  EXPECT_EQ(notes_of(target), "GRG");
+}
+
 }  // namespace
 }  // namespace harness

@@ -17,7 +17,7 @@ struct InternalCcds : testing::TestWithParam<bool> {
     replicate(source, source);
   }
 
-  void add_reader(const Words& flags = {}, const std::string& set = "main") {
+  void add_reader(const Words& flags = {}, const std::string& set = "main") const {
     subscribe(source, target, Words{"stock"} + flags, set);
     replicate(source, target);
     replicate(source, source);

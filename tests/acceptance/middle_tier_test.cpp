@@ -9,7 +9,7 @@ namespace {
 struct MiddleTiers : testing::TestWithParam<std::tuple<Engine, bool>> {
   static bool condensed() { return std::get<bool>(GetParam()); }
 
-  void stage(const std::string& table, const Words& flags = {}) {
+  void stage(const std::string& table, const Words& flags = {}) const {
     subscribe(source, middle,
               Words{table, "--as", "ccd", "--complete"} + flags +
                   (condensed() ? Words{"--condensed"} : Words()));
@@ -22,7 +22,7 @@ struct MiddleTiers : testing::TestWithParam<std::tuple<Engine, bool>> {
     pass_on();
   }
 
-  void pass_on() {
+  void pass_on() const {
     replicate(source, middle);
     apply_command(target, {"run", "--once"}).must();
   }
@@ -84,6 +84,31 @@ TEST_P(MiddleTiers, KeepEveryTypeAndValue) {
   const std::string all = R"(SELECT * FROM "Odd one" ORDER BY id COLLATE "C")";
   EXPECT_EQ(target.text(all), source.text(all));
   EXPECT_TRUE(exits(validate_command(target).run(), 0, {"4 rows compared: equal"}));
+}
+
+TEST_P(MiddleTiers, PassOnNewLabelsAndCompareDecimalsAsNumbers) {
+  source.run(
+      "CREATE TYPE mood AS ENUM ('glad'); CREATE TABLE stock (id int PRIMARY KEY, price numeric(8, "
+      "2), mood mood);"
+      "INSERT INTO stock VALUES (1, 9.5, 'glad'), (2, 100, 'glad')");
+  register_tables(source);
+  stage("stock");
+  if (middle.engine() == Engine::Sqlite) {
+    EXPECT_TRUE(exits(subscribe_command(middle, target, {"stock", "--where", "price > 10"}).run(),
+                      2, {"as text", "CAST"}));
+    EXPECT_TRUE(
+        exits(subscribe_command(middle, target,
+                                {"stock", "--as", "base-aggregate", "--column", "most=max(price)"})
+                  .run(),
+              2, {"as text"}));
+  }
+  subscribe(middle, target,
+            {"stock", "--where", "CAST(price AS DECIMAL(30, 10)) > 10", "--column", "cost=price"});
+  pass_on();
+  source.run("ALTER TYPE mood ADD VALUE 'sad'");
+  source.run("UPDATE stock SET mood = 'sad'");
+  pass_on();
+  EXPECT_EQ(target.text("SELECT id, mood, cost + 1 FROM stock"), "2|sad|101.00");
 }
 
 TEST_P(MiddleTiers, CascadeARefresh) {
@@ -229,8 +254,11 @@ TEST_P(MiddleTiers, RefuseBadExpressionsAndMixedFeeds) {
                     2, {"colour"}));
   subscribe(source, middle, {"stock", "--as", "ccd", "--complete", "--into", "apart"}, "apart");
   EXPECT_TRUE(exits(subscribe_command(middle, target).run(), 2, {"one set cannot have both"}));
-  apply_command(middle, {"unsubscribe", "--set", "main"}).must();
-  EXPECT_TRUE(exits(apply_command(target, {"run", "--once"}).run(), 1, {"left as it is"}));
+  EXPECT_TRUE(
+      exits(apply_command(middle, {"unsubscribe", "--set", "main"}).run(), 0, {"set main reads"}));
+  EXPECT_TRUE(exits(apply_command(target, {"run", "--once"}).run(), 1,
+                    {"no longer has the CCDs", "left as it is"}));
+  EXPECT_TRUE(exits(refresh_command(target).run(), 2, {"no longer has the CCD"}));
   EXPECT_TRUE(same_rows(source, target, "stock"));
 }
 

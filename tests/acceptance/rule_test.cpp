@@ -83,6 +83,14 @@ TEST_P(Rules, ReportATableThatIsRefusedAndGoOn) {
             1);
 }
 
+TEST_P(Rules, DoNotHideARowThatTheTargetRefuses) {
+  target.run(std::string(GetParam() == Engine::Postgres ? "CREATE SCHEMA sales; " : "") +
+             "CREATE TABLE " + at_target("first") + " (id int PRIMARY KEY, CHECK (id < 100))");
+  begin();
+  source.run("INSERT INTO sales.first VALUES (3), (100)");
+  EXPECT_TRUE(exits(try_replicate(source, target), 1, {"(id) = (100)"}));
+}
+
 TEST_P(Rules, TakeInRefreshOnlyTables) {
   begin({"--refresh-only"});
   create("sales.later");
