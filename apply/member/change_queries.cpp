@@ -126,10 +126,10 @@ class ChangeQuery {
       return member_.filter_is_blind ? kAlways : old.passes(definition_.filter).value();
     };
     return fmt::format(
-        "CASE {3} WHEN 'I' THEN CASE WHEN {0} THEN 'I' END WHEN 'D' THEN CASE WHEN {1} THEN 'D' "
-        "END "
-        "WHEN 'U' THEN CASE WHEN {0} THEN CASE WHEN {2} THEN 'U' ELSE 'I' END WHEN {2} THEN 'D' "
-        "END ELSE 'T' END",
+        "CASE {3} WHEN 'I' THEN CASE WHEN {0} THEN 'I' END "
+        "WHEN 'D' THEN CASE WHEN {1} THEN 'D' END "
+        "WHEN 'U' THEN CASE WHEN {0} THEN CASE WHEN {2} THEN 'U' ELSE 'I' END "
+        "WHEN {2} THEN 'D' END ELSE 'T' END",
         stored_.passes(definition_.filter).value(), met(stored_), met(stored_.before()),
         unfiltered_operation());
   }

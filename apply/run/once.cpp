@@ -1,5 +1,6 @@
 #include <list>
 
+#include "apply/define/refresh_request.hpp"
 #include "apply/run/run.hpp"
 #include "apply/run/worker.hpp"
 #include "apply/validate/schedule.hpp"
@@ -75,12 +76,21 @@ class OnceRun {
       claim_validation(target_, set);
       const ExitCode code = validate_as_scheduled(request_.choice_of(set.name), request_.wait);
       if (code == ExitCode::Differences && set.auto_repair) {
-        run_errands({{set.name, false}});
-        if (any_of(target_.control.members(set.name), &Member::refresh_refused)) note_code(code);
+        if (!repair(set)) note_code(code);
       } else if (code != ExitCode::Done) {
         note_code(code);
       }
     }
+  }
+
+  // Carries out what a validation has ordered. Returns false if some of it was withdrawn.
+  bool repair(const SubscriptionSet& set) {
+    std::vector<TableName> ordered;
+    for (const Member& member : target_.control.members(set.name)) {
+      if (member.refresh_ordered) ordered.push_back(member.target);
+    }
+    run_errands({{set.name, false}});
+    return read_refresh_results(request_.choice_of(set.name), ordered).as_ordered;
   }
 
   void note_code(ExitCode code) {

@@ -43,6 +43,18 @@ struct Snapshots : EveryTarget {
 };
 ON_EVERY_ENGINE(Snapshots);
 
+TEST_P(Snapshots, AreLoadedBetweenTheSetsStatementsAtTheSource) {
+  write_snapshot();
+  EXPECT_TRUE(exits(load.with_fault("load-before-commit:kill").run(), kKilled));
+  source.run("CREATE SEQUENCE calls");
+  target.run("INSERT INTO " + target.control("subs_stmts") +
+             " (set_name, before_or_after, stmt_number, sql_stmt) VALUES "
+             "('main', 'S', 1, 'SELECT nextval(''calls'')'), ('main', 'F', 1, 'SELECT "
+             "nextval(''calls'')')");
+  EXPECT_TRUE(exits(run_when_free(load), 0));
+  EXPECT_EQ(source.number("SELECT last_value FROM calls"), 2);
+}
+
 TEST_P(Snapshots, LoadAndThenMirrorFromTheirPosition) {
   write_snapshot();
   change();

@@ -134,6 +134,16 @@ TEST_P(Validate, OnAScheduleReportsOnceInEachPeriod) {
   EXPECT_TRUE(exits(once.run(), 0));
 }
 
+TEST_P(Validate, OnAScheduleReportsARepairThatTheTargetRefuses) {
+  source.run(
+      "CREATE TABLE tag (id int PRIMARY KEY, word varchar(9)); INSERT INTO tag VALUES (1, 'x'), "
+      "(2, 'x')");
+  mirror(source, target);
+  target.run("DELETE FROM tag WHERE id = 2; CREATE UNIQUE INDEX one_each ON tag (word)");
+  validate_command(target, {"--every", "60", "--repair"}).must();
+  EXPECT_TRUE(exits(apply_command(target, {"run", "--once"}).run(), 3, {"nothing was changed"}));
+}
+
 TEST_P(Validate, OnAScheduleLetsADaemonRepairItsSet) {
   const Process capture = capture_command(source, {"run"}).start();
   const Process apply = apply_command(target, {"run"}).start();
