@@ -3,17 +3,11 @@
 #include "apply/ccd/registration.hpp"
 #include "apply/engine/common_types.hpp"
 #include "apply/member/facts.hpp"
-#include "common/control/layout.hpp"
 #include "common/db/transaction.hpp"
 #include "common/table_finder.hpp"
 
 namespace synchpoint::apply {
 namespace {
-
-Registrations registered_ccds(Connection& database) {
-  return open_control_tables(database, Side::Source) ? read_ccd_register(database)
-                                                     : Registrations();
-}
 
 void require_external(const Registration& ccd) {
   if (ccd.ccd.value().feed.starts_with(kExternalFeedPrefix)) return;

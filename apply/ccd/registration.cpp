@@ -227,6 +227,11 @@ std::string not_registered(const Member& member, const DatabaseError& error) {
       to_string(member.target), error.what());
 }
 
+Registrations registered_ccds(Connection& database) {
+  return open_control_tables(database, Side::Source) ? read_ccd_register(database)
+                                                     : Registrations();
+}
+
 Strings readers_of(Connection& database, const TableName& ccd) {
   const ControlTables tables(database);
   if (!tables.exists("pruncntl")) return {};

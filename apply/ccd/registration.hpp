@@ -31,6 +31,8 @@ void withdraw_ccd(Connection& database, const Member& member);
 // What to tell a user who lacks the rights for that.
 std::string not_registered(const Member& member, const DatabaseError& error);
 
+// None if the database has no register.
+Registrations registered_ccds(Connection& database);
 // The names of the sets that have subscribed to a CCD.
 Strings readers_of(Connection& database, const TableName& ccd);
 

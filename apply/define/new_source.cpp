@@ -2,14 +2,11 @@
 
 #include "apply/ccd/registration.hpp"
 #include "apply/control/history_notes.hpp"
-#include "common/control/layout.hpp"
 
 namespace synchpoint::apply {
 
 void find_feed(Source& source, const std::vector<Member>& members) {
-  const Registrations ccds = open_control_tables(*source.connection, Side::Source)
-                                 ? read_ccd_register(*source.connection)
-                                 : Registrations();
+  const Registrations ccds = registered_ccds(*source.connection);
   for (const Member& member : members) {
     const Registration* found =
         member.refresh_only ? nullptr : find_registration(ccds, member.source);

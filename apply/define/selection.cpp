@@ -1,5 +1,6 @@
 #include "apply/define/selection.hpp"
 
+#include "apply/ccd/registration.hpp"
 #include "apply/member/unregistered.hpp"
 #include "apply/view/view_registration.hpp"
 #include "common/control/layout.hpp"
@@ -13,7 +14,7 @@ class Offer {
   explicit Offer(Source& source) : source_(source) {
     Connection& connection = *source.connection;
     try {
-      if (open_control_tables(connection, Side::Source)) ccds_ = read_ccd_register(connection);
+      ccds_ = registered_ccds(connection);
       if (ccds_.empty() || capture_is_installed(connection)) {
         require_capture();
         tables_ = read_register(connection);

@@ -1,10 +1,10 @@
 #include "apply/member/expression.hpp"
 
+#include "apply/ccd/registration.hpp"
 #include "apply/engine/common_types.hpp"
 #include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/member/sql_words.hpp"
-#include "common/control/layout.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -94,9 +94,7 @@ class Examiner {
     if (registration_.is_captured() || table_.value().column(kOperation) == nullptr)
       return registration_.columns;
     try {
-      const Registrations ccds = open_control_tables(connection, Side::Source)
-                                     ? read_ccd_register(connection)
-                                     : Registrations();
+      const Registrations ccds = registered_ccds(connection);
       if (const Registration* ccd = find_registration(ccds, registration_.source))
         return read_columns(connection, ccd->id);
     } catch (const DatabaseError& error) {

@@ -123,6 +123,14 @@ void map_before_images(const Member& member, const Registration& registration, M
   }
 }
 
+const RegisteredColumn* live_column_named(const Registration& registration,
+                                          const std::string& name) {
+  for (const RegisteredColumn& column : registration.columns) {
+    if (column.name == name && !column.retired()) return &column;
+  }
+  return nullptr;
+}
+
 std::vector<const RegisteredColumn*> source_versions(const Registration& registration,
                                                      const MappedColumn& mapped) {
   std::vector<const RegisteredColumn*> versions;

@@ -20,6 +20,9 @@ void map_before_images(const Member& member, const Registration& registration, M
 // Whether it is one of the columns that the member's kind of target adds.
 bool is_own_to_kind(const Member& member, const MappedColumn& mapped);
 
+// Null if there is none.
+const RegisteredColumn* live_column_named(const Registration& registration,
+                                          const std::string& name);
 // The registered column that a plain mapping reads; for a dropped one, its last version.
 const RegisteredColumn* source_column(const Registration& registration, const MappedColumn& mapped);
 // All the versions of it, one for each type that it has had, whose values the mapping takes.

@@ -21,7 +21,7 @@ class Follower {
     }
     for (const ExcludedColumn& excluded : member_.excluded_columns) {
       const RegisteredColumn* live = by_name_ ? nullptr : registration_.live_column(excluded.id);
-      if (live == nullptr) live = live_column_named(excluded.name);
+      if (live == nullptr) live = live_column_named(registration_, excluded.name);
       update_.excluded.push_back(live != nullptr ? ExcludedColumn{live->id, live->name}
                                                  : ExcludedColumn{0, excluded.name});
     }
@@ -37,15 +37,6 @@ class Follower {
   }
 
  private:
-  const RegisteredColumn* live_column_named(const std::string& name) const {
-    return find_by(
-        registration_.columns,
-        [&name](const RegisteredColumn& column) {
-          return column.name == name && !column.retired();
-        },
-        true);
-  }
-
   void note_change(const MappedColumn& mapped, const std::string& what) {
     if (!mapped.before_image)
       update_.changes.push_back(fmt::format("column {} {}", spell(mapped.target_name), what));
@@ -76,7 +67,7 @@ class Follower {
 
   void follow(MappedColumn& mapped) {
     const RegisteredColumn* live = by_name_
-                                       ? live_column_named(*mapped.source_name)
+                                       ? live_column_named(registration_, *mapped.source_name)
                                        : registration_.live_column(mapped.column_id.value_or(0));
     if (live != nullptr) mapped.column_id = live->id;
     if (live != nullptr && by_name_ && mapped.first_colno) mapped.first_colno = live->number;

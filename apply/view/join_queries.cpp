@@ -1,5 +1,6 @@
 #include "apply/view/join_queries.hpp"
 
+#include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/view/view_basis.hpp"
 
@@ -43,9 +44,7 @@ class JoinQuery {
 
   std::string changed_keys(const Registration& table, bool old) const {
     const std::string columns = join(table.key(), ", ", [&](const std::string& name) {
-      const RegisteredColumn& column = *find_by(
-          table.columns, [&name](auto& each) { return each.name == name && !each.retired(); },
-          true);
+      const RegisteredColumn& column = *live_column_named(table, name);
       return engine_.typed(quote((old ? column.before_column : column.cd_column).value()),
                            column.type);
     });

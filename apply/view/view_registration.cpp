@@ -1,6 +1,7 @@
 #include "apply/view/view_registration.hpp"
 
 #include <set>
+#include "apply/member/mapping.hpp"
 #include "apply/view/view_basis.hpp"
 #include "apply/view/view_query.hpp"
 
@@ -21,13 +22,6 @@ struct Place {
 
   auto operator<=>(const Place&) const = default;
 };
-
-const RegisteredColumn* live_column(const Registration& table, const std::string& name) {
-  return find_by(
-      table.columns,
-      [&name](const RegisteredColumn& column) { return column.name == name && !column.retired(); },
-      true);
-}
 
 class ViewDescriber {
  public:
@@ -65,7 +59,7 @@ class ViewDescriber {
     for (size_t table = 0; table < basis_.tables.size(); ++table) {
       const auto& [registration, alias] = basis_.tables[table];
       if ((name.table.empty() || name.table == alias) &&
-          live_column(registration, name.name) != nullptr)
+          live_column_named(registration, name.name) != nullptr)
         return Place{table, name.name};
     }
     return std::nullopt;
@@ -81,7 +75,7 @@ class ViewDescriber {
     }
     const Registration& table = basis_.only_table();
     const RegisteredColumn* original =
-        shown_.at(index) ? live_column(table, shown_[index]->column) : nullptr;
+        shown_.at(index) ? live_column_named(table, shown_[index]->column) : nullptr;
     const auto is_older_version = [original](const RegisteredColumn& other) {
       return other.id == original->id && other.retired();
     };
@@ -96,8 +90,10 @@ class ViewDescriber {
 
   // So that one can be looked up by the other without a cast.
   bool are_alike(const Place& one, const Place& other) const {
-    const ColumnType& a = live_column(basis_.tables[one.table].registration, one.column)->type;
-    const ColumnType& b = live_column(basis_.tables[other.table].registration, other.column)->type;
+    const ColumnType& a =
+        live_column_named(basis_.tables[one.table].registration, one.column)->type;
+    const ColumnType& b =
+        live_column_named(basis_.tables[other.table].registration, other.column)->type;
     return a.base == b.base ||
            (a.kind == b.kind && (a.kind == TypeKind::Integer ||
                                  (a.kind == TypeKind::Text && a.blank_padded == b.blank_padded)));
