@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/control/registration.hpp"
+#include "common/capture/register_engine.hpp"
 #include "common/error.hpp"
 #include "common/stop.hpp"
 
@@ -46,6 +46,7 @@ struct LogTable {
   int64_t id = 0;
   TableName name;
   std::vector<LogColumn> columns;
+  bool in_any_order = false;  // otherwise columns keep their order, and new ones come last
 
   bool operator==(const LogTable&) const = default;
 };
@@ -76,6 +77,29 @@ class LogListener {
   virtual void on_commit(LogPosition end) = 0;
 };
 
+// Throws Failure if the table can no longer be captured.
+using Inspector = std::function<Inspection(const Registration&)>;
+
+// Hears what a log that shows statements has to say of registered tables.
+class CatalogListener {
+ public:
+  virtual ~CatalogListener() = default;
+  // As of this point of the log, but perhaps without those that are not captured yet.
+  virtual const Registrations& registrations() = 0;
+  // Changes whenever their names or columns may have.
+  virtual int register_version() const = 0;
+  // Makes registrations() complete, until the next commit.
+  virtual void hold_register() = 0;
+  virtual bool captures(int64_t table_id) = 0;
+
+  // No row of these tables may have been passed on since the last confirmation.
+  virtual void on_altered(const std::vector<int>& registration_ids, const Inspector& inspect) = 0;
+  // The table's rows have changed in a way that the log does not show.
+  virtual void on_unlogged(int registration_id, const std::string& reason) = 0;
+  // The same, where a history can no longer be trusted either.
+  virtual void on_missed(int registration_id, const std::string& reason) = 0;
+};
+
 class LogReader {
  public:
   virtual ~LogReader() = default;
@@ -84,6 +108,10 @@ class LogReader {
   virtual bool read(LogListener& listener, Duration wait) = 0;
   // Every transaction that committed before this position has been passed on whole.
   virtual LogPosition position() const = 0;
+  // What RESTART must hold to go on from there.
+  virtual std::string bookmark() const = 0;
+  // Whether it has yet to pass on something that it has found, wherever position() is.
+  virtual bool has_work_in_hand() const { return false; }
   // Whether reading can go on only after confirm().
   virtual bool awaits_confirmation() const = 0;
   // Lets the engine discard its log up to a position that RESTART durably holds.

@@ -1,6 +1,6 @@
 #include "capture/admin/commands.hpp"
-#include "capture/pruner.hpp"
 #include "capture/run/runner.hpp"
+#include "common/capture/pruner.hpp"
 #include "common/cli/program.hpp"
 #include "common/control/layout.hpp"
 
@@ -119,7 +119,7 @@ Program program() {
              {"rule", "PATTERN", "end the rule of an earlier register --match", true}},
             unregister_command},
            {"uninstall",
-            "Remove the slot, the publication and all of Capture's tables",
+            "Remove all of Capture's tables, and its slot, publication or triggers",
             "--source URL",
             example,
             false,

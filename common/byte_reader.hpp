@@ -8,7 +8,7 @@
 
 namespace synchpoint {
 
-// Reads a big-endian wire message from its front. Reading past its end throws.
+// Reads a wire message from its front. Reading past its end throws.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view message) : rest_(message) {}
@@ -24,9 +24,20 @@ class ByteReader {
 
   template <std::integral Integer>
   Integer integer() {
+    return static_cast<Integer>(big_endian(sizeof(Integer)));
+  }
+
+  // Both of up to eight bytes.
+  uint64_t big_endian(size_t count) {
     uint64_t value = 0;
-    for (const char next : bytes(sizeof(Integer))) value = value << 8 | static_cast<uint8_t>(next);
-    return static_cast<Integer>(value);
+    for (const char next : bytes(count)) value = value << 8 | static_cast<uint8_t>(next);
+    return value;
+  }
+  uint64_t little_endian(size_t count) {
+    const std::string_view taken = bytes(count);
+    uint64_t value = 0;
+    while (count > 0) value = value << 8 | static_cast<uint8_t>(taken[--count]);
+    return value;
   }
 
   // Text that a zero byte ends.

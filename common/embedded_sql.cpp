@@ -35,11 +35,14 @@ const std::string& embedded_sql(std::string_view path) {
 
 Strings split_script(std::string_view script) {
   Strings statements;
-  for (size_t end = script.find(";\n"); end != std::string_view::npos; end = script.find(";\n")) {
+  while (true) {
+    const size_t end = script.starts_with("CREATE TRIGGER")
+                           ? script.find(";\n", script.find("\nEND;"))
+                           : script.find(";\n");
+    if (end == std::string_view::npos) return statements;
     statements.emplace_back(script.substr(0, end));
     script.remove_prefix(end + 2);
   }
-  return statements;
 }
 
 }  // namespace synchpoint

@@ -10,7 +10,8 @@ namespace synchpoint {
 // The text of a file under sql/, such as "postgresql/columns.sql", without its comments.
 const std::string& embedded_sql(std::string_view path);
 
-// The statements of an embedded script, each of which ends a line with its semicolon.
+// The statements of an embedded script, each of which ends a line with its semicolon. A trigger
+// ends with the line "END;".
 Strings split_script(std::string_view script);
 
 }  // namespace synchpoint

@@ -32,6 +32,17 @@ bool matches_pattern(const TableName& name, std::string_view pattern) {
          (parts.size() == 1 || part_matches(parts.front(), name.schema));
 }
 
+TableSelection without_database(TableSelection selection, const std::string& database) {
+  for (Strings* patterns : {&selection.match, &selection.exclude}) {
+    for (std::string& pattern : *patterns) {
+      const std::vector<TypedName> parts = parse_table(pattern);
+      if (parts.size() == 2 && parts.front().text == database)
+        pattern = parts.back().quoted ? enquote(parts.back().text, '"') : parts.back().text;
+    }
+  }
+  return selection;
+}
+
 std::optional<TableName> TableFinder::find_exact(const std::optional<std::string>& schema,
                                                  const std::string& table) const {
   std::vector<TableName> found;
@@ -53,11 +64,20 @@ std::optional<TableName> TableFinder::find(std::string_view typed) const {
   if (parts.size() == 2) {
     const Strings schemas = map_to(tables_, &TableName::schema);
     const std::string* known = resolve_name(parts.front(), schemas);
-    if (known == nullptr) return std::nullopt;
-    schema = *known;
+    // Where tables have no schema, the search path holds the database's own name.
+    if (known == nullptr && resolve_name(parts.front(), search_path_) == nullptr)
+      return std::nullopt;
+    schema = known == nullptr ? "" : *known;
   }
   auto found = find_exact(schema, parts.back().folded());
-  return found ? found : find_exact(schema, parts.back().text);
+  if (!found) found = find_exact(schema, parts.back().text);
+  if (found || !schema.value_or("").empty()) return found;
+  // The engines without schemas keep a name's letter case, and may ignore it.
+  for (const TableName& name : tables_) {
+    if (!name.schema.empty() || to_lower(name.table) != to_lower(parts.back().text)) continue;
+    if (std::exchange(found, name)) return std::nullopt;
+  }
+  return found;
 }
 
 TableName TableFinder::require(std::string_view typed, std::string_view what,

@@ -18,6 +18,10 @@ struct TableSelection {
   bool empty() const { return tables.empty() && !all && match.empty(); }
 };
 
+// The same without the database's own name before its patterns, for an engine whose tables have no
+// schema.
+TableSelection without_database(TableSelection selection, const std::string& database);
+
 // Looks up typed names and patterns among a list of tables.
 class TableFinder {
  public:

@@ -8,14 +8,15 @@ namespace {
 
 // Takes a quoted identifier off the front of `rest`.
 std::string take_quoted(std::string_view& rest, std::string_view whole) {
+  const char mark = rest.front();
   std::string text;
   while (true) {
-    const size_t close = rest.find('"', 1);
+    const size_t close = rest.find(mark, 1);
     if (close == std::string_view::npos) throw UsageError("a quote is not closed in {}", whole);
     text += rest.substr(1, close - 1);
     rest.remove_prefix(close + 1);
-    if (!rest.starts_with('"')) return text;
-    text += '"';
+    if (!rest.starts_with(mark)) return text;
+    text += mark;
   }
 }
 
@@ -38,7 +39,7 @@ std::vector<TypedName> parse_names(std::string_view text, char separator) {
   while (true) {
     rest = trim(rest);
     TypedName& name = names.emplace_back();
-    name.quoted = rest.starts_with('"');
+    name.quoted = rest.starts_with('"') || rest.starts_with('`');
     if (name.quoted) {
       name.text = take_quoted(rest, text);
     } else {

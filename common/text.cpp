@@ -91,7 +91,20 @@ std::optional<int64_t> parse_integer(std::string_view text) {
 std::string show_value(std::optional<std::string_view> value) {
   constexpr size_t kShownBytes = 80;
   if (!value) return "NULL";
-  return std::string(clip(*value, kShownBytes)) + (value->size() > kShownBytes ? "..." : "");
+  return replace_all(clip(*value, kShownBytes), std::string_view("\0", 1), "\\0") +
+         (value->size() > kShownBytes ? "..." : "");
+}
+
+void append_hex(std::string_view bytes, std::string& out) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  for (const uint8_t byte : bytes) out.append({kDigits[byte >> 4], kDigits[byte & 15]});
+}
+
+void append_unhexed(std::string_view digits, std::string& out) {
+  const auto nibble = [](char c) { return c <= '9' ? c - '0' : (c | 0x20) - 'a' + 10; };
+  out.reserve(out.size() + digits.size() / 2);
+  for (size_t at = 0; at + 1 < digits.size(); at += 2)
+    out += static_cast<char>(nibble(digits[at]) << 4 | nibble(digits[at + 1]));
 }
 
 uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }

@@ -25,6 +25,9 @@ size_t character_count(std::string_view utf8);
 std::string_view clip(std::string_view utf8, size_t bytes);
 
 std::optional<int64_t> parse_integer(std::string_view text);
+// Two lower-case digits for each byte; and the bytes of such digits, in either case.
+void append_hex(std::string_view bytes, std::string& out);
+void append_unhexed(std::string_view digits, std::string& out);
 uint64_t hash_bytes(std::string_view bytes);
 std::string random_token();
 

@@ -28,6 +28,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   auto_repair       CHAR(1) NOT NULL DEFAULT 'N' CHECK (auto_repair IN ('Y', 'N')),
   next_validation   {timestamp},
   allow_expiry      CHAR(1) NOT NULL DEFAULT 'N' CHECK (allow_expiry IN ('Y', 'N')),
+  coerce_values     CHAR(1) NOT NULL DEFAULT 'N' CHECK (coerce_values IN ('Y', 'N')),
   arch_level        INTEGER NOT NULL,
   CONSTRAINT ibmsnap_refresh_type_needs_sleep_minutes CHECK (refresh_type <> 'B' OR sleep_minutes > 0),
   CONSTRAINT ibmsnap_refresh_type_needs_event_name CHECK (refresh_type = 'R' OR event_name IS NOT NULL),

@@ -64,7 +64,8 @@ ExitCode run_subscribe(const Arguments& arguments) {
                                  .target_prefix = arguments.optional("target-prefix").value_or(""),
                                  .lowercase_names = arguments.has("lowercase-names"),
                                  .kind = kind,
-                                 .allow_expiry = arguments.has("allow-expiry")};
+                                 .allow_expiry = arguments.has("allow-expiry"),
+                                 .coerce_values = arguments.has("coerce-values")};
   const std::vector<TableName> targets = subscribe(request);
   if (request.await_load) await_capture_of(request, targets);
   return ExitCode::Done;
@@ -119,6 +120,7 @@ Command subscribe_command() {
            {"allow-expiry", "", "let retention_limit prune changes that the set's histories lack"},
            {"key", "A,B", "find the target's rows by these columns"},
            {"group-by", "A,B", "the columns by which an aggregate groups"},
+           {"coerce-values", "", "map the zero dates and zero bytes that PostgreSQL cannot hold"},
            shared_flag("replace"),
            {"already-loaded", "", "keep those rows, and apply only changes"},
            {"await-load", "", "keep the changes while you dump and load the tables"},

@@ -14,20 +14,24 @@ RowImager::RowImager(const TargetEngine& engine, const BoundMember& member) {
     const MappedColumn& mapped = member.mapping[index];
     if (!is_compared(mapped)) continue;
     const WrittenColumn& written = member.columns[index];
-    const bool respelt = member.reads_ccd && mapped.type.kind == TypeKind::Float &&
+    const bool respelt = (member.reads_ccd || mapped.type.origin != Engine::Postgresql) &&
+                         mapped.type.kind == TypeKind::Float &&
                          written.column.type.declaration == mapped.type.declaration;
-    columns_.push_back({index, !respelt                ? engine.spelling(mapped.type, written)
-                               : mapped.type.size == 4 ? Spelling::Single
-                                                       : Spelling::Double});
+    columns_.push_back({index,
+                        !respelt                ? engine.spelling(mapped.type, written)
+                        : mapped.type.size == 4 ? Spelling::Single
+                                                : Spelling::Double,
+                        written.rule});
   }
   identity_width_ = member.key_width > 0 ? member.key_width : columns_.size();
 }
 
 // Each value is followed by its length, so that no two rows run together alike.
 void RowImager::append(Row row, std::span<const Compared> columns, std::string& out) {
-  for (const auto& [index, spelling] : columns) {
+  std::string buffer;
+  for (const auto& [index, spelling, rule] : columns) {
     const size_t start = out.size();
-    const Field value = row[index];
+    const Field value = rule.settled(row[index], buffer);
     if (value) append_respelt(spelling, *value, out);
     const uint32_t length = value ? static_cast<uint32_t>(out.size() - start) : UINT32_MAX;
     out.append(reinterpret_cast<const char*>(&length), sizeof length);

@@ -27,6 +27,7 @@ class RowImager {
   struct Compared {
     size_t index;
     Spelling spelling;
+    ValueRule rule;
   };
 
   static void append(Row row, std::span<const Compared> columns, std::string& out);

@@ -122,7 +122,8 @@ struct Member {
   // For one that keeps changes: it has all up to here, and knows of all gaps up to there.
   std::optional<Position> recorded_synchpoint;
   std::optional<Position> accepted_synchpoint;
-  Standing stored;  // as its row was last read or written
+  bool coerces_values = false;  // as its set does
+  Standing stored;              // as its row was last read or written
 
   MemberId id() const { return {target, number}; }
   bool is_join() const { return view_tables.size() > 1; }

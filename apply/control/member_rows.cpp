@@ -102,7 +102,8 @@ constexpr std::string_view kMemberColumns =
     "load_synchpoint, load_snapshot, stage_kind, refresh_only, refresh_order, refresh_mode, "
     "use_subset, source_where, target_where, refresh_result, refresh_refused, log_table, "
     "predicates, uow_cd_predicates, target_predicates, key_origin, before_images, view_tables, "
-    "ccd_registration, reload_level, recorded_synchpoint, accepted_synchpoint";
+    "ccd_registration, reload_level, recorded_synchpoint, accepted_synchpoint, "
+    "(SELECT coerce_values FROM {subs_set} s WHERE s.set_name = {subs_membr}.set_name)";
 
 Member read_member(Row row) {
   Fields fields(row);
@@ -140,7 +141,8 @@ Member read_member(Row row) {
       .ccd_registration = fields.optional(&Fields::small_integer),
       .reload_level = fields.small_integer(),
       .recorded_synchpoint = fields.optional(&Fields::position),
-      .accepted_synchpoint = fields.optional(&Fields::position)};
+      .accepted_synchpoint = fields.optional(&Fields::position),
+      .coerces_values = fields.flag()};
   member.stored = member.standing();
   return member;
 }

@@ -43,7 +43,8 @@ std::optional<Position> SourceControl::first_held_where(const Reader& reader,
       Fields(tables_.select("pruncntl", "min(synchpoint)", set_key(reader))[0]).position();
   const Position applied = prune_point(reader).value_or(PrunePoint()).synchpoint.value_or(started);
   return tables_.query_position(
-      "SELECT min(ibmsnap_commitseq) FROM {uow} WHERE ibmsnap_commitseq > ? AND " + condition,
+      "SELECT min(ibmsnap_commitseq) FROM {uow} AS uow WHERE ibmsnap_commitseq > ? AND " +
+          condition,
       {std::max(started, applied)});
 }
 

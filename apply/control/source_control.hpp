@@ -59,6 +59,11 @@ class SourceControl {
   explicit SourceControl(Connection& source) : tables_(source) {}
   virtual ~SourceControl() = default;
 
+  // Where no Capture need run, these do its work: they make all that is committed readable, and
+  // prune. Not within a transaction.
+  virtual void gather_changes() const {}
+  virtual void prune_changes() const {}
+
   virtual SourceProgress progress() const = 0;
   // Without their columns.
   virtual Registrations registrations() const = 0;
@@ -109,7 +114,5 @@ class SourceControl {
  private:
   ControlTables tables_;
 };
-
-std::unique_ptr<SourceControl> capture_control(Connection& source);
 
 }  // namespace synchpoint::apply

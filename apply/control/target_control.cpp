@@ -160,6 +160,10 @@ void TargetControl::allow_expiry(const std::string& set_name) const {
   tables_.update("subs_set", {{"allow_expiry", true}}, {{"set_name", set_name}});
 }
 
+void TargetControl::coerce_values(const std::string& set_name) const {
+  tables_.update("subs_set", {{"coerce_values", true}}, {{"set_name", set_name}});
+}
+
 void TargetControl::save_validation_schedule(const SubscriptionSet& set) const {
   tables_.update("subs_set",
                  {{"validate_minutes", set.validate_minutes},

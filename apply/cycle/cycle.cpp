@@ -185,11 +185,12 @@ CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& optio
                    bool announced = false) {
   release_parked_members(hand, cache.released());
   Source& source = hand.source;
+  source.control->gather_changes();
   const std::optional<Position> final_position = cache.final_position(hand);
   const std::optional<std::vector<TableName>> joins = joins_of(hand);
   auto snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
   const auto snapshot_id =
-      joins ? std::optional(source.engine->take_snapshot(*joins)) : std::nullopt;
+      joins ? std::optional(source.engine->take_snapshot(*joins, true)) : std::nullopt;
   Survey survey = survey_source(source, hand.set);
   survey.snapshot = snapshot_id;
   require_lineage(hand, survey);

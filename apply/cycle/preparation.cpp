@@ -118,11 +118,34 @@ class Preparation {
     return "it needs a refresh, because " + reason->text;
   }
 
-  void flag_members() {
-    std::vector<std::pair<Member*, std::string>> flagged;
+  using Flagged = std::vector<std::pair<Member*, std::string>>;
+
+  // A member that needs one repair after another would never be shown, and would hold up its set. A
+  // refresh of the whole set is shown at once.
+  void flag_siblings(Flagged& flagged) {
+    if (any_of(hand_.members, [this](const Member& member) {
+          return !member.is_set_aside() &&
+                 (member.keeps_changes() || survey_.registration_of(member)->disable_refresh);
+        }))
+      return;
     for (Member& member : hand_.members) {
-      if (auto news = flag(member)) flagged.emplace_back(&member, *news);
+      if (member.is_set_aside() || member.state != MemberState::Loaded) continue;
+      member.flag_for_reload(RefreshMode::Differential);
+      flagged.emplace_back(
+          &member, "it is refreshed along with a member that needs one repair after another");
     }
+  }
+
+  void flag_members() {
+    Flagged flagged;
+    bool overtaken = false;
+    for (Member& member : hand_.members) {
+      const bool was_staged = member.state == MemberState::Staged;
+      if (auto news = flag(member)) flagged.emplace_back(&member, *news);
+      overtaken = overtaken || (was_staged && member.wants_reload() &&
+                                member.refresh_mode == RefreshMode::Differential);
+    }
+    if (overtaken) flag_siblings(flagged);
     const std::optional<Position> recorded =
         hand_.set.synchpoint ? std::nullopt : furthest_record();
     if (flagged.empty() && !recorded && hand_.set.source_epoch == survey_.progress.epoch) return;

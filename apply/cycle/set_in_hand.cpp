@@ -55,7 +55,7 @@ void SetInHand::end_work() const { run_statements(*this, Moment::SourceAfter); }
 void SetInHand::publish_prune_point() const {
   const Reader reader = target.reader(set);
   if (any_of(members, &Member::keeps_changes)) source.control->keep_for_histories(reader, members);
-  if (source.control->save_prune_point(reader, set)) return;
+  if (source.control->save_prune_point(reader, set)) return source.control->prune_changes();
   // Someone has deleted the set's rows. If CD rows went meanwhile, the next cycle sees the gap.
   Transaction transaction(*source.connection);
   source.control->enrol_and_start(reader, members);

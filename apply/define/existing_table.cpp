@@ -3,10 +3,10 @@
 #include "apply/member/bound_member.hpp"
 #include "apply/member/facts.hpp"
 #include "apply/member/member_error.hpp"
-#include "apply/member/sql_words.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/shared_table.hpp"
 #include "apply/write/foreign_keys.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -22,17 +22,13 @@ void accept_hand_load(Source& source, const SubscribeRequest& request, Member& m
   }
   if (!request.as_of)
     throw UsageError("{} waits for a dump, so add --as-of with the snapshot that was dumped", name);
-  try {
-    if (!source.engine->follows(*request.as_of, *member.load_snapshot)) {
-      throw UsageError(
-          "the snapshot {} was not taken after 'subscribe --await-load' succeeded for {}, so "
-          "changes may be missing. Dump it again.",
-          *request.as_of, name);
-    }
-  } catch (const DatabaseError& error) {
-    if (error.transient()) throw;
-    throw UsageError("--as-of takes what SELECT pg_current_snapshot() gives: {}", error.what());
+  if (!source.engine->follows(*request.as_of, *member.load_snapshot)) {
+    throw UsageError(
+        "the snapshot {} was not taken after 'subscribe --await-load' succeeded for {}, so "
+        "changes may be missing. Dump it again.",
+        *request.as_of, name);
   }
+
   member.state = MemberState::HandLoaded;
   member.load_snapshot = request.as_of;
   member.owns_rows = true;
@@ -141,7 +137,7 @@ void check_target_table(Target& target, MemberPlan& plan) {
     if (!rule.narrows()) continue;
     plan.warnings.push_back(fmt::format(
         "{}.{} is {}, narrower than the source's {}. A value that does not fit will stop the set.",
-        name, spell(column.name), column.type.declaration, bound.mapping[index].type.declaration));
+        name, spell(column.name), column.type.declaration, bound.mapping[index].type.shown()));
   }
   const std::string remedy = target.engine->how_to_suspend_constraints();
   if (plan.create_table) return;

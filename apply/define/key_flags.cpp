@@ -3,7 +3,7 @@
 #include "apply/member/bound_member.hpp"
 #include "apply/member/facts.hpp"
 #include "apply/member/mapping.hpp"
-#include "apply/member/sql_words.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {

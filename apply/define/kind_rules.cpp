@@ -6,7 +6,7 @@
 #include "apply/member/bound_member.hpp"
 #include "apply/member/facts.hpp"
 #include "apply/member/old_values.hpp"
-#include "apply/member/sql_words.hpp"
+#include "common/sql_words.hpp"
 #include "apply/view/view_basis.hpp"
 #include "common/control/layout.hpp"
 

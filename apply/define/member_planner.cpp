@@ -183,6 +183,12 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
   }
   Holders holders(*target.engine, others);
   const bool local = is_same_database(source, target);
+  if (local && target.engine->has_one_writer() && !source.is_feed() &&
+      !request.tables.refresh_only) {
+    throw UsageError(
+        "a SQLite file has one writer at a time, so it cannot be a target of its own changes. Give "
+        "the set another file.");
+  }
   std::vector<MemberPlan> plans;
   for (const Registration& registration : registrations) {
     const Preset* preset =

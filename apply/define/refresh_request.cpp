@@ -2,7 +2,7 @@
 
 #include "apply/cycle/survey.hpp"
 #include "apply/define/new_source.hpp"
-#include "apply/member/sql_words.hpp"
+#include "common/sql_words.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/mend.hpp"

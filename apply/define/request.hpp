@@ -55,6 +55,7 @@ struct SubscribeRequest {
   bool lowercase_names = false;
   KindRequest kind;
   bool allow_expiry = false;
+  bool coerce_values = false;
 };
 
 }  // namespace synchpoint::apply

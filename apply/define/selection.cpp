@@ -16,7 +16,7 @@ class Offer {
     try {
       ccds_ = registered_ccds(connection);
       if (ccds_.empty() || capture_is_installed(connection)) {
-        require_capture();
+        require_source_tables(connection);
         tables_ = read_register(connection);
       }
     } catch (const DatabaseError& error) {
@@ -72,14 +72,6 @@ class Offer {
   }
 
  private:
-  void require_capture() const {
-    Connection& connection = *source_.connection;
-    if (connection.dialect().engine() == Engine::Postgresql)
-      return require_source_tables(connection);
-    throw UsageError("{} has no complete CCD, and for Capture a source must be PostgreSQL",
-                     connection.address().label());
-  }
-
   Source& source_;
   Registrations tables_;
   Registrations ccds_;

@@ -41,7 +41,8 @@ void warn_if_password_is_needed(const Address& source) {
     connect(Address(source.label()));
   } catch (const Error&) {
     log::warning(
-        "the set remembers {} without its password. Put that in ~/.pgpass, or give each run "
+        "the set remembers {} without its password. Put that in ~/.pgpass or ~/.my.cnf, or give "
+        "each run "
         "--source, SYNCHPOINT_SOURCE or --config.",
         source.label());
   }

@@ -153,6 +153,7 @@ class Subscriber {
           set_.name, {by_interval ? request_.sleep_minutes : std::nullopt, request_.event_name});
     }
     if (request_.allow_expiry) control.allow_expiry(set_.name);
+    if (request_.coerce_values) control.coerce_values(set_.name);
     store_rules(target_, request_);
     for (MemberPlan& plan : plans_) write_member(plan);
   }

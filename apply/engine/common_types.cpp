@@ -6,18 +6,13 @@
 namespace synchpoint::apply {
 namespace {
 
-constexpr int64_t kMicroseconds = 6;
-
 bool is_exact_number(const ColumnType& type) {
   return type.kind == TypeKind::Integer || type.kind == TypeKind::Decimal;
 }
 
-bool has_fraction(TypeKind kind) {
-  return kind == TypeKind::Time || kind == TypeKind::DateTime || kind == TypeKind::Instant;
-}
-
 ColumnType without_limits(ColumnType type) {
   type.declaration = type.base;
+  type.native.clear();
   if (type.kind != TypeKind::Integer && type.kind != TypeKind::Float) type.size.reset();
   type.scale = has_fraction(type.kind) ? std::optional(kMicroseconds) : std::nullopt;
   return type;
@@ -25,35 +20,10 @@ ColumnType without_limits(ColumnType type) {
 
 }  // namespace
 
-ColumnType common_type(TypeKind kind) {
-  const auto named = [kind](const char* declaration, const char* base) {
-    return ColumnType{.kind = kind,
-                      .size = kind == TypeKind::Integer || kind == TypeKind::Float
-                                  ? std::optional<int64_t>(8)
-                                  : std::nullopt,
-                      .scale = has_fraction(kind) ? std::optional(kMicroseconds) : std::nullopt,
-                      .declaration = declaration,
-                      .base = std::string("pg_catalog.") + base};
-  };
-  switch (kind) {
-    case TypeKind::Boolean: return named("boolean", "bool");
-    case TypeKind::Integer: return named("bigint", "int8");
-    case TypeKind::Decimal: return named("numeric", "\"numeric\"");
-    case TypeKind::Float: return named("double precision", "float8");
-    case TypeKind::Text: return named("text", "text");
-    case TypeKind::Binary: return named("bytea", "bytea");
-    case TypeKind::Date: return named("date", "date");
-    case TypeKind::Time: return named("time without time zone", "\"time\"");
-    case TypeKind::DateTime: return named("timestamp without time zone", "\"timestamp\"");
-    case TypeKind::Instant: return named("timestamp with time zone", "timestamptz");
-    case TypeKind::Uuid: return named("uuid", "uuid");
-    case TypeKind::Other: break;
-  }
-  return common_type(TypeKind::Text);
-}
-
 ColumnType without_domain(ColumnType type) {
   if (contains(type.declaration, '.')) type.declaration = type.base;
+  // A list of labels is such a check too. Only bits are read in a way of their own.
+  if (type.origin == Engine::Mariadb && !type.native.starts_with("bit(")) type.native.clear();
   return type;
 }
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include "common/db/table_shape.hpp"
+#include "common/db/common_types.hpp"
 
 namespace synchpoint::apply {
 
-// Types in the terms that mappings have them in, which are PostgreSQL's.
+// How the types of mappings compare.
 
-// The widest of its kind.
-ColumnType common_type(TypeKind kind);
 // The type beneath a domain, which has none of its checks.
 ColumnType without_domain(ColumnType type);
 // Whether a column that changes from `narrow` to `wide` keeps every value that it has.

@@ -1,6 +1,7 @@
 #include "apply/engine/endpoints.hpp"
 
 #include "apply/ccd/feed_control.hpp"
+#include "apply/control/capture_control.hpp"
 #include "apply/mariadb/source.hpp"
 #include "apply/mariadb/target.hpp"
 #include "apply/mariadb/types.hpp"
@@ -8,6 +9,7 @@
 #include "apply/postgresql/target.hpp"
 #include "apply/sqlite/source.hpp"
 #include "apply/sqlite/target.hpp"
+#include "apply/sqlite/trigger_control.hpp"
 #include "common/control/layout.hpp"
 #include "common/log.hpp"
 
@@ -32,6 +34,11 @@ std::unique_ptr<SourceEngine> source_engine(Connection& source) {
   return sqlite_source(source);
 }
 
+std::unique_ptr<SourceControl> capture_control(Connection& source) {
+  if (source.dialect().engine() == Engine::Sqlite) return trigger_control(source);
+  return std::make_unique<CaptureControl>(source);
+}
+
 }  // namespace
 
 SourceUse source_use(const SubscriptionSet& set) {
@@ -39,8 +46,7 @@ SourceUse source_use(const SubscriptionSet& set) {
 }
 
 Source::Source(const Address& address, const SourceUse& wanted)
-    : connection(wanted == SourceUse() ? connect_source(address) : connect_to_read(address)),
-      engine(source_engine(*connection)) {
+    : connection(connect_source(address)), engine(source_engine(*connection)) {
   put_to(wanted);
 }
 

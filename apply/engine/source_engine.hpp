@@ -34,6 +34,8 @@ class SourceEngine {
   // The table that such a query means by a name; empty unless it gives just that table's own rows.
   virtual std::optional<TableName> resolve_table(const std::string& spelt, bool only) = 0;
   virtual std::optional<TableShape> describe(const TableName& table) = 0;
+  // If not, only its name tells which registered column a described one is.
+  virtual bool numbers_columns() const = 0;
   virtual std::vector<ForeignKey> foreign_keys() = 0;
   // The planner's guess.
   virtual int64_t estimate_rows(const Select& select) = 0;
@@ -53,6 +55,8 @@ class SourceEngine {
   // The expression as a value of that type; and one of that type as text in the common form.
   virtual std::string typed(const std::string& expression, const ColumnType& type) const = 0;
   virtual std::string as_text(const std::string& expression, const ColumnType& type) const = 0;
+  // The one of these, each of some version of a column, that is not NULL.
+  virtual std::string either(const Strings& values, const ColumnType& type) const = 0;
   // A condition that two values which are not NULL are spelt differently.
   virtual std::string differ(const std::string& one, const std::string& other) const = 0;
 
@@ -64,8 +68,8 @@ class SourceEngine {
   // Those of the tables that take_snapshot() can and must protect. Ask before the transaction.
   virtual std::vector<TableName> lockable(const std::vector<TableName>& tables) = 0;
   // The first thing in a refresh's transaction. Keeps the tables from being rewritten under its
-  // snapshot, and returns that.
-  virtual std::string take_snapshot(const std::vector<TableName>& tables) = 0;
+  // snapshot, and returns that; but it may return nothing unless the snapshot `meets_capture`.
+  virtual std::string take_snapshot(const std::vector<TableName>& tables, bool meets_capture) = 0;
   // A name by which the first statement of another connection's transaction can take it over.
   // Empty if the engine has no such means.
   virtual std::string share_snapshot() = 0;
@@ -76,12 +80,12 @@ class SourceEngine {
   virtual Strings divide(const TableName& table) = 0;
   // The same for as long as a row that is not changed keeps meeting the same condition.
   virtual std::string storage_signature(const TableName& table) = 0;
-  // Whether `snapshot` was taken no sooner than `earlier`. Throws DatabaseError if it is none.
+  // Whether `snapshot` was taken no sooner than `earlier`. Throws UsageError if it is none.
   virtual bool follows(const std::string& snapshot, const std::string& earlier) = 0;
   // True only if it is sure that Capture has stored every committed change to these tables. It
   // stands in for a tracer while Capture is not running. Not within a transaction.
   virtual bool is_captured_to_the_end(const std::vector<TableName>& tables) = 0;
-  // A condition on a UOW row: the snapshot did not see its transaction.
+  // A condition on a UOW row, called uow: the snapshot did not see its transaction.
   virtual std::string unseen_by(const std::string& snapshot) const = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include "common/db/common_types.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -70,6 +71,9 @@ Spelling spelling_by_kind(const ColumnType& source, const ColumnType& target,
     case TypeKind::Time:
     case TypeKind::DateTime:
     case TypeKind::Instant: return Spelling::Moment;
+    case TypeKind::Text:
+      return target.kind == TypeKind::Date || has_fraction(target.kind) ? Spelling::Moment
+                                                                        : Spelling::Exact;
     default: return Spelling::Exact;
   }
 }

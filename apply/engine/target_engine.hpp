@@ -6,6 +6,7 @@
 #include "apply/engine/source_engine.hpp"
 #include "apply/engine/spelling.hpp"
 #include "apply/engine/value_rule.hpp"
+#include "common/db/dialect.hpp"
 
 namespace synchpoint::apply {
 
@@ -88,7 +89,7 @@ class TargetEngine {
   }
 
   // DDL.
-  virtual bool ddl_is_transactional() const { return true; }
+  bool ddl_is_transactional() const { return target_.dialect().ddl_is_transactional(); }
   virtual void create_schema(const std::string& /*name*/) {}
   virtual bool has_user_types() const { return false; }
   // Whether a column may round or cut a value to fit its declaration.

@@ -5,6 +5,7 @@
 #include <array>
 #include <charconv>
 #include <limits>
+#include "common/db/tagged_value.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -103,11 +104,11 @@ std::optional<std::string> number_objection(const ValueRule& rule, std::string_v
   return std::nullopt;
 }
 
-void append_decoded(std::string_view hex, std::string& out) {
-  const auto nibble = [](char c) { return c <= '9' ? c - '0' : c - 'a' + 10; };
-  out.reserve(out.size() + hex.size() / 2);
-  for (size_t at = 2; at + 1 < hex.size(); at += 2) {  // after the \x
-    out += static_cast<char>(nibble(hex[at]) << 4 | nibble(hex[at + 1]));
+void append_bits(std::string_view bits, std::string& out) {
+  unsigned byte = 0;
+  for (size_t left = bits.size(); const char bit : bits) {
+    byte = byte << 1 | (bit == '1' ? 1 : 0);
+    if (--left % 8 == 0) out += static_cast<char>(std::exchange(byte, 0));
   }
 }
 
@@ -153,13 +154,14 @@ bool ValueRule::narrows() const {
 }
 
 bool ValueRule::takes_all_as_is() const {
-  return form == Form::AsIs && !narrows() && !not_null && !finite && !common_years &&
+  return form == Form::AsIs && !foreign && !narrows() && !not_null && !finite && !common_years &&
          !no_trailing_blank && !no_number;
 }
 
 std::optional<std::string> ValueRule::objection(Field value) const {
   if (!value) return not_null ? std::optional("it is NOT NULL") : std::nullopt;
   const std::string_view text = *value;
+  if (auto found = foreign ? foreign_objection(*this, text) : std::nullopt) return found;
   if (exceeds(text.size(), max_characters) && exceeds(character_count(text), max_characters)) {
     return fmt::format("it holds {} characters", *max_characters);
   }
@@ -172,10 +174,18 @@ std::optional<std::string> ValueRule::objection(Field value) const {
 }
 
 void ValueRule::convert(Field value, RowBatch& batch) const {
-  if (!value || form == Form::AsIs) return batch.add(value);
+  if (!value || form == Form::AsIs || (binding == Binding::Tagged && TaggedValue::of(*value)))
+    return batch.add(value);
   if (form == Form::Digit) return batch.add(value == "t" ? "1" : "0");
-  if (form == Form::Bytes) {
-    append_decoded(*value, batch.buffer());
+  if (form == Form::Bytes || form == Form::Bits || form == Form::TaggedBytes) {
+    if (form == Form::Bits) append_bits(*value, batch.buffer());
+    if (form == Form::Bytes) append_unhexed(value->substr(2), batch.buffer());  // after the \x
+    if (form == Form::TaggedBytes)
+      batch.buffer()
+          .append(
+              "\xFF"
+              "b")
+          .append(value->substr(2));
     return batch.end_field();
   }
   if (!value->ends_with("+00")) return batch.add(value);
@@ -192,6 +202,9 @@ ValueRule::Range integer_range(int64_t bytes, bool is_unsigned) {
 }
 
 std::optional<ValueRule> rule_by_kind(const ColumnType& source, const ColumnType& target) {
+  // SQLite has no types for dates.
+  const bool is_loose_text = source.origin == Engine::Sqlite && source.kind == TypeKind::Text;
+  if (is_loose_text && target.kind == TypeKind::Date) return ValueRule();
   ValueRule rule;
   switch (target.kind) {
     case TypeKind::Integer:
@@ -210,6 +223,10 @@ std::optional<ValueRule> rule_by_kind(const ColumnType& source, const ColumnType
     case TypeKind::DateTime:
     case TypeKind::Instant:
       if (source.kind == TypeKind::Date) return rule;
+      if (is_loose_text) {
+        rule.max_fraction_digits = tighter(std::nullopt, target.scale);
+        return rule;
+      }
       if (source.kind != TypeKind::DateTime && source.kind != TypeKind::Instant)
         return std::nullopt;
       break;

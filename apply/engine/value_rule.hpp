@@ -8,6 +8,11 @@
 
 namespace synchpoint::apply {
 
+struct ValueRule;
+// Both in foreign_values.cpp.
+Field settle_foreign(const ValueRule& rule, std::string_view text, std::string& buffer);
+std::optional<std::string> foreign_objection(const ValueRule& rule, std::string_view text);
+
 // How the values of one source column get into one target column, and which cannot. Servers round
 // and cut values without a word, so we judge them ourselves. A limit is set only where the source's
 // type can exceed it.
@@ -16,6 +21,8 @@ struct ValueRule {
     AsIs,
     Digit,        // a boolean as 1 or 0
     Bytes,        // a binary string decoded
+    Bits,         // a string of ones and zeros as bytes
+    TaggedBytes,  // a binary string with its tag
     WithoutZone,  // an instant in UTC, without its "+00"
     FullZone,     // an instant with "+00:00"
   };
@@ -27,6 +34,17 @@ struct ValueRule {
   Form form = Form::AsIs;
   Binding binding = Binding::Text;
   std::string comparand = "?";  // how to write a parameter that is compared with the column
+
+  // For sources that are not PostgreSQL, whose values may be none of its types'.
+  struct Foreign {
+    TypeKind source;
+    TypeKind target;
+    bool keeps_tags = false;  // the column holds values of any storage class
+    bool no_zero_byte = false;
+    bool real_dates = false;  // no month 0, and no 30 February
+    bool coerces = false;     // those two, instead of refusing them
+  };
+  std::optional<Foreign> foreign;
 
   bool not_null = false;
   bool finite = false;        // no NaN and no infinity
@@ -44,6 +62,11 @@ struct ValueRule {
   // Whether the target's column is declared smaller than the source's.
   bool narrows() const;
   bool takes_all_as_is() const;
+  // The value that stands for a source's: without its tag, and coerced. It may be kept in `buffer`.
+  // The next two take such a one.
+  Field settled(Field value, std::string& buffer) const {
+    return foreign && value ? settle_foreign(*this, *value, buffer) : value;
+  }
   // Why the column cannot hold the value, if it cannot.
   std::optional<std::string> objection(Field value) const;
   void convert(Field value, RowBatch& batch) const;

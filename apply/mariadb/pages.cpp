@@ -1,6 +1,7 @@
 #include "apply/mariadb/pages.hpp"
 
 #include <algorithm>
+#include "apply/mariadb/types.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
 
@@ -19,6 +20,7 @@ std::string as_string(const WrittenColumn& written) {
   const ColumnType& type = written.column.type;
   const std::string name = quote(written.column.name);
   if (is_string(type)) return name;
+  if (type.base == "bit") return bits_as_text(name, type.declaration);
   return fmt::format(fmt::runtime(type.kind == TypeKind::Float ? "CONCAT({} + 0e0)" : "CONCAT({})"),
                      name);
 }
@@ -26,13 +28,8 @@ std::string as_string(const WrittenColumn& written) {
 // Whether a literal of its text compares as its index sorts.
 bool can_seek(const WrittenColumn& written) {
   const Column& column = written.column;
-  return !column.nullable && column.type.kind != TypeKind::Float && column.type.base != "enum";
-}
-
-void append_hex(std::string_view bytes, std::string& out) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  out += "\\x";
-  for (const uint8_t byte : bytes) out.append({kDigits[byte >> 4], kDigits[byte & 15]});
+  return !column.nullable && column.type.kind != TypeKind::Float &&
+         column.type.kind != TypeKind::Other && column.type.base != "enum";
 }
 
 // Seeks by the key where it can, and otherwise counts off the rows that it has had.
@@ -76,7 +73,7 @@ class Pages final : public RowStream {
   void add(Row row, RowBatch& batch) const {
     for (size_t index = 0; index < columns_.size(); ++index) {
       if (row[index] && columns_[index].column.type.kind == TypeKind::Binary) {
-        append_hex(*row[index], batch.buffer());
+        append_hex(*row[index], batch.buffer().append("\\x"));
         batch.end_field();
       } else {
         batch.add(row[index]);

@@ -1,15 +1,40 @@
 #include "apply/mariadb/source.hpp"
 
-#include "apply/engine/ccd_engine.hpp"
+#include "apply/engine/schemaless_source.hpp"
+#include "apply/mariadb/snapshot.hpp"
+#include "apply/mariadb/types.hpp"
+#include "common/mariadb/catalog.hpp"
+#include "common/mariadb/dialect.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-class MariadbSource final : public CcdEngine {
+class MariadbSource final : public SchemalessSource {
  public:
-  explicit MariadbSource(Connection& connection) : CcdEngine(connection) {
-    connection.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-    connection.execute("SET SESSION max_sort_length = 16384");  // keys are told apart by sorting
+  using SchemalessSource::SchemalessSource;
+
+  Strings search_path() override { return {database_}; }
+
+  std::string how_to_grant_rights() override {
+    return fmt::format(
+        "Apply's user needs SELECT ON `{}`.*, INSERT ON ibmsnap_signal, and INSERT, UPDATE, DELETE "
+        "ON ibmsnap_pruncntl and ibmsnap_prune_set.{}",
+        database_,
+        is_mariadb_ ? ""
+                    : " On MySQL it also needs LOCK TABLES there, and REPLICATION CLIENT ON *.*.");
+  }
+
+  std::vector<ForeignKey> foreign_keys() override {
+    return read_foreign_keys(
+        source().query("SELECT DISTINCT table_name, referenced_table_name FROM "
+                       "information_schema.key_column_usage WHERE table_schema = DATABASE() AND "
+                       "referenced_table_schema = DATABASE()"));
+  }
+
+  int64_t estimate_rows(const Select& select) override {
+    const RowBatch plan = source().query("EXPLAIN SELECT 1 FROM " + select.from);
+    return parse_integer(plan[plan.size() - 1][is_mariadb_ ? 8 : 9].value_or("")).value_or(0);
   }
 
   std::string as_text(const std::string& expression, const ColumnType& type) const override {
@@ -17,7 +42,16 @@ class MariadbSource final : public CcdEngine {
       return fmt::format("TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST({} AS {}(6))))",
                          expression, cast);
     };
+    if (type.origin == Engine::Mariadb && type.native.starts_with("bit("))
+      return bits_as_text(expression, type.native);
     switch (type.kind) {
+      case TypeKind::Integer:
+      case TypeKind::Decimal:  // the sum has no leading zeros
+        return fmt::format(
+            fmt::runtime(type.native.ends_with("zerofill") || type.native.starts_with("year")
+                             ? "CONCAT(({}) + 0)"
+                             : "CONCAT({})"),
+            expression);
       case TypeKind::Boolean:
         return fmt::format("CASE ({}) <> 0 WHEN 1 THEN 't' WHEN 0 THEN 'f' END", expression);
       case TypeKind::Binary: return fmt::format(R"(CONCAT('\x', LOWER(HEX({}))))", expression);
@@ -30,13 +64,79 @@ class MariadbSource final : public CcdEngine {
     }
   }
 
- private:
-  std::string declaration_of(const std::string& query) override {
-    source().execute("CREATE TEMPORARY TABLE synchpoint_expression AS " + query + " LIMIT 0");
-    const RowBatch columns = source().query("SHOW COLUMNS FROM synchpoint_expression");
-    source().execute("DROP TEMPORARY TABLE synchpoint_expression");
-    return std::string(columns[0][1].value_or(""));
+  std::string differ(const std::string& one, const std::string& other) const override {
+    return fmt::format("CAST({} AS BINARY) <> CAST({} AS BINARY)", one, other);
   }
+
+  // Reading a table keeps DDL off it until the transaction ends.
+  std::string take_snapshot(const std::vector<TableName>& tables, bool meets_capture) override {
+    std::string snapshot = meets_capture ? take_binlog_snapshot(source(), tables) : "";
+    for (const TableName& table : tables)
+      source().query("SELECT 1 FROM " + quote(table) + " LIMIT 1");
+    return snapshot;
+  }
+
+  // By ranges of a key that begins with an integer.
+  Strings divide(const TableName& table) override {
+    constexpr int64_t kFewestBytes = int64_t{8} << 20;
+    constexpr int64_t kMostParts = 64;
+    const auto bytes = source().query_value(
+        "SELECT data_length FROM information_schema.tables WHERE table_schema = DATABASE() AND "
+        "table_name = ?",
+        {table.table});
+    const int64_t count =
+        std::min(parse_integer(bytes.value_or("")).value_or(0) / kFewestBytes, kMostParts);
+    const auto first = count > 1 ? leading_integer(table) : std::nullopt;
+    if (!first) return {};
+    const RowBatch ends =
+        source().query(fmt::format("SELECT min({0}), max({0}) FROM {1}", *first, quote(table)));
+    Fields fields(ends[0]);
+    const int64_t least = fields.integer();
+    const int64_t step = fields.integer() / count - least / count;
+    Strings conditions;
+    for (int64_t part = 0, from = least; step > 0 && part < count; ++part) {
+      conditions.push_back(part == 0 ? "TRUE" : fmt::format("{} >= {}", *first, from));
+      if (part + 1 < count) conditions.back() += fmt::format(" AND {} < {}", *first, from += step);
+    }
+    return conditions;
+  }
+
+  // The snapshots of two servers cannot be compared.
+  std::string storage_signature(const TableName& table) override {
+    return leading_integer(table).value_or("") +
+           source().query_value("SELECT @@global.server_id").value_or("");
+  }
+
+  bool follows(const std::string& snapshot, const std::string& earlier) override {
+    return binlog_snapshot_follows(snapshot, earlier);
+  }
+  bool is_captured_to_the_end(const std::vector<TableName>& tables) override {
+    return binlog_is_captured_to_the_end(source(), tables);
+  }
+  std::string unseen_by(const std::string& snapshot) const override {
+    return unseen_by_binlog_snapshot(snapshot);
+  }
+
+ private:
+  Strings relations() override { return source().dialect().tables_beside_control(source()); }
+
+  std::optional<std::string> leading_integer(const TableName& name) {
+    const auto table = describe(name);
+    if (!table || table->unique_keys.empty() || !table->unique_keys.front().primary)
+      return std::nullopt;
+    const Column* first = table->column(table->unique_keys.front().columns.front());
+    return first->type.kind == TypeKind::Integer ? std::optional(quote(first->name)) : std::nullopt;
+  }
+
+  ColumnType type_of(const std::string& query) override {
+    source().execute("CREATE TEMPORARY TABLE synchpoint_expression AS " + query + " LIMIT 0");
+    const RowBatch columns = source().query("SHOW FULL COLUMNS FROM synchpoint_expression");
+    source().execute("DROP TEMPORARY TABLE synchpoint_expression");
+    return mariadb::source_type(columns[0][1].value_or(""), columns[0][2].value_or(""));
+  }
+
+  std::string database_ = source().query_value("SELECT DATABASE()").value_or("");
+  bool is_mariadb_ = mariadb::is_mariadb(source());
 };
 
 }  // namespace

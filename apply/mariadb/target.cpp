@@ -80,8 +80,6 @@ class MariadbTarget final : public TargetEngine {
     return read_in_pages(target(), table, columns, key_width, condition);
   }
 
-  bool ddl_is_transactional() const override { return false; }
-
   void create_schema(const std::string& name) override {
     if (name.empty() ||
         target().query_flag("SELECT 1 FROM information_schema.schemata WHERE schema_name = ?",

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/mariadb/types.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -15,6 +16,42 @@ constexpr int64_t kLongestVarchar = 4000;
 constexpr int64_t kRowBytes = 48000;
 constexpr int64_t kPageBytes = 4000;
 constexpr int64_t kOnPageBelow = 256;
+
+using mariadb::NativeType;
+
+bool is_mariadbs(std::string_view collation) { return collation.ends_with("nopad_bin"); }
+
+// The source's own type, where it is MariaDB or MySQL and that is no string of characters.
+std::optional<std::string> native_declaration(const NewColumn& column, std::string_view collation) {
+  if (column.type.origin != Engine::Mariadb || column.type.native.empty()) return std::nullopt;
+  const NativeType native(column.type.native);
+  const std::string& base = native.base;
+  if (native.has_labels()) {
+    // The catalogue shows some characters of a label as ?, and others with escapes.
+    if (native.arguments.find_first_of("?\\") != std::string::npos) return std::nullopt;
+    return fmt::format("{} CHARACTER SET utf8mb4 COLLATE {}", native.without_collation(),
+                       collation);
+  }
+  if (native.is_text() || (column.is_key && (base.ends_with("blob") || native.is_geometry())))
+    return std::nullopt;
+  if ((base == "uuid" || base.starts_with("inet")) && !is_mariadbs(collation)) return std::nullopt;
+  if (base == "json" && is_mariadbs(collation)) return std::nullopt;
+  if (base == "float" || base == "double") return base;  // with a scale they would round again
+  if (base == "geomcollection") return "geometrycollection";
+  return native.without_collation() + (base == "timestamp" ? " NULL" : "");
+}
+
+// Whether the column has the source's own type, or one that the server alone can judge values for.
+bool has_native_type(const ColumnType& source, const ColumnType& target) {
+  if (source.origin != Engine::Mariadb || source.native.empty()) return false;
+  const NativeType from(source.native);
+  const NativeType to(target.declaration);
+  if (from.is_geometry() && to.is_geometry()) return true;
+  return from.base == to.base && from.is_unsigned() == to.is_unsigned() &&
+         !from.base.ends_with("text") &&
+         (from.arguments == to.arguments || from.integer_bytes() || from.has_labels() ||
+          from.base == "year");
+}
 
 // Empty for what is stored as a string.
 std::optional<std::string> fixed_declaration(const ColumnType& type) {
@@ -68,6 +105,7 @@ Strings mariadb_declarations(const std::vector<NewColumn>& columns, std::string_
   int64_t row_left = kRowBytes;
   int64_t page_left = kPageBytes;
   return map_to(columns, [&](const NewColumn& column) -> std::string {
+    if (auto native = native_declaration(column, collation)) return *native;
     if (auto fixed = fixed_declaration(column.type)) return *fixed;
     if (column.type.kind == TypeKind::Binary) {
       return column.is_key ? fmt::format("VARBINARY({})", share) : "LONGBLOB";
@@ -82,23 +120,33 @@ Strings mariadb_declarations(const std::vector<NewColumn>& columns, std::string_
       if (length) left -= bytes;
     }
     return fmt::format("{} CHARACTER SET utf8mb4 COLLATE {}",
-                       length ? fmt::format("VARCHAR({})", *length) : "LONGTEXT", collation);
+                       length ? fmt::format("{}CHAR({})",
+                                            column.type.origin == Engine::Mariadb &&
+                                                    column.type.native.starts_with("char(")
+                                                ? ""
+                                                : "VAR",
+                                            *length)
+                              : "LONGTEXT",
+                       collation);
   });
 }
 
 std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& target,
                                       std::string_view collation) {
   const ColumnType& type = target.type;
-  std::optional<ValueRule> found = rule_by_kind(source, type);
-  if (!found || type.base == "binary") return std::nullopt;  // BINARY pads with zero bytes
+  const bool is_native = has_native_type(source, type);
+  std::optional<ValueRule> found = is_native ? ValueRule() : rule_by_kind(source, type);
+  if (!found || (!is_native && (type.base == "binary" || NativeType(type.base).is_geometry())))
+    return std::nullopt;  // BINARY pads with zero bytes
   ValueRule& rule = *found;
   const bool from_number = source.kind == TypeKind::Decimal || source.kind == TypeKind::Float;
   switch (type.kind) {
     case TypeKind::Integer:
       rule.binding = Binding::Integer;
-      if (source.kind != TypeKind::Boolean &&
-          type.declaration.find("unsigned") != std::string::npos) {
-        rule.range = integer_range(type.size.value_or(8), true);
+      if (NativeType(type.declaration).is_unsigned()) {
+        rule.comparand = "CAST(? AS UNSIGNED)";
+        if (source.kind != TypeKind::Boolean && !is_native)
+          rule.range = integer_range(type.size.value_or(8), true);
       }
       break;
     case TypeKind::Decimal:
@@ -116,6 +164,7 @@ std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& ta
       // The limit of the TEXT types is in bytes, and that of LONGTEXT beyond any row's.
       if (type.base.ends_with("text")) rule.max_bytes = std::exchange(rule.max_characters, {});
       if (type.base == "longtext") rule.max_bytes.reset();
+      if (type.base == "json") rule.comparand = "CAST(? AS JSON)";
       if (!target.compares_exactly && !type.blank_padded) {
         rule.comparand = fmt::format("? COLLATE {}", collation);
       }
@@ -131,9 +180,19 @@ std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& ta
       rule.finite = rule.common_years = true;
       if (source.kind == TypeKind::Instant) rule.form = ValueRule::Form::WithoutZone;
       break;
-    default: break;
+    default:
+      if (type.base == "year") rule.binding = Binding::Integer;  // as text, 0 is 2000
+      if (type.base != "bit") break;
+      rule.form = ValueRule::Form::Bits;
+      rule.binding = Binding::Bytes;
+      rule.comparand = "CAST(CONV(HEX(?), 16, 10) AS UNSIGNED)";
   }
   return found;
+}
+
+std::string bits_as_text(const std::string& expression, std::string_view declaration) {
+  return fmt::format("LPAD(BIN(({}) + 0), {}, '0')", expression,
+                     NativeType(declaration).argument(0));
 }
 
 }  // namespace synchpoint::apply

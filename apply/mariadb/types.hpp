@@ -12,4 +12,7 @@ Strings mariadb_declarations(const std::vector<NewColumn>& columns, std::string_
 std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& target,
                                       std::string_view collation);
 
+// A value of a BIT column, so declared, as ones and zeros.
+std::string bits_as_text(const std::string& expression, std::string_view declaration);
+
 }  // namespace synchpoint::apply

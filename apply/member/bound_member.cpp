@@ -27,7 +27,7 @@ std::optional<std::string> bind_column(TargetEngine& engine, const MappedColumn&
     return fmt::format(
         "its column {} is {}, which cannot hold the source's {}; change its type, or "
         "convert the value with --column",
-        name, column->type.declaration, mapped.type.declaration);
+        name, column->type.declaration, mapped.type.shown());
   }
   const bool is_key = mapped.is_key && !bound.definition.form.appends();
   if (is_key && !column->compares_exactly &&
@@ -40,6 +40,10 @@ std::optional<std::string> bind_column(TargetEngine& engine, const MappedColumn&
   // No change would find a row whose key is NULL, and only the source's own key cannot be.
   const bool is_own_key = mapped.is_plain() && bound.definition.key_origin == KeyOrigin::Source;
   rule->not_null = (!column->nullable || (is_key && !is_own_key)) && !mapped.dropped;
+  if (mapped.type.origin != Engine::Postgresql) {
+    if (!rule->foreign) rule->foreign = {mapped.type.kind, column->type.kind};
+    rule->foreign->coerces = bound.definition.coerces_values;
+  }
   bound.mapping.push_back(mapped);
   bound.columns.push_back({*column, *rule});
   if (is_key) ++bound.key_width;

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 #include "apply/member/mapping.hpp"
-#include "apply/member/sql_words.hpp"
 #include "apply/view/view_basis.hpp"
 #include "common/db/dialect.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 
@@ -22,10 +22,14 @@ ChangeImage ChangeImage::as(std::string operation) const {
 
 const Registration& ChangeImage::changes() const { return *base_tables(*registration_).front(); }
 
-// Without lateral rows an expression must find the source's names in the change's own row, and its
+bool ChangeImage::is_read_in_place() const {
+  return !engine_->has_lateral_rows() && changes().ccd && changes().ccd->complete;
+}
+
+// In place, an expression must find the source's names in the change's own row, and its
 // old values by looking that row up again.
 std::string ChangeImage::from() const {
-  if (engine_->has_lateral_rows()) return quote(changes().cd) + " AS cd";
+  if (!is_read_in_place()) return quote(changes().cd) + " AS cd";
   return fmt::format(
       "(SELECT ccd.*, ibmsnap_commitseq AS ibmsnap_at, ibmsnap_intentseq AS ibmsnap_nth FROM {} AS "
       "ccd) AS {}",
@@ -33,7 +37,7 @@ std::string ChangeImage::from() const {
 }
 
 std::string ChangeImage::header(std::string_view column) const {
-  return (engine_->has_lateral_rows() ? "cd." : "") + quote(column);
+  return (is_read_in_place() ? "" : "cd.") + quote(column);
 }
 
 // A change has a value in just one version of a column.
@@ -44,10 +48,7 @@ std::string ChangeImage::stored(const std::vector<const RegisteredColumn*>& vers
     if (version->*stored_) values.push_back(header(*(version->*stored_)));
   }
   if (values.size() < 2) return values.empty() ? "NULL" : values.front();
-  return engine_->typed(
-      "COALESCE(" + join(values, ", ", [](auto& value) { return "CAST(" + value + " AS text)"; }) +
-          ")",
-      type);
+  return engine_->either(values, type);
 }
 
 std::string ChangeImage::fact(const Fact& fact) const {
@@ -87,7 +88,8 @@ std::optional<std::string> ChangeImage::passes(const std::optional<std::string>&
 }
 
 std::string ChangeImage::evaluate(const std::string& expression) const {
-  if (!engine_->has_lateral_rows()) return evaluate_in_place(expression);
+  if (is_read_in_place()) return evaluate_in_place(expression);
+  if (!engine_->has_lateral_rows()) return evaluate_by_lookup(expression);
   const Reads reads = reads_of(expression, *registration_);
   const bool has_facts = !reads.facts.empty() || !reads.before_images.empty();
   return fmt::format("(SELECT {} FROM {}{})", expression,
@@ -111,6 +113,21 @@ std::string ChangeImage::evaluate_in_place(const std::string& expression) const 
       "(SELECT {} FROM (SELECT ibmsnap_commitseq, ibmsnap_intentseq, {} FROM {}) AS {} WHERE "
       "ibmsnap_commitseq = ibmsnap_at AND ibmsnap_intentseq = ibmsnap_nth)",
       expression, old_values, quote(changes().cd), quote(registration_->source.table));
+}
+
+// A subquery after FROM cannot see the change's row, so this finds that again by its key.
+std::string ChangeImage::evaluate_by_lookup(const std::string& expression) const {
+  const Reads reads = reads_of(expression, *registration_);
+  const bool needs_uow = !changes().ccd && any_of(reads.facts, [](const Fact* fact) {
+    return fact->home != Fact::Home::Change;
+  });
+  const std::string tables =
+      from() +
+      (needs_uow ? " JOIN ibmsnap_uow AS uow ON uow.ibmsnap_commitseq = cd.ibmsnap_commitseq" : "");
+  return fmt::format(
+      "(SELECT {} FROM {} WHERE ibmsnap_at = cd.ibmsnap_commitseq AND ibmsnap_nth = "
+      "cd.ibmsnap_intentseq)",
+      expression, rows(reads, tables, "1 = 1"));
 }
 
 // A subquery with the table's columns and types, generated ones included.
@@ -142,7 +159,7 @@ std::string ChangeImage::source_row(const std::string& alias) const {
                      table_row(quote(view->tables.front().alias)), alias);
 }
 
-std::string ChangeImage::facts_row(const Reads& reads) const {
+Strings ChangeImage::fact_columns(const Reads& reads) const {
   Strings values = map_to(reads.facts, [this](const Fact* each) {
     return engine_->typed(fact(*each), each->type) + " AS " + each->name;
   });
@@ -150,12 +167,31 @@ std::string ChangeImage::facts_row(const Reads& reads) const {
     const std::string& name = column->before_column.value();
     values.push_back(engine_->typed(header(name), column->type) + " AS " + quote(name));
   }
-  return fmt::format("(SELECT {}) AS ibmsnap_facts", join(values, ", "));
+  return values;
 }
 
-std::string ChangeImage::lateral_row(const Reads& reads) const {
-  return fmt::format(" CROSS JOIN LATERAL {} CROSS JOIN LATERAL {}", source_row("ibmsnap_row"),
-                     facts_row(reads));
+std::string ChangeImage::facts_row(const Reads& reads) const {
+  return fmt::format("(SELECT {}) AS ibmsnap_facts", join(fact_columns(reads), ", "));
+}
+
+std::string ChangeImage::rows(const Reads& reads, const std::string& tables,
+                              const std::string& condition) const {
+  const std::string alias = quote(registration_->source.table);
+  if (engine_->has_lateral_rows()) {
+    return fmt::format(
+        "(SELECT ibmsnap_row.*, ibmsnap_facts.* FROM {} CROSS JOIN LATERAL {} CROSS JOIN LATERAL "
+        "{} WHERE {}) AS {}",
+        tables, source_row("ibmsnap_row"), facts_row(reads), condition, alias);
+  }
+  Strings values = fact_columns(reads);
+  for (const RegisteredColumn* column : reads.columns) {
+    values.push_back(stored(source_versions(changes(), {.column_id = column->id, .first_colno = 0}),
+                            column->type) +
+                     " AS " + quote(column->name));
+  }
+  values.emplace_back("cd.ibmsnap_commitseq AS ibmsnap_at, cd.ibmsnap_intentseq AS ibmsnap_nth");
+  return fmt::format("(SELECT {} FROM {} WHERE {}) AS {}", join(values, ", "), tables, condition,
+                     alias);
 }
 
 }  // namespace synchpoint::apply

@@ -26,9 +26,12 @@ class ChangeImage {
   std::string meets(const std::string& predicate) const;
   // The same for a view's own filter and then the member's; empty if there is neither.
   std::optional<std::string> passes(const std::optional<std::string>& filter) const;
-  // What follows from() to put the source's columns, and these facts, in scope as ibmsnap_row.* and
-  // ibmsnap_facts.*. Only where the engine has lateral rows.
-  std::string lateral_row(const Reads& reads) const;
+  // Whether the changes' own rows have the source's names, as a complete CCD's do, and are so used.
+  bool is_read_in_place() const;
+  // Otherwise: a table, under the source's name, of what is read of the changes that meet a
+  // condition. `tables` is from(), joined as that needs.
+  std::string rows(const Reads& reads, const std::string& tables,
+                   const std::string& condition) const;
 
  private:
   using Stored = std::optional<std::string> RegisteredColumn::*;
@@ -38,6 +41,8 @@ class ChangeImage {
   std::string fact(const Fact& fact) const;
   std::string evaluate(const std::string& expression) const;
   std::string evaluate_in_place(const std::string& expression) const;
+  std::string evaluate_by_lookup(const std::string& expression) const;
+  Strings fact_columns(const Reads& reads) const;
   std::string table_row(const std::string& alias) const;
   std::string source_row(const std::string& alias) const;
   std::string facts_row(const Reads& reads) const;

@@ -52,11 +52,7 @@ class ChangeQuery {
                     stored_.passes(definition_.filter).value_or(kAlways));
     Select select{{std::to_string(range_.through.value), "0", "'I'"},
                   tables() + " WHERE " + wanted};
-    if (engine_.has_lateral_rows()) {
-      select.from =
-          fmt::format("(SELECT ibmsnap_row.*, ibmsnap_facts.* FROM {}{} WHERE {}) AS {}", tables(),
-                      stored_.lateral_row(reads()), wanted, quote(registration_.source.table));
-    }
+    if (!stored_.is_read_in_place()) select.from = stored_.rows(reads(), tables(), wanted);
     for (const MappedColumn& mapped : member_.mapping)
       select.columns.push_back(engine_.as_text(value_in_row(engine_, mapped), mapped.type));
     const Strings groups = groups_of(engine_, member_.mapping);

@@ -4,7 +4,7 @@
 #include "apply/engine/common_types.hpp"
 #include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
-#include "apply/member/sql_words.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {

@@ -1,7 +1,7 @@
 #include "apply/member/facts.hpp"
 
 #include "apply/engine/common_types.hpp"
-#include "apply/member/sql_words.hpp"
+#include "common/sql_words.hpp"
 #include "apply/view/view_basis.hpp"
 
 namespace synchpoint::apply {

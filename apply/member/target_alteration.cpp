@@ -181,7 +181,7 @@ void alter_target_table(Target& target, const Member& member, const Mapping& bef
     }
     // A column that is there unmapped may hold older history, which a new type could alter.
     const bool type_changed = old == nullptr ? !member.keeps_changes()
-                                             : old->type.declaration != mapped.type.declaration ||
+                                             : !old->type.is_declared_as(mapped.type) ||
                                                    (has_key && mapped.is_key && !old->is_key);
     alterer.provide_column(mapped, declarations[index], type_changed);
     if (has_key && mapped.is_key) key.push_back(mapped.target_name);

@@ -2,13 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "apply/member/sql_words.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/log.hpp"
 #include "common/postgresql/catalog.hpp"
 #include "common/postgresql/dialect.hpp"
 #include "common/ranges.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -74,6 +74,7 @@ class PostgresqlSource final : public SourceEngine {
     return oid ? postgresql::describe_by_oid(source_, *oid) : std::nullopt;
   }
 
+  bool numbers_columns() const override { return true; }
   std::vector<ForeignKey> foreign_keys() override { return postgresql::foreign_keys(source_); }
 
   int64_t estimate_rows(const Select& select) override {
@@ -130,6 +131,13 @@ class PostgresqlSource final : public SourceEngine {
     return expression;
   }
 
+  std::string either(const Strings& values, const ColumnType& type) const override {
+    return typed("COALESCE(" +
+                     join(values, ", ", [](auto& value) { return "CAST(" + value + " AS text)"; }) +
+                     ")",
+                 type);
+  }
+
   std::string differ(const std::string& one, const std::string& other) const override {
     return fmt::format("CAST({} AS text) COLLATE \"C\" <> CAST({} AS text) COLLATE \"C\"", one,
                        other);
@@ -159,7 +167,7 @@ class PostgresqlSource final : public SourceEngine {
 
   // LOCK takes no snapshot. To one taken earlier, a table that was truncated or rewritten since
   // would look empty.
-  std::string take_snapshot(const std::vector<TableName>& tables) override {
+  std::string take_snapshot(const std::vector<TableName>& tables, bool /*meets_capture*/) override {
     if (!tables.empty()) source_.execute(lock_statement(tables));
     return source_.query_value("SELECT CAST(pg_current_snapshot() AS text)").value_or("");
   }
@@ -207,13 +215,18 @@ class PostgresqlSource final : public SourceEngine {
   }
 
   bool follows(const std::string& snapshot, const std::string& earlier) override {
-    return source_.query_flag(
-        "SELECT pg_snapshot_xmax(a) BETWEEN pg_snapshot_xmax(b) AND "
-        "pg_snapshot_xmax(pg_current_snapshot()) "
-        "AND NOT EXISTS (SELECT FROM pg_snapshot_xip(a) AS open (id) WHERE "
-        "pg_visible_in_snapshot(id, b)) "
-        "FROM CAST(? AS pg_snapshot) AS a, CAST(? AS pg_snapshot) AS b",
-        {snapshot, earlier});
+    try {
+      return source_.query_flag(
+          "SELECT pg_snapshot_xmax(a) BETWEEN pg_snapshot_xmax(b) AND "
+          "pg_snapshot_xmax(pg_current_snapshot()) "
+          "AND NOT EXISTS (SELECT FROM pg_snapshot_xip(a) AS open (id) WHERE "
+          "pg_visible_in_snapshot(id, b)) "
+          "FROM CAST(? AS pg_snapshot) AS a, CAST(? AS pg_snapshot) AS b",
+          {snapshot, earlier});
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      throw UsageError("--as-of takes what SELECT pg_current_snapshot() gives: {}", error.what());
+    }
   }
 
   // On a copy of Capture's slot, which a Capture that starts meanwhile must find free.

@@ -9,6 +9,15 @@
 namespace synchpoint::apply {
 namespace {
 
+std::optional<ValueRule> rule_for_other(const ColumnType& source, const ColumnType& type) {
+  // A user's type judges its input itself. Of the built-in ones, some would round or reformat.
+  const bool takes_text = !type.built_in && (!source.built_in || source.kind == TypeKind::Text);
+  const bool same = type.declaration == source.declaration ||
+                    (type.base == source.base && !contains(type.declaration, '(') &&
+                     !type.declaration.starts_with("interval "));
+  return takes_text || same ? std::optional(ValueRule()) : std::nullopt;
+}
+
 class PostgresqlTarget final : public TargetEngine {
  public:
   explicit PostgresqlTarget(Connection& connection) : TargetEngine(connection) {
@@ -40,13 +49,17 @@ class PostgresqlTarget final : public TargetEngine {
 
   std::optional<ValueRule> rule_for(const ColumnType& source, const Column& column) override {
     const ColumnType& type = column.type;
-    if (type.kind != TypeKind::Other) return rule_by_kind(source, type);
-    // A user's type judges its input itself. Of the built-in ones, some would round or reformat.
-    const bool takes_text = !type.built_in && (!source.built_in || source.kind == TypeKind::Text);
-    const bool same = type.declaration == source.declaration ||
-                      (type.base == source.base && !contains(type.declaration, '(') &&
-                       !type.declaration.starts_with("interval "));
-    return takes_text || same ? std::optional(ValueRule()) : std::nullopt;
+    std::optional<ValueRule> rule =
+        type.kind == TypeKind::Other ? rule_for_other(source, type) : rule_by_kind(source, type);
+    if (rule && source.origin != Engine::Postgresql) {
+      const bool is_date = type.kind == TypeKind::Date || type.kind == TypeKind::DateTime ||
+                           type.kind == TypeKind::Instant;
+      rule->foreign = {.source = source.kind,
+                       .target = type.kind,
+                       .no_zero_byte = source.kind == TypeKind::Text,
+                       .real_dates = is_date};
+    }
+    return rule;
   }
 
   std::string_view exact_collation() const override { return "\"C\""; }

@@ -1,6 +1,7 @@
 #include "apply/refresh/source_snapshot.hpp"
 
 #include <algorithm>
+#include "apply/member/mapping.hpp"
 #include "apply/view/view_basis.hpp"
 #include "common/ranges.hpp"
 
@@ -8,12 +9,13 @@ namespace synchpoint::apply {
 namespace {
 
 // A copy of another shape than the CD rows would lack a column, or take the wrong one.
-bool has_registered_shape(const TableShape& table, const Registration& registration) {
+bool has_registered_shape(const TableShape& table, const Registration& registration, bool by_id) {
   const auto live = std::count_if(registration.columns.begin(), registration.columns.end(),
                                   [](const RegisteredColumn& column) { return !column.retired(); });
   return static_cast<size_t>(live) == table.columns.size() &&
          !any_of(table.columns, [&](const Column& column) {
-           const RegisteredColumn* known = registration.live_column(column.id);
+           const RegisteredColumn* known = by_id ? registration.live_column(column.id)
+                                                 : live_column_named(registration, column.name);
            return known == nullptr || known->name != column.name ||
                   known->type.log_id != column.type.log_id;
          });
@@ -62,7 +64,8 @@ void SourceSnapshot::describe(const Registration& registration) {
   if (registration.ccd && !table)
     throw Failure("the CCD {} is missing. Make it again, or unsubscribe it.",
                   to_string(registration.source));
-  if (!table || (!registration.ccd && !has_registered_shape(*table, registration))) {
+  if (!table || (!registration.ccd &&
+                 !has_registered_shape(*table, registration, source_.engine->numbers_columns()))) {
     if (!registration.is_captured() || registration.view) survey_again(registration.source);
     await_capture(to_string(registration.source) + " was altered");
   }
@@ -82,7 +85,8 @@ void SourceSnapshot::begin(const std::vector<Registration*>& registrations) {
   }
   transaction_.emplace(*source_.connection, Access::Snapshot);
   try {
-    id_ = source_.engine->take_snapshot(locked_);
+    id_ = source_.engine->take_snapshot(
+        locked_, !source_.is_feed() && any_of(registrations, &Registration::is_captured));
     time_ = parse_timestamp(source_.connection->query_value("SELECT CURRENT_TIMESTAMP").value());
   } catch (const DatabaseError& error) {
     if (error.fault() == Fault::Undefined) await_capture(error.what());

@@ -69,8 +69,10 @@ class Daemon {
   Schedule::Sight look_at_source(const SubscriptionSet& set) {
     if (!set.has_captured_member) return {};
     Source& source = worker_.source_of(set);
-    if (!polled_.contains(set.source_address))
+    if (!polled_.contains(set.source_address)) {
+      source.control->gather_changes();
       polled_[set.source_address] = source.control->progress();
+    }
     const SourceProgress& progress = polled_[set.source_address];
     return {source.connected, progress.register_level, progress.synchpoint};
   }

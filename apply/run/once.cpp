@@ -144,6 +144,7 @@ class OnceRun {
       errand.patience = Deadline(request_.wait);
       return;
     }
+    source.control->gather_changes();
     const SourceProgress progress = source.control->progress();
     const Position captured = progress.synchpoint;
     errand.doubtful =

@@ -13,7 +13,7 @@ std::string script_for(const SchemaStyle& style, Source& source,
     if (!statement.empty() && !contains(statements, statement)) statements.push_back(statement);
   };
   const auto add_schema = [&add](const std::string& name) {
-    add("CREATE SCHEMA IF NOT EXISTS " + quote(name));
+    if (!name.empty()) add("CREATE SCHEMA IF NOT EXISTS " + quote(name));
   };
 
   for (const MemberPlan& plan : plans) {

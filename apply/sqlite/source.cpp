@@ -1,16 +1,41 @@
 #include "apply/sqlite/source.hpp"
 
-#include "apply/engine/ccd_engine.hpp"
+#include "apply/engine/schemaless_source.hpp"
 #include "apply/sqlite/table_rebuild.hpp"
+#include "common/capture/sqlite/keeper.hpp"
+#include "common/db/tagged_value.hpp"
+#include "common/db/transaction.hpp"
+#include "common/sqlite/catalog.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-class SqliteSource final : public CcdEngine {
+class SqliteSource final : public SchemalessSource {
  public:
-  using CcdEngine::CcdEngine;
+  using SchemalessSource::SchemalessSource;
+
+  Strings search_path() override { return {"main"}; }
+  std::string how_to_grant_rights() override {
+    return "Apply must be able to write the file, and to create others beside it.";
+  }
+
+  std::vector<ForeignKey> foreign_keys() override {
+    return read_foreign_keys(source().query(
+        "SELECT child.name, parent.name FROM "
+        "sqlite_schema child, pragma_foreign_key_list(child.name) k, sqlite_schema parent "
+        "WHERE child.type = 'table' AND parent.type = 'table' AND k.seq = 0 AND parent.name = "
+        "k.\"table\" COLLATE NOCASE"));
+  }
+
+  int64_t estimate_rows(const Select& /*select*/) override {
+    return 0;
+  }  // its planner does not tell
 
   std::string as_text(const std::string& expression, const ColumnType& type) const override {
+    if (type.origin == Engine::Sqlite) return tagging_sql(expression, type.kind);
+    // The rest are other engines' values, in a CCD.
+    if (type.origin == Engine::Mariadb && type.kind == TypeKind::Text)
+      return text_tagging_sql(expression);
     switch (type.kind) {
       case TypeKind::Boolean:
         return fmt::format("CASE ({}) <> 0 WHEN 1 THEN 't' WHEN 0 THEN 'f' END", expression);
@@ -30,13 +55,59 @@ class SqliteSource final : public CcdEngine {
     }
   }
 
+  std::string differ(const std::string& one, const std::string& other) const override {
+    return fmt::format("{} <> {} COLLATE BINARY", one, other);
+  }
+
+  // A snapshot is the last unit of work that it saw. If it sees a part of the open one, it is taken
+  // again under the write lock, and that unit ended.
+  std::string take_snapshot(const std::vector<TableName>& /*tables*/, bool meets_capture) override {
+    if (!meets_capture) return "";
+    if (auto ended =
+            source().query_value("SELECT commitseq - 1 FROM ibmsnap_unit WHERE intentseq = 0"))
+      return *ended;
+    const auto sealer = connect_source(source().address());
+    Transaction lock(*sealer);
+    source().execute("COMMIT");
+    source().execute("BEGIN");
+    std::string open = source().query_value("SELECT commitseq FROM ibmsnap_unit").value();
+    capture::end_unit(*sealer);
+    lock.commit();
+    return open;
+  }
+
+  Strings divide(const TableName& /*table*/) override { return {}; }
+  std::string storage_signature(const TableName& /*table*/) override { return ""; }
+
+  bool follows(const std::string& snapshot, const std::string& earlier) override {
+    const auto unit = parse_integer(snapshot);
+    if (!unit)
+      throw UsageError(
+          "--as-of takes what this gives in the copy that was loaded: SELECT commitseq - 1 FROM "
+          "ibmsnap_unit WHERE intentseq = 0");
+    return unit >= parse_integer(earlier);
+  }
+
+  bool is_captured_to_the_end(const std::vector<TableName>& /*tables*/) override {
+    return false;
+  }  // tracers are answered at once
+  std::string unseen_by(const std::string& snapshot) const override {
+    return fmt::format("uow.ibmsnap_uowid > {}", parse_integer(snapshot).value_or(0));
+  }
+
  private:
-  std::string declaration_of(const std::string& query) override {
+  Strings relations() override {
+    return source().query_column(
+        "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' AND name "
+        "NOT GLOB 'sqlite_*' ORDER BY name");
+  }
+
+  ColumnType type_of(const std::string& query) override {
     source().execute("CREATE TEMPORARY TABLE synchpoint_expression AS " + with_strict_names(query));
     const auto declaration =
         source().query_value("SELECT type FROM pragma_table_info('synchpoint_expression')");
     source().execute("DROP TABLE temp.synchpoint_expression");
-    return declaration.value_or("");
+    return sqlite::source_type(declaration.value_or(""));
   }
 };
 

@@ -2,13 +2,16 @@
 
 #include "apply/sqlite/table_rebuild.hpp"
 #include "common/db/dialect.hpp"
+#include "common/db/tagged_value.hpp"
 #include "common/ranges.hpp"
+#include "common/sqlite/catalog.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
 // Decimals are text: any other affinity would make floats of them.
-const char* declaration_for(const ColumnType& type) {
+std::string declaration_for(const ColumnType& type) {
+  if (type.origin == Engine::Sqlite) return sqlite::declaration_of(type);
   switch (type.kind) {
     case TypeKind::Boolean:
     case TypeKind::Integer: return "INTEGER";
@@ -16,6 +19,20 @@ const char* declaration_for(const ColumnType& type) {
     case TypeKind::Binary: return "BLOB";
     default: return "TEXT";
   }
+}
+
+// A column with the affinity of its SQLite source's stores each value as that did.
+std::optional<ValueRule> rule_for_twin(const ColumnType& source, const ColumnType& target) {
+  if (source.origin != Engine::Sqlite ||
+      sqlite::affinity_of(sqlite::declaration_of(source)) != target.base)
+    return std::nullopt;
+  using Form = ValueRule::Form;
+  return ValueRule{.form = source.kind == TypeKind::Boolean  ? Form::Digit
+                           : source.kind == TypeKind::Binary ? Form::TaggedBytes
+                                                             : Form::AsIs,
+                   .binding = Binding::Tagged,
+                   .foreign = ValueRule::Foreign{
+                       .source = source.kind, .target = target.kind, .keeps_tags = true}};
 }
 
 // A column takes any value, but its affinity may convert it.
@@ -61,6 +78,8 @@ std::string as_exact_text(const WrittenColumn& written) {
   using Form = ValueRule::Form;
   const Form form = written.rule.form;
   const std::string name = quote(written.column.name);
+  if (written.rule.binding == Binding::Tagged)
+    return tagging_sql(name, written.rule.foreign.value().source);
   const std::string unconverted = form == Form::Bytes      ? "1"
                                   : form == Form::Digit    ? name + " IN ('t', 'f')"
                                   : form == Form::FullZone ? name + " LIKE '%+00'"
@@ -68,9 +87,8 @@ std::string as_exact_text(const WrittenColumn& written) {
   return fmt::format(
       "CASE typeof({0}) WHEN 'real' THEN printf('%!.20e', {0}) WHEN 'blob' THEN '\\x' || "
       "lower(hex({0})) "
-      "WHEN 'text' THEN CASE WHEN instr(CAST({0} AS BLOB), X'00') THEN 'text in hex ' || hex({0}) "
-      "WHEN {1} THEN 'text ' || {0} ELSE {0} END ELSE {0} END",
-      name, unconverted);
+      "WHEN 'text' THEN CASE WHEN {1} THEN 'text ' || {0} ELSE {2} END ELSE {0} END",
+      name, unconverted, text_tagging_sql(name));
 }
 
 // The connection has foreign keys off: the source's log holds what its cascades did.
@@ -92,7 +110,12 @@ class SqliteTarget final : public TargetEngine {
   }
 
   std::optional<ValueRule> rule_for(const ColumnType& source, const Column& column) override {
-    auto rule = rule_by_affinity(source, column.type);
+    auto rule = rule_for_twin(source, column.type);
+    if (!rule) rule = rule_by_affinity(source, column.type);
+    // Any column holds text.
+    if (rule && !rule->foreign && source.origin != Engine::Postgresql &&
+        source.kind == TypeKind::Text)
+      rule->foreign = {source.kind, TypeKind::Text};
     if (rule) rule->comparand = "? COLLATE BINARY";
     return rule;
   }
@@ -112,6 +135,7 @@ class SqliteTarget final : public TargetEngine {
 
   // A number is stored as an integer or a float, whichever the affinity and the value make it.
   Spelling spelling(const ColumnType& source, const WrittenColumn& written) const override {
+    if (written.rule.binding == Binding::Tagged) return Spelling::Exact;
     const TypeKind affinity = written.column.type.kind;
     if (affinity != TypeKind::Text && source.kind == TypeKind::Float) return Spelling::Double;
     if (affinity != TypeKind::Text && affinity != TypeKind::Binary &&
@@ -125,7 +149,7 @@ class SqliteTarget final : public TargetEngine {
 
   void retype_column(const TableShape& table, const Column& column,
                      const std::string& declaration) override {
-    if (to_upper(column.type.declaration) == declaration) return;
+    if (to_upper(column.type.declaration) == to_upper(declaration)) return;
     rebuild_with_column(target(), table, column, [&](const std::string& definition) {
       return declaration + " " + definition.substr(column.type.declaration.size());
     });
@@ -190,8 +214,7 @@ class SqliteTarget final : public TargetEngine {
 }  // namespace
 
 Strings sqlite_declarations(const std::vector<NewColumn>& columns) {
-  return map_to(
-      columns, [](const NewColumn& column) -> std::string { return declaration_for(column.type); });
+  return map_to(columns, [](const NewColumn& column) { return declaration_for(column.type); });
 }
 
 std::unique_ptr<TargetEngine> sqlite_target(Connection& target) {

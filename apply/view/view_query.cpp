@@ -1,39 +1,14 @@
 #include "apply/view/view_query.hpp"
 
 #include <span>
-#include "apply/member/sql_words.hpp"
 #include "common/error.hpp"
 #include "common/ranges.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-using Tokens = std::span<const Token>;
 using ColumnName = ViewQuery::ColumnName;
-
-// The index after the parenthesis that closes the one at `open`.
-size_t after_group(Tokens tokens, size_t open) {
-  int depth = 0;
-  for (size_t at = open; at < tokens.size(); ++at) {
-    if (tokens[at].is("(") || tokens[at].is("[")) ++depth;
-    if (tokens[at].is(")") || tokens[at].is("]")) --depth;
-    if (depth == 0) return at + 1;
-  }
-  return tokens.size();
-}
-
-// At each `separator` outside parentheses.
-std::vector<Tokens> split_at(Tokens tokens, std::string_view separator) {
-  std::vector<Tokens> parts;
-  size_t start = 0;
-  for (size_t at = 0; at < tokens.size(); at = after_group(tokens, at)) {
-    if (!tokens[at].is(separator)) continue;
-    parts.push_back(tokens.subspan(start, at - start));
-    start = at + 1;
-  }
-  parts.push_back(tokens.subspan(start));
-  return parts;
-}
 
 Tokens unwrapped(Tokens tokens) {
   while (tokens.size() > 2 && tokens.front().is("(") && after_group(tokens, 0) == tokens.size())
@@ -101,9 +76,7 @@ class Parser {
   }
 
  private:
-  std::string text(Tokens tokens) const {
-    return std::string(sql_.substr(tokens.front().begin, tokens.back().end - tokens.front().begin));
-  }
+  std::string text(Tokens tokens) const { return text_of(sql_, tokens); }
 
   void find_equalities(Tokens condition) {
     const std::vector<Tokens> parts = split_at(unwrapped(condition), "and");

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "apply/write/foreign_keys.hpp"
+#include "common/db/tagged_value.hpp"
 #include "common/db/transaction.hpp"
 #include "common/fault_point.hpp"
 #include "common/ranges.hpp"
@@ -14,6 +15,11 @@ std::vector<size_t> indexes(size_t from, size_t to) {
   std::vector<size_t> all(to - from);
   std::iota(all.begin(), all.end(), from);
   return all;
+}
+
+std::string shown(Field value, bool in_quotes) {
+  if (const auto tagged = TaggedValue::of(value.value_or(""))) return tagged->describe();
+  return value && in_quotes ? enquote(show_value(value), '\'') : show_value(value);
 }
 
 }  // namespace
@@ -34,11 +40,11 @@ TableWriter::TableWriter(Target& target, const BoundMember& member, ErrorDetail 
 
 std::string TableWriter::describe_row(Row row) const {
   constexpr size_t kShownWithoutKey = 3;
-  const Layout shown = key_.empty() ? indexes(0, std::min(all_.size(), kShownWithoutKey)) : key_;
+  const Layout named = key_.empty() ? indexes(0, std::min(all_.size(), kShownWithoutKey)) : key_;
   return fmt::format(
       "{} ({}) = ({})", key_.empty() ? "row" : "key",
-      join(shown, ", ", [&](size_t i) { return spell(member_.columns[i].column.name); }),
-      join(shown, ", ", [&](size_t i) { return show_value(row[i]); }));
+      join(named, ", ", [&](size_t i) { return spell(member_.columns[i].column.name); }),
+      join(named, ", ", [&](size_t i) { return shown(row[i], false); }));
 }
 
 void TableWriter::refuse(Row row, size_t column, const std::string& objection) const {
@@ -48,9 +54,8 @@ void TableWriter::refuse(Row row, size_t column, const std::string& objection) c
       fmt::format(
           "{}: column {} ({}) cannot hold {}: {}. Change the column's type, or map the value "
           "with: synchpoint-apply subscribe ... --column '{}=EXPRESSION'",
-          describe_row(row), spell(target.name), target.type.declaration,
-          row[column] ? enquote(show_value(row[column]), '\'') : "NULL", objection,
-          spell(target.name)),
+          describe_row(row), spell(target.name), target.type.declaration, shown(row[column], true),
+          objection, spell(target.name)),
       Fault::BadValue, "22000");
 }
 
@@ -81,8 +86,9 @@ void TableWriter::convert(Row row, const Layout& layout, RowBatch& batch) {
     const Field value = row[index];
     if (checked_[index]) {
       const ValueRule& rule = member_.columns[index].rule;
-      if (const auto objection = rule.objection(value)) refuse(row, index, *objection);
-      rule.convert(value, batch);
+      const Field settled = rule.settled(value, settled_);
+      if (const auto objection = rule.objection(settled)) refuse(row, index, *objection);
+      rule.convert(settled, batch);
     } else {
       batch.add(value);
     }

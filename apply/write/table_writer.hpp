@@ -72,6 +72,7 @@ class TableWriter {
   Layout all_;
   Layout key_;
   std::vector<bool> checked_;  // for each column, whether its rule may object or convert
+  std::string settled_;
   std::pair<size_t, std::string_view> row_limit_;
   std::map<size_t, std::optional<ValueRule::Range>> numbers_;  // written to columns with a sequence
 };

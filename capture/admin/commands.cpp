@@ -3,7 +3,7 @@
 #include "capture/admin/installation.hpp"
 #include "capture/admin/rules.hpp"
 #include "capture/register_store.hpp"
-#include "capture/restart.hpp"
+#include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
 #include "common/db/transaction.hpp"
@@ -35,6 +35,7 @@ Strings register_one(Source& source, PlannedTable& table) {
 void undo(Source& source, bool installed_now, const std::vector<Registration>& made) {
   try {
     for (const Registration& registration : made) remove_registration(source, registration);
+    drop_stray_cd_tables(*source.connection);
     if (installed_now) source.engine->uninstall();
   } catch (const Error& error) {
     log::warning("some tables stay registered: {}", error.what());

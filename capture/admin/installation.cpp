@@ -1,7 +1,7 @@
 #include "capture/admin/installation.hpp"
 
 #include "capture/register_store.hpp"
-#include "capture/restart.hpp"
+#include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
 #include "common/db/transaction.hpp"
@@ -27,6 +27,8 @@ void install(Source& source) {
   const ControlTables control(*source.connection);
   Transaction transaction(*source.connection);
   source.engine->install();
+  transaction.end_of_ddl();
+  control.insert("capparms", {{"only_row", true}});
   control.insert("restart",
                  {{"source_id", random_token()}, {"epoch", random_token()}, {"max_commitseq", 0}});
   control.insert("register", {{"registration_id", 0},
@@ -40,20 +42,26 @@ void install(Source& source) {
 
 void start_log_once(Source& source) {
   if (read_restart(*source.connection).log_position) return;
-  const std::string position = source.engine->spell(source.engine->start_log());
+  const std::string position = source.engine->start_log();
   ControlTables(*source.connection).update("restart", {{"log_position", position}}, {});
 }
 
 Strings store_registration(Source& source, Registration& planned,
                            const std::optional<Registration>& replaced) {
-  Transaction transaction(*source.connection);
-  lock_restart(*source.connection);
+  Connection& connection = *source.connection;
+  const bool all_at_once = connection.dialect().ddl_is_transactional();
+  drop_stray_cd_tables(connection);
+  if (!all_at_once) make_cd_table(source, planned);
+  Transaction transaction(connection);
+  lock_restart(connection);
   if (replaced) {
-    erase_registration(*source.connection, *replaced);
     source.engine->stop_logging(*replaced);
+    erase_registration(connection, *replaced);
   }
+  if (all_at_once) make_cd_table(source, planned);
   Strings notes = create_registration(source, planned);
   transaction.commit();
+  if (replaced) drop_stray_cd_tables(connection);
   return notes;
 }
 
@@ -63,6 +71,7 @@ void remove_registration(Source& source, const Registration& registration) {
   retry_while_busy(registration.source, [&] {
     Transaction transaction(connection);
     lock_restart(connection);
+    left_to_owner = source.engine->stop_logging(registration);
     erase_registration(connection, registration);
     ControlTables(connection)
         .remove("pruncntl", {{"source_owner", registration.source.schema},
@@ -71,8 +80,8 @@ void remove_registration(Source& source, const Registration& registration) {
         .execute(
             "DELETE FROM {prune_set} WHERE NOT EXISTS (SELECT 1 FROM {pruncntl} m WHERE "
             "m.target_server = {prune_set}.target_server AND m.set_name = {prune_set}.set_name)");
-    left_to_owner = source.engine->stop_logging(registration);
     transaction.commit();
+    drop_stray_cd_tables(connection);
   });
   if (!left_to_owner.empty()) {
     log::warning("the owner of {} must still run: {};", to_string(registration.source),
@@ -86,6 +95,7 @@ void uninstall(Source& source) {
       remove_registration(source, registration);
     }
   }
+  drop_stray_cd_tables(*source.connection);
   source.engine->uninstall();
 }
 

@@ -1,7 +1,7 @@
 #include "capture/admin/register_request.hpp"
 
-#include "capture/cd_layout.hpp"
 #include "capture/register_store.hpp"
+#include "common/capture/cd_layout.hpp"
 #include "common/control/layout.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
@@ -36,13 +36,9 @@ std::vector<TableName> select_tables(Source& source, const TableSelection& selec
     }
     const SourceTable& table = *find_by(tables, &SourceTable::name, name);
     if (contains(named, name)) return false;
-    if (table.implied && !table.logged) {
-      findings.push_back({Finding::Severity::Warning,
-                          fmt::format("{0} is unlogged, and is left out. To replicate it: ALTER "
-                                      "TABLE {0} SET LOGGED;",
-                                      to_string(name))});
-    }
-    return !table.implied || !table.logged;
+    if (table.implied && table.unfit)
+      findings.push_back({Finding::Severity::Warning, to_string(name) + " " + *table.unfit});
+    return !table.implied || table.unfit.has_value();
   });
   return chosen;
 }
@@ -97,7 +93,7 @@ Strings replicated_columns(const Registration& registration) {
 
 PlannedTable plan_table(Source& source, const RegisterRequest& request, const TableName& name,
                         const Registrations& existing, const std::map<int64_t, int>& by_table_id) {
-  const auto table = source.connection->dialect().describe(*source.connection, name);
+  const auto table = source.connection->dialect().describe_source(*source.connection, name);
   const auto table_id = source.engine->table_id(name);
   if (!table || !table_id) throw TryLater("{} was dropped just now", to_string(name));
   PlannedTable plan{
@@ -152,6 +148,12 @@ RegisterPlan plan_request(Source& source, const RegisterRequest& request) {
         plan.tables.emplace_back(plan_table(source, request, name, existing, by_table_id));
     const Findings found = source.engine->check_table(table.registration);
     plan.findings.insert(plan.findings.end(), found.begin(), found.end());
+    if (!table.registration.key().empty()) continue;
+    plan.findings.push_back(
+        {Finding::Severity::Warning,
+         fmt::format("{0} has no key, so each update and delete searches its targets. To mend "
+                     "that: ALTER TABLE {0} ADD PRIMARY KEY (...);",
+                     to_string(name))});
   }
   return plan;
 }

@@ -1,33 +1,14 @@
 #include "capture/postgresql/checks.hpp"
 
+#include "capture/log_reader.hpp"
 #include "capture/postgresql/publication.hpp"
 #include "capture/postgresql/slot.hpp"
-#include "capture/restart.hpp"
+#include "common/capture/restart.hpp"
 #include "common/control/layout.hpp"
 #include "common/postgresql/catalog.hpp"
 
 namespace synchpoint::capture {
 namespace {
-
-class Report {
- public:
-  template <typename... Args>
-  void error(fmt::format_string<Args...> format, Args&&... args) {
-    findings_.push_back(
-        {Finding::Severity::Error, fmt::format(format, std::forward<Args>(args)...)});
-  }
-  template <typename... Args>
-  void warning(fmt::format_string<Args...> format, Args&&... args) {
-    findings_.push_back(
-        {Finding::Severity::Warning, fmt::format(format, std::forward<Args>(args)...)});
-  }
-  void note(std::string text) { findings_.push_back({Finding::Severity::Note, std::move(text)}); }
-
-  Findings take() { return std::move(findings_); }
-
- private:
-  Findings findings_;
-};
 
 std::string value_of(Connection& source, const std::string& expression) {
   return source.query_value("SELECT " + expression).value_or("");
@@ -183,12 +164,7 @@ Findings check_postgresql_table(Connection& source, const Registration& planned)
                      name);
     }
   }
-  if (planned.key().empty()) {
-    report.warning(
-        "{0} has no key, so each update and delete searches its targets. To mend that: "
-        "ALTER TABLE {0} ADD PRIMARY KEY (...);",
-        name);
-  }
+
   return report.take();
 }
 

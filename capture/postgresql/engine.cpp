@@ -1,11 +1,12 @@
 #include "capture/postgresql/engine.hpp"
 
+#include "capture/log_engine.hpp"
 #include "capture/postgresql/checks.hpp"
 #include "capture/postgresql/fingerprint.hpp"
 #include "capture/postgresql/inspector.hpp"
 #include "capture/postgresql/slot.hpp"
 #include "capture/postgresql/wal_reader.hpp"
-#include "common/control/control_tables.hpp"
+#include "capture/register_store.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/log.hpp"
@@ -16,14 +17,19 @@
 namespace synchpoint::capture {
 namespace {
 
-class PostgresqlEngine final : public SourceEngine {
+class PostgresqlEngine final : public LogEngine {
  public:
   explicit PostgresqlEngine(Connection& source) : source_(source) {}
 
   std::vector<SourceTable> user_tables() override {
     return map_to(source_.query(embedded_sql("postgresql/user_tables.sql")), [](Row row) {
       Fields fields(row);
-      return SourceTable{fields.table_name(), fields.flag(), fields.flag()};
+      SourceTable table{fields.table_name(), fields.flag()};
+      if (!fields.flag())
+        table.unfit =
+            fmt::format("is unlogged, and is left out. To replicate it: ALTER TABLE {} SET LOGGED;",
+                        to_string(table.name));
+      return table;
     });
   }
 
@@ -35,23 +41,13 @@ class PostgresqlEngine final : public SourceEngine {
 
   void install() override {
     execute_all(statements_to_set_up(source_));
-    ControlTables(source_).run_script("register_tables.sql");
+    create_capture_tables(source_);
     execute_all(split_script(embedded_sql("postgresql/source_tables.sql")));
   }
 
   void uninstall() override {
     drop_slot(source_);
-    source_.execute(
-        "DROP TABLE IF EXISTS asn.ibmsnap_uow, asn.ibmsnap_capcommit, asn.ibmsnap_restart, "
-        "asn.ibmsnap_regrules, asn.ibmsnap_capparms, asn.ibmsnap_capmon, asn.ibmsnap_captrace");
-    const ControlTables control(source_);
-    if (control.exists("register")) control.remove("register", {{"global_record", true}});
-    // Complete CCDs are sources without Capture.
-    if (!control.exists("register") ||
-        control.select("register", "1", {{"source_structure", 3}, {"source_complete", true}})
-            .empty()) {
-      control.execute("DROP TABLE IF EXISTS {regcols}, {register}, {pruncntl}, {prune_set}");
-    }
+    drop_capture_tables(source_);
     for (const std::string& statement :
          Strings{fmt::format("DROP PUBLICATION IF EXISTS {}", kPublication),
                  "DROP TABLE IF EXISTS asn.ibmsnap_signal", "DROP SCHEMA IF EXISTS asn"}) {
@@ -78,6 +74,7 @@ class PostgresqlEngine final : public SourceEngine {
   }
 
   size_t max_name_bytes() const override { return postgresql::kMaxNameBytes; }
+  bool renames_cd_columns() const override { return true; }
 
   std::string start_logging(const Registration& planned, Strings& notes) override {
     return publish_table(source_, planned, notes);
@@ -142,30 +139,30 @@ class PostgresqlEngine final : public SourceEngine {
 
   // The publication must be older than the slot: the log is decoded under the catalogue of its
   // time.
-  LogPosition start_log() override {
+  std::string start_log() override {
     execute_all(statements_to_set_up(source_));
-    return create_slot(source_);
+    return spell_lsn(create_slot(source_));
   }
 
-  std::unique_ptr<LogReader> open_log(LogPosition from) override {
+  std::unique_ptr<LogReader> open_log(const std::string& bookmark,
+                                      CatalogListener& /*catalog*/) override {
     streaming_ = may_stream(source_);
-    return open_wal(source_, from, streaming_);
+    return open_wal(source_, parse_lsn(bookmark), streaming_);
   }
   LogPosition end_of_log() override {
     return query_lsn(source_, "SELECT pg_current_wal_insert_lsn()");
   }
   std::string spell(LogPosition position) const override { return spell_lsn(position); }
-  LogPosition parse(std::string_view position) const override { return parse_lsn(position); }
 
   // An id of its own is later than that of every transaction under way.
-  std::string writer_horizon() override {
-    return source_.query_value("SELECT pg_current_xact_id()").value_or("");
+  std::optional<std::string> writer_horizon() override {
+    return source_.query_value("SELECT pg_current_xact_id()");
   }
 
-  void await_visible(const LogTransaction& transaction) override {
+  void await_visible(int64_t transaction_id) override {
     while (
         !source_.query_flag("SELECT pg_visible_in_snapshot(CAST(? AS xid8), pg_current_snapshot())",
-                            {transaction.id})) {
+                            {transaction_id})) {
       pause_for(Duration(5));
     }
   }

@@ -1,6 +1,6 @@
 #include "capture/postgresql/inspector.hpp"
 
-#include "capture/cd_layout.hpp"
+#include "common/capture/cd_layout.hpp"
 #include "capture/postgresql/fingerprint.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"

@@ -36,6 +36,7 @@ class WalReader final : public LogReader {
   }
 
   LogPosition position() const override { return parser_.position(); }
+  std::string bookmark() const override { return spell_lsn(position()); }
   bool awaits_confirmation() const override { return feed_ && feed_->awaits_confirmation(); }
 
   void confirm(LogPosition position) override {

@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "capture/pruner.hpp"
+#include "common/capture/pruner.hpp"
 #include "common/error.hpp"
 #include "common/log.hpp"
 
@@ -23,7 +23,7 @@ void keep_pruning(const std::stop_token& stop, const Address& address,
   std::unique_ptr<Connection> source;
   while (rest(stop, parameters.prune_interval)) {
     try {
-      if (!source) source = connect(address);
+      if (!source) source = connect_source(address);
       prune(*source, parameters, stop);
     } catch (const Interrupted&) {
       return;

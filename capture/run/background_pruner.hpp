@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "capture/parameters.hpp"
+#include "common/capture/parameters.hpp"
 #include "common/db/address.hpp"
 
 namespace synchpoint::capture {

@@ -15,13 +15,14 @@ const Strings& uow_columns() {
 
 }  // namespace
 
-Batch::Batch(Connection& source, Registry& registry, Restart& committed, BatchTotals& totals)
+Batch::Batch(Connection& source, RegisterEngine& engine, Registry& registry, Restart& committed,
+             BatchTotals& totals)
     : source_(source),
       registry_(registry),
       committed_(committed),
       totals_(totals),
       transaction_(source),
-      position_(committed.max_commitseq),
+      editor_(source, engine, registry.registrations(), committed.max_commitseq),
       units_of_work_(uow_columns().size()) {
   const Restart stored = lock_restart(source);
   if (stored.epoch != committed.epoch || stored.log_position != committed.log_position ||
@@ -45,27 +46,6 @@ void Batch::add_unit_of_work(Position position, const LogTransaction& transactio
   ++totals_.transactions;
 }
 
-void Batch::require_reload(Registration& registration, const std::string& reason) {
-  // Later than any copy's position, and no later than any position of this batch.
-  const Position first = committed_.max_commitseq.next();
-  if (!advanced()) take_position();
-  if (std::exchange(registration.reload_synchpoint, first) == first) return;
-  const bool news = registration.state == RegistrationState::Active;
-  if (std::exchange(registration.reload_reason, reason) != reason && news) {
-    trace(source_, log::Level::Warning,
-          fmt::format("{}: {}, so its targets need a refresh", to_string(registration.source),
-                      reason));
-  }
-  registry_.note_changed(registration);
-}
-
-void Batch::note_gap(Registration& registration, const std::string& reason) {
-  if (gap_position_ != position_) gap_position_ = take_position();
-  registration.gap_synchpoint = position_;
-  registration.gap_reason = reason;
-  registry_.note_changed(registration);
-}
-
 // Beyond a batch for each table a write gains nothing, and the log's reader stands still for
 // longer.
 bool Batch::is_full(size_t memory_limit) const {
@@ -84,24 +64,25 @@ void Batch::commit(const std::string& log_position) {
   write_rows();
   Restart next = committed_;
   next.log_position = log_position;
-  next.max_commitseq = position_;
-  if (registry_.write_register()) ++next.register_level;
+  next.max_commitseq = editor_.position();
+  registry_.write_register();
+  if (editor_.save()) ++next.register_level;
 
   const Timestamp now = current_time();
-  if (advanced()) {
-    publish_progress(source_, committed_.max_commitseq, position_, last_commit_time_.value_or(now),
-                     cd_bytes_);
+  if (editor_.advanced()) {
+    publish_progress(source_, committed_.max_commitseq, editor_.position(),
+                     last_commit_time_.value_or(now), cd_bytes_);
   }
   ControlTables::Assignments values{{"log_position", log_position},
-                                    {"max_commitseq", position_},
+                                    {"max_commitseq", editor_.position()},
                                     {"register_level", next.register_level},
                                     {"curr_commit_time", now}};
   if (last_commit_time_) values.push_back({"max_commit_time", last_commit_time_});
   ControlTables(source_).update("restart", values, {});
 
-  if (advanced()) fault_point("capture-before-commit");
+  if (editor_.advanced()) fault_point("capture-before-commit");
   transaction_.commit();
-  if (advanced()) fault_point("capture-after-commit");
+  if (editor_.advanced()) fault_point("capture-after-commit");
   committed_ = next;
 }
 

@@ -14,8 +14,8 @@
 // what RESTART covers, whether or not the engine heard 4. If the commit's reply is lost, the next
 // start reads RESTART and so learns the outcome.
 
-#include "capture/restart.hpp"
 #include "capture/run/registry.hpp"
+#include "common/capture/restart.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::capture {
@@ -28,22 +28,14 @@ struct BatchTotals {
 class Batch {
  public:
   // `committed` is RESTART as this Capture last saw it; commit() brings it up to date.
-  Batch(Connection& source, Registry& registry, Restart& committed, BatchTotals& totals);
+  Batch(Connection& source, RegisterEngine& engine, Registry& registry, Restart& committed,
+        BatchTotals& totals);
 
-  Position take_position() { return position_ = position_.next(); }
-  Position position() const { return position_; }
-  // Whether it holds anything that Apply will want to see.
-  bool advanced() const { return position_ > committed_.max_commitseq; }
+  RegisterEditor& editor() { return editor_; }
 
   void add_unit_of_work(Position position, const LogTransaction& transaction, Field actor,
                         const std::string& log_position);
   void note_commit_time(Timestamp time) { last_commit_time_ = time; }
-
-  // Says that the table's rows may differ from what its CD rows tell. Apply refreshes its copies.
-  void require_reload(Registration& registration, const std::string& reason);
-  // Says that changes to the table were missed, so that its histories stop. It takes a position of
-  // its own, later than that at which any member has started.
-  void note_gap(Registration& registration, const std::string& reason);
 
   // Whether the waiting rows should be written now.
   bool is_full(size_t memory_limit) const;
@@ -56,8 +48,7 @@ class Batch {
   Restart& committed_;
   BatchTotals& totals_;
   Transaction transaction_;
-  Position position_;
-  std::optional<Position> gap_position_;
+  RegisterEditor editor_;
   RowBatch units_of_work_;
   size_t cd_bytes_ = 0;
   std::optional<Timestamp> last_commit_time_;

@@ -1,19 +1,18 @@
 #include "capture/run/captured_table.hpp"
 
-#include "capture/cd_layout.hpp"
+#include "common/capture/cd_layout.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::capture {
 namespace {
 
-BulkInsert cd_insert(const Registration& registration) {
-  BulkInsert into{quote(registration.cd), cd_header_columns()};
-  for (const auto stored : {&RegisteredColumn::cd_column, &RegisteredColumn::before_column}) {
-    for (const RegisteredColumn& column : registration.columns) {
-      if (const auto& name = column.*stored) into.columns.push_back(quote(*name));
-    }
-  }
+BulkInsert cd_insert(const Registration& registration, Binding binding) {
+  BulkInsert into{
+      quote(registration.cd),
+      map_to(cd_columns(registration), [](const std::string& name) { return quote(name); })};
+  into.bindings = {Binding::Integer, Binding::Integer, Binding::Text};
+  into.bindings.resize(into.columns.size(), binding);
   return into;
 }
 
@@ -29,9 +28,9 @@ Field new_value(const LogChange& change, int index) {
 
 }  // namespace
 
-CapturedTable::CapturedTable(Registration& registration)
+CapturedTable::CapturedTable(Registration& registration, Binding binding)
     : registration_(&registration),
-      into_(cd_insert(registration)),
+      into_(cd_insert(registration, binding)),
       rows_(into_.columns.size()),
       needs_whole_before_(registration.options.before_images ||
                           registration.identified_by_whole_row()) {}

@@ -13,7 +13,7 @@ struct Sequence {
 // A registration, with the CD rows that wait to be written for it.
 class CapturedTable {
  public:
-  explicit CapturedTable(Registration& registration);
+  CapturedTable(Registration& registration, Binding binding);
 
   Registration& registration() const { return *registration_; }
 

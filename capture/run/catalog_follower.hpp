@@ -4,12 +4,11 @@
 
 namespace synchpoint::capture {
 
-// Keeps registrations and CD tables in step with the source's catalogue. The log shows no DDL, so
-// this runs before every commit: progress is never published past a change that went unseen.
+// Keeps registrations and CD tables in step with the source's catalogue. Where the log shows no
+// DDL, this runs before every commit: progress is never published past a change that went unseen.
 class CatalogFollower {
  public:
-  CatalogFollower(Connection& source, SourceEngine& engine, Registry& registry)
-      : source_(source), engine_(engine), registry_(registry) {}
+  CatalogFollower(LogEngine& engine, Registry& registry) : engine_(engine), registry_(registry) {}
 
   // The registrations that follow() would look at.
   std::vector<int> changed_registrations();
@@ -18,15 +17,11 @@ class CatalogFollower {
   // If a table has changed, the registry's destinations are no longer valid afterwards.
   void follow(Batch& batch);
 
- private:
-  // Returns the table's present name.
-  TableName follow_table(Batch& batch, Registration& registration);
-  void follow_shape(Batch& batch, Registration& registration, const Inspection& inspection);
-  void set_state(Registration& registration, RegistrationState state, const std::string& why);
-  void rename(const std::map<int, TableName>& new_names);
+  // The same for changes that the log has shown.
+  void follow(Batch& batch, const std::vector<int>& changed, const Inspector& inspect);
 
-  Connection& source_;
-  SourceEngine& engine_;
+ private:
+  LogEngine& engine_;
   Registry& registry_;
   Clock::duration check_time_{};
   std::map<int, Deadline> next_attempt_;  // for those that could not be mended

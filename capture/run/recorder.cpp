@@ -12,14 +12,27 @@ bool is_captured(const Registration& registration) {
          (registration.state == RegistrationState::Dropped && registration.cd_old_synchpoint);
 }
 
+// The signal that an insert into ibmsnap_signal sends; empty unless the row is pending.
+std::optional<Signal> signal_from(const LogTable& table, const LogChange& change) {
+  const auto value = [&](std::string_view name) -> Field {
+    const LogColumn* column = find_by(table.columns, &LogColumn::name, name);
+    return column == nullptr ? Field() : change.after[column - table.columns.data()].field;
+  };
+  // A partial row leaves out the columns that took their defaults.
+  if (change.operation != Operation::Insert || value("signal_state").value_or("P") != "P")
+    return std::nullopt;
+  return make_signal(parse_integer(value("signal_id").value_or("")).value_or(0),
+                     value("signal_type"), value("signal_subtype"), value("signal_input_in"));
+}
+
 }  // namespace
 
-Recorder::Recorder(Connection& source, SourceEngine& engine)
+Recorder::Recorder(Connection& source, LogEngine& engine)
     : source_(source),
       engine_(engine),
       committed_(read_restart(source)),
       registry_(source, engine),
-      follower_(source, engine, registry_),
+      follower_(engine, registry_),
       signal_table_(source.dialect().control_table("signal")) {
   reload_register();
 }
@@ -27,13 +40,13 @@ Recorder::Recorder(Connection& source, SourceEngine& engine)
 void Recorder::reload_register() { committed_.register_level = -1; }
 
 Batch& Recorder::batch() {
-  return batch_ ? *batch_ : batch_.emplace(source_, registry_, committed_, totals_);
+  return batch_ ? *batch_ : batch_.emplace(source_, engine_, registry_, committed_, totals_);
 }
 
-void Recorder::commit(LogPosition position) {
+void Recorder::commit(const std::string& bookmark) {
   Batch& open = batch();
   follower_.follow(open);
-  open.commit(engine_.spell(position));
+  open.commit(bookmark);
   batch_.reset();
 }
 
@@ -70,11 +83,11 @@ std::span<Registry::Destination> Recorder::routed_destinations(const LogTable& t
 }
 
 void Recorder::await_visible() {
-  if (!std::exchange(seen_visible_, true)) engine_.await_visible(transaction_.value());
+  if (!std::exchange(seen_visible_, true)) engine_.await_visible(transaction_.value().id);
 }
 
 Sequence& Recorder::sequence() {
-  return sequence_ ? *sequence_ : sequence_.emplace(Sequence{batch().take_position()});
+  return sequence_ ? *sequence_ : sequence_.emplace(Sequence{batch().editor().take_position()});
 }
 
 void Recorder::write_if_full() {
@@ -87,12 +100,8 @@ void Recorder::on_change(const LogChange& change) {
     if (auto signal = signal_from(table, change)) signals_.push_back(std::move(*signal));
     return;
   }
-  // Only a signal makes a table active, so the register that we hold can rule one out.
-  if (!any_of(registry_.destinations(table.id),
-              [](auto& to) { return is_captured(to.table->registration()); })) {
-    return;
-  }
-  Batch& open = batch();
+  if (!captures(table.id)) return;
+  RegisterEditor& open = batch().editor();
   for (const Registry::Destination& to : routed_destinations(table)) {
     CapturedTable& captured = *to.table;
     if (!to.route || !is_captured(captured.registration())) continue;
@@ -111,7 +120,7 @@ void Recorder::on_change(const LogChange& change) {
 }
 
 void Recorder::on_truncate(std::span<const int64_t> table_ids) {
-  Batch& open = batch();
+  RegisterEditor& open = batch().editor();
   std::map<int, std::pair<CapturedTable*, size_t>> truncated_parts;
   for (const int64_t id : table_ids) {
     for (const Registry::Destination& to : registry_.destinations(id)) {
@@ -139,8 +148,8 @@ void Recorder::on_commit(LogPosition end) {
   const LogTransaction& transaction = *transaction_;
   std::optional<std::string> actor;
   if (!signals_.empty()) {
-    SignalHandler handler(source_, engine_, registry_, batch(), requests_);
-    for (const Signal& signal : signals_) handler.obey(signal, sequence().commit, &transaction);
+    SignalHandler handler(batch().editor(), requests_);
+    for (const Signal& signal : signals_) handler.obey(signal, sequence().commit, transaction.id);
     actor = handler.actor();
     signals_.clear();
   }
@@ -154,6 +163,34 @@ void Recorder::on_commit(LogPosition end) {
   log_time_ = transaction.commit_time;
   sequence_.reset();
   transaction_.reset();
+}
+
+// Only a signal makes a table active, so the register that we hold can rule one out.
+bool Recorder::captures(int64_t table_id) {
+  return any_of(registry_.destinations(table_id),
+                [](auto& to) { return is_captured(to.table->registration()); });
+}
+
+void Recorder::on_altered(const std::vector<int>& registration_ids, const Inspector& inspect) {
+  follower_.follow(batch(), registration_ids, inspect);
+}
+
+Registration* Recorder::captured(int registration_id) {
+  Registrations& all = batch().editor().registrations();
+  const auto found = all.find(registration_id);
+  return found != all.end() && found->second.state == RegistrationState::Active ? &found->second
+                                                                                : nullptr;
+}
+
+void Recorder::on_unlogged(int registration_id, const std::string& reason) {
+  if (Registration* registration = captured(registration_id))
+    batch().editor().require_reload(*registration, reason);
+}
+
+void Recorder::on_missed(int registration_id, const std::string& reason) {
+  on_unlogged(registration_id, reason);
+  if (Registration* registration = captured(registration_id))
+    batch().editor().note_gap(*registration, reason);
 }
 
 }  // namespace synchpoint::capture

@@ -3,15 +3,15 @@
 #include <unordered_map>
 
 #include "capture/run/catalog_follower.hpp"
-#include "capture/run/signals.hpp"
+#include "common/capture/signals.hpp"
 
 namespace synchpoint::capture {
 
 // Turns the log's events into the rows of a batch. The session decides when that commits.
-class Recorder final : public LogListener {
+class Recorder final : public LogListener, public CatalogListener {
  public:
   // `engine` has a connection of its own, so that its locks on user tables stay short.
-  Recorder(Connection& source, SourceEngine& engine);
+  Recorder(Connection& source, LogEngine& engine);
 
   void on_begin(const LogTransaction& transaction) override;
   void on_table(const LogTable& table) override;
@@ -19,13 +19,21 @@ class Recorder final : public LogListener {
   void on_truncate(std::span<const int64_t> table_ids) override;
   void on_commit(LogPosition end) override;
 
+  const Registrations& registrations() override { return registry_.registrations(); }
+  int register_version() const override { return registry_.version(); }
+  void hold_register() override { batch(); }
+  bool captures(int64_t table_id) override;
+  void on_altered(const std::vector<int>& registration_ids, const Inspector& inspect) override;
+  void on_unlogged(int registration_id, const std::string& reason) override;
+  void on_missed(int registration_id, const std::string& reason) override;
+
   const Restart& committed() const { return committed_; }
   bool within_transaction() const { return transaction_.has_value(); }
   bool has_batch() const { return batch_.has_value(); }
   // Begins one if there is none.
   Batch& batch();
   // Only between source transactions.
-  void commit(LogPosition position);
+  void commit(const std::string& bookmark);
   void reload_register();
   bool catalog_has_changed() { return !follower_.changed_registrations().empty(); }
 
@@ -37,6 +45,8 @@ class Recorder final : public LogListener {
   BatchTotals take_totals() { return std::exchange(totals_, {}); }
 
  private:
+  // Null if it is gone, or is not being captured.
+  Registration* captured(int registration_id);
   // Each with its route.
   std::span<Registry::Destination> routed_destinations(const LogTable& table);
   // Before the catalogue, or a refresh, is trusted to show what the transaction did.
@@ -45,7 +55,7 @@ class Recorder final : public LogListener {
   void write_if_full();
 
   Connection& source_;
-  SourceEngine& engine_;
+  LogEngine& engine_;
   Restart committed_;
   Registry registry_;
   CatalogFollower follower_;

@@ -1,23 +1,24 @@
 #include "capture/run/registry.hpp"
 
-#include "capture/register_store.hpp"
 #include "common/control/control_tables.hpp"
 
 namespace synchpoint::capture {
 
 void Registry::load() {
   fed_.clear();
-  changed_.clear();
+
   registrations_ = read_whole_register(source_);
   index_tables();
 }
 
 void Registry::index_tables() {
+  ++version_;
   destinations_.clear();
   tables_.clear();
   waiting_bytes_ = 0;
   for (auto& [id, registration] : registrations_) {
-    CapturedTable& table = tables_.emplace(id, registration).first->second;
+    CapturedTable& table =
+        tables_.emplace(id, CapturedTable(registration, engine_.cd_binding())).first->second;
     const int64_t own_id = engine_.table_id(registration);
     for (const int64_t log_id : engine_.log_ids(registration)) {
       destinations_[log_id].push_back({&table, log_id != own_id});
@@ -52,20 +53,17 @@ size_t Registry::write_rows() {
   return written;
 }
 
-bool Registry::write_register() {
-  if (!fed_.empty()) {
-    const std::string cases = join(fed_, " ", [this](int id) {
-      const Position newest = registrations_.at(id).cd_new_synchpoint.value_or(Position());
-      return fmt::format("WHEN {} THEN {}", id, newest.value);
-    });
-    ControlTables(source_).execute(
-        fmt::format("UPDATE {{register}} SET cd_new_synchpoint = CASE registration_id {} END "
-                    "WHERE registration_id IN ({})",
-                    cases, join(fed_, ", ", [](int id) { return std::to_string(id); })));
-    fed_.clear();
-  }
-  for (const int id : changed_) save_registration(source_, registrations_.at(id));
-  return !std::exchange(changed_, {}).empty();
+void Registry::write_register() {
+  if (fed_.empty()) return;
+  const std::string cases = join(fed_, " ", [this](int id) {
+    const Position newest = registrations_.at(id).cd_new_synchpoint.value_or(Position());
+    return fmt::format("WHEN {} THEN {}", id, newest.value);
+  });
+  ControlTables(source_).execute(
+      fmt::format("UPDATE {{register}} SET cd_new_synchpoint = CASE registration_id {} END "
+                  "WHERE registration_id IN ({})",
+                  cases, join(fed_, ", ", [](int id) { return std::to_string(id); })));
+  fed_.clear();
 }
 
 }  // namespace synchpoint::capture

@@ -24,8 +24,8 @@ const RegisteredColumn* find_column(const Registration& registration, const LogC
 
 // Columns keep their order and new ones come last, so an old row may lack only the last ones.
 bool fits_an_earlier_shape(const Registration& registration, const std::vector<int>& logged_ids,
-                           bool has_unknown, bool is_partition) {
-  if (!is_partition && std::adjacent_find(logged_ids.begin(), logged_ids.end(),
+                           bool has_unknown, bool in_any_order) {
+  if (!in_any_order && std::adjacent_find(logged_ids.begin(), logged_ids.end(),
                                           std::greater_equal()) != logged_ids.end()) {
     return false;
   }
@@ -63,7 +63,8 @@ Route find_route(const Registration& registration, const LogTable& table, bool i
       route.gives_old_key = false;
     }
   }
-  if (!fits_an_earlier_shape(registration, logged_ids, has_unknown, is_partition)) {
+  if (!fits_an_earlier_shape(registration, logged_ids, has_unknown,
+                             is_partition || table.in_any_order)) {
     route.doubt = "its columns changed in an order that the log does not show";
   }
   route.exact = route.exact && !has_unknown && !route.doubt;

@@ -2,7 +2,7 @@
 
 #include <set>
 #include "capture/admin/installation.hpp"
-#include "capture/restart.hpp"
+#include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/ranges.hpp"
 
@@ -32,7 +32,7 @@ std::vector<TableName> RuleFollower::newcomers(const std::vector<RegisterRule>& 
   }
   std::vector<TableName> found;
   for (const SourceTable& table : engine_.user_tables()) {
-    if (table.implied && table.logged && !known.contains(table.name) &&
+    if (table.implied && !table.unfit && !known.contains(table.name) &&
         any_of(rules, [&table](const Rule& rule) { return rule.covers(table.name); })) {
       found.push_back(table.name);
     }

@@ -3,6 +3,7 @@
 #include "capture/admin/installation.hpp"
 #include "capture/run/cold_start.hpp"
 #include "capture/run/session.hpp"
+#include "capture/sqlite/tender.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
 #include "common/daemon.hpp"
@@ -19,7 +20,7 @@ void stop_registration(Connection& source, const BrokenRegistration& broken) {
   transaction.commit();
 }
 
-void run_sessions(Connection& source, SourceEngine& engine, const RunOptions& options) {
+void run_sessions(Connection& source, LogEngine& engine, const RunOptions& options) {
   while (true) {
     try {
       Session session(source, engine, options.overrides);
@@ -48,10 +49,12 @@ void run_connected(const Address& address, RunOptions& options) {
   }
   if (!lock) lock = stand_by("Capture", [&] { return try_lock_capture(*source.connection); });
 
-  if (options.cold || !read_restart(*source.connection).log_position) cold_start(source);
+  auto* engine = dynamic_cast<LogEngine*>(source.engine.get());
+  if (engine == nullptr) return tend_triggers(source, options);
+  if (options.cold || !read_restart(*source.connection).log_position) cold_start(source, *engine);
   options.cold = false;
   const Source catalog(address);
-  run_sessions(*source.connection, *catalog.engine, options);
+  run_sessions(*source.connection, dynamic_cast<LogEngine&>(*catalog.engine), options);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture/parameters.hpp"
+#include "common/capture/parameters.hpp"
 
 namespace synchpoint::capture {
 

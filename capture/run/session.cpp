@@ -1,6 +1,6 @@
 #include "capture/run/session.hpp"
 
-#include "capture/pruner.hpp"
+#include "common/capture/pruner.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/fault_point.hpp"
 
@@ -24,13 +24,13 @@ constexpr Duration kLittleLogDelay = std::chrono::seconds(3);
 
 }  // namespace
 
-Session::Session(Connection& source, SourceEngine& engine, const ParameterOverrides& overrides)
+Session::Session(Connection& source, LogEngine& engine, const ParameterOverrides& overrides)
     : source_(source),
       overrides_(overrides),
       recorder_(source, engine),
       rules_(source, engine),
-      committed_position_(engine.parse(recorder_.committed().log_position.value_or(""))),
-      reader_(engine.open_log(committed_position_)) {
+      reader_(engine.open_log(recorder_.committed().log_position.value_or(""), recorder_)),
+      committed_position_(reader_->position()) {
   load_parameters();
   // This first commit also flushes the log up to the end that is noted here.
   recorder_.batch();
@@ -47,7 +47,9 @@ void Session::load_parameters() {
 }
 
 void Session::run_to_end_of_log() {
-  while ((recorder_.within_transaction() || reader_->position() < first_end_) && step()) {
+  while ((recorder_.within_transaction() || reader_->position() < first_end_ ||
+          reader_->has_work_in_hand()) &&
+         step()) {
   }
   finish();
   if (parameters_.autoprune && !stop_requested()) prune(source_, parameters_);
@@ -91,7 +93,7 @@ void Session::commit() {
   const LogPosition position = reader_->position();
   const Position before = recorder_.committed().max_commitseq;
   settled_ = !recorder_.has_batch() && position.bytes - committed_position_.bytes < kMuchLog;
-  recorder_.commit(position);
+  recorder_.commit(reader_->bookmark());
   committed_position_ = position;
   reader_->confirm(position);
   if (recorder_.committed().max_commitseq > before) fault_point("capture-after-confirm");

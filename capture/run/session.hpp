@@ -1,9 +1,9 @@
 #pragma once
 
-#include "capture/parameters.hpp"
 #include "capture/run/background_pruner.hpp"
 #include "capture/run/recorder.hpp"
 #include "capture/run/rule_follower.hpp"
+#include "common/capture/parameters.hpp"
 
 namespace synchpoint::capture {
 
@@ -12,7 +12,7 @@ namespace synchpoint::capture {
 class Session {
  public:
   // `source` holds Capture's lock.
-  Session(Connection& source, SourceEngine& engine, const ParameterOverrides& overrides);
+  Session(Connection& source, LogEngine& engine, const ParameterOverrides& overrides);
 
   // Both also return after a STOP signal, SIGTERM or SIGINT, having committed what is whole.
   void run_to_end_of_log();
@@ -35,8 +35,8 @@ class Session {
   std::optional<BackgroundPruner> pruner_;  // may wait for the recorder's locks, so it ends later
   Recorder recorder_;
   RuleFollower rules_;
-  LogPosition committed_position_;
   std::unique_ptr<LogReader> reader_;
+  LogPosition committed_position_;
   LogPosition first_end_;  // of the log, when the session began
 
   Clock::time_point last_commit_;

@@ -55,7 +55,9 @@ TableSelection Arguments::selection() const {
   if (chosen.all && !(chosen.tables.empty() && chosen.match.empty())) {
     throw UsageError("--all cannot be combined with table names or --match");
   }
-  return chosen;
+  const auto source = optional_address("source");
+  if (!source || source->scheme() != Address::Scheme::Mariadb) return chosen;
+  return without_database(chosen, parse_server_url(*source).database);
 }
 
 TableSelection Arguments::required_selection() const {

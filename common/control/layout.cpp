@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "common/control/control_tables.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
 
@@ -71,9 +72,9 @@ bool open_control_tables(Connection& connection, Side side, Layout layout) {
 }
 
 bool capture_is_installed(Connection& connection) {
-  return open_control_tables(connection, Side::Source) &&
-         connection.dialect().table_exists(connection,
-                                           connection.dialect().control_table("restart"));
+  const ControlTables control(connection);
+  return open_control_tables(connection, Side::Source) && control.exists("restart") &&
+         !control.select("register", "1", {{"registration_id", 0}}).empty();
 }
 
 void require_source_tables(Connection& connection) {

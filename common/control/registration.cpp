@@ -113,6 +113,24 @@ void save_columns(Connection& source, const Registration& registration) {
   source.insert({quote(source.dialect().control_table("regcols")), names}, rows);
 }
 
+void save_registration(Connection& source, const Registration& registration) {
+  ControlTables(source).update("register",
+                               {{"source_owner", registration.source.schema},
+                                {"source_table", registration.source.table},
+                                {"cd_new_synchpoint", registration.cd_new_synchpoint},
+                                {"deferrable_key", registration.deferrable_key},
+                                {"state", static_cast<char>(registration.state)},
+                                {"state_info", registration.state_info},
+                                {"shape_level", registration.shape_level},
+                                {"reload_synchpoint", registration.reload_synchpoint},
+                                {"reload_reason", registration.reload_reason},
+                                {"gap_synchpoint", registration.gap_synchpoint},
+                                {"gap_reason", registration.gap_reason},
+                                {"writer_horizon", registration.writer_horizon},
+                                {"fingerprint", registration.fingerprint}},
+                               {{"registration_id", registration.id}});
+}
+
 Registrations read_ccd_register(Connection& source) {
   Registrations all;
   for (const Row row : ControlTables(source).select(

@@ -104,6 +104,8 @@ Registrations read_register(Connection& source);
 Registrations read_ccd_register(Connection& source);
 std::vector<RegisteredColumn> read_columns(Connection& source, int registration_id);
 void save_columns(Connection& source, const Registration& registration);
+// All of the register's row but cd_old_synchpoint, which is the pruner's, and the DBA's settings.
+void save_registration(Connection& source, const Registration& registration);
 Registrations read_whole_register(Connection& source);
 
 const Registration* find_registration(const Registrations& all, const TableName& source);

@@ -46,21 +46,13 @@ std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing
   return connection;
 }
 
-std::unique_ptr<Connection> connect_to_read(const Address& address) {
+std::unique_ptr<Connection> connect_source(const Address& address) {
   auto connection =
       address.scheme() == Address::Scheme::Mariadb ? mariadb::connect_natively(address) : nullptr;
-  if (!connection) return connect(address);
+  if (!connection) connection = open(address, IfMissing::Fail);
   connection->dialect().prepare_session(*connection);
+  connection->dialect().prepare_source_session(*connection);
   return connection;
-}
-
-std::unique_ptr<Connection> connect_source(const Address& address) {
-  if (address.scheme() == Address::Scheme::Postgresql ||
-      address.scheme() == Address::Scheme::Odbc) {
-    auto connection = connect(address);
-    if (connection->dialect().engine() == Engine::Postgresql) return connection;
-  }
-  throw UsageError("Capture cannot read {}: its source must be PostgreSQL", address.label());
 }
 
 }  // namespace synchpoint

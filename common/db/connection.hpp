@@ -32,7 +32,13 @@ class RowStream {
 };
 
 // How a field is handed to a driver that binds parameters.
-enum class Binding { Text, Bytes, Integer, Double };
+enum class Binding {
+  Text,
+  Bytes,
+  Integer,
+  Double,
+  Tagged,  // as its tag says; without one as text, for the column's affinity to convert
+};
 
 struct BulkInsert {
   std::string table;  // quoted, as are the columns
@@ -91,6 +97,9 @@ class Connection {
   // report success for a commit that then commits nothing.
   bool spoiled() const { return spoiled_; }
   void set_spoiled(bool spoiled) { spoiled_ = spoiled; }
+  // Whether a Transaction is open on it.
+  bool in_transaction() const { return in_transaction_; }
+  void set_in_transaction(bool open) { in_transaction_ = open; }
 
  protected:
   struct Outcome {
@@ -103,6 +112,7 @@ class Connection {
   Address address_;
   const Dialect* dialect_;
   bool spoiled_ = false;
+  bool in_transaction_ = false;
 };
 
 // Replaces each `?` outside quotes and comments with what `text_for` gives for its index.
@@ -115,9 +125,8 @@ enum class IfMissing { Fail, Create };  // a SQLite file
 // database and a missing driver are UsageErrors.
 std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing = IfMissing::Fail);
 
-// The same, by a client that streams results where the engine's ODBC driver would hold them whole.
-std::unique_ptr<Connection> connect_to_read(const Address& address);
-// The same, with a UsageError for an engine that Capture cannot read.
+// The same for a source, by a client that streams results where the engine's ODBC driver would hold
+// them whole.
 std::unique_ptr<Connection> connect_source(const Address& address);
 
 }  // namespace synchpoint

@@ -11,9 +11,6 @@
 
 namespace synchpoint {
 
-// Only for the places that pick an implementation. Everything else asks an interface.
-enum class Engine { Postgresql, Mariadb, Sqlite };
-
 enum class Access {
   Write,
   Snapshot,  // read only, and every statement sees the same moment
@@ -46,6 +43,8 @@ class Dialect {
 
   // Makes a new session spell values in the common text form, and commit durably.
   virtual void prepare_session(Connection& connection) const = 0;
+  // What the sessions at a source need besides.
+  virtual void prepare_source_session(Connection& /*connection*/) const {}
   virtual Fault classify(std::string_view sqlstate, int native_code) const = 0;
   // Attributes that the engine's ODBC driver needs; they override the address's.
   virtual KeyValues odbc_attributes() const = 0;
@@ -57,7 +56,9 @@ class Dialect {
   virtual std::string_view insert_clause() const { return ""; }
 
   virtual std::string literal(std::string_view text) const { return enquote(text, '\''); }
-  virtual std::string begin_statement(Access access) const = 0;
+  virtual Strings begin_statements(Access access) const = 0;
+  // If not, DDL commits the transaction, and leaves the session outside any.
+  virtual bool ddl_is_transactional() const { return true; }
   // What follows a SELECT that locks its rows against other writers.
   virtual std::string_view row_lock_clause() const { return " FOR UPDATE"; }
   virtual ControlTableWords control_table_words() const = 0;
@@ -69,6 +70,11 @@ class Dialect {
   virtual bool name_is_taken(Connection& connection, const TableName& name) const = 0;
   virtual std::optional<TableShape> describe(Connection& connection,
                                              const TableName& name) const = 0;
+  // The same, as a source's table: with its types in the common terms of common_types.hpp.
+  virtual std::optional<TableShape> describe_source(Connection& connection,
+                                                    const TableName& name) const {
+    return describe(connection, name);
+  }
   // Lets new rows take the place of deleted ones, where that needs asking. Not in a transaction.
   virtual void reclaim_space(Connection& /*connection*/, const TableName& /*table*/) const {}
 

@@ -13,6 +13,7 @@ namespace {
 constexpr std::array<std::string_view, 12> kKindNames{"boolean",  "integer", "decimal", "float",
                                                       "text",     "binary",  "date",    "time",
                                                       "datetime", "instant", "uuid",    "other"};
+constexpr std::array<std::string_view, 3> kEngineNames{"postgresql", "mariadb", "sqlite"};
 
 }  // namespace
 
@@ -26,6 +27,9 @@ std::string to_json(const ColumnType& type) {
   if (type.scale) json["scale"] = *type.scale;
   if (type.blank_padded) json["blank_padded"] = true;
   if (!type.built_in) json["built_in"] = false;
+  if (type.origin != Engine::Postgresql)
+    json["origin"] = kEngineNames.at(static_cast<size_t>(type.origin));
+  if (!type.native.empty()) json["native"] = type.native;
   return json.dump();
 }
 
@@ -33,7 +37,10 @@ ColumnType column_type_from_json(const std::string& json) {
   const auto parsed = nlohmann::ordered_json::parse(json, nullptr, false);
   const auto* kind =
       parsed.is_object() ? find_by(kKindNames, std::identity(), parsed.value("kind", "")) : nullptr;
-  if (kind == nullptr) throw Failure("a control table holds '{}' where a type belongs", json);
+  const auto* origin = kind == nullptr ? nullptr
+                                       : find_by(kEngineNames, std::identity(),
+                                                 parsed.value("origin", "postgresql"));
+  if (origin == nullptr) throw Failure("a control table holds '{}' where a type belongs", json);
   const auto limit = [&parsed](const char* key) -> std::optional<int64_t> {
     if (!parsed.contains(key)) return std::nullopt;
     return parsed[key].get<int64_t>();
@@ -46,7 +53,9 @@ ColumnType column_type_from_json(const std::string& json) {
           .declaration = parsed.value("declaration", ""),
           .base = parsed.value("base", ""),
           .collation = parsed.value("collation", ""),
-          .log_id = limit("log_id").value_or(0)};
+          .log_id = limit("log_id").value_or(0),
+          .origin = static_cast<Engine>(origin - kEngineNames.data()),
+          .native = parsed.value("native", "")};
 }
 
 std::vector<UniqueKey> read_unique_keys(const RowBatch& rows) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/db/engine.hpp"
 #include "common/db/row_batch.hpp"
 #include "common/table_name.hpp"
 
@@ -39,8 +40,16 @@ struct ColumnType {
   std::string base;           // the same without domain or limits
   std::string collation;      // as SQL names it; empty for the default
   int64_t log_id = 0;         // how the engine's log names it
+  // A source's type has PostgreSQL's declaration and base, whichever engine it is from.
+  Engine origin = Engine::Postgresql;
+  std::string native;  // its declaration in that engine, if that is another
 
   bool operator==(const ColumnType&) const = default;
+  bool is_declared_as(const ColumnType& other) const {
+    return declaration == other.declaration && native == other.native;
+  }
+  // As the source's user knows it.
+  const std::string& shown() const { return native.empty() ? declaration : native; }
 };
 
 // As control tables store a type.

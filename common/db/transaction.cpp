@@ -24,20 +24,33 @@ std::string next_savepoint_name() {
   return fmt::format("synchpoint_{}", ++count);
 }
 
-}  // namespace
-
-Transaction::Transaction(Connection& connection, Access access) : connection_(&connection) {
-  connection.execute(connection.dialect().begin_statement(access));
+void begin(Connection& connection, Access access) {
+  for (const std::string& statement : connection.dialect().begin_statements(access))
+    connection.execute(statement);
   connection.set_spoiled(false);
 }
 
+}  // namespace
+
+Transaction::Transaction(Connection& connection, Access access) : connection_(&connection) {
+  begin(connection, access);
+  connection.set_in_transaction(true);
+}
+
 Transaction::~Transaction() {
-  if (connection_ != nullptr) try_execute(*connection_, "ROLLBACK");
+  if (connection_ == nullptr) return;
+  try_execute(*connection_, "ROLLBACK");
+  connection_->set_in_transaction(false);
+}
+
+void Transaction::end_of_ddl() {
+  if (!connection_->dialect().ddl_is_transactional()) begin(*connection_, Access::Write);
 }
 
 void Transaction::commit() {
   if (connection_->spoiled()) throw Failure("cannot commit: a statement of the transaction failed");
   connection_->execute("COMMIT");
+  connection_->set_in_transaction(false);
   connection_ = nullptr;
 }
 

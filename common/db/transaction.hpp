@@ -12,6 +12,8 @@ class Transaction {
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
 
+  // Begins it anew on an engine whose DDL has committed it.
+  void end_of_ddl();
   // If this throws Fault::ConnectionLost the outcome is unknown: reread what was to be written.
   void commit();
 

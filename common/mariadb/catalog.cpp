@@ -1,8 +1,8 @@
 #include "common/mariadb/catalog.hpp"
 
-#include <map>
-
 #include "common/mariadb/dialect.hpp"
+#include "common/mariadb/types.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint::mariadb {
 namespace {
@@ -22,16 +22,16 @@ ColumnType portable_type(const std::string& base, Fields& limits) {
   const auto digits = limits.optional(&Fields::integer);
   const auto scale = limits.optional(&Fields::integer);
   const auto fraction = limits.optional(&Fields::integer);
-  static const std::map<std::string, int> kIntegerBytes{
-      {"tinyint", 1}, {"smallint", 2}, {"mediumint", 3}, {"int", 4}, {"bigint", 8}};
-  if (kIntegerBytes.contains(base)) return {TypeKind::Integer, kIntegerBytes.at(base)};
+  const NativeType native(base);
+  if (const auto bytes = native.integer_bytes()) return {TypeKind::Integer, bytes};
+  if (native.is_geometry()) return {TypeKind::Binary};
   if (base == "decimal") return {TypeKind::Decimal, digits, scale};
   if (base == "float" || base == "double") return {TypeKind::Float, base == "float" ? 4 : 8, scale};
   if (base == "char") return {.kind = TypeKind::Text, .size = length, .blank_padded = true};
   if (base == "varchar" || base.ends_with("text") || base == "enum" || base == "json") {
     return {TypeKind::Text, base == "enum" ? std::nullopt : length};
   }
-  if (base.ends_with("binary") || base.ends_with("blob")) return {TypeKind::Binary, length};
+  if (native.is_binary()) return {TypeKind::Binary, length};
   if (base == "date") return {TypeKind::Date};
   if (base == "time") return {.kind = TypeKind::Time, .scale = fraction};
   if (base == "datetime") return {.kind = TypeKind::DateTime, .scale = fraction};
@@ -54,6 +54,18 @@ Column read_column(Fields fields) {
                             collation.ends_with("0900_bin") ||
                             (column.type.blank_padded && collation.ends_with("_bin"));
   return column;
+}
+
+std::vector<Column> read_columns(Connection& connection, const std::string& this_table) {
+  return map_to(
+      connection.query(
+          "SELECT ordinal_position, column_name, data_type, character_maximum_length, "
+          "numeric_precision, numeric_scale, datetime_precision, column_type, "
+          "is_nullable = 'YES', column_default <> 'NULL' OR extra LIKE '%auto_increment%', "
+          "NULLIF(generation_expression, ''), collation_name "
+          "FROM information_schema.columns WHERE " +
+          this_table + " ORDER BY ordinal_position"),
+      [](Row row) { return read_column(Fields(row)); });
 }
 
 }  // namespace
@@ -103,20 +115,30 @@ std::optional<TableShape> describe_table(Connection& connection, const TableName
           "SELECT 1 FROM information_schema.triggers WHERE " +
           names_table(connection, name, "event_object_schema", "event_object_table")),
   };
-  for (const Row row : connection.query(
-           "SELECT ordinal_position, column_name, data_type, character_maximum_length, "
-           "numeric_precision, numeric_scale, datetime_precision, column_type, "
-           "is_nullable = 'YES', column_default <> 'NULL' OR extra LIKE '%auto_increment%', "
-           "NULLIF(generation_expression, ''), collation_name "
-           "FROM information_schema.columns WHERE " +
-           this_table + " ORDER BY ordinal_position")) {
-    table.columns.push_back(read_column(Fields(row)));
-  }
+  table.columns = read_columns(connection, this_table);
   table.unique_keys = read_unique_keys(
       connection.query("SELECT index_name, index_name = 'PRIMARY', 0, column_name FROM "
                        "information_schema.statistics "
                        "WHERE non_unique = 0 AND " +
                        this_table + " ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index"));
+  return table;
+}
+
+ColumnType source_type(std::string_view column_type, std::string_view collation) {
+  NativeType native(column_type);
+  if (native.is_text()) native.collation = collation;
+  return source_type(native);
+}
+
+std::optional<TableShape> describe_as_source(Connection& connection, const TableName& name) {
+  TableShape table = describe_table(connection, name).value_or(TableShape{name});
+  if (table.columns.empty())
+    table.columns = read_columns(connection, names_table(connection, name));
+  if (table.columns.empty()) return std::nullopt;
+  for (Column& column : table.columns) {
+    column.type = source_type(column.type.declaration, column.type.collation);
+    column.generation.reset();  // the log has its values
+  }
   return table;
 }
 

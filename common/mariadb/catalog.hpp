@@ -15,4 +15,8 @@ std::string column_attributes(Connection& connection, const TableName& name,
 std::optional<std::string> storage_engine(Connection& connection, const TableName& name);
 std::optional<TableShape> describe_table(Connection& connection, const TableName& name);
 
+// Dialect::describe_source(), which knows views too; and the type that it gives a column.
+std::optional<TableShape> describe_as_source(Connection& connection, const TableName& name);
+ColumnType source_type(std::string_view column_type, std::string_view collation);
+
 }  // namespace synchpoint::mariadb

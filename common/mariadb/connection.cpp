@@ -1,54 +1,31 @@
 #include "common/mariadb/connection.hpp"
 
-#include <mysql.h>
-#include <sys/socket.h>
-#include <map>
-#include <mutex>
 #include "common/mariadb/dialect.hpp"
-#include "common/ranges.hpp"
+#include "common/mariadb/link.hpp"
 
 namespace synchpoint::mariadb {
 namespace {
 
-using Link = std::unique_ptr<MYSQL, decltype(&mysql_close)>;
 using Result = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
 
-Link new_link() {
-  static std::once_flag started;
-  std::call_once(started, [] { mysql_library_init(0, nullptr, nullptr); });
-  return {mysql_init(nullptr), mysql_close};
-}
-
-// The options are spelt as the ODBC driver's attributes. Returns false for an unknown one.
-bool set_option(MYSQL* link, const std::string& name, const std::string& value) {
-  static const std::map<std::string, mysql_option> kTexts{
-      {"SSLCA", MYSQL_OPT_SSL_CA},         {"SSLCAPATH", MYSQL_OPT_SSL_CAPATH},
-      {"SSLCERT", MYSQL_OPT_SSL_CERT},     {"SSLKEY", MYSQL_OPT_SSL_KEY},
-      {"SSLCIPHER", MYSQL_OPT_SSL_CIPHER}, {"SOCKET", MARIADB_OPT_UNIXSOCKET}};
-  static const std::map<std::string, mysql_option> kSwitches{
-      {"SSLVERIFY", MYSQL_OPT_SSL_VERIFY_SERVER_CERT}, {"FORCETLS", MYSQL_OPT_SSL_ENFORCE}};
-  static const std::map<std::string, mysql_option> kSeconds{
-      {"CONN_TIMEOUT", MYSQL_OPT_CONNECT_TIMEOUT},
-      {"READ_TIMEOUT", MYSQL_OPT_READ_TIMEOUT},
-      {"WRITE_TIMEOUT", MYSQL_OPT_WRITE_TIMEOUT}};
-  if (kTexts.contains(name)) return mysql_options(link, kTexts.at(name), value.c_str()) == 0;
-  const auto number = parse_integer(value);
-  if (!number) return false;
-  const auto seconds = static_cast<unsigned>(*number);
-  const auto on = static_cast<my_bool>(*number != 0);
-  if (kSwitches.contains(name)) return mysql_options(link, kSwitches.at(name), &on) == 0;
-  return kSeconds.contains(name) && mysql_options(link, kSeconds.at(name), &seconds) == 0;
-}
-
 // The session has NO_BACKSLASH_ESCAPES, so any bytes can stand in quotes.
-std::string literal_of(Field value, Binding binding) {
-  if (!value) return "NULL";
-  return (binding == Binding::Bytes ? "_binary" : "") + enquote(*value, '\'');
+void append_literal(Field value, Binding binding, std::string& sql) {
+  if (!value) return void(sql += "NULL");
+  if (binding == Binding::Integer && parse_integer(*value)) return void(sql += *value);
+  sql += binding == Binding::Bytes ? "_binary'" : "'";
+  std::string_view rest = *value;
+  for (size_t mark = 0; (mark = rest.find('\'')) != std::string_view::npos;
+       rest.remove_prefix(mark + 1)) {
+    sql.append(rest.substr(0, mark)).append("''");
+  }
+  sql.append(rest) += '\'';
 }
 
 std::string with_values(const std::string& sql, std::span<const Binding> bindings, Row row) {
   return replace_markers(sql, [&](size_t index) {
-    return literal_of(row[index], bindings.empty() ? Binding::Text : bindings[index]);
+    std::string literal;
+    append_literal(row[index], bindings.empty() ? Binding::Text : bindings[index], literal);
+    return literal;
   });
 }
 
@@ -87,8 +64,7 @@ class NativeConnection final : public Connection {
     return true;
   }
 
-  // Otherwise freeing a result would read the rest of it.
-  void hang_up() { shutdown(mysql_get_socket(link_.get()), SHUT_RDWR); }
+  void hang_up() { mariadb::hang_up(link_.get()); }
 
  private:
   Outcome run(const std::string& sql, const Params& params) override {
@@ -104,9 +80,7 @@ class NativeConnection final : public Connection {
 
   [[noreturn]] void fail() {
     set_spoiled(true);
-    const std::string sqlstate = mysql_sqlstate(link_.get());
-    throw DatabaseError(dialect().classify(sqlstate, static_cast<int>(mysql_errno(link_.get()))),
-                        sqlstate, mysql_error(link_.get()));
+    throw error_of(link_.get(), address());
   }
 
   Link link_;
@@ -143,14 +117,20 @@ class NativeLoader final : public RowLoader {
       : connection_(connection), into_(std::move(into)) {}
 
   void add(const RowBatch& rows) override {
-    const std::string markers = "(" + join(Strings(into_.columns.size(), "?"), ",") + ")";
-    std::string values;
+    const std::string head =
+        fmt::format("INSERT INTO {} ({}) VALUES ", into_.table, join(into_.columns, ", "));
+    std::string sql;
     for (size_t row = 0; row < rows.size(); ++row) {
-      values += (values.empty() ? "" : ",") + with_values(markers, into_.bindings, rows[row]);
-      if (values.size() < kBatchBytes && row + 1 < rows.size()) continue;
-      connection_.execute(fmt::format("INSERT INTO {} ({}) VALUES {}{}", into_.table,
-                                      join(into_.columns, ", "), std::exchange(values, {}),
-                                      into_.on_conflict));
+      sql += sql.empty() ? head : ",";
+      for (size_t column = 0; column < rows.width(); ++column) {
+        sql += column == 0 ? '(' : ',';
+        append_literal(rows[row][column],
+                       into_.bindings.empty() ? Binding::Text : into_.bindings[column], sql);
+      }
+      sql += ')';
+      if (sql.size() < kBatchBytes && row + 1 < rows.size()) continue;
+      connection_.execute(sql += into_.on_conflict);
+      sql.clear();
     }
   }
 
@@ -169,38 +149,11 @@ std::unique_ptr<RowLoader> NativeConnection::load(const BulkInsert& into) {
   return std::make_unique<NativeLoader>(*this, into);
 }
 
-[[noreturn]] void refuse_login(MYSQL* link, const Address& address) {
-  const std::string cause =
-      fmt::format("cannot connect to {}: {}", address.label(), mysql_error(link));
-  if (contains(kServerIsAway, static_cast<int>(mysql_errno(link)))) {
-    throw DatabaseError(Fault::ConnectionLost, "08001",
-                        cause + ". Check the host and port, and that the server is running.");
-  }
-  throw UsageError("{}. Check the address's database, user and password.", cause);
-}
-
 }  // namespace
 
 std::unique_ptr<Connection> connect_natively(const Address& address) {
-  const ServerUrl url = parse_url(address);
-  Link link = new_link();
-  mysql_options(link.get(), MYSQL_READ_DEFAULT_GROUP, "odbc");  // ~/.my.cnf, as the driver reads it
-  mysql_options(link.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
-  set_option(link.get(), "CONN_TIMEOUT", "10");
-  for (const auto& [name, value] : url.options) {
-    if (!set_option(link.get(), name, value)) return nullptr;
-  }
-  if (!url.port.empty()) {
-    const unsigned protocol = MYSQL_PROTOCOL_TCP;
-    mysql_options(link.get(), MYSQL_OPT_PROTOCOL, &protocol);
-  }
-  if (mysql_real_connect(link.get(), url.host.c_str(),
-                         url.user.empty() ? nullptr : url.user.c_str(),
-                         url.password ? url.password->c_str() : nullptr, url.database.c_str(),
-                         static_cast<unsigned>(parse_integer(url.port).value_or(0)), nullptr,
-                         CLIENT_FOUND_ROWS) == nullptr) {
-    refuse_login(link.get(), address);
-  }
+  Link link = open_link(address);
+  if (!link) return nullptr;
   return std::make_unique<NativeConnection>(address, std::move(link));
 }
 

@@ -17,10 +17,19 @@ class MariadbDialect final : public Dialect {
   void prepare_session(Connection& connection) const override {
     connection.execute(
         "SET SESSION sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,"
-        "NO_ENGINE_SUBSTITUTION,NO_BACKSLASH_ESCAPES', time_zone = '+00:00', sql_safe_updates = 0, "
+        "NO_ENGINE_SUBSTITUTION,NO_BACKSLASH_ESCAPES,ALLOW_INVALID_DATES', time_zone = '+00:00', "
+        "sql_safe_updates = 0, "
         "sql_select_limit = 18446744073709551615, autocommit = 1, completion_type = 0, "
         "lock_wait_timeout = 10, innodb_lock_wait_timeout = 10, wait_timeout = 28800, "
         "net_write_timeout = 3600");
+  }
+
+  // Gap locks would set Capture and Apply waiting for each other's inserts. A server that logs
+  // statements needs them.
+  void prepare_source_session(Connection& connection) const override {
+    connection.execute("SET SESSION max_sort_length = 16384");  // keys are told apart by sorting
+    if (connection.query_flag("SELECT @@binlog_format = 'ROW'"))
+      connection.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
   }
 
   Fault classify(std::string_view sqlstate, int native_code) const override {
@@ -32,6 +41,7 @@ class MariadbDialect final : public Dialect {
         {1142, Fault::Denied},
         {1143, Fault::Denied},
         {1227, Fault::Denied},
+        {1370, Fault::Denied},
         {1048, Fault::BadValue},
         {1265, Fault::BadValue},
         {1366, Fault::BadValue},
@@ -49,6 +59,7 @@ class MariadbDialect final : public Dialect {
         {1205, Fault::Contention},
         {1213, Fault::Contention},
         {1317, Fault::Contention},
+        {1412, Fault::Contention},
         {1451, Fault::ForeignKeyViolation},
         {1452, Fault::ForeignKeyViolation},
     };
@@ -62,10 +73,12 @@ class MariadbDialect final : public Dialect {
     return {{"OPTION", "65538"}, {"CHARSET", "utf8mb4"}};
   }
 
-  std::string begin_statement(Access access) const override {
-    return access == Access::Write ? "START TRANSACTION"
-                                   : "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY";
+  Strings begin_statements(Access access) const override {
+    if (access == Access::Write) return {"START TRANSACTION"};
+    return {"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+            "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"};
   }
+  bool ddl_is_transactional() const override { return false; }
 
   // Names are binary so that letter case counts.
   ControlTableWords control_table_words() const override {
@@ -88,6 +101,11 @@ class MariadbDialect final : public Dialect {
 
   std::optional<TableShape> describe(Connection& connection, const TableName& name) const override {
     return describe_table(connection, name);
+  }
+
+  std::optional<TableShape> describe_source(Connection& connection,
+                                            const TableName& name) const override {
+    return describe_as_source(connection, name);
   }
 
   // Named locks are the whole server's, and their names are short.

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "common/db/dialect.hpp"
+#include "common/db/tagged_value.hpp"
 
 namespace synchpoint::odbc {
 namespace {
@@ -60,7 +61,16 @@ void Statement::prepare(const std::string& sql) {
 
 void Statement::bind(size_t index, Binding binding, Field field) {
   Parameter& parameter = parameters_[index];
-  const std::string_view text = field.value_or("");
+  std::string_view text = field.value_or("");
+  if (const auto tagged = binding == Binding::Tagged ? TaggedValue::of(text) : std::nullopt) {
+    using Class = TaggedValue::Class;
+    if (!tagged->is_number()) parameter.bytes = tagged->bytes();
+    text = tagged->is_number() ? tagged->payload : std::string_view(parameter.bytes);
+    binding = tagged->storage == Class::Integer ? Binding::Integer
+              : tagged->storage == Class::Real  ? Binding::Double
+              : tagged->storage == Class::Blob  ? Binding::Bytes
+                                                : Binding::Text;
+  }
   parameter.length = field ? static_cast<SQLLEN>(text.size()) : SQL_NULL_DATA;
   const auto bind_as = [&](SQLSMALLINT c_type, SQLSMALLINT sql_type, void* value, size_t size) {
     check(SQLBindParameter(handle_.get(), static_cast<SQLUSMALLINT>(index + 1), SQL_PARAM_INPUT,

@@ -30,6 +30,7 @@ class Statement {
     SQLLEN length = 0;
     int64_t integer = 0;
     double real = 0;
+    std::string bytes;  // of a tagged value
   };
 
   void bind(size_t index, Binding binding, Field field);

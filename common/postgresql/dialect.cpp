@@ -43,8 +43,8 @@ class PostgresqlDialect final : public Dialect {
   bool needs_cursor() const override { return true; }
   std::string_view insert_clause() const override { return " OVERRIDING SYSTEM VALUE"; }
 
-  std::string begin_statement(Access access) const override {
-    return access == Access::Write ? "BEGIN" : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+  Strings begin_statements(Access access) const override {
+    return {access == Access::Write ? "BEGIN" : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"};
   }
 
   ControlTableWords control_table_words() const override {

@@ -1,9 +1,13 @@
 #include "common/sqlite/catalog.hpp"
 
+#include "common/db/common_types.hpp"
+#include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::sqlite {
 namespace {
+
+constexpr std::string_view kCollate = " COLLATE ";
 
 // SQLite's rules for a column's affinity, in their order.
 ColumnType type_by_affinity(const std::string& declaration) {
@@ -21,16 +25,24 @@ ColumnType type_by_affinity(const std::string& declaration) {
   return type(TypeKind::Decimal, "NUMERIC");
 }
 
-}  // namespace
-
-std::optional<std::string> stored_name(Connection& connection, const TableName& name) {
-  return connection.query_value(
-      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
-      {name.table});
+// No pragma tells it. A compound query's column has the collation of its first part.
+std::string collation_of(Connection& connection, const TableName& table,
+                         const std::string& column) {
+  try {
+    return connection
+        .query_value(
+            fmt::format("SELECT CASE WHEN x = 'A' THEN 'NOCASE' WHEN x = 'a ' THEN 'RTRIM' END "
+                        "FROM (SELECT {} AS x FROM {} WHERE 0 UNION ALL SELECT 'a' LIMIT 1)",
+                        quote(column), quote(table)))
+        .value_or("");
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    connection.set_spoiled(false);
+    return "";  // one of the application's own
+  }
 }
 
-std::optional<TableShape> describe_table(Connection& connection, const TableName& name) {
-  if (!stored_name(connection, name)) return std::nullopt;
+TableShape read_shape(Connection& connection, const TableName& name) {
   TableShape table{
       .name = name,
       .has_triggers = connection.query_flag(
@@ -63,6 +75,59 @@ std::optional<TableShape> describe_table(Connection& connection, const TableName
       "pragma_index_info(i.name) part WHERE i.\"unique\" AND NOT i.partial AND i.origin <> 'pk' "
       "ORDER BY 1, 5",
       {name.table, name.table}));
+  return table;
+}
+
+}  // namespace
+
+std::optional<std::string> stored_name(Connection& connection, const TableName& name) {
+  return connection.query_value(
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
+      {name.table});
+}
+
+std::optional<TableShape> describe_table(Connection& connection, const TableName& name) {
+  return stored_name(connection, name) ? std::optional(read_shape(connection, name)) : std::nullopt;
+}
+
+std::string affinity_of(const std::string& declaration) {
+  return type_by_affinity(declaration).base;
+}
+
+ColumnType source_type(const std::string& declaration, const std::string& collation) {
+  const ColumnType stored = type_by_affinity(declaration);
+  const std::string upper = to_upper(declaration);
+  TypeKind kind = declaration.empty() ? TypeKind::Text : stored.kind;
+  // Any name that SQLite does not know, such as DATETIME or JSON, has the affinity of numbers.
+  if (kind == TypeKind::Decimal && !upper.starts_with("NUM") && !upper.starts_with("DEC"))
+    kind = upper.starts_with("BOOL") ? TypeKind::Boolean : TypeKind::Text;
+  ColumnType type = common_type(kind);
+  type.origin = Engine::Sqlite;
+  type.native = collation.empty() ? declaration : declaration + std::string(kCollate) + collation;
+  type.log_id = static_cast<int64_t>(hash_bytes(type.declaration + stored.base + collation) >> 1);
+  return type;
+}
+
+std::string declaration_of(const ColumnType& source) {
+  return source.native.substr(0, source.native.find(kCollate));
+}
+
+std::optional<TableShape> describe_as_source(Connection& connection, const TableName& name) {
+  if (!connection.query_flag(
+          "SELECT 1 FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE",
+          {name.table}))
+    return std::nullopt;
+  TableShape table = read_shape(connection, name);
+  const bool is_strict =
+      connection.query_flag("SELECT strict FROM pragma_table_list(?)", {name.table});
+  for (Column& column : table.columns) {
+    const std::string declaration =
+        is_strict && to_upper(column.type.declaration) == "ANY" ? "" : column.type.declaration;
+    column.type = source_type(declaration, column.type.kind == TypeKind::Integer
+                                               ? ""
+                                               : collation_of(connection, name, column.name));
+    column.generation.reset();  // triggers see its values
+  }
   return table;
 }
 

@@ -74,8 +74,8 @@ class SqliteDialect final : public Dialect {
   }
 
   // IMMEDIATE takes the one write lock, which leaves no row to lock.
-  std::string begin_statement(Access access) const override {
-    return access == Access::Write ? "BEGIN IMMEDIATE" : "BEGIN";
+  Strings begin_statements(Access access) const override {
+    return {access == Access::Write ? "BEGIN IMMEDIATE" : "BEGIN"};
   }
   std::string_view row_lock_clause() const override { return ""; }
 
@@ -98,6 +98,11 @@ class SqliteDialect final : public Dialect {
 
   std::optional<TableShape> describe(Connection& connection, const TableName& name) const override {
     return describe_table(connection, name);
+  }
+
+  std::optional<TableShape> describe_source(Connection& connection,
+                                            const TableName& name) const override {
+    return describe_as_source(connection, name);
   }
 
   std::unique_ptr<Lock> try_lock(Connection& connection, const std::string& name) const override {

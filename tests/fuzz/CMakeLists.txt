@@ -1,21 +1,32 @@
-# To fuzz the pgoutput parser for a minute:
-#
-#   CXX=clang++ cmake -B build/fuzz -G Ninja -DSYNCHPOINT_TESTS=ON -DSYNCHPOINT_FUZZ=ON
-#   cmake --build build/fuzz --target pgoutput_fuzzer
-#   build/fuzz/tests/fuzz/pgoutput_fuzzer -max_total_time=60 -dict=tests/fuzz/pgoutput.dict
+# docs/contributing.md tells how to run these.
 option(SYNCHPOINT_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
+if(SYNCHPOINT_FUZZ AND NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  message(FATAL_ERROR "SYNCHPOINT_FUZZ needs Clang: configure a new folder with CXX=clang++")
+endif()
+pkg_check_modules(FUZZ_LIBS REQUIRED IMPORTED_TARGET zlib libzstd libcrypto libxxhash)
 
-# Compiled with the other tests in any case, so that it cannot fall behind the parser.
-add_library(pgoutput_fuzz_target OBJECT pgoutput_fuzzer.cpp)
-target_link_libraries(pgoutput_fuzz_target PUBLIC synchpoint_common)
-
-if(SYNCHPOINT_FUZZ)
-  if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-    message(FATAL_ERROR "SYNCHPOINT_FUZZ needs Clang: configure a new folder with CXX=clang++")
+# The other arguments are the sources that it tries, which are compiled again with its instruments.
+function(synchpoint_fuzzer name)
+  # Compiled with the other tests in any case, so that it cannot fall behind the parser.
+  add_library(${name}_fuzz_target OBJECT ${name}_fuzzer.cpp)
+  target_include_directories(${name}_fuzz_target PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name}_fuzz_target PUBLIC fmt::fmt PkgConfig::FUZZ_LIBS)
+  if(NOT SYNCHPOINT_FUZZ)
+    return()
   endif()
   set(instruments -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-  target_compile_options(pgoutput_fuzz_target PUBLIC ${instruments})
-  add_executable(pgoutput_fuzzer ${PROJECT_SOURCE_DIR}/capture/postgresql/pgoutput.cpp)
-  target_link_libraries(pgoutput_fuzzer PRIVATE pgoutput_fuzz_target)
-  target_link_options(pgoutput_fuzzer PRIVATE ${instruments})
-endif()
+  target_compile_options(${name}_fuzz_target PUBLIC ${instruments})
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(${name}_fuzzer ${ARGN} ${PROJECT_SOURCE_DIR}/common/text.cpp
+                                ${PROJECT_SOURCE_DIR}/common/timestamp.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE ${name}_fuzz_target)
+  target_link_options(${name}_fuzzer PRIVATE ${instruments})
+endfunction()
+
+find_package(fmt REQUIRED)
+synchpoint_fuzzer(pgoutput capture/postgresql/pgoutput.cpp)
+target_link_libraries(pgoutput_fuzz_target PUBLIC synchpoint_common)
+
+set(decoders compression event gtid json numbers rows table_map)
+list(TRANSFORM decoders REPLACE ".+" "capture/mariadb/binlog/\\0.cpp")
+synchpoint_fuzzer(binlog ${decoders} capture/mariadb/statement.cpp common/sql_words.cpp)

@@ -1,0 +1,166 @@
+#include "apply/mariadb/snapshot.hpp"
+
+#include <nlohmann/json.hpp>
+#include "common/db/transaction.hpp"
+#include "common/log.hpp"
+#include "common/mariadb/dialect.hpp"
+#include "common/mariadb/log_place.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using mariadb::LogPlace;
+
+LogPlace place_of(const std::string& snapshot) {
+  const std::string text = snapshot.substr(0, snapshot.find(' '));
+  const size_t colon = text.rfind(':');
+  const auto offset =
+      colon == std::string::npos ? std::nullopt : parse_integer(text.substr(colon + 1));
+  if (!offset || LogPlace{text.substr(0, colon)}.rank() == 0) {
+    throw UsageError(
+        "--as-of takes the dump's place in the binary log, such as binlog.000007:1234, and not "
+        "'{}'",
+        snapshot);
+  }
+  return {text.substr(0, colon), static_cast<uint64_t>(*offset)};
+}
+
+LogPlace place_by_status(Connection& source) {
+  LogPlace place;
+  for (const Row row : source.query("SHOW SESSION STATUS LIKE 'binlog_snapshot%'")) {
+    Fields fields(row);
+    if (to_lower(fields.text()).ends_with("file"))
+      place.file = fields.text();
+    else
+      place.offset = fields.integer();
+  }
+  return place;
+}
+
+// MySQL does not tell a snapshot's place. So another session keeps writers off just these tables,
+// for the moment that it takes to begin one and to ask for the log's end.
+LogPlace place_under_lock(Connection& source, const std::vector<TableName>& tables) {
+  const auto guard = connect_source(source.address());
+  guard->execute("SET SESSION lock_wait_timeout = 1");  // writers queue behind a lock that waits
+  std::vector<TableName> distinct = tables;
+  std::sort(distinct.begin(), distinct.end());
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  try {
+    guard->execute("LOCK TABLES " + join(distinct, ", ", [](const TableName& table) {
+                     return quote(table) + " READ";
+                   }));
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::Contention) throw;
+    throw TryLater("a long transaction is writing to the tables that are to be copied ({})",
+                   error.what());
+  }
+  source.execute("COMMIT");
+  for (const std::string& statement : source.dialect().begin_statements(Access::Snapshot))
+    source.execute(statement);
+  return mariadb::end_of_log(*guard).value_or(LogPlace());
+}
+
+class LogGlance {
+ public:
+  LogGlance(Connection& source, const std::vector<TableName>& tables)
+      : source_(source),
+        tables_(tables),
+        database_(source.query_value("SELECT DATABASE()").value_or("")),
+        cascades_(
+            join(source.query_column(
+                     "SELECT fingerprint FROM ibmsnap_register WHERE fingerprint LIKE '%table%'"),
+                 "")) {}
+
+  bool finds_nothing_after(const LogPlace& start) {
+    bool has_start = false;
+    for (const std::string& file : source_.query_column("SHOW BINARY LOGS")) {
+      has_start = has_start || file == start.file;
+      if (has_start && !finds_nothing_in(file, file == start.file ? start.offset : 4)) return false;
+    }
+    return has_start;
+  }
+
+ private:
+  bool finds_nothing_in(const std::string& file, uint64_t offset) {
+    constexpr size_t kPage = 10000;
+    for (; pages_left_ > 0; --pages_left_) {
+      const RowBatch events =
+          source_.query(fmt::format("SHOW BINLOG EVENTS IN {} FROM {} LIMIT {}",
+                                    source_.dialect().literal(file), offset, kPage));
+      for (const Row event : events) {
+        if (may_matter(event[2].value_or(""), std::string(event[5].value_or("")))) return false;
+      }
+      if (events.size() < kPage) return true;
+      offset = Fields(events[kPage - 1].from(1)).integer();
+    }
+    return false;
+  }
+
+  bool may_matter(std::string_view type, const std::string& info) const {
+    if (type == "Table_map") {
+      const std::string name = info.substr(info.rfind('.') + 1, info.size() - info.rfind('.') - 2);
+      return cascades_.find(enquote(name, '"')) != std::string::npos ||
+             any_of(tables_, [&](const TableName& table) {
+               return info.ends_with(fmt::format("({}.{})", database_, table.table));
+             });
+    }
+    const bool is_statement = type.starts_with("Query") || type.starts_with("Execute_load");
+    return type == "Incident" || (is_statement && (info.find(database_) != std::string::npos ||
+                                                   info.starts_with("XA COMMIT")));
+  }
+
+  Connection& source_;
+  const std::vector<TableName>& tables_;
+  std::string database_;
+  std::string cascades_;
+  int pages_left_ = 50;
+};
+
+}  // namespace
+
+std::string take_binlog_snapshot(Connection& source, const std::vector<TableName>& tables) {
+  const LogPlace place =
+      mariadb::is_mariadb(source) ? place_by_status(source) : place_under_lock(source, tables);
+  if (place.file.empty())
+    throw Failure("{} keeps no binary log. 'synchpoint-capture check' tells what to set.",
+                  source.address().label());
+  return fmt::format(
+      "{}:{} {}", place.file, place.offset,
+      source
+          .query_value("SELECT CONCAT(@@global.server_id, ' ', max_commitseq) FROM ibmsnap_restart")
+          .value_or(""));
+}
+
+bool binlog_snapshot_follows(const std::string& snapshot, const std::string& earlier) {
+  return place_of(snapshot).rank() >= place_of(earlier).rank();
+}
+
+// What Capture had stored was seen, in whichever log. What it stores from another server is later.
+std::string unseen_by_binlog_snapshot(const std::string& snapshot) {
+  std::string is_later = fmt::format("uow.ibmsnap_uowid >= {}", place_of(snapshot).rank());
+  const Strings parts = split(snapshot, ' ');
+  if (parts.size() < 3) return is_later;
+  return fmt::format("(uow.ibmsnap_commitseq > {} AND ({} OR uow.log_position NOT LIKE '%{}'))",
+                     parse_integer(parts[2]).value_or(0), is_later,
+                     mariadb::server_suffix(parse_integer(parts[1]).value_or(0)));
+}
+
+bool binlog_is_captured_to_the_end(Connection& source, const std::vector<TableName>& tables) {
+  try {
+    const RowBatch restart =
+        source.query("SELECT log_position, @@global.server_id FROM ibmsnap_restart");
+    Fields fields(restart[0]);
+    const auto bookmark = nlohmann::json::parse(fields.text(), nullptr, false);
+    if (!bookmark.is_object() || bookmark.value("server_id", int64_t{0}) != fields.integer())
+      return false;
+    return LogGlance(source, tables)
+        .finds_nothing_after({bookmark.value("file", ""), bookmark.value("offset", uint64_t{0})});
+  } catch (const DatabaseError& error) {
+    if (error.fault() == Fault::ConnectionLost) throw;
+    log::debug("cannot look at the log: {}", error.what());
+    return false;
+  }
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,55 @@
+#include "apply/sqlite/trigger_control.hpp"
+
+#include "apply/control/capture_control.hpp"
+#include "common/capture/pruner.hpp"
+#include "common/capture/sqlite/keeper.hpp"
+#include "common/db/transaction.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+class TriggerControl final : public CaptureControl {
+ public:
+  explicit TriggerControl(Connection& source)
+      : CaptureControl(source), source_(source), keeper_(source, capture::Keeper::Program::Apply) {}
+
+  void gather_changes() const override {
+    keep_up();
+    if (prune_signals_.empty()) return;
+    capture::prune(source_, capture::read_parameters(source_, {}));
+    for (const int64_t id : std::exchange(prune_signals_, {}))
+      capture::complete_signal(source_, id);
+  }
+
+  void prune_changes() const override {
+    const capture::Parameters parameters = capture::read_parameters(source_, {});
+    if (parameters.autoprune) capture::prune(source_, parameters);
+  }
+
+  bool capture_is_running() const override { return true; }
+
+ private:
+  void send(const char* type, const char* subtype, const Param& input) const override {
+    std::optional<Transaction> transaction;
+    if (!source_.in_transaction()) transaction.emplace(source_);
+    CaptureControl::send(type, subtype, input);
+    keep_up();
+    if (transaction) transaction->commit();
+  }
+
+  void keep_up() const {
+    for (const int64_t id : keeper_.keep_up().prunes) prune_signals_.push_back(id);
+  }
+
+  Connection& source_;
+  mutable capture::Keeper keeper_;
+  mutable std::vector<int64_t> prune_signals_;
+};
+
+}  // namespace
+
+std::unique_ptr<SourceControl> trigger_control(Connection& source) {
+  return std::make_unique<TriggerControl>(source);
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,119 @@
+#include "capture/mariadb/group.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+using binlog::Event;
+using binlog::EventType;
+using Kind = Statement::Kind;
+
+constexpr size_t kHeldBytes = size_t{16} << 20;
+constexpr size_t kMostTables = 10000;
+
+}  // namespace
+
+void Group::begin(const Event& gtid, bool keeps_prepared) {
+  constexpr size_t kFlagsAt = 12;
+  constexpr uint8_t kStandsAlone = 1;
+  constexpr uint8_t kPreparesXa = 64;
+  const bool has_flags = gtid.type == EventType::MariadbGtid && gtid.body.size() > kFlagsAt;
+  const auto flags = has_flags ? static_cast<uint8_t>(gtid.body[kFlagsAt]) : kStandsAlone;
+  if (tables_.size() > kMostTables) tables_.clear();
+  release_deeds();
+  released_ = 0;
+  savepoints_.clear();
+  stands_alone_ = (flags & kStandsAlone) != 0;
+  keeps_prepared_ = keeps_prepared;
+  is_deferred_ = (flags & kPreparesXa) != 0 && !keeps_prepared;
+  may_matter_ = false;
+}
+
+void Group::release_deeds() {
+  released_ += deeds_.size();
+  deeds_.clear();
+  bytes_ = 0;
+}
+
+Group::State Group::add(const Event& event) {
+  if (event.type == EventType::Xid) return State::Committed;
+  if (event.type == EventType::XaPrepare) {
+    const bool is_one_phase = event.body.starts_with('\1');
+    return keeps_prepared_ ? State::Committed
+           : is_one_phase  ? State::XaCommittedAtOnce
+                           : State::Prepared;
+  }
+  if (event.type == EventType::TableMap) {
+    add_table_map(event);
+  } else if (event.has_rows()) {
+    add_rows(event);
+  } else if (event.is_query()) {
+    if (const State state = add_query(event); state != State::Open) return state;
+  } else if (!event.is_incidental()) {
+    add_loss(
+        event.type == EventType::Incident
+            ? "the server has logged that it lost some changes"
+            : fmt::format("the log holds an event of type {}, which Capture does not understand",
+                          static_cast<int>(event.type)));
+    if (stands_alone_) return State::Committed;
+  }
+  return bytes_ >= kHeldBytes ? State::Full : State::Open;
+}
+
+void Group::add_table_map(const Event& event) {
+  std::shared_ptr<LoggedTable>& table = tables_[binlog::table_number(event)];
+  if (!table || table->raw != event.body)
+    table = std::make_shared<LoggedTable>(event.body, server_);
+}
+
+void Group::add_rows(const Event& event) {
+  const auto found = tables_.find(binlog::table_number(event));
+  if (found == tables_.end()) return;  // an empty event that only ends a statement
+  const bool is_watched = player_.watches(*found->second);
+  may_matter_ = may_matter_ || is_watched || found->second->name.schema.empty();
+  if (!is_watched || is_deferred_) return;
+  deeds_.emplace_back(HeldRows{event, std::string(event.body), found->second});
+  bytes_ += event.body.size() + sizeof(Deed);
+}
+
+void Group::roll_back_to(size_t count) {
+  deeds_.erase(deeds_.begin() + static_cast<ptrdiff_t>(std::min(
+                                    std::max(count, released_) - released_, deeds_.size())),
+               deeds_.end());
+  if (count < released_)
+    add_loss("a very large transaction was rolled back in part after the log had its changes");
+}
+
+Group::State Group::add_query(const Event& event) {
+  constexpr uint16_t kUsesTemporaryTable = 4;
+  const binlog::Query query(event);
+  const Lexicon lexicon{query.has_backslash_escapes(), !query.has_ansi_quotes(), true};
+  Statement statement =
+      parse_statement(server_.to_utf8(query.text, query.collation), lexicon, query.database,
+                      [this](TableName name) { return server_.own_name(std::move(name)); });
+  statement.is_strict = query.is_strict();
+  // A temporary table may hide ours.
+  if (statement.kind == Kind::Truncate && (event.flags & kUsesTemporaryTable) != 0)
+    statement.kind = Kind::Write;
+  if (statement.kind >= Kind::XaEnd && statement.kind <= Kind::XaRollback)
+    xa_name_ = statement.subject;
+  switch (statement.kind) {
+    case Kind::XaStart: is_deferred_ = !keeps_prepared_; [[fallthrough]];
+    case Kind::Begin: stands_alone_ = false; break;
+    case Kind::Rollback: roll_back_to(0); [[fallthrough]];
+    case Kind::Commit: return State::Committed;
+    case Kind::Savepoint: savepoints_[statement.subject] = released_ + deeds_.size(); break;
+    // One that was set before the transaction's first change may not be in the log.
+    case Kind::RollbackTo: roll_back_to(savepoints_[statement.subject]); break;
+    case Kind::XaEnd: break;
+    case Kind::XaCommit: return State::XaCommitted;
+    case Kind::XaRollback: return State::XaRolledBack;
+    default:
+      may_matter_ = true;
+      if (is_deferred_) break;
+      bytes_ += query.text.size() + sizeof(Deed);
+      deeds_.emplace_back(std::make_shared<const Statement>(std::move(statement)));
+  }
+  return stands_alone_ ? State::Committed : State::Open;
+}
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <unordered_map>
+#include <variant>
+#include "capture/mariadb/schema_tracker.hpp"
+#include "capture/mariadb/write_reach.hpp"
+
+namespace synchpoint::capture {
+
+// An event of rows, kept until its transaction's fate is known.
+struct HeldRows {
+  binlog::Event header;  // whose body is below
+  std::string body;
+  std::shared_ptr<LoggedTable> table;
+};
+
+// Changes to any table may have been lost here.
+struct Loss {
+  std::string reason;
+};
+
+// A statement is large, and rare.
+using Deed = std::variant<HeldRows, std::shared_ptr<const Statement>, Loss>;
+
+// Tells the listeners what committed transactions did.
+class Player {
+ public:
+  Player(Server& server, CatalogListener& catalog)
+      : server_(server), catalog_(catalog), tracker_(server, catalog), reach_(server) {}
+
+  SchemaTracker& tracker() { return tracker_; }
+  const SchemaTracker& tracker() const { return tracker_; }
+  // Whether the table's rows are of any interest, as the register is now.
+  bool watches(LoggedTable& table);
+  // Whether playing them alters a registration, and so must come first after a confirmation.
+  bool would_alter(std::span<const Deed> deeds);
+
+  // A transaction's deeds may come in several parts.
+  void play(std::span<const Deed> deeds, const LogTransaction& transaction, LogListener& listener);
+  void end_transaction(LogPosition end, LogListener& listener);
+
+ private:
+  void begin();
+  void play(const HeldRows& held);
+  void play(const std::shared_ptr<const Statement>& statement) { play(*statement); }
+  void play(const Statement& statement);
+  void play(const Loss& loss);
+  void pass_on(const LoggedTable& table, const binlog::Event& event);
+  void note_cascades(const LoggedTable& table, const binlog::Event& event);
+  bool is_captured(const LoggedTable& table) {
+    return table.registration_id != 0 && catalog_.captures(table.described.id);
+  }
+
+  Server& server_;
+  CatalogListener& catalog_;
+  SchemaTracker tracker_;
+  WriteReach reach_;
+  LogListener* listener_ = nullptr;
+  LogTransaction transaction_;
+  bool begun_ = false;
+};
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,141 @@
+#include "capture/mariadb/shapes.hpp"
+
+#include <fmt/core.h>
+#include "common/mariadb/types.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+using mariadb::NativeType;
+
+// A strict session refuses to cut these, but rounds the others.
+bool is_never_rounded(const NativeType& type) {
+  return type.integer_bytes() || type.has_labels() || type.base.starts_with("var") ||
+         type.base.ends_with("text") || type.base.ends_with("blob");
+}
+
+// Whether every value is spelt after the statement as it was before.
+bool keeps_values(const ColumnType& before, const std::string& written, const ColumnType& after) {
+  const NativeType from(before.native);
+  const NativeType to(after.native);
+  NativeType said(written);
+  if (said.base == "integer") said.base = "int";
+  if (said.base == "numeric") said.base = "decimal";
+  if (said.base != to.base || before.log_id != after.log_id) return false;
+  if (to.has_labels())
+    return from.base == to.base && (to.base == "enum" || to.arguments.starts_with(from.arguments));
+  if (is_never_rounded(to))
+    return from.integer_bytes().has_value() == to.integer_bytes().has_value() &&
+           !from.is_geometry();
+  if (from.base != to.base || said.argument(0) != to.argument(0) ||
+      said.argument(1) != to.argument(1))
+    return false;
+  return from.arguments == to.arguments || to.base == "decimal" || to.base == "char";
+}
+
+class Alteration {
+ public:
+  Alteration(const Registration& registration, const Statement& statement, const TableShape* today)
+      : registration_(registration),
+        statement_(statement),
+        today_(today),
+        before_(registered_shape(registration)),
+        table_(before_),
+        next_id_(next_column_id(registration)) {}
+
+  Inspection run() {
+    if (statement_.rewrite)
+      doubt(fmt::format("ALTER TABLE ... {} may have changed its rows", *statement_.rewrite));
+    // The old names are all those from before the statement, so columns can swap theirs.
+    for (const ColumnEdit& edit : statement_.columns) {
+      if (const Column* old = edit.old_name ? column_named(before_, *edit.old_name) : nullptr)
+        change(*old, edit);
+    }
+    for (const ColumnEdit& edit : statement_.columns) {
+      if (edit.name && column_named(table_, *edit.name) == nullptr) add(*edit.name, edit);
+    }
+    if (statement_.rewrite) take_todays_types();
+    follow_key();
+    result_.shape = std::move(table_);
+    return std::move(result_);
+  }
+
+ private:
+  void doubt(std::string reason) { result_.unlogged_change = std::move(reason); }
+  const Column* today(const std::string& name) const {
+    return today_ == nullptr ? nullptr : column_named(*today_, name);
+  }
+
+  void change(const Column& old, const ColumnEdit& edit) {
+    Column* column = find_by(table_.columns, &Column::id, old.id);
+    if (column == nullptr) return;
+    if (!edit.name)
+      return void(table_.columns.erase(table_.columns.begin() + (column - table_.columns.data())));
+    column->name = *edit.name;
+    if (!edit.type) return;
+    const Column* now = today(column->name);
+    if (now != nullptr) column->type = now->type;
+    const bool is_harmless = now != nullptr && statement_.is_strict && !edit.fills_rows &&
+                             keeps_values(old.type, *edit.type, now->type);
+    if (!is_harmless && registration_.live_column(old.id)->replicated())
+      doubt(fmt::format("column {} was defined anew, which may have changed its values",
+                        spell(column->name)));
+  }
+
+  // One that is gone by today is added by the first row that has it.
+  void add(const std::string& name, const ColumnEdit& edit) {
+    const Column* now = today(name);
+    if (now == nullptr) return;
+    table_.columns.push_back({next_id_++, now->name, now->type});
+    if ((edit.fills_rows || edit.old_name) && registration_.options.all_columns)
+      doubt(fmt::format("column {} was added with a default", spell(name)));
+  }
+
+  void take_todays_types() {
+    for (Column& column : table_.columns) {
+      if (const Column* now = today(column.name)) column.type = now->type;
+    }
+  }
+
+  void follow_key() {
+    Strings key;
+    for (const std::string& part : registration_.key()) {
+      if (const Column* kept =
+              find_by(table_.columns, &Column::id, column_named(before_, part)->id))
+        key.push_back(kept->name);
+    }
+    const bool is_broken = key.size() < registration_.key().size();
+    const UniqueKey* now = today_ == nullptr ? nullptr : today_->identifying_key();
+    const Strings todays = now == nullptr ? Strings() : now->columns;
+    const bool can_take_todays = today_ != nullptr && !any_of(todays, [this](auto& name) {
+                                   return table_.column(name) == nullptr;
+                                 });
+    if (can_take_todays) {
+      key = todays;
+    } else if (is_broken) {
+      key.clear();
+    }
+    // While it was gone, a key may have been held twice.
+    if (statement_.drops_index && !key.empty() && (now == nullptr || !now->primary))
+      doubt("its key may have been dropped or rebuilt");
+    set_key(table_, key);
+  }
+
+  const Registration& registration_;
+  const Statement& statement_;
+  const TableShape* today_;
+  TableShape before_;
+  TableShape table_;
+  int next_id_;
+  Inspection result_;
+};
+
+}  // namespace
+
+Inspection after_alteration(const Registration& registration, const Statement& statement,
+                            const TableShape* today) {
+  return Alteration(registration, statement, today).run();
+}
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "capture/mariadb/statement.hpp"
+#include "common/capture/register_engine.hpp"
+#include "common/capture/registered_shape.hpp"
+
+namespace synchpoint::capture {
+
+// MariaDB numbers no columns, so Capture does, and follows them through the log's statements. These
+// functions touch no database.
+
+// The table after an ALTER TABLE. The statement tells which column is which. Their types and the
+// key come from `today`, which is null if the table is gone, and may be ahead of the statement:
+// whatever does not agree with it is a reason for a refresh.
+Inspection after_alteration(const Registration& registration, const Statement& statement,
+                            const TableShape* today);
+
+}  // namespace synchpoint::capture

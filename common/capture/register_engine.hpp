@@ -1,0 +1,40 @@
+#pragma once
+
+#include "common/control/registration.hpp"
+
+namespace synchpoint::capture {
+
+// What became of a registered table.
+struct Inspection {
+  std::optional<TableShape> shape;  // empty if it was dropped
+  std::string fingerprint;
+  std::optional<std::string> unlogged_change;  // why its rows may differ from what the log showed
+  std::optional<std::string> missed_changes;   // why some of its writes may not be in the log
+  bool types_changed = false;                  // the definition of a type that it uses
+};
+
+// What the code that edits the register asks of a source's engine.
+class RegisterEngine {
+ public:
+  virtual ~RegisterEngine() = default;
+
+  virtual Strings search_path() = 0;
+  // The type of the CD column for a source column.
+  virtual std::string cd_type(const ColumnType& type) const = 0;
+  virtual std::string_view cd_table_options() const = 0;
+  virtual size_t max_name_bytes() const = 0;
+  // If not, a CD column keeps its first name, which differs from the others in more than letter
+  // case.
+  virtual bool renames_cd_columns() const { return false; }
+  // Runs the statements that make the CD table of `before` fit its table. `source` is in the
+  // transaction that will store the outcome.
+  virtual void alter_cd_table(Connection& source, const Registration& before,
+                              const Strings& statements);
+
+  // Transactions that began before now may have written changes that the log does not carry.
+  virtual std::optional<std::string> writer_horizon() { return std::nullopt; }
+  // A commit may reach the log a moment before other sessions can see it.
+  virtual void await_visible(int64_t /*transaction_id*/) {}
+};
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,145 @@
+#include "common/capture/sqlite/keeper.hpp"
+
+#include "common/capture/registered_shape.hpp"
+#include "common/capture/restart.hpp"
+#include "common/capture/sqlite/inspector.hpp"
+#include "common/capture/sqlite/triggers.hpp"
+#include "common/control/control_tables.hpp"
+#include "common/db/transaction.hpp"
+#include "common/fault_point.hpp"
+#include "common/ranges.hpp"
+#include "common/sqlite/catalog.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+constexpr int64_t kBytesPerChange = 200;  // a guess, by which Apply sizes its blocks
+
+std::string schema_version(Connection& source) {
+  return source
+      .query_value(
+          "SELECT schema_version || ' ' || register_level FROM pragma_schema_version, "
+          "ibmsnap_restart")
+      .value_or("");
+}
+
+}  // namespace
+
+std::string SqliteRegisterEngine::cd_type(const ColumnType& type) const {
+  const std::string declaration = sqlite::declaration_of(type);
+  return sqlite::affinity_of(declaration) + type.native.substr(declaration.size());
+}
+
+void end_unit(Connection& source) {
+  source.execute("INSERT INTO ibmsnap_seal SELECT commitseq, NULL FROM ibmsnap_unit");
+}
+
+std::string Keeper::pending_signals() const {
+  return std::string("ibmsnap_signal WHERE signal_state = 'P'") +
+         (program_ == Program::Apply
+              ? " AND upper(trim(signal_type) || ' ' || trim(signal_subtype)) IS NOT 'CMD STOP'"
+              : "");
+}
+
+bool Keeper::has_work() {
+  if (source_.query_flag(
+          "SELECT intentseq > 0 OR commitseq > max_commitseq + 1 OR EXISTS (SELECT 1 FROM " +
+          pending_signals() + ") FROM ibmsnap_unit, ibmsnap_restart"))
+    return true;
+  const std::string version = schema_version(source_);
+  if (version == checked_schema_) return false;
+  const TriggerInspector inspector(source_);
+  if (any_of(read_whole_register(source_), [&](const auto& entry) {
+        return entry.second.state != RegistrationState::Stopped &&
+               inspector.has_changed(entry.second);
+      }))
+    return true;
+  checked_schema_ = version;
+  return false;
+}
+
+void Keeper::follow_tables(RegisterEditor& editor) {
+  const TriggerInspector before(source_);
+  std::map<int, TableName> new_names;
+  std::vector<std::pair<Registration*, Inspection>> changed;
+  for (auto& [id, registration] : editor.registrations()) {
+    if (registration.state != RegistrationState::Stopped && before.has_changed(registration))
+      changed.emplace_back(&registration, before.inspect(registration));
+  }
+  for (auto& [registration, inspection] : changed) {
+    // A dropped table's name may have passed to one that is registered itself.
+    if (registration->state == RegistrationState::Dropped &&
+        any_of(changed, [&, own = registration](const auto& other) {
+          return other.first != own && other.second.shape &&
+                 other.second.shape->name == own->source;
+        }))
+      continue;
+    drop_triggers(source_, *registration);
+    try {
+      editor.follow(*registration, inspection);
+    } catch (const BrokenRegistration& broken) {
+      editor.set_state(*registration, RegistrationState::Stopped, broken.what());
+      continue;
+    }
+    if (!inspection.shape) continue;
+    create_triggers(source_, *registration, *inspection.shape);
+    if (inspection.shape->name != registration->source)
+      new_names[registration->id] = inspection.shape->name;
+  }
+  editor.rename(new_names);
+  if (changed.empty()) return;
+  const TriggerInspector after(source_);
+  for (auto& [registration, inspection] : changed)
+    registration->fingerprint = after.fingerprint(registration->source);
+}
+
+void Keeper::seal(const std::function<void(RegisterEditor&)>& more) {
+  std::optional<Transaction> transaction;
+  if (!source_.in_transaction()) transaction.emplace(source_);
+  end_unit(source_);
+  const Restart restart = read_restart(source_);
+  const RowBatch unit = source_.query("SELECT commitseq - 1, unpublished FROM ibmsnap_unit");
+  Fields fields(unit[0]);
+  Registrations registrations = read_whole_register(source_);
+  RegisterEditor editor(source_, engine_, registrations, fields.position());
+  if (schema_version(source_) != checked_schema_) follow_tables(editor);
+  more(editor);
+  if (editor.save()) raise_register_level(source_);
+
+  const Timestamp now = current_time();
+  source_.execute("UPDATE ibmsnap_unit SET commitseq = ?, unpublished = 0",
+                  {editor.position().next()});
+  publish_progress(source_, restart.max_commitseq, editor.position(), now,
+                   fields.integer() * kBytesPerChange);
+  ControlTables(source_).update(
+      "restart",
+      {{"max_commitseq", editor.position()}, {"max_commit_time", now}, {"curr_commit_time", now}},
+      {});
+  if (!transaction) return;
+  const std::string version = schema_version(source_);
+  fault_point("capture-before-commit");
+  transaction->commit();
+  fault_point("capture-after-commit");
+  checked_schema_ = version;
+}
+
+Requests Keeper::keep_up() {
+  Requests requests;
+  if (!has_work()) return requests;
+  seal([&](RegisterEditor& editor) {
+    for (const Row row : source_.query(
+             "SELECT signal_id, signal_lsn, signal_type, signal_subtype, signal_input_in FROM " +
+             pending_signals() + " ORDER BY signal_id")) {
+      Fields fields(row);
+      const Signal signal = make_signal(fields.integer(), row[2], row[3], row[4]);
+      const auto ended_unit = fields.optional(&Fields::position);
+      SignalHandler(editor, requests)
+          .obey(signal, ended_unit ? *ended_unit : editor.take_position());
+    }
+  });
+  return requests;
+}
+
+void Keeper::begin_anew() { seal(begin_epoch); }
+
+}  // namespace synchpoint::capture

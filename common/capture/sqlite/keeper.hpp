@@ -1,0 +1,52 @@
+// Capture's work at a SQLite source, which either program does.
+//
+//   1. Triggers write CD rows under the position of the open unit of work, in ibmsnap_unit.
+//   2. A signal row ends that unit, by a trigger, within the sender's transaction.
+//   3. keep_up() takes the write lock, so no transaction is under way. It ends the open unit,
+//   follows
+//      schema changes, answers signals, and publishes all ended units to Apply in one commit.
+//
+// A crash in 3 leaves the units to the next call.
+#pragma once
+
+#include "common/capture/signals.hpp"
+
+namespace synchpoint::capture {
+
+// The part of RegisterEngine that is the same for whichever program keeps the file.
+class SqliteRegisterEngine : public virtual RegisterEngine {
+ public:
+  Strings search_path() override { return {"main"}; }
+  std::string cd_type(const ColumnType& type) const override;
+  std::string_view cd_table_options() const override { return " WITHOUT ROWID"; }
+  size_t max_name_bytes() const override { return 128; }
+};
+
+class Keeper {
+ public:
+  // Only Capture can obey STOP, so Apply leaves that pending.
+  enum class Program { Capture, Apply };
+
+  Keeper(Connection& source, Program program) : source_(source), program_(program) {}
+
+  // Within the caller's transaction, if there is one. Takes no lock if there is nothing to do.
+  Requests keep_up();
+  // The same, as a cold start.
+  void begin_anew();
+
+ private:
+  bool has_work();
+  std::string pending_signals() const;
+  void seal(const std::function<void(RegisterEditor&)>& more);
+  void follow_tables(RegisterEditor& editor);
+
+  Connection& source_;
+  Program program_;
+  SqliteRegisterEngine engine_;
+  std::string checked_schema_;  // its version, and the register's, when all tables last matched
+};
+
+// Ends the open unit. The caller holds the write lock.
+void end_unit(Connection& source);
+
+}  // namespace synchpoint::capture

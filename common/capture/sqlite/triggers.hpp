@@ -1,0 +1,29 @@
+// The triggers that fill a CD table in the writer's own transaction.
+//
+// REPLACE deletes the rows in its way without firing delete triggers, unless the session has turned
+// recursive triggers on. So before each insert or update the rows that are in its way are copied to
+// a side table, and after it those that have gone are recorded as deletes.
+#pragma once
+
+#include <map>
+#include "common/control/registration.hpp"
+
+namespace synchpoint::capture {
+
+// The statements that create the triggers on the table itself, by their names. `table` has the
+// registration's live columns.
+std::map<std::string, std::string> table_triggers(Connection& source,
+                                                  const Registration& registration,
+                                                  const TableShape& table);
+
+// Makes them anew, with all that they need.
+void create_triggers(Connection& source, const Registration& registration, const TableShape& table);
+void drop_triggers(Connection& source, const Registration& registration);
+
+// What the names of a registration's triggers begin with. Those of one on the table, and of the one
+// on ibmsnap_seal, end so.
+std::string trigger_prefix(const Registration& registration);
+constexpr std::string_view kInsertTrigger = "insert";
+constexpr std::string_view kSealTrigger = "seal";
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,62 @@
+-- Capture's control tables, beside those of register_tables.sql. The dialect fills in the words
+-- in braces. docs/control-tables.md describes each column.
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_regrules (
+  pattern            {name} PRIMARY KEY,
+  excluded           TEXT NOT NULL DEFAULT ('[]'),
+  before_images      CHAR(1) NOT NULL DEFAULT 'N' CHECK (before_images IN ('Y', 'N')),
+  chg_upd_to_del_ins CHAR(1) NOT NULL DEFAULT 'N' CHECK (chg_upd_to_del_ins IN ('Y', 'N')),
+  chgonly            CHAR(1) NOT NULL DEFAULT 'N' CHECK (chgonly IN ('Y', 'N'))
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_uow (
+  ibmsnap_commitseq BIGINT PRIMARY KEY,
+  ibmsnap_uowid     BIGINT NOT NULL,
+  ibmsnap_logmarker {timestamp} NOT NULL,
+  ibmsnap_authid    TEXT,
+  log_position      TEXT NOT NULL
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capcommit (
+  synchpoint       BIGINT PRIMARY KEY,
+  first_synchpoint BIGINT NOT NULL,
+  synchtime        {timestamp} NOT NULL,
+  token            TEXT NOT NULL,
+  cd_bytes         BIGINT NOT NULL
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_restart (
+  source_id        {name} PRIMARY KEY,
+  epoch            TEXT NOT NULL,
+  log_position     TEXT,
+  max_commitseq    BIGINT NOT NULL,
+  max_commit_time  {timestamp},
+  curr_commit_time {timestamp},
+  register_level   BIGINT NOT NULL DEFAULT 0
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capparms (
+  only_row         CHAR(1) PRIMARY KEY DEFAULT 'Y' CHECK (only_row = 'Y'),
+  commit_interval  INTEGER NOT NULL DEFAULT 50 CHECK (commit_interval > 0),     -- milliseconds
+  prune_interval   INTEGER NOT NULL DEFAULT 10 CHECK (prune_interval > 0),      -- seconds
+  retention_limit  INTEGER NOT NULL DEFAULT 10080 CHECK (retention_limit >= 0), -- minutes
+  memory_limit     INTEGER NOT NULL DEFAULT 32 CHECK (memory_limit > 0),        -- megabytes
+  monitor_interval INTEGER NOT NULL DEFAULT 60 CHECK (monitor_interval > 0),    -- seconds
+  monitor_limit    INTEGER NOT NULL DEFAULT 10080 CHECK (monitor_limit > 0),    -- minutes
+  trace_limit      INTEGER NOT NULL DEFAULT 10080 CHECK (trace_limit > 0),      -- minutes
+  autoprune        CHAR(1) NOT NULL DEFAULT 'Y' CHECK (autoprune IN ('Y', 'N'))
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capmon (
+  monitor_time     {timestamp} PRIMARY KEY,
+  synchtime        {timestamp},
+  cd_rows_inserted BIGINT NOT NULL,
+  trans_processed  BIGINT NOT NULL
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_captrace (
+  trace_id    {serial_key},
+  trace_time  {timestamp} NOT NULL,
+  operation   TEXT NOT NULL,
+  description TEXT NOT NULL
+){options};
