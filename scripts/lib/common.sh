@@ -24,11 +24,18 @@ postgres_bin() {
   echo "$bin"
 }
 
+# Prints the folder of MySQL's programs: MYSQL_BIN, or else where scripts/setup --mysql puts them.
+# That is outside the checkout, which a server's unprivileged user may not be able to read.
+mysql_bin() {
+  realpath -m "${MYSQL_BIN:-/var/tmp/synchpoint-mysql-8.4-$EUID/bin}"
+}
+
 # Keeps the caller's own databases and settings away from the private servers' clients.
 forget_database_environment() {
   local name
   for name in $(compgen -e); do
     case $name in
+      MYSQL_BIN) ;;
       PG[A-Z]* | MYSQL_* | SYNCHPOINT_SOURCE | SYNCHPOINT_TARGET | SYNCHPOINT_FAULT) unset "$name" ;;
     esac
   done

@@ -141,7 +141,7 @@ class Mariadb(Server):
     def create(self) -> None:
         # The server's own defaults, in place of the tests' quick ones.
         settings = ["innodb-flush-method=O_DIRECT", "innodb-flush-log-at-trx-commit=1"]
-        settings += ["innodb-log-file-size=96M", "debug-no-sync=0"]
+        settings += ["innodb-log-file-size=96M", "debug-no-sync=0", "skip-log-bin"]
         run([SERVER, "create", "mariadb", str(self.folder), *settings])
         self.start()
         run(self._client_without_database(), "CREATE DATABASE bench;")
