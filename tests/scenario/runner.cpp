@@ -1,5 +1,6 @@
 #include "tests/scenario/runner.hpp"
 
+#include <cstdlib>
 #include <map>
 #include <utility>
 
@@ -51,6 +52,25 @@ void replace_all(std::string& text, const std::string& mark, const std::string& 
   }
 }
 
+std::string error_from(Session& session, const std::string& sql) {
+  try {
+    session.run(sql);
+  } catch (const SqlError& error) {
+    const std::string message = error.what();
+    return message.substr(0, message.rfind("in: "));  // which repeats the statement
+  }
+  return "(the statement succeeded)";
+}
+
+// The time zone of the programs that start while it lives.
+class Zone {
+ public:
+  explicit Zone(const std::string& name) { setenv("TZ", name.c_str(), 1); }
+  Zone(const Zone&) = delete;
+  Zone& operator=(const Zone&) = delete;
+  ~Zone() { unsetenv("TZ"); }
+};
+
 class Runner {
  public:
   Runner(const Script& script, std::string run)
@@ -79,6 +99,9 @@ class Runner {
         {"server", header},
         {"database", header},
         {"spare", header},
+        {"needs", header},
+        {"zone", [&] { zone_.emplace(words.at(0)); }},
+        {"fails", [&] { error_words_ = words; }},
         {"register", [&] { registration_ = words; }},
         {"change", [&] { end_setup(); }},
         {"check", [&] { check(); }},
@@ -116,7 +139,7 @@ class Runner {
   void statement(const Step& step) {
     const std::string place = std::exchange(place_, "");
     if (place.empty()) {
-      Session& session = stage_.source().session();
+      Session& session = stage_.application();
       execute(session, "the source", step);
       if (run_ == "each-commit" && subscribed_ && !step.rows && !session.in_transaction()) {
         stage_.cycle();
@@ -132,9 +155,14 @@ class Runner {
       }
     }
     await_ = false;
+    error_words_.clear();
   }
 
   void execute(Session& session, const std::string& place, const Step& step) const {
+    if (!error_words_.empty()) {
+      require(mentions(error_from(session, step.text), error_words_));
+      return;
+    }
     const auto gives_its_rows = [&] {
       const std::string rows = to_text(session.run(step.text));
       return Verdict(rows == step.rows.value_or(rows)) << place << " returned:\n"
@@ -168,6 +196,8 @@ class Runner {
   bool subscribed_ = false;
   std::string place_;   // of the next statement; empty for the source
   bool await_ = false;  // likewise
+  Words error_words_;   // likewise
+  std::optional<Zone> zone_;
   std::unique_ptr<Session> other_session_;
   std::optional<Process> daemon_;
   std::future<void> background_;

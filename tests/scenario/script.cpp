@@ -15,10 +15,14 @@ std::string take_word(std::string& text) {
   return word;
 }
 
+bool lists(const std::string& names, const std::string& name) {
+  return ("," + names + ",").find("," + name + ",") != std::string::npos;
+}
+
 class Parser {
  public:
-  Parser(const Path& file, std::string variant)
-      : script_{.file = file}, variant_(std::move(variant)) {}
+  Parser(const Path& file, const std::string& flavour, std::string variant)
+      : script_{.file = file, .flavour = flavour}, variant_(std::move(variant)) {}
 
   Script parse() {
     std::istringstream lines(read_file(script_.file));
@@ -44,6 +48,11 @@ class Parser {
 
   void add_directive(std::string rest) {
     const std::string name = take_word(rest);
+    if (name == "from") {
+      const std::string flavours = take_word(rest);
+      if (lists(flavours, script_.flavour)) add_conditional(rest);
+      return;
+    }
     if (name != "when" && name != "unless") {
       if (in_statement_) fail("a directive inside a statement");
       script_.steps.push_back({.line = line_, .directive = name, .text = rest});
@@ -52,7 +61,10 @@ class Parser {
     const std::string variant = take_word(rest);
     Words& known = script_.variants;
     if (std::count(known.begin(), known.end(), variant) == 0) known.push_back(variant);
-    if ((variant == variant_) != (name == "when")) return;
+    if ((variant == variant_) == (name == "when")) add_conditional(rest);
+  }
+
+  void add_conditional(const std::string& rest) {
     add_line(rest.starts_with('@') || rest.starts_with('=') ? "-- " + rest : rest);
   }
 
@@ -101,8 +113,18 @@ Words Script::runs() const {
   return Words{"one-cycle", "each-commit"} + (also != nullptr ? also->arguments() : Words());
 }
 
-Script read_script(const Path& file, const std::string& variant) {
-  return Parser(file, variant).parse();
+Engine Script::source() const {
+  if (flavour == "postgresql") return Engine::Postgres;
+  return flavour == "sqlite" ? Engine::Sqlite : Engine::MariaDb;
+}
+
+bool Script::suits_its_source() const {
+  const Step* needs = find("needs");
+  return needs == nullptr || lists(needs->text, flavour);
+}
+
+Script read_script(const Path& file, const std::string& flavour, const std::string& variant) {
+  return Parser(file, flavour, variant).parse();
 }
 
 }  // namespace harness::scenario

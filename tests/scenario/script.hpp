@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/process.hpp"
+#include "tests/support/server.hpp"
 
 namespace harness::scenario {
 
@@ -21,14 +21,17 @@ struct Step {
 
 struct Script {
   Path file;
+  std::string flavour;  // of the source: its engine's name, or "mysql"
   std::vector<Step> steps;
   Words variants;  // all that the file names
 
   const Step* find(const std::string& directive) const;
   Words runs() const;
+  Engine source() const;
+  bool suits_its_source() const;  // by @needs
 };
 
 // Reads the file as `variant` sees it; the plain form is the empty variant.
-Script read_script(const Path& file, const std::string& variant = "");
+Script read_script(const Path& file, const std::string& flavour, const std::string& variant = "");
 
 }  // namespace harness::scenario

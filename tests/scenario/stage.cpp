@@ -7,14 +7,14 @@ namespace {
 
 std::optional<Server> make_server(const Script& script) {
   const Step* settings = script.find("server");
-  if (settings == nullptr) return std::nullopt;
-  return std::optional<Server>(std::in_place, Engine::Postgres, settings->arguments());
+  if (settings == nullptr || script.source() == Engine::Sqlite) return std::nullopt;
+  return std::optional<Server>(std::in_place, script.source(), settings->arguments());
 }
 
 Database make_source(const Script& script, const std::optional<Server>& server) {
   const Step* step = script.find("database");
   const std::string options = step != nullptr ? step->text : "";
-  return server ? Database(*server, options) : Database(Engine::Postgres, options);
+  return server ? Database(*server, options) : Database(script.source(), options);
 }
 
 // The target's login gets its own database and nothing else.
@@ -50,16 +50,23 @@ Stage::Stage(const Script& script, bool least_rights)
 }
 
 void Stage::use_least_rights() {
+  for (Target& target : targets_) confine(target);
+  if (source_.engine() == Engine::Sqlite) return;
   logins_.emplace(source_);
   capture_url_ = source_.url(logins_->capture);
   apply_url_ = source_.url(logins_->apply);
-  source_.run("SET ROLE " + logins_->capture);
-  for (Target& target : targets_) confine(target);
+  if (source_.engine() == Engine::Postgres) source_.run("SET ROLE " + logins_->capture);
+}
+
+Session& Stage::application() {
+  if (source_.engine() == Engine::Postgres) return source_.session();
+  if (!application_) application_ = source_.connect();
+  return *application_;
 }
 
 Database& Stage::other_database() {
   if (other_database_) return *other_database_;
-  return server_ ? other_database_.emplace(*server_) : other_database_.emplace(Engine::Postgres);
+  return server_ ? other_database_.emplace(*server_) : other_database_.emplace(source_.engine());
 }
 
 std::vector<Target*> Stage::targets(const std::string& names) {
@@ -107,7 +114,8 @@ void Stage::run_programs(bool final) {
   std::string failures;
   std::vector<Target*> waiting = targets_.empty() ? std::vector<Target*>() : targets();
   for (int round = 0; !waiting.empty(); ++round) {
-    capture_once(capture_url_);
+    // A SQLite source must do without Capture.
+    if (source_.engine() != Engine::Sqlite) capture_once(capture_url_);
     const Words run = {"run", "--once", "--wait", std::to_string(round)};
     std::erase_if(waiting, [&](Target* target) {
       const Result result = apply_command(target->url, run).run();

@@ -36,6 +36,9 @@ class Stage {
   Stage(const Script& script, bool least_rights);
 
   Database& source() { return source_; }
+  // For the file's statements. Its settings and open transactions do not reach the comparison,
+  // except on PostgreSQL.
+  Session& application();
   Database& other_database();  // on the source's server
   const std::string& capture_url() const { return capture_url_; }
   const std::string& apply_url() const { return apply_url_; }
@@ -58,6 +61,7 @@ class Stage {
 
   std::optional<Server> server_;
   Database source_;
+  std::unique_ptr<Session> application_;
   std::optional<Database> other_database_;
   std::list<Target> targets_;
   std::optional<SourceLogins> logins_;

@@ -1,4 +1,4 @@
-// Compares whole tables: a PostgreSQL source's with their copies in any engine.
+// Compares whole tables: a source's with their copies, between any two engines.
 #pragma once
 
 #include <string>

@@ -11,6 +11,9 @@ Database::Database(Engine engine, const std::string& options)
 Database::Database(const Server& server, const std::string& options)
     : Database(server.engine(), server.port(), options) {}
 
+Database::Database(const Server& replica, const Database& original)
+    : engine_(replica.engine()), port_(replica.port()), name_(original.name()) {}
+
 Database::Database(Engine engine, int port, const std::string& options)
     : engine_(engine),
       port_(port),
@@ -92,8 +95,10 @@ Session& Database::session() {
 std::string Database::url(const std::string& login) const {
   if (engine_ == Engine::Sqlite) return "sqlite:" + name_;
   const std::string administrator = engine_ == Engine::Postgres ? "postgres" : "root";
-  return engine_name(engine_) + "://" + (login.empty() ? administrator : login) +
-         "@127.0.0.1:" + std::to_string(port_) + "/" + name_;
+  const bool mysql = engine_ == Engine::MariaDb && on_mysql();
+  return (mysql ? "mysql" : engine_name(engine_)) + "://" +
+         (login.empty() ? administrator : login) + "@127.0.0.1:" + std::to_string(port_) + "/" +
+         name_;
 }
 
 std::string Database::odbc_url() const {

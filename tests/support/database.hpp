@@ -15,6 +15,8 @@ class Database {
   // `options` follow CREATE DATABASE and the name.
   explicit Database(Engine engine = Engine::Postgres, const std::string& options = "");
   explicit Database(const Server& server, const std::string& options = "");
+  // Makes none: it is `original` as a private server that replicates it has it.
+  Database(const Server& replica, const Database& original);
   ~Database();
 
   Engine engine() const { return engine_; }

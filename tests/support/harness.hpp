@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <tuple>
+
 #include "tests/support/compare.hpp"
 #include "tests/support/programs.hpp"
 
@@ -23,5 +25,28 @@ struct EveryTarget : testing::TestWithParam<Engine> {
 #define ON_EVERY_ENGINE(suite)                                              \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(::harness::kEngines), \
                            testing::PrintToStringParamName())
+
+// The sources beside PostgreSQL, for a suite whose parameter is its source's engine.
+#define FROM_MARIADB_AND_SQLITE(suite)                                                             \
+  INSTANTIATE_TEST_SUITE_P(, suite,                                                                \
+                           testing::Values(::harness::Engine::MariaDb, ::harness::Engine::Sqlite), \
+                           testing::PrintToStringParamName())
+
+// Each of those sources with a target of each engine. Use TEST_P, and ON_EVERY_PAIR once.
+struct EveryPair : testing::TestWithParam<std::tuple<Engine, Engine>> {
+  Database source{std::get<0>(GetParam())};
+  Database target{std::get<1>(GetParam())};
+};
+
+inline std::string pair_name(const testing::TestParamInfo<std::tuple<Engine, Engine>>& info) {
+  return engine_name(std::get<0>(info.param)) + "_to_" + engine_name(std::get<1>(info.param));
+}
+
+#define ON_EVERY_PAIR(suite)                                                                   \
+  INSTANTIATE_TEST_SUITE_P(                                                                    \
+      , suite,                                                                                 \
+      testing::Combine(testing::Values(::harness::Engine::MariaDb, ::harness::Engine::Sqlite), \
+                       testing::ValuesIn(::harness::kEngines)),                                \
+      ::harness::pair_name)
 
 }  // namespace harness

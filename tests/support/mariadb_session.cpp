@@ -51,7 +51,10 @@ class MariaDbSession : public Session {
     }
   }
 
-  bool in_transaction() override { return to_text(run("SELECT @@in_transaction")) == "1"; }
+  bool in_transaction() override {
+    run("DO 0");  // an error's reply has no status
+    return (connection_->server_status & SERVER_STATUS_IN_TRANS) != 0;
+  }
 
  private:
   [[noreturn]] void fail(const std::string& context) const {

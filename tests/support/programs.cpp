@@ -68,11 +68,12 @@ Command validate_command(const Url& target, const Words& words) {
 }
 
 std::string cd_table(Database& source, const std::string& table) {
+  const bool has_schemas = source.engine() == Engine::Postgres;
   const std::string name = source.text(
-      "SELECT format('%I.%I', cd_owner, cd_table) FROM asn.ibmsnap_register WHERE source_table = " +
-      quote_text(table));
+      std::string("SELECT ") + (has_schemas ? "format('%I.%I', cd_owner, cd_table)" : "cd_table") +
+      " FROM " + source.control("register") + " WHERE source_table = " + quote_text(table));
   require(Verdict(!name.empty()) << table << " is not registered");
-  return name;
+  return has_schemas ? name : quote_name(name);
 }
 
 long send_signal(Database& source, const std::string& type, const std::string& subtype,
@@ -80,13 +81,14 @@ long send_signal(Database& source, const std::string& type, const std::string& s
   const Words values = {quote_text(type), quote_text(subtype),
                         input.empty() ? "NULL" : quote_text(input)};
   return source.number(
-      "INSERT INTO asn.ibmsnap_signal (signal_type, signal_subtype, signal_input_in) VALUES (" +
-      join(values, ", ") + ") RETURNING signal_id");
+      "INSERT INTO " + source.control("signal") +
+      " (signal_type, signal_subtype, signal_input_in) VALUES (" + join(values, ", ") + ")" +
+      (source.engine() == Engine::MariaDb ? "; SELECT last_insert_id()" : " RETURNING signal_id"));
 }
 
 std::string signal_state(Database& source, long signal) {
-  return source.text("SELECT signal_state FROM asn.ibmsnap_signal WHERE signal_id = " +
-                     std::to_string(signal));
+  return source.text("SELECT signal_state FROM " + source.control("signal") +
+                     " WHERE signal_id = " + std::to_string(signal));
 }
 
 long refresh_count(Database& target) {
@@ -108,6 +110,18 @@ std::string log_table(Database& target, const std::string& member) {
 
 SourceLogins::SourceLogins(Database& source)
     : capture(source.create_user()), apply(source.create_user()) {
+  if (source.engine() == Engine::MariaDb) {
+    const std::string everything = " ON " + source.name() + ".* TO ";
+    source.run("GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + capture);
+    source.run("GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, INDEX" + everything +
+               capture);
+    source.run("GRANT SELECT" + everything + apply);
+    if (on_mysql()) {
+      source.run("GRANT LOCK TABLES" + everything + apply);
+      source.run("GRANT REPLICATION CLIENT ON *.* TO " + apply);
+    }
+    return;
+  }
   const std::string by_default = "ALTER DEFAULT PRIVILEGES FOR ROLE " + capture;
   source.run("ALTER ROLE " + capture + " REPLICATION");
   source.run("GRANT CREATE ON DATABASE " + source.name() + " TO " + capture);
@@ -117,9 +131,10 @@ SourceLogins::SourceLogins(Database& source)
 }
 
 void SourceLogins::grant_control_tables(Database& source) const {
-  source.run("GRANT INSERT ON asn.ibmsnap_signal TO " + apply);
-  source.run("GRANT INSERT, UPDATE, DELETE ON asn.ibmsnap_pruncntl, asn.ibmsnap_prune_set TO " +
-             apply);
+  source.run("GRANT INSERT ON " + source.control("signal") + " TO " + apply);
+  for (const char* table : {"pruncntl", "prune_set"}) {
+    source.run("GRANT INSERT, UPDATE, DELETE ON " + source.control(table) + " TO " + apply);
+  }
 }
 
 }  // namespace harness

@@ -59,12 +59,12 @@ std::string refreshed_rows(Database& target);
 // The table in which a member's last refresh logged its differences.
 std::string log_table(Database& target, const std::string& member);
 
-// Logins with the least rights that the programs need at a source.
+// Logins with the least rights that the programs need at a source that has a server.
 struct SourceLogins {
   explicit SourceLogins(Database& source);            // before there are tables
   void grant_control_tables(Database& source) const;  // after the first `register`
 
-  std::string capture;  // must own the tables
+  std::string capture;  // on PostgreSQL, must own the tables
   std::string apply;
 };
 

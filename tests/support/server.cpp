@@ -13,12 +13,20 @@ std::ostream& operator<<(std::ostream& stream, Engine engine) {
   return stream << engine_name(engine);
 }
 
+bool on_mysql() { return read_file(servers_folder() / "mariadb/engine").starts_with("mysql"); }
+
 int shared_port(Engine engine) {
   return std::stoi(read_file(servers_folder() / engine_name(engine) / "port"));
 }
 
 Server::Server(Engine engine, const Words& settings) : engine_(engine) {
-  control({"create", engine_name(engine)}, settings).must();
+  if (engine == Engine::MariaDb && on_mysql()) {
+    control({"create", "mysql"}, settings)
+        .with_environment("MYSQL_BIN", servers_folder() / "mariadb/bin")
+        .must(2 * kPatience);
+  } else {
+    control({"create", engine_name(engine)}, settings).must();
+  }
   start();
   port_ = std::stoi(read_file(folder_ / "port"));
 }

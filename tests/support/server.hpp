@@ -15,6 +15,9 @@ constexpr std::array<Engine, 3> kEngines = {Engine::Postgres, Engine::MariaDb, E
 std::string engine_name(Engine engine);
 std::ostream& operator<<(std::ostream& stream, Engine engine);
 
+// Whether MySQL stands in for MariaDB, as under scripts/test --mysql.
+bool on_mysql();
+
 // The port of the server that all tests share.
 int shared_port(Engine engine);
 

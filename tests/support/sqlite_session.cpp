@@ -9,8 +9,11 @@ Value read_value(sqlite3_stmt* statement, int column) {
   const int type = sqlite3_column_type(statement, column);
   if (type == SQLITE_NULL) return std::nullopt;
   if (type == SQLITE_FLOAT) return shortest_text(sqlite3_column_double(statement, column));
-  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement, column));
-  const std::string_view value(bytes, sqlite3_column_bytes(statement, column));
+  // Only as text is a UTF-16 file's text converted.
+  const void* bytes = type == SQLITE_BLOB ? sqlite3_column_blob(statement, column)
+                                          : sqlite3_column_text(statement, column);
+  const std::string_view value(static_cast<const char*>(bytes),
+                               sqlite3_column_bytes(statement, column));
   return type == SQLITE_BLOB ? hex_text(value) : std::string(value);
 }
 

@@ -1,0 +1,43 @@
+// What a copy must hold, by the engine of its source. It follows docs/types.md, and shares no code
+// with the programs.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tests/support/database.hpp"
+
+namespace harness {
+
+// How to read a column so that equal values give equal text at both ends.
+struct Reading {
+  using Spelling = std::function<Value(const std::string&)>;
+
+  std::string expression;
+  Spelling spell;  // of what is not NULL; without one, as the engine prints it
+};
+
+struct ColumnPair {
+  std::string name;
+  Reading source;
+  Reading target;
+};
+
+struct TablePair {
+  std::string source;  // both ready for FROM
+  std::string target;
+  std::vector<ColumnPair> columns;
+};
+
+// `table` is spelt as in SQL.
+TablePair postgres_counterpart(Database& source, const std::string& table, Engine target);
+TablePair mariadb_counterpart(Database& source, const std::string& table, Engine target);
+TablePair sqlite_counterpart(Database& source, const std::string& table, Engine target);
+
+std::string float_text(const std::string& text);
+std::string without_zero_fraction(std::string text);
+// The name that `"it""s"` or `plain` stands for.
+std::string unquoted(const std::string& name);
+
+}  // namespace harness

@@ -1,0 +1,93 @@
+// A value that PostgreSQL cannot hold is expected there as --coerce-values maps it. Without that
+// flag the set stops, and nothing is compared.
+
+#include <chrono>
+
+#include "tests/support/counterparts.hpp"
+
+namespace harness {
+namespace {
+
+struct Column {
+  std::string name;
+  std::string type;  // without its arguments
+  std::string precision;
+  bool nullable = true;
+};
+
+bool begins_with_a_real_day(const std::string& text) {
+  const std::chrono::year_month_day date(std::chrono::year(std::stoi(text.substr(0, 4))),
+                                         std::chrono::month(std::stoi(text.substr(5, 2))),
+                                         std::chrono::day(std::stoi(text.substr(8, 2))));
+  return date.ok() && !text.starts_with("0000");
+}
+
+Reading::Spelling dated(const Column& column, Engine target) {
+  std::string zone;
+  if (column.type == "timestamp" && target == Engine::Postgres) zone = "+00";
+  if (column.type == "timestamp" && target == Engine::Sqlite) zone = "+00:00";
+  return [zone, target, nullable = column.nullable](const std::string& text) -> Value {
+    if (begins_with_a_real_day(text)) return without_zero_fraction(text) + zone;
+    if (target != Engine::Postgres) return without_zero_fraction(text);
+    return nullable ? Value() : Value("-infinity");
+  };
+}
+
+// A zero TIMESTAMP is no instant, so it may do without a zone.
+std::string without_idle_zone(const std::string& text) {
+  return text == "0000-00-00 00:00:00+00:00" ? text.substr(0, text.find('+')) : text;
+}
+
+std::string without_zero_bytes(const std::string& text) {
+  std::string mapped;
+  for (const char c : text) mapped += c == '\0' ? std::string("\uFFFD") : std::string(1, c);
+  return mapped;
+}
+
+// The server prints a FLOAT with six digits, and pads numbers that are declared ZEROFILL.
+Reading on_mariadb(const Column& column) {
+  const std::string name = quote_name(column.name);
+  const std::string& type = column.type;
+  if (type == "float" || type == "double") return {"CAST(" + name + " AS DOUBLE)", float_text};
+  if (type == "bit") return {"LPAD(BIN(" + name + " + 0), " + column.precision + ", '0')"};
+  if (type == "decimal" || type == "year" || (type.ends_with("int") && !type.ends_with("point"))) {
+    return {name + " + 0"};
+  }
+  if (type == "time") return {name, without_zero_fraction};
+  return {name};
+}
+
+ColumnPair pair_of(const Column& column, Engine target) {
+  const Reading own = on_mariadb(column);
+  if (target == Engine::MariaDb) return {column.name, own, own};
+
+  ColumnPair pair{column.name, own, {quote_name(column.name)}};
+  if (column.type == "float" || column.type == "double") {
+    pair.target.spell = float_text;
+    if (target == Engine::Postgres) pair.target.expression += "::float8";
+  } else if (column.type == "date" || column.type == "datetime" || column.type == "timestamp") {
+    pair.source.spell = dated(column, target);
+    pair.target.spell = without_idle_zone;
+  } else if (target == Engine::Postgres && !own.spell) {
+    pair.source.spell = without_zero_bytes;
+  }
+  return pair;
+}
+
+}  // namespace
+
+TablePair mariadb_counterpart(Database& source, const std::string& table, Engine target) {
+  const std::string name = unquoted(table);
+  TablePair pair{.source = quote_name(name), .target = quote_name(name)};
+  for (const Row& row :
+       source.run("SELECT column_name, CAST(data_type AS CHAR), numeric_precision, is_nullable"
+                  " FROM information_schema.columns WHERE table_schema = " +
+                  quote_text(source.name()) + " AND table_name = " + quote_text(name) +
+                  " ORDER BY ordinal_position")) {
+    pair.columns.push_back(
+        pair_of({*row[0], *row[1], row[2].value_or(""), row[3] == "YES"}, target));
+  }
+  return pair;
+}
+
+}  // namespace harness
