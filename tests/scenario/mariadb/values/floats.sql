@@ -1,0 +1,15 @@
+-- The server prints six digits of a FLOAT, which has more.
+-- @only one-cycle refresh
+CREATE TABLE rough (id int PRIMARY KEY, f float, d double, fixed float(7,2), wide double(20,4), u double unsigned);
+CREATE TABLE keyed (f float PRIMARY KEY, n int);
+-- @change
+INSERT INTO rough VALUES (1,16777216,0.30000000000000004,12345.67,1234567890.1234,1),
+ (2,3.4028234e38,1.7976931348623157e308,-99999.99,-0.0001,1.7976931348623157e308),
+ (3,-3.4028234e38,-1.7976931348623157e308,0.01,0,0), (4,1.17549435e-38,2.2250738585072014e-308,0,1,5e-324),
+ (5,1.4e-45,5e-324,NULL,NULL,NULL), (6,0.1,9007199254740993,0.1,0.1,0.1), (7,1.0000001,1e23,1,1,1e15);
+INSERT INTO rough (id,f,d) WITH RECURSIVE n (i) AS (SELECT 10 UNION ALL SELECT i+1 FROM n WHERE i<400)
+ SELECT i, SIN(i)*POW(10,i%70-35), COS(i)*POW(10,i*7%600-300) FROM n;
+INSERT INTO keyed VALUES (0.1,1),(1.0000001,2),(1.0000002,3),(16777215,4);
+-- @check
+UPDATE keyed SET n=n+10; DELETE FROM keyed WHERE n=12;
+-- @check

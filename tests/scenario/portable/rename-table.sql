@@ -1,0 +1,12 @@
+-- The copy is renamed with its rows.
+CREATE TABLE cart (id int PRIMARY KEY);
+INSERT INTO cart VALUES (1);
+-- @change
+INSERT INTO cart VALUES (2);
+ALTER TABLE cart RENAME TO basket;
+INSERT INTO basket VALUES (3);
+-- @check
+-- @from mariadb,mysql RENAME TABLE basket TO hamper;
+-- @from sqlite ALTER TABLE basket RENAME TO hamper;
+DELETE FROM hamper WHERE id=1;
+-- @check
