@@ -7,16 +7,6 @@ namespace {
 
 constexpr const char* kOurSlot = " FROM pg_replication_slots WHERE database = current_database()";
 
-// Succeeds if one refresh makes the target equal, and the log keeps it so from there.
-Verdict heals(Database& source, Database& target) {
-  replicate(source, target);
-  const long refreshes = refresh_count(target);
-  if (Verdict equal = same_tables(source, target); !equal) return equal;
-  post(source);
-  replicate(source, target);
-  return equal_after(refreshes, source, target);
-}
-
 // `lose_log` acts while a Capture daemon is cut off from its server.
 void expect_a_stop_until_a_cold_start(Database& source, Database& target, const Url& source_url,
                                       const std::function<void()>& lose_log) {

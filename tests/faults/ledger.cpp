@@ -1,8 +1,18 @@
 #include "tests/faults/ledger.hpp"
 
+#include <atomic>
+
 namespace harness {
 
 void create_ledger(Database& source) {
+  if (source.engine() != Engine::Postgres) {
+    source.run(
+        "CREATE TABLE account (id int PRIMARY KEY, balance bigint NOT NULL);"
+        "CREATE TABLE entry (account int, amount int);"
+        "INSERT INTO account VALUES (1, 0), (2, 0), (3, 0), (4, 0), (5, 0)");
+    post(source);
+    return;
+  }
   source.run(R"(
     CREATE TABLE account (id int PRIMARY KEY, balance bigint NOT NULL);
     CREATE TABLE entry (account int, amount int);
@@ -15,8 +25,20 @@ void create_ledger(Database& source) {
   post(source);
 }
 
+std::string posting(Engine engine) {
+  if (engine == Engine::Postgres) return "SELECT post()";
+  static std::atomic<int> serial = 0;
+  const int n = ++serial;
+  const std::string account = std::to_string(n % 5 + 1);
+  const std::string amount = std::to_string(n % 3 + 1);
+  return std::string(engine == Engine::Sqlite ? "BEGIN IMMEDIATE" : "BEGIN") +
+         "; INSERT INTO entry (account, amount) VALUES (" + account + ", " + amount +
+         "); UPDATE account SET balance = balance + " + amount + " WHERE id = " + account +
+         "; COMMIT";
+}
+
 void post(Database& source, int count) {
-  for (int i = 0; i < count; ++i) source.run("SELECT post()");
+  for (int i = 0; i < count; ++i) source.run(posting(source.engine()));
 }
 
 Verdict a_posting_arrives(Database& source, Database& target, Duration limit) {
@@ -48,6 +70,15 @@ Verdict equal_without_reload(Database& source, Database& target) {
   return equal_after(1, source, target);
 }
 
+Verdict heals(Database& source, Database& target) {
+  replicate(source, target);
+  const long refreshes = refresh_count(target);
+  if (Verdict equal = same_tables(source, target); !equal) return equal;
+  post(source);
+  replicate(source, target);
+  return equal_after(refreshes, source, target);
+}
+
 void kill_at(const std::string& point, const Command& command) {
   require(exits(run_when_free(command.with_fault(point + ":kill")), kKilled));
 }
@@ -72,6 +103,11 @@ MirroredLedger::MirroredLedger() {
 }
 
 LedgerOnEveryTarget::LedgerOnEveryTarget() {
+  create_ledger(source);
+  mirror(source, target);
+}
+
+LedgerOnEveryPair::LedgerOnEveryPair() {
   create_ledger(source);
   mirror(source, target);
 }

@@ -8,6 +8,8 @@
 namespace harness {
 
 void create_ledger(Database& source);
+// The SQL that commits the next posting.
+std::string posting(Engine engine);
 // Commits `count` postings, each by itself.
 void post(Database& source, int count = 3);
 // Posts once, and succeeds when that has gone through whichever daemons are running.
@@ -21,6 +23,8 @@ std::string contents(Database& database);
 // Succeeds if the copies are equal, and were refreshed just so often.
 [[nodiscard]] Verdict equal_after(long refreshes, Database& source, Database& target);
 [[nodiscard]] Verdict equal_without_reload(Database& source, Database& target);
+// Succeeds if one refresh makes the target equal, and the log keeps it so from there.
+[[nodiscard]] Verdict heals(Database& source, Database& target);
 
 // Runs the command until it dies at a fault point.
 void kill_at(const std::string& point, const Command& command);
@@ -36,6 +40,11 @@ struct MirroredLedger : OneTarget {
 // The ledger, mirrored to each engine in turn.
 struct LedgerOnEveryTarget : EveryTarget {
   LedgerOnEveryTarget();
+};
+
+// The ledger on MariaDB and on SQLite, mirrored to each engine in turn.
+struct LedgerOnEveryPair : EveryPair {
+  LedgerOnEveryPair();
 };
 
 }  // namespace harness
