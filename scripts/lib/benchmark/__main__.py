@@ -29,6 +29,7 @@ def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], No
         "fan-out": races.fan_out,
         "first-copy": races.first_copy,
         "engines": races.engines,
+        "sysbench": races.sysbench,
         "kinds": partial(race_kinds, folder, runs, shrink),
         "delay": live.delay,
         "long-backlog": races.long_backlog,

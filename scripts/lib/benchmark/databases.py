@@ -44,6 +44,9 @@ class Database(ABC):
     def cpu_seconds(self) -> float:
         return 0
 
+    def tidy(self) -> None:
+        """Does now the housekeeping that would otherwise fall into a run."""
+
     def execute(self, script: str) -> str:
         return run(self.client(), script)
 
@@ -59,7 +62,7 @@ class Database(ABC):
         rows = PADDING.sub(r"\1", self.execute(script)).split("\n")
         return hashlib.sha256("\n".join(sorted(rows)).encode()).hexdigest()
 
-    def equals(self, source: "Postgresql", tables: list[str]) -> bool:
+    def equals(self, source: "Database", tables: list[str]) -> bool:
         return self.digest(tables) == source.digest(tables)
 
     def save(self) -> None:
@@ -111,7 +114,10 @@ class Postgresql(Server):
     def pid_file(self) -> Path:
         return self.folder / "data" / "postmaster.pid"
 
-    def equals(self, source: "Postgresql", tables: list[str]) -> bool:
+    def tidy(self) -> None:
+        self.execute("VACUUM ANALYZE;")
+
+    def equals(self, source: "Database", tables: list[str]) -> bool:
         checksums = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM {} t;\n"
         script = "".join(map(checksums.format, tables))
         return self.execute(script) == source.execute(script)
@@ -125,6 +131,10 @@ class Postgresql(Server):
 
 
 class Mariadb(Server):
+    def __init__(self, folder: Path, binlog: bool = False) -> None:
+        super().__init__(folder)
+        self._binlog = binlog
+
     @property
     def url(self) -> str:
         return f"mariadb://root@127.0.0.1:{self.port}/bench"
@@ -141,10 +151,11 @@ class Mariadb(Server):
     def create(self) -> None:
         # The server's own defaults, in place of the tests' quick ones.
         settings = ["innodb-flush-method=O_DIRECT", "innodb-flush-log-at-trx-commit=1"]
-        settings += ["innodb-log-file-size=96M", "debug-no-sync=0", "skip-log-bin"]
+        settings += ["innodb-log-file-size=96M", "debug-no-sync=0", "skip-slave-start"]
+        settings += ["sync-binlog=1"] if self._binlog else ["skip-log-bin", "server-id=2"]
         run([SERVER, "create", "mariadb", str(self.folder), *settings])
         self.start()
-        run(self._client_without_database(), "CREATE DATABASE bench;")
+        run(self._client_without_database(), "SET sql_log_bin = 0; CREATE DATABASE bench;")
 
 
 class Sqlite(Database):

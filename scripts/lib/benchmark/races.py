@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from .replicators import BuiltIn, BuiltInWithMemory, Cron, Daemons
-from .rig import Cost, Rig
+from .replicators import BuiltIn, BuiltInWithMemory, Cron, Daemons, Replica
+from .rig import MARIADB, Cost, Rig
 from .workloads import Workload, Workloads
 
 OURS = [f"ours{number}" for number in range(1, 5)]
@@ -101,6 +101,16 @@ class Races:
             Entrant("PostgreSQL", partial(drain, OURS[:1])),
             Entrant("MariaDB", partial(drain, ["mariadb"])),
             Entrant("SQLite", partial(drain, ["sqlite"])),
+        )
+
+    def sysbench(self) -> None:
+        rig = Rig(self._folder, self._workloads.sysbench(), [OURS[0], PEERS[0]], MARIADB).prepare()
+        race(
+            "sysbench backlog, MariaDB to MariaDB",
+            self._runs,
+            Entrant("MariaDB's replica", partial(rig.drain, Replica, PEERS[:1])),
+            Entrant("Synchpoint, daemons", partial(rig.drain, Daemons, OURS[:1])),
+            Entrant("Synchpoint, --once in turn", partial(rig.drain, Cron, OURS[:1])),
         )
 
     def long_backlog(self) -> None:

@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 
-from .databases import Database, Postgresql
-from .processes import Command, Program, run, wait_until
+from .databases import Database, Server
+from .processes import BenchError, Command, Program, run, wait_until
 
 
 class Replicator(ABC):
-    def __init__(self, source: Postgresql, targets: list[Database]) -> None:
+    def __init__(self, source: Server, targets: list[Database]) -> None:
         self.source = source
         self.targets = targets
         self.programs: list[Program] = []
@@ -161,3 +161,30 @@ class BuiltInWithMemory(BuiltIn):
         setting = "logical_decoding_work_mem = '256MB'"
         self.source.ask(f"ALTER SYSTEM SET {setting}; SELECT pg_reload_conf()")
         super().start()
+
+
+class Replica(Replicator):
+    """MariaDB's own replication, with its default settings."""
+
+    def define(self, tables: list[str]) -> None:
+        for target in self.targets:
+            target.execute(
+                f"CHANGE MASTER TO master_host = '127.0.0.1', master_port = {self.source.port}, "
+                "master_user = 'root';"
+            )
+
+    def copy(self) -> None:
+        """The source's log goes back to its first table."""
+        self.start()
+        end = self.source.ask("SELECT @@gtid_binlog_pos")
+        for target in self.targets:
+            if target.ask(f"SELECT master_gtid_wait('{end}', 900)") != "0":
+                raise BenchError("the replica did not catch up")
+
+    def start(self) -> None:
+        for target in self.targets:
+            target.ask("START SLAVE; SELECT 1")
+
+    def stop(self) -> None:
+        for target in self.targets:
+            target.ask("STOP SLAVE; SELECT 1")

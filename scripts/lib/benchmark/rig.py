@@ -6,14 +6,28 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from .databases import Database, Mariadb, Postgresql, Sqlite
+from .databases import Database, Mariadb, Postgresql, Server, Sqlite
 from .processes import BenchError, wait_until
-from .replicators import BuiltIn, Daemons, Replicator
+from .replicators import BuiltIn, Daemons, Replica, Replicator
 from .workloads import Workload
 
 ENGINES: dict[str, Callable[[Path], Database]] = {"mariadb": Mariadb, "sqlite": Sqlite}
+
+
+@dataclass(frozen=True)
+class Family:
+    """An engine as the source, as the usual target, and with its own replication."""
+
+    source: Callable[[Path], Server]
+    target: Callable[[Path], Database]
+    built_in: type[Replicator]
+
+
+POSTGRESQL = Family(partial(Postgresql, wal_level="logical"), Postgresql, BuiltIn)
+MARIADB = Family(partial(Mariadb, binlog=True), Mariadb, Replica)
 
 
 @dataclass(frozen=True)
@@ -27,12 +41,15 @@ class Cost:
 class Rig:
     """Targets named peer... belong to the built-in replication, and the others to Synchpoint."""
 
-    def __init__(self, folder: Path, workload: Workload, targets: list[str]) -> None:
+    def __init__(
+        self, folder: Path, workload: Workload, targets: list[str], family: Family = POSTGRESQL
+    ) -> None:
         self._folder = folder / workload.name
         self._workload = workload
         self._tables = [*workload.tables, "marker"]
-        self.source = Postgresql(self._folder / "source", wal_level="logical")
-        self._targets = {t: ENGINES.get(t, Postgresql)(self._folder / t) for t in targets}
+        self.source = family.source(self._folder / "source")
+        self._built_in = family.built_in
+        self._targets = {t: ENGINES.get(t, family.target)(self._folder / t) for t in targets}
         self._prepared = self._folder / "prepared"
 
     def prepare(self, copied: bool = True) -> "Rig":
@@ -50,7 +67,7 @@ class Rig:
             self._subscribe(copied)
             self._workload.write(self.source)
             self.mark()
-            self.source.execute("VACUUM ANALYZE;")  # or autovacuum would, in mid-run
+            self.source.tidy()
             for database in [*self._targets.values(), self.source]:
                 database.save()
         self._prepared.touch()
@@ -64,7 +81,7 @@ class Rig:
             daemons.subscribe(self._tables[:1], *self._workload.kind.flags)
         replicators: list[Replicator] = [daemons]
         if peers:
-            replicators.append(BuiltIn(self.source, peers))
+            replicators.append(self._built_in(self.source, peers))
         for replicator in replicators:
             replicator.define(self._tables)
         for replicator in replicators if copied else []:
@@ -76,12 +93,11 @@ class Rig:
             finally:
                 running.stop()
         for target in self._targets.values():
-            if isinstance(target, Postgresql):
-                target.execute("VACUUM ANALYZE;")
+            target.tidy()
 
     def mark(self) -> int:
         """Commits a change that follows all others, and returns its number."""
-        return int(self.source.ask("UPDATE marker SET mark = mark + 1 RETURNING mark"))
+        return int(self.source.ask("UPDATE marker SET mark = mark + 1; SELECT mark FROM marker"))
 
     def catch_up(self, replicator: Replicator, mark: int | None = None) -> None:
         wanted = str(self.mark() if mark is None else mark)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from .databases import Postgresql
+from .databases import Server
 from .processes import Command, run
 
 PGBENCH_TABLES = [f"pgbench_{name}" for name in ("accounts", "branches", "history", "tellers")]
@@ -23,12 +23,12 @@ class Kind:
 class Workload:
     name: str
     tables: list[str]
-    create: Callable[[Postgresql], object]
-    write: Callable[[Postgresql], object]
+    create: Callable[[Server], object]
+    write: Callable[[Server], object]
     kind: Kind | None = None
 
 
-def pgbench_command(source: Postgresql, *options: str) -> Command:
+def pgbench_command(source: Server, *options: str) -> Command:
     return ["pgbench", "--no-vacuum", "--protocol=prepared", *options, source.url]
 
 
@@ -47,19 +47,35 @@ class Workloads:
         self._transactions = 100_000 // shrink
         self._million = 1_000_000 // shrink
 
-    def _create_pgbench(self, source: Postgresql, times: int = 1) -> None:
+    def _create_pgbench(self, source: Server, times: int = 1) -> None:
         run(["pgbench", "--initialize", "--quiet", f"--scale={self._scale * times}", source.url])
 
     def _on_accounts(self, name: str, script: str) -> Workload:
         return Workload(name, PGBENCH_TABLES[:1], self._create_pgbench, lambda s: s.execute(script))
 
     def pgbench(self, times: int = 1) -> Workload:
-        def write(source: Postgresql) -> None:
+        def write(source: Server) -> None:
             each = f"--transactions={self._transactions * times // 4}"
             command = pgbench_command(source, "--client=4", "--jobs=2", each)
             run(["env", "PGOPTIONS=-c synchronous_commit=off", *command])
 
         return Workload(f"pgbench-{times}", PGBENCH_TABLES, self._create_pgbench, write)
+
+    def sysbench(self) -> Workload:
+        tables = [f"sbtest{number}" for number in range(1, 5)]
+
+        def command(source: Server, *words: str) -> Command:
+            place = ["--mysql-host=127.0.0.1", f"--mysql-port={source.port}", "--mysql-db=bench"]
+            size = [f"--tables={len(tables)}", f"--table-size={self._million // len(tables)}"]
+            return ["sysbench", "oltp_write_only", "--mysql-user=root", *place, *size, *words]
+
+        def write(source: Server) -> None:
+            # Only until the server's next start, which comes before any run.
+            source.execute("SET GLOBAL sync_binlog = 0, GLOBAL innodb_flush_log_at_trx_commit = 2;")
+            amount = [f"--events={self._transactions}", "--time=0"]
+            run(command(source, "--threads=4", "--rand-seed=1", *amount, "run"))
+
+        return Workload("sysbench", tables, lambda s: run(command(s, "prepare")), write)
 
     def no_backlog(self) -> Workload:
         return Workload("no-backlog", PGBENCH_TABLES, self._create_pgbench, lambda _: None)
