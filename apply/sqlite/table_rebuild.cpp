@@ -1,6 +1,8 @@
 #include "apply/sqlite/table_rebuild.hpp"
 
+#include "apply/member/sql_words.hpp"
 #include "common/db/dialect.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -35,6 +37,11 @@ std::string with_strict_names(std::string_view sql) {
   return strict;
 }
 
+bool has_autoincrement(std::string_view create_table) {
+  return any_of(tokenize(create_table),
+                [](const Token& token) { return token.is("autoincrement"); });
+}
+
 TableText::TableText(std::string_view create_table) {
   std::string current;
   int depth = 0;
@@ -53,13 +60,13 @@ TableText::TableText(std::string_view create_table) {
   }
 }
 
-void rebuild_table(Connection& target, const TableShape& table,
-                   const std::function<void(Strings& definitions)>& edit) {
-  const Strings statements = target.query_column(
+Strings rebuild_statements(Connection& target, const TableShape& table,
+                           const std::function<void(Strings& definitions)>& edit) {
+  const Strings stored_sql = target.query_column(
       "SELECT sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL "
       "ORDER BY type <> 'table'",
       {table.name.table});
-  TableText text(statements.at(0));
+  TableText text(stored_sql.at(0));
   edit(text.definitions);
 
   Strings stored;
@@ -67,26 +74,46 @@ void rebuild_table(Connection& target, const TableShape& table,
     if (!each.generation) stored.push_back(each.name);
   }
   const std::string name = quote(table.name);
-  target.execute(
-      fmt::format("CREATE TABLE ibmsnap_rebuilt ({}){}", join(text.definitions, ", "), text.tail));
-  target.execute(fmt::format("INSERT INTO ibmsnap_rebuilt ({0}) SELECT {0} FROM {1}",
-                             quote_list(stored), name));
-  target.execute("DROP TABLE " + name);
-  // Otherwise the rename would object to every view of the table that was just dropped.
-  target.execute("PRAGMA legacy_alter_table = ON");
-  target.execute("ALTER TABLE ibmsnap_rebuilt RENAME TO " + name);
-  target.execute("PRAGMA legacy_alter_table = OFF");
-  for (size_t index = 1; index < statements.size(); ++index) target.execute(statements[index]);
+  Strings statements{fmt::format("CREATE TABLE ibmsnap_rebuilt (\n  {}\n){}",
+                                 join(text.definitions, ",\n  "), text.tail)};
+  // The count would go with the old table.
+  if (has_autoincrement(statements.front())) {
+    statements.push_back(fmt::format(
+        "INSERT INTO sqlite_sequence SELECT 'ibmsnap_rebuilt', seq FROM sqlite_sequence "
+        "WHERE name = {} COLLATE NOCASE",
+        enquote(table.name.table, '\'')));
+  }
+  statements.insert(
+      statements.end(),
+      {fmt::format("INSERT INTO ibmsnap_rebuilt ({0}) SELECT {0} FROM {1}", quote_list(stored),
+                   name),
+       "DROP TABLE " + name,
+       // Otherwise the rename would object to every view of the table that was just dropped.
+       "PRAGMA legacy_alter_table = ON", "ALTER TABLE ibmsnap_rebuilt RENAME TO " + name,
+       "PRAGMA legacy_alter_table = OFF"});
+  statements.insert(statements.end(), stored_sql.begin() + 1, stored_sql.end());
+  return statements;
+}
+
+void rebuild_table(Connection& target, const TableShape& table,
+                   const std::function<void(Strings& definitions)>& edit) {
+  for (const std::string& statement : rebuild_statements(target, table, edit))
+    target.execute(statement);
+}
+
+std::string with_column_edited(const std::string& definition, const std::string& name,
+                               const std::function<std::string(std::string)>& edit) {
+  const size_t quoted = opaque_length(definition);
+  const size_t name_length =
+      quoted > 0 ? quoted : std::min(definition.find_first_of(" \t\r\n"), definition.size());
+  return quote(name) + " " + edit(std::string(trim(definition.substr(name_length))));
 }
 
 void rebuild_with_column(Connection& target, const TableShape& table, const Column& column,
                          const std::function<std::string(std::string)>& edit) {
   rebuild_table(target, table, [&](Strings& definitions) {
     std::string& definition = definitions.at(column.id - 1);
-    const size_t quoted = opaque_length(definition);
-    const size_t name_length =
-        quoted > 0 ? quoted : std::min(definition.find_first_of(" \t\r\n"), definition.size());
-    definition = quote(column.name) + " " + edit(std::string(trim(definition.substr(name_length))));
+    definition = with_column_edited(definition, column.name, edit);
   });
 }
 

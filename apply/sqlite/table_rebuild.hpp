@@ -11,6 +11,8 @@ namespace synchpoint::apply {
 // backticks, where it does not.
 std::string with_strict_names(std::string_view sql);
 
+bool has_autoincrement(std::string_view create_table);
+
 // A CREATE TABLE statement taken apart, without its comments.
 struct TableText {
   explicit TableText(std::string_view create_table);
@@ -20,11 +22,19 @@ struct TableText {
 };
 
 // SQLite cannot alter a column or a key, so this makes the table again from its own text, with its
-// rows, indexes and triggers. Needs a transaction.
+// rows, indexes, triggers and AUTOINCREMENT count. Needs a transaction.
 void rebuild_table(Connection& target, const TableShape& table,
                    const std::function<void(Strings& definitions)>& edit);
 
-// The same, where `edit` gets what follows one column's name.
+// The statements with which it would do that.
+Strings rebuild_statements(Connection& target, const TableShape& table,
+                           const std::function<void(Strings& definitions)>& edit);
+
+// A column's definition, after `edit` has had what follows its name.
+std::string with_column_edited(const std::string& definition, const std::string& name,
+                               const std::function<std::string(std::string)>& edit);
+
+// A rebuild where `edit` gets what follows one column's name.
 void rebuild_with_column(Connection& target, const TableShape& table, const Column& column,
                          const std::function<std::string(std::string)>& edit);
 

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "apply/finish/schema.hpp"
+
+namespace synchpoint::apply {
+
+// One thing that a target table lacks, under the target's names.
+struct Addition {
+  enum class Kind { Index, NotNull, Default, UpdateStamp, Numbering, Check, Reference };
+
+  Kind kind;
+  ColumnSchema column;  // as the source has it; the kind says which part is meant
+  Index index;
+  Check check;
+  Reference reference;
+  std::vector<ColumnType> parent_types;  // of the columns that `reference` refers to
+
+  bool alters_column() const {
+    return kind != Kind::Index && kind != Kind::Check && kind != Kind::Reference;
+  }
+};
+
+using Additions = std::vector<Addition>;
+
+// For the report: "unique key by_mail (mail)".
+std::string to_string(const Addition& addition);
+
+// Puts the addition into the schema.
+void record(const Addition& addition, TableSchema& schema);
+
+// A copy's table, as it is after the steps so far.
+struct TargetTable {
+  TableShape shape;
+  TableSchema schema;
+  bool created = false;  // by Apply, which may therefore change its types
+  Additions printed;     // are in `schema`, but not in the catalogue
+
+  const Column& column(const std::string& name) const { return *shape.column(name); }
+  const ColumnSchema& schema_of(const std::string& column_name) const;
+};
+
+// In standard SQL: ("a", "b" DESC), and what follows ADD for the others.
+std::string parts_clause(const Index& index);
+std::string check_clause(const Check& check);
+std::string reference_clause(const Reference& reference);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,52 @@
+#include "apply/finish/schema.hpp"
+
+#include <charconv>
+
+#include "common/db/values.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+
+Strings Index::columns() const { return map_to(parts, &IndexPart::column); }
+
+bool Index::is_key_on(const Strings& names) const {
+  const Strings own = columns();
+  return unique && obstacle.empty() &&
+         std::is_permutation(own.begin(), own.end(), names.begin(), names.end());
+}
+
+std::vector<SchemaObject> read_objects(const RowBatch& rows) {
+  std::vector<SchemaObject> objects;
+  for (const Row row : rows) {
+    Fields fields(row);
+    objects.push_back({fields.text(), fields.table_name()});
+  }
+  return objects;
+}
+
+bool TableSchema::has_key_on(const Strings& names) const {
+  return any_of(indexes, [&names](const Index& index) { return index.is_key_on(names); });
+}
+
+bool is_our_own(std::string_view name) { return to_lower(name).starts_with("ibmsnap_"); }
+
+bool same_letters(std::string_view one, std::string_view other) {
+  return to_lower(one) == to_lower(other);
+}
+
+uint64_t number_after(std::string_view highest) {
+  uint64_t number = 0;
+  std::from_chars(highest.data(), highest.data() + highest.size(), number);
+  return number == UINT64_MAX ? number : number + 1;
+}
+
+size_t closing_parenthesis(const std::vector<Token>& tokens, size_t open) {
+  int depth = 0;
+  for (size_t at = open; at < tokens.size(); ++at) {
+    if (tokens[at].is("(")) ++depth;
+    if (tokens[at].is(")") && --depth == 0) return at;
+  }
+  return tokens.size();
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,115 @@
+#include "apply/mariadb/schema_keys.hpp"
+
+#include "apply/mariadb/schema_defaults.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr int64_t kKeyBytes = 3072;
+constexpr int64_t kFixedPartBytes = 32;  // no type but a string takes more
+constexpr int64_t kBytesPerCharacter = 4;
+
+bool is_string(const ColumnType& type) {
+  return (type.kind == TypeKind::Text || type.kind == TypeKind::Binary) && type.size;
+}
+
+int64_t unit_bytes(const ColumnType& type) {
+  return type.kind == TypeKind::Text ? kBytesPerCharacter : 1;
+}
+
+int64_t wanted_bytes(const IndexPart& part, const ColumnType& type) {
+  if (!is_string(type)) return kFixedPartBytes;
+  if (!part.prefix && is_mariadb_lob(type)) return kKeyBytes + 1;
+  return part.prefix.value_or(*type.size) * unit_bytes(type);
+}
+
+// The most bytes that one part may take. Short ones leave their share to the others.
+int64_t share_among(std::vector<int64_t> wishes) {
+  std::sort(wishes.begin(), wishes.end());
+  int64_t left = kKeyBytes;
+  auto sharers = static_cast<int64_t>(wishes.size());
+  for (const int64_t wish : wishes) {
+    if (wish > left / sharers) return left / sharers;
+    left -= wish;
+    --sharers;
+  }
+  return kKeyBytes;
+}
+
+// Returns whether any part had to be cut.
+bool cut_to_fit(const TargetTable& table, Index& index) {
+  const int64_t share = share_among(map_to(index.parts, [&table](const IndexPart& part) {
+    return wanted_bytes(part, table.column(part.column).type);
+  }));
+  bool cut = false;
+  for (IndexPart& part : index.parts) {
+    const ColumnType& type = table.column(part.column).type;
+    if (!is_string(type) || wanted_bytes(part, type) <= share) continue;
+    part.prefix = std::min(share / unit_bytes(type), *type.size);
+    cut = true;
+  }
+  return cut;
+}
+
+Fit fit_special_index(const TargetTable& table, const Index& index) {
+  const TypeKind needed = index.method == "FULLTEXT" ? TypeKind::Text : TypeKind::Other;
+  for (const IndexPart& part : index.parts) {
+    const ColumnType& type = table.column(part.column).type;
+    if (type.kind != needed)
+      return {fmt::format("the type of {} at the target is {}", spell(part.column), type.base)};
+  }
+  return {};
+}
+
+bool can_refer_to(const ColumnType& child, const ColumnType& parent) {
+  if (is_mariadb_lob(child) || child.kind != parent.kind) return false;
+  if (is_string(child)) return child.collation == parent.collation;
+  return child.size == parent.size && child.scale == parent.scale &&
+         mentions(child.declaration, "unsigned") == mentions(parent.declaration, "unsigned");
+}
+
+}  // namespace
+
+Fit fit_mariadb_index(const TargetTable& table, Index& index, bool is_mariadb) {
+  if (!index.method.empty()) return fit_special_index(table, index);
+  for (IndexPart& part : index.parts) {
+    const ColumnType& type = table.column(part.column).type;
+    if (!is_string(type) || part.prefix >= type.size) part.prefix.reset();
+  }
+  // MariaDB keeps a long unique key by its hash.
+  const bool cut = !(index.unique && is_mariadb) && cut_to_fit(table, index);
+  if (cut && index.unique)
+    return {.loss = "MySQL compares only the beginnings of long values: " + parts_clause(index)};
+  return {.loss = index.deferral.empty() ? "" : kCheckedAtOnce};
+}
+
+Fit fit_mariadb_reference(const TargetTable& table, Addition& addition) {
+  Reference& key = addition.reference;
+  if (key.on_delete == "SET DEFAULT" || key.on_update == "SET DEFAULT")
+    return {"InnoDB has no SET DEFAULT"};
+  if (any_of(addition.parent_types, is_mariadb_lob))
+    return {"InnoDB cannot refer to a TEXT or BLOB; make the parent's column a VARCHAR"};
+  const auto retyped = types_to_match(table, addition);
+  if (!retyped.empty() && !table.created) {
+    const auto& [column, type] = *retyped.begin();
+    return {fmt::format("InnoDB needs {} to have its parent's type, {}", spell(column),
+                        type.declaration)};
+  }
+  const bool was_full = std::exchange(key.match_full, false);
+  const bool was_deferrable = !std::exchange(key.deferral, {}).empty();
+  return {.loss = was_deferrable ? kCheckedAtOnce : was_full ? kNoMatchFull : ""};
+}
+
+std::map<std::string, ColumnType> types_to_match(const TargetTable& table,
+                                                 const Addition& addition) {
+  std::map<std::string, ColumnType> types;
+  for (size_t part = 0; part < addition.parent_types.size(); ++part) {
+    const Column& child = table.column(addition.reference.columns[part]);
+    const ColumnType& parent = addition.parent_types[part];
+    if (!can_refer_to(child.type, parent)) types.emplace(child.name, parent);
+  }
+  return types;
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,180 @@
+#include "apply/engine/target_engine.hpp"
+#include "apply/mariadb/schema.hpp"
+#include "apply/mariadb/schema_defaults.hpp"
+#include "apply/mariadb/schema_keys.hpp"
+#include "common/mariadb/dialect.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using Kind = Addition::Kind;
+
+constexpr size_t kLongestName = 64;
+
+std::string declaration_of(const ColumnType& type) {
+  return with_standard_literals(full_declaration(type));
+}
+
+bool holds_timestamps(const ColumnType& type) {
+  return type.kind == TypeKind::DateTime || type.kind == TypeKind::Instant;
+}
+
+std::string index_clause(const Index& index) {
+  const std::string kind = index.unique ? "UNIQUE" : index.method;
+  return fmt::format("{}{}INDEX {} {}", kind, kind.empty() ? "" : " ", quote(index.name),
+                     parts_clause(index));
+}
+
+bool leads_an_index(const TableSchema& table, const std::string& column) {
+  return any_of(table.indexes,
+                [&column](const Index& index) { return index.parts.at(0).column == column; });
+}
+
+// The server would put numbers in the place of NULLs.
+Fit fit_numbering(const TargetTable& table, const ColumnSchema& wanted) {
+  const ColumnType& type = table.column(wanted.name).type;
+  if (type.kind != TypeKind::Integer) return {"its type at the target is " + type.declaration};
+  if (!wanted.not_null) return {"AUTO_INCREMENT columns cannot be NULL"};
+  if (any_of(table.schema.columns, [&wanted](const ColumnSchema& other) {
+        return other.numbering && other.name != wanted.name;
+      })) {
+    return {"a table can have only one AUTO_INCREMENT column"};
+  }
+  return {.loss = wanted.numbering->step == 1 ? "" : kCountsByOne};
+}
+
+class MariadbWriter final : public SchemaWriter {
+ public:
+  explicit MariadbWriter(Connection& connection)
+      : target_(connection), is_mariadb_(mariadb::is_mariadb(connection)) {
+    connection.execute("SET SESSION max_sort_length = 16384");  // duplicates are found by sorting
+  }
+
+  NameScope names(const TableName& table, Kind kind) override {
+    if (kind != Kind::Index) {
+      return {quote(table.schema),
+              target_.query_column(
+                  "SELECT constraint_name FROM information_schema.table_constraints WHERE "
+                  "constraint_type IN ('FOREIGN KEY', 'CHECK') AND table_schema = " +
+                  mariadb_schema_sql(table)),
+              kLongestName};
+    }
+    NameScope scope{"." + quote(table), {"PRIMARY"}, kLongestName};
+    for (const Row row : target_.query("SHOW INDEX FROM " + quote(table)))
+      scope.taken.emplace_back(row[2].value_or(""));
+    return scope;
+  }
+
+  Fit fit(const TargetTable& table, Addition& addition) override {
+    if (addition.kind == Kind::Index) return fit_mariadb_index(table, addition.index, is_mariadb_);
+    if (addition.kind == Kind::Reference) return fit_mariadb_reference(table, addition);
+    if (addition.kind == Kind::Check) return fit_check(table, addition.check);
+    const ColumnSchema& wanted = addition.column;
+    const ColumnType& type = table.column(wanted.name).type;
+    const std::optional<DefaultValue>& held = table.schema_of(wanted.name).default_value;
+    if (held && !mariadb_default_sql(*held, type))
+      return {"altering the column would lose its default, which cannot be read exactly"};
+    if (addition.kind == Kind::Numbering) return fit_numbering(table, wanted);
+    if (addition.kind == Kind::UpdateStamp && !holds_timestamps(type)) return {kNeedsTrigger};
+    if (addition.kind != Kind::Default) return {};
+    const auto value = mariadb_default_sql(*wanted.default_value, type);
+    if (!value) return {kForeignExpression};
+    try_out(table, wanted.name, " DEFAULT " + *value);
+    return {};
+  }
+
+  Strings statements(const TargetTable& table, const Additions& additions) override {
+    TableSchema after = table.schema;
+    std::map<std::string, ColumnType> modified;
+    Strings clauses;
+    for (const Addition& addition : additions) {
+      record(addition, after);
+      const std::string& column = addition.column.name;
+      if (addition.alters_column()) modified.emplace(column, table.column(column).type);
+      if (addition.kind == Kind::Reference) modified.merge(types_to_match(table, addition));
+    }
+    for (const ColumnSchema& column : after.columns) {
+      if (modified.contains(column.name))
+        clauses.push_back("MODIFY COLUMN " + definition(column, modified.at(column.name)));
+    }
+    for (const Addition& addition : additions) add_clauses(table, after, addition, clauses);
+    return {fmt::format("ALTER TABLE {}\n  {}", quote(table.shape.name), join(clauses, ",\n  "))};
+  }
+
+  // Without NO_AUTO_VALUE_ON_ZERO a key of 0 would be given a new number.
+  std::string script_preamble() const override {
+    return "SET NAMES utf8mb4, time_zone = '+00:00', foreign_key_checks = 0,\n"
+           "  sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,"
+           "NO_BACKSLASH_ESCAPES';\n";
+  }
+
+  std::string as_script(const Strings& statements) const override {
+    return join(statements, ";\n") + ";\n";
+  }
+
+ private:
+  // MODIFY COLUMN forgets whatever it is not told again.
+  std::string definition(const ColumnSchema& column, const ColumnType& type) const {
+    std::string text = fmt::format("{} {} {}", quote(column.name), declaration_of(type),
+                                   column.not_null || column.numbering ? "NOT NULL" : "NULL");
+    if (column.numbering) {
+      text += " AUTO_INCREMENT";
+    } else if (column.default_value) {
+      text += " DEFAULT " + mariadb_default_sql(*column.default_value, type).value_or("NULL");
+    }
+    if (column.stamps_updates)
+      text += fmt::format(" ON UPDATE CURRENT_TIMESTAMP({})", type.scale.value_or(0));
+    return text + column.attributes;
+  }
+
+  void add_clauses(const TargetTable& table, const TableSchema& after, const Addition& addition,
+                   Strings& clauses) {
+    if (addition.kind == Kind::Index) clauses.push_back("ADD " + index_clause(addition.index));
+    if (addition.kind == Kind::Check) clauses.push_back("ADD " + check_clause(addition.check));
+    if (addition.kind == Kind::Numbering) {
+      if (!leads_an_index(after, addition.column.name))
+        clauses.push_back("ADD INDEX (" + quote(addition.column.name) + ")");
+      clauses.push_back(fmt::format("AUTO_INCREMENT = {}", addition.column.numbering->next));
+    }
+    if (addition.kind != Kind::Reference) return;
+    Reference key = addition.reference;
+    // A bare name would be looked for in the child's database.
+    if (key.parent.schema.empty() && !table.shape.name.schema.empty())
+      key.parent.schema = target_.query_value("SELECT DATABASE()").value_or("");
+    clauses.push_back("ADD " + reference_clause(key));
+  }
+
+  Fit fit_check(const TargetTable& table, const Check& check) {
+    if (!is_mariadb_ && (contains(check.expression, '\\') || mentions_quote(check.expression)))
+      return {"MySQL would store it with backslashes, which Apply's session cannot read"};
+    try_out(table, table.shape.columns.back().name, ", CHECK (" + check.expression + ")");
+    return {};
+  }
+
+  static bool mentions_quote(const std::string& sql) {
+    return any_of(tokenize(sql), [](const Token& token) { return contains(token.text, '\''); });
+  }
+
+  // Makes a temporary likeness of the table, in which `more` follows one column's type.
+  void try_out(const TargetTable& table, const std::string& column, const std::string& more) {
+    const auto define = [&](const Column& each) {
+      return fmt::format("{} {}{}", quote(each.name), declaration_of(each.type),
+                         each.name == column ? more : "");
+    };
+    target_.execute(fmt::format("CREATE TEMPORARY TABLE ibmsnap_trial ({})",
+                                join(table.shape.columns, ", ", define)));
+    target_.execute("DROP TEMPORARY TABLE ibmsnap_trial");
+  }
+
+  Connection& target_;
+  bool is_mariadb_;
+};
+
+}  // namespace
+
+std::unique_ptr<SchemaWriter> mariadb_schema_writer(Connection& connection) {
+  return std::make_unique<MariadbWriter>(connection);
+}
+
+}  // namespace synchpoint::apply

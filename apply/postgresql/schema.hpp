@@ -1,0 +1,10 @@
+#pragma once
+
+#include "apply/finish/schema_engine.hpp"
+
+namespace synchpoint::apply {
+
+std::unique_ptr<SchemaReader> postgresql_schema_reader(Connection& connection);
+std::unique_ptr<SchemaWriter> postgresql_schema_writer(Connection& connection);
+
+}  // namespace synchpoint::apply
