@@ -37,7 +37,9 @@ std::string to_string(const Addition& addition) {
                      join(key.columns, ", ", spell), to_string(key.parent));
 }
 
-void record(const Addition& addition, TableSchema& schema) {
+void TargetTable::take(const Addition& addition) {
+  for (const auto& [name, type] : addition.retyped)
+    find_by(shape.columns, &Column::name, name)->type = type;
   const ColumnSchema& wanted = addition.column;
   ColumnSchema* column = find_by(schema.columns, &ColumnSchema::name, wanted.name);
   switch (addition.kind) {

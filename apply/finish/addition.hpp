@@ -13,7 +13,9 @@ struct Addition {
   Index index;
   Check check;
   Reference reference;
-  std::vector<ColumnType> parent_types;  // of the columns that `reference` refers to
+  std::vector<ColumnType> parent_types;       // of the columns that `reference` refers to
+  bool is_referred_to = false;                // `index`, by a foreign key
+  std::map<std::string, ColumnType> retyped;  // the columns that need another type for it
 
   bool alters_column() const {
     return kind != Kind::Index && kind != Kind::Check && kind != Kind::Reference;
@@ -25,18 +27,18 @@ using Additions = std::vector<Addition>;
 // For the report: "unique key by_mail (mail)".
 std::string to_string(const Addition& addition);
 
-// Puts the addition into the schema.
-void record(const Addition& addition, TableSchema& schema);
-
 // A copy's table, as it is after the steps so far.
 struct TargetTable {
   TableShape shape;
   TableSchema schema;
+  Strings key;           // by which Apply finds rows
   bool created = false;  // by Apply, which may therefore change its types
   Additions printed;     // are in `schema`, but not in the catalogue
 
   const Column& column(const std::string& name) const { return *shape.column(name); }
   const ColumnSchema& schema_of(const std::string& column_name) const;
+  // Notes that it has the addition now.
+  void take(const Addition& addition);
 };
 
 // In standard SQL: ("a", "b" DESC), and what follows ADD for the others.

@@ -27,6 +27,7 @@ void pair_columns(const TargetEngine& engine, const Mapping& mapping, Copy& copy
   for (const MappedColumn& mapped : mapping) {
     const Column* held = find_column(engine, copy.target.shape, mapped.target_name);
     const ColumnSchema* original = copied_column(copy.source, mapped);
+    if (held != nullptr && mapped.is_key) copy.target.key.push_back(held->name);
     if (held == nullptr || original == nullptr) {
       if (mapped.source_name) copy.computed.push_back(*mapped.source_name);
     } else if (mapped.is_plain() || !copy.names.contains(original->name)) {

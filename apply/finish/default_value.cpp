@@ -45,6 +45,7 @@ DefaultValue fitted_to(DefaultValue value, const ColumnType& type) {
 DefaultValue recognise(std::string_view sql, const ColumnType& type, const KnownDefaults& known) {
   const std::vector<Token> tokens = tokenize(sql);
   const std::string words = as_known(sql);
+  if (sql.starts_with('+')) sql.remove_prefix(1);
   if (is_number(sql)) return {.kind = Kind::Number, .value = std::string(sql)};
   if (words == "true" || words == "false")
     return {.kind = Kind::Number, .value = words == "true" ? "1" : "0"};

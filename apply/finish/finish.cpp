@@ -56,7 +56,7 @@ class Finisher {
     read_parents();
     if (print_sql_) fmt::print("{}\n", writer_->script_preamble());
     for (Copy& copy : std::span(copies_).first(chosen)) {
-      add(copy.target, planner_.plan_table(copy));
+      add(copy.target, planner_.plan_table(copy, copies_));
       list_objects(copy.source.objects, to_string(copy.member.target) + ": ");
     }
     for (Copy& copy : std::span(copies_).first(chosen))
@@ -138,7 +138,7 @@ class Finisher {
 
   void note_added(TargetTable& table, const Additions& additions) {
     for (const Addition& addition : additions) {
-      record(addition, table.schema);
+      table.take(addition);
       report_.added(table.shape.name, addition);
     }
   }

@@ -60,8 +60,9 @@ void Planner::plan_numbering(const Copy& copy, ColumnSchema wanted) {
     numbering.next = std::max(numbering.next, number_after(highest.value_or("")));
   }
   const std::optional<Numbering>& held = copy.target.schema_of(wanted.name).numbering;
-  const bool is_there =
-      held && held->next >= numbering.next && (held->remembers || !numbering.remembers);
+  const bool is_there = held && held->next >= numbering.next &&
+                        (held->remembers || !numbering.remembers) &&
+                        (held->step == numbering.step || !alike_);
   if (held) numbering.next = std::max(numbering.next, held->next);
   propose(copy, {Kind::Numbering, wanted}, is_there, numbering.loss);
 }
@@ -79,8 +80,7 @@ void Planner::note_collations(const Copy& copy) {
   for (const auto& [collation, columns] : columns_by_collation) {
     report_.left_out(copy.member.target,
                      fmt::format("collation {} of {}", collation, join(columns, ", ")),
-                     "comparisons and unique keys here tell all strings apart, by letter case too, "
-                     "and the order may differ");
+                     "letter case counts at the target, and the order may differ");
   }
 }
 

@@ -13,7 +13,9 @@ bool serves_as(const Index& held, const Index& wanted, const Strings& names) {
     return !held.definition.empty() &&
            (held.definition == wanted.definition || contains(names, held.name));
   }
-  if (!held.obstacle.empty() || held.method != wanted.method) return false;
+  if (!held.obstacle.empty() || held.method != wanted.method ||
+      any_of(held.parts, &IndexPart::collated))
+    return false;
   const auto directions = [](const Index& index) {
     return map_to(index.parts, &IndexPart::descending);
   };
@@ -29,8 +31,9 @@ std::string why_not_parent(const Copy* parent, const Reference& key) {
 
 }  // namespace
 
-void Planner::plan_index(const Copy& copy, const Index& original) {
-  Addition addition{.kind = Addition::Kind::Index, .index = original};
+void Planner::plan_index(const Copy& copy, const Index& original, bool is_referred_to) {
+  Addition addition{
+      .kind = Addition::Kind::Index, .index = original, .is_referred_to = is_referred_to};
   Index& index = addition.index;
   if (!index.definition.empty()) {
     const std::string reason = why_not_portable(copy, index.definition);
@@ -43,12 +46,18 @@ void Planner::plan_index(const Copy& copy, const Index& original) {
         index.obstacle.empty() ? copy.why_not_copied(index.columns()) : index.obstacle;
     if (!reason.empty()) return leave_out(copy, addition, reason);
   }
-  for (IndexPart& part : index.parts) part.column = copy.target_name(part.column).value_or("");
+  for (IndexPart& part : index.parts) {
+    part.column = copy.target_name(part.column).value_or("");
+    part.collated = part.collated && !index.definition.empty();
+  }
 
   const Strings names = names_for(copy, addition);
-  const bool is_there =
-      any_of(planned_.indexes, [&](const Index& held) { return serves_as(held, index, names); });
+  const bool is_there = any_of(planned_.schema.indexes,
+                               [&](const Index& held) { return serves_as(held, index, names); });
   propose(copy, addition, is_there, index.loss);
+  // A foreign key needs one that compares as the columns do.
+  if (is_referred_to && any_of(index.parts, &IndexPart::collated))
+    plan_index(copy, {.unique = true, .parts = original.parts}, true);
 }
 
 void Planner::plan_check(const Copy& copy, const Check& original) {
@@ -67,7 +76,7 @@ void Planner::plan_check(const Copy& copy, const Check& original) {
   const auto is_same = [&](const Check& held) {
     return same_letters(held.expression, original.expression) || contains(names, held.name);
   };
-  if (!any_of(planned_.checks, is_same)) propose(copy, addition);
+  if (!any_of(planned_.schema.checks, is_same)) propose(copy, addition);
 }
 
 void Planner::plan_reference(const Copy& copy, const Reference& original, const Copy* parent) {
@@ -80,7 +89,7 @@ void Planner::plan_reference(const Copy& copy, const Reference& original, const 
   key.columns = copy.target_names(original.columns);
   key.parent = parent->member.target;
   key.parent_columns = parent->target_names(original.parent_columns);
-  const bool is_there = any_of(planned_.references, [&key](const Reference& held) {
+  const bool is_there = any_of(planned_.schema.references, [&key](const Reference& held) {
     return held.parent == key.parent && held.columns == key.columns &&
            held.parent_columns == key.parent_columns;
   });

@@ -31,14 +31,26 @@ const Copy* parent_of(const Copy& child, const Reference& key, const std::vector
   return found;
 }
 
+bool is_referred_to(const Copy& parent, const Index& index, const std::vector<Copy>& copies) {
+  const Strings own = parent.target_names(index.columns());
+  const auto refers = [&](const Reference& key) {
+    if (key.parent != parent.member.source) return false;
+    const Strings theirs = parent.target_names(key.parent_columns);
+    return std::is_permutation(own.begin(), own.end(), theirs.begin(), theirs.end());
+  };
+  return index.unique && index.obstacle.empty() &&
+         any_of(copies, [&](const Copy& child) { return any_of(child.source.references, refers); });
+}
+
 }  // namespace
 
-Additions Planner::plan_table(const Copy& copy) {
-  planned_ = copy.target.schema;
+Additions Planner::plan_table(const Copy& copy, const std::vector<Copy>& copies) {
+  planned_ = copy.target;
   // A unique key serves as an index too.
   for (const bool unique : {true, false}) {
     for (const Index& index : copy.source.indexes) {
-      if (index.unique == unique && !is_our_own(index.name)) plan_index(copy, index);
+      if (index.unique == unique && !is_our_own(index.name))
+        plan_index(copy, index, is_referred_to(copy, index, copies));
     }
   }
   for (const ColumnSchema& column : copy.source.columns) plan_column(copy, column);
@@ -48,7 +60,7 @@ Additions Planner::plan_table(const Copy& copy) {
 }
 
 Additions Planner::plan_references(const Copy& copy, const std::vector<Copy>& copies) {
-  planned_ = copy.target.schema;
+  planned_ = copy.target;
   for (const Reference& key : copy.source.references)
     plan_reference(copy, key, parent_of(copy, key, copies));
   return std::exchange(plan_, {});
@@ -57,7 +69,7 @@ Additions Planner::plan_references(const Copy& copy, const std::vector<Copy>& co
 void Planner::propose(const Copy& copy, Addition addition, bool is_there, const std::string& loss) {
   Fit fit;
   try {
-    fit = writer_.fit(copy.target, addition);
+    fit = writer_.fit(planned_, addition);
   } catch (const DatabaseError& error) {
     if (error.transient() || error.fault() == Fault::Denied) throw;
     fit.obstacle = fmt::format("the target does not take it: {}", error.what());
@@ -72,7 +84,7 @@ void Planner::propose(const Copy& copy, Addition addition, bool is_there, const 
   }
   if (is_there) return;
   if (!addition.alters_column()) give_name(copy, addition);
-  record(addition, planned_);
+  planned_.take(addition);
   plan_.push_back(std::move(addition));
 }
 

@@ -14,9 +14,9 @@ class Planner {
   Planner(Target& target, SchemaWriter& writer, FinishReport& report, bool alike)
       : target_(target), writer_(writer), report_(report), alike_(alike) {}
 
-  // All but the foreign keys, which need their parents' keys first.
-  Additions plan_table(const Copy& copy);
-  // `copies` holds those of the set that may be parents.
+  // All but the foreign keys, which need their parents' keys first. `copies` holds all that are
+  // being finished, and their parents.
+  Additions plan_table(const Copy& copy, const std::vector<Copy>& copies);
   Additions plan_references(const Copy& copy, const std::vector<Copy>& copies);
 
  private:
@@ -25,7 +25,7 @@ class Planner {
   void plan_numbering(const Copy& copy, ColumnSchema wanted);
   void note_collations(const Copy& copy);
   // In plan_constraints.cpp.
-  void plan_index(const Copy& copy, const Index& original);
+  void plan_index(const Copy& copy, const Index& original, bool is_referred_to);
   void plan_check(const Copy& copy, const Check& original);
   void plan_reference(const Copy& copy, const Reference& original, const Copy* parent);
 
@@ -46,7 +46,7 @@ class Planner {
   FinishReport& report_;
   bool alike_;
   Additions plan_;
-  TableSchema planned_;                                        // the target's, with `plan_`
+  TargetTable planned_;                                        // as it will be with `plan_`
   std::set<std::pair<std::string, std::string>> names_given_;  // by scope, in lower case
 };
 

@@ -6,7 +6,11 @@ namespace synchpoint::apply {
 
 void FinishReport::added(const TableName& table, const Addition& addition) {
   ++added_;
-  if (!is_script_) print(fmt::format("{}: added {}", to_string(table), to_string(addition)));
+  if (is_script_) return;
+  std::string line = fmt::format("{}: added {}", to_string(table), to_string(addition));
+  for (const auto& [column, type] : addition.retyped)
+    line += fmt::format(", and made {} {} for it", spell(column), type.declaration);
+  print(line);
 }
 
 void FinishReport::left_out(const std::string& what, const std::string& reason) {

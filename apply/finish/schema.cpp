@@ -11,7 +11,7 @@ Strings Index::columns() const { return map_to(parts, &IndexPart::column); }
 
 bool Index::is_key_on(const Strings& names) const {
   const Strings own = columns();
-  return unique && obstacle.empty() &&
+  return unique && obstacle.empty() && !any_of(parts, &IndexPart::collated) &&
          std::is_permutation(own.begin(), own.end(), names.begin(), names.end());
 }
 

@@ -31,6 +31,7 @@ struct IndexPart {
   std::string column;
   bool descending = false;
   std::optional<int64_t> prefix;  // only so many characters or bytes
+  bool collated = false;          // the index compares it in a way of its own
 };
 
 struct Index {

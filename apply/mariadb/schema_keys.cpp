@@ -52,6 +52,19 @@ bool cut_to_fit(const TargetTable& table, Index& index) {
   return cut;
 }
 
+void shorten_types(const TargetTable& table, Addition& addition) {
+  Index cut = addition.index;
+  cut_to_fit(table, cut);
+  for (const IndexPart& part : cut.parts) {
+    if (!part.prefix) continue;
+    ColumnType type = table.column(part.column).type;
+    type.size = part.prefix;
+    type.base = type.kind == TypeKind::Text ? "varchar" : "varbinary";
+    type.declaration = fmt::format("{}({})", type.base, *part.prefix);
+    addition.retyped.emplace(part.column, type);
+  }
+}
+
 Fit fit_special_index(const TargetTable& table, const Index& index) {
   const TypeKind needed = index.method == "FULLTEXT" ? TypeKind::Text : TypeKind::Other;
   for (const IndexPart& part : index.parts) {
@@ -71,14 +84,18 @@ bool can_refer_to(const ColumnType& child, const ColumnType& parent) {
 
 }  // namespace
 
-Fit fit_mariadb_index(const TargetTable& table, Index& index, bool is_mariadb) {
+Fit fit_mariadb_index(const TargetTable& table, Addition& addition, bool is_mariadb) {
+  Index& index = addition.index;
   if (!index.method.empty()) return fit_special_index(table, index);
   for (IndexPart& part : index.parts) {
     const ColumnType& type = table.column(part.column).type;
     if (!is_string(type) || part.prefix >= type.size) part.prefix.reset();
   }
+  if (addition.is_referred_to && table.created && !any_of(index.parts, &IndexPart::prefix))
+    shorten_types(table, addition);
   // MariaDB keeps a long unique key by its hash.
-  const bool cut = !(index.unique && is_mariadb) && cut_to_fit(table, index);
+  const bool cut =
+      addition.retyped.empty() && !(index.unique && is_mariadb) && cut_to_fit(table, index);
   if (cut && index.unique)
     return {.loss = "MySQL compares only the beginnings of long values: " + parts_clause(index)};
   return {.loss = index.deferral.empty() ? "" : kCheckedAtOnce};
@@ -90,26 +107,19 @@ Fit fit_mariadb_reference(const TargetTable& table, Addition& addition) {
     return {"InnoDB has no SET DEFAULT"};
   if (any_of(addition.parent_types, is_mariadb_lob))
     return {"InnoDB cannot refer to a TEXT or BLOB; make the parent's column a VARCHAR"};
-  const auto retyped = types_to_match(table, addition);
-  if (!retyped.empty() && !table.created) {
-    const auto& [column, type] = *retyped.begin();
-    return {fmt::format("InnoDB needs {} to have its parent's type, {}", spell(column),
-                        type.declaration)};
+  for (size_t part = 0; part < key.columns.size(); ++part) {
+    const Column& child = table.column(key.columns[part]);
+    const ColumnType& parent = addition.parent_types[part];
+    if (can_refer_to(child.type, parent)) continue;
+    if (!table.created) {
+      return {fmt::format("InnoDB needs {} to have its parent's type, {}", spell(child.name),
+                          parent.declaration)};
+    }
+    addition.retyped.emplace(child.name, parent);
   }
   const bool was_full = std::exchange(key.match_full, false);
   const bool was_deferrable = !std::exchange(key.deferral, {}).empty();
   return {.loss = was_deferrable ? kCheckedAtOnce : was_full ? kNoMatchFull : ""};
-}
-
-std::map<std::string, ColumnType> types_to_match(const TargetTable& table,
-                                                 const Addition& addition) {
-  std::map<std::string, ColumnType> types;
-  for (size_t part = 0; part < addition.parent_types.size(); ++part) {
-    const Column& child = table.column(addition.reference.columns[part]);
-    const ColumnType& parent = addition.parent_types[part];
-    if (!can_refer_to(child.type, parent)) types.emplace(child.name, parent);
-  }
-  return types;
 }
 
 }  // namespace synchpoint::apply

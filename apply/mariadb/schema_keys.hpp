@@ -5,14 +5,11 @@
 
 namespace synchpoint::apply {
 
-// Gives long strings a prefix, so that the index stays within InnoDB's limit.
-Fit fit_mariadb_index(const TargetTable& table, Index& index, bool is_mariadb);
+// Gives long strings a prefix, so that the index stays within InnoDB's limit. In a key that others
+// refer to they get a shorter type instead, as those of a primary key have.
+Fit fit_mariadb_index(const TargetTable& table, Addition& addition, bool is_mariadb);
 
+// Gives the columns their parents' types if need be. No value is lost, since each is in the parent.
 Fit fit_mariadb_reference(const TargetTable& table, Addition& addition);
-
-// The columns of a foreign key that must take their parents' types, with those. No value is lost,
-// since each is in the parent.
-std::map<std::string, ColumnType> types_to_match(const TargetTable& table,
-                                                 const Addition& addition);
 
 }  // namespace synchpoint::apply

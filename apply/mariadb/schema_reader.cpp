@@ -14,10 +14,27 @@ uint64_t next_number(const std::string& create_table) {
   return at == std::string::npos ? 1 : number_after(create_table.substr(at + kOption.size())) - 1;
 }
 
+// MariaDB shows referential_constraints only to those who may do more than read the table.
+std::optional<std::string> stated_action(const std::string& create_table, const std::string& key,
+                                         std::string_view event) {
+  const size_t start = create_table.find("\n  CONSTRAINT " + quote(key) + " FOREIGN KEY");
+  if (start == std::string::npos) return std::nullopt;
+  const std::vector<Token> tokens =
+      tokenize(create_table.substr(start, create_table.find('\n', start + 1) - start));
+  for (size_t at = 2; at < tokens.size(); ++at) {
+    if (!tokens[at - 2].is("on") || !tokens[at - 1].is(event)) continue;
+    const bool has_two_words = tokens[at].is("set") || tokens[at].is("no");
+    return to_upper(tokens[at].text + (has_two_words ? " " + tokens.at(at + 1).text : ""));
+  }
+  return std::nullopt;
+}
+
 class MariadbReader final : public SchemaReader {
  public:
   explicit MariadbReader(Connection& connection)
-      : connection_(connection), is_mariadb_(mariadb::is_mariadb(connection)) {}
+      : connection_(connection), is_mariadb_(mariadb::is_mariadb(connection)) {
+    connection.execute("SET SESSION sql_quote_show_create = 1");
+  }
 
   std::optional<TableSchema> read(const TableName& name) override {
     const auto shape = mariadb::describe_table(connection_, name);
@@ -26,7 +43,7 @@ class MariadbReader final : public SchemaReader {
         connection_.query("SHOW CREATE TABLE " + quote(name))[0][1].value_or(""));
     TableSchema table{.columns = columns(*shape, next_number(create_table)),
                       .indexes = indexes(name),
-                      .references = references(name)};
+                      .references = references(name, create_table)};
     read_checks(name, table);
     table.objects = read_objects(connection_.query(fmt::format(
         "SELECT 'trigger', '', trigger_name FROM information_schema.triggers WHERE {} ORDER BY 3",
@@ -109,22 +126,19 @@ class MariadbReader final : public SchemaReader {
     return all;
   }
 
-  std::vector<Reference> references(const TableName& table) {
+  std::vector<Reference> references(const TableName& table, const std::string& create_table) {
+    const std::string unstated = is_mariadb_ ? "RESTRICT" : "NO ACTION";
     std::vector<Reference> all;
-    for (const Row row : connection_.query(fmt::format(
-             "SELECT k.constraint_name, NULLIF(k.referenced_table_schema, DATABASE()), "
-             "k.referenced_table_name, r.delete_rule, r.update_rule, k.ordinal_position = 1, "
-             "k.column_name, k.referenced_column_name FROM information_schema.key_column_usage k "
-             "JOIN information_schema.referential_constraints r ON r.constraint_name = "
-             "k.constraint_name WHERE {} AND {} AND k.referenced_table_name IS NOT NULL "
-             "ORDER BY k.constraint_name, k.ordinal_position",
-             is_table(table, "k.table_schema", "k.table_name"),
-             is_table(table, "r.constraint_schema", "r.table_name")))) {
+    for (const Row row : connection_.query(
+             "SELECT constraint_name, NULLIF(referenced_table_schema, DATABASE()), "
+             "referenced_table_name, ordinal_position = 1, column_name, referenced_column_name "
+             "FROM information_schema.key_column_usage WHERE referenced_table_name IS NOT NULL "
+             "AND " +
+             is_table(table) + " ORDER BY constraint_name, ordinal_position")) {
       Fields fields(row);
-      Reference key{.name = fields.text(),
-                    .parent = fields.table_name(),
-                    .on_delete = fields.text(),
-                    .on_update = fields.text()};
+      Reference key{.name = fields.text(), .parent = fields.table_name()};
+      key.on_delete = stated_action(create_table, key.name, "delete").value_or(unstated);
+      key.on_update = stated_action(create_table, key.name, "update").value_or(unstated);
       if (fields.flag()) all.push_back(std::move(key));
       all.back().columns.push_back(fields.text());
       all.back().parent_columns.push_back(fields.text());

@@ -26,9 +26,14 @@ std::string index_clause(const Index& index) {
                      parts_clause(index));
 }
 
-bool leads_an_index(const TableSchema& table, const std::string& column) {
-  return any_of(table.indexes,
-                [&column](const Index& index) { return index.parts.at(0).column == column; });
+bool lead_an_index(const TableSchema& table, const Strings& columns) {
+  const auto is_whole = [](const std::string& column, const IndexPart& part) {
+    return part.column == column && !part.prefix;
+  };
+  return any_of(table.indexes, [&](const Index& index) {
+    return index.method.empty() && index.parts.size() >= columns.size() &&
+           std::equal(columns.begin(), columns.end(), index.parts.begin(), is_whole);
+  });
 }
 
 // The server would put numbers in the place of NULLs.
@@ -67,7 +72,7 @@ class MariadbWriter final : public SchemaWriter {
   }
 
   Fit fit(const TargetTable& table, Addition& addition) override {
-    if (addition.kind == Kind::Index) return fit_mariadb_index(table, addition.index, is_mariadb_);
+    if (addition.kind == Kind::Index) return fit_mariadb_index(table, addition, is_mariadb_);
     if (addition.kind == Kind::Reference) return fit_mariadb_reference(table, addition);
     if (addition.kind == Kind::Check) return fit_check(table, addition.check);
     const ColumnSchema& wanted = addition.column;
@@ -85,20 +90,19 @@ class MariadbWriter final : public SchemaWriter {
   }
 
   Strings statements(const TargetTable& table, const Additions& additions) override {
-    TableSchema after = table.schema;
-    std::map<std::string, ColumnType> modified;
-    Strings clauses;
+    TargetTable after = table;
+    Strings modified;
     for (const Addition& addition : additions) {
-      record(addition, after);
-      const std::string& column = addition.column.name;
-      if (addition.alters_column()) modified.emplace(column, table.column(column).type);
-      if (addition.kind == Kind::Reference) modified.merge(types_to_match(table, addition));
+      after.take(addition);
+      if (addition.alters_column()) modified.push_back(addition.column.name);
+      for (const auto& [column, type] : addition.retyped) modified.push_back(column);
     }
-    for (const ColumnSchema& column : after.columns) {
-      if (modified.contains(column.name))
-        clauses.push_back("MODIFY COLUMN " + definition(column, modified.at(column.name)));
+    Strings clauses;
+    for (const ColumnSchema& column : after.schema.columns) {
+      if (contains(modified, column.name))
+        clauses.push_back("MODIFY COLUMN " + definition(column, after.column(column.name).type));
     }
-    for (const Addition& addition : additions) add_clauses(table, after, addition, clauses);
+    for (const Addition& addition : additions) add_clauses(after, addition, clauses);
     return {fmt::format("ALTER TABLE {}\n  {}", quote(table.shape.name), join(clauses, ",\n  "))};
   }
 
@@ -128,17 +132,22 @@ class MariadbWriter final : public SchemaWriter {
     return text + column.attributes;
   }
 
-  void add_clauses(const TargetTable& table, const TableSchema& after, const Addition& addition,
-                   Strings& clauses) {
+  void add_clauses(const TargetTable& table, const Addition& addition, Strings& clauses) {
     if (addition.kind == Kind::Index) clauses.push_back("ADD " + index_clause(addition.index));
     if (addition.kind == Kind::Check) clauses.push_back("ADD " + check_clause(addition.check));
     if (addition.kind == Kind::Numbering) {
-      if (!leads_an_index(after, addition.column.name))
+      if (!lead_an_index(table.schema, {addition.column.name}))
         clauses.push_back("ADD INDEX (" + quote(addition.column.name) + ")");
       clauses.push_back(fmt::format("AUTO_INCREMENT = {}", addition.column.numbering->next));
     }
     if (addition.kind != Kind::Reference) return;
     Reference key = addition.reference;
+    // The server would name the index that it needs after the key.
+    const auto lower_name = [](const Index& index) { return to_lower(index.name); };
+    if (!lead_an_index(table.schema, key.columns) &&
+        find_by(table.schema.indexes, lower_name, to_lower(key.name)) != nullptr) {
+      clauses.push_back("ADD INDEX (" + quote_list(key.columns) + ")");
+    }
     // A bare name would be looked for in the child's database.
     if (key.parent.schema.empty() && !table.shape.name.schema.empty())
       key.parent.schema = target_.query_value("SELECT DATABASE()").value_or("");

@@ -177,6 +177,11 @@ class SqliteWriter final : public SchemaWriter {
  private:
   // The source may have functions and collations that only its application knows.
   Fit fit_index(const TargetTable& table, Index& index) {
+    const auto blurs_key = [&table](const IndexPart& part) {
+      return part.collated && contains(table.key, part.column);
+    };
+    if (index.unique && any_of(index.parts, blurs_key))
+      return {"Apply needs the key to tell all strings apart; add it by hand after unsubscribe"};
     if (!index.definition.empty())
       target_.query("EXPLAIN " + index_statement(table, {.name = "ibmsnap_trial",
                                                          .definition = index.definition}));

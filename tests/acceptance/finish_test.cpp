@@ -221,6 +221,59 @@ TEST_P(Finish, CarriesSpecialIndexesOnlyToTheirOwnEngine) {
   EXPECT_TRUE(exits(finish_command(target).run(), 0, {" 0 added"}));
 }
 
+TEST_P(Finish, KeepsUpWithSwapsUnderDeferrableAndLongKeys) {
+  source.run(
+      R"(CREATE TABLE seat (id serial PRIMARY KEY, ticket serial, place int UNIQUE DEFERRABLE,
+      guest text UNIQUE DEFERRABLE);
+    INSERT INTO seat (place, guest) SELECT n, 'guest ' || n FROM generate_series(1, 20) n)");
+  mirror(source, target);
+  finish_command(target).must();
+  source.run("UPDATE seat SET place = 21 - place, guest = 'guest ' || (21 - place)");
+  replicate(source, target);
+  EXPECT_TRUE(same_tables(source, target));
+  EXPECT_TRUE(refuses(target, "UPDATE seat SET guest = 'guest 1' WHERE id = 1"));
+}
+
+TEST_P(Finish, RefersToAUniqueKeyThatIgnoredLetterCase) {
+  Database sqlite(Engine::Sqlite);
+  sqlite.run(
+      R"(CREATE TABLE tag (code TEXT COLLATE NOCASE PRIMARY KEY, name TEXT COLLATE NOCASE UNIQUE);
+    CREATE TABLE label (id INTEGER PRIMARY KEY, name TEXT REFERENCES TAG (Name));
+    INSERT INTO tag VALUES ('r', 'red'))");
+  copy_whole(sqlite, target);
+  EXPECT_TRUE(exits(finish_command(target).run(), 0, {"collation NOCASE of code, name"}));
+  EXPECT_TRUE(exits(finish_command(target).run(), 0, {" 0 added"}));
+  apply_command(target, {"run", "--once"}).must();
+  enforce_foreign_keys(target);
+  target.run("INSERT INTO label (name) VALUES ('red')");
+  EXPECT_TRUE(refuses(target, "INSERT INTO label (name) VALUES ('blue')"));
+  EXPECT_EQ(bool(refuses(target, "INSERT INTO tag VALUES ('x', 'RED')")),
+            GetParam() == Engine::Sqlite);
+}
+
+TEST(FinishFromMariaDb, NeedsNothingButSelect) {
+  Database source(Engine::MariaDb);
+  Database target(Engine::Sqlite);
+  create_shop(source);
+  copy_whole(source, target, {"customer", "purchase"});
+  const std::string user = source.create_user();
+  source.run("GRANT SELECT ON " + source.name() + ".* TO " + user);
+  finish_command(target, {"--source", source.url(user)}).must();
+  expect_shop_is_finished(target);
+}
+
+TEST(FinishOnSqlite, AScriptThatFailsInTheShellLosesNoRows) {
+  Database source(Engine::Sqlite);
+  Database target(Engine::Sqlite);
+  create_shop(source);
+  copy_whole(source, target, {"customer", "purchase"});
+  const std::string script = finish_command(target, {"--print-sql"}).must().out;
+  target.run("UPDATE customer SET note = NULL");
+  const Command shell{{"sh", "-c", R"(printf %s "$0" | sqlite3 "$1")", script, target.name()}};
+  EXPECT_TRUE(exits(shell.run(), 1, {"NOT NULL"}));
+  EXPECT_EQ(target.text("SELECT mail FROM customer ORDER BY id"), "a\nb");
+}
+
 TEST(FinishFromMariaDb, NumbersAWideKeyAndListsWhatPostgresqlLacks) {
   Database source(Engine::MariaDb);
   Database target;
