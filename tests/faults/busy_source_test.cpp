@@ -38,8 +38,8 @@ TEST_P(BusySource, HasEachPostingInTheCopyOrAfterItNeverBoth) {
   define();
   const Process capture = capture_command(capture_url(), {"run"}).start();
   catch_up(target);
-  const std::vector<Words> ways = {{}, {"entry"}, {"account"}, {"--mode", "differential"},
-                                   {}, {"entry"}};
+  const std::vector<Words> ways = {
+      {}, {"entry"}, {"account"}, {"account", "--mode", "differential"}, {}, {"entry"}};
   for (const Words& way : ways) {
     SCOPED_TRACE(join(way, " "));
     writer.await_postings(10);

@@ -38,7 +38,7 @@ TEST(Deadlock, ApplyTriesAgainAsItsVictimOnMariaDb) {
   Database target(Engine::MariaDb);
   target.run("CREATE TABLE ballast (n int)");
   expect_apply_to_outlive_a_deadlock(
-      target, "INSERT INTO ballast SELECT * FROM seq_1_to_500",
+      target, "INSERT INTO ballast SELECT 1 FROM information_schema.collations",
       "information_schema.innodb_trx JOIN information_schema.processlist"
       " ON id = trx_mysql_thread_id WHERE db = database() AND trx_state = 'LOCK WAIT'");
 }

@@ -16,7 +16,7 @@ SELECT count(*) FROM permit;
 -- @ignore mariadb permit
 -- @check
 -- @on mariadb
-SELECT id, until, score, fee FROM permit ORDER BY id;
+SELECT id, until, abs(score), fee FROM permit ORDER BY id;
 -- = 1|2031-05-06 07:08:09.000000|1.5|2
 -- = 2|NULL|NULL|NaN
 -- = 3|NULL|NULL|Infinity

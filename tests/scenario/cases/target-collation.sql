@@ -5,7 +5,7 @@ INSERT INTO coupon VALUES ('sale',1),('SALE',2),('sale ',3),('salé',4);
 -- @when existing @only one-cycle
 -- @when existing @on mariadb
 -- @when existing CREATE TABLE coupon (code varchar(9) COLLATE utf8mb4_bin PRIMARY KEY, pct int);
--- @when existing @refuses mariadb coupon code utf8mb4_nopad_bin
+-- @when existing @refuses mariadb coupon code "does not pad" _bin
 -- @when existing @on sqlite
 -- @when existing CREATE TABLE coupon (code text COLLATE NOCASE PRIMARY KEY, pct int);
 -- @when existing @refuses sqlite coupon code
