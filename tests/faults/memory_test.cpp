@@ -44,12 +44,26 @@ Verdict same_bales(Database& source, Database& target, long rows_per_slice) {
   return testing::AssertionSuccess();
 }
 
-// A server of its own, so that no other test's Capture has to read this log.
+Verdict within_bounds(const Result& result) {
+  const Scale scale = read_scale();
+  if (Verdict done = exits(result, 0); !done) return done;
+  std::cout << result.peak_megabytes << " MB: " << result.command << "\n";
+#ifdef __SANITIZE_ADDRESS__
+  return testing::AssertionSuccess();  // the sanitizer holds on to freed memory
+#else
+  return Verdict(result.peak_megabytes < scale.megabytes) << "over " << scale.megabytes << " MB";
+#endif
+}
+
+// Servers of its own, so that no other test's Capture has to read their logs.
 struct Bales : testing::Test {
   Bales() { source.run("SET statement_timeout = 0"); }
 
   Database& add_target(Engine engine) {
-    return engine == Engine::Postgres ? targets.emplace_back(server) : targets.emplace_back(engine);
+    if (engine == Engine::Sqlite) return targets.emplace_back(engine);
+    if (engine == Engine::Postgres) return targets.emplace_back(server);
+    if (!mariadb) mariadb.emplace(engine, Words{"skip-log-bin"});
+    return targets.emplace_back(*mariadb);
   }
 
   void mirror_to_every_engine() {
@@ -57,6 +71,7 @@ struct Bales : testing::Test {
   }
 
   Server server;
+  std::optional<Server> mariadb;
   Database source{server};
   std::list<Database> targets;
 };
@@ -68,16 +83,6 @@ struct Memory : Bales {
     source.run("INSERT INTO bale SELECT g, rpad('', " + std::to_string(scale.row_bytes) +
                ", md5(g::text)) FROM generate_series(" + std::to_string(first) + ", " +
                std::to_string(last) + ") g");
-  }
-
-  Verdict within_bounds(const Result& result) const {
-    if (Verdict done = exits(result, 0); !done) return done;
-    std::cout << result.peak_megabytes << " MB: " << result.command << "\n";
-#ifdef __SANITIZE_ADDRESS__
-    return testing::AssertionSuccess();  // the sanitizer holds on to freed memory
-#else
-    return Verdict(result.peak_megabytes < scale.megabytes) << "over " << scale.megabytes << " MB";
-#endif
   }
 
   Verdict equal(Database& target) {
@@ -178,6 +183,31 @@ TEST_F(HugeValue, AboveTheLimitStopsTheSetByNameUntilItIsGone) {
   source.run("TRUNCATE bale; INSERT INTO bale VALUES (1, 'wisp')");
   replicate(source, target);
   EXPECT_TRUE(same_tables(source, target));
+}
+
+struct MemoryFrom : testing::TestWithParam<Engine> {};
+FROM_MARIADB_AND_SQLITE(MemoryFrom);
+
+TEST_P(MemoryFrom, OneHugeTransactionAndItsRefreshPassWithinBounds) {
+  const Scale scale = read_scale();
+  std::optional<Server> server;
+  if (GetParam() == Engine::MariaDb) server.emplace(Engine::MariaDb);
+  Database source = server ? Database(*server) : Database(GetParam());
+  Database target(Engine::Sqlite);
+  source.run("CREATE TABLE bale (id int PRIMARY KEY, straw text)");
+  mirror(source, target);
+
+  source.run("BEGIN; INSERT INTO bale VALUES (1, '" + std::string(scale.row_bytes, 's') + "')");
+  for (long rows = 1; rows < scale.rows; rows *= 2) {
+    source.run("INSERT INTO bale SELECT id + " + std::to_string(rows) +
+               ", straw FROM bale WHERE id <= " + std::to_string(scale.rows - rows));
+  }
+  source.run("COMMIT");
+  EXPECT_TRUE(within_bounds(capture_command(source, {"run", "--once"}).run(kLongRun)));
+  for (const Command& apply : {apply_command(target, {"run", "--once"}), refresh_command(target)}) {
+    EXPECT_TRUE(within_bounds(apply.run(kLongRun)));
+    EXPECT_TRUE(same_bales(source, target, (4 << 20) / scale.row_bytes));
+  }
 }
 
 }  // namespace
