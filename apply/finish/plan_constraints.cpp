@@ -7,15 +7,14 @@ namespace synchpoint::apply {
 namespace {
 
 // A server may spell a definition anew when it reads it back, so there the name counts too.
-bool serves_as(const Index& held, const Index& wanted, const Strings& names) {
+bool serves_as(const TableSchema& table, const Index& held, const Index& wanted,
+               const Strings& names) {
   if (wanted.unique && !held.unique) return false;
   if (!wanted.definition.empty()) {
     return !held.definition.empty() &&
            (held.definition == wanted.definition || contains(names, held.name));
   }
-  if (!held.obstacle.empty() || held.method != wanted.method ||
-      any_of(held.parts, &IndexPart::collated))
-    return false;
+  if (!table.is_ordinary(held) || held.method != wanted.method) return false;
   const auto directions = [](const Index& index) {
     return map_to(index.parts, &IndexPart::descending);
   };
@@ -48,15 +47,16 @@ void Planner::plan_index(const Copy& copy, const Index& original, bool is_referr
   }
   for (IndexPart& part : index.parts) {
     part.column = copy.target_name(part.column).value_or("");
-    part.collated = part.collated && !index.definition.empty();
+    if (index.definition.empty()) part.collation.reset();
   }
 
   const Strings names = names_for(copy, addition);
-  const bool is_there = any_of(planned_.schema.indexes,
-                               [&](const Index& held) { return serves_as(held, index, names); });
+  const bool is_there = any_of(planned_.schema.indexes, [&](const Index& held) {
+    return serves_as(planned_.schema, held, index, names);
+  });
   propose(copy, addition, is_there, index.loss);
   // A foreign key needs one that compares as the columns do.
-  if (is_referred_to && any_of(index.parts, &IndexPart::collated))
+  if (is_referred_to && !index.definition.empty() && !planned_.schema.is_ordinary(index))
     plan_index(copy, {.unique = true, .parts = original.parts}, true);
 }
 

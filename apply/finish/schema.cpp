@@ -9,12 +9,6 @@ namespace synchpoint::apply {
 
 Strings Index::columns() const { return map_to(parts, &IndexPart::column); }
 
-bool Index::is_key_on(const Strings& names) const {
-  const Strings own = columns();
-  return unique && obstacle.empty() && !any_of(parts, &IndexPart::collated) &&
-         std::is_permutation(own.begin(), own.end(), names.begin(), names.end());
-}
-
 std::vector<SchemaObject> read_objects(const RowBatch& rows) {
   std::vector<SchemaObject> objects;
   for (const Row row : rows) {
@@ -24,8 +18,20 @@ std::vector<SchemaObject> read_objects(const RowBatch& rows) {
   return objects;
 }
 
+bool TableSchema::is_ordinary(const Index& index) const {
+  return index.obstacle.empty() && !any_of(index.parts, [this](const IndexPart& part) {
+           const ColumnSchema* column = find_by(columns, &ColumnSchema::name, part.column);
+           return column == nullptr ||
+                  part.collation.value_or(column->collation) != column->collation;
+         });
+}
+
 bool TableSchema::has_key_on(const Strings& names) const {
-  return any_of(indexes, [&names](const Index& index) { return index.is_key_on(names); });
+  return any_of(indexes, [&](const Index& index) {
+    const Strings own = index.columns();
+    return index.unique && is_ordinary(index) &&
+           std::is_permutation(own.begin(), own.end(), names.begin(), names.end());
+  });
 }
 
 bool is_our_own(std::string_view name) { return to_lower(name).starts_with("ibmsnap_"); }

@@ -31,7 +31,8 @@ struct IndexPart {
   std::string column;
   bool descending = false;
   std::optional<int64_t> prefix;  // only so many characters or bytes
-  bool collated = false;          // the index compares it in a way of its own
+  // As ColumnSchema would name it; without a value it is the column's own.
+  std::optional<std::string> collation;
 };
 
 struct Index {
@@ -47,8 +48,6 @@ struct Index {
   std::string obstacle;
 
   Strings columns() const;
-  // Whether rows are found by just these columns, in any order, and no two rows share them.
-  bool is_key_on(const Strings& names) const;
 };
 
 struct Check {
@@ -86,6 +85,9 @@ struct TableSchema {
   std::vector<Reference> references;
   std::vector<SchemaObject> objects;
 
+  // Whether the index has all rows, and compares them as its columns do.
+  bool is_ordinary(const Index& index) const;
+  // Whether a foreign key can refer to these columns, in any order.
   bool has_key_on(const Strings& names) const;
 };
 

@@ -66,10 +66,9 @@ void shorten_types(const TargetTable& table, Addition& addition) {
 }
 
 Fit fit_special_index(const TargetTable& table, const Index& index) {
-  const TypeKind needed = index.method == "FULLTEXT" ? TypeKind::Text : TypeKind::Other;
   for (const IndexPart& part : index.parts) {
     const ColumnType& type = table.column(part.column).type;
-    if (type.kind != needed)
+    if (index.method == "FULLTEXT" ? type.kind != TypeKind::Text : is_string(type))
       return {fmt::format("the type of {} at the target is {}", spell(part.column), type.base)};
   }
   return {};

@@ -110,7 +110,7 @@ class MariadbWriter final : public SchemaWriter {
   std::string script_preamble() const override {
     return "SET NAMES utf8mb4, time_zone = '+00:00', foreign_key_checks = 0,\n"
            "  sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,"
-           "NO_BACKSLASH_ESCAPES';\n";
+           "NO_BACKSLASH_ESCAPES,ALLOW_INVALID_DATES';\n";
   }
 
   std::string as_script(const Strings& statements) const override {

@@ -11,23 +11,27 @@ using Kind = DefaultValue::Kind;
 // An index entry has at most 2704 bytes, and a character up to four.
 constexpr int64_t kLongestIndexedText = 600;
 
-std::string clock_sql(const DefaultValue& value, TypeKind column) {
+std::string clock_sql(const DefaultValue& value, const ColumnType& type) {
   const bool local = value.zone == DefaultValue::Zone::Local;
   const std::string moment = local ? "LOCALTIMESTAMP" : "(CURRENT_TIMESTAMP AT TIME ZONE 'UTC')";
-  if (column == TypeKind::Text) {
+  if (type.kind == TypeKind::Text) {
     return fmt::format("to_char({}, '{}')", moment,
                        value.kind == Kind::Now     ? "YYYY-MM-DD HH24:MI:SS"
                        : value.kind == Kind::Today ? "YYYY-MM-DD"
                                                    : "HH24:MI:SS");
   }
-  if (value.kind == Kind::Now) return column == TypeKind::Instant ? "CURRENT_TIMESTAMP" : moment;
+  if (value.kind == Kind::Now) {
+    const std::string now = type.kind == TypeKind::Instant ? "CURRENT_TIMESTAMP" : moment;
+    // The column would round it, perhaps into the future.
+    return type.scale == 0 ? "date_trunc('second', " + now + ")" : now;
+  }
   if (value.kind == Kind::Today) return local ? "CURRENT_DATE" : "CAST(" + moment + " AS date)";
   return local ? "LOCALTIME" : "CAST(" + moment + " AS time)";
 }
 
 std::string default_sql(const DefaultValue& value, const ColumnType& type) {
   if (value.native) return "(" + value.sql + ")";
-  if (value.reads_clock()) return clock_sql(value, type.kind);
+  if (value.reads_clock()) return clock_sql(value, type);
   switch (value.kind) {
     case Kind::EpochSeconds: return "floor(extract(epoch FROM CURRENT_TIMESTAMP))";
     case Kind::Uuid: return "gen_random_uuid()";
@@ -91,6 +95,7 @@ class PostgresqlWriter final : public SchemaWriter {
       case Addition::Kind::Check:
         try_out(table, "ALTER TABLE ibmsnap_trial ADD CHECK (" + addition.check.expression + ")");
         return {};
+      case Addition::Kind::Reference: return fit_reference(addition.reference);
       default: return {};
     }
   }
@@ -152,6 +157,17 @@ class PostgresqlWriter final : public SchemaWriter {
     if (contains(value.value, '\0') && type.kind != TypeKind::Binary)
       return {"PostgreSQL's text cannot hold a zero byte"};
     try_out(table, "ALTER TABLE ibmsnap_trial " + alteration(table, addition));
+    return {};
+  }
+
+  // A key that Apply cannot suspend it must defer, since cascades reach it in any order. To other
+  // sessions such a key is the same.
+  Fit fit_reference(Reference& key) {
+    if (target_.query_value("SHOW session_replication_role") == "replica") return {};
+    if (key.deferral.empty()) key.deferral = "DEFERRABLE";
+    for (std::string* action : {&key.on_delete, &key.on_update}) {
+      if (*action == "RESTRICT") *action = "NO ACTION";
+    }
     return {};
   }
 

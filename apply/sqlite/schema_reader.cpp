@@ -160,8 +160,8 @@ class SqliteReader final : public SchemaReader {
       IndexPart& part = index.parts.emplace_back(IndexPart{of_part.text(), of_part.flag()});
       const std::string collation = of_part.text();
       if (part.column.empty()) index.obstacle = "it is on an expression in the source's own SQL";
-      part.collated = collation != "BINARY";
-      if (part.collated) index.loss = "it lacks the collation " + collation;
+      part.collation = collation == "BINARY" ? "" : collation;
+      if (collation != "BINARY") index.loss = "it lacks the collation " + collation;
       collated.push_back(fmt::format("{} COLLATE {}{}", quote(part.column), quote(collation),
                                      part.descending ? " DESC" : ""));
     }

@@ -178,7 +178,7 @@ class SqliteWriter final : public SchemaWriter {
   // The source may have functions and collations that only its application knows.
   Fit fit_index(const TargetTable& table, Index& index) {
     const auto blurs_key = [&table](const IndexPart& part) {
-      return part.collated && contains(table.key, part.column);
+      return !part.collation.value_or("").empty() && contains(table.key, part.column);
     };
     if (index.unique && any_of(index.parts, blurs_key))
       return {"Apply needs the key to tell all strings apart; add it by hand after unsubscribe"};

@@ -251,6 +251,23 @@ TEST_P(Finish, RefersToAUniqueKeyThatIgnoredLetterCase) {
             GetParam() == Engine::Sqlite);
 }
 
+TEST(FinishOnPostgresql, KeepsUpWithCascadesThoughItCannotSuspendForeignKeys) {
+  Database source;
+  Database target;
+  const std::string owner = target.create_user();
+  target.run("ALTER DATABASE " + target.name() + " OWNER TO " + owner);
+  source.run(R"(CREATE TABLE team (id int PRIMARY KEY, name text UNIQUE);
+    CREATE TABLE player (id int PRIMARY KEY, team int REFERENCES team ON DELETE CASCADE ON UPDATE CASCADE,
+      fan_of text REFERENCES team (name) ON DELETE RESTRICT ON UPDATE CASCADE);
+    INSERT INTO team VALUES (1, 'a'), (2, 'b'); INSERT INTO player VALUES (1, 1, 'b'), (2, 2, 'b'))");
+  mirror(source, target.url(owner));
+  finish_command(target.url(owner)).must();
+  source.run("DELETE FROM team WHERE id = 1; UPDATE team SET id = 20, name = 'z'");
+  replicate(source, target.url(owner));
+  EXPECT_TRUE(same_tables(source, target));
+  EXPECT_TRUE(refuses(target, "BEGIN; UPDATE player SET team = 9"));
+}
+
 TEST(FinishFromMariaDb, NeedsNothingButSelect) {
   Database source(Engine::MariaDb);
   Database target(Engine::Sqlite);
