@@ -12,7 +12,7 @@ struct CommandsOn : testing::TestWithParam<Engine> {
   }
 
   void add(int id) { source.run("INSERT INTO stock (id) VALUES (" + std::to_string(id) + ")"); }
-  void prune() { capture_command(source, {"prune"}).must(); }
+  void prune() const { capture_command(source, {"prune"}).must(); }
 
   std::string kept() {
     return source.text("SELECT id FROM " + cd_table(source, "stock") + " ORDER BY id");
