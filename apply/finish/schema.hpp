@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "apply/finish/default_value.hpp"
-#include "apply/member/sql_words.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 

@@ -1,6 +1,6 @@
 #include "apply/mariadb/schema_defaults.hpp"
 
-#include "apply/member/sql_words.hpp"
+#include "common/sql_words.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
 

@@ -1,6 +1,6 @@
 #include "apply/sqlite/table_rebuild.hpp"
 
-#include "apply/member/sql_words.hpp"
+#include "common/sql_words.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
 
