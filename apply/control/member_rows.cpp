@@ -35,7 +35,7 @@ std::optional<std::string> tables_to_json(const std::vector<TableName>& tables) 
 std::vector<TableName> tables_from_json(const std::optional<std::string>& json) {
   return map_to(json ? list_from_json(*json) : Strings(), [](const std::string& name) {
     const std::vector<TypedName> parts = parse_names(name, '.');
-    return TableName{parts.front().text, parts.back().text};
+    return TableName{parts.size() > 1 ? parts.front().text : "", parts.back().text};
   });
 }
 

@@ -115,9 +115,12 @@ class BlockReader {
     }
   }
 
-  // Capture may have read a commit that a join's query could not see yet.
+  // Capture may have read a commit that a join's query could not see yet. An engine that shows
+  // commits in the log's order names no snapshot.
   void stay_within_snapshot() {
-    if (!any_of(busy_, [](const Busy& busy) { return busy.member->is_join(); })) return;
+    if (survey_.snapshot == "" ||
+        !any_of(busy_, [](const Busy& busy) { return busy.member->is_join(); }))
+      return;
     const auto unseen = hand_.source.control->first_held_where(
         hand_.target.reader(hand_.set), hand_.source.unseen_by(survey_.snapshot.value()));
     if (unseen) hold_at(unseen->previous(), "the source does not show one of its commits yet");

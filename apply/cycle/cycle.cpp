@@ -190,7 +190,7 @@ CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& optio
   const std::optional<std::vector<TableName>> joins = joins_of(hand);
   auto snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
   const auto snapshot_id =
-      joins ? std::optional(source.engine->take_snapshot(*joins, true)) : std::nullopt;
+      joins ? std::optional(source.engine->take_snapshot(*joins, false)) : std::nullopt;
   Survey survey = survey_source(source, hand.set);
   survey.snapshot = snapshot_id;
   require_lineage(hand, survey);

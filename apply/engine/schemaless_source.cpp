@@ -2,6 +2,7 @@
 
 #include "common/ranges.hpp"
 #include "common/sql_words.hpp"
+#include "common/table_finder.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -32,8 +33,7 @@ bool varies(const std::string& expression) {
 
 }  // namespace
 
-std::vector<TableName> SchemalessSource::readable_tables() {
-  Strings names = relations();
+std::vector<TableName> SchemalessSource::as_tables(Strings names) {
   std::erase_if(names, [](const std::string& name) { return name.starts_with("ibmsnap_"); });
   return map_to(names, [](const std::string& name) { return TableName{"", name}; });
 }
@@ -43,6 +43,10 @@ std::vector<ForeignKey> SchemalessSource::read_foreign_keys(const RowBatch& rows
     Fields fields(row);
     return ForeignKey{{"", fields.text()}, {"", fields.text()}};
   });
+}
+
+std::optional<TableName> SchemalessSource::resolve_table(const std::string& spelt, bool /*only*/) {
+  return TableFinder(readable_tables(), search_path()).find(spelt).value_or(TableName{"", spelt});
 }
 
 ExpressionFacts SchemalessSource::examine_expression(const std::string& rows,

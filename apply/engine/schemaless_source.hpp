@@ -11,12 +11,9 @@ class SchemalessSource : public SourceEngine {
  public:
   explicit SchemalessSource(Connection& source) : source_(source) {}
 
-  std::vector<TableName> readable_tables() override;
-  std::vector<TableName> views() override { return {}; }
-  std::optional<std::string> view_definition(const TableName& /*view*/) override { return {}; }
-  std::optional<TableName> resolve_table(const std::string& /*spelt*/, bool /*only*/) override {
-    return {};
-  }
+  std::vector<TableName> readable_tables() override { return as_tables(relations()); }
+  std::vector<TableName> views() override { return as_tables(view_names()); }
+  std::optional<TableName> resolve_table(const std::string& spelt, bool only) override;
   std::optional<TableShape> describe(const TableName& table) override {
     return source_.dialect().describe_source(source_, table);
   }
@@ -49,12 +46,16 @@ class SchemalessSource : public SourceEngine {
   Connection& source() const { return source_; }
   // The names of its tables and views.
   virtual Strings relations() = 0;
+  virtual Strings view_names() = 0;
   // The type that a table made from the query's one column would give that.
   virtual ColumnType type_of(const std::string& query) = 0;
   // From rows that have a child's name, its parent's, and whether it acts on a delete.
   static std::vector<ForeignKey> read_foreign_keys(const RowBatch& rows);
 
  private:
+  // Without ours.
+  static std::vector<TableName> as_tables(Strings names);
+
   Connection& source_;
 };
 

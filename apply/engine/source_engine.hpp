@@ -57,8 +57,8 @@ class SourceEngine {
   virtual std::string as_text(const std::string& expression, const ColumnType& type) const = 0;
   // The one of these, each of some version of a column, that is not NULL.
   virtual std::string either(const Strings& values, const ColumnType& type) const = 0;
-  // A condition that two values which are not NULL are spelt differently.
-  virtual std::string differ(const std::string& one, const std::string& other) const = 0;
+  // The value in a form that equals only what is spelt the same.
+  virtual std::string exact(const std::string& value) const = 0;
 
   // For the rest of the transaction, CD tables are read along their keys.
   virtual void prepare_to_read_changes() = 0;

@@ -6,9 +6,43 @@
 #include "common/mariadb/catalog.hpp"
 #include "common/mariadb/dialect.hpp"
 #include "common/ranges.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {
+
+std::string without_escapes(std::string_view literal) {
+  constexpr std::string_view kLetters = "0nrZ";
+  constexpr std::string_view kMeant("\0\n\r\x1A", kLetters.size());
+  std::string plain;
+  for (size_t at = 0; at < literal.size(); ++at) {
+    const bool is_escaped = literal[at] == '\\' && at + 1 < literal.size();
+    const char next = literal[is_escaped ? ++at : at];
+    const size_t letter = is_escaped ? kLetters.find(next) : std::string_view::npos;
+    plain.append(is_escaped && next == '\'' ? 2 : 1,
+                 letter == std::string_view::npos ? next : kMeant[letter]);
+  }
+  return plain;
+}
+
+// The server stores a view with its database before each table, and with backslashes in its
+// strings.
+std::string as_our_sessions_read(std::string_view sql, const std::string& database) {
+  const std::vector<Token> tokens = tokenize(sql, {.backslash_escapes = true});
+  std::string text;
+  size_t copied = 0;
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    const Token& token = tokens[at];
+    const bool is_database = token.kind == Token::Kind::Name && token.text == database &&
+                             at + 1 < tokens.size() && tokens[at + 1].is(".") &&
+                             (at == 0 || !tokens[at - 1].is("."));
+    if (!is_database && token.kind != Token::Kind::Literal) continue;
+    text += sql.substr(copied, token.begin - copied);
+    if (!is_database) text += without_escapes(sql.substr(token.begin, token.end - token.begin));
+    copied = is_database ? tokens[at + 1].end : token.end;
+  }
+  return text.append(sql.substr(copied));
+}
 
 class MariadbSource final : public SchemalessSource {
  public:
@@ -23,6 +57,16 @@ class MariadbSource final : public SchemalessSource {
         database_,
         is_mariadb_ ? ""
                     : " On MySQL it also needs LOCK TABLES there, and REPLICATION CLIENT ON *.*.");
+  }
+
+  std::optional<std::string> view_definition(const TableName& view) override {
+    const auto stored = source().query_value(
+        "SELECT view_definition FROM information_schema.views WHERE table_schema = DATABASE() AND "
+        "table_name = ?",
+        {view.table});
+    if (stored == "")
+      throw UsageError("Apply's user needs SHOW VIEW to follow the view {}", to_string(view));
+    return stored ? std::optional(as_our_sessions_read(*stored, database_)) : std::nullopt;
   }
 
   std::vector<ForeignKey> foreign_keys() override {
@@ -64,15 +108,15 @@ class MariadbSource final : public SchemalessSource {
     }
   }
 
-  std::string differ(const std::string& one, const std::string& other) const override {
-    return fmt::format("CAST({} AS BINARY) <> CAST({} AS BINARY)", one, other);
+  std::string exact(const std::string& value) const override {
+    return fmt::format("CAST({} AS BINARY)", value);
   }
 
   // Reading a table keeps DDL off it until the transaction ends.
   std::string take_snapshot(const std::vector<TableName>& tables, bool meets_capture) override {
     std::string snapshot = meets_capture ? take_binlog_snapshot(source(), tables) : "";
     for (const TableName& table : tables)
-      source().query("SELECT 1 FROM " + quote(table) + " LIMIT 1");
+      source().query("SELECT 1 FROM " + quote(table) + " LIMIT 0");
     return snapshot;
   }
 
@@ -119,6 +163,11 @@ class MariadbSource final : public SchemalessSource {
 
  private:
   Strings relations() override { return source().dialect().tables_beside_control(source()); }
+
+  Strings view_names() override {
+    return source().query_column(
+        "SELECT table_name FROM information_schema.views WHERE table_schema = DATABASE()");
+  }
 
   std::optional<std::string> leading_integer(const TableName& name) {
     const auto table = describe(name);

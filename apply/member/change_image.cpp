@@ -7,6 +7,12 @@
 #include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
+namespace {
+
+constexpr const char* kSameChange =
+    " WHERE ibmsnap_at = cd.ibmsnap_commitseq AND ibmsnap_nth = cd.ibmsnap_intentseq";
+
+}  // namespace
 
 ChangeImage ChangeImage::before() const {
   ChangeImage image = *this;
@@ -81,8 +87,12 @@ std::string ChangeImage::meets(const std::string& predicate) const {
 std::optional<std::string> ChangeImage::passes(const std::optional<std::string>& filter) const {
   const auto& view = registration_->view;
   if (!view || !view->filter) return filter ? std::optional(meets(*filter)) : std::nullopt;
-  const std::string in_view = fmt::format("(SELECT {} IS TRUE FROM {})", *view->filter,
-                                          table_row(quote(view->tables.front().alias)));
+  const std::string alias = quote(view->tables.front().alias);
+  const std::string in_view = fmt::format(
+      "(SELECT {} IS TRUE FROM {})", *view->filter,
+      engine_->has_lateral_rows()
+          ? table_row(alias)
+          : table_rows(reads_of(*view->filter, changes()), from(), "1 = 1", alias) + kSameChange);
   return filter ? fmt::format("CASE WHEN {} THEN {} ELSE FALSE END", in_view, meets(*filter))
                 : in_view;
 }
@@ -124,10 +134,8 @@ std::string ChangeImage::evaluate_by_lookup(const std::string& expression) const
   const std::string tables =
       from() +
       (needs_uow ? " JOIN ibmsnap_uow AS uow ON uow.ibmsnap_commitseq = cd.ibmsnap_commitseq" : "");
-  return fmt::format(
-      "(SELECT {} FROM {} WHERE ibmsnap_at = cd.ibmsnap_commitseq AND ibmsnap_nth = "
-      "cd.ibmsnap_intentseq)",
-      expression, rows(reads, tables, "1 = 1"));
+  return fmt::format("(SELECT {} FROM {}{})", expression, rows(reads, tables, "1 = 1"),
+                     kSameChange);
 }
 
 // A subquery with the table's columns and types, generated ones included.
@@ -183,6 +191,24 @@ std::string ChangeImage::rows(const Reads& reads, const std::string& tables,
         "{} WHERE {}) AS {}",
         tables, source_row("ibmsnap_row"), facts_row(reads), condition, alias);
   }
+  const auto& view = registration_->view;
+  if (!view) return table_rows(reads, tables, condition, alias);
+  Strings values = map_to(reads.facts, &Fact::name);
+  for (const RegisteredColumn* column : reads.before_images)
+    values.push_back(quote(column->before_column.value()));
+  for (const RegisteredColumn* column : reads.columns)
+    values.push_back(view->expressions.at(column - registration_->columns.data()) + " AS " +
+                     quote(column->name));
+  values.emplace_back("ibmsnap_at, ibmsnap_nth");
+  const Reads of_table{reads_of(join(view->expressions, "\n"), changes()).columns,
+                       reads.before_images, reads.facts};
+  return fmt::format("(SELECT {} FROM {}) AS {}", join(values, ", "),
+                     table_rows(of_table, tables, condition, quote(view->tables.front().alias)),
+                     alias);
+}
+
+std::string ChangeImage::table_rows(const Reads& reads, const std::string& tables,
+                                    const std::string& condition, const std::string& alias) const {
   Strings values = fact_columns(reads);
   for (const RegisteredColumn* column : reads.columns) {
     values.push_back(stored(source_versions(changes(), {.column_id = column->id, .first_colno = 0}),

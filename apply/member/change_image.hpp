@@ -43,6 +43,9 @@ class ChangeImage {
   std::string evaluate_in_place(const std::string& expression) const;
   std::string evaluate_by_lookup(const std::string& expression) const;
   Strings fact_columns(const Reads& reads) const;
+  // The same as rows(), beneath any view and without lateral rows.
+  std::string table_rows(const Reads& reads, const std::string& tables,
+                         const std::string& condition, const std::string& alias) const;
   std::string table_row(const std::string& alias) const;
   std::string source_row(const std::string& alias) const;
   std::string facts_row(const Reads& reads) const;

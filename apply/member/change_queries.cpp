@@ -134,8 +134,8 @@ class ChangeQuery {
     Strings moved;
     for (size_t index = 0; index < member_.key_width; ++index) {
       const MappedColumn& mapped = member_.mapping[index];
-      moved.push_back(
-          engine_.differ(stored_.value(mapped, kAlways), stored_.before().value(mapped, kAlways)));
+      moved.push_back(engine_.exact(stored_.value(mapped, kAlways)) + " <> " +
+                      engine_.exact(stored_.before().value(mapped, kAlways)));
     }
     return fmt::format("CASE WHEN {} = 'U' THEN {} END", operation_, join(moved, " OR "));
   }

@@ -138,9 +138,8 @@ class PostgresqlSource final : public SourceEngine {
                  type);
   }
 
-  std::string differ(const std::string& one, const std::string& other) const override {
-    return fmt::format("CAST({} AS text) COLLATE \"C\" <> CAST({} AS text) COLLATE \"C\"", one,
-                       other);
+  std::string exact(const std::string& value) const override {
+    return fmt::format("CAST({} AS text) COLLATE \"C\"", value);
   }
 
   // A CD table's statistics are always out of date, and mislead the planner into sorting.

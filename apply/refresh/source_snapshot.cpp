@@ -128,6 +128,7 @@ std::unique_ptr<SourceSnapshot> await_snapshot(Source& source, const Reader& rea
                                                Duration wait) {
   for (const Deadline patience(wait);; pause_for(Duration(50))) {
     try {
+      source.control->gather_changes();
       require_started(source, reader, members);
       Registrations now = read_register(*source.connection);
       for (Registration* registration : registrations) {

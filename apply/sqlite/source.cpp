@@ -5,6 +5,7 @@
 #include "common/capture/sqlite/keeper.hpp"
 #include "common/db/tagged_value.hpp"
 #include "common/db/transaction.hpp"
+#include "common/sql_words.hpp"
 #include "common/sqlite/catalog.hpp"
 
 namespace synchpoint::apply {
@@ -17,6 +18,21 @@ class SqliteSource final : public SchemalessSource {
   Strings search_path() override { return {"main"}; }
   std::string how_to_grant_rights() override {
     return "Apply must be able to write the file, and to create others beside it.";
+  }
+
+  // SQLite keeps the statement as it was typed.
+  std::optional<std::string> view_definition(const TableName& view) override {
+    const auto sql = source().query_value(
+        "SELECT sql FROM sqlite_schema WHERE type = 'view' AND name = ?", {view.table});
+    if (!sql) return std::nullopt;
+    const std::vector<Token> tokens = tokenize(*sql, {.bracketed_names = true});
+    std::string query;
+    for (size_t at = split_at(tokens, "as").front().size() + 1; at < tokens.size(); ++at) {
+      if (tokens[at].begin > tokens[at - 1].end) query += ' ';
+      query += tokens[at].kind == Token::Kind::Name ? quote(tokens[at].text)
+                                                    : text_of(*sql, Tokens(tokens).subspan(at, 1));
+    }
+    return query;
   }
 
   std::vector<ForeignKey> foreign_keys() override {
@@ -55,9 +71,7 @@ class SqliteSource final : public SchemalessSource {
     }
   }
 
-  std::string differ(const std::string& one, const std::string& other) const override {
-    return fmt::format("{} <> {} COLLATE BINARY", one, other);
-  }
+  std::string exact(const std::string& value) const override { return value + " COLLATE BINARY"; }
 
   // A snapshot is the last unit of work that it saw. If it sees a part of the open one, it is taken
   // again under the write lock, and that unit ended.
@@ -100,6 +114,10 @@ class SqliteSource final : public SchemalessSource {
     return source().query_column(
         "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' AND name "
         "NOT GLOB 'sqlite_*' ORDER BY name");
+  }
+
+  Strings view_names() override {
+    return source().query_column("SELECT name FROM sqlite_schema WHERE type = 'view'");
   }
 
   ColumnType type_of(const std::string& query) override {

@@ -29,7 +29,10 @@ class TriggerControl final : public CaptureControl {
   bool capture_is_running() const override { return true; }
 
  private:
+  // A tracer is answered in its own transaction. Starts come in numbers, and wait for the next
+  // gathering.
   void send(const char* type, const char* subtype, const Param& input) const override {
+    if (std::string_view(type) != "USER") return CaptureControl::send(type, subtype, input);
     std::optional<Transaction> transaction;
     if (!source_.in_transaction()) transaction.emplace(source_);
     CaptureControl::send(type, subtype, input);

@@ -27,13 +27,17 @@ class JoinQuery {
     Select rows{{through_, "1", "'I'"}, rows_where(quote(view_.source), member_.definition.filter)};
     for (size_t index = 0; index < width; ++index) {
       truncation.columns.emplace_back("NULL");
-      rows.columns.push_back(
-          index < member_.mapping.size() ? value_in_row(engine_, member_.mapping[index]) : "NULL");
+      rows.columns.push_back(index < member_.mapping.size() ? text_in_row(member_.mapping[index])
+                                                            : "NULL");
     }
     return {truncation, rows};
   }
 
  private:
+  std::string text_in_row(const MappedColumn& mapped) const {
+    return engine_.as_text(value_in_row(engine_, mapped), mapped.type);
+  }
+
   bool was_truncated() const {
     return any_of(basis_.tables, [this](const ViewBasis::Table& table) {
       return source_.connection->query_flag(
@@ -46,7 +50,8 @@ class JoinQuery {
     const std::string columns = join(table.key(), ", ", [&](const std::string& name) {
       const RegisteredColumn& column = *live_column_named(table, name);
       return engine_.typed(quote((old ? column.before_column : column.cd_column).value()),
-                           column.type);
+                           column.type) +
+             " AS " + quote(name);
     });
     return fmt::format("SELECT {} FROM {} WHERE {}{}", columns, quote(table.cd), within_,
                        old ? " AND ibmsnap_operation = 'U'" : "");
@@ -61,9 +66,32 @@ class JoinQuery {
       if (link.from != number) continue;
       queries.push_back(fmt::format("SELECT {} FROM {} WHERE ({}) IN ({})", quote_list(table.key()),
                                     quote(table.source), quote_list(link.columns),
-                                    affected_keys(link.to)));
+                                    "SELECT * FROM (" + affected_keys(link.to) + ") AS linked"));
     }
-    return join(queries, " UNION ");
+    // A collation may call two keys equal that a target tells apart.
+    return join(queries, engine_.has_lateral_rows() ? " UNION " : " UNION ALL ");
+  }
+
+  std::string joined_without_lateral_rows(const Strings& numbered, const Strings& named,
+                                          Strings values) const {
+    const Strings key = view_.key();
+    const std::string affected = affected_keys(basis_.root.value());
+    Strings distinct = named;
+    Strings matches;
+    for (size_t part = 0; part < key.size(); ++part) {
+      const std::string live = fmt::format("ibmsnap_live_key{}", part);
+      values.push_back(quote(key[part]) + " AS " + live);
+      distinct.push_back(fmt::format("{} AS ibmsnap_exact{}", engine_.exact(numbered[part]), part));
+      matches.push_back(fmt::format("{0} = {1} AND {2} = ibmsnap_exact{3}", live, quote(key[part]),
+                                    engine_.exact(live), part));
+    }
+    return fmt::format(
+        "(WITH affected ({}) AS ({}) SELECT DISTINCT {} FROM affected) AS {} LEFT JOIN (SELECT {} "
+        "FROM {} AND ({}) IN (SELECT * FROM ({}) AS affected)) AS ibmsnap_live ON {}",
+        join(numbered, ", "), affected, join(distinct, ", "), quote(view_.source.table),
+        join(values, ", "),
+        rows_where(quote(view_.source), member_.definition.filter.value_or("true")),
+        quote_list(key), affected, join(matches, " AND "));
   }
 
   Select affected_rows() const {
@@ -81,11 +109,15 @@ class JoinQuery {
     Strings identity;
     for (const MappedColumn& mapped : member_.mapping) {
       const std::string name = fmt::format("ibmsnap_value{}", values.size());
-      if (mapped.is_key) identity.push_back(value_in_row(engine_, mapped));
-      if (!mapped.is_key) values.push_back(value_in_row(engine_, mapped) + " AS " + name);
+      if (mapped.is_key) identity.push_back(text_in_row(mapped));
+      if (!mapped.is_key) values.push_back(text_in_row(mapped) + " AS " + name);
       select.columns.push_back(mapped.is_key ? identity.back() : name);
     }
     select.columns.insert(select.columns.end(), identity.begin(), identity.end());
+    if (!engine_.has_lateral_rows()) {
+      select.from = joined_without_lateral_rows(numbered, named, std::move(values));
+      return select;
+    }
     // OFFSET keeps the planner to one lookup for each key.
     select.from = fmt::format(
         "(SELECT *, {} FROM ({}) AS affected ({})) AS {} LEFT JOIN LATERAL (SELECT {} FROM {} AND "

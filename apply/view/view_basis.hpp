@@ -21,6 +21,7 @@ struct ViewBasis {
 
   std::vector<Table> tables;
   std::string select_list;
+  Strings expressions;  // of its columns, in their order
   std::string from;
   std::optional<std::string> filter;
   // Of a join: the table whose key is the view's, and whose links lead to all others.

@@ -30,6 +30,24 @@ std::optional<ColumnName> compared_column(Tokens tokens) {
   return column_name(unwrapped(is_cast ? tokens.first(tokens.size() - 3) : tokens));
 }
 
+// AS may be left out after a column or a call.
+Tokens without_alias(Tokens item) {
+  const Tokens before_as = split_at(item, "as").front();
+  if (before_as.size() < std::max<size_t>(item.size(), 2) || !item.back().is_name())
+    return before_as;
+  const Tokens rest = item.first(item.size() - 1);
+  const bool is_keyword = any_of(Strings{"end", "isnull", "notnull"},
+                                 [&item](auto& word) { return item.back().is(word); }) ||
+                          rest.back().is("not");
+  return !is_keyword && (column_name(rest) || rest.back().is(")") || rest.back().is("end")) ? rest
+                                                                                            : item;
+}
+
+bool begins_join(const Token& token) {
+  return any_of(Strings{",", "join", "inner", "cross", "natural", "left", "right", "full"},
+                [&token](auto& word) { return token.is(word); });
+}
+
 void require_plain(Tokens tokens) {
   static const std::vector<std::pair<std::string_view, std::string_view>> kRefused{
       {"with", "WITH"},     {"group", "GROUP BY"},
@@ -64,7 +82,7 @@ class Parser {
     if (halves.size() != 2 || halves.front().empty()) throw UsageError("reads no table");
     query_.select_list = text(halves.front());
     for (const Tokens item : split_at(halves.front(), ",")) {
-      const Tokens expression = split_at(item, "as").front();
+      const Tokens expression = without_alias(item);
       query_.items.push_back({text(expression), column_name(expression)});
     }
     const std::vector<Tokens> clauses = split_at(halves.back(), "where");
@@ -96,8 +114,9 @@ class Parser {
     const size_t first = only ? 1 : 0;
     size_t end = first + (first + 2 < tokens.size() && tokens[first + 1].is(".") ? 3 : 1);
     ViewQuery::Table table{text(tokens.subspan(first, end - first)), tokens[end - 1].text, only};
-    const Strings keywords{"join", "cross", "on", "using", "left", "right", "full", "tablesample"};
-    if (end < tokens.size() && tokens[end].is_name() &&
+    const Strings keywords{"on", "using", "tablesample"};
+    if (end < tokens.size() && tokens[end].is("as")) ++end;
+    if (end < tokens.size() && tokens[end].is_name() && !begins_join(tokens[end]) &&
         !any_of(keywords, [&](auto& word) { return tokens[end].is(word); }))
       table.alias = tokens[end++].text;
     if (end < tokens.size() && tokens[end].is("("))
@@ -125,11 +144,14 @@ class Parser {
       if (token.is("left") || token.is("right") || token.is("full"))
         throw UsageError("has an outer join");
       if (token.is("on") || token.is("using")) {
-        const size_t end = after_group(tokens, at + 1);
+        size_t end = after_group(tokens, at + 1);
+        while (token.is("on") && end < tokens.size() && !begins_join(tokens[end]) &&
+               !tokens[end].is(")") && !tokens[end].is("on"))
+          end = after_group(tokens, end);
         parse_condition(token.is("using"), tokens.subspan(at + 1, end - at - 1));
         at = end;
       } else if (token.is("(") || token.is(")") || token.is(",") || token.is("cross") ||
-                 token.is("join")) {
+                 token.is("inner") || token.is("join")) {
         expects_table = !token.is(")");
         ++at;
       } else if (std::exchange(expects_table, false) && token.is_name() && !token.is("lateral")) {

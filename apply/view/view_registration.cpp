@@ -4,6 +4,7 @@
 #include "apply/member/mapping.hpp"
 #include "apply/view/view_basis.hpp"
 #include "apply/view/view_query.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -13,6 +14,39 @@ namespace {
       "the view {} {}, so its changes cannot be followed. With --refresh-only it is copied whole "
       "each time.",
       to_string(view), reason);
+}
+
+// Only PostgreSQL, whose tables have schemas, stores a view with the names in their own letter
+// case.
+bool is_same_name(const Registration& table, const std::string& one, const std::string& other) {
+  return table.source.schema.empty() ? to_lower(one) == to_lower(other) : one == other;
+}
+
+const RegisteredColumn* column_called(const Registration& table, const std::string& name) {
+  return find_by(
+      table.columns,
+      [&](const RegisteredColumn& column) {
+        return !column.retired() && is_same_name(table, column.name, name);
+      },
+      true);
+}
+
+// SQLite stores them as they were typed.
+void expand_stars(const ViewBasis& basis, ViewQuery& query) {
+  for (const ViewQuery::Item& item : std::exchange(query.items, {})) {
+    const std::vector<Token> tokens = tokenize(item.expression);
+    if (!tokens.back().is("*")) {
+      query.items.push_back(item);
+      continue;
+    }
+    for (const auto& [table, alias] : basis.tables) {
+      if (tokens.size() > 1 && !is_same_name(table, tokens.front().text, alias)) continue;
+      for (const MappedColumn& column : default_mapping({}, table)) {
+        query.items.push_back({quote(alias) + "." + quote(column.target_name),
+                               ViewQuery::ColumnName{alias, column.target_name}});
+      }
+    }
+  }
 }
 
 // Of one of the view's tables.
@@ -58,9 +92,10 @@ class ViewDescriber {
   std::optional<Place> find(const ViewQuery::ColumnName& name) const {
     for (size_t table = 0; table < basis_.tables.size(); ++table) {
       const auto& [registration, alias] = basis_.tables[table];
-      if ((name.table.empty() || name.table == alias) &&
-          live_column_named(registration, name.name) != nullptr)
-        return Place{table, name.name};
+      const RegisteredColumn* column = column_called(registration, name.name);
+      if (column != nullptr &&
+          (name.table.empty() || is_same_name(registration, name.table, alias)))
+        return Place{table, column->name};
     }
     return std::nullopt;
   }
@@ -194,9 +229,7 @@ Registration describe_view(Source& source, Registrations& registered, const Tabl
   if (!definition || !shape)
     throw UsageError("the source has no view {}. Make it again, or unsubscribe it.",
                      to_string(view));
-  const ViewQuery query = parse(view, *definition);
-  if (query.items.size() != shape->columns.size())
-    throw TryLater("the view {} has changed just now", to_string(view));
+  ViewQuery query = parse(view, *definition);
   ViewBasis basis{.select_list = query.select_list, .from = query.from, .filter = query.where};
   for (const ViewQuery::Table& table : query.tables) {
     const auto name = source.engine->resolve_table(table.spelt, table.only);
@@ -210,6 +243,13 @@ Registration describe_view(Source& source, Registrations& registered, const Tabl
     if (registration.columns.empty()) source.read_columns_of(registration);
     basis.tables.push_back({registration, table.alias});
   }
+  expand_stars(basis, query);
+  if (query.items.size() != shape->columns.size() && contains(basis.select_list, '*') &&
+      mentions(basis.from, "using"))
+    refuse(view, "has both * and USING");
+  if (query.items.size() != shape->columns.size())
+    throw TryLater("the view {} has changed just now", to_string(view));
+  basis.expressions = map_to(query.items, &ViewQuery::Item::expression);
   return ViewDescriber(query, std::move(basis), *shape).describe(*definition);
 }
 
@@ -223,7 +263,7 @@ void examine_view(Source& source, const Registration& view, const Member& member
   }
   const ViewQuery query =
       parse(view.source, source.engine->view_definition(view.source).value_or(""));
-  Strings expressions = map_to(query.items, &ViewQuery::Item::expression);
+  Strings expressions = basis.expressions;
   expressions.insert(expressions.end(), query.conditions.begin(), query.conditions.end());
   expressions.push_back(query.where.value_or("true"));
   for (const Registration* table : base_tables(view)) {
@@ -233,7 +273,8 @@ void examine_view(Source& source, const Registration& view, const Member& member
   }
   try {
     const ExpressionFacts facts = source.engine->examine_expression(
-        basis.from, "ROW(" + join(expressions, ", ") + ") IS NULL", std::nullopt);
+        basis.from, join(expressions, " AND ", [](auto& each) { return "(" + each + ") IS NULL"; }),
+        std::nullopt);
     if (facts.varies || facts.reads_more)
       refuse(view.source, "depends on the clock, on chance or on other tables");
   } catch (const DatabaseError& error) {

@@ -16,10 +16,9 @@ namespace {
 // With bounds of its own, which the sanitizer then watches.
 class OwnedEvent {
  public:
-  OwnedEvent(EventType type, std::string_view body) : bytes_(kHeaderBytes) {
+  OwnedEvent(EventType type, std::string_view body) : bytes_(kHeaderBytes + body.size()) {
     bytes_[4] = static_cast<char>(type);
-    bytes_.insert(bytes_.end(), body.begin(), body.end());
-    bytes_.shrink_to_fit();
+    std::copy(body.begin(), body.end(), bytes_.begin() + kHeaderBytes);
   }
 
   Event event() const { return Event({bytes_.data(), bytes_.size()}); }
