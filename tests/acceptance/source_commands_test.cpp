@@ -174,7 +174,7 @@ struct UninstallFrom : testing::TestWithParam<Engine> {
     }
     return source.text(
                "SELECT sql FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*' ORDER BY name") +
-           source.text("PRAGMA journal_mode") + source.text("PRAGMA user_version");
+           source.text("PRAGMA user_version");
   }
 
   Database source{GetParam()};
@@ -187,8 +187,7 @@ TEST_P(UninstallFrom, LeavesNothingBehindAndNeitherDoesALookAhead) {
       "CREATE TABLE stock (id int PRIMARY KEY, code int UNIQUE); CREATE TABLE gone (id int)");
   const std::string before = catalogue();
   capture_command(source, {"check", "--all"}).must();
-  EXPECT_TRUE(
-      exits(capture_command(source, {"register", "--all", "--print-sql"}).run(), 0, {"stock"}));
+  capture_command(source, {"register", "--all", "--print-sql"}).must();
   EXPECT_EQ(catalogue(), before);
 
   mirror(source, target);

@@ -58,7 +58,9 @@ TEST_P(KindsFrom, CcdsHaveEachChangeOrTheLatestWithItsOldValues) {
 
   EXPECT_EQ(history_of(target, "id, count, x_id, x_count", "trail"),
             "I|3|30|NULL|NULL\nU|3|31|3|30\nU|4|31|3|31\nD|1|10|1|10");
-  EXPECT_EQ(history_of(target, "id", "history"), "I|1\nI|2\nI|3\nU|3\nU|4\nD|1");
+  // The rows of the first copy have no order among themselves.
+  EXPECT_EQ(history_of(target, "id", "history WHERE id <> 2"), "I|1\nI|3\nU|3\nU|4\nD|1");
+  EXPECT_EQ(history_of(target, "count", "history WHERE id = 2"), "I|20");
   EXPECT_EQ(latest_of(target, "id", "changed"), "D|1\nD|3\nI|4");
   EXPECT_EQ(latest_of(target, "id", "latest"), "D|1\nI|2\nD|3\nI|4");
   EXPECT_TRUE(exits(validate_command(target).run(), 0));

@@ -99,6 +99,12 @@ TEST_F(WithoutCapture, AFileThatIsMissingIsNotCreated) {
   EXPECT_FALSE(std::filesystem::exists(source.name()));
 }
 
+TEST_F(WithoutCapture, AFileInUtf16IsRefusedUntouched) {
+  source.run("PRAGMA encoding = 'UTF-16be'; CREATE TABLE stock (id int PRIMARY KEY)");
+  EXPECT_TRUE(exits(capture_command(source, {"register", "--all"}).run(), 2, {"UTF-16", "UTF-8"}));
+  EXPECT_EQ(source.tables(), Words{"stock"});
+}
+
 TEST_F(WithoutCapture, AVirtualTableIsRefusedAndLeftOutOfAll) {
   create_stock(source);
   source.run("CREATE VIRTUAL TABLE search USING fts5(body)");

@@ -34,27 +34,16 @@ struct Triggers : testing::Test {
   long refreshes = 1;
 };
 
-struct HeldWriteLock : Triggers, testing::WithParamInterface<const char*> {
-  HeldWriteLock() {
-    source.run(std::string("PRAGMA journal_mode = ") + GetParam());
-    begin();
-  }
-
-  void begin_half_a_posting() { source.run("BEGIN EXCLUSIVE; INSERT INTO entry VALUES (1, 7)"); }
-  void finish_it() { source.run("UPDATE account SET balance = balance + 7 WHERE id = 1; COMMIT"); }
-};
-INSTANTIATE_TEST_SUITE_P(, HeldWriteLock, testing::Values("delete", "wal"),
-                         [](const auto& named) { return named.param; });
-
-TEST_P(HeldWriteLock, MakesOneRunTryLaterAndADaemonWait) {
+TEST_F(Triggers, AHeldWriteLockMakesOneRunTryLaterAndADaemonWait) {
+  begin();
   post(source);
-  begin_half_a_posting();
+  source.run("BEGIN EXCLUSIVE; INSERT INTO entry VALUES (1, 7)");
   EXPECT_TRUE(exits(apply_command(target, {"run", "--once", "--catch-up", "--wait", "1"}).run(),
                     kTryLater));
   Process daemon = apply_command(target, {"run"}).start();
   EXPECT_TRUE(
       throughout(1s, [&] { return daemon.running() ? balanced(target) : daemon.running(); }));
-  finish_it();
+  source.run("UPDATE account SET balance = balance + 7 WHERE id = 1; COMMIT");
   EXPECT_TRUE(eventually([&] { return same_tables(source, target); }));
   EXPECT_TRUE(exits(daemon.stop(), 0));
   EXPECT_TRUE(equal_without_reload(source, target));

@@ -38,10 +38,10 @@ std::string without_idle_zone(const std::string& text) {
   return text == "0000-00-00 00:00:00+00:00" ? text.substr(0, text.find('+')) : text;
 }
 
-std::string without_zero_bytes(const std::string& text) {
-  std::string mapped;
-  for (const char c : text) mapped += c == '\0' ? std::string("\uFFFD") : std::string(1, c);
-  return mapped;
+std::string without_zero_bytes(std::string text) {
+  for (size_t at = 0; (at = text.find('\0', at)) != std::string::npos;)
+    text.replace(at, 1, "\uFFFD");
+  return text;
 }
 
 // The server prints a FLOAT with six digits, and pads numbers that are declared ZEROFILL.

@@ -31,11 +31,14 @@ std::string quote_name(std::string_view name) { return enclose(name, '"'); }
 std::string quote_text(std::string_view text) { return enclose(text, '\''); }
 
 std::string hex_text(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
+  // By pointers, since values run to megabytes and the tests are not optimised.
+  const char* const digits = "0123456789abcdef";
   std::string text = "\\x";
+  text.resize(2 + 2 * bytes.size());
+  char* next = &text[2];
   for (const unsigned char byte : bytes) {
-    text += kDigits[byte / 16];
-    text += kDigits[byte % 16];
+    *next++ = digits[byte / 16];
+    *next++ = digits[byte % 16];
   }
   return text;
 }
