@@ -73,8 +73,7 @@ Field settle_foreign(const ValueRule& rule, std::string_view text, std::string& 
     if (auto plain = without_tag(*tagged, foreign)) text = buffer = std::move(*plain);
   }
   if (!foreign.coerces) return text;
-  if (foreign.real_dates && is_unreal_date(text))
-    return rule.not_null ? Field("-infinity") : std::nullopt;
+  if (foreign.real_dates && is_unreal_date(text)) return "-infinity";
   if (!foreign.no_zero_byte || text.find('\0') == std::string_view::npos) return text;
   return buffer = replace_all(text, std::string_view("\0", 1), "\uFFFD");
 }

@@ -22,7 +22,7 @@ bool is_number(std::string_view text) {
 std::string_view without_parentheses(std::string_view sql) {
   const std::vector<Token> tokens = tokenize(sql);
   const bool enclosed =
-      !tokens.empty() && tokens[0].is("(") && closing_parenthesis(tokens, 0) == tokens.size() - 1;
+      !tokens.empty() && tokens[0].is("(") && after_group(tokens, 0) == tokens.size();
   return enclosed ? without_parentheses(trim(sql.substr(1, sql.size() - 2))) : sql;
 }
 

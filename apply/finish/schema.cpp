@@ -46,13 +46,4 @@ uint64_t number_after(std::string_view highest) {
   return number == UINT64_MAX ? number : number + 1;
 }
 
-size_t closing_parenthesis(const std::vector<Token>& tokens, size_t open) {
-  int depth = 0;
-  for (size_t at = open; at < tokens.size(); ++at) {
-    if (tokens[at].is("(")) ++depth;
-    if (tokens[at].is(")") && --depth == 0) return at;
-  }
-  return tokens.size();
-}
-
 }  // namespace synchpoint::apply

@@ -98,7 +98,4 @@ bool same_letters(std::string_view one, std::string_view other);
 // The number after the one that the text begins with; 1 if that is none, or negative.
 uint64_t number_after(std::string_view highest);
 
-// The place of the one that matches tokens[open]; tokens.size() if it is missing.
-size_t closing_parenthesis(const std::vector<Token>& tokens, size_t open);
-
 }  // namespace synchpoint::apply

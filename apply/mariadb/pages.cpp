@@ -21,8 +21,7 @@ std::string as_string(const WrittenColumn& written) {
   const std::string name = quote(written.column.name);
   if (is_string(type)) return name;
   if (type.base == "bit") return bits_as_text(name, type.declaration);
-  return fmt::format(fmt::runtime(type.kind == TypeKind::Float ? "CONCAT({} + 0e0)" : "CONCAT({})"),
-                     name);
+  return fmt::format(fmt::runtime(type.base == "float" ? "CONCAT({} + 0e0)" : "CONCAT({})"), name);
 }
 
 // Whether a literal of its text compares as its index sorts.

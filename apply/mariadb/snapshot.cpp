@@ -1,6 +1,7 @@
 #include "apply/mariadb/snapshot.hpp"
 
 #include <nlohmann/json.hpp>
+#include "apply/mariadb/writer_pause.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
 #include "common/mariadb/dialect.hpp"
@@ -40,25 +41,25 @@ LogPlace place_by_status(Connection& source) {
 
 // MySQL does not tell a snapshot's place. So another session keeps writers off just these tables,
 // for the moment that it takes to begin one and to ask for the log's end.
+std::vector<TableName> busiest_first(Connection& source, std::vector<TableName> tables) {
+  const Strings by_age = source.query_column(
+      "SELECT source_table FROM ibmsnap_register ORDER BY cd_new_synchpoint DESC");
+  const auto rank = [&by_age](const TableName& table) {
+    return std::pair(std::find(by_age.begin(), by_age.end(), table.table), table);
+  };
+  std::sort(tables.begin(), tables.end(), [&rank](auto& a, auto& b) { return rank(a) < rank(b); });
+  tables.erase(std::unique(tables.begin(), tables.end()), tables.end());
+  return tables;
+}
+
+// MySQL does not tell a snapshot's place. So the snapshot is begun anew, and the log's end asked
+// for, while no one writes these tables.
 LogPlace place_under_lock(Connection& source, const std::vector<TableName>& tables) {
-  const auto guard = connect_source(source.address());
-  guard->execute("SET SESSION lock_wait_timeout = 1");  // writers queue behind a lock that waits
-  std::vector<TableName> distinct = tables;
-  std::sort(distinct.begin(), distinct.end());
-  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
-  try {
-    guard->execute("LOCK TABLES " + join(distinct, ", ", [](const TableName& table) {
-                     return quote(table) + " READ";
-                   }));
-  } catch (const DatabaseError& error) {
-    if (error.fault() != Fault::Contention) throw;
-    throw TryLater("a long transaction is writing to the tables that are to be copied ({})",
-                   error.what());
-  }
+  const WriterPause pause(source, busiest_first(source, tables));
   source.execute("COMMIT");
   for (const std::string& statement : source.dialect().begin_statements(Access::Snapshot))
     source.execute(statement);
-  return mariadb::end_of_log(*guard).value_or(LogPlace());
+  return mariadb::end_of_log(source).value_or(LogPlace());
 }
 
 class LogGlance {

@@ -11,6 +11,22 @@
 namespace synchpoint::apply {
 namespace {
 
+std::string cast_type(const ColumnType& type) {
+  switch (type.kind) {
+    case TypeKind::Boolean:
+    case TypeKind::Integer: return "SIGNED";
+    case TypeKind::Decimal:
+      return fmt::format("DECIMAL(65, {})", std::min<int64_t>(type.scale.value_or(30), 30));
+    case TypeKind::Float: return "DOUBLE";
+    case TypeKind::Binary: return "BINARY(65536)";
+    case TypeKind::Date: return "DATE";
+    case TypeKind::Time: return "TIME(6)";
+    case TypeKind::DateTime:
+    case TypeKind::Instant: return "DATETIME(6)";
+    default: return "CHAR(65536)";
+  }
+}
+
 std::string without_escapes(std::string_view literal) {
   constexpr std::string_view kLetters = "0nrZ";
   constexpr std::string_view kMeant("\0\n\r\x1A", kLetters.size());
@@ -81,6 +97,12 @@ class MariadbSource final : public SchemalessSource {
     return parse_integer(plan[plan.size() - 1][is_mariadb_ ? 8 : 9].value_or("")).value_or(0);
   }
 
+  // A bare NULL would make a binary string of whatever it is part of.
+  std::string typed(const std::string& expression, const ColumnType& type) const override {
+    return expression == "NULL" ? fmt::format("CAST(NULL AS {})", cast_type(type))
+                                : SchemalessSource::typed(expression, type);
+  }
+
   std::string as_text(const std::string& expression, const ColumnType& type) const override {
     const auto without_idle_zeros = [&expression](const char* cast) {
       return fmt::format("TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST({} AS {}(6))))",
@@ -98,8 +120,10 @@ class MariadbSource final : public SchemalessSource {
             expression);
       case TypeKind::Boolean:
         return fmt::format("CASE ({}) <> 0 WHEN 1 THEN 't' WHEN 0 THEN 'f' END", expression);
-      case TypeKind::Binary: return fmt::format(R"(CONCAT('\x', LOWER(HEX({}))))", expression);
-      case TypeKind::Float: return fmt::format("CONCAT(({}) + 0e0)", expression);
+      case TypeKind::Binary:
+        return fmt::format(R"(CONCAT('\x', LOWER(HEX({}))))", expression);
+        // MySQL would cut the longest ones if it made a string of them.
+      case TypeKind::Float: return fmt::format("(({}) + 0e0)", expression);
       case TypeKind::Time: return without_idle_zeros("TIME");
       case TypeKind::DateTime: return without_idle_zeros("DATETIME");
       case TypeKind::Instant:

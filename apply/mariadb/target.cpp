@@ -146,9 +146,15 @@ class MariadbTarget final : public TargetEngine {
 
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t /*indexed*/,
                           const RowBatch& rows) override {
-    return target().execute_each(fmt::format("DELETE FROM {} WHERE {} LIMIT 1", own_rows(table),
-                                             comparisons(columns, "<=>")),
-                                 bindings_of(columns), rows);
+    // As JSON, MySQL calls [1] and [1.0] equal.
+    const std::string matches = join(columns, " AND ", [](const WrittenColumn& written) {
+      if (written.column.type.base != "json") return comparisons({&written, 1}, "<=>");
+      return fmt::format("CAST({} AS BINARY) <=> CAST(CAST(? AS JSON) AS BINARY)",
+                         quote(written.column.name));
+    });
+    return target().execute_each(
+        fmt::format("DELETE FROM {} WHERE {} LIMIT 1", own_rows(table), matches),
+        bindings_of(columns), rows);
   }
 
   int64_t update_from(const TableShape& table, const std::string& from, const Strings& key,

@@ -164,7 +164,7 @@ std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& ta
       // The limit of the TEXT types is in bytes, and that of LONGTEXT beyond any row's.
       if (type.base.ends_with("text")) rule.max_bytes = std::exchange(rule.max_characters, {});
       if (type.base == "longtext") rule.max_bytes.reset();
-      if (type.base == "json") rule.comparand = "CAST(? AS JSON)";
+
       if (!target.compares_exactly && !type.blank_padded) {
         rule.comparand = fmt::format("? COLLATE {}", collation);
       }

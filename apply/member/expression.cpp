@@ -42,6 +42,7 @@ class Examiner {
     // The CCD's database may have no type of that kind.
     if (registration_.ccd && reads.columns.size() == 1 && tokenize(mapped.expression).size() == 1)
       facts.type = reads.columns.front()->type;
+    if (const Fact* fact = fact_of(mapped)) facts.type = fact->type;
     // What a history has stored keeps its type.
     const bool keeps_type = member_.recorded_synchpoint && !mapped.type.base.empty();
     mapped.type =

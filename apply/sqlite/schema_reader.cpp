@@ -43,11 +43,11 @@ void read_definition(const std::string& definition, ColumnSchema* column, TableS
     const Token& next = tokens[at + 1];
     if (tokens[at].is("check") && next.is("(")) {
       const bool named = at >= 2 && tokens[at - 2].is("constraint");
-      const size_t close = std::min(closing_parenthesis(tokens, at + 1), tokens.size() - 1);
+      const size_t close = after_group(tokens, at + 1) - 1;
       table.checks.push_back({named ? tokens[at - 1].text : "", text_between(at + 1, close)});
       at = close;
     } else if (tokens[at].is("(")) {
-      at = closing_parenthesis(tokens, at);
+      at = after_group(tokens, at) - 1;
     } else if (tokens[at].is("collate") && column != nullptr && !next.is("binary")) {
       column->collation = to_upper(next.text);
     } else if (tokens[at].is("on") && next.is("conflict") && at + 2 < tokens.size()) {

@@ -52,7 +52,7 @@ void insert_autoincrement(Strings& definitions) {
       const auto precedes = [&](std::string_view word) {
         return last + 1 < tokens.size() && tokens[last + 1].is(word);
       };
-      if (precedes("(")) last = closing_parenthesis(tokens, key + 1) - 1;
+      if (precedes("(")) last = after_group(tokens, key + 1) - 2;
       if (precedes("asc")) ++last;
       if (precedes("on")) last += 3;  // ON CONFLICT and its action
       definition.insert(tokens.at(last).end, " AUTOINCREMENT");

@@ -42,9 +42,9 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
           encoding);
     }
     if (source_.query_value("PRAGMA journal_mode") != "wal") {
-      report.error(
-          "the file is not in WAL mode, so a refresh would hold up its writers. Run: PRAGMA "
-          "journal_mode = WAL;");
+      report.note(
+          "register will put the file in WAL mode, so that a refresh does not hold up its "
+          "writers.");
     }
     return report.take();
   }
@@ -96,7 +96,10 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
     return id_of(inspector_->table_of(registration));
   }
 
-  std::string start_log() override { return ""; }
+  std::string start_log() override {
+    source_.query("PRAGMA journal_mode = WAL");
+    return "";
+  }
 
  private:
   static int64_t id_of(const TableName& name) {

@@ -49,6 +49,8 @@ std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing
 std::unique_ptr<Connection> connect_source(const Address& address) {
   auto connection =
       address.scheme() == Address::Scheme::Mariadb ? mariadb::connect_natively(address) : nullptr;
+  if (address.scheme() == Address::Scheme::Sqlite)
+    connection = odbc::connect(address, sqlite::source_login(address), sqlite::dialect());
   if (!connection) connection = open(address, IfMissing::Fail);
   connection->dialect().prepare_session(*connection);
   connection->dialect().prepare_source_session(*connection);

@@ -7,6 +7,7 @@
 
 #include "common/file_descriptor.hpp"
 #include "common/odbc/login.hpp"
+#include "common/ranges.hpp"
 #include "common/sqlite/catalog.hpp"
 
 namespace synchpoint::sqlite {
@@ -47,6 +48,11 @@ class SqliteDialect final : public Dialect {
       if (error.transient()) throw;
       throw UsageError("cannot use {}: {}", connection.address().label(), error.what());
     }
+  }
+
+  // A source is read once, from one end to the other.
+  void prepare_source_session(Connection& connection) const override {
+    connection.execute("PRAGMA cache_size = -4096");
   }
 
   // The driver gives only the primary result code, so one kind stands for every constraint.
@@ -118,6 +124,13 @@ class SqliteDialect final : public Dialect {
 const Dialect& dialect() {
   static const SqliteDialect kDialect;
   return kDialect;
+}
+
+KeyValues source_login(const Address& address) {
+  KeyValues login = odbc_login(address, IfMissing::Fail);
+  // The driver always sets a mode, and SQLite takes one that it does not know for a question.
+  find_by(login, &KeyValues::value_type::first, "JournalMode")->second = "unchanged";
+  return login;
 }
 
 KeyValues odbc_login(const Address& address, IfMissing if_missing) {

@@ -40,7 +40,7 @@ TEST(CutOver, TheApplicationMovesFromMariadbToPostgresql) {
       "INSERT INTO customer (email) VALUES ('cy@example.org'); INSERT INTO purchase (customer) "
       "VALUES (4)");
   EXPECT_EQ(target.text("SELECT * FROM customer ORDER BY id"),
-            "1|ann@example.org|NULL\n2|bo@example.org|NULL\n4|cy@example.org|NULL");
+            "1|ann@example.org|-infinity\n2|bo@example.org|NULL\n4|cy@example.org|NULL");
   EXPECT_EQ(target.text("SELECT * FROM purchase ORDER BY id"), "1|1|new\n2|2|paid\n3|4|new");
   EXPECT_THROW(target.run("INSERT INTO customer (email) VALUES ('bo@example.org')"), SqlError);
   EXPECT_THROW(target.run("INSERT INTO customer (email) VALUES (NULL)"), SqlError);

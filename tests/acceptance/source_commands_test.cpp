@@ -160,9 +160,14 @@ TEST_P(CommandsOn, IdleDaemonsDoNotFeedOnTheirOwnWrites) {
   }));
 }
 
-TEST_P(CommandsOn, AnOdbcAddressServesAsWell) {
+TEST_P(CommandsOn, AnOdbcAddressServesForAllButTheBinaryLog) {
   add(3);
-  replicate(source.odbc_url(), target, {"--source", source.odbc_url()});
+  const bool has_log = source.engine() == Engine::MariaDb;
+  if (has_log) {
+    EXPECT_TRUE(exits(capture_command(source.odbc_url(), {"run", "--once"}).run(), 2,
+                      {"ODBC", "mariadb://"}));
+  }
+  replicate(has_log ? source.url() : source.odbc_url(), target, {"--source", source.odbc_url()});
   EXPECT_TRUE(same_tables(source, target));
 }
 

@@ -194,7 +194,8 @@ TEST_P(ValidateTypes, SeesTheSmallestChangeToEachKindOfValue) {
 TEST_P(ValidateTypes, SeesAKeyThatApplyCouldNotFind) {
   source.run("CREATE TABLE probe (code char(5) PRIMARY KEY); INSERT INTO probe VALUES ('a')");
   target.run(GetParam() == Engine::MariaDb
-                 ? "CREATE TABLE probe (code varchar(5) COLLATE utf8mb4_nopad_bin PRIMARY KEY)"
+                 ? std::string("CREATE TABLE probe (code varchar(5) PRIMARY KEY) COLLATE ") +
+                       (on_mysql() ? "utf8mb4_0900_bin" : "utf8mb4_nopad_bin")
                  : "CREATE TABLE probe (code text PRIMARY KEY)");
   mirror(source, target);
   EXPECT_TRUE(exits(validate_command(target).run(), 0));

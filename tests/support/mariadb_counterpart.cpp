@@ -12,7 +12,6 @@ struct Column {
   std::string name;
   std::string type;  // without its arguments
   std::string precision;
-  bool nullable = true;
 };
 
 bool begins_with_a_real_day(const std::string& text) {
@@ -26,10 +25,10 @@ Reading::Spelling dated(const Column& column, Engine target) {
   std::string zone;
   if (column.type == "timestamp" && target == Engine::Postgres) zone = "+00";
   if (column.type == "timestamp" && target == Engine::Sqlite) zone = "+00:00";
-  return [zone, target, nullable = column.nullable](const std::string& text) -> Value {
+  return [zone, target](const std::string& text) -> Value {
     if (begins_with_a_real_day(text)) return without_zero_fraction(text) + zone;
     if (target != Engine::Postgres) return without_zero_fraction(text);
-    return nullable ? Value() : Value("-infinity");
+    return "-infinity";
   };
 }
 
@@ -79,13 +78,11 @@ ColumnPair pair_of(const Column& column, Engine target) {
 TablePair mariadb_counterpart(Database& source, const std::string& table, Engine target) {
   const std::string name = unquoted(table);
   TablePair pair{.source = quote_name(name), .target = quote_name(name)};
-  for (const Row& row :
-       source.run("SELECT column_name, CAST(data_type AS CHAR), numeric_precision, is_nullable"
-                  " FROM information_schema.columns WHERE table_schema = " +
-                  quote_text(source.name()) + " AND table_name = " + quote_text(name) +
-                  " ORDER BY ordinal_position")) {
-    pair.columns.push_back(
-        pair_of({*row[0], *row[1], row[2].value_or(""), row[3] == "YES"}, target));
+  for (const Row& row : source.run("SELECT column_name, CAST(data_type AS CHAR), numeric_precision"
+                                   " FROM information_schema.columns WHERE table_schema = " +
+                                   quote_text(source.name()) + " AND table_name = " +
+                                   quote_text(name) + " ORDER BY ordinal_position")) {
+    pair.columns.push_back(pair_of({*row[0], *row[1], row[2].value_or("")}, target));
   }
   return pair;
 }

@@ -13,14 +13,18 @@ constexpr uint64_t kFirstEvent = 4;
 // A server ends the session of any other replica that has the same one.
 uint64_t new_server_id() { return std::random_device()() | 0x80000000U; }
 
+mariadb::Link link_to(const Address& address) {
+  if (address.scheme() == Address::Scheme::Mariadb) {
+    if (mariadb::Link link = mariadb::open_link(address)) return link;
+  }
+  throw UsageError(
+      "the binary log cannot be read through ODBC. Write the address as "
+      "mariadb://user@host:3306/db, without options that only the ODBC driver knows.");
+}
+
 }  // namespace
 
-Dump::Dump(const Address& address) : address_(address), link_(mariadb::open_link(address)) {
-  if (!link_)
-    throw UsageError(
-        "{} has an option that only the ODBC driver knows, and the binary log is not read through "
-        "that. Leave it out.",
-        address.label());
+Dump::Dump(const Address& address) : address_(address), link_(link_to(address)) {
   // Heartbeats, each second, let the server notice when we have gone.
   execute(
       "SET @master_binlog_checksum = @@global.binlog_checksum, @source_binlog_checksum = "

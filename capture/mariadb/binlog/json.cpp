@@ -91,7 +91,7 @@ void append_base64(std::string_view bytes, std::string& out) {
     const int length =
         EVP_EncodeBlock(line.data(), reinterpret_cast<const unsigned char*>(part.data()),
                         static_cast<int>(part.size()));
-    if (at > 0) out += '\n';
+    if (at > 0) out += "\\n";
     out.append(line.begin(), line.begin() + length);
   }
 }

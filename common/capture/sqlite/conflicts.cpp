@@ -1,5 +1,6 @@
 #include "common/capture/sqlite/conflicts.hpp"
 
+#include <map>
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
 #include "common/sql_words.hpp"
@@ -27,24 +28,50 @@ struct IndexText {
   std::optional<std::string> condition;
 };
 
-std::string for_new_row(const TableShape& table, const std::string& expression) {
+// What each column of the new row will hold. REPLACE puts a default in the place of a forbidden
+// NULL only after our trigger has run.
+using NewRow = std::map<std::string, std::string>;
+
+NewRow new_row_of(Connection& source, const TableShape& table) {
+  NewRow values;
+  for (const Row row : source.query(
+           "SELECT name, CASE WHEN \"notnull\" THEN dflt_value END FROM pragma_table_xinfo(?)",
+           {table.name.table})) {
+    const std::string name = Fields(row).text();
+    // A default that is a bare or quoted name stands for that text.
+    const std::vector<Token> tokens = tokenize(row[1].value_or(""));
+    const bool is_text = tokens.size() == 1 && tokens[0].is_name() && !tokens[0].is("true") &&
+                         !tokens[0].is("false") && !tokens[0].is("null") &&
+                         !tokens[0].text.starts_with("current_");
+    const std::string fallback =
+        !is_text ? std::string(row[1].value_or(""))
+                 : enquote(tokens[0].kind == Token::Kind::Name ? std::string_view(tokens[0].text)
+                                                               : row[1].value(),
+                           '\'');
+    values[name] =
+        row[1] ? fmt::format("coalesce(NEW.{}, {})", quote(name), fallback) : "NEW." + quote(name);
+  }
+  return values;
+}
+
+std::string for_new_row(const NewRow& row, const std::string& expression) {
   Strings values{"1"};
-  for (const Column& column : table.columns) {
-    if (mentions(expression, column.name))
-      values.push_back(fmt::format("NEW.{0} AS {0}", quote(column.name)));
+  for (const auto& [name, value] : row) {
+    if (mentions(expression, name)) values.push_back(value + " AS " + quote(name));
   }
   return fmt::format("(SELECT {} FROM (SELECT {}))", expression, join(values, ", "));
 }
 
-std::string conflict_in(Connection& source, const TableShape& table, const std::string& index,
+std::string conflict_in(Connection& source, const NewRow& new_row, const std::string& index,
                         const IndexText& text) {
   Strings equal;
   for (const Row row : source.query(
            "SELECT name, coll FROM pragma_index_xinfo(?) WHERE key ORDER BY seqno", {index})) {
     const std::string part = row[0] ? quote(*row[0]) : text.parts.at(equal.size());
-    equal.push_back(fmt::format("{} = {} COLLATE {}", row[0] ? part : "(" + part + ")",
-                                row[0] ? "NEW." + part : for_new_row(table, part),
-                                quote(row[1].value_or("BINARY"))));
+    equal.push_back(
+        fmt::format("{} = {} COLLATE {}", row[0] ? part : "(" + part + ")",
+                    row[0] ? new_row.at(std::string(*row[0])) : for_new_row(new_row, part),
+                    quote(row[1].value_or("BINARY"))));
   }
   if (text.condition) equal.push_back("(" + *text.condition + ")");
   return join(equal, " AND ");
@@ -64,6 +91,7 @@ std::optional<std::string> rowid_name(Connection& source, const TableShape& tabl
 }
 
 Strings conflict_conditions(Connection& source, const TableShape& table) {
+  const NewRow new_row = new_row_of(source, table);
   Strings conditions;
   if (const auto rowid = rowid_name(source, table))
     conditions.push_back(fmt::format("{0} = NEW.{0}", *rowid));
@@ -73,7 +101,7 @@ Strings conflict_conditions(Connection& source, const TableShape& table) {
                     {table.name.table})) {
     Fields fields(row);
     const std::string index = fields.text();
-    conditions.push_back(conflict_in(source, table, index, IndexText(fields.text())));
+    conditions.push_back(conflict_in(source, new_row, index, IndexText(fields.text())));
   }
   return conditions;
 }

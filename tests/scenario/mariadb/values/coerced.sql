@@ -1,4 +1,4 @@
--- With --coerce-values an impossible date is NULL where that is allowed, in a row that is then
+-- With --coerce-values an impossible date is -infinity, whether or not NULL is allowed, in a row that is then
 -- changed and found by its values too.
 -- @only one-cycle refresh
 -- @subscribe postgresql --all --coerce-values
@@ -16,4 +16,4 @@ UPDATE loose SET n=5 WHERE n=1; DELETE FROM loose WHERE n=2 LIMIT 1;
 -- @check
 -- @on postgresql
 SELECT w, i, sure FROM lease WHERE id=1;
--- = NULL|NULL|-infinity
+-- = -infinity|-infinity|-infinity
