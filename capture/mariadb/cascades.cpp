@@ -9,6 +9,14 @@ namespace {
 
 bool acts(const std::string& rule) { return rule == "CASCADE" || rule.starts_with("SET"); }
 
+bool is_versioned(Server& server, const TableName& table) {
+  return server.is_mariadb() &&
+         server.connection().query_flag(
+             "SELECT count(*) > 0 FROM information_schema.tables WHERE table_schema = ? AND "
+             "table_name = ? AND table_type = 'SYSTEM VERSIONED'",
+             {table.schema.empty() ? server.database() : table.schema, table.table});
+}
+
 }  // namespace
 
 const std::vector<ForeignKeyGraph::Edge>& ForeignKeyGraph::edges_in(const std::string& schema) {
@@ -23,7 +31,10 @@ const std::vector<ForeignKeyGraph::Edge>& ForeignKeyGraph::edges_in(const std::s
                     server_.own_name(fields.table_name()),
                     fields.text(),
                     fields.text()};
-    if (is_first || edges.empty()) edges.push_back(edge);
+    if (is_first || edges.empty()) {
+      edges.push_back(edge);
+      edges.back().parent_is_versioned = acts(edge.on_delete) && is_versioned(server_, edge.parent);
+    }
     edges.back().columns.push_back(to_lower(fields.text()));
     edges.back().parent_columns.push_back(to_lower(fields.text()));
   }
@@ -41,8 +52,12 @@ void ForeignKeyGraph::add_causes(const TableName& table, const Cascade* effect,
     const bool updates_count = effect == nullptr || any_of(effect->columns, [&edge](auto& name) {
                                  return contains(edge.columns, name);
                                });
-    if (acts(edge.on_delete) && (edge.on_delete == "CASCADE" ? deletes_count : updates_count))
+    if (acts(edge.on_delete) && (edge.on_delete == "CASCADE" ? deletes_count : updates_count)) {
       add({edge.parent});
+      // Its deletes are logged as updates of this column. If it has another name, any update
+      // counts.
+      if (edge.parent_is_versioned) add({edge.parent, {"row_end"}});
+    }
     if (acts(edge.on_update) && updates_count) add({edge.parent, edge.parent_columns});
   }
 }

@@ -29,6 +29,7 @@ class ForeignKeyGraph {
     std::string on_update;
     Strings columns;
     Strings parent_columns;
+    bool parent_is_versioned = false;
   };
 
   const std::vector<Edge>& edges_in(const std::string& schema);

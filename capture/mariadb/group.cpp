@@ -1,4 +1,5 @@
 #include "capture/mariadb/group.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -10,14 +11,31 @@ using Kind = Statement::Kind;
 constexpr size_t kHeldBytes = size_t{16} << 20;
 constexpr size_t kMostTables = 10000;
 
+// Of MariaDB's GTID event.
+constexpr size_t kFlagsAt = 12;
+constexpr uint8_t kStandsAlone = 1;
+constexpr uint8_t kHasCommitId = 2;
+constexpr uint8_t kPreparesXa = 64;
+constexpr uint8_t kCompletesXa = 128;
+
+// With binlog_alter_two_phase, an ALTER is logged as it starts, and again as it commits or fails.
+bool is_uncommitted_alter(const Event& gtid, uint8_t flags) {
+  constexpr uint8_t kStartsOrRollsBack = 2 | 8;
+  const size_t more_flags_at = kFlagsAt + 1 + ((flags & kHasCommitId) != 0 ? 8 : 0);
+  return (flags & (kPreparesXa | kCompletesXa)) == 0 && more_flags_at < gtid.body.size() &&
+         (static_cast<uint8_t>(gtid.body[more_flags_at]) & kStartsOrRollsBack) != 0;
+}
+
+bool is_ascii(std::string_view text) {
+  return !any_of(text, [](char byte) { return static_cast<unsigned char>(byte) > 127; });
+}
+
 }  // namespace
 
 void Group::begin(const Event& gtid, bool keeps_prepared) {
-  constexpr size_t kFlagsAt = 12;
-  constexpr uint8_t kStandsAlone = 1;
-  constexpr uint8_t kPreparesXa = 64;
   const bool has_flags = gtid.type == EventType::MariadbGtid && gtid.body.size() > kFlagsAt;
   const auto flags = has_flags ? static_cast<uint8_t>(gtid.body[kFlagsAt]) : kStandsAlone;
+  is_void_ = has_flags && is_uncommitted_alter(gtid, flags);
   if (tables_.size() > kMostTables) tables_.clear();
   release_deeds();
   released_ = 0;
@@ -83,6 +101,14 @@ void Group::roll_back_to(size_t count) {
     add_loss("a very large transaction was rolled back in part after the log had its changes");
 }
 
+void Group::roll_back_to_savepoint(const std::string& name) {
+  // One that was set before the transaction's first change may not be in the log.
+  roll_back_to(savepoints_[name]);
+  // The server takes letters with and without accents for the same.
+  if (any_of(savepoints_, [](const auto& entry) { return !is_ascii(entry.first); }))
+    add_loss("a transaction was rolled back in part, among savepoints whose names are not ASCII");
+}
+
 Group::State Group::add_query(const Event& event) {
   constexpr uint16_t kUsesTemporaryTable = 4;
   const binlog::Query query(event);
@@ -102,14 +128,13 @@ Group::State Group::add_query(const Event& event) {
     case Kind::Rollback: roll_back_to(0); [[fallthrough]];
     case Kind::Commit: return State::Committed;
     case Kind::Savepoint: savepoints_[statement.subject] = released_ + deeds_.size(); break;
-    // One that was set before the transaction's first change may not be in the log.
-    case Kind::RollbackTo: roll_back_to(savepoints_[statement.subject]); break;
+    case Kind::RollbackTo: roll_back_to_savepoint(statement.subject); break;
     case Kind::XaEnd: break;
     case Kind::XaCommit: return State::XaCommitted;
     case Kind::XaRollback: return State::XaRolledBack;
     default:
       may_matter_ = true;
-      if (is_deferred_) break;
+      if (is_deferred_ || is_void_) break;
       bytes_ += query.text.size() + sizeof(Deed);
       deeds_.emplace_back(std::make_shared<const Statement>(std::move(statement)));
   }

@@ -38,6 +38,7 @@ class Group {
   void add_rows(const binlog::Event& event);
   State add_query(const binlog::Event& event);
   void roll_back_to(size_t count);
+  void roll_back_to_savepoint(const std::string& name);
 
   Server& server_;
   Player& player_;
@@ -51,6 +52,7 @@ class Group {
   bool stands_alone_ = true;
   bool keeps_prepared_ = false;
   bool is_deferred_ = false;
+  bool is_void_ = false;  // its statement has changed nothing, or not yet
   bool may_matter_ = false;
   std::string xa_name_;
 };

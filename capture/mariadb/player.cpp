@@ -124,12 +124,18 @@ void Player::play(const Statement& statement) {
     begin();
     return listener_->on_truncate(ids);
   }
-  if (statement.kind != Kind::Write) {
-    reach_.forget();
-    if (statement.is_ddl() && tracker_.concerns_us(statement))
-      tracker_.follow(statement, transaction_.id);
-    return;
-  }
+  if (statement.kind == Kind::Write || statement.selects) note_write(statement);
+  if (statement.kind == Kind::Write) return;
+  if (reach_.hides_a_write(statement, transaction_.id))
+    play(
+        Loss{"a write was logged as a statement, and a view, trigger or routine that it may have "
+             "used is gone"});
+  reach_.forget();
+  if (statement.is_ddl() && tracker_.concerns_us(statement))
+    tracker_.follow(statement, transaction_.id);
+}
+
+void Player::note_write(const Statement& statement) {
   if (statement.database.empty() && contains(statement.words, "ibmsnap_signal") &&
       contains(statement.words, "insert")) {
     log::warning(

@@ -45,6 +45,7 @@ class Player {
   void play(const std::shared_ptr<const Statement>& statement) { play(*statement); }
   void play(const Statement& statement);
   void play(const Loss& loss);
+  void note_write(const Statement& statement);
   void pass_on(const LoggedTable& table, const binlog::Event& event);
   void note_cascades(const LoggedTable& table, const binlog::Event& event);
   bool is_captured(const LoggedTable& table) {

@@ -9,10 +9,33 @@ namespace {
 
 using mariadb::NativeType;
 
-// A strict session refuses to cut these, but rounds the others.
-bool is_never_rounded(const NativeType& type) {
-  return type.integer_bytes() || type.has_labels() || type.base.starts_with("var") ||
-         type.base.ends_with("text") || type.base.ends_with("blob");
+Strings labels_of(const std::string& arguments) {
+  return map_to(tokenize(arguments), &Token::text);
+}
+
+// The server matches labels loosely, by the collation or as numbers, and respells the values.
+bool keeps_labels(const NativeType& from, const NativeType& to) {
+  const Strings now = labels_of(to.arguments);
+  return to.base == "set" ? to.arguments.starts_with(from.arguments)
+                          : !any_of(labels_of(from.arguments),
+                                    [&now](auto& label) { return !contains(now, label); });
+}
+
+// Even a strict session cuts trailing blanks that do not fit.
+bool is_as_long(const NativeType& from, const NativeType& to) {
+  constexpr int64_t kBytesPerCharacter = 4;
+  const auto is_large = [](const NativeType& type) {
+    return type.base.ends_with("text") || type.base.ends_with("blob");
+  };
+  const auto length = [&](const NativeType& type) -> int64_t {
+    if (!is_large(type)) return type.argument(0);
+    const int bits = type.base.starts_with("tiny")     ? 8
+                     : type.base.starts_with("medium") ? 24
+                     : type.base.starts_with("long")   ? 32
+                                                       : 16;
+    return (int64_t{1} << bits) - 1;
+  };
+  return length(from) * (is_large(to) && !is_large(from) ? kBytesPerCharacter : 1) <= length(to);
 }
 
 // Whether every value is spelt after the statement as it was before.
@@ -23,11 +46,14 @@ bool keeps_values(const ColumnType& before, const std::string& written, const Co
   if (said.base == "integer") said.base = "int";
   if (said.base == "numeric") said.base = "decimal";
   if (said.base != to.base || before.log_id != after.log_id) return false;
-  if (to.has_labels())
-    return from.base == to.base && (to.base == "enum" || to.arguments.starts_with(from.arguments));
-  if (is_never_rounded(to))
-    return from.integer_bytes().has_value() == to.integer_bytes().has_value() &&
-           !from.is_geometry();
+  // Today's type may be that of a later statement.
+  if ((to.has_labels() || to.base.starts_with("var")) &&
+      said.arguments != replace_all(to.arguments, " ", ""))
+    return false;
+  if (to.has_labels()) return from.base == to.base && keeps_labels(from, to);
+  if (to.integer_bytes()) return from.integer_bytes().has_value();
+  if (to.base.starts_with("var") || to.base.ends_with("text") || to.base.ends_with("blob"))
+    return !from.integer_bytes() && !from.is_geometry() && is_as_long(from, to);
   if (from.base != to.base || said.argument(0) != to.argument(0) ||
       said.argument(1) != to.argument(1))
     return false;

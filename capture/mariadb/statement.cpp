@@ -31,7 +31,8 @@ class Parser {
     if (take({"set", "statement"})) skip_past("for");
     result_.database = own_name_({database_, ""}).schema;
     result_.kind = read_kind();
-    if (result_.kind != Kind::Write && result_.kind != Kind::Truncate) return std::move(result_);
+    if (result_.kind != Kind::Write && result_.kind != Kind::Truncate && !result_.selects)
+      return std::move(result_);
     for (const Token& token : tokens) {
       if (token.is_name() && !contains(result_.words, to_lower(token.text)))
         result_.words.push_back(to_lower(token.text));
@@ -117,13 +118,21 @@ class Parser {
     return Kind::DropDatabase;
   }
 
+  Kind read_other_object() {
+    result_.drops_detour = has_any(rest_, {"view", "trigger", "function", "procedure", "package"});
+    return Kind::Harmless;
+  }
+
   Kind read_create() {
     const bool replaces = take({"or", "replace"});
     take({"unique"});
     result_.drops_index = replaces;
     if (take({"index"})) return read_index_table();
     if (replaces && (take({"database"}) || take({"schema"}))) return read_database();
-    if (!take({"table"})) return Kind::Harmless;
+    const bool is_temporary = take({"temporary"});
+    if (!take({"table"})) return replaces ? read_other_object() : Kind::Harmless;
+    result_.selects = has_any(rest_, {"select"});
+    if (is_temporary) return Kind::Harmless;
     skip_condition();
     table();
     return replaces ? Kind::Replace : Kind::Create;
@@ -133,7 +142,7 @@ class Parser {
     result_.drops_index = take({"index"});
     if (result_.drops_index) return read_index_table();
     if (take({"database"}) || take({"schema"})) return read_database();
-    if (!take({"table"}) && !take({"tables"})) return Kind::Harmless;
+    if (!take({"table"}) && !take({"tables"})) return read_other_object();
     skip_condition();
     do table();
     while (take({","}));
@@ -153,17 +162,21 @@ class Parser {
   Kind read_alter() {
     take({"online"});
     if (take({"ignore"})) result_.rewrite = "IGNORE";
-    if (!take({"table"})) return Kind::Harmless;
+    if (!take({"table"})) return read_other_object();
     skip_condition();
     table();
     skip_wait();
-    for (const Tokens clause : split_at(rest_, ",")) {
+    const Tokens clauses = rest_;
+    for (const Tokens clause : split_at(clauses, ",")) {
       rest_ = clause;
-
       if (has_any(clause, {"references"}) && has_any(clause, {"cascade", "set"}))
         result_.adds_cascade = true;
       if (!read_clause())
         result_.rewrite = text_of(sql_, clause.first(std::min<size_t>(clause.size(), 2)));
+    }
+    // That holds for the rows that are there, if the column is new.
+    if (has_phrase(clauses, {"set", "default"})) {
+      for (ColumnEdit& edit : result_.columns) edit.fills_rows = edit.fills_rows || !edit.old_name;
     }
     return Kind::Alter;
   }
@@ -185,6 +198,8 @@ class Parser {
       table();
       return false;
     }
+    // Rows whose value is on none of the new lists are dropped.
+    if (take({"reorganize"})) return !has_phrase(rest_, {"values", "in"});
     return rest_.empty() || at_any({"alter",
                                     "algorithm",
                                     "lock",
@@ -203,7 +218,6 @@ class Parser {
                                     "order",
                                     "partition",
                                     "remove",
-                                    "reorganize",
                                     "coalesce",
                                     "rebuild",
                                     "analyze",

@@ -41,7 +41,7 @@ struct Statement {
 
   Kind kind = Kind::Harmless;
   std::string subject;            // a savepoint, or an XA transaction
-  Strings words;                  // of a write: all that may be names, in lower case
+  Strings words;                  // of a write or a query: all that may be names, in lower case
   std::string database;           // of the session, as `tables` have it
   std::vector<TableName> tables;  // that DDL names; the altered one first
   std::vector<std::pair<TableName, TableName>> renames;  // in their order
@@ -51,6 +51,9 @@ struct Statement {
   bool adds_cascade = false;
   std::optional<std::string> rewrite;  // the words with which it may change rows
   bool is_strict = false;              // it fails where it would otherwise cut a value
+
+  bool selects = false;  // it fills a new table by a query, which may call a function that writes
+  bool drops_detour = false;  // it takes away or replaces a view, a trigger or a routine
 
   bool is_ddl() const { return kind >= Kind::Alter; }
 };

@@ -7,14 +7,37 @@
 
 namespace synchpoint::capture {
 
+namespace {
+
+// One object may call another of its database without naming that. So all of a database count once
+// the text of any names ours, or another that counts.
+std::vector<TableName> read_detours(Server& server) {
+  const RowBatch objects = server.connection().query(embedded_sql("mariadb/detours.sql"));
+  Strings databases{server.database()};
+  for (size_t next = 0; next < databases.size(); ++next) {
+    const std::string known = to_lower(databases[next]);
+    for (const Row row : objects) {
+      const std::string schema = Fields(row).text();
+      if (!contains(databases, schema) &&
+          to_lower(row[2].value_or("")).find(known) != std::string::npos)
+        databases.push_back(schema);
+    }
+  }
+  std::vector<TableName> names;
+  for (const Row row : objects) {
+    const TableName name = Fields(row).table_name();
+    if (contains(databases, name.schema) || row[2].value_or("").empty())
+      names.push_back({server.own_name(name).schema, to_lower(name.table)});
+  }
+  return names;
+}
+
+}  // namespace
+
 const WriteReach::Detours& WriteReach::detours() {
   if (detours_) return *detours_;
   Connection& source = server_.connection();
-  Detours found;
-  for (const Row row : source.query(embedded_sql("mariadb/detours.sql"))) {
-    const TableName name = server_.own_name(Fields(row).table_name());
-    found.names.push_back({name.schema, to_lower(name.table)});
-  }
+  Detours found{.names = read_detours(server_), .as_of = server_.end_of_log().rank()};
   found.sees_triggers =
       any_of(source.query_column("SHOW GRANTS"), [this](const std::string& grant) {
         const Strings words = map_to(tokenize(grant), &Token::text);
@@ -36,13 +59,13 @@ std::vector<int> WriteReach::registrations_reached(const Statement& write,
   };
   const bool may_reach_any =
       any_of(detours().names, is_named) || (!detours().sees_triggers && is_in_reach(""));
+  if (!may_reach_any && is_in_reach("")) blind_until_ = detours().as_of;
   std::vector<int> reached;
   for (const auto& [id, registration] : all) {
-    if (may_reach_any || is_named(registration.source) ||
-        any_of(BinlogFingerprint::of(registration).cascades,
-               [&](const Cascade& cascade) { return is_named(cascade.parent); })) {
-      reached.push_back(id);
-    }
+    const bool is_target = is_named(registration.source) ||
+                           any_of(BinlogFingerprint::of(registration).cascades,
+                                  [&](const Cascade& cascade) { return is_named(cascade.parent); });
+    if (may_reach_any || (is_target && !write.selects)) reached.push_back(id);
   }
   return reached;
 }

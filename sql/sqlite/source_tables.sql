@@ -21,6 +21,9 @@ CREATE TABLE ibmsnap_unit (
 );
 INSERT INTO ibmsnap_unit VALUES (1, 0, 0);
 
+-- The tables whose triggers have recorded changes out of turn, until their refresh is asked for.
+CREATE TABLE ibmsnap_overtaken (registration_id INTEGER PRIMARY KEY);
+
 -- An insert into this view ends that unit. Each registered table adds a trigger to it.
 CREATE VIEW ibmsnap_seal AS SELECT commitseq, '' AS actor FROM ibmsnap_unit;
 

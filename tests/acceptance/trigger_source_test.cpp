@@ -43,6 +43,17 @@ TEST_F(WithoutCapture, TheChangeTableIsFilledInTheWritersOwnTransaction) {
   EXPECT_EQ(source.count("ibmsnap_cd_stock"), 0);
 }
 
+TEST_F(WithoutCapture, ALoadThatPutsOurTriggersBackIsNoticed) {
+  begin();
+  const Rows triggers = source.run(
+      "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = 'stock'");
+  for (const Row& trigger : triggers) source.run("DROP TRIGGER " + *trigger[0]);
+  add(3);
+  for (const Row& trigger : triggers) source.run(*trigger[1]);
+  catch_up(target);
+  EXPECT_TRUE(same_tables(source, target));
+}
+
 TEST_F(WithoutCapture, AUnitOfWorkEndsAtASignalOrACycle) {
   begin({"--as", "ccd"});
   add(3);

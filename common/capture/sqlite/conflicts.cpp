@@ -64,17 +64,22 @@ std::string for_new_row(const NewRow& row, const std::string& expression) {
 
 std::string conflict_in(Connection& source, const NewRow& new_row, const std::string& index,
                         const IndexText& text) {
-  Strings equal;
+  Strings terms;
+  // An expression may fail on rows that the index leaves out.
+  if (text.condition) terms.push_back("(" + *text.condition + ")");
+  size_t place = 0;
   for (const Row row : source.query(
            "SELECT name, coll FROM pragma_index_xinfo(?) WHERE key ORDER BY seqno", {index})) {
-    const std::string part = row[0] ? quote(*row[0]) : text.parts.at(equal.size());
-    equal.push_back(
-        fmt::format("{} = {} COLLATE {}", row[0] ? part : "(" + part + ")",
-                    row[0] ? new_row.at(std::string(*row[0])) : for_new_row(new_row, part),
-                    quote(row[1].value_or("BINARY"))));
+    const std::string part = row[0] ? quote(*row[0]) : "(" + text.parts.at(place) + ")";
+    const std::string value =
+        row[0] ? new_row.at(std::string(*row[0]))
+               : for_new_row(new_row, fmt::format("CASE WHEN {} THEN {} END",
+                                                  text.condition.value_or("1"), part));
+    terms.push_back(
+        fmt::format("{} = {} COLLATE {}", part, value, quote(row[1].value_or("BINARY"))));
+    ++place;
   }
-  if (text.condition) equal.push_back("(" + *text.condition + ")");
-  return join(equal, " AND ");
+  return join(terms, " AND ");
 }
 
 }  // namespace

@@ -72,7 +72,8 @@ std::string TriggerInspector::fingerprint(const TableName& table) const {
 bool TriggerInspector::has_changed(const Registration& registration) const {
   const std::string now = fingerprint(registration.source);
   if (registration.state == RegistrationState::Dropped) return !now.empty();
-  return now != registration.fingerprint || was_rebuilt(registration, registration.source);
+  return now != registration.fingerprint || was_rebuilt(registration, registration.source) ||
+         has_younger_trigger(registration, registration.source);
 }
 
 TableName TriggerInspector::table_of(const Registration& registration) const {
@@ -86,19 +87,32 @@ TableName TriggerInspector::table_of(const Registration& registration) const {
   return keeps_name ? registration.source : TableName{"", trigger->table};
 }
 
-// A migration that knows of triggers makes ours again too, after it has copied the rows. But the
-// table is then younger than our trigger on ibmsnap_seal. VACUUM hides that, and it also moves
-// tables, though it never changes their definitions.
+// A migration or a bulk load that knows of triggers makes ours again, after it has written the
+// rows. But they are then younger than our trigger on ibmsnap_seal. If it makes that again too, a
+// table that has both moved and changed gives it away: VACUUM never changes a definition.
 bool TriggerInspector::was_rebuilt(const Registration& registration, const TableName& table) const {
   const std::vector<const Entry*> entries = entries_of(table);
-  const Entry* const* own = find_by(
-      entries, [](const Entry* entry) { return entry->type; }, "table");
+
   const Entry* witness = find(trigger_prefix(registration) + std::string(kSealTrigger));
   const auto differs = [&, now = fingerprint(table)](Part part) {
     return part_of(now, part) != part_of(registration.fingerprint, part);
   };
-  return own == nullptr || witness == nullptr || (*own)->age > witness->age ||
+  const auto is_newer = [&](const Entry* entry) {
+    return (entry->type == "table" || entry->name.starts_with(trigger_prefix(registration))) &&
+           entry->age > witness->age;
+  };
+  return entries.empty() || witness == nullptr || any_of(entries, is_newer) ||
          (differs(RootPage) && differs(Definition));
+}
+
+// A table's youngest trigger fires first.
+bool TriggerInspector::has_younger_trigger(const Registration& registration,
+                                           const TableName& table) const {
+  const Entry* ours = find(trigger_prefix(registration) + std::string(kInsertTrigger));
+  return ours != nullptr && any_of(entries_of(table), [ours](const Entry* entry) {
+           return entry->type == "trigger" && entry->age > ours->age &&
+                  !entry->name.starts_with("ibmsnap_");
+         });
 }
 
 // SQLite rewrites triggers when it renames what they name.
@@ -136,15 +150,8 @@ Inspection TriggerInspector::inspect(const Registration& registration) const {
     result.unlogged_change = result.missed_changes = "it was rebuilt, or its triggers were dropped";
     return result;
   }
-  const std::vector<const Entry*> entries = entries_of(name);
-  const int64_t our_age = find(trigger_prefix(registration) + std::string(kInsertTrigger))->age;
-  // A table's youngest trigger fires first.
-  if (any_of(entries, [our_age](const Entry* entry) {
-        return entry->type == "trigger" && entry->age > our_age &&
-               !entry->name.starts_with("ibmsnap_");
-      })) {
+  if (has_younger_trigger(registration, name))
     result.unlogged_change = "it got a trigger that may have fired before Synchpoint's";
-  }
   const Entry* guard = find(trigger_prefix(registration) + "before_" + std::string(kInsertTrigger));
   if (any_of(conflict_conditions(source_, *table), [guard](const std::string& conflict) {
         return guard->sql.find(conflict) == std::string::npos;

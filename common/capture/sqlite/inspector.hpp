@@ -34,6 +34,7 @@ class TriggerInspector {
   std::optional<TableShape> numbered_by_triggers(const Registration& registration,
                                                  const TableShape& table) const;
   bool was_rebuilt(const Registration& registration, const TableName& table) const;
+  bool has_younger_trigger(const Registration& registration, const TableName& table) const;
 
   Connection& source_;
   std::vector<Entry> entries_;

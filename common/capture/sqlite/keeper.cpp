@@ -23,6 +23,16 @@ std::string schema_version(Connection& source) {
       .value_or("");
 }
 
+void doubt_overtaken_tables(Connection& source, RegisterEditor& editor) {
+  for (const Row row : source.query("DELETE FROM ibmsnap_overtaken RETURNING registration_id")) {
+    const auto found = editor.registrations().find(static_cast<int>(Fields(row).integer()));
+    if (found != editor.registrations().end())
+      editor.require_reload(
+          found->second,
+          "a foreign key or a temporary trigger changed a row amid that row's own write");
+  }
+}
+
 }  // namespace
 
 std::string SqliteRegisterEngine::cd_type(const ColumnType& type) const {
@@ -103,6 +113,7 @@ void Keeper::seal(const std::function<void(RegisterEditor&)>& more) {
   Registrations registrations = read_whole_register(source_);
   RegisterEditor editor(source_, engine_, registrations, fields.position());
   if (schema_version(source_) != checked_schema_) follow_tables(editor);
+  doubt_overtaken_tables(source_, editor);
   more(editor);
   if (editor.save()) raise_register_level(source_);
 

@@ -3,8 +3,7 @@
 //   1. Triggers write CD rows under the position of the open unit of work, in ibmsnap_unit.
 //   2. A signal row ends that unit, by a trigger, within the sender's transaction.
 //   3. keep_up() takes the write lock, so no transaction is under way. It ends the open unit,
-//   follows
-//      schema changes, answers signals, and publishes all ended units to Apply in one commit.
+//      follows schema changes, answers signals, and publishes all ended units in one commit.
 //
 // A crash in 3 leaves the units to the next call.
 #pragma once

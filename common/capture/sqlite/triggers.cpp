@@ -9,6 +9,8 @@ namespace synchpoint::capture {
 namespace {
 
 constexpr const char* kCountOne = "UPDATE ibmsnap_unit SET intentseq = intentseq + 1;";
+// Bounds the cost of a statement with many conflicts that delete nothing.
+constexpr int kMostSetAside = 16;
 
 std::string side_table(const Registration& registration) {
   return trigger_prefix(registration) + "replaced";
@@ -39,18 +41,26 @@ class Writer {
                                    ? record('D', "OLD") + record('I', "NEW")
                                    : record('U', "NEW");
     const std::string forget = fmt::format("\n  DELETE FROM {} WHERE {};", side_, is_row("OLD"));
+    const std::string is_overwritten = fmt::format("NOT {}", is_live("NEW", holds_new_values()));
+    const std::string pushed_out = fmt::format("(({}) OR NOT {})", is_row("NEW"), is_still_there());
+    const std::string other_pushed_out = fmt::format("{} AND NOT ({})", pushed_out, is_row("OLD"));
     return {trigger("before_insert", "BEFORE INSERT", set_aside("1")),
             trigger(std::string(kInsertTrigger), "AFTER INSERT",
-                    record_replaced() + record('I', "NEW")),
+                    record_replaced(pushed_out) + record('I', "NEW") + doubt_if(is_overwritten)),
             trigger("before_update", "BEFORE UPDATE", set_aside("NOT (" + not_own + ")")),
-            trigger("update", "AFTER UPDATE", record_replaced() + update, if_changed()),
-            trigger("delete", "AFTER DELETE", forget + record('D', "OLD"))};
+            trigger("update", "AFTER UPDATE",
+                    record_replaced(other_pushed_out) + update_copy() + update +
+                        doubt_if(is_overwritten),
+                    if_changed(pushed_out)),
+            trigger("delete", "AFTER DELETE",
+                    forget + record('D', "OLD") + doubt_if(is_live("OLD", "1")))};
   }
 
   // Its columns have the CD table's types.
   std::string create_side_table() const {
-    return fmt::format("CREATE TABLE {} AS SELECT {}, 0 AS ibmsnap_rowid FROM {} WHERE 0", side_,
-                       stored_columns(), quote(registration_.cd));
+    return fmt::format(
+        "CREATE TABLE {} AS SELECT {}, 0 AS ibmsnap_rowid, 0 AS ibmsnap_moment FROM {} WHERE 0",
+        side_, stored_columns(), quote(registration_.cd));
   }
 
  private:
@@ -63,10 +73,10 @@ class Writer {
                               name, event, table_, registration_.id, condition, body)};
   }
 
-  std::string if_changed() const {
+  std::string if_changed(const std::string& pushed_out) const {
     if (!registration_.options.skip_unchanged_rows) return "";
     return fmt::format(
-        " AND (EXISTS (SELECT 1 FROM {}) OR {})", side_,
+        " AND (EXISTS (SELECT 1 FROM {} WHERE {}) OR {})", side_, pushed_out,
         join(columns_, " OR ", [](const RegisteredColumn* column) {
           return fmt::format(
               "NEW.{0} IS NOT OLD.{0} COLLATE BINARY OR typeof(NEW.{0}) <> typeof(OLD.{0})",
@@ -89,17 +99,50 @@ class Writer {
     return fmt::format("EXISTS (SELECT 1 FROM {} AS live WHERE {})", table_, is_row("live"));
   }
 
-  // Rows that were set aside for a write that did not happen are still in the table.
+  // That the table has a row with the identity of NEW or OLD, which meets the condition.
+  std::string is_live(std::string_view row, const std::string& condition) const {
+    return fmt::format(
+        "EXISTS (SELECT 1 FROM {} AS live WHERE {} AND {})", table_,
+        join(identity_, " AND ",
+             [row](auto& part) { return fmt::format("live.{0} IS {1}.{0}", part.first, row); }),
+        condition);
+  }
+
+  std::string values_of(std::string_view row, std::string_view suffix = "") const {
+    return join(columns_, ", ", [&](auto* column) {
+      return fmt::format("{}.{}{}", row, quote(column->name), suffix);
+    });
+  }
+
+  std::string holds_new_values() const {
+    return fmt::format("({}) IS ({})", values_of("live", " COLLATE BINARY"), values_of("NEW"));
+  }
+
+  std::string doubt_if(const std::string& condition) const {
+    return fmt::format(
+        "\n  INSERT INTO ibmsnap_overtaken SELECT {0} WHERE {1}\n    AND {0} NOT IN "
+        "ibmsnap_overtaken;",
+        registration_.id, condition);
+  }
+
+  // Rows that were set aside for a write that did not happen are still in the table. The clock
+  // stands still during a statement, and so tells those of earlier ones.
   std::string set_aside(const std::string& condition) const {
     return fmt::format(
-        "\n  DELETE FROM {0} WHERE {1};\n  INSERT INTO {0} SELECT {2}, {3} FROM {4} WHERE ({5}) "
-        "AND {6};",
-        side_, is_still_there(),
-        join(columns_, ", ", [](auto* column) { return quote(column->name); }),
-        rowid_.value_or("0"), table_,
+        "\n  DELETE FROM {0} WHERE (ibmsnap_moment <> julianday('now') OR _rowid_ <= (SELECT "
+        "max(_rowid_) FROM {0}) - {1})\n    AND {2};"
+        "\n  INSERT INTO {0} SELECT {3}, {4}, julianday('now') FROM {5} WHERE ({6}) AND {7}\n    "
+        "AND NOT EXISTS (SELECT 1 FROM {0} WHERE {8});",
+        side_, kMostSetAside, is_still_there(), values_of(table_), rowid_.value_or("0"), table_,
         conflicts_.empty() ? "0"
                            : join(conflicts_, " OR ", [](auto& each) { return "(" + each + ")"; }),
-        condition);
+        condition, is_row(table_));
+  }
+
+  std::string update_copy() const {
+    return fmt::format("\n  UPDATE {} SET ({}, ibmsnap_rowid) = ({}, {}) WHERE {};", side_,
+                       stored_columns(), values_of("NEW"), rowid_ ? "NEW." + *rowid_ : "0",
+                       is_row("OLD"));
   }
 
   // The start of an INSERT into the CD table, up to its values. `value` gives one for a column's
@@ -129,15 +172,17 @@ class Writer {
                               }));
   }
 
-  std::string record_replaced() const {
+  std::string record_replaced(const std::string& condition) const {
+    const std::string before_first = fmt::format("(SELECT min(_rowid_) - 1 FROM {})", side_);
     return fmt::format(
-        "{0}, {1} WHERE ({2}) OR NOT {3};\n  UPDATE ibmsnap_unit SET intentseq = intentseq + "
-        "(SELECT max(_rowid_) FROM {1}) WHERE EXISTS (SELECT 1 FROM {1});\n  DELETE FROM {1};",
-        insert('D', fmt::format("ibmsnap_unit.intentseq + {}._rowid_", side_),
+        "{0}, {1} WHERE {2};\n  UPDATE ibmsnap_unit SET intentseq = intentseq + "
+        "(SELECT max(_rowid_) FROM {1}) - {3}\n    WHERE EXISTS (SELECT 1 FROM {1} WHERE {2});\n  "
+        "DELETE FROM {1} WHERE {2};",
+        insert('D', fmt::format("ibmsnap_unit.intentseq + {}._rowid_ - {}", side_, before_first),
                [this](const RegisteredColumn& column, bool /*old*/) {
                  return side_ + "." + quote(column.cd_column.value());
                }),
-        side_, is_row("NEW"), is_still_there());
+        side_, condition, before_first);
   }
 
   const Registration& registration_;

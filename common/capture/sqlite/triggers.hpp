@@ -2,7 +2,12 @@
 //
 // REPLACE deletes the rows in its way without firing delete triggers, unless the session has turned
 // recursive triggers on. So before each insert or update the rows that are in its way are copied to
-// a side table, and after it those that have gone are recorded as deletes.
+// a side table, and after it those that have gone are recorded as deletes. Other writes to the
+// table may come between the two, by foreign keys or the application's triggers. Those keep the
+// copies up to date, and leave them there.
+//
+// Such a write may also change the outer one's own row, and so be recorded out of turn. The outer
+// one then finds its row other than it left it, and asks for a refresh in ibmsnap_overtaken.
 #pragma once
 
 #include <map>
