@@ -6,9 +6,9 @@
 #include "apply/member/bound_member.hpp"
 #include "apply/member/facts.hpp"
 #include "apply/member/old_values.hpp"
-#include "common/sql_words.hpp"
 #include "apply/view/view_basis.hpp"
 #include "common/control/layout.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {

@@ -2,13 +2,13 @@
 
 #include "apply/cycle/survey.hpp"
 #include "apply/define/new_source.hpp"
-#include "common/sql_words.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/mend.hpp"
 #include "apply/write/foreign_keys.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {

@@ -1,8 +1,8 @@
 #include "apply/member/facts.hpp"
 
 #include "apply/engine/common_types.hpp"
-#include "common/sql_words.hpp"
 #include "apply/view/view_basis.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {

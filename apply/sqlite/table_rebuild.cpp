@@ -1,8 +1,8 @@
 #include "apply/sqlite/table_rebuild.hpp"
 
-#include "common/sql_words.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {

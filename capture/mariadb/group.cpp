@@ -105,7 +105,7 @@ void Group::roll_back_to_savepoint(const std::string& name) {
   // One that was set before the transaction's first change may not be in the log.
   roll_back_to(savepoints_[name]);
   // The server takes letters with and without accents for the same.
-  if (any_of(savepoints_, [](const auto& entry) { return !is_ascii(entry.first); }))
+  if (may_matter_ && any_of(savepoints_, [](const auto& entry) { return !is_ascii(entry.first); }))
     add_loss("a transaction was rolled back in part, among savepoints whose names are not ASCII");
 }
 

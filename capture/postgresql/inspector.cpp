@@ -1,7 +1,7 @@
 #include "capture/postgresql/inspector.hpp"
 
-#include "common/capture/cd_layout.hpp"
 #include "capture/postgresql/fingerprint.hpp"
+#include "common/capture/cd_layout.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
 #include "common/postgresql/catalog.hpp"

@@ -141,8 +141,10 @@ KeyValues odbc_login(const Address& address, IfMissing if_missing) {
                      file.parent_path().string());
   }
   if (if_missing == IfMissing::Fail && !std::filesystem::exists(file)) {
-    throw UsageError("{} does not exist. Check the path; 'synchpoint-apply subscribe' creates it.",
-                     address.label());
+    throw UsageError(
+        "{} does not exist. Check the path. If it is a target, 'synchpoint-apply subscribe' "
+        "creates it.",
+        address.label());
   }
   // WAL, so that readers of the file and Apply never wait for each other.
   return {{"DRIVER", driver}, {"Database", file.string()}, {"JournalMode", "WAL"}};

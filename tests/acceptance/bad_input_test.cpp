@@ -39,8 +39,8 @@ TEST_F(BadInput, AnUnknownSchemeListsTheKnownOnes) {
   EXPECT_TRUE(register_refuses("x" + source.url(), {"--all"}, {"postgresql://"}));
 }
 
-TEST_F(BadInput, ASourceThatIsNotPostgresIsRefused) {
-  EXPECT_TRUE(register_refuses(target, {"--all"}, {"PostgreSQL"}));
+TEST_F(BadInput, ASourceFileThatIsMissingIsNotCreated) {
+  EXPECT_TRUE(register_refuses(target, {"--all"}, {target.name(), "does not exist"}));
   EXPECT_FALSE(std::filesystem::exists(target.name()));
 }
 

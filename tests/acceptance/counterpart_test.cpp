@@ -28,7 +28,8 @@ TEST_P(Counterparts, OfMariaDbsTypesAreExact) {
   const Words copies = {
       "CREATE TABLE t (n bigint, f real, b bit(4), t interval, i timestamptz, d date, sure date, s "
       "text);"
-      "INSERT INTO t VALUES (7, 16777216, '0101', '-100:00:00.5', '2031-01-01 00:00:10.5Z', NULL,"
+      "INSERT INTO t VALUES (7, 16777216, '0101', '-100:00:00.5', '2031-01-01 00:00:10.5Z', "
+      "'-infinity',"
       " '-infinity', U&'a\\FFFD')",
       own,
       "CREATE TABLE t (n integer, f real, b text, t text, i text, d text, sure text, s text);"

@@ -106,9 +106,9 @@ struct ViewsOf : testing::TestWithParam<Engine> {
 };
 FROM_MARIADB_AND_SQLITE(ViewsOf);
 
-TEST_P(ViewsOf, AreCopiedWholeOrRefusedWithThatRemedy) {
+TEST_P(ViewsOf, ThatCannotBeFollowedAreCopiedWhole) {
   create_stock(source);
-  source.run("CREATE VIEW scarce AS SELECT id, name FROM stock WHERE count < 15");
+  source.run("CREATE VIEW scarce AS SELECT DISTINCT id, name FROM stock WHERE count < 15");
   EXPECT_TRUE(exits(subscribe_command(source, target, {"scarce"}).run(), 2, {"--refresh-only"}));
   subscribe(source, target, {"scarce", "--refresh-only"});
   subscribe(source, target, {"stock"});

@@ -42,7 +42,10 @@ struct SourceViews : EveryPair {
 ON_EVERY_PAIR(SourceViews);
 
 TEST_P(SourceViews, RowsEnterAndLeaveAViewOfOneTable) {
-  begin("SELECT O.*, abs(total - 1) less FROM orders AS o WHERE Total > 10 AND code <> 'it''s'",
+  // Only SQLite ignores the letter case of an alias.
+  const std::string alias = source.engine() == Engine::Sqlite ? "O" : "o";
+  begin("SELECT " + alias +
+            ".*, abs(total - 1) less FROM orders AS o WHERE Total > 10 AND code <> 'it''s'",
         {"--where", "total < 85"});
   source.run("UPDATE orders SET total = 84 WHERE code = 'd'");
   change();

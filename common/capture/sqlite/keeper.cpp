@@ -24,13 +24,14 @@ std::string schema_version(Connection& source) {
 }
 
 void doubt_overtaken_tables(Connection& source, RegisterEditor& editor) {
-  for (const Row row : source.query("DELETE FROM ibmsnap_overtaken RETURNING registration_id")) {
+  for (const Row row : source.query("SELECT registration_id FROM ibmsnap_overtaken")) {
     const auto found = editor.registrations().find(static_cast<int>(Fields(row).integer()));
     if (found != editor.registrations().end())
       editor.require_reload(
           found->second,
           "a foreign key or a temporary trigger changed a row amid that row's own write");
   }
+  source.execute("DELETE FROM ibmsnap_overtaken");
 }
 
 }  // namespace
