@@ -1,6 +1,7 @@
 #include "apply/mariadb/schema_keys.hpp"
 
 #include "apply/mariadb/schema_defaults.hpp"
+#include "apply/mariadb/types.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -24,24 +25,14 @@ int64_t wanted_bytes(const IndexPart& part, const ColumnType& type) {
   return part.prefix.value_or(*type.size) * unit_bytes(type);
 }
 
-// The most bytes that one part may take. Short ones leave their share to the others.
-int64_t share_among(std::vector<int64_t> wishes) {
-  std::sort(wishes.begin(), wishes.end());
-  int64_t left = kKeyBytes;
-  auto sharers = static_cast<int64_t>(wishes.size());
-  for (const int64_t wish : wishes) {
-    if (wish > left / sharers) return left / sharers;
-    left -= wish;
-    --sharers;
-  }
-  return kKeyBytes;
-}
-
 // Returns whether any part had to be cut.
 bool cut_to_fit(const TargetTable& table, Index& index) {
-  const int64_t share = share_among(map_to(index.parts, [&table](const IndexPart& part) {
-    return wanted_bytes(part, table.column(part.column).type);
-  }));
+  const int64_t share =
+      share_among(map_to(index.parts,
+                         [&table](const IndexPart& part) {
+                           return wanted_bytes(part, table.column(part.column).type);
+                         }),
+                  kKeyBytes);
   bool cut = false;
   for (IndexPart& part : index.parts) {
     const ColumnType& type = table.column(part.column).type;

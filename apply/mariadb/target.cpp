@@ -27,6 +27,8 @@ class MariadbTarget final : public TargetEngine {
     // The source's log holds what its cascades did, and each block ends where its keys held.
     connection.execute("SET SESSION foreign_key_checks = 0");
     connection.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    if (!collation_.ends_with("nopad_bin"))  // MySQL, where a TIMESTAMP key cannot say NULL
+      connection.execute("SET SESSION explicit_defaults_for_timestamp = 1");
     const RowBatch settings =
         connection.query("SELECT @@max_allowed_packet, @@lower_case_table_names <> 0");
     Fields fields(settings[0]);

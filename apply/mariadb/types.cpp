@@ -35,10 +35,12 @@ std::optional<std::string> native_declaration(const NewColumn& column, std::stri
   if (native.is_text() || (column.is_key && (base.ends_with("blob") || native.is_geometry())))
     return std::nullopt;
   if ((base == "uuid" || base.starts_with("inet")) && !is_mariadbs(collation)) return std::nullopt;
-  if (base == "json" && is_mariadbs(collation)) return std::nullopt;
+  if (base == "json") return std::nullopt;  // MySQL would read its decimals back as doubles
   if (base == "float" || base == "double") return base;  // with a scale they would round again
   if (base == "geomcollection") return "geometrycollection";
-  return native.without_collation() + (base == "timestamp" ? " NULL" : "");
+  // NULL keeps the server from setting it to the present. MySQL refuses that word in a key.
+  const bool says_null = base == "timestamp" && (!column.is_key || is_mariadbs(collation));
+  return native.without_collation() + (says_null ? " NULL" : "");
 }
 
 // Whether the column has the source's own type, or one that the server alone can judge values for.
@@ -88,6 +90,12 @@ int64_t key_share(const std::vector<NewColumn>& columns) {
       wishes.push_back(longest_text(column.type).value_or(kKeyBytes) * kBytesPerCharacter);
     }
   }
+  return share_among(std::move(wishes), left);
+}
+
+}  // namespace
+
+int64_t share_among(std::vector<int64_t> wishes, int64_t left) {
   std::sort(wishes.begin(), wishes.end());
   auto sharers = static_cast<int64_t>(wishes.size());
   for (const int64_t wish : wishes) {
@@ -97,8 +105,6 @@ int64_t key_share(const std::vector<NewColumn>& columns) {
   }
   return kKeyBytes;
 }
-
-}  // namespace
 
 Strings mariadb_declarations(const std::vector<NewColumn>& columns, std::string_view collation) {
   const int64_t share = key_share(columns);
@@ -144,7 +150,8 @@ std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& ta
     case TypeKind::Integer:
       rule.binding = Binding::Integer;
       if (NativeType(type.declaration).is_unsigned()) {
-        rule.comparand = "CAST(? AS UNSIGNED)";
+        // Cast directly, MySQL would cap a parameter at the largest signed value.
+        rule.comparand = "CAST(CAST(? AS CHAR) AS UNSIGNED)";
         if (source.kind != TypeKind::Boolean && !is_native)
           rule.range = integer_range(type.size.value_or(8), true);
       }

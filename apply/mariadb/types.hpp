@@ -15,4 +15,8 @@ std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& ta
 // A value of a BIT column, so declared, as ones and zeros.
 std::string bits_as_text(const std::string& expression, std::string_view declaration);
 
+// The most bytes that one part of a key may take, of those that are `left`. Short ones leave their
+// share to the others.
+int64_t share_among(std::vector<int64_t> wishes, int64_t left);
+
 }  // namespace synchpoint::apply

@@ -158,7 +158,8 @@ TEST_F(BinlogSource, AMariaDbCopyHasTheSourcesOwnTypes) {
   const std::string columns =
       " FROM information_schema.columns WHERE table_schema = database() AND table_name = 't'";
   const std::string types =
-      "SELECT column_name, CAST(column_type AS CHAR)" + columns + " ORDER BY ordinal_position";
+      "SELECT column_name, replace(CAST(column_type AS CHAR), 'json', 'longtext')" + columns +
+      " ORDER BY ordinal_position";
   EXPECT_EQ(copy.text(types), source.text(types));
   EXPECT_EQ(copy.count(columns.substr(6) + " AND collation_name NOT LIKE 'utf8mb4%bin'"), 0);
 }

@@ -17,7 +17,7 @@ BEGIN; INSERT INTO ticket VALUES (9); CREATE TEMPORARY TABLE aside (id int); ROL
 SELECT * FROM ticket ORDER BY id;
 -- = 1
 -- = 5
--- To the server these are one name.
+-- To the server these are one name. Only MariaDB keeps the undone row in the log.
 BEGIN; INSERT INTO ticket VALUES (10); SAVEPOINT é; INSERT INTO scribble VALUES (4); INSERT INTO ticket VALUES (11); ROLLBACK TO É; COMMIT;
--- @refreshes all
+-- @from mariadb @refreshes all
 -- @check

@@ -8,6 +8,5 @@ INSERT INTO paper (doc) VALUES (JSON_ARRAY(1.5,-0.05,123456.789)), (CAST(2.25 AS
  (CAST(DATE'0001-01-01' AS JSON)), (JSON_ARRAY(x'00ff',b'101',CAST('' AS BINARY),CAST(REPEAT('b',200) AS BINARY)));
 -- @check
 -- As text, which is how it travels, a JSON column would take this for a double.
--- @heals-or-stops mariadb paper doc
 INSERT INTO paper (doc) VALUES (JSON_ARRAY(1.50,12345678901234567890.123456789012345678));
 -- @check
