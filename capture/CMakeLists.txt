@@ -1,4 +1,4 @@
-pkg_check_modules(BINLOG_LIBS REQUIRED IMPORTED_TARGET libmariadb zlib libzstd libcrypto)
+pkg_check_modules(BINLOG_LIBS REQUIRED IMPORTED_TARGET libmariadb)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")

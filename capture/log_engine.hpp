@@ -1,12 +1,12 @@
 #pragma once
 
 #include "capture/log_reader.hpp"
-#include "capture/source_engine.hpp"
+#include "common/capture/source_engine.hpp"
 
 namespace synchpoint::capture {
 
 // An engine that has a log for Capture to read.
-class LogEngine : public SourceEngine {
+class LogEngine : public virtual SourceEngine {
  public:
   // How the log's values are handed to a CD table.
   virtual Binding cd_binding() const { return Binding::Text; }
@@ -28,5 +28,8 @@ class LogEngine : public SourceEngine {
   // As UOW shows it.
   virtual std::string spell(LogPosition position) const = 0;
 };
+
+// Null for an engine whose triggers capture its changes. The connection must outlive it.
+std::unique_ptr<LogEngine> log_engine(Connection& source);
 
 }  // namespace synchpoint::capture

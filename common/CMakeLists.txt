@@ -3,7 +3,8 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq)
-pkg_check_modules(PRIVATE_LIBS REQUIRED IMPORTED_TARGET odbc libmariadb liburiparser libxxhash)
+pkg_check_modules(PRIVATE_LIBS REQUIRED IMPORTED_TARGET odbc libmariadb liburiparser libxxhash zlib libzstd
+                  libcrypto)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "no_fault_points\\.cpp$")

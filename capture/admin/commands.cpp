@@ -1,8 +1,9 @@
 #include "capture/admin/commands.hpp"
 
-#include "capture/admin/installation.hpp"
 #include "capture/admin/rules.hpp"
-#include "capture/register_store.hpp"
+#include "common/capture/installation.hpp"
+#include "common/capture/register_store.hpp"
+#include "common/capture/registering.hpp"
 #include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
@@ -11,36 +12,6 @@
 
 namespace synchpoint::capture {
 namespace {
-
-Strings texts_of(const Findings& findings, Finding::Severity severity) {
-  Strings texts;
-  for (const Finding& finding : findings) {
-    if (finding.severity == severity) texts.push_back(finding.text);
-  }
-  return texts;
-}
-
-// Returns the lines to print. Each table has a transaction of its own, to keep locks short.
-Strings register_one(Source& source, PlannedTable& table) {
-  Registration& registration = table.registration;
-  Strings lines;
-  retry_while_busy(registration.source,
-                   [&] { lines = store_registration(source, registration, table.replaces); });
-  lines.insert(lines.begin(),
-               fmt::format("registered {}; its changes go to {}", to_string(registration.source),
-                           to_string(registration.cd)));
-  return lines;
-}
-
-void undo(Source& source, bool installed_now, const std::vector<Registration>& made) {
-  try {
-    for (const Registration& registration : made) remove_registration(source, registration);
-    drop_stray_cd_tables(*source.connection);
-    if (installed_now) source.engine->uninstall();
-  } catch (const Error& error) {
-    log::warning("some tables stay registered: {}", error.what());
-  }
-}
 
 void require_no_readers(Connection& source, const Registration& registration) {
   const RowBatch readers = ControlTables(source).query(
@@ -78,34 +49,8 @@ ExitCode check(const Address& address, const RegisterRequest& request) {
 void register_tables(const Address& address, const RegisterRequest& request) {
   Source source(address);
   const auto lock = lock_definitions(*source.connection);
-  RegisterPlan plan = plan_request(source, request);
-  if (const Strings errors = texts_of(plan.findings, Finding::Severity::Error); !errors.empty()) {
-    throw UsageError("nothing was registered:\n  {}", join(errors, "\n  "));
-  }
-  for (const std::string& text : texts_of(plan.findings, Finding::Severity::Warning)) {
-    log::warning("{}", text);
-  }
-
-  const bool installing = !capture_is_installed(*source.connection);
-  if (installing) install(source);
-  std::vector<Registration> made;
-  Strings lines;
-  try {
-    start_log_once(source);
-    for (PlannedTable& table : plan.tables) {
-      if (table.already_registered) {
-        lines.push_back(to_string(table.registration.source) + " is registered already");
-        continue;
-      }
-      lines.push_back(join(register_one(source, table), "\n  "));
-      if (!table.replaces) made.push_back(table.registration);
-    }
-    for (std::string& line : save_rules(*source.connection, request))
-      lines.push_back(std::move(line));
-  } catch (const Error&) {
-    undo(source, installing, made);
-    throw;
-  }
+  const Strings lines = carry_out(source, plan_request(source, request),
+                                  [&] { return save_rules(*source.connection, request); });
   for (const std::string& line : lines) fmt::print("{}\n", line);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture/admin/register_request.hpp"
+#include "common/capture/register_request.hpp"
 
 // The commands that define what is captured. They print their results.
 namespace synchpoint::capture {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <vector>
-#include "capture/admin/register_request.hpp"
+#include "common/capture/register_request.hpp"
 #include "common/control/rule.hpp"
 
 namespace synchpoint::capture {

@@ -1,7 +1,7 @@
 #include "capture/mariadb/binlog_reader.hpp"
 
-#include "capture/mariadb/bookmark.hpp"
 #include "capture/mariadb/group.hpp"
+#include "common/capture/mariadb/bookmark.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/log.hpp"
 

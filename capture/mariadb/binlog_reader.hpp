@@ -2,7 +2,7 @@
 
 #include <memory>
 #include "capture/log_reader.hpp"
-#include "capture/mariadb/server.hpp"
+#include "common/capture/mariadb/server.hpp"
 
 namespace synchpoint::capture {
 

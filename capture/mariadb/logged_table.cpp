@@ -1,6 +1,6 @@
 #include "capture/mariadb/logged_table.hpp"
 
-#include "capture/mariadb/fingerprint.hpp"
+#include "common/capture/mariadb/fingerprint.hpp"
 #include "common/capture/registered_shape.hpp"
 #include "common/db/dialect.hpp"
 #include "common/mariadb/types.hpp"

@@ -2,7 +2,7 @@
 
 #include "capture/log_reader.hpp"
 #include "capture/mariadb/binlog/table_map.hpp"
-#include "capture/mariadb/cascades.hpp"
+#include "common/capture/mariadb/cascades.hpp"
 
 namespace synchpoint::capture {
 

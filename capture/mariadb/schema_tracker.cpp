@@ -1,8 +1,8 @@
 #include "capture/mariadb/schema_tracker.hpp"
 
-#include "capture/mariadb/checks.hpp"
-#include "capture/mariadb/fingerprint.hpp"
 #include "capture/mariadb/shapes.hpp"
+#include "common/capture/mariadb/checks.hpp"
+#include "common/capture/mariadb/fingerprint.hpp"
 #include "common/db/dialect.hpp"
 #include "common/mariadb/catalog.hpp"
 #include "common/ranges.hpp"

@@ -1,6 +1,6 @@
 #include "capture/mariadb/write_reach.hpp"
 
-#include "capture/mariadb/fingerprint.hpp"
+#include "common/capture/mariadb/fingerprint.hpp"
 #include "common/db/dialect.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/ranges.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "capture/mariadb/server.hpp"
 #include "capture/mariadb/statement.hpp"
+#include "common/capture/mariadb/server.hpp"
 #include "common/control/registration.hpp"
 
 namespace synchpoint::capture {

@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "capture/postgresql/feed.hpp"
-#include "capture/postgresql/slot.hpp"
+#include "common/capture/postgresql/slot.hpp"
 #include "common/channel.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"

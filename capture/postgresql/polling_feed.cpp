@@ -1,7 +1,7 @@
 #include <thread>
 
 #include "capture/postgresql/feed.hpp"
-#include "capture/postgresql/slot.hpp"
+#include "common/capture/postgresql/slot.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 

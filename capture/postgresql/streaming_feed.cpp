@@ -1,6 +1,6 @@
 #include "capture/postgresql/feed.hpp"
-#include "capture/postgresql/publication.hpp"
-#include "capture/postgresql/slot.hpp"
+#include "common/capture/postgresql/publication.hpp"
+#include "common/capture/postgresql/slot.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/postgresql/link.hpp"
 

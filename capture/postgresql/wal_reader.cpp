@@ -1,8 +1,8 @@
 #include "capture/postgresql/wal_reader.hpp"
 
 #include "capture/postgresql/feed.hpp"
-#include "capture/postgresql/publication.hpp"
-#include "capture/postgresql/slot.hpp"
+#include "common/capture/postgresql/publication.hpp"
+#include "common/capture/postgresql/slot.hpp"
 #include "common/log.hpp"
 
 namespace synchpoint::capture {

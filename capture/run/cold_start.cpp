@@ -1,8 +1,8 @@
 #include "capture/run/cold_start.hpp"
 
-#include "capture/admin/installation.hpp"
-#include "capture/register_store.hpp"
 #include "capture/run/batch.hpp"
+#include "common/capture/installation.hpp"
+#include "common/capture/register_store.hpp"
 #include "common/capture/signals.hpp"
 
 namespace synchpoint::capture {

@@ -1,7 +1,7 @@
 #include "capture/run/rule_follower.hpp"
 
 #include <set>
-#include "capture/admin/installation.hpp"
+#include "common/capture/installation.hpp"
 #include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/ranges.hpp"

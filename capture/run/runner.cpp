@@ -1,9 +1,9 @@
 #include "capture/run/runner.hpp"
 
-#include "capture/admin/installation.hpp"
 #include "capture/run/cold_start.hpp"
 #include "capture/run/session.hpp"
 #include "capture/sqlite/tender.hpp"
+#include "common/capture/installation.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
 #include "common/daemon.hpp"
@@ -49,12 +49,12 @@ void run_connected(const Address& address, RunOptions& options) {
   }
   if (!lock) lock = stand_by("Capture", [&] { return try_lock_capture(*source.connection); });
 
-  auto* engine = dynamic_cast<LogEngine*>(source.engine.get());
-  if (engine == nullptr) return tend_triggers(source, options);
+  const auto engine = log_engine(*source.connection);
+  if (!engine) return tend_triggers(source, options);
   if (options.cold || !read_restart(*source.connection).log_position) cold_start(source, *engine);
   options.cold = false;
-  const Source catalog(address);
-  run_sessions(*source.connection, dynamic_cast<LogEngine&>(*catalog.engine), options);
+  const auto catalog = connect_source(address);
+  run_sessions(*source.connection, *log_engine(*catalog), options);
 }
 
 }  // namespace

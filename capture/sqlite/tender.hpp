@@ -1,7 +1,7 @@
 #pragma once
 
 #include "capture/run/runner.hpp"
-#include "capture/source_engine.hpp"
+#include "common/capture/source_engine.hpp"
 
 namespace synchpoint::capture {
 

@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <vector>
 
-#include "capture/mariadb/binlog/compression.hpp"
-#include "capture/mariadb/binlog/gtid.hpp"
 #include "capture/mariadb/binlog/json.hpp"
 #include "capture/mariadb/binlog/rows.hpp"
 #include "capture/mariadb/statement.hpp"
+#include "common/capture/mariadb/binlog/compression.hpp"
+#include "common/capture/mariadb/binlog/gtid.hpp"
 
 namespace synchpoint::capture::binlog {
 namespace {

@@ -1,4 +1,4 @@
-#include "capture/mariadb/binlog/gtid.hpp"
+#include "common/capture/mariadb/binlog/gtid.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 #include <bit>
-#include "capture/mariadb/binlog/compression.hpp"
 #include "capture/mariadb/binlog/json.hpp"
 #include "capture/mariadb/binlog/numbers.hpp"
+#include "common/capture/mariadb/binlog/compression.hpp"
 
 namespace synchpoint::capture::binlog {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <vector>
-#include "capture/mariadb/binlog/event.hpp"
+#include "common/capture/mariadb/binlog/event.hpp"
 #include "common/table_name.hpp"
 
 namespace synchpoint::capture::binlog {

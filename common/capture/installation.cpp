@@ -1,0 +1,120 @@
+#include "common/capture/installation.hpp"
+
+#include "common/capture/register_store.hpp"
+#include "common/capture/restart.hpp"
+#include "common/control/control_tables.hpp"
+#include "common/control/layout.hpp"
+#include "common/db/transaction.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+constexpr Duration kPatience = std::chrono::seconds(30);
+
+}  // namespace
+
+std::unique_ptr<Lock> lock_definitions(Connection& source) {
+  auto lock = await_lock(source, kDefinitionsLock, kPatience);
+  if (!lock) throw TryLater("another register or unregister is at work. Try again when it ends.");
+  return lock;
+}
+
+std::unique_ptr<Lock> try_lock_capture(Connection& source) {
+  return await_lock(source, kCaptureLock, kDyingSessionWait);
+}
+
+void install(Source& source) {
+  const ControlTables control(*source.connection);
+  Transaction transaction(*source.connection);
+  source.engine->install();
+  transaction.end_of_ddl();
+  control.insert("capparms", {{"only_row", true}});
+  control.insert("restart",
+                 {{"source_id", random_token()}, {"epoch", random_token()}, {"max_commitseq", 0}});
+  control.insert("register", {{"registration_id", 0},
+                              {"source_owner", ""},
+                              {"source_table", ""},
+                              {"global_record", true},
+                              {"synchpoint", 0},
+                              {"arch_level", kLayoutLevel}});
+  transaction.commit();
+}
+
+void start_log_once(Source& source) {
+  if (read_restart(*source.connection).log_position) return;
+  const std::string position = source.engine->start_log();
+  ControlTables(*source.connection).update("restart", {{"log_position", position}}, {});
+}
+
+Strings store_registration(Source& source, Registration& planned,
+                           const std::optional<Registration>& replaced) {
+  Connection& connection = *source.connection;
+  const bool all_at_once = connection.dialect().ddl_is_transactional();
+  drop_stray_cd_tables(connection);
+  if (!all_at_once) make_cd_table(source, planned);
+  Transaction transaction(connection);
+  lock_restart(connection);
+  if (replaced) {
+    source.engine->stop_logging(*replaced);
+    erase_registration(connection, *replaced);
+  }
+  if (all_at_once) make_cd_table(source, planned);
+  Strings notes = create_registration(source, planned);
+  transaction.commit();
+  if (replaced) drop_stray_cd_tables(connection);
+  return notes;
+}
+
+void remove_registration(Source& source, const Registration& registration) {
+  Connection& connection = *source.connection;
+  Strings left_to_owner;
+  retry_while_busy(registration.source, [&] {
+    Transaction transaction(connection);
+    lock_restart(connection);
+    left_to_owner = source.engine->stop_logging(registration);
+    erase_registration(connection, registration);
+    ControlTables(connection)
+        .remove("pruncntl", {{"source_owner", registration.source.schema},
+                             {"source_table", registration.source.table}});
+    ControlTables(connection)
+        .execute(
+            "DELETE FROM {prune_set} WHERE NOT EXISTS (SELECT 1 FROM {pruncntl} m WHERE "
+            "m.target_server = {prune_set}.target_server AND m.set_name = {prune_set}.set_name)");
+    transaction.commit();
+    drop_stray_cd_tables(connection);
+  });
+  if (!left_to_owner.empty()) {
+    log::warning("the owner of {} must still run: {};", to_string(registration.source),
+                 join(left_to_owner, "; "));
+  }
+}
+
+void uninstall(Source& source) {
+  if (capture_is_installed(*source.connection)) {
+    for (const auto& [id, registration] : read_whole_register(*source.connection)) {
+      remove_registration(source, registration);
+    }
+  }
+  drop_stray_cd_tables(*source.connection);
+  source.engine->uninstall();
+}
+
+void retry_while_busy(const TableName& table, const std::function<void()>& attempt) {
+  const Deadline limit(kPatience);
+  Backoff backoff(Duration(200), std::chrono::seconds(2));
+  for (bool first = true;; first = false) {
+    try {
+      return attempt();
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Contention) throw;
+      if (limit.passed()) {
+        throw TryLater("{} is locked by a long transaction ({}). Try again when that has ended.",
+                       to_string(table), error.what());
+      }
+      if (first) log::info("waiting for the transactions that use {}", to_string(table));
+      pause_for(backoff.next());
+    }
+  }
+}
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "common/capture/mariadb/cascades.hpp"
+#include "common/capture/mariadb/server.hpp"
+#include "common/capture/source_engine.hpp"
+
+namespace synchpoint::capture {
+
+// What `check` and `register` find wrong with a MariaDB or MySQL source.
+Findings check_mariadb_server(Server& server);
+Findings check_mariadb_table(Server& server, ForeignKeyGraph& graph, const Registration& planned);
+
+// What keeps a table's changes from being captured, and the remedy; worded to follow its name.
+std::optional<std::string> obstacle_to_capture(Connection& source, const TableName& name);
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,141 @@
+#include "common/capture/postgresql/engine.hpp"
+
+#include "common/capture/postgresql/checks.hpp"
+#include "common/capture/postgresql/fingerprint.hpp"
+#include "common/capture/postgresql/inspector.hpp"
+#include "common/capture/postgresql/slot.hpp"
+#include "common/capture/register_store.hpp"
+#include "common/db/transaction.hpp"
+#include "common/embedded_sql.hpp"
+#include "common/log.hpp"
+#include "common/postgresql/catalog.hpp"
+#include "common/postgresql/dialect.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::capture {
+
+PostgresqlEngine::PostgresqlEngine(Connection& source) : source_(source) {}
+
+std::vector<SourceTable> PostgresqlEngine::user_tables() {
+  return map_to(source_.query(embedded_sql("postgresql/user_tables.sql")), [](Row row) {
+    Fields fields(row);
+    SourceTable table{fields.table_name(), fields.flag()};
+    if (!fields.flag())
+      table.unfit =
+          fmt::format("is unlogged, and is left out. To replicate it: ALTER TABLE {} SET LOGGED;",
+                      to_string(table.name));
+    return table;
+  });
+}
+
+Strings PostgresqlEngine::search_path() { return postgresql::search_path(source_); }
+
+Findings PostgresqlEngine::check_server() { return check_postgresql_server(source_); }
+
+Findings PostgresqlEngine::check_table(const Registration& planned) {
+  return check_postgresql_table(source_, planned);
+}
+
+void PostgresqlEngine::install() {
+  execute_all(statements_to_set_up(source_));
+  create_capture_tables(source_);
+  execute_all(split_script(embedded_sql("postgresql/source_tables.sql")));
+}
+
+void PostgresqlEngine::uninstall() {
+  drop_slot(source_);
+  drop_capture_tables(source_);
+  for (const std::string& statement :
+       Strings{fmt::format("DROP PUBLICATION IF EXISTS {}", kPublication),
+               "DROP TABLE IF EXISTS asn.ibmsnap_signal", "DROP SCHEMA IF EXISTS asn"}) {
+    try {
+      source_.execute(statement);
+    } catch (const DatabaseError& error) {
+      if (error.sqlstate() == "2BP01") continue;  // the schema holds Apply's tables too
+      if (error.fault() != Fault::Denied) throw;
+      log::warning("its owner must still run: {};", statement);
+    }
+  }
+}
+
+// No domain, limit or user-defined type: nothing may refuse a row, or keep a type from being
+// dropped.
+std::string PostgresqlEngine::cd_type(const ColumnType& type) const {
+  return type.built_in ? type.base : "text";
+}
+
+// CD tables fill and empty all the time.
+std::string_view PostgresqlEngine::cd_table_options() const {
+  return " WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_cost_delay = 0, "
+         "vacuum_truncate = false)";
+}
+
+size_t PostgresqlEngine::max_name_bytes() const { return postgresql::kMaxNameBytes; }
+
+bool PostgresqlEngine::renames_cd_columns() const { return true; }
+
+std::string PostgresqlEngine::start_logging(const Registration& planned, Strings& notes) {
+  return publish_table(source_, planned, notes);
+}
+
+Strings PostgresqlEngine::stop_logging(const Registration& registration) {
+  return unpublish_table(source_, registration);
+}
+
+Strings PostgresqlEngine::owner_statements(const std::vector<Registration>& planned) {
+  Strings statements = statements_to_set_up(source_);
+  const std::string role = source_.query_value("SELECT quote_ident(current_user)").value_or("");
+  if (!statements.empty()) {
+    statements.push_back("GRANT ALL ON SCHEMA asn TO " + role + " WITH GRANT OPTION");
+    statements.push_back("GRANT ALL ON asn.ibmsnap_signal TO " + role + " WITH GRANT OPTION");
+  }
+  for (const Registration& registration : planned) {
+    for (const Part& part : read_parts(source_, table_id(registration.source).value_or(0))) {
+      const Strings more = statements_to_publish(registration, part);
+      statements.insert(statements.end(), more.begin(), more.end());
+    }
+  }
+  return statements;
+}
+
+std::optional<int64_t> PostgresqlEngine::table_id(const TableName& name) {
+  return parse_integer(postgresql::table_oid(source_, name).value_or(""));
+}
+
+int64_t PostgresqlEngine::table_id(const Registration& registration) const {
+  return fingerprint(registration).table;
+}
+
+// The publication must be older than the slot: the log is decoded under the catalogue of its
+// time.
+std::string PostgresqlEngine::start_log() {
+  execute_all(statements_to_set_up(source_));
+  return spell_lsn(create_slot(source_));
+}
+
+// An id of its own is later than that of every transaction under way.
+std::optional<std::string> PostgresqlEngine::writer_horizon() {
+  return source_.query_value("SELECT pg_current_xact_id()");
+}
+
+void PostgresqlEngine::await_visible(int64_t transaction_id) {
+  while (!source_.query_flag(
+      "SELECT pg_visible_in_snapshot(CAST(? AS xid8), pg_current_snapshot())", {transaction_id})) {
+    pause_for(Duration(5));
+  }
+}
+
+void PostgresqlEngine::execute_all(const Strings& statements) {
+  for (const std::string& statement : statements) source_.execute(statement);
+}
+
+const Fingerprint& PostgresqlEngine::fingerprint(const Registration& registration) const {
+  auto& [json, parsed] = fingerprints_[registration.id];
+  if (json != registration.fingerprint) {
+    json = registration.fingerprint;
+    parsed = fingerprint_of(registration);
+  }
+  return parsed;
+}
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+
+#include "common/capture/postgresql/publication.hpp"
+
+namespace synchpoint::capture {
+
+// What the catalogue said of a registered table when Capture last looked. Stored as JSON in
+// ibmsnap_register.fingerprint.
+struct Fingerprint {
+  struct Stamps {
+    int64_t file = 0;
+    int64_t columns = 0;
+    int64_t attachment = 0;
+    int64_t key = 0;
+    int64_t published = 0;
+    std::string former_identity;  // that we replaced with FULL; empty if we did not
+  };
+
+  int64_t table = 0;
+  std::string digest;
+  std::string publication;  // the version of its row
+  Strings type_members;     // the labels of its enums and the fields of its composites
+  int64_t last_column = 0;  // the highest id given out, dropped columns included
+
+  bool lacks_identity = false;  // FULL is wanted for large values, and could not be set yet
+  std::map<int64_t, Stamps> parts;
+};
+
+std::string to_json(const Fingerprint& fingerprint);
+Fingerprint fingerprint_of(const Registration& registration);
+
+// For each table that exists, a value that changes with any DDL that may concern it.
+std::map<int64_t, std::string> read_digests(Connection& source, const std::vector<int64_t>& tables);
+
+// The table as it is now. Read the digest first: a change that slips in between is then met again.
+Fingerprint take_fingerprint(Connection& source, int64_t table, const std::string& digest,
+                             const std::vector<Part>& parts);
+
+// Why the table's rows may have changed without a word in the log, if they may. New parts are not
+// its concern.
+std::optional<std::string> unlogged_change(const Fingerprint& before, const Fingerprint& now);
+// Of those reasons, the ones for which ordinary writes may have gone unlogged.
+std::optional<std::string> missed_changes(const Fingerprint& before, const Fingerprint& now);
+
+}  // namespace synchpoint::capture
