@@ -7,8 +7,9 @@ Program program() {
   return {"synchpoint-apply",
           "Carries captured changes to copies in PostgreSQL, MariaDB, MySQL and SQLite.",
           {subscribe_command(), run_command(), refresh_command(), validate_command(),
-           park_command(), resume_command(), snapshot_command(), load_command(), release_command(),
-           prune_command(), register_ccd_command(), finish_command(), unsubscribe_command()}};
+           conflicts_command(), park_command(), resume_command(), snapshot_command(),
+           load_command(), release_command(), prune_command(), register_ccd_command(),
+           finish_command(), unsubscribe_command()}};
 }
 
 }  // namespace

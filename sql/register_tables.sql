@@ -69,6 +69,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_register (
   before_img_prefix  TEXT,
   chg_upd_to_del_ins CHAR(1) NOT NULL DEFAULT 'N' CHECK (chg_upd_to_del_ins IN ('Y', 'N')),
   chgonly            CHAR(1) NOT NULL DEFAULT 'N' CHECK (chgonly IN ('Y', 'N')),
+  conflict_level     SMALLINT NOT NULL DEFAULT 1 CHECK (conflict_level IN (0, 1)),
+  recapture          CHAR(1) NOT NULL DEFAULT 'Y' CHECK (recapture IN ('Y', 'N')),
   all_columns        CHAR(1) NOT NULL DEFAULT 'Y' CHECK (all_columns IN ('Y', 'N')),
   deferrable_key     CHAR(1) NOT NULL DEFAULT 'N' CHECK (deferrable_key IN ('Y', 'N')),
   state              CHAR(1) NOT NULL DEFAULT 'I' CHECK (state IN ('I', 'A', 'S', 'D')),

@@ -5,7 +5,7 @@
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   apply_qual        {name} NOT NULL,
   set_name          {name} NOT NULL,
-  whos_on_first     CHAR(1) NOT NULL DEFAULT 'S' CHECK (whos_on_first = 'S'),
+  whos_on_first     CHAR(1) NOT NULL DEFAULT 'S' CHECK (whos_on_first IN ('S', 'F')),
   activate          SMALLINT NOT NULL DEFAULT 1 CHECK (activate IN (0, 1)),
   source_server     TEXT NOT NULL,
   source_id         {name} NOT NULL,
@@ -64,7 +64,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   target_owner        {name} NOT NULL,
   target_table        {name} NOT NULL,
   member_number       INTEGER NOT NULL DEFAULT 0,
-  target_structure    SMALLINT NOT NULL DEFAULT 8 CHECK (target_structure IN (3, 4, 5, 6, 8)),
+  target_structure    SMALLINT NOT NULL DEFAULT 8 CHECK (target_structure IN (3, 4, 5, 6, 7, 8)),
   target_condensed    CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_condensed IN ('Y', 'N')),
   target_complete     CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_complete IN ('Y', 'N')),
   member_state        CHAR(1) NOT NULL
@@ -99,6 +99,11 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   refresh_result      TEXT,
   refresh_refused     CHAR(1) NOT NULL CHECK (refresh_refused IN ('Y', 'N')),
   log_table           {name},
+  resolver            VARCHAR(16) NOT NULL DEFAULT 'master'
+    CHECK (resolver IN ('master', 'replica', 'latest', 'merge', 'additive', 'sql')),
+  resolver_argument   TEXT,
+  upload_start        BIGINT,
+  upload_checked      BIGINT,
   CONSTRAINT ibmsnap_subset_needs_both_predicates
     CHECK (use_subset = 'N' OR (source_where IS NOT NULL AND target_where IS NOT NULL)),
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, member_number)
@@ -163,24 +168,25 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_load_parts (
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applytrail (
-  trail_id         {serial_key},
-  apply_qual       {name} NOT NULL,
-  set_name         {name} NOT NULL,
-  whos_on_first    CHAR(1) NOT NULL DEFAULT 'S',
-  status           SMALLINT NOT NULL,
-  full_refresh     CHAR(1) NOT NULL,
-  set_inserted     BIGINT NOT NULL,
-  set_updated      BIGINT NOT NULL,
-  set_deleted      BIGINT NOT NULL,
-  set_reworked     BIGINT NOT NULL,
-  lastrun          {timestamp} NOT NULL,
-  endtime          {timestamp} NOT NULL,
-  source_conn_time {timestamp},
-  synchpoint       BIGINT,
-  synchtime        {timestamp},
-  target_table     TEXT,
-  "sqlstate"       CHAR(5),
-  apperrm          TEXT
+  trail_id          {serial_key},
+  apply_qual        {name} NOT NULL,
+  set_name          {name} NOT NULL,
+  whos_on_first     CHAR(1) NOT NULL DEFAULT 'S',
+  status            SMALLINT NOT NULL,
+  full_refresh      CHAR(1) NOT NULL,
+  set_inserted      BIGINT NOT NULL,
+  set_updated       BIGINT NOT NULL,
+  set_deleted       BIGINT NOT NULL,
+  set_reworked      BIGINT NOT NULL,
+  set_rejected_trxs BIGINT NOT NULL DEFAULT 0,
+  lastrun           {timestamp} NOT NULL,
+  endtime           {timestamp} NOT NULL,
+  source_conn_time  {timestamp},
+  synchpoint        BIGINT,
+  synchtime         {timestamp},
+  target_table      TEXT,
+  "sqlstate"        CHAR(5),
+  apperrm           TEXT
 ){options};
 
 -- Last, so that its row proves that the tables above exist.

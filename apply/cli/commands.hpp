@@ -12,6 +12,7 @@ Command resume_command();
 Command run_command();
 Command refresh_command();
 Command validate_command();
+Command conflicts_command();
 Command finish_command();
 Command snapshot_command();
 Command load_command();

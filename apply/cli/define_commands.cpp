@@ -12,6 +12,7 @@ KindRequest kind_request(const Arguments& arguments) {
                    .group_by = arguments.optional("group-by"),
                    .change_filter = arguments.optional("changes-where"),
                    .target_filter = arguments.optional("target-where")};
+  if (const auto typed = arguments.optional("resolver")) kind.resolver = parse_resolver(*typed);
   if (const auto typed = arguments.optional("as")) {
     kind.form = parse_form(*typed, arguments.has("condensed"), arguments.has("complete"));
     if (!kind.form)
@@ -112,7 +113,10 @@ Command subscribe_command() {
            shared_flag("set"),
            shared_flag("qualifier"),
            {"as", "KIND",
-            "copy (the default), point-in-time, ccd, base-aggregate or change-aggregate"},
+            "copy (the default), point-in-time, ccd, base-aggregate, change-aggregate or replica"},
+           {"resolver", "RULE",
+            "for a replica's conflicts: master (the default), replica, latest, merge, "
+            "additive[:A,B] or sql:QUERY"},
            {"complete", "", "a CCD that begins with the source's rows"},
            {"condensed", "", "a CCD with only the latest change to each key"},
            {"uow-columns", "", "a CCD with each transaction's id and actor"},
@@ -146,7 +150,8 @@ Command unsubscribe_command() {
   Command command =
       on_members("unsubscribe", "Remove a set, or some of its tables; the target's tables stay",
                  run_unsubscribe);
-  command.flags.push_back({"force", "", "even if the source cannot be reached"});
+  command.flags.push_back(
+      {"force", "", "even if the source cannot be reached, or a replica has changes to upload"});
   return command;
 }
 
@@ -155,9 +160,10 @@ Command park_command() {
 }
 
 Command resume_command() {
-  Command command = on_members(
-      "resume", "Bring parked tables back, or let a history go on after a gap", run_resume);
-  command.flags.push_back({"accept-gap", "", "record which changes a history has lost, and go on"});
+  Command command =
+      on_members("resume", "Bring parked tables back, or go on after a gap", run_resume);
+  command.flags.push_back(
+      {"accept-gap", "", "record which changes a history or a replica has lost, and go on"});
   return command;
 }
 

@@ -25,6 +25,7 @@ Flag shared_flag(std::string_view name) {
       {"exclude-column", "TABLE.COLUMN", "leave a column out", true},
       {"column", "NAME=EXPRESSION", "add or replace a column, in the source's SQL", true},
       {"where", "PREDICATE", "only the rows that meet it, in the source's SQL"},
+      {"format", "FORMAT", "text or json"},
       {"from", "FOLDER", "the snapshot"}};
   return *find_by(kFlags, &Flag::name, name);
 }
@@ -55,6 +56,12 @@ SetChoice set_choice(const Arguments& arguments) {
 TableRequest table_request(const Arguments& arguments) {
   return {arguments.required_selection(), arguments.has("refresh-only"),
           arguments.all("exclude-column"), arguments.all("column"), arguments.optional("where")};
+}
+
+bool wants_json(const Arguments& arguments) {
+  const std::string format = to_lower(arguments.optional("format").value_or("text"));
+  if (format != "text" && format != "json") throw UsageError("--format is text or json");
+  return format == "json";
 }
 
 }  // namespace synchpoint::apply

@@ -13,6 +13,8 @@ Flag shared_flag(std::string_view name);
 void refuse_together(const Arguments& arguments, const std::string& one, const std::string& other);
 
 Duration wait_of(const Arguments& arguments);
+// From --format, which is text or json.
+bool wants_json(const Arguments& arguments);
 RunRequest run_request(const Arguments& arguments);
 SetChoice set_choice(const Arguments& arguments);
 TableRequest table_request(const Arguments& arguments);

@@ -28,7 +28,8 @@ RefreshRequest refresh_request(const Arguments& arguments) {
         "give both --source-where and --target-where, which name the same rows in each side's SQL");
   }
   refuse_together(arguments, "source-where", "same-subset");
-  RefreshRequest request{.mode = *mode, .same_subset = arguments.has("same-subset")};
+  RefreshRequest request{
+      .mode = *mode, .same_subset = arguments.has("same-subset"), .wait = wait_of(arguments)};
   if (arguments.has("source-where"))
     request.subset = {arguments.required("source-where"), arguments.required("target-where")};
   return request;
@@ -68,8 +69,7 @@ ExitCode repair(const RunRequest& run, const SetChoice& choice,
 ExitCode run_validate(const Arguments& arguments) {
   const RunRequest run = run_request(arguments);
   const SetChoice choice = set_choice(arguments);
-  const std::string format = to_lower(arguments.optional("format").value_or("text"));
-  if (format != "text" && format != "json") throw UsageError("--format is text or json");
+  const bool as_json = wants_json(arguments);
   if (const auto minutes = arguments.number("every", 0)) {
     refuse_together(arguments, "every", "format");
     if (!choice.tables.empty()) throw UsageError("--every is for a whole set, so name no table");
@@ -78,14 +78,14 @@ ExitCode run_validate(const Arguments& arguments) {
   }
 
   Report report = validate(choice, run.wait);
-  if (format == "text") fmt::print("{}", report.to_text());
+  if (!as_json) fmt::print("{}", report.to_text());
   const std::vector<TableName> differing = report.differing_targets();
   ExitCode code = differing.empty() ? ExitCode::Done : ExitCode::Differences;
   if (!differing.empty() && arguments.has("repair")) {
-    code = repair(run, choice, differing, format == "text");
+    code = repair(run, choice, differing, !as_json);
     report.repaired = code == ExitCode::Done;
   }
-  if (format == "json") fmt::print("{}", report.to_json());
+  if (as_json) fmt::print("{}", report.to_json());
   return code;
 }
 
@@ -137,7 +137,7 @@ Command validate_command() {
            shared_flag("source"),
            shared_flag("set"),
            {"repair", "", "mend what differs"},
-           {"format", "FORMAT", "text or json"},
+           shared_flag("format"),
            {"every", "MINUTES", "have 'run' validate the set this often instead; 0 for never"},
            shared_flag("wait")},
           run_validate};

@@ -22,6 +22,8 @@ class CaptureControl : public SourceControl {
   void request_start(const PruneControl& rows) const override;
   std::string why_not_started(const TableName& table) const override;
 
+  void begin_own_writes(const std::string& origin) const override { send("CMD", "UPDANY", origin); }
+
  protected:
   virtual void send(const char* type, const char* subtype, const Param& input) const;
 

@@ -11,12 +11,13 @@ struct NamedForm {
   Form form;
 };
 
-constexpr std::array<NamedForm, 5> kForms{{
+constexpr std::array<NamedForm, 6> kForms{{
     {"copy", {TargetStructure::UserCopy}},
     {"point-in-time", {TargetStructure::PointInTime}},
     {"ccd", {TargetStructure::Ccd}},
     {"base-aggregate", {TargetStructure::BaseAggregate, false, true}},
     {"change-aggregate", {TargetStructure::ChangeAggregate, false, false}},
+    {"replica", {TargetStructure::Replica}},
 }};
 
 }  // namespace

@@ -11,6 +11,7 @@ enum class TargetStructure {
   PointInTime = 4,
   BaseAggregate = 5,
   ChangeAggregate = 6,
+  Replica = 7,
   UserCopy = 8,
 };
 
@@ -22,6 +23,7 @@ struct Form {
 
   bool operator==(const Form&) const = default;
   bool is_ccd() const { return structure == TargetStructure::Ccd; }
+  bool is_replica() const { return structure == TargetStructure::Replica; }
   bool is_aggregate() const {
     return structure == TargetStructure::BaseAggregate ||
            structure == TargetStructure::ChangeAggregate;

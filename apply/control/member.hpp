@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 #include "apply/control/form.hpp"
+#include "apply/control/resolver.hpp"
 #include "common/position.hpp"
 #include "common/ranges.hpp"
 #include "common/table_name.hpp"
@@ -122,10 +123,17 @@ struct Member {
   // For one that keeps changes: it has all up to here, and knows of all gaps up to there.
   std::optional<Position> recorded_synchpoint;
   std::optional<Position> accepted_synchpoint;
+  Resolver resolver;
+  // For a replica, in its own positions: its changes count from here on, and what its Capture has
+  // missed up to there is dealt with.
+  std::optional<Position> upload_start;
+  std::optional<Position> upload_checked;
   bool coerces_values = false;  // as its set does
   Standing stored;              // as its row was last read or written
 
   MemberId id() const { return {target, number}; }
+  // A parked replica still sends its changes.
+  bool uploads() const { return form.is_replica() && state != MemberState::Dropped; }
   bool is_join() const { return view_tables.size() > 1; }
   std::vector<TableName> source_tables() const {
     return view_tables.empty() ? std::vector{source} : view_tables;
@@ -145,7 +153,9 @@ struct Member {
   // A refresh gives back all that matters of its table, should that have to be cleared.
   bool is_expendable() const { return owns_rows && !keeps_names(); }
   // The names and values that its table holds are not its alone to change.
-  bool keeps_names() const { return keeps_changes() || form.appends() || target_filter; }
+  bool keeps_names() const {
+    return keeps_changes() || form.appends() || target_filter || form.is_replica();
+  }
   // Once it has its first position.
   void begin_record() {
     if (keeps_changes() && !recorded_synchpoint)

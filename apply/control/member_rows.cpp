@@ -55,6 +55,8 @@ Assignments choice_values(const Member& member) {
           {"key_origin", static_cast<char>(member.key_origin)},
           {"before_images", static_cast<char>(member.before_images)},
           {"refresh_order", member.refresh_order},
+          {"resolver", member.resolver.name()},
+          {"resolver_argument", member.resolver.argument},
           {"source_where", subset ? Param(subset->source_where) : std::nullopt},
           {"target_where", subset ? Param(subset->target_where) : std::nullopt}};
 }
@@ -85,7 +87,9 @@ Assignments other_values(const Member& member) {
           {"ccd_registration", member.ccd_registration},
           {"reload_level", member.reload_level},
           {"recorded_synchpoint", member.recorded_synchpoint},
-          {"accepted_synchpoint", member.accepted_synchpoint}};
+          {"accepted_synchpoint", member.accepted_synchpoint},
+          {"upload_start", member.upload_start},
+          {"upload_checked", member.upload_checked}};
 }
 
 std::optional<Subset> read_subset(Fields& fields) {
@@ -103,7 +107,9 @@ constexpr std::string_view kMemberColumns =
     "use_subset, source_where, target_where, refresh_result, refresh_refused, log_table, "
     "predicates, uow_cd_predicates, target_predicates, key_origin, before_images, view_tables, "
     "ccd_registration, reload_level, recorded_synchpoint, accepted_synchpoint, "
-    "(SELECT coerce_values FROM {subs_set} s WHERE s.set_name = {subs_membr}.set_name)";
+    "resolver, resolver_argument, upload_start, upload_checked, "
+    "(SELECT coerce_values FROM {subs_set} s WHERE s.set_name = {subs_membr}.set_name AND "
+    "s.whos_on_first = 'S')";
 
 Member read_member(Row row) {
   Fields fields(row);
@@ -142,6 +148,9 @@ Member read_member(Row row) {
       .reload_level = fields.small_integer(),
       .recorded_synchpoint = fields.optional(&Fields::position),
       .accepted_synchpoint = fields.optional(&Fields::position),
+      .resolver = {resolver_named(fields.text()), fields.optional(&Fields::text)},
+      .upload_start = fields.optional(&Fields::position),
+      .upload_checked = fields.optional(&Fields::position),
       .coerces_values = fields.flag()};
   member.stored = member.standing();
   return member;

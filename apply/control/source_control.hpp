@@ -32,6 +32,9 @@ struct Reader {
   std::string qualifier;
   std::string set_name;
   bool allow_expiry = false;
+
+  // What marks the transactions that the set writes, at either end of a replica.
+  std::string origin() const { return target_id + " " + set_name; }
 };
 
 // A member's rows of ibmsnap_pruncntl: one for each table that it reads.
@@ -104,6 +107,15 @@ class SourceControl {
   virtual std::string send_rules_tracer() const = 0;
   virtual TracerState tracer(const std::string& token) const = 0;
   virtual bool capture_is_running() const = 0;
+
+  // Within a transaction, before its first write to a user's table and after its last. They mark
+  // those as Apply's own.
+  virtual void begin_own_writes(const std::string& /*origin*/) const {}
+  virtual void end_own_writes(const std::string& /*origin*/) const {}
+  // Makes change_time() exact, where a unit of work is no transaction.
+  virtual void keep_change_times() const {}
+  // When a change was committed: an expression over its rows, which are called cd and uow.
+  virtual std::string change_time() const { return "uow.ibmsnap_logmarker"; }
 
  protected:
   const ControlTables& tables() const { return tables_; }

@@ -24,7 +24,7 @@ struct Timing {
   bool is_continuous() const { return sleep_minutes == 0; }
 };
 
-// A row of ibmsnap_subs_set.
+// A row of ibmsnap_subs_set, for the direction from the source to the target.
 struct SubscriptionSet {
   std::string name;
   std::string qualifier;
@@ -57,6 +57,10 @@ struct SubscriptionSet {
   bool has_captured_member = false;      // without one, its source needs no control tables
   bool has_registered_ccd = false;       // which other sets may read
 
+  // If it has replicas: how far their own changes are known to have reached the master.
+  std::optional<Position> uploaded;
+
+  bool has_replicas() const { return uploaded.has_value(); }
   bool is_due_for_validation() const {
     return validate_minutes && active && !has_unloaded_member && status != SetStatus::Failed &&
            next_validation <= current_time();
@@ -81,6 +85,8 @@ struct TrailEntry {
   std::optional<Timestamp> source_connected;
   bool full_refresh = false;
   RowCounts rows;
+  bool is_upload = false;
+  int64_t rejected = 0;  // transactions of an upload
   std::optional<std::string> target_table;
   std::optional<std::string> sqlstate;
   std::optional<std::string> message;

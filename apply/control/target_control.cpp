@@ -15,6 +15,11 @@ Timing read_timing(Fields& fields) {
   return timing;
 }
 
+// A set with replicas has a second row, for its uploads.
+ControlTables::Assignments set_key(const std::string& set_name, char direction = 'S') {
+  return {{"set_name", set_name}, {"whos_on_first", direction}};
+}
+
 }  // namespace
 
 void TargetControl::install() {
@@ -51,7 +56,9 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
       "sleep_minutes, event_name, lastsuccess, last_event, allow_expiry, "
       "EXISTS (SELECT 1 FROM {subs_stmts} t WHERE t.set_name = s.set_name), "
       "EXISTS (SELECT 1 FROM {subs_rules} r WHERE r.set_name = s.set_name), " +
-      members_that + " FROM {subs_set} s ORDER BY set_name");
+      members_that +
+      ", (SELECT COALESCE(synchpoint, 0) FROM {subs_set} f WHERE f.set_name = s.set_name AND "
+      "f.whos_on_first = 'F') FROM {subs_set} s WHERE whos_on_first = 'S' ORDER BY set_name");
   return map_to(rows, [this](Row row) {
     Fields fields(row);
     require_known_level(target_, fields.integer());
@@ -82,7 +89,8 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
                            .has_parked_member = fields.flag(),
                            .has_refresh_only_member = fields.flag(),
                            .has_captured_member = fields.flag(),
-                           .has_registered_ccd = fields.flag()};
+                           .has_registered_ccd = fields.flag(),
+                           .uploaded = fields.optional(&Fields::position)};
   });
 }
 
@@ -95,9 +103,8 @@ SubscriptionSet TargetControl::require_set(const std::string& name) const {
 }
 
 void TargetControl::fence(const SubscriptionSet& expected) const {
-  const RowBatch rows =
-      tables_.select("subs_set", "synchpoint, load_tracer", {{"set_name", expected.name}},
-                     target_.dialect().row_lock_clause());
+  const RowBatch rows = tables_.select("subs_set", "synchpoint, load_tracer",
+                                       set_key(expected.name), target_.dialect().row_lock_clause());
   if (!rows.empty()) {
     Fields fields(rows[0]);
     if (fields.optional(&Fields::position) == expected.synchpoint &&
@@ -126,7 +133,7 @@ void TargetControl::save_source(const SubscriptionSet& set) const {
                   {"synch_token", set.synch_token},
                   {"load_tracer", set.load_tracer},
                   {"status", static_cast<int>(SetStatus::Succeeded)}},
-                 {{"set_name", set.name}});
+                 set_key(set.name));
 }
 
 void TargetControl::save_progress(const SubscriptionSet& set, Timestamp started) const {
@@ -140,11 +147,31 @@ void TargetControl::save_progress(const SubscriptionSet& set, Timestamp started)
                   {"synchtime", set.synchtime},
                   {"synch_token", set.synch_token},
                   {"load_tracer", set.load_tracer}},
-                 {{"set_name", set.name}});
+                 set_key(set.name));
+}
+
+void TargetControl::save_upload(const SubscriptionSet& set, const std::string& replica_id,
+                                std::optional<Timestamp> synchtime) const {
+  ControlTables::Assignments key = set_key(set.name, 'F');
+  const Timestamp now = current_time();
+  ControlTables::Assignments values{{"source_server", target_.address().label()},
+                                    {"source_id", replica_id},
+                                    {"synchpoint", set.uploaded},
+                                    {"synchtime", synchtime},
+                                    {"lastrun", now},
+                                    {"lastsuccess", now}};
+  if (tables_.update("subs_set", values, key) > 0) return;
+  values.insert(values.end(), key.begin(), key.end());
+  values.insert(values.end(), {{"apply_qual", set.qualifier}, {"arch_level", kLayoutLevel}});
+  tables_.insert("subs_set", values);
+}
+
+void TargetControl::remove_upload(const std::string& set_name) const {
+  tables_.remove("subs_set", set_key(set_name, 'F'));
 }
 
 void TargetControl::save_status(const std::string& set_name, SetStatus status) const {
-  tables_.update("subs_set", {{"status", static_cast<int>(status)}}, {{"set_name", set_name}});
+  tables_.update("subs_set", {{"status", static_cast<int>(status)}}, set_key(set_name));
 }
 
 void TargetControl::save_timing(const std::string& set_name, const Timing& timing) const {
@@ -153,15 +180,15 @@ void TargetControl::save_timing(const std::string& set_name, const Timing& timin
                  {{"refresh_type", type},
                   {"sleep_minutes", timing.sleep_minutes.value_or(0)},
                   {"event_name", timing.event_name}},
-                 {{"set_name", set_name}});
+                 set_key(set_name));
 }
 
 void TargetControl::allow_expiry(const std::string& set_name) const {
-  tables_.update("subs_set", {{"allow_expiry", true}}, {{"set_name", set_name}});
+  tables_.update("subs_set", {{"allow_expiry", true}}, set_key(set_name));
 }
 
 void TargetControl::coerce_values(const std::string& set_name) const {
-  tables_.update("subs_set", {{"coerce_values", true}}, {{"set_name", set_name}});
+  tables_.update("subs_set", {{"coerce_values", true}}, set_key(set_name));
 }
 
 void TargetControl::save_validation_schedule(const SubscriptionSet& set) const {
@@ -169,11 +196,11 @@ void TargetControl::save_validation_schedule(const SubscriptionSet& set) const {
                  {{"validate_minutes", set.validate_minutes},
                   {"auto_repair", set.auto_repair},
                   {"next_validation", std::nullopt}},
-                 {{"set_name", set.name}});
+                 set_key(set.name));
 }
 
 void TargetControl::put_off_validation(const std::string& set_name, Timestamp until) const {
-  tables_.update("subs_set", {{"next_validation", until}}, {{"set_name", set_name}});
+  tables_.update("subs_set", {{"next_validation", until}}, set_key(set_name));
 }
 
 void TargetControl::remove_set(const std::string& set_name) const {
@@ -192,6 +219,8 @@ void TargetControl::add_trail(const SubscriptionSet& set, const TrailEntry& entr
                                 {"set_updated", entry.rows.updated},
                                 {"set_deleted", entry.rows.deleted},
                                 {"set_reworked", entry.rows.reworked},
+                                {"set_rejected_trxs", entry.rejected},
+                                {"whos_on_first", entry.is_upload ? 'F' : 'S'},
                                 {"lastrun", entry.started},
                                 {"endtime", current_time()},
                                 {"source_conn_time", entry.source_connected},
@@ -208,7 +237,7 @@ void TargetControl::record_failure(SubscriptionSet set, const TrailEntry& entry,
   Transaction transaction(target_);
   const int64_t found = tables_.update(
       "subs_set", {{"status", static_cast<int>(set.status)}, {"lastrun", entry.started}},
-      {{"set_name", set.name}});
+      set_key(set.name));
   if (found > 0 && add_to_trail) add_trail(set, entry);
   transaction.commit();
 }

@@ -27,6 +27,10 @@ class TargetControl {
   void save_source(const SubscriptionSet& set) const;
   // What a cycle changes.
   void save_progress(const SubscriptionSet& set, Timestamp started) const;
+  // The set's row for the other direction, which it has while it has replicas.
+  void save_upload(const SubscriptionSet& set, const std::string& replica_id,
+                   std::optional<Timestamp> synchtime) const;
+  void remove_upload(const std::string& set_name) const;
   void save_status(const std::string& set_name, SetStatus status) const;
   void save_timing(const std::string& set_name, const Timing& timing) const;
   void allow_expiry(const std::string& set_name) const;

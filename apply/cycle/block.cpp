@@ -84,13 +84,14 @@ class BlockReader {
     block_.held_by = std::move(reason);
   }
 
-  // A set that feeds an internal CCD reads none, so that no two wait for each other.
+  // A set that feeds an internal CCD reads none, so that no two wait for each other. Nor does one
+  // with replicas, which must know where each change came from.
   void find_internal_ccds() {
     const auto is_internal = [](const Member& member) {
       return member.ccd_registration && !member.form.complete;
     };
     if (!any_of(busy_, [](const Busy& busy) { return busy.registration->internal_ccd; }) ||
-        any_of(hand_.members, is_internal))
+        any_of(hand_.members, is_internal) || hand_.set.has_replicas())
       return;
     const Registrations ccds = read_ccd_register(*hand_.source.connection);
     const bool is_capped = hand_.turn && hand_.turn->event && hand_.turn->event->is_capped();
@@ -195,6 +196,7 @@ class BlockReader {
     Mapping fed = busy.mapping;
     std::erase_if(fed, [&](const MappedColumn& mapped) {
       if (!mapped.dropped) return false;
+      if (member.form.is_replica()) return true;
       if (member.recorded_synchpoint) return last_fed(busy, mapped) <= member.recorded_synchpoint;
       return member.state == MemberState::Staged || last_fed(busy, mapped) < end_;
     });

@@ -55,6 +55,7 @@ void ChangeReader::read(const Order& order, Spool& spool) {
       for (RowBatch batch; stream->next(batch); throw_if_stop_overdue()) {
         if (stop_.stop_requested()) throw Interrupted();
         for (const Row row : batch) {
+          if (order.member->definition.form.is_replica()) break;  // which counts what it writes
           const Operation operation = Change(row, 0).operation();
           rows_.inserted += operation == Operation::Insert ? 1 : 0;
           rows_.updated += operation == Operation::Update ? 1 : 0;

@@ -12,6 +12,8 @@
 #include "apply/refresh/reload.hpp"
 #include "apply/refresh/resumption.hpp"
 #include "apply/refresh/stages.hpp"
+#include "apply/replica/download.hpp"
+#include "apply/replica/exchange.hpp"
 #include "common/fault_point.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
@@ -43,7 +45,7 @@ void replace_lost_tracer(SetInHand& hand) {
 }
 
 // Writes nothing, and returns false, if the rows that were read cannot be trusted.
-bool write_block(SetInHand& hand, const Survey& survey, Block& block, bool does_work,
+bool write_block(SetInHand& hand, Survey& survey, Block& block, bool does_work,
                  const CycleOptions& options) {
   Target& target = hand.target;
   Transaction transaction(*target.connection);
@@ -56,6 +58,7 @@ bool write_block(SetInHand& hand, const Survey& survey, Block& block, bool does_
   rows.reworked = apply_changes(target, changes, true, how);
   show_staged_copies(hand, block.staged);
   rows.reworked += apply_changes(target, changes, false, how);
+  download(hand, survey, changes);
   const RowCounts read = block.reader->finish();
   if (!block.empty() && shapes_have_changed(hand.source, survey)) return false;
   rows.inserted += read.inserted;
@@ -138,7 +141,7 @@ std::optional<CycleResult> prepare(SetInHand& hand, Survey& survey,
 
 // With `announced`, the statements before it have run at the source, so the others must follow even
 // if none of its changes concerns the target.
-CycleResult apply_block(SetInHand& hand, const Survey& survey, Block& block, bool announced,
+CycleResult apply_block(SetInHand& hand, Survey& survey, Block& block, bool announced,
                         const CycleOptions& options) {
   if (!block.empty()) fault_point("apply-after-read");
   const bool more = block.next.status == SetStatus::MoreToDo;
@@ -231,7 +234,8 @@ CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& optio
 }  // namespace
 
 CycleResult run_cycle(Source& source, Target& target, const std::string& set_name,
-                      ShapeCache& cache, const CycleOptions& options) {
+                      ShapeCache& cache, const CycleOptions& options,
+                      const std::function<ReplicaLink&()>& link) {
   const auto lock = target.try_lock_set(set_name);
   if (!lock) return {Kind::Busy, "another command is at work on it"};
   const std::vector<SubscriptionSet> sets = target.control.sets();
@@ -252,6 +256,10 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
   try {
     if (options.recopy && hand.set.has_rules && follow_refresh_only_rules(hand))
       return {Kind::Advanced};
+    if (hand.set.has_replicas()) {
+      hand.link = &link();
+      return exchange(hand, options, [&] { return mirror(hand, cache, options); });
+    }
     if (hand.set.has_captured_member) return mirror(hand, cache, options);
     return has_recopy_to_do(hand, options) ? recopy_members(hand, options)
                                            : end_turn_without_changes(hand);

@@ -19,7 +19,9 @@
 
 namespace synchpoint::apply {
 
+// `link` is called only for a set with replicas, whose cycle apply/replica/exchange.hpp describes.
 CycleResult run_cycle(Source& source, Target& target, const std::string& set_name,
-                      ShapeCache& cache, const CycleOptions& options);
+                      ShapeCache& cache, const CycleOptions& options,
+                      const std::function<ReplicaLink&()>& link);
 
 }  // namespace synchpoint::apply

@@ -78,6 +78,14 @@ void note_in_history(const SetInHand& hand, const Member& member, const MappingU
   raise_ccd_floor(target, member, *member.recorded_synchpoint);
 }
 
+// A rebuilt SQLite table has lost its triggers. They are back before the transaction ends, so that
+// is no gap. Returns the position up to which the replica has none.
+std::optional<Position> follow_own_ddl(Target& target, const Member& member) {
+  if (!target.engine->has_one_writer()) return member.upload_checked;
+  target.as_source().gather_changes();
+  return target.as_source().progress().synchpoint;
+}
+
 void follow_member(SetInHand& hand, Member& member, const Registration& registration) {
   Target& target = hand.target;
   const bool refresh_follows =
@@ -119,6 +127,7 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
     provide_types(hand.source, target, next, update.mapping);
     alter_target_table(target, next, before, update, refresh_follows && member.is_expendable());
   }
+  if (next.upload_start) next.upload_checked = follow_own_ddl(target, next);
   store_member(hand, transaction, member, next, update.mapping, [&] {
     if (ends_as_source) withdraw_ccd(*target.connection, member);
     register_ccd(target, hand.set.name, next, update.mapping, registration, update.renames);

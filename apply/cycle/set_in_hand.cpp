@@ -10,7 +10,9 @@ namespace synchpoint::apply {
 void SetInHand::begin_writing(bool does_work) const {
   target.control.fence(set);
   target.engine->begin_writing();
-  if (does_work) run_statements(*this, Moment::TargetBefore);
+  if (!does_work) return;
+  if (set.has_replicas()) target.as_source().begin_own_writes(target.reader(set).origin());
+  run_statements(*this, Moment::TargetBefore);
 }
 
 SubscriptionSet SetInHand::at(Position position) const {
@@ -48,6 +50,7 @@ void SetInHand::record(SubscriptionSet next, bool did_work) {
   target.control.add_trail(set, trail);
   // Last, so that one which commits by itself still commits the rows with their position.
   run_statements(*this, Moment::TargetAfter);
+  if (set.has_replicas()) target.as_source().end_own_writes(target.reader(set).origin());
 }
 
 void SetInHand::end_work() const { run_statements(*this, Moment::SourceAfter); }

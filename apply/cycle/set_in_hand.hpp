@@ -6,6 +6,8 @@
 
 namespace synchpoint::apply {
 
+struct ReplicaLink;
+
 struct CycleOptions {
   bool record_idle = true;    // move the synchpoint even if no member has changes
   size_t jobs = 1;            // pairs of connections that fill stage tables
@@ -28,6 +30,7 @@ struct CycleResult {
   std::string reason;  // for waiting
   bool recopied = false;
   std::optional<std::string> held_by;  // why a current set is short of that all the same
+  bool is_unsettled = false;           // some rows of its replicas are yet to be corrected
 };
 
 // One set and its two ends, for the length of one cycle.
@@ -37,7 +40,8 @@ struct SetInHand {
   SubscriptionSet set;
   std::vector<Member> members;
   TrailEntry trail;
-  std::optional<Turn> turn;  // without one it only gets its members loaded
+  std::optional<Turn> turn;     // without one it only gets its members loaded
+  ReplicaLink* link = nullptr;  // if it has replicas
 
   // Fences, and begins to write; the set's row must still be as it was read. If it `does_work`, the
   // user's statements run here and in record().

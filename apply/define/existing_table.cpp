@@ -93,7 +93,9 @@ void decide_on_rows(Source& source, Target& target, const SubscribeRequest& requ
   if (request.as_of) accept_hand_load(source, request, member);  // which refuses
   if (request.await_load) member.state = MemberState::AwaitsLoad;
   plan.create_table = member.created_target = table == nullptr;
-  member.owns_rows = request.replace || request.already_loaded || !member.form.complete;
+  // What is written to a replica before its first load is uploaded first.
+  member.owns_rows = request.replace || request.already_loaded || !member.form.complete ||
+                     member.form.is_replica();
   if (request.already_loaded || !member.form.complete) member.state = MemberState::HandLoaded;
   if (table == nullptr && request.already_loaded)
     throw UsageError("--already-loaded was given, but the target has no table {}", name);

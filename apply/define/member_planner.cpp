@@ -3,6 +3,7 @@
 #include "apply/define/column_flags.hpp"
 #include "apply/define/existing_table.hpp"
 #include "apply/define/kind_rules.hpp"
+#include "apply/define/replicas.hpp"
 #include "apply/define/target_name.hpp"
 #include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
@@ -205,6 +206,7 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
     require_readable(source, plan);
     if (registration.view) examine_view(source, registration, plan.member);
   }
+  for (MemberPlan& plan : plans) fit_to_replica(source, target, request, plan);
   apply_column_flags(source, request.tables, request.kind, plans);
   for (MemberPlan& plan : plans) {
     const auto table =

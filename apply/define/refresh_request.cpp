@@ -2,6 +2,7 @@
 
 #include "apply/cycle/survey.hpp"
 #include "apply/define/new_source.hpp"
+#include "apply/define/replicas.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/mend.hpp"
@@ -55,6 +56,7 @@ class Order {
           found_.chosen.size());
     }
     if (found_.set.has_captured_member) examine_source();
+    if (request_.mode != RefreshMode::LogOnly) require_captured_replicas(found_, request_.wait);
 
     std::vector<TableName> flagged;
     for (Member& member : found_.chosen) {

@@ -10,6 +10,7 @@ struct RefreshRequest {
   RefreshMode mode = RefreshMode::Standard;
   std::optional<Subset> subset;
   bool same_subset = false;  // as the member remembers
+  Duration wait{};           // for a replica's Capture
 
   bool has_subset() const { return subset || same_subset; }
 };

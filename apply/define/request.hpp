@@ -32,6 +32,7 @@ struct KindRequest {
   std::optional<std::string> group_by;
   std::optional<std::string> change_filter;
   std::optional<std::string> target_filter;
+  std::optional<Resolver> resolver;
 };
 
 // What `subscribe` was asked for.

@@ -63,6 +63,7 @@ Json flags_of(const SubscribeRequest& request, Json flags) {
     if (*text) flags[name] = **text;
   }
   if (!request.target_prefix.empty()) flags["target-prefix"] = request.target_prefix;
+  if (kind.resolver) flags["resolver"] = resolver_flag(*kind.resolver);
   if (request.refresh_order) flags["refresh-order"] = *request.refresh_order;
   return flags;
 }
@@ -91,7 +92,10 @@ SubscribeRequest request_for(const SetInHand& hand, const Json& flags, const Tab
             .kind = {.form = form,
                      .uow_columns = flags.value("uow-columns", false),
                      .before_images = flags.value("before-images", false),
-                     .change_filter = text("changes-where")}};
+                     .change_filter = text("changes-where"),
+                     .resolver = form->is_replica() && text("resolver")
+                                     ? std::optional(parse_resolver(text("resolver").value()))
+                                     : std::nullopt}};
   } catch (const Json::exception& error) {
     throw UsageError("its rule has a flag of the wrong type: {}", error.what());
   }

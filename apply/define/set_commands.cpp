@@ -3,9 +3,11 @@
 #include "apply/cycle/history_gap.hpp"
 #include "apply/cycle/parking.hpp"
 #include "apply/define/commands.hpp"
+#include "apply/define/replicas.hpp"
 #include "apply/define/rules.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/stages.hpp"
+#include "apply/replica/replica_gap.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
@@ -57,6 +59,16 @@ std::string bring_back(Target& target, const std::string& set_name, Member& memb
                      has_place ? "from where it was parked" : "and flagged it for a refresh");
 }
 
+std::string accept_upload_gaps(Source& source, ChosenSet& found) {
+  ReplicaLink link(source.connection->address(), found.target.connection->address());
+  SetInHand hand{source, found.target, found.set, found.target.control.members(found.set.name)};
+  hand.link = &link;
+  std::string news = accept_replica_gaps(hand, map_to(found.chosen, &Member::id));
+  found.set = hand.set;
+  for (Member& member : found.chosen) member = *find_by(hand.members, &Member::id, member.id());
+  return news;
+}
+
 void remove_member(Target& target, const std::string& set_name, const Member& member) {
   Connection& database = *target.connection;
   target.control.remove_member(set_name, member.id());
@@ -80,6 +92,7 @@ void unsubscribe(const SetChoice& choice, bool force) {
   Target& target = found.target;
   const std::string& name = found.set.name;
   std::optional<Source> source = reach_source(choice, found.set, force);
+  if (!force) require_uploaded(found);
   for (Member& member : found.chosen) {
     drop_stage(target, name, member.id());
     forget_log_table(target, member);
@@ -89,6 +102,8 @@ void unsubscribe(const SetChoice& choice, bool force) {
   Transaction transaction(*target.connection);
   target.control.fence(found.set);
   for (const Member& member : found.chosen) remove_member(target, name, member);
+  if (!any_of(found.others, [](const Member& member) { return member.form.is_replica(); }))
+    target.control.remove_upload(name);
   const bool reads_changes = any_of(found.others, std::not_fn(&Member::refresh_only));
   if (found.others.empty()) {
     target.control.remove_set(name);
@@ -108,6 +123,7 @@ void unsubscribe(const SetChoice& choice, bool force) {
   transaction.commit();
   // A CCD may be in the target's own file, which has one writer.
   if (source && source->is_feed()) release_source();
+  close_way_back(found, source ? &*source : nullptr);
   for (const Member& member : found.chosen) {
     fmt::print("set {}: unsubscribed {}; the table stays\n", name, to_string(member.target));
   }
@@ -142,7 +158,8 @@ void resume(const SetChoice& choice, bool accepts_gaps) {
     require_lineage(hand, survey);
   }
   found.set.status = SetStatus::Succeeded;
-  std::string results;
+  std::string results =
+      source && found.set.has_replicas() ? accept_upload_gaps(*source, found) : "";
   Transaction transaction(*target.connection);
   target.control.fence(found.set);
   for (Member& member : found.chosen) {

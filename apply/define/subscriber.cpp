@@ -4,6 +4,7 @@
 #include "apply/ccd/registration.hpp"
 #include "apply/control/history_notes.hpp"
 #include "apply/define/existing_table.hpp"
+#include "apply/define/replicas.hpp"
 #include "apply/define/rules.hpp"
 #include "apply/member/target_alteration.hpp"
 #include "common/control/layout.hpp"
@@ -30,6 +31,7 @@ class Subscriber {
     plan_set();
     plans_ = plan_members(source_, target_, request_, registrations, members);
     require_same_uncaptured_source(members[request_.set]);
+    require_way_back(source_, target_, plans_);
   }
 
   // The source's rows are written before the target commits, so that a refusal at either end leaves
@@ -154,6 +156,11 @@ class Subscriber {
     }
     if (request_.allow_expiry) control.allow_expiry(set_.name);
     if (request_.coerce_values) control.coerce_values(set_.name);
+    if (!set_.has_replicas() &&
+        any_of(plans_, [](auto& plan) { return plan.member.form.is_replica(); })) {
+      set_.uploaded = Position();
+      control.save_upload(set_, "", std::nullopt);
+    }
     store_rules(target_, request_);
     for (MemberPlan& plan : plans_) write_member(plan);
   }
@@ -237,7 +244,9 @@ std::vector<MemberPlan> store_members(Source& source, Target& target,
   Subscriber subscriber(source, target, request);
   subscriber.plan(registrations);
   subscriber.store();
-  return subscriber.take_plans();
+  std::vector<MemberPlan> plans = subscriber.take_plans();
+  open_way_back(target, request.set, plans);
+  return plans;
 }
 
 }  // namespace synchpoint::apply

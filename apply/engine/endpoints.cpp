@@ -95,6 +95,11 @@ Reader Target::reader(const SubscriptionSet& set) const {
           set.allow_expiry};
 }
 
+const SourceControl& Target::as_source() {
+  if (!as_source_) as_source_ = capture_control(*connection);
+  return *as_source_;
+}
+
 std::unique_ptr<Lock> Target::try_lock_set(const std::string& set_name) const {
   const Dialect& dialect = connection->dialect();
   if (!dialect.try_lock(*connection, "queue " + set_name)) return nullptr;

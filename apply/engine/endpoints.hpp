@@ -52,6 +52,8 @@ struct Target {
 
   void require_control_tables() const;
   Reader reader(const SubscriptionSet& set) const;
+  // Its control tables as a source, which a replica and its master both are.
+  const SourceControl& as_source();
   // Keeps cycles and other commands off the set. Null if one of them holds it, or a command waits.
   std::unique_ptr<Lock> try_lock_set(const std::string& set_name) const;
   // The same for a command, which waits for as long as it takes.
@@ -60,6 +62,9 @@ struct Target {
   std::unique_ptr<Connection> connection;
   std::unique_ptr<TargetEngine> engine;
   TargetControl control;
+
+ private:
+  std::unique_ptr<SourceControl> as_source_;
 };
 
 // How an engine's tables are declared, for scripts that are written without a connection to it.

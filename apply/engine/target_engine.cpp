@@ -1,8 +1,10 @@
 #include "apply/engine/target_engine.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/db/dialect.hpp"
+#include "common/db/tagged_value.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -11,6 +13,21 @@ namespace {
 std::string assignments(WrittenColumns columns) {
   return join(columns, ", ",
               [](const WrittenColumn& written) { return quote(written.column.name) + " = ?"; });
+}
+
+bool is_plain_number(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  return text.find_first_of("0123456789") == 0 &&
+         text.find_first_not_of("0123456789.") == std::string_view::npos &&
+         text.find('.') == text.rfind('.');
+}
+
+std::string literal_of(const TaggedValue& tagged) {
+  if (tagged.storage == TaggedValue::Class::Real && std::isinf(tagged.real()))
+    return tagged.real() < 0 ? "-9e999" : "9e999";
+  if (tagged.is_number()) return std::string(tagged.payload);
+  const std::string blob = fmt::format("X'{}'", tagged.payload);
+  return tagged.storage == TaggedValue::Class::Blob ? blob : "CAST(" + blob + " AS TEXT)";
 }
 
 }  // namespace
@@ -124,6 +141,48 @@ std::optional<std::string> TargetEngine::missing_rights(const TableShape& table,
                        only_inserts ? "INSERT" : "SELECT, INSERT, UPDATE and DELETE");
   }
   return std::nullopt;
+}
+
+std::string TargetEngine::value_sql(const WrittenColumn& written, Field value) const {
+  if (!value) return "NULL";
+  const auto& [column, rule] = written;
+  const TypeKind kind = column.type.kind;
+  std::string literal;
+  if (const auto tagged =
+          rule.binding == Binding::Tagged ? TaggedValue::of(*value) : std::nullopt) {
+    literal = literal_of(*tagged);
+  } else if (rule.binding == Binding::Bytes) {
+    append_hex(*value, literal.append("X'"));
+    literal += '\'';
+  } else {
+    const TypeKind meant = rule.foreign ? rule.foreign->source : kind;
+    const auto is_numeric = [](TypeKind each) {
+      return each == TypeKind::Integer || each == TypeKind::Decimal || each == TypeKind::Float;
+    };
+    const bool is_number =
+        rule.binding == Binding::Integer || (is_numeric(kind) && is_numeric(meant));
+    literal = is_number && is_plain_number(*value) ? *value : target_.dialect().literal(*value);
+  }
+  return replace_all(rule.comparand, "?", literal);
+}
+
+std::vector<Select> TargetEngine::select_by_keys(const TableShape& table, WrittenColumns key,
+                                                 const RowBatch& keys, bool locks) const {
+  constexpr size_t kKeysAtOnce = 200;  // SQLite's expressions may not be much deeper
+  std::vector<Select> selects;
+  Strings matches;
+  for (size_t next = 0; next < keys.size();) {
+    size_t column = 0;
+    const Row row = keys[next++];
+    matches.push_back(join(key, " AND ", [&](const WrittenColumn& written) {
+      return quote(written.column.name) + " = " + value_sql(written, row[column++]);
+    }));
+    if (matches.size() < kKeysAtOnce && next < keys.size()) continue;
+    selects.push_back({.from = fmt::format("{} WHERE {}{}", own_rows(table),
+                                           join(std::exchange(matches, {}), " OR "),
+                                           locks ? target_.dialect().row_lock_clause() : "")});
+  }
+  return selects;
 }
 
 std::string TargetEngine::own_rows(const TableShape& table) const { return quote(table.name); }

@@ -123,6 +123,19 @@ class TargetEngine {
   // How the user can turn that off; empty if there is no way.
   virtual std::string how_to_suspend_constraints() { return ""; }
 
+  // Turns on all that an application's writes meet, as uploads to a master must. Not within a
+  // transaction.
+  virtual void write_as_application() = 0;
+  // Throws now what the commit would throw for deferred constraints.
+  virtual void check_constraints() {}
+
+  // A value, in its converted form, as an expression.
+  virtual std::string value_sql(const WrittenColumn& written, Field value) const;
+  // Selects by which to find the rows that have these keys, and perhaps others that the engine
+  // calls equal. They lack their columns.
+  virtual std::vector<Select> select_by_keys(const TableShape& table, WrittenColumns key,
+                                             const RowBatch& keys, bool locks) const;
+
   // Rows, in their converted form. Each returns the number of rows matched.
   virtual bool has_one_writer() const { return false; }
   virtual void begin_writing() {}

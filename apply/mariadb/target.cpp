@@ -91,6 +91,12 @@ class MariadbTarget final : public TargetEngine {
     target().execute("CREATE DATABASE " + quote(name));
   }
 
+  // Gap locks would have two uploads that insert rows wait for each other.
+  void write_as_application() override {
+    target().execute("SET SESSION foreign_key_checks = 1");
+    target().execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+  }
+
   std::string_view table_options() const override { return kMariadbTableOptions; }
 
   // MySQL has no IF NOT EXISTS here.

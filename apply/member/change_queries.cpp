@@ -5,6 +5,7 @@
 #include "apply/member/source_queries.hpp"
 #include "apply/view/join_queries.hpp"
 #include "apply/view/view_basis.hpp"
+#include "common/db/common_types.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -74,7 +75,7 @@ class ChangeQuery {
 
   std::string tables() const {
     const bool needs_uow =
-        range_.uow_condition ||
+        range_.uow_condition || definition_.form.is_replica() ||
         any_of(reads().facts, [](const Fact* fact) { return fact->home != Fact::Home::Change; }) ||
         any_of(member_.mapping, [](const MappedColumn& mapped) {
           return fact_of(mapped) != nullptr && fact_of(mapped)->home != Fact::Home::Change;
@@ -144,6 +145,7 @@ class ChangeQuery {
   std::string_view operations_with(size_t index) const {
     const MappedColumn& mapped = member_.mapping[index];
     if (mapped.before_image) return stored_.changes().options.before_images ? "UD" : "U";
+    if (definition_.form.is_replica()) return "IUD";
     if (definition_.form.is_copy()) return index < member_.identity_width() ? "IUD" : "IU";
     if (reads_of(mapped.expression, registration_).no_value()) return "IUDT";
     return has_old_values(mapped.expression, registration_) ? "IUD" : "IU";
@@ -173,13 +175,20 @@ class ChangeQuery {
     const ChangeImage image = stored_.as(shown);
     for (size_t index = 0; index < member_.mapping.size(); ++index)
       add(index, value_of(index, image, is_filtered));
-    for (size_t index = 0; index < member_.identity_width(); ++index)
+    const bool is_replica = definition_.form.is_replica();
+    const size_t old_width = is_replica ? member_.mapping.size() : member_.identity_width();
+    for (size_t index = 0; index < old_width; ++index)
       add(index, image.before().value(member_.mapping[index], operation_ + " = 'U'"));
     for (size_t index = member_.key_width; index < member_.key_width + member_.stamp_width;
          ++index) {
       add(index, fmt::format("CASE WHEN {} = 'T' OR {} THEN {} END", operation_, moves,
                              stored_.as("'D'").value(member_.mapping[index], kAlways)));
     }
+    if (is_replica)
+      columns.insert(columns.end(), {"uow.ibmsnap_apply_qual",
+                                     engine_.as_text(source_.control->change_time(),
+                                                     common_type(TypeKind::Instant)),
+                                     "uow.is_transaction"});
     return columns;
   }
 

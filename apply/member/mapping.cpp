@@ -29,6 +29,7 @@ Mapping columns_of_kind(const Form& form) {
       return {of_kind(kLowMarker, fmt::format("min({})", kLogMarker)),
               of_kind(kHighMarker, fmt::format("max({})", kLogMarker))};
     case TargetStructure::UserCopy:
+    case TargetStructure::Replica:
     case TargetStructure::Ccd: break;
   }
   Mapping header;

@@ -49,6 +49,12 @@ std::string upsert_by_arrays(const TableShape& table, WrittenColumns columns, si
                      on_conflict_update(columns, key_width));
 }
 
+std::string rows_by_arrays(const TableShape& table, WrittenColumns key) {
+  return fmt::format("{} WHERE ({}) IN (SELECT {} FROM {})", postgresql::own_rows(table),
+                     for_each(key, 0, "{0}", ", "), for_each(key, 0, "{1}", ", "),
+                     given_rows(key.size()));
+}
+
 std::string delete_by_arrays(const TableShape& table, WrittenColumns key) {
   return fmt::format("DELETE FROM {} AS t USING {} WHERE {}", postgresql::own_rows(table),
                      given_rows(key.size()), for_each(key, 0, "t.{0} = {1}", " AND "));

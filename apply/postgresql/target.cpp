@@ -162,6 +162,34 @@ class PostgresqlTarget final : public TargetEngine {
     return fmt::format("GRANT SET ON PARAMETER session_replication_role TO {};", role_);
   }
 
+  void write_as_application() override {
+    if (std::exchange(constraints_suspended_, false))
+      target().execute("SET session_replication_role = origin");
+  }
+
+  void check_constraints() override {
+    target().execute("SET CONSTRAINTS ALL IMMEDIATE");
+    begin_writing();
+  }
+
+  std::string value_sql(const WrittenColumn& written, Field value) const override {
+    return fmt::format("CAST({} AS {})", value ? target().dialect().literal(*value) : "NULL",
+                       written.column.type.base);
+  }
+
+  std::vector<Select> select_by_keys(const TableShape& table, WrittenColumns key,
+                                     const RowBatch& keys, bool locks) const override {
+    const Params arrays = column_arrays(keys);
+    const std::string rows = replace_markers(rows_by_arrays(table, key), [&](size_t index) {
+      return target().dialect().literal(arrays.at(index).text.value());
+    });
+    // In one order, so that two uploads wait for each other without a deadlock.
+    const std::string order = join(key, ", ", [&](auto& written) {
+      return quote(table.name.table) + "." + quote(written.column.name);
+    });
+    return {{.from = locks ? fmt::format("{} ORDER BY {} FOR NO KEY UPDATE", rows, order) : rows}};
+  }
+
   void begin_writing() override { target().execute("SET CONSTRAINTS ALL DEFERRED"); }
   std::string own_rows(const TableShape& table) const override {
     return postgresql::own_rows(table);

@@ -32,9 +32,15 @@ bool has_earlier_rows(Target& target, const Job& job) {
 BoundMember bind_live_columns(const SetInHand& hand, const Member& member,
                               const Registration& registration) {
   Target& target = hand.target;
-  return bind_member(*target.engine, require_target_table(target, member.target),
-                     live_columns(target.control.mapping(hand.set.name, member.id())), member,
-                     registration);
+  BoundMember bound = bind_member(*target.engine, require_target_table(target, member.target),
+                                  live_columns(target.control.mapping(hand.set.name, member.id())),
+                                  member, registration);
+  // A replica's sequences keep its keys apart from the others', so once it is loaded they are the
+  // user's.
+  if (member.form.is_replica() && (!member.created_target || holds_rows(target, bound.table))) {
+    for (WrittenColumn& written : bound.columns) written.column.sequence.reset();
+  }
+  return bound;
 }
 
 std::unique_ptr<SourceSnapshot> open_jobs(SetInHand& hand, Jobs& jobs) {

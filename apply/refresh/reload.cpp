@@ -125,7 +125,7 @@ class Reload {
   void provide_stage(Job& job, bool is_large, bool circular) {
     const bool is_first = is_large && !holds_rows(target_, job.bound.table);
     if (at_once() && is_first && job.member->created_target && !job.member->target_filter &&
-        job.bound.extra_columns.empty() && !is_tied(job)) {
+        !job.member->form.is_replica() && job.bound.extra_columns.empty() && !is_tied(job)) {
       if (auto twin = target_.engine->create_twin(job.bound.table, stage_of(job))) {
         job.route = Route::Twin;
         twins_.push_back({&job.bound, std::move(twin)});

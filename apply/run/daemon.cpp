@@ -74,7 +74,13 @@ class Daemon {
       polled_[set.source_address] = source.control->progress();
     }
     const SourceProgress& progress = polled_[set.source_address];
-    return {source.connected, progress.register_level, progress.synchpoint};
+    Schedule::Sight sight{source.connected, progress.register_level, progress.synchpoint};
+    if (set.has_replicas()) {
+      const SourceControl& replica = *worker_.link_of(set).replica.control;
+      replica.gather_changes();
+      sight.at_replica = replica.progress().synchpoint;
+    }
+    return sight;
   }
 
   void note_result(const SubscriptionSet& set, const CycleResult& result,

@@ -24,7 +24,10 @@ struct Errand {
   Deadline patience;             // renewed by any progress
   Position captured;
   std::optional<Position> applied;
-  bool doubtful = false;  // the set does not look like one of this source
+  bool doubtful = false;                     // the set does not look like one of this source
+  std::optional<std::string> upload_tracer;  // at its replica
+  std::optional<Position> uploaded;
+  bool has_uploaded = false;
 };
 
 class OnceRun {
@@ -137,6 +140,17 @@ class OnceRun {
     return set.has_unloaded_member;
   }
 
+  // Returns whether the master has judged all that the replica had committed.
+  bool watch_replica(Errand& errand, const SubscriptionSet& set) {
+    if (errand.has_uploaded) return true;
+    const SourceControl& replica = *worker_.link_of(set).replica.control;
+    if (std::exchange(errand.uploaded, set.uploaded) != set.uploaded)
+      errand.patience = Deadline(request_.wait);
+    if (!errand.upload_tracer) errand.upload_tracer = replica.send_tracer();
+    const auto position = replica.tracer(*errand.upload_tracer).position;
+    return errand.has_uploaded = position && position <= set.uploaded;
+  }
+
   void watch_source(Errand& errand, const SubscriptionSet& set, Source& source) {
     if (errand.goal) return;
     if (!set.has_captured_member) {
@@ -149,6 +163,7 @@ class OnceRun {
     const Position captured = progress.synchpoint;
     errand.doubtful =
         errand.doubtful || set.source_id != progress.source_id || set.synchpoint > captured;
+    if (goal_ == Goal::Committed && set.has_replicas() && !watch_replica(errand, set)) return;
     if (!errand.tracer || captured > errand.captured) errand.patience = Deadline(request_.wait);
     errand.captured = captured;
     if (goal_ != Goal::Committed) {
@@ -170,7 +185,7 @@ class OnceRun {
   // hear a failure at first hand, or if the daemon does not get to this set.
   bool leaves_it_to_daemon(const Errand& errand, const SubscriptionSet& set) {
     if (goal_ != Goal::Committed || errand.recopy || !set.has_captured_member ||
-        !set.timing.is_continuous())
+        !set.timing.is_continuous() || set.has_replicas())
       return false;
     if (!lock_)
       lock_ = target_.connection->dialect().try_lock(*target_.connection, filter_.lock_name());
@@ -184,31 +199,39 @@ class OnceRun {
     }
     if (leaves_it_to_daemon(errand, set)) return errand.goal && set.has_reached(*errand.goal);
     if (goal_ == Goal::Logged && !set.has_unloaded_member) return true;
-    const CycleResult result =
-        worker_.run_cycle(set, {.record_idle = errand.goal.has_value(),
-                                .jobs = request_.jobs,
-                                .recopy = errand.recopy,
-                                .off_schedule = goal_ == Goal::Committed && errand.goal});
+    const CycleResult result = worker_.run_cycle(
+        set, {.record_idle = errand.goal || set.has_replicas(),
+              .jobs = request_.jobs,
+              .recopy = errand.recopy,
+              .off_schedule = goal_ == Goal::Committed && (errand.goal || set.has_replicas())});
     errand.recopy = errand.recopy && !result.recopied;
-    const bool is_held = goal_ == Goal::Committed && result.held_by && errand.goal &&
-                         !target_.control.require_set(set.name).has_reached(*errand.goal);
+    const bool is_held =
+        goal_ == Goal::Committed && result.held_by && errand.goal &&
+        (result.is_unsettled || !target_.control.require_set(set.name).has_reached(*errand.goal));
     if (result.kind == Kind::Current && errand.goal && !is_held) return true;
     if (result.kind == Kind::Advanced) {
       progressed_ = true;
       errand.patience = Deadline(request_.wait);
       // A busy source would keep a set from ever being current.
       const SubscriptionSet now = target_.control.require_set(set.name);
-      return errand.goal && !set.timing.event_name && now.status == SetStatus::MoreToDo &&
+      return errand.goal && !(goal_ == Goal::Committed && set.has_replicas()) &&
+             !set.timing.event_name && now.status == SetStatus::MoreToDo &&
              now.has_reached(*errand.goal);
     }
     if (result.kind == Kind::Busy && goal_ != Goal::Captured) return false;
     // Under cron Capture runs before Apply, and so cannot answer what Apply has just sent.
     const bool hopeless = result.kind == Kind::AwaitingTracer && goal_ != Goal::Committed &&
                           !worker_.source_of(set).control->capture_is_running();
+    // Where the replica answers at once, this cycle has passed its tracer.
+    if (errand.upload_tracer && !errand.has_uploaded &&
+        watch_replica(errand, target_.control.require_set(set.name)))
+      return false;
     if (!hopeless && !errand.patience.passed()) return false;
-    const std::string reason = result.reason.empty()
-                                   ? result.held_by.value_or("Capture has not answered the tracer")
-                                   : result.reason;
+    const char* silent = errand.upload_tracer && !errand.has_uploaded
+                             ? "the replica's Capture has not answered the tracer"
+                             : "Capture has not answered the tracer";
+    const std::string reason =
+        result.reason.empty() ? result.held_by.value_or(silent) : result.reason;
     return give_up(set, TryLater("{}. The next run goes on from here.{}", reason,
                                  reason.find("Capture has") == std::string::npos
                                      ? ""

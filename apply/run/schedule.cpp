@@ -22,7 +22,8 @@ bool Schedule::has_news(const SubscriptionSet& set, const Sight& sight) const {
   if (seen_ != sight || set.has_unloaded_member || !set.timing.is_continuous()) return true;
   return set.has_captured_member &&
          (set.status != SetStatus::Succeeded || !set.synchpoint ||
-          (set.synchpoint != std::get<Position>(sight) && next_idle_record_.passed()));
+          ((set.synchpoint != sight.captured || set.uploaded < sight.at_replica) &&
+           next_idle_record_.passed()));
 }
 
 bool Schedule::is_recopy_due(const SubscriptionSet& set) const {

@@ -9,8 +9,15 @@ namespace synchpoint::apply {
 // When one set's next cycle is due, in a daemon.
 class Schedule {
  public:
-  // What a cycle started from: the connection, the register's level and Capture's position.
-  using Sight = std::tuple<Timestamp, int64_t, Position>;
+  // What a cycle started from.
+  struct Sight {
+    Timestamp connected;
+    int64_t register_level = 0;
+    Position captured;
+    std::optional<Position> at_replica;
+
+    bool operator==(const Sight&) const = default;
+  };
 
   bool may_run(const SubscriptionSet& set);
   bool has_news(const SubscriptionSet& set, const Sight& sight) const;

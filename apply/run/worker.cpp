@@ -14,11 +14,20 @@ Source& Worker::source_of(const SubscriptionSet& set) {
   return *source;
 }
 
+ReplicaLink& Worker::link_of(const SubscriptionSet& set) {
+  const Address& master = source_of(set).connection->address();
+  std::unique_ptr<ReplicaLink>& link = links_[set.name];
+  if (!link || link->master.connection->address().label() != master.label())
+    link = std::make_unique<ReplicaLink>(master, target_address_);
+  return *link;
+}
+
 CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) {
   Source& source = source_of(set);
   if (!target_) target_ = std::make_unique<Target>(target_address_);
   try {
-    return apply::run_cycle(source, *target_, set.name, caches_[set.name], options);
+    return apply::run_cycle(source, *target_, set.name, caches_[set.name], options,
+                            [&]() -> ReplicaLink& { return link_of(set); });
   } catch (const RefusedBatch& error) {
     if (options.detail == ErrorDetail::Row) throw;
     log::debug("looking for the row: {}", error.what());
@@ -34,6 +43,7 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
 }
 
 void Worker::disconnect(const SubscriptionSet& set) {
+  links_.clear();
   target_.reset();
   sources_.erase({set.source_address, source_use(set)});
   caches_.erase(set.name);

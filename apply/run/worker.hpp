@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/cycle/cycle.hpp"
+#include "apply/replica/link.hpp"
 
 namespace synchpoint::apply {
 
@@ -12,6 +13,7 @@ class Worker {
       : target_address_(std::move(target)), source_address_(std::move(source)) {}
 
   Source& source_of(const SubscriptionSet& set);
+  ReplicaLink& link_of(const SubscriptionSet& set);
   CycleResult run_cycle(const SubscriptionSet& set, CycleOptions options);
   // After an error nothing is known of the state of the set's connections.
   void disconnect(const SubscriptionSet& set);
@@ -21,8 +23,9 @@ class Worker {
   std::optional<Address> source_address_;
   std::unique_ptr<Target> target_;
   std::map<std::pair<std::string, SourceUse>, std::unique_ptr<Source>>
-      sources_;                               // by remembered address
-  std::map<std::string, ShapeCache> caches_;  // by set
+      sources_;                                                // by remembered address
+  std::map<std::string, ShapeCache> caches_;                   // by set
+  std::map<std::string, std::unique_ptr<ReplicaLink>> links_;  // likewise; they refer to target_
 };
 
 // Records in the set's row, and with `add_to_trail` in the trail, that a cycle has failed.

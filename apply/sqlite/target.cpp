@@ -178,6 +178,25 @@ class SqliteTarget final : public TargetEngine {
   bool has_typed_columns() const override { return false; }
   bool has_one_writer() const override { return true; }
 
+  void write_as_application() override {
+    target().execute("PRAGMA foreign_keys = ON");
+    if (target().query_flag(
+            "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND sql LIKE '%DEFERRED%'"))
+      orphans_ = 0;
+  }
+
+  void begin_writing() override {
+    if (orphans_) orphans_ = count_orphans();
+  }
+
+  // Nothing but a look at all rows tells what a deferred key will say.
+  void check_constraints() override {
+    if (!orphans_) return;
+    const int64_t now = count_orphans();
+    if (now > *orphans_)
+      throw DatabaseError(Fault::ForeignKeyViolation, "23503", "FOREIGN KEY constraint failed");
+  }
+
   // The driver parses a statement anew each time that it runs.
   int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
                       const RowBatch& rows) override {
@@ -209,6 +228,13 @@ class SqliteTarget final : public TargetEngine {
                     own_rows(table), matches),
         bindings_of(columns), rows);
   }
+
+ private:
+  int64_t count_orphans() const {
+    return Fields(target().query("SELECT count(*) FROM pragma_foreign_key_check")[0]).integer();
+  }
+
+  std::optional<int64_t> orphans_;  // when the transaction began, if deferred keys are enforced
 };
 
 }  // namespace

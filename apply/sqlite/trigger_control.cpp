@@ -15,7 +15,7 @@ class TriggerControl final : public CaptureControl {
 
   void gather_changes() const override {
     keep_up();
-    if (prune_signals_.empty()) return;
+    if (prune_signals_.empty() || source_.in_transaction()) return;
     capture::prune(source_, capture::read_parameters(source_, {}));
     for (const int64_t id : std::exchange(prune_signals_, {}))
       capture::complete_signal(source_, id);
@@ -27,6 +27,21 @@ class TriggerControl final : public CaptureControl {
   }
 
   bool capture_is_running() const override { return true; }
+
+  void begin_own_writes(const std::string& /*origin*/) const override {
+    capture::end_unit(source_);
+    source_.execute("UPDATE ibmsnap_unit SET applying = 'Y'");
+  }
+  void end_own_writes(const std::string& origin) const override {
+    capture::end_unit(source_, origin);
+  }
+
+  void keep_change_times() const override { tables().run_script("sqlite/moments.sql"); }
+  std::string change_time() const override {
+    return "COALESCE((SELECT written FROM ibmsnap_moment WHERE commitseq = cd.ibmsnap_commitseq "
+           "AND intentseq <= cd.ibmsnap_intentseq ORDER BY intentseq DESC LIMIT 1), "
+           "uow.ibmsnap_logmarker)";
+  }
 
  private:
   // A tracer is answered in its own transaction. Starts come in numbers, and wait for the next

@@ -3,6 +3,7 @@
 #include <list>
 #include "apply/member/mapping_update.hpp"
 #include "apply/member/unregistered.hpp"
+#include "apply/replica/keys_in_motion.hpp"
 #include "apply/validate/in_flight.hpp"
 #include "common/fault_point.hpp"
 #include "common/ranges.hpp"
@@ -49,6 +50,7 @@ class Validation {
         throw TryLater("the target has a commit that the source does not show yet");
       in_flight_.emplace(source_.connection->address(), hand_.set, captured, snapshot->id(), wait_);
     }
+    if (hand_.set.has_replicas()) in_motion_.emplace(hand_, survey_, wait_);
     found_.lock.reset();
     fault_point("validate-after-snapshots");
 
@@ -124,11 +126,14 @@ class Validation {
       if (pending && pending->spool() != nullptr) comparison.discount(*pending->spool());
       pending.reset();
       const RowImager imager(*hand_.target.engine, job.bound);
-      comparison.list(
-          [&](const Difference& difference) { report.add(difference, job.bound, imager); });
+      comparison.list([&](const Difference& difference) {
+        if (in_motion_ && in_motion_->hold(*job.member, difference.source))
+          return void(++report.in_flight);
+        report.add(difference, job.bound, imager);
+      });
     }
     report.rows_compared = comparison.source_rows();
-    report.in_flight = comparison.rows_in_flight();
+    report.in_flight += comparison.rows_in_flight();
     report.ignored_columns = ignored_columns(job.bound);
   }
 
@@ -142,6 +147,7 @@ class Validation {
   std::list<Registration> uncaptured_;
   Jobs jobs_;
   std::optional<InFlight> in_flight_;
+  std::optional<KeysInMotion> in_motion_;
 };
 
 }  // namespace

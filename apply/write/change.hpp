@@ -25,6 +25,10 @@ class Change {
   // or the table is truncated.
   Row old_identity() const { return row_.from(kHeaderWidth + value_count_); }
 
+  // For a replica the old values are all there, and these follow: the origin of the change if it is
+  // Apply's own, its time, and whether its unit of work is one transaction.
+  Row provenance() const { return row_.from(kHeaderWidth + 2 * value_count_); }
+
  private:
   static constexpr size_t kHeaderWidth = 3;
 

@@ -39,6 +39,7 @@ int64_t apply_changes(Target& target, const std::vector<MemberChanges>& members,
   for (const TargetKind* kind : {&user_copy(), &condensed_ccd(), &appending_kind()}) {
     std::vector<const MemberChanges*> alike;
     for (const MemberChanges& each : members) {
+      if (each.member->definition.form.is_replica()) continue;
       if (each.precedes_copy == preceding_copies && &kind_of(each.member->definition.form) == kind)
         alike.push_back(&each);
     }

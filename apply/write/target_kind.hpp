@@ -29,7 +29,8 @@ class TargetKind {
                         const WriteOptions& options) const = 0;
 };
 
-// Hands each member's changes to its kind: those that precede staged copies, or the others.
+// Hands each member's changes to its kind: those that precede staged copies, or the others. Those
+// for replicas are left to download().
 int64_t apply_changes(Target& target, const std::vector<MemberChanges>& members,
                       bool preceding_copies, const WriteOptions& options);
 

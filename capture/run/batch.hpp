@@ -34,7 +34,7 @@ class Batch {
   RegisterEditor& editor() { return editor_; }
 
   void add_unit_of_work(Position position, const LogTransaction& transaction, Field actor,
-                        const std::string& log_position);
+                        Field origin, const std::string& log_position);
   void note_commit_time(Timestamp time) { last_commit_time_ = time; }
 
   // Whether the waiting rows should be written now.

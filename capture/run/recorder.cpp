@@ -53,6 +53,7 @@ void Recorder::commit(const std::string& bookmark) {
 void Recorder::on_begin(const LogTransaction& transaction) {
   transaction_ = transaction;
   seen_visible_ = false;
+  origin_.reset();
 }
 
 void Recorder::on_table(const LogTable& table) {
@@ -97,7 +98,9 @@ void Recorder::write_if_full() {
 void Recorder::on_change(const LogChange& change) {
   const LogTable& table = log_tables_.at(change.table_id);
   if (table.name == signal_table_) {
-    if (auto signal = signal_from(table, change)) signals_.push_back(std::move(*signal));
+    auto signal = signal_from(table, change);
+    if (signal && signal->marks_own_writes()) origin_ = signal->input;
+    if (signal) signals_.push_back(std::move(*signal));
     return;
   }
   if (!captures(table.id)) return;
@@ -105,6 +108,7 @@ void Recorder::on_change(const LogChange& change) {
   for (const Registry::Destination& to : routed_destinations(table)) {
     CapturedTable& captured = *to.table;
     if (!to.route || !is_captured(captured.registration())) continue;
+    if (origin_ && !captured.registration().recapture) continue;
     if (const auto flaw = captured.flaw(*to.route, change)) {
       await_visible();
       open.require_reload(captured.registration(), *flaw);
@@ -155,7 +159,7 @@ void Recorder::on_commit(LogPosition end) {
   }
   if (sequence_) {
     if (sequence_->intent > 0) {
-      batch().add_unit_of_work(sequence_->commit, transaction, actor, engine_.spell(end));
+      batch().add_unit_of_work(sequence_->commit, transaction, actor, origin_, engine_.spell(end));
     }
     batch().note_commit_time(transaction.commit_time);
     write_if_full();

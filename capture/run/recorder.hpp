@@ -70,6 +70,7 @@ class Recorder final : public LogListener, public CatalogListener {
   std::optional<Sequence> sequence_;  // once the transaction has a position
   bool seen_visible_ = false;
   std::vector<Signal> signals_;
+  std::optional<std::string> origin_;  // once the transaction has shown that it is Apply's own
   std::optional<Timestamp> log_time_;
 };
 

@@ -69,12 +69,14 @@ class Pruner {
  public:
   Pruner(Connection& source, std::stop_token stop) : source_(source), stop_(std::move(stop)) {}
 
-  // Deletes the rows after `from` up to `to`. With each slice goes `record`, which gets the last
-  // position deleted. Returns the number of rows.
+  // Deletes the rows after `from` up to `to` that meet the condition. With each slice goes
+  // `record`, which gets the last position deleted. Returns the number of rows.
   template <typename Record>
-  int64_t delete_rows(const TableName& table, Position from, Position to, Record record) {
+  int64_t delete_rows(const TableName& table, Position from, Position to,
+                      std::string_view condition, Record record) {
     const std::string rows =
-        fmt::format("FROM {} WHERE ibmsnap_commitseq > ? AND ibmsnap_commitseq <= ?", quote(table));
+        fmt::format("FROM {} WHERE ibmsnap_commitseq > ? AND ibmsnap_commitseq <= ? AND {}",
+                    quote(table), condition);
     const auto find = [&](const char* aggregate, Position end) {
       return Fields(source_.query(fmt::format("SELECT {}(ibmsnap_commitseq) {}", aggregate, rows),
                                   {from, end})[0])
@@ -103,12 +105,13 @@ class Pruner {
     const Position pruned = registration.cd_old_synchpoint.value_or(Position());
     const Position newest = registration.cd_new_synchpoint.value_or(Position());
     try {
-      return delete_rows(registration.cd, pruned, std::min(bound, newest), [&](Position last) {
-        ControlTables(source_).execute(
-            "UPDATE {register} SET cd_old_synchpoint = ? WHERE registration_id = ? "
-            "AND (cd_old_synchpoint IS NULL OR cd_old_synchpoint < ?)",
-            {last, registration.id, last});
-      });
+      return delete_rows(
+          registration.cd, pruned, std::min(bound, newest), "1 = 1", [&](Position last) {
+            ControlTables(source_).execute(
+                "UPDATE {register} SET cd_old_synchpoint = ? WHERE registration_id = ? "
+                "AND (cd_old_synchpoint IS NULL OR cd_old_synchpoint < ?)",
+                {last, registration.id, last});
+          });
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
       log::warning("cannot prune {}: {}", to_string(registration.cd), error.what());
@@ -136,6 +139,8 @@ void prune_records(Connection& source, const Parameters& parameters, Position ca
       "WHERE s.synchpoint BETWEEN {capcommit}.first_synchpoint AND {capcommit}.synchpoint)",
       {std::min({captured, kept, std::max(slowest, first_kept.value_or(captured))})});
   control.execute("DELETE FROM {captrace} WHERE trace_time < ?", {now - parameters.trace_limit});
+  control.execute("DELETE FROM {row_times} WHERE upload_time < ?",
+                  {now - std::max(parameters.retention_limit, kShortestCommitRetention)});
   control.execute("DELETE FROM {capmon} WHERE monitor_time < ?", {now - parameters.monitor_limit});
 }
 
@@ -151,9 +156,12 @@ PruneResult prune(Connection& source, const Parameters& parameters, const std::s
     result.cd_rows += pruner.prune_cd_table(registration, bound);
     if (registration.cd_new_synchpoint > bound) uow_bound = std::min(uow_bound, bound);
   }
-  // After the CD rows, so that none is ever without its UOW row.
-  result.uow_rows = pruner.delete_rows(source.dialect().control_table("uow"), {}, uow_bound,
-                                       [](Position /*last*/) {});
+  // After the CD rows, so that none is ever without its UOW row. A rejected one stays until it
+  // expires.
+  result.uow_rows = pruner.delete_rows(
+      source.dialect().control_table("uow"), {}, uow_bound,
+      fmt::format("(ibmsnap_rej_code = '0' OR ibmsnap_commitseq <= {})", bounds.expired.value),
+      [](Position /*last*/) {});
   if (!stop.stop_requested()) prune_records(source, parameters, bounds.captured);
   return result;
 }

@@ -109,7 +109,7 @@ PlannedTable plan_table(Source& source, const RegisterRequest& request, const Ta
   const bool asks_nothing = request.options == RegistrationOptions();
   if (same_table == by_table_id.end() || old->state == RegistrationState::Stopped) {
     if (asks_nothing) plan.registration = plan_again(source, *old, *table);
-    plan.registration.disable_refresh = old->disable_refresh;
+    plan.registration.keep_settings_of(*old);
     plan.replaces = *old;
     return plan;
   }

@@ -29,7 +29,7 @@ TableName unused_cd_name(Source& source, const TableName& table) {
 }  // namespace
 
 void create_capture_tables(Connection& source) {
-  for (const char* script : {"register_tables.sql", "capture_tables.sql"})
+  for (const char* script : {"register_tables.sql", "capture_tables.sql", "master_tables.sql"})
     ControlTables(source).run_script(script);
 }
 
@@ -39,7 +39,8 @@ void drop_capture_tables(Connection& source) {
     for (const char* table : tables)
       control.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   };
-  drop({"restart", "uow", "capcommit", "regrules", "capparms", "capmon", "captrace"});
+  drop({"restart", "uow", "capcommit", "regrules", "capparms", "capmon", "captrace", "uploads",
+        "conflicts", "unsettled", "row_times"});
   if (control.exists("register")) control.remove("register", {{"global_record", true}});
   // Complete CCDs are sources without Capture.
   if (!control.exists("register") ||
@@ -78,6 +79,8 @@ Strings create_registration(Source& source, Registration& planned) {
                            {"cd_owner", planned.cd.schema},
                            {"cd_table", planned.cd.table},
                            {"disable_refresh", planned.disable_refresh ? 1 : 0},
+                           {"conflict_level", planned.detects_conflicts ? 1 : 0},
+                           {"recapture", planned.recapture},
                            {"before_img_prefix", prefix},
                            {"chg_upd_to_del_ins", planned.options.update_as_delete_insert},
                            {"chgonly", planned.options.skip_unchanged_rows},
@@ -106,7 +109,7 @@ Registration plan_again(Source& source, const Registration& old, const TableShap
     if (column.replicated() && !column.retired()) columns.push_back(column.name);
   }
   Registration planned = plan_registration(*source.engine, table, old.options, columns);
-  planned.disable_refresh = old.disable_refresh;
+  planned.keep_settings_of(old);
   return planned;
 }
 

@@ -64,8 +64,11 @@ SignalHandler::State SignalHandler::act(const Signal& signal, Position position)
     stop(signal.input);
   } else if (signal.subtype == "REINIT") {
     requests_.reinit = true;
+  } else if (signal.subtype == "UPDANY") {
+    if (signal.input.empty())
+      throw UsageError("signal_input_in must hold a target's id and a set's name");
   } else {
-    const Strings known{"CAPSTART", "CAPSTOP", "STOP", "REINIT", "PRUNE"};
+    const Strings known{"CAPSTART", "CAPSTOP", "STOP", "REINIT", "PRUNE", "UPDANY"};
     throw UsageError("signal_subtype must be one of {}.{}", join(known, ", "),
                      suggestion(signal.subtype, known));
   }
@@ -113,6 +116,11 @@ void SignalHandler::start(const std::string& input, Position position) {
                      registration.state_info.value_or(""));
   }
   if (!map_id) return;
+  // A set that reads a replica needs the master's changes too.
+  if (!registration.recapture && member[0][2] != kMasterReader) {
+    registration.recapture = true;
+    control.update("register", {{"recapture", true}}, {{"registration_id", registration.id}});
+  }
   // A repeated signal must not move the start of a member that has one.
   control.execute(
       "UPDATE {pruncntl} SET synchpoint = ?, synchtime = ? WHERE map_id = ? AND synchpoint IS NULL",

@@ -9,6 +9,8 @@ struct Signal {
   std::string type;  // upper case and without outer blanks, as is the subtype
   std::string subtype;
   std::string input;
+
+  bool marks_own_writes() const { return type == "CMD" && subtype == "UPDANY" && !input.empty(); }
 };
 
 // What signals have asked of the session, to be done once their batch has committed.

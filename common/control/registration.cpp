@@ -28,7 +28,8 @@ RegisteredColumn read_column(Fields& fields) {
 
 constexpr std::string_view kRegisterFields =
     "registration_id, source_owner, source_table, cd_owner, cd_table, cd_old_synchpoint, "
-    "cd_new_synchpoint, disable_refresh, before_img_prefix, chg_upd_to_del_ins, chgonly, "
+    "cd_new_synchpoint, disable_refresh, conflict_level, recapture, before_img_prefix, "
+    "chg_upd_to_del_ins, chgonly, "
     "all_columns, deferrable_key, state, state_info, shape_level, reload_synchpoint, "
     "reload_reason, reload_level, gap_synchpoint, gap_reason, writer_horizon";
 
@@ -39,6 +40,8 @@ Registration read_registration(Fields& fields) {
           .cd_old_synchpoint = fields.optional(&Fields::position),
           .cd_new_synchpoint = fields.optional(&Fields::position),
           .disable_refresh = fields.flag(),
+          .detects_conflicts = fields.flag(),
+          .recapture = fields.flag(),
           .options = {!fields.text().empty(), fields.flag(), fields.flag(), fields.flag()},
           .deferrable_key = fields.flag(),
           .state = fields.code<RegistrationState>(),

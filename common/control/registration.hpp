@@ -47,6 +47,9 @@ struct RegistrationOptions {
 // The start of the name of a before image.
 constexpr std::string_view kBeforePrefix = "x_";
 
+// Stands for a target's id in the prune rows by which a replica keeps its changes for the master.
+constexpr const char* kMasterReader = "master";
+
 // What the register says of a CCD table, which holds its own changes.
 struct CcdFacts {
   std::string feed;  // the CCDs of one feed share their positions
@@ -68,6 +71,8 @@ struct Registration {
   std::optional<Position> cd_old_synchpoint;  // CD rows up to here are pruned
   std::optional<Position> cd_new_synchpoint;  // the newest CD row
   bool disable_refresh = false;
+  bool detects_conflicts = true;  // when a replica's changes are uploaded to it
+  bool recapture = true;          // otherwise Apply's own writes to it are passed over
   RegistrationOptions options;
   bool deferrable_key = false;
   RegistrationState state = RegistrationState::Inactive;
@@ -89,6 +94,11 @@ struct Registration {
 
   // If not, this only describes a table or view that is read whole each time.
   bool is_captured() const { return id != 0; }
+  // Those that the DBA makes in SQL.
+  void keep_settings_of(const Registration& old) {
+    disable_refresh = old.disable_refresh;
+    detects_conflicts = old.detects_conflicts;
+  }
   // The live columns of the key, in its order.
   Strings key() const;
   const RegisteredColumn* live_column(int column_id) const;

@@ -27,6 +27,7 @@ class Lock {
 struct ControlTableWords {
   std::string_view schema;  // with its dot; may be empty
   std::string_view name;
+  std::string_view long_text;
   std::string_view timestamp;
   std::string_view serial_key;
   std::string_view options;

@@ -62,6 +62,14 @@ class RowBatch {
   RowBatch(size_t width, std::string bytes, std::vector<uint32_t> bounds)
       : width_(width), bytes_(std::move(bytes)), bounds_(std::move(bounds)) {}
 
+  // Just the first `width` fields of that row.
+  static RowBatch of(Row row, size_t width) {
+    RowBatch batch(width);
+    batch.reserve(row.bytes(width).size(), 1);
+    batch.add_row(row);
+    return batch;
+  }
+
   size_t width() const { return width_; }
   size_t size() const { return (bounds_.size() - 1) / width_; }
   bool empty() const { return bounds_.size() == 1; }
@@ -73,6 +81,11 @@ class RowBatch {
   Row operator[](size_t row) const { return {bytes_.data(), bounds_.data() + row * width_}; }
   Iterator begin() const { return {this, 0}; }
   Iterator end() const { return {this, size()}; }
+
+  void reserve(size_t bytes, size_t rows) {
+    bytes_.reserve(bytes);
+    bounds_.reserve(rows * width_ + 1);
+  }
 
   // Rows are filled field by field.
   void add(Field field) {

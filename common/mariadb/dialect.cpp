@@ -82,7 +82,11 @@ class MariadbDialect final : public Dialect {
 
   // Names are binary so that letter case counts.
   ControlTableWords control_table_words() const override {
-    return {"", "VARCHAR(128)", "DATETIME(6)", "BIGINT AUTO_INCREMENT PRIMARY KEY",
+    return {"",
+            "VARCHAR(128)",
+            "LONGTEXT",
+            "DATETIME(6)",
+            "BIGINT AUTO_INCREMENT PRIMARY KEY",
             " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin"};
   }
 

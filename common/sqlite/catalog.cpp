@@ -45,9 +45,10 @@ std::string collation_of(Connection& connection, const TableName& table,
 TableShape read_shape(Connection& connection, const TableName& name) {
   TableShape table{
       .name = name,
-      .has_triggers = connection.query_flag(
-          "SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE",
-          {name.table}),
+      .has_triggers =
+          connection.query_flag("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = "
+                                "? COLLATE NOCASE AND name NOT GLOB 'ibmsnap_*'",
+                                {name.table}),
   };
   const Strings inexact = connection.query_column(
       "SELECT part.name FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) part "

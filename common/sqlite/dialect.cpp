@@ -86,7 +86,7 @@ class SqliteDialect final : public Dialect {
   std::string_view row_lock_clause() const override { return ""; }
 
   ControlTableWords control_table_words() const override {
-    return {"", "TEXT", "TEXT", "INTEGER PRIMARY KEY", ""};
+    return {"", "TEXT", "TEXT", "TEXT", "INTEGER PRIMARY KEY", ""};
   }
 
   bool table_exists(Connection& connection, const TableName& name) const override {

@@ -65,7 +65,8 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
 
   void uninstall() override {
     for (const char* object : {"TABLE IF EXISTS ibmsnap_signal", "VIEW IF EXISTS ibmsnap_seal",
-                               "TABLE IF EXISTS ibmsnap_unit", "TABLE IF EXISTS ibmsnap_overtaken"})
+                               "TABLE IF EXISTS ibmsnap_unit", "TABLE IF EXISTS ibmsnap_overtaken",
+                               "TABLE IF EXISTS ibmsnap_moment"})
       source_.execute(fmt::format("DROP {}", object));
     drop_capture_tables(source_);
   }

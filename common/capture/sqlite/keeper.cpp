@@ -41,8 +41,8 @@ std::string SqliteRegisterEngine::cd_type(const ColumnType& type) const {
   return sqlite::affinity_of(declaration) + type.native.substr(declaration.size());
 }
 
-void end_unit(Connection& source) {
-  source.execute("INSERT INTO ibmsnap_seal SELECT commitseq, NULL FROM ibmsnap_unit");
+void end_unit(Connection& source, const std::optional<std::string>& origin) {
+  source.execute("INSERT INTO ibmsnap_seal SELECT commitseq, NULL, ? FROM ibmsnap_unit", {origin});
 }
 
 std::string Keeper::pending_signals() const {

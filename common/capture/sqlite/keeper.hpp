@@ -45,7 +45,7 @@ class Keeper {
   std::string checked_schema_;  // its version, and the register's, when all tables last matched
 };
 
-// Ends the open unit. The caller holds the write lock.
-void end_unit(Connection& source);
+// Ends the open unit, which with `origin` is Apply's own. The caller holds the write lock.
+void end_unit(Connection& source, const std::optional<std::string>& origin = {});
 
 }  // namespace synchpoint::capture

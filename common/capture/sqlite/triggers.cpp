@@ -68,8 +68,9 @@ class Writer {
                                               const std::string& body,
                                               const std::string& condition = "") const {
     const std::string name = trigger_prefix(registration_) + suffix;
-    return {name, fmt::format("CREATE TRIGGER {} {} ON {}\nWHEN (SELECT state FROM "
-                              "ibmsnap_register WHERE registration_id = {}) = 'A'{}\nBEGIN{}\nEND",
+    return {name, fmt::format("CREATE TRIGGER {} {} ON {}\nWHEN (SELECT state = 'A' AND (recapture "
+                              "= 'Y' OR (SELECT applying FROM ibmsnap_unit) = 'N')\n  FROM "
+                              "ibmsnap_register WHERE registration_id = {}){}\nBEGIN{}\nEND",
                               name, event, table_, registration_.id, condition, body)};
   }
 

@@ -15,6 +15,7 @@ from .live import Live
 from .processes import BenchError, run
 from .races import Races
 from .repairs import Repairs
+from .uploads import race_uploads
 
 
 def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], None]]:
@@ -31,6 +32,7 @@ def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], No
         "engines": races.engines,
         "sysbench": races.sysbench,
         "kinds": partial(race_kinds, folder, runs, shrink),
+        "uploads": partial(race_uploads, folder, runs, shrink),
         "delay": live.delay,
         "long-backlog": races.long_backlog,
         "many-tables": races.many_tables,

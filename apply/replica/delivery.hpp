@@ -1,0 +1,19 @@
+#pragma once
+
+#include "apply/replica/change_stream.hpp"
+#include "apply/replica/judge.hpp"
+
+namespace synchpoint::apply {
+
+// One table's changes of a block.
+struct Consignment {
+  ReplicaTable* table;
+  const MemberChanges* changes;
+};
+
+// Judges the changes, and writes those that stand, within the caller's transaction at the master.
+// Returns what it wrote. Unless it must keep `in_order`, it writes the net effect of many units at
+// once; the one that the master refuses is then found by halving.
+RowCounts deliver(const Court& court, const std::vector<Consignment>& consignments, bool in_order);
+
+}  // namespace synchpoint::apply

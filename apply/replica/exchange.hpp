@@ -1,0 +1,29 @@
+// The cycle of a set with replicas.
+//
+//   1. Upload. One transaction at the master locks the set's row of ibmsnap_uploads, judges a block
+//      of the replica's changes, and commits the accepted rows, the conflicts and the new position.
+//      A row that the replica now has wrong is noted with them, in ibmsnap_unsettled. Only then are
+//      the verdicts and the prune point written at the replica; after a crash they are read back.
+//   2. Correction. Unsettled rows get the values that the master has now.
+//   3. Download: an ordinary cycle. It skips what this replica uploaded, and overwrites only rows
+//      that are as the master's changes expect. Any other row that differs, even from the replica's
+//      own upload, becomes unsettled.
+//   4. While rows are unsettled, 1 and 2 again.
+//
+// Apply marks its own transactions at both ends with the set's origin, so none comes back.
+//
+// Whatever is written at the replica is in its CD tables, and so is judged sooner or later. If a
+// refresh has overwritten it by then and the master accepts it, 3 finds the row wrong and 2 mends
+// it.
+#pragma once
+
+#include <functional>
+
+#include "apply/cycle/set_in_hand.hpp"
+
+namespace synchpoint::apply {
+
+CycleResult exchange(SetInHand& hand, const CycleOptions& options,
+                     const std::function<CycleResult()>& mirror);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,54 @@
+#include "apply/replica/link.hpp"
+
+#include "apply/member/member_error.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// A change that the user makes to either table is seen within this time.
+constexpr Duration kLifetime = std::chrono::seconds(2);
+
+bool is_bound_as(const ReplicaTable& table, const Member& member,
+                 const Registration& registration) {
+  const auto of_member = [](const Member& each) {
+    return std::tie(each.shape_level, each.load_synchpoint, each.filter, each.resolver.kind,
+                    each.resolver.argument, each.coerces_values);
+  };
+  const auto of_master = [](const Registration& each) {
+    return std::tie(each.id, each.state, each.shape_level, each.detects_conflicts);
+  };
+  return of_member(table.member()) == of_member(member) &&
+         of_master(table.registration()) == of_master(registration);
+}
+
+}  // namespace
+
+ReplicaLink::ReplicaLink(const Address& master_address, const Address& replica_address)
+    : master(master_address), replica(replica_address) {
+  master.engine->write_as_application();
+}
+
+std::shared_ptr<ReplicaTable> ReplicaLink::bind(SetInHand& hand, Survey& survey,
+                                                const Member& member) {
+  Registration* registration = survey.registration_of(member);
+  if (registration == nullptr) {
+    throw MemberError(member.target,
+                      fmt::format("its master {0} is no longer registered. Run 'synchpoint-capture "
+                                  "register --before-images {0}', or unsubscribe the table.",
+                                  to_string(member.source)));
+  }
+
+  Mapping mapping = hand.target.control.mapping(hand.set.name, member.id());
+  Bound& bound = bound_[member.id()];
+  if (bound.expiry.passed() || bound.mapping != mapping ||
+      !is_bound_as(*bound.table, member, *registration)) {
+    Registration whole = *registration;
+    whole.columns = read_columns(*master.connection, whole.id);
+    auto table =
+        std::make_shared<ReplicaTable>(hand.source, hand.target, *this, member, whole, mapping);
+    bound = {std::move(table), std::move(mapping), Deadline(kLifetime)};
+  }
+  return bound.table;
+}
+
+}  // namespace synchpoint::apply

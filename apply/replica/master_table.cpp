@@ -1,0 +1,76 @@
+#include "apply/replica/master_table.hpp"
+
+#include "apply/finish/schema_engine.hpp"
+#include "apply/member/mapping.hpp"
+#include "apply/member/member_error.hpp"
+#include "apply/refresh/source_snapshot.hpp"
+#include "apply/replica/master_form.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+std::vector<MasterTable::Parent> read_parents(Connection& master, const TableName& table,
+                                              const Mapping& mapping) {
+  std::vector<MasterTable::Parent> parents;
+  for (const Reference& reference :
+       schema_reader(master)->read(table).value_or(TableSchema()).references) {
+    MasterTable::Parent parent{reference.parent, reference.parent_columns};
+    for (const std::string& name : reference.columns) {
+      if (const MappedColumn* mapped = find_by(mapping, &MappedColumn::source_name, name))
+        parent.columns.push_back(mapped - mapping.data());
+    }
+    if (parent.columns.size() == reference.columns.size()) parents.push_back(std::move(parent));
+  }
+  return parents;
+}
+
+Columns additive_columns(const MasterTable& table, const Member& member, const Mapping& mapping) {
+  if (member.resolver.kind != Resolver::Kind::Additive) return {};
+  Columns numbers;
+  for (size_t index = table.layout.key_width; index < mapping.size(); ++index) {
+    const TypeKind kind = mapping[index].type.kind;
+    const bool is_number =
+        kind == TypeKind::Integer || kind == TypeKind::Decimal || kind == TypeKind::Float;
+    if (is_number && !table.refers_by(index) && !table.layout.columns[index].column.generation)
+      numbers.push_back(index);
+  }
+  if (!member.resolver.argument) return numbers;
+  const Strings names =
+      map_to(numbers, [&table](size_t index) { return table.layout.columns[index].column.name; });
+  return map_to(parse_names(*member.resolver.argument, ','), [&](const TypedName& typed) {
+    if (const std::string* name = resolve_name(typed, names)) return numbers[name - names.data()];
+    throw MemberError(member.target,
+                      fmt::format("--resolver additive takes numeric columns outside its keys, and "
+                                  "{} is none.{} Subscribe it with other columns.",
+                                  typed.text, suggestion(typed.text, names)));
+  });
+}
+
+}  // namespace
+
+MasterTable describe_master(const Source& source, Target& master, const Member& member,
+                            const Registration& registration, const Mapping& mapping) {
+  MasterTable table{{.filter = member.filter}};
+  // Its last changes are still downloaded.
+  if (registration.state == RegistrationState::Dropped) return table;
+  Connection& connection = *master.connection;
+  TableEnd::Layout& layout = table.layout;
+  layout.table =
+      connection.dialect().describe(connection, registration.source).value_or(TableShape());
+  for (const MappedColumn& mapped : mapping) {
+    const Column* column = layout.table.column(mapped.source_name.value());
+    if (column == nullptr) {
+      throw NotReady(NotReady::Until::Later, fmt::format("Capture has yet to follow a change to {}",
+                                                         to_string(registration.source)));
+    }
+    layout.columns.push_back({*column, master_rule(*master.engine, mapped.type, *column)});
+    layout.selected.push_back(source.engine->as_text(
+        quote(column->name), live_column_named(registration, column->name)->type));
+    layout.key_width += mapped.is_key ? 1 : 0;
+  }
+  table.parents = read_parents(connection, registration.source, mapping);
+  table.additive = additive_columns(table, member, mapping);
+  return table;
+}
+
+}  // namespace synchpoint::apply

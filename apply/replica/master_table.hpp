@@ -1,0 +1,32 @@
+#pragma once
+
+#include "apply/control/mapped_column.hpp"
+#include "apply/replica/table_end.hpp"
+
+namespace synchpoint::apply {
+
+// A member's table at the master, with its columns in the order of a mapping whose key comes first.
+struct MasterTable {
+  // A foreign key.
+  struct Parent {
+    TableName table;
+    Strings key;  // the columns referred to
+    Columns columns;
+  };
+
+  TableEnd::Layout layout;
+  std::vector<Parent> parents;
+  Columns additive;  // by the member's resolver
+
+  bool refers_by(size_t column) const {
+    return any_of(parents,
+                  [column](const Parent& parent) { return contains(parent.columns, column); });
+  }
+};
+
+// Throws NotReady if the registration is behind the table, and MemberError if the resolver names a
+// column that cannot be additive.
+MasterTable describe_master(const Source& source, Target& master, const Member& member,
+                            const Registration& registration, const Mapping& mapping);
+
+}  // namespace synchpoint::apply
