@@ -35,6 +35,15 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+template <typename Number>
+std::optional<Number> parse_whole(std::string_view text) {
+  Number value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
 }  // namespace
 
 std::string to_lower(std::string_view text) { return shift_letters(text, 'A', 'a'); }
@@ -80,13 +89,9 @@ std::string_view clip(std::string_view utf8, size_t bytes) {
   return utf8.substr(0, bytes);
 }
 
-std::optional<int64_t> parse_integer(std::string_view text) {
-  int64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return value;
-}
+std::optional<int64_t> parse_integer(std::string_view text) { return parse_whole<int64_t>(text); }
+std::optional<float> parse_float(std::string_view text) { return parse_whole<float>(text); }
+std::optional<double> parse_double(std::string_view text) { return parse_whole<double>(text); }
 
 std::string show_value(std::optional<std::string_view> value) {
   constexpr size_t kShownBytes = 80;

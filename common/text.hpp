@@ -24,7 +24,10 @@ size_t character_count(std::string_view utf8);
 // The longest prefix of whole characters that fits in `bytes`.
 std::string_view clip(std::string_view utf8, size_t bytes);
 
+// Empty unless all of the text is one number that the type can hold.
 std::optional<int64_t> parse_integer(std::string_view text);
+std::optional<float> parse_float(std::string_view text);
+std::optional<double> parse_double(std::string_view text);
 // Two lower-case digits for each byte; and the bytes of such digits, in either case.
 void append_hex(std::string_view bytes, std::string& out);
 void append_unhexed(std::string_view digits, std::string& out);

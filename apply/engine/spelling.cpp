@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include "common/db/common_types.hpp"
+#include "common/text.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -24,9 +25,9 @@ void append_number(std::string_view text, std::string& out) {
 }
 
 void append_real(Spelling spelling, std::string_view text, std::string& out) {
-  double value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) return void(out += text);
+  const auto parsed = parse_double(text);
+  if (!parsed) return void(out += text);
+  double value = *parsed;
   if (spelling == Spelling::Single) value = static_cast<float>(value);
   value += 0.0;  // some engines have no negative zero
   std::array<char, 32> digits{};

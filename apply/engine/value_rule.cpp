@@ -41,22 +41,14 @@ struct Digits {
   std::string_view fraction;
 };
 
-template <typename Real>
-std::optional<Real> parse_real(std::string_view text) {
-  Real value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 // Exactly so, or as a number that is spelt the same.
 bool fits_single_precision(std::string_view text) {
-  const auto single = parse_real<float>(text);
-  const auto wide = parse_real<double>(text);
+  const auto single = parse_float(text);
+  const auto wide = parse_double(text);
   if (!single || !wide) return false;
   std::array<char, 32> shortest{};
   std::to_chars(shortest.begin(), shortest.end() - 1, *single);
-  return static_cast<double>(*single) == *wide || parse_real<double>(shortest.data()) == wide;
+  return static_cast<double>(*single) == *wide || parse_double(shortest.data()) == wide;
 }
 
 bool reads_as_number(std::string_view text) {

@@ -165,6 +165,9 @@ class PostgresqlTarget final : public TargetEngine {
   void write_as_application() override {
     if (std::exchange(constraints_suspended_, false))
       target().execute("SET session_replication_role = origin");
+    // The rows to be written have just been read and locked. Taking them to be on disk, the planner
+    // would scan the whole table for each batch.
+    target().execute("SET random_page_cost = 1.1");
   }
 
   void check_constraints() override {

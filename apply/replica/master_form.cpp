@@ -16,6 +16,8 @@ std::string without_tag(const TaggedValue& tagged, std::string_view text,
       settle_foreign({.foreign = ValueRule::Foreign{meant, TypeKind::Text}}, text, buffer).value());
 }
 
+bool is_single(const ColumnType& type) { return type.kind == TypeKind::Float && type.size == 4; }
+
 std::string_view as_truth(std::string_view text) {
   return text == "1" ? "t" : text == "0" ? "f" : text;
 }
@@ -41,6 +43,11 @@ void add_in_master_form(Field value, const ColumnType& replica, const ColumnType
   if (replica.kind == TypeKind::Instant && master.kind != TypeKind::Instant &&
       text.ends_with("+00"))
     text.remove_suffix(3);
+  // MariaDB reads a FLOAT's digits as a double first, and the shortest ones of the largest are too
+  // large.
+  if (const auto single =
+          is_single(replica) && is_single(master) ? parse_float(text) : std::nullopt)
+    return out.add(fmt::format("{}", static_cast<double>(*single)));
   // SQLite's own reading of digits can be off in the last bit.
   if (master_tags && master.kind == TypeKind::Float && replica.kind == TypeKind::Float)
     out.buffer().append("\xFFr");

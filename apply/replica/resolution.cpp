@@ -1,6 +1,5 @@
 #include "apply/replica/resolution.hpp"
 
-#include <charconv>
 #include <numeric>
 
 #include "apply/member/member_error.hpp"
@@ -19,13 +18,6 @@ std::optional<std::string> plain_number(Field value, TypeKind kind) {
           .value());
 }
 
-std::optional<double> as_double(const std::string& text) {
-  double value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && stop == text.data() + text.size() ? std::optional(value)
-                                                                   : std::nullopt;
-}
-
 // The master's value after the replica's step. Empty if one of them is no number.
 std::optional<std::string> sum_of_steps(const Dispute& dispute, size_t column) {
   const TypeKind kind = dispute.master.table().bound().mapping[column].type.kind;
@@ -34,7 +26,7 @@ std::optional<std::string> sum_of_steps(const Dispute& dispute, size_t column) {
   const auto before = plain_number(dispute.edit.before.values()[column], kind);
   if (!master || !after || !before) return std::nullopt;
   if (auto exact = add_difference(*master, *after, *before)) return exact;
-  const auto reals = map_to(Strings{*master, *after, *before}, as_double);
+  const auto reals = map_to(Strings{*master, *after, *before}, parse_double);
   if (kind != TypeKind::Float || contains(reals, std::nullopt)) return std::nullopt;
   return fmt::format("{}", reals[0].value() + (reals[1].value() - reals[2].value()));
 }
