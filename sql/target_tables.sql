@@ -104,6 +104,9 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   resolver_argument   TEXT,
   upload_start        BIGINT,
   upload_checked      BIGINT,
+  added_columns       TEXT,
+  retyped_columns     TEXT,
+  columns_tracer      {name},
   CONSTRAINT ibmsnap_subset_needs_both_predicates
     CHECK (use_subset = 'N' OR (source_where IS NOT NULL AND target_where IS NOT NULL)),
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, member_number)

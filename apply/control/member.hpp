@@ -85,6 +85,16 @@ struct Standing {
   std::optional<Subset> subset;  // that is in use
 };
 
+// A replica's columns that may not have the master's values yet. See apply/replica/transition.hpp.
+struct Transition {
+  Strings added;
+  Strings retyped;
+  std::optional<std::string> tracer;
+
+  bool empty() const { return added.empty() && retyped.empty(); }
+  bool operator==(const Transition&) const = default;
+};
+
 // A row of ibmsnap_subs_membr.
 struct Member {
   TableName source;
@@ -128,6 +138,7 @@ struct Member {
   // missed up to there is dealt with.
   std::optional<Position> upload_start;
   std::optional<Position> upload_checked;
+  Transition transition;
   bool coerces_values = false;  // as its set does
   Standing stored;              // as its row was last read or written
 

@@ -39,6 +39,14 @@ std::vector<TableName> tables_from_json(const std::optional<std::string>& json) 
   });
 }
 
+std::optional<std::string> names_to_json(const Strings& names) {
+  return names.empty() ? std::nullopt : std::optional(list_to_json(names));
+}
+
+Strings read_names(Fields& fields) {
+  return list_from_json(fields.optional(&Fields::text).value_or("[]"));
+}
+
 std::string name_of(RefreshMode mode) { return refresh_mode_names().at(static_cast<size_t>(mode)); }
 
 Assignments state_values(const Member& member) {
@@ -89,7 +97,10 @@ Assignments other_values(const Member& member) {
           {"recorded_synchpoint", member.recorded_synchpoint},
           {"accepted_synchpoint", member.accepted_synchpoint},
           {"upload_start", member.upload_start},
-          {"upload_checked", member.upload_checked}};
+          {"upload_checked", member.upload_checked},
+          {"added_columns", names_to_json(member.transition.added)},
+          {"retyped_columns", names_to_json(member.transition.retyped)},
+          {"columns_tracer", member.transition.tracer}};
 }
 
 std::optional<Subset> read_subset(Fields& fields) {
@@ -107,7 +118,8 @@ constexpr std::string_view kMemberColumns =
     "use_subset, source_where, target_where, refresh_result, refresh_refused, log_table, "
     "predicates, uow_cd_predicates, target_predicates, key_origin, before_images, view_tables, "
     "ccd_registration, reload_level, recorded_synchpoint, accepted_synchpoint, "
-    "resolver, resolver_argument, upload_start, upload_checked, "
+    "resolver, resolver_argument, upload_start, upload_checked, added_columns, retyped_columns, "
+    "columns_tracer, "
     "(SELECT coerce_values FROM {subs_set} s WHERE s.set_name = {subs_membr}.set_name AND "
     "s.whos_on_first = 'S')";
 
@@ -151,6 +163,7 @@ Member read_member(Row row) {
       .resolver = {resolver_named(fields.text()), fields.optional(&Fields::text)},
       .upload_start = fields.optional(&Fields::position),
       .upload_checked = fields.optional(&Fields::position),
+      .transition = {read_names(fields), read_names(fields), fields.optional(&Fields::text)},
       .coerces_values = fields.flag()};
   member.stored = member.standing();
   return member;

@@ -9,6 +9,7 @@
 #include "apply/member/old_values.hpp"
 #include "apply/member/target_alteration.hpp"
 #include "apply/refresh/stages.hpp"
+#include "apply/replica/transition.hpp"
 #include "apply/view/view_basis.hpp"
 #include "apply/view/view_registration.hpp"
 #include "common/fault_point.hpp"
@@ -128,6 +129,7 @@ void follow_member(SetInHand& hand, Member& member, const Registration& registra
     alter_target_table(target, next, before, update, refresh_follows && member.is_expendable());
   }
   if (next.upload_start) next.upload_checked = follow_own_ddl(target, next);
+  if (next.form.is_replica()) note_transition(next, before, update.mapping);
   store_member(hand, transaction, member, next, update.mapping, [&] {
     if (ends_as_source) withdraw_ccd(*target.connection, member);
     register_ccd(target, hand.set.name, next, update.mapping, registration, update.renames);

@@ -5,6 +5,7 @@
 #include "apply/member/member_error.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/shared_table.hpp"
+#include "apply/replica/transition.hpp"
 #include "apply/write/foreign_keys.hpp"
 #include "common/sql_words.hpp"
 
@@ -44,6 +45,7 @@ void decide_on_repeat(Source& source, const SubscribeRequest& request, MemberPla
   }
   if (request.already_loaded && awaited) accept_hand_load(source, request, member);
   if (!plan.remapped() || awaited || !member.form.complete) return;
+  if (member.form.is_replica()) note_transition(member, plan.old_mapping.value(), plan.mapping);
   const MemberState state = member.state;
   member.flag_for_reload();
   if (state == MemberState::Parked) member.state = state;

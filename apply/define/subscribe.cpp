@@ -61,8 +61,10 @@ void print(const std::string& set_name, const MemberPlan& plan) {
   const auto& filter = plan.member.filter;
   const std::string kept =
       !plan.is_new() && !plan.refiltered && filter ? "; still where " + *filter : "";
-  fmt::print("set {}: {} -> {} ({}{}{})\n", set_name, to_string(plan.member.source),
-             to_string(plan.member.target), outcome, kept, role);
+  const std::string resolver =
+      plan.member.form.is_replica() ? "; resolver " + plan.member.resolver.name() : "";
+  fmt::print("set {}: {} -> {} ({}{}{}{})\n", set_name, to_string(plan.member.source),
+             to_string(plan.member.target), outcome, kept, resolver, role);
 }
 
 }  // namespace

@@ -7,6 +7,13 @@
 namespace synchpoint::apply {
 namespace {
 
+// Those of RAISE and SIGNAL, and the classes that no server or driver has taken.
+bool is_users_own(const std::string& sqlstate) {
+  if (sqlstate.starts_with("45")) return true;
+  return !sqlstate.empty() && sqlstate.front() >= 'A' &&
+         !contains(Strings{"F0", "HV", "HY", "IM", "S1", "XX"}, sqlstate.substr(0, 2));
+}
+
 // Empty unless the error is the master's answer to the rows themselves.
 std::optional<ConflictType> refusal_of(const DatabaseError& error) {
   const std::string_view text = error.what();
@@ -19,10 +26,51 @@ std::optional<ConflictType> refusal_of(const DatabaseError& error) {
   }
   if (error.fault() == Fault::UniqueViolation) return ConflictType::Unique;
   if (error.fault() == Fault::ForeignKeyViolation) return ConflictType::ForeignKey;
-  const bool raised_by_trigger =
-      error.sqlstate().starts_with("P0") || error.sqlstate().starts_with("45");
-  return error.fault() == Fault::BadValue || raised_by_trigger ? std::optional(ConflictType::Value)
-                                                               : std::nullopt;
+
+  return error.fault() == Fault::BadValue || is_users_own(error.sqlstate())
+             ? std::optional(ConflictType::Value)
+             : std::nullopt;
+}
+
+// REPLACE is logged as deletes and an insert. Deleting the row would fire the master's cascades.
+void join_with_its_delete(std::vector<Write>& writes) {
+  Write& insert = writes.back();
+  for (auto earlier = writes.rbegin() + 1;
+       earlier != writes.rend() && earlier->operation == Operation::Delete &&
+       earlier->position == insert.position;
+       ++earlier) {
+    if (earlier->edit.before.key() != insert.edit.after.key()) continue;
+    insert.edit.before = earlier->edit.before;
+    insert.operation = Operation::Update;
+    writes.erase(std::next(earlier).base());
+    return;
+  }
+}
+
+bool takes_step(const Edit& edit) {
+  const ReplicaTable& table = edit.table();
+  const Columns& additive = table.at_master().additive;
+  return !additive.empty() && edit.before.exists() && edit.after.exists() &&
+         any_of(table.changed_columns(edit),
+                [&additive](size_t column) { return contains(additive, column); });
+}
+
+// A trigger may move a counter between the judging of a step and its turn.
+void write_in_turn(std::span<const Edit> edits) {
+  size_t written = 0;
+  bool has_fired = false;
+  for (size_t index = 0; index < edits.size(); ++index) {
+    const Edit& edit = edits[index];
+    if (has_fired && takes_step(edit)) {
+      write_in_order(edits.subspan(written, index - written), &ReplicaTable::master);
+      const Image now = edit.table().master().find_however_spelt(edit.before);
+      const Edit step = now.exists() ? Edit{now, rebased({edit, now})} : edit;
+      write_in_order({&step, 1}, &ReplicaTable::master);
+      written = index + 1;
+    }
+    has_fired = has_fired || edit.table().master().fires_triggers();
+  }
+  write_in_order(edits.subspan(written), &ReplicaTable::master);
 }
 
 class Delivery {
@@ -58,11 +106,17 @@ class Delivery {
     return write.unit == 0 && !stream_.ended() && stream_.position() == write.position;
   }
 
+  bool may_replace(const Write& write) const {
+    return write.operation == Operation::Delete && stream_.position() == write.position &&
+           stream_.current().operation() == Operation::Insert;
+  }
+
   std::vector<Write> take(size_t most, std::optional<Position> only = {}) {
     std::vector<Write> writes;
-    for (size_t bytes = 0; writes.size() < most && bytes < kBytesAtOnce && !stream_.ended() &&
-                           stream_.position() == only.value_or(stream_.position());
+    for (size_t bytes = 0;
+         !stream_.ended() && stream_.position() == only.value_or(stream_.position());
          stream_.advance()) {
+      if ((writes.size() >= most || bytes >= kBytesAtOnce) && !may_replace(writes.back())) break;
       const auto& [table, changes] = consignments_[stream_.member()];
       const Change change = stream_.current();
       const int64_t intent = change.order().second;
@@ -71,6 +125,7 @@ class Delivery {
                 stream_.position(), intent, change.provenance()[2] == "Y" ? 0 : intent,
                 parse_timestamp(change.provenance()[1].value_or(""))});
       bytes += write.edit.before.memory() + write.edit.after.memory();
+      if (write.operation == Operation::Insert) join_with_its_delete(writes);
     }
     throw_if_stop_overdue();
     return writes;
@@ -83,7 +138,7 @@ class Delivery {
     try {
       Savepoint savepoint(*court_.master.connection);
       if (in_order || need_order(edits, &ReplicaTable::master)) {
-        write_in_order(edits, &ReplicaTable::master);
+        write_in_turn(edits);
       } else {
         write_net(net_effect(edits), &ReplicaTable::master, true);
       }
@@ -98,9 +153,11 @@ class Delivery {
       if (error.transient() || table == nullptr) throw;
       throw MemberError(
           table->member().target,
-          fmt::format("cannot upload its changes to {}: {}. Mend that at the master, where Apply's "
-                      "user needs SELECT, INSERT, UPDATE and DELETE, and run again.",
-                      to_string(table->registration().source), error.what()),
+          fmt::format("cannot upload its changes to {}: {}. {} at the master, and run again.",
+                      to_string(table->registration().source), error.what(),
+                      error.fault() == Fault::Denied
+                          ? "Grant Apply's user SELECT, INSERT, UPDATE and DELETE on it"
+                          : "Mend that"),
           error.fault(), error.sqlstate());
     }
   }

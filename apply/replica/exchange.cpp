@@ -1,6 +1,7 @@
 #include "apply/replica/exchange.hpp"
 
 #include "apply/replica/correction.hpp"
+#include "apply/replica/transition.hpp"
 #include "apply/replica/unsettled.hpp"
 #include "apply/replica/upload.hpp"
 #include "common/db/transaction.hpp"
@@ -29,9 +30,11 @@ CycleResult exchange(SetInHand& hand, const CycleOptions& options,
     upload(hand, survey, options.record_idle);
     return correct_replica(hand, survey);
   };
+  send_transition_tracers(hand);
   go_round();
   CycleResult result = mirror();
   if (result.kind != CycleResult::Kind::Current) return result;
+  send_transition_tracers(hand);
 
   const UnsettledRows unsettled(*hand.link->master.connection, hand.target.reader(hand.set));
   Settlement left;

@@ -1,6 +1,7 @@
 #include "apply/replica/judge.hpp"
 
 #include "apply/replica/row_times.hpp"
+#include "apply/replica/transition.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -62,6 +63,20 @@ void Judge::lock_rows(Writes writes) {
     state.master = found.under(state.master);
     if (const auto doubt = stored_.find(key); doubt != stored_.end()) state.doubt = doubt->second;
   }
+  if (any_of(found.rows, [this](auto& entry) { return !rows_.contains(entry.first); }))
+    find_respelt_rows(writes);
+}
+
+// The master has spelt some keys in its own way, and the replica has yet to hear of that.
+void Judge::find_respelt_rows(Writes writes) {
+  std::unordered_set<Digest> asked;
+  for (const Write& write : writes) {
+    const Image& key = write.edit.before;
+    Image& master = state_of(key).master;
+    if (asked.insert(key.key()).second && key.exists() && !master.exists())
+      master = key.table().master().find_however_spelt(key);
+    asked.insert(write.edit.after.key());
+  }
 }
 
 std::vector<Digest> Judge::parent_keys(const Image& row) const {
@@ -100,8 +115,8 @@ void Judge::judge_unit(Writes unit) {
 }
 
 Judge::Finding Judge::examine(const Write& write) {
-  const Edit& edit = write.edit;
-  const Image master = state_of(edit.before).master;
+  const Image master = state_of(write.edit.before).master;
+  const Edit edit = with_masters_values(write.edit, master);
   ReplicaTable& table = edit.table();
   const bool detects = table.registration().detects_conflicts;
   const Edit as_given{master.exists() ? master : edit.after.absent(), edit.after};
@@ -114,8 +129,8 @@ Judge::Finding Judge::examine(const Write& write) {
       return {{there, there}};
     return {as_given, ConflictType::Unique, true, "the master has a row with its new key"};
   }
-  if (const auto conflict = detects ? conflict_of(edit) : std::nullopt) {
-    Resolution resolution = resolve(write, master);
+  if (const auto conflict = detects ? conflict_of(write, edit) : std::nullopt) {
+    Resolution resolution = resolve({edit, master}, write.time);
     Image row = resolution.row.value_or(edit.after);
     if (!row.exists()) row = master.absent();
     return {{master.exists() ? master : row.absent(), row},
@@ -126,7 +141,7 @@ Judge::Finding Judge::examine(const Write& write) {
   if (master.digest() == edit.before.digest() || !master.exists() || !edit.before.exists() ||
       !edit.after.exists())
     return {as_given};
-  return {{master, table.overlaid(master, edit.after, table.changed_columns(edit))}};
+  return {{master, rebased({edit, master})}};
 }
 
 bool Judge::depends_on_rejected(const Write& write) {
@@ -149,10 +164,10 @@ bool Judge::depends_on_rejected(const Write& write) {
 }
 
 // Two updates to the same values are a conflict, or one of two decrements would be lost.
-std::optional<ConflictType> Judge::conflict_of(const Edit& edit) {
+std::optional<ConflictType> Judge::conflict_of(const Write& write, const Edit& edit) {
   const auto& [master, doubt, written] = state_of(edit.before);
   const bool corresponds =
-      doubt && doubt->replica == edit.before.digest() && doubt->master == master.digest();
+      doubt && doubt->replica == write.edit.before.digest() && doubt->master == master.digest();
   if (master.digest() == edit.before.digest() || corresponds) return std::nullopt;
   if (!edit.before.exists()) return ConflictType::InsertInsert;
   if (!edit.after.exists())
@@ -163,20 +178,21 @@ std::optional<ConflictType> Judge::conflict_of(const Edit& edit) {
   return ConflictType::UpdateUpdate;
 }
 
-Resolution Judge::resolve(const Write& write, const Image& master) {
+Resolution Judge::resolve(const Dispute& dispute, Timestamp written) {
+  const auto& [edit, master] = dispute;
   using Kind = Resolver::Kind;
   switch (master.table().member().resolver.kind) {
     case Kind::Master: return {};
-    case Kind::Replica: return {write.edit.after};
+    case Kind::Replica: return {edit.after};
     case Kind::Merge:
-    case Kind::Additive: return merge_columns({write.edit, master});
-    case Kind::Sql: return ask_user_query(*court_.master.connection, {write.edit, master});
+    case Kind::Additive: return merge_columns(dispute);
+    case Kind::Sql: return ask_user_query(*court_.master.connection, dispute);
     case Kind::Latest: break;
   }
   const std::optional<Timestamp> time = time_of(master);
   if (!time)
     return {std::nullopt, "the change that wrote the master's row is pruned, or not yet captured"};
-  return {write.time > *time ? std::optional(write.edit.after) : std::nullopt,
+  return {written > *time ? std::optional(edit.after) : std::nullopt,
           "the master's row was written at " + to_string(*time)};
 }
 
@@ -288,6 +304,7 @@ void Judge::look_again() {
     Doubt& doubt = state.doubt.value();
     state.master = found.under(key);
     if (doubt.master) doubt.master = state.master.digest();
+    if (key.exists() && !state.master.exists()) doubt.master.reset();
     if (doubt.replica == found.shown_under(key).digest()) state.doubt.reset();
   }
   // The master has spelt their keys in its own way.

@@ -57,14 +57,15 @@ class Judge {
   };
 
   void lock_rows(Writes writes);
+  void find_respelt_rows(Writes writes);
   std::vector<Digest> parent_keys(const Image& row) const;
   RowState& state_of(const Image& key) { return rows_.at(key.key()); }
 
   void judge_unit(Writes unit);
   Finding examine(const Write& write);
   bool depends_on_rejected(const Write& write);
-  std::optional<ConflictType> conflict_of(const Edit& edit);
-  Resolution resolve(const Write& write, const Image& master);
+  std::optional<ConflictType> conflict_of(const Write& write, const Edit& edit);
+  Resolution resolve(const Dispute& dispute, Timestamp written);
   std::optional<Timestamp> time_of(const Image& master);
 
   void accept(const Write& write, const Finding& finding);

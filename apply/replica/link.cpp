@@ -12,7 +12,7 @@ bool is_bound_as(const ReplicaTable& table, const Member& member,
                  const Registration& registration) {
   const auto of_member = [](const Member& each) {
     return std::tie(each.shape_level, each.load_synchpoint, each.filter, each.resolver.kind,
-                    each.resolver.argument, each.coerces_values);
+                    each.resolver.argument, each.coerces_values, each.transition);
   };
   const auto of_master = [](const Registration& each) {
     return std::tie(each.id, each.state, each.shape_level, each.detects_conflicts);

@@ -50,19 +50,28 @@ Columns additive_columns(const MasterTable& table, const Member& member, const M
 
 MasterTable describe_master(const Source& source, Target& master, const Member& member,
                             const Registration& registration, const Mapping& mapping) {
-  MasterTable table{{.filter = member.filter}};
+  MasterTable table{{.filter = member.filter, .refuses_skips = true}};
   // Its last changes are still downloaded.
   if (registration.state == RegistrationState::Dropped) return table;
   Connection& connection = *master.connection;
   TableEnd::Layout& layout = table.layout;
   layout.table =
       connection.dialect().describe(connection, registration.source).value_or(TableShape());
+  // Capture and the member may both be behind it.
+  const TableShape as_source =
+      connection.dialect().describe_source(connection, registration.source).value_or(TableShape());
   for (const MappedColumn& mapped : mapping) {
     const Column* column = layout.table.column(mapped.source_name.value());
     if (column == nullptr) {
       throw NotReady(NotReady::Until::Later, fmt::format("Capture has yet to follow a change to {}",
                                                          to_string(registration.source)));
     }
+    const Column* present = as_source.column(column->name);
+    if (contains(member.transition.added, mapped.target_name))
+      layout.added.push_back(layout.columns.size());
+    if (contains(member.transition.retyped, mapped.target_name) ||
+        (present != nullptr && !present->type.is_declared_as(mapped.type)))
+      table.retyped.push_back(layout.columns.size());
     layout.columns.push_back({*column, master_rule(*master.engine, mapped.type, *column)});
     layout.selected.push_back(source.engine->as_text(
         quote(column->name), live_column_named(registration, column->name)->type));

@@ -17,6 +17,7 @@ struct MasterTable {
   TableEnd::Layout layout;
   std::vector<Parent> parents;
   Columns additive;  // by the member's resolver
+  Columns retyped;   // and perhaps not yet at the replica
 
   bool refers_by(size_t column) const {
     return any_of(parents,

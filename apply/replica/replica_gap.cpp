@@ -25,7 +25,8 @@ std::optional<std::string> restart_of(const Member& member, const PruneControls&
   const auto row = rows.find(member.id());
   if (!member.upload_start || row == rows.end() || row->second.start <= member.upload_start)
     return std::nullopt;
-  return "its capture was begun anew";
+  return "its capture was begun anew, as after a cold start there, or while the master's table was "
+         "missing";
 }
 
 std::optional<std::string> gap_of(const Member& member, const Registration& registration,

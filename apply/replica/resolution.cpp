@@ -93,6 +93,21 @@ Resolution merge_columns(const Dispute& dispute) {
           fmt::format("both changed {}, where the master's value stays", join(clashes, ", "))};
 }
 
+Image rebased(const Dispute& dispute) {
+  const auto& [edit, master] = dispute;
+  ReplicaTable& table = master.table();
+  const Columns changed = table.changed_columns(edit);
+  RowBatch values(table.width());
+  for (size_t column = 0; column < table.width(); ++column) {
+    const bool is_changed = contains(changed, column);
+    const bool is_step = is_changed && table.registration().detects_conflicts &&
+                         contains(table.at_master().additive, column);
+    const auto sum = is_step ? sum_of_steps(dispute, column) : std::nullopt;
+    values.add(sum ? Field(*sum) : (is_changed ? edit.after : master).values()[column]);
+  }
+  return table.image_of(std::move(values));
+}
+
 Resolution ask_user_query(Connection& master, const Dispute& dispute) {
   ReplicaTable& table = dispute.master.table();
   const TableEnd& end = table.master();

@@ -19,6 +19,9 @@ struct Resolution {
 // Each column as the side that changed it has it. Additive ones get both sides' steps.
 Resolution merge_columns(const Dispute& dispute);
 
+// Where that is no conflict: the master's row with the update's changes, and its steps.
+Image rebased(const Dispute& dispute);
+
 // Within a transaction at the master. Throws MemberError if the query fails.
 Resolution ask_user_query(Connection& master, const Dispute& dispute);
 

@@ -119,14 +119,39 @@ void TableEnd::find(std::span<const Image> keys, Locking locking, Found& found) 
   if (!possible.empty()) read_what_parses(possible, locking, found);
 }
 
+Image TableEnd::find_however_spelt(const Image& key) const {
+  Found found;
+  find({&key, 1}, Locking::None, found);
+  if (found.rows.size() != 1) return key.absent();
+  return key.table().overlaid(found.rows.begin()->second, key, this->key());
+}
+
+void TableEnd::require_written(bool is_written) const {
+  if (is_written || !layout_.refuses_skips) return;
+  throw DatabaseError(Fault::BadValue, "22000",
+                      "a trigger has skipped it, or a trigger or cascade has removed the row");
+}
+
 void TableEnd::insert(std::span<const Image> rows) const {
-  if (rows.empty()) return;
-  const Columns columns = stored(first_columns(layout_.columns.size()));
-  const BulkInsert into{
-      quote(layout_.table.name),
-      map_to(columns, [this](size_t index) { return quote(column(index).name); }),
-      map_to(columns, [this](size_t index) { return layout_.columns[index].rule.binding; })};
-  send(rows, columns, [&](const RowBatch& batch) { database_->connection->insert(into, batch); });
+  const auto left_out = [this](const Image& row) {
+    Columns columns = layout_.added;
+    std::erase_if(columns, [&row](size_t index) { return row.values()[index].has_value(); });
+    return columns;
+  };
+  while (!rows.empty()) {
+    const Columns defaulted = left_out(rows.front());
+    size_t count = 1;
+    while (count < rows.size() && left_out(rows[count]) == defaulted) ++count;
+    Columns columns = stored(first_columns(layout_.columns.size()));
+    std::erase_if(columns, [&defaulted](size_t index) { return contains(defaulted, index); });
+    const BulkInsert into{
+        quote(layout_.table.name),
+        map_to(columns, [this](size_t index) { return quote(column(index).name); }),
+        map_to(columns, [this](size_t index) { return layout_.columns[index].rule.binding; })};
+    send(rows.first(count), columns,
+         [&](const RowBatch& batch) { database_->connection->insert(into, batch); });
+    rows = rows.subspan(count);
+  }
 }
 
 void TableEnd::update(std::span<const Edit> edits) const {
@@ -137,7 +162,9 @@ void TableEnd::update(std::span<const Edit> edits) const {
   for (const auto& [changed, rows] : alike) {
     const std::vector<WrittenColumn> values = written(changed);
     send(rows, joined(changed, key()), [&](const RowBatch& batch) {
-      database_->engine->update_rows(layout_.table, values, written(key()), batch);
+      const int64_t count =
+          database_->engine->update_rows(layout_.table, values, written(key()), batch);
+      require_written(count >= static_cast<int64_t>(batch.size()));
     });
   }
 }
@@ -152,12 +179,19 @@ void TableEnd::move(const Edit& edit) const {
     if (database_->engine->update_rows(layout_.table, written(changed), written(key()), row) > 0)
       return;
   }
+  require_written(false);
 }
 
 void TableEnd::erase(std::span<const Image> keys) const {
-  send(keys, key(), [this](const RowBatch& batch) {
-    database_->engine->delete_rows(layout_.table, written(key()), batch, std::nullopt);
+  int64_t count = 0;
+  send(keys, key(), [&](const RowBatch& batch) {
+    count += database_->engine->delete_rows(layout_.table, written(key()), batch, std::nullopt);
   });
+  if (!layout_.refuses_skips || count >= static_cast<int64_t>(keys.size())) return;
+  // A cascade may have been first.
+  Found left;
+  find(keys, Locking::None, left);
+  require_written(left.rows.empty());
 }
 
 std::string TableEnd::as_query(const Image* image) const {

@@ -37,6 +37,9 @@ class TableEnd {
     size_t key_width = 0;
     Strings selected;  // an expression for each
     std::optional<std::string> filter;
+    Columns added;  // an insert leaves them to their defaults, in place of NULL
+    // A write that a trigger skips, or whose row a cascade has taken, counts as a bad value.
+    bool refuses_skips = false;
   };
 
   TableEnd(Target& database, Layout layout, std::function<Image(Row)> image_of)
@@ -53,6 +56,9 @@ class TableEnd {
 
   // It may also find rows whose keys only the engine calls equal to these.
   void find(std::span<const Image> keys, Locking locking, Found& found) const;
+
+  // Of those: the row that the engine finds by this key, with the key spelt as it was asked for.
+  Image find_however_spelt(const Image& key) const;
 
   void insert(std::span<const Image> rows) const;
   // Each writes only the columns that it changes.
@@ -73,6 +79,7 @@ class TableEnd {
   void convert(const Image& image, const Columns& columns, RowBatch& batch) const;
   void send(std::span<const Image> images, const Columns& columns,
             const Statement& statement) const;
+  void require_written(bool is_written) const;
   void read(std::span<const Image> keys, Locking locking, Found& found) const;
   void read_what_parses(std::span<const Image> keys, Locking locking, Found& found) const;
 

@@ -3,6 +3,7 @@
 #include "apply/replica/delivery.hpp"
 #include "apply/replica/outbox.hpp"
 #include "apply/replica/replica_gap.hpp"
+#include "apply/replica/transition.hpp"
 #include "common/fault_point.hpp"
 #include "common/log.hpp"
 
@@ -45,6 +46,7 @@ class Upload {
     if (hand_.set.uploaded < point_.synchpoint)
       report({}, hand_.set.uploaded.value(), point_.synchpoint);
     while (upload_block()) throw_if_stop_requested();
+    end_transitions(hand_, goal_);
     flag_unlogged_changes();
     if (hand_.set.uploaded >= goal_) return;
     if (record_idle) return report({}, goal_, goal_);
@@ -68,13 +70,14 @@ class Upload {
     return busy;
   }
 
-  Extent choose_extent(const std::vector<Busy>& busy) const {
+  Extent choose_extent(const std::vector<Busy>& busy,
+                       std::optional<Position> transition_end) const {
     const Position from = std::min_element(busy.begin(), busy.end(), [](auto& a, auto& b) {
                             return a.after < b.after;
                           })->after;
-    const Position limit = hand_.set.commit_count
-                               ? std::min(goal_, Position{from.value + *hand_.set.commit_count})
-                               : goal_;
+    Position limit = transition_end > from ? std::min(goal_, *transition_end) : goal_;
+    if (hand_.set.commit_count)
+      limit = std::min(limit, Position{from.value + *hand_.set.commit_count});
     Extent extent{point_};
     for (const CaptureCommit& commit : replica_.commits_from(from.next(), kCommitsInSight)) {
       if (extent.end.synchpoint >= limit ||
@@ -110,11 +113,12 @@ class Upload {
   }
 
   bool upload_block() {
+    const auto transition_end = end_transitions(hand_, point_.synchpoint);
     auto snapshot = std::make_unique<Transaction>(*link_.replica.connection, Access::Snapshot);
     registered_ = replica_.registrations();
     const std::vector<Busy> busy = find_busy_members();
     if (busy.empty()) return false;
-    const Extent extent = choose_extent(busy);
+    const Extent extent = choose_extent(busy, transition_end);
     const Court court = make_court(busy);
     std::vector<ChangeReader::Order> orders = map_to(busy, [&](const Busy& each) {
       return order_changes(hand_, *each.table, *each.registration, each.after,

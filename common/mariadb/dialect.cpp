@@ -44,6 +44,7 @@ class MariadbDialect final : public Dialect {
         {1370, Fault::Denied},
         {1048, Fault::BadValue},
         {1265, Fault::BadValue},
+        {1364, Fault::BadValue},
         {1366, Fault::BadValue},
         {3819, Fault::BadValue},
         {3988, Fault::BadValue},
