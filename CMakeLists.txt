@@ -15,7 +15,8 @@ option(SYNCHPOINT_WERROR "Treat the compiler's warnings as errors" OFF)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # Without the setting, ccache passes over every file that has a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 # Designated initializers leave members to their defaults on purpose.
@@ -47,6 +48,12 @@ foreach(program capture apply)
   synchpoint_program(synchpoint-${program} ${program} common/no_fault_points.cpp
                      ${PROJECT_BINARY_DIR}/bin)
   install(TARGETS synchpoint-${program})
+endforeach()
+
+# Nearly every file includes these, and would spend a third of its compile time on them.
+foreach(library common capture apply)
+  target_precompile_headers(synchpoint_${library} PRIVATE <algorithm> <chrono> <functional> <map>
+    <memory> <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h>)
 endforeach()
 
 if(SYNCHPOINT_TESTS)

@@ -107,7 +107,7 @@ std::string with_standard_literals(std::string_view sql) {
     }
     for (const std::string_view set : {"_utf8mb4", "_utf8mb3", "_latin1", "_ascii"}) {
       if (open == 0 && c == '\'' && standard.ends_with(set))
-        standard.resize(standard.size() - set.size());
+        standard.erase(standard.size() - set.size());
     }
     if (open == 0 ? c == '\'' || c == '"' || c == '`' : c == open) open = open == 0 ? c : '\0';
     standard += c;

@@ -61,7 +61,7 @@ std::optional<std::string> add_difference(std::string_view a, std::string_view b
   const auto positive = carried(places, 1);
   std::string digits = positive ? *positive : carried(places, -1).value();
   digits.erase(0, std::min(digits.find_first_not_of('0'), whole - 1));
-  if (scale > 0) digits.insert(digits.size() - scale, ".");
+  if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
   return positive ? digits : "-" + digits;
 }
 

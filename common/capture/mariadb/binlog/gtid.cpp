@@ -10,7 +10,7 @@ constexpr size_t kUuidBytes = 16;
 std::string spell_uuid(std::string_view bytes) {
   std::string text;
   append_hex(bytes, text);
-  for (const size_t at : {8, 13, 18, 23}) text.insert(at, "-");
+  for (const size_t at : {8, 13, 18, 23}) text.insert(at, 1, '-');
   return text;
 }
 
