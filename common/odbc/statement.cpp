@@ -1,19 +1,18 @@
 #include "common/odbc/statement.hpp"
 
 #include <array>
-#include <charconv>
 
 #include "common/db/dialect.hpp"
 #include "common/db/tagged_value.hpp"
+#include "common/text.hpp"
 
 namespace synchpoint::odbc {
 namespace {
 
 template <typename Number>
-bool parse_whole(std::string_view text, Number& number) {
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc() && stop == end;
+bool store(const std::optional<Number>& parsed, Number& number) {
+  if (parsed) number = *parsed;
+  return parsed.has_value();
 }
 
 bool is_dead(const Handle& link) {
@@ -78,10 +77,10 @@ void Statement::bind(size_t index, Binding binding, Field field) {
                            static_cast<SQLLEN>(size), &parameter.length));
   };
   // What is no number goes as text, for the server to judge. SQLite would store a NaN as NULL.
-  if (binding == Binding::Integer && (!field || parse_whole(text, parameter.integer))) {
+  if (binding == Binding::Integer && (!field || store(parse_integer(text), parameter.integer))) {
     bind_as(SQL_C_SBIGINT, SQL_BIGINT, &parameter.integer, sizeof parameter.integer);
   } else if (binding == Binding::Double &&
-             (!field || (text != "NaN" && parse_whole(text, parameter.real)))) {
+             (!field || (text != "NaN" && store(parse_double(text), parameter.real)))) {
     bind_as(SQL_C_DOUBLE, SQL_DOUBLE, &parameter.real, sizeof parameter.real);
   } else if (binding == Binding::Bytes) {
     bind_as(SQL_C_BINARY, SQL_LONGVARBINARY, as_sql_text(text.data()), text.size());
