@@ -43,7 +43,7 @@ std::string show_value(std::optional<std::string_view> value);
 std::string count_of(int64_t count, std::string_view noun);
 
 template <typename Range, typename Spell = std::identity>
-std::string join(const Range& items, std::string_view separator, Spell spell = {}) {
+std::string join(const Range& items, std::string_view separator, const Spell& spell = {}) {
   std::string joined;
   std::string_view before;
   for (const auto& item : items) {

@@ -230,7 +230,7 @@ void Judge::accept(const Write& write, const Finding& finding) {
   // A row that the master has kept against the replica's is still not the one that it builds on.
   const bool stands_for_it =
       !finding.conflict &&
-      !(edit.is_idle() && state_of(edit.after).master.digest() != edit.after.digest());
+      (!edit.is_idle() || state_of(edit.after).master.digest() == edit.after.digest());
   Doubt doubt{.replica = edit.after.digest()};
   if (stands_for_it) doubt.master = row.digest();
   const auto written =
@@ -239,7 +239,7 @@ void Judge::accept(const Write& write, const Finding& finding) {
 }
 
 void Judge::reject(Writes unit, const std::vector<Finding>& findings) {
-  for (auto undo = undo_.rbegin(); undo != undo_.rend(); ++undo) *undo->first = undo->second;
+  std::for_each(undo_.rbegin(), undo_.rend(), [](const auto& undo) { *undo.first = undo.second; });
   const auto loses_by = [&findings](auto is_of_kind) {
     return any_of(findings, [&](const Finding& each) {
       return each.loses && is_of_kind(each.conflict.value());

@@ -214,7 +214,7 @@ class OnceRun {
       errand.patience = Deadline(request_.wait);
       // A busy source would keep a set from ever being current.
       const SubscriptionSet now = target_.control.require_set(set.name);
-      return errand.goal && !(goal_ == Goal::Committed && set.has_replicas()) &&
+      return errand.goal && (goal_ != Goal::Committed || !set.has_replicas()) &&
              !set.timing.event_name && now.status == SetStatus::MoreToDo &&
              now.has_reached(*errand.goal);
     }

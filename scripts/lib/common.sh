@@ -30,6 +30,12 @@ mysql_bin() {
   realpath -m "${MYSQL_BIN:-/var/tmp/synchpoint-mysql-8.4-$EUID/bin}"
 }
 
+# Prints CLANG_TIDY, or else the name of Debian's program and package. Version 22 is the first that
+# leaves the system's headers unchecked, which more than halves its time.
+clang_tidy() {
+  echo "${CLANG_TIDY:-clang-tidy-22}"
+}
+
 # Keeps the caller's own databases and settings away from the private servers' clients.
 forget_database_environment() {
   local name

@@ -17,7 +17,7 @@ uint32_t choose_seed() {
 }  // namespace
 
 Dice::Dice() : seed_(choose_seed()), engine_(seed_) {
-  std::cout << "SYNCHPOINT_TEST_SEED=" << seed_ << std::endl;
+  std::cout << "SYNCHPOINT_TEST_SEED=" << seed_ << '\n' << std::flush;
 }
 
 }  // namespace harness

@@ -104,7 +104,7 @@ class Pair:
             server_cpu = sum(database.cpu_seconds() for database in both) - cpu_before
             if self._hub.digest(["item"]) != self._writer.digest(["item"]):
                 raise BenchError(f"the tables of {self._folder.name} differ")
-            return Cost(seconds, server_cpu, apply.cpu_seconds, apply.peak_megabytes)
+        return Cost(seconds, server_cpu, apply.cpu_seconds, apply.peak_megabytes)
 
 
 def race_uploads(folder: Path, runs: int, shrink: int) -> None:
