@@ -32,13 +32,22 @@ def wait_until(condition: Callable[[], bool], what: str, limit: float = 900) -> 
 
 def cpu_seconds(pid: int) -> float:
     """Of a process and its children, living or not."""
-    try:
+
+    def ticks() -> list[int]:
+        """Its own user and system time, then that of the children that it has reaped."""
         fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return [int(field) for field in fields[11:15]]
+
+    try:
+        # A child that is reaped during the count would be missed, so then we count again.
+        while True:
+            own = ticks()
+            children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+            living = sum(cpu_seconds(int(child)) for child in children)
+            if ticks()[2:] == own[2:]:
+                return sum(own) / os.sysconf("SC_CLK_TCK") + living
     except (FileNotFoundError, ProcessLookupError):
         return 0
-    own = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    return own + sum(cpu_seconds(int(child)) for child in children)
 
 
 class Program:
