@@ -30,8 +30,8 @@ mysql_bin() {
   realpath -m "${MYSQL_BIN:-/var/tmp/synchpoint-mysql-8.4-$EUID/bin}"
 }
 
-# Prints CLANG_TIDY, or else the name of Debian's program and package. Version 22 is the first that
-# leaves the system's headers unchecked, which more than halves its time.
+# Prints CLANG_TIDY, or else the name of Debian's program and package. Version 22 leaves the
+# system's headers unchecked, and so takes less than half the time of the default 14.
 clang_tidy() {
   echo "${CLANG_TIDY:-clang-tidy-22}"
 }
