@@ -19,5 +19,6 @@ Command load_command();
 Command release_command();
 Command prune_command();
 Command register_ccd_command();
+std::vector<Command> definition_commands();
 
 }  // namespace synchpoint::apply

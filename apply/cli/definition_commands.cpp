@@ -1,0 +1,7 @@
+#include "apply/cli/commands.hpp"
+
+namespace synchpoint::apply {
+
+std::vector<Command> definition_commands() { return {}; }
+
+}  // namespace synchpoint::apply
