@@ -25,7 +25,9 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capcommit (
   first_synchpoint BIGINT NOT NULL,
   synchtime        {timestamp} NOT NULL,
   token            TEXT NOT NULL,
-  cd_bytes         BIGINT NOT NULL
+  cd_bytes         BIGINT NOT NULL,
+  capture_time     {timestamp} NOT NULL,
+  rows_before      BIGINT NOT NULL
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_restart (
@@ -35,7 +37,13 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_restart (
   max_commitseq    BIGINT NOT NULL,
   max_commit_time  {timestamp},
   curr_commit_time {timestamp},
-  register_level   BIGINT NOT NULL DEFAULT 0
+  register_level   BIGINT NOT NULL DEFAULT 0,
+  total_rows       BIGINT NOT NULL DEFAULT 0,
+  read_time        {timestamp},
+  run_mode         CHAR(1) CHECK (run_mode IN ('D', 'S', 'O')),
+  run_place        TEXT,
+  last_error       TEXT,
+  last_error_time  {timestamp}
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capparms (
@@ -47,6 +55,11 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capparms (
   monitor_interval INTEGER NOT NULL DEFAULT 60 CHECK (monitor_interval > 0),    -- seconds
   monitor_limit    INTEGER NOT NULL DEFAULT 10080 CHECK (monitor_limit > 0),    -- minutes
   trace_limit      INTEGER NOT NULL DEFAULT 10080 CHECK (trace_limit > 0),      -- minutes
+  signal_limit     INTEGER NOT NULL DEFAULT 10080 CHECK (signal_limit > 0),     -- minutes
+  conflict_limit   INTEGER CHECK (conflict_limit > 0),                          -- minutes
+  expiry_limit     INTEGER NOT NULL DEFAULT 20160 CHECK (expiry_limit > 0),     -- minutes
+  max_lag          INTEGER NOT NULL DEFAULT 300 CHECK (max_lag >= 0),           -- seconds
+  max_silence      INTEGER NOT NULL DEFAULT 600 CHECK (max_silence > 0),        -- seconds
   autoprune        CHAR(1) NOT NULL DEFAULT 'Y' CHECK (autoprune IN ('Y', 'N'))
 ){options};
 

@@ -34,13 +34,17 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_pruncntl (
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_prune_set (
-  target_server {name} NOT NULL,
-  apply_qual    {name} NOT NULL,
-  set_name      {name} NOT NULL,
-  target_label  TEXT NOT NULL,
-  synchpoint    BIGINT,
-  synchtime     {timestamp},
-  load_tracer   TEXT,
+  target_server  {name} NOT NULL,
+  apply_qual     {name} NOT NULL,
+  set_name       {name} NOT NULL,
+  target_label   TEXT NOT NULL,
+  synchpoint     BIGINT,
+  synchtime      {timestamp},
+  load_tracer    TEXT,
+  report_time    {timestamp} NOT NULL,
+  report_number  BIGINT NOT NULL DEFAULT 0,
+  expiry_minutes INTEGER,
+  expire_time    {timestamp},
   PRIMARY KEY (target_server, set_name)
 ){options};
 

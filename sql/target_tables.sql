@@ -28,7 +28,10 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   auto_repair       CHAR(1) NOT NULL DEFAULT 'N' CHECK (auto_repair IN ('Y', 'N')),
   next_validation   {timestamp},
   allow_expiry      CHAR(1) NOT NULL DEFAULT 'N' CHECK (allow_expiry IN ('Y', 'N')),
+  expiry_minutes    INTEGER CHECK (expiry_minutes > 0),
   coerce_values     CHAR(1) NOT NULL DEFAULT 'N' CHECK (coerce_values IN ('Y', 'N')),
+  last_error        TEXT,
+  last_error_time   {timestamp},
   arch_level        INTEGER NOT NULL,
   CONSTRAINT ibmsnap_refresh_type_needs_sleep_minutes CHECK (refresh_type <> 'B' OR sleep_minutes > 0),
   CONSTRAINT ibmsnap_refresh_type_needs_event_name CHECK (refresh_type = 'R' OR event_name IS NOT NULL),
@@ -189,7 +192,74 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applytrail (
   synchtime         {timestamp},
   target_table      TEXT,
   "sqlstate"        CHAR(5),
-  apperrm           TEXT
+  apperrm           TEXT,
+  -- An index by which the latest failures are found in a long trail.
+  UNIQUE (status, trail_id)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applyparms (
+  only_row         CHAR(1) NOT NULL DEFAULT 'Y' PRIMARY KEY CHECK (only_row = 'Y'),
+  monitor_interval INTEGER NOT NULL DEFAULT 60 CHECK (monitor_interval > 0),   -- seconds
+  monitor_limit    INTEGER NOT NULL DEFAULT 10080 CHECK (monitor_limit > 0),   -- minutes
+  trail_limit      INTEGER NOT NULL DEFAULT 10080 CHECK (trail_limit > 0),     -- minutes
+  log_table_limit  INTEGER NOT NULL DEFAULT 43200 CHECK (log_table_limit > 0), -- minutes
+  max_lag          INTEGER NOT NULL DEFAULT 300 CHECK (max_lag >= 0),          -- seconds
+  max_silence      INTEGER NOT NULL DEFAULT 600 CHECK (max_silence > 0)        -- seconds
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applyrun (
+  apply_qual  {name} NOT NULL PRIMARY KEY,
+  run_mode    CHAR(1) NOT NULL CHECK (run_mode IN ('D', 'S', 'O')),
+  run_place   TEXT NOT NULL,
+  report_time {timestamp} NOT NULL,
+  last_trail  BIGINT NOT NULL
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applymon (
+  monitor_id   {serial_key},
+  monitor_time {timestamp} NOT NULL,
+  set_name     {name} NOT NULL,
+  rows_applied BIGINT NOT NULL,
+  delay_ms     BIGINT,
+  UNIQUE (monitor_time, monitor_id)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_report (
+  set_name      {name} NOT NULL PRIMARY KEY,
+  report_number BIGINT NOT NULL,
+  rival_score   INTEGER NOT NULL
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_validations (
+  validation_id  {serial_key},
+  endtime        {timestamp} NOT NULL,
+  set_name       {name} NOT NULL,
+  outcome        VARCHAR(16) NOT NULL CHECK (outcome IN ('equal', 'different', 'repaired', 'failed')),
+  rows_compared  BIGINT NOT NULL,
+  rows_different BIGINT NOT NULL,
+  description    TEXT
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_logtables (
+  log_table    {name} NOT NULL PRIMARY KEY,
+  create_time  {timestamp} NOT NULL,
+  set_name     {name} NOT NULL,
+  target_owner {name} NOT NULL,
+  target_table {name} NOT NULL
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_skips (
+  skip_id      {serial_key},
+  skip_time    {timestamp} NOT NULL,
+  set_name     {name} NOT NULL,
+  commitseq    BIGINT NOT NULL,
+  intentseq    BIGINT NOT NULL,
+  target_owner {name} NOT NULL,
+  target_table {name} NOT NULL,
+  operation    CHAR(1) NOT NULL,
+  row_image    {long_text},
+  old_key      {long_text},
+  reason       TEXT NOT NULL
 ){options};
 
 -- Last, so that its row proves that the tables above exist.

@@ -53,8 +53,13 @@ PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Membe
     tables_.insert("prune_set", {{"target_server", reader.target_id},
                                  {"apply_qual", reader.qualifier},
                                  {"set_name", reader.set_name},
-                                 {"target_label", reader.target_label}});
+                                 {"target_label", reader.target_label},
+                                 {"report_time", current_time()}});
   }
+  tables_.execute(
+      "UPDATE {prune_set} SET report_time = ?, expire_time = NULL WHERE target_server = ? AND "
+      "set_name = ? AND expire_time IS NOT NULL",
+      {current_time(), reader.target_id, reader.set_name});
   std::map<std::pair<MemberId, size_t>, const Member*> missing;  // by member and table
   for (const Member& member : members) {
     for (size_t number = 0; has_prune_rows(member) && number < member.source_tables().size();
@@ -170,7 +175,11 @@ std::optional<PrunePoint> SourceControl::prune_point(const Reader& reader) const
 }
 
 bool SourceControl::save_prune_point(const Reader& reader, const SubscriptionSet& set) const {
-  return tables_.update("prune_set", {{"synchpoint", set.synchpoint}, {"synchtime", set.synchtime}},
+  return tables_.update("prune_set",
+                        {{"synchpoint", set.synchpoint},
+                         {"synchtime", set.synchtime},
+                         {"report_time", current_time()},
+                         {"expire_time", std::nullopt}},
                         set_key(reader)) > 0;
 }
 

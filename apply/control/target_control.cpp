@@ -1,6 +1,7 @@
 #include "apply/control/target_control.hpp"
 
 #include "common/control/layout.hpp"
+#include "common/control/views.hpp"
 #include "common/db/transaction.hpp"
 #include "common/ranges.hpp"
 
@@ -24,12 +25,18 @@ ControlTables::Assignments set_key(const std::string& set_name, char direction =
 
 void TargetControl::install() {
   tables_.run_script("target_tables.sql");
+  tables_.remove("applyparms", {});  // of an installation that was interrupted
+  tables_.insert("applyparms", {{"only_row", true}});
+  create_views(target_, "target_views.sql");
   tables_.insert("target", {{"target_id", random_token()}, {"arch_level", kLayoutLevel}});
 }
 
 void TargetControl::drop_tables() {
-  for (const char* table : {"target", "applytrail", "load_parts", "history_notes", "subs_rules",
-                            "subs_stmts", "subs_event", "subs_cols", "subs_membr", "subs_set"}) {
+  drop_views(target_, "target_views.sql");
+  for (const char* table :
+       {"target", "skips", "logtables", "validations", "subs_report", "applymon", "applyrun",
+        "applyparms", "applytrail", "load_parts", "history_notes", "subs_rules", "subs_stmts",
+        "subs_event", "subs_cols", "subs_membr", "subs_set"}) {
     tables_.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   }
 }
@@ -204,10 +211,12 @@ void TargetControl::put_off_validation(const std::string& set_name, Timestamp un
 }
 
 void TargetControl::remove_set(const std::string& set_name) const {
-  for (const char* table :
-       {"subs_cols", "subs_membr", "subs_stmts", "subs_rules", "applytrail", "subs_set"}) {
+  for (const char* table : {"subs_cols", "subs_membr", "subs_stmts", "subs_rules", "applytrail",
+                            "applymon", "subs_report", "validations", "subs_set"}) {
     tables_.remove(table, {{"set_name", set_name}});
   }
+  tables_.execute(
+      "DELETE FROM {applyrun} WHERE apply_qual NOT IN (SELECT apply_qual FROM {subs_set})");
 }
 
 void TargetControl::add_trail(const SubscriptionSet& set, const TrailEntry& entry) const {
@@ -235,9 +244,12 @@ void TargetControl::record_failure(SubscriptionSet set, const TrailEntry& entry,
                                    bool add_to_trail) const {
   set.status = SetStatus::Failed;
   Transaction transaction(target_);
-  const int64_t found = tables_.update(
-      "subs_set", {{"status", static_cast<int>(set.status)}, {"lastrun", entry.started}},
-      set_key(set.name));
+  const int64_t found = tables_.update("subs_set",
+                                       {{"status", static_cast<int>(set.status)},
+                                        {"lastrun", entry.started},
+                                        {"last_error", entry.message},
+                                        {"last_error_time", entry.started}},
+                                       set_key(set.name));
   if (found > 0 && add_to_trail) add_trail(set, entry);
   transaction.commit();
 }

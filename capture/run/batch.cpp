@@ -56,28 +56,33 @@ bool Batch::is_full(size_t memory_limit) const {
 
 void Batch::write_rows() {
   cd_bytes_ += registry_.waiting_bytes();
-  totals_.cd_rows += static_cast<int64_t>(registry_.write_rows());
+  const auto rows = static_cast<int64_t>(registry_.write_rows());
+  cd_rows_ += rows;
+  totals_.cd_rows += rows;
   source_.insert({quote(source_.dialect().control_table("uow")), uow_columns()}, units_of_work_);
   units_of_work_.clear();
 }
 
-void Batch::commit(const std::string& log_position) {
+void Batch::commit(const std::string& log_position, std::optional<Timestamp> read_time) {
   write_rows();
   Restart next = committed_;
   next.log_position = log_position;
   next.max_commitseq = editor_.position();
+  next.total_rows += cd_rows_;
   registry_.write_register();
   if (editor_.save()) ++next.register_level;
 
   const Timestamp now = current_time();
   if (editor_.advanced()) {
-    publish_progress(source_, committed_.max_commitseq, editor_.position(),
-                     last_commit_time_.value_or(now), cd_bytes_);
+    publish_progress(source_, committed_, editor_.position(), last_commit_time_.value_or(now),
+                     cd_bytes_);
   }
   ControlTables::Assignments values{{"log_position", log_position},
                                     {"max_commitseq", editor_.position()},
                                     {"register_level", next.register_level},
+                                    {"total_rows", next.total_rows},
                                     {"curr_commit_time", now}};
+  if (read_time) values.push_back({"read_time", read_time});
   if (last_commit_time_) values.push_back({"max_commit_time", last_commit_time_});
   ControlTables(source_).update("restart", values, {});
 

@@ -40,7 +40,8 @@ class Batch {
   // Whether the waiting rows should be written now.
   bool is_full(size_t memory_limit) const;
   void write_rows();
-  void commit(const std::string& log_position);
+  // All that the source committed before `read_time` has been read.
+  void commit(const std::string& log_position, std::optional<Timestamp> read_time);
 
  private:
   Connection& source_;
@@ -51,6 +52,7 @@ class Batch {
   RegisterEditor editor_;
   RowBatch units_of_work_;
   size_t cd_bytes_ = 0;
+  int64_t cd_rows_ = 0;
   std::optional<Timestamp> last_commit_time_;
 };
 

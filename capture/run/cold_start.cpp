@@ -36,7 +36,7 @@ void cold_start(Source& source, LogEngine& engine) {
   committed.register_level = -1;
   Batch batch(connection, engine, registry, committed, totals);
   begin_epoch(batch.editor());
-  batch.commit(start);
+  batch.commit(start, current_time());
 }
 
 }  // namespace synchpoint::capture

@@ -43,10 +43,10 @@ Batch& Recorder::batch() {
   return batch_ ? *batch_ : batch_.emplace(source_, engine_, registry_, committed_, totals_);
 }
 
-void Recorder::commit(const std::string& bookmark) {
+void Recorder::commit(const std::string& bookmark, bool at_end_of_log) {
   Batch& open = batch();
   follower_.follow(open);
-  open.commit(bookmark);
+  open.commit(bookmark, at_end_of_log ? current_time() : log_time_);
   batch_.reset();
 }
 

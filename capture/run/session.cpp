@@ -51,6 +51,7 @@ void Session::run_to_end_of_log() {
           reader_->has_work_in_hand()) &&
          step()) {
   }
+  at_end_of_log_ = reader_->position() >= first_end_;
   finish();
   if (parameters_.autoprune && !stop_requested()) prune(source_, parameters_);
 }
@@ -70,6 +71,8 @@ bool Session::step() {
     throw_if_stop_overdue();
     return true;
   }
+  // A backlog comes in bites, between which there is nothing to read either.
+  at_end_of_log_ = idle && reader_->position() >= first_end_ && !reader_->has_work_in_hand();
   if (commit_is_due(idle)) commit();
   if (recorder_.requests().any()) serve_requests();
   return !recorder_.requests().stop && !stop_requested();
@@ -93,7 +96,7 @@ void Session::commit() {
   const LogPosition position = reader_->position();
   const Position before = recorder_.committed().max_commitseq;
   settled_ = !recorder_.has_batch() && position.bytes - committed_position_.bytes < kMuchLog;
-  recorder_.commit(reader_->bookmark());
+  recorder_.commit(reader_->bookmark(), at_end_of_log_);
   committed_position_ = position;
   reader_->confirm(position);
   if (recorder_.committed().max_commitseq > before) fault_point("capture-after-confirm");

@@ -40,6 +40,7 @@ class Session {
   LogPosition first_end_;  // of the log, when the session began
 
   Clock::time_point last_commit_;
+  bool at_end_of_log_ = false;
   bool settled_ = false;  // the last commit only moved the position past our own writes
   Deadline next_commit_;
   Deadline next_catalog_check_;

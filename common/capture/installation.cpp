@@ -4,6 +4,7 @@
 #include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/views.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::capture {
@@ -27,6 +28,7 @@ void install(Source& source) {
   const ControlTables control(*source.connection);
   Transaction transaction(*source.connection);
   source.engine->install();
+  create_views(*source.connection, "source_views.sql");
   transaction.end_of_ddl();
   control.insert("capparms", {{"only_row", true}});
   control.insert("restart",

@@ -4,6 +4,7 @@
 #include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/views.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
 
@@ -39,6 +40,7 @@ void drop_capture_tables(Connection& source) {
     for (const char* table : tables)
       control.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   };
+  drop_views(source, "source_views.sql");
   drop({"restart", "uow", "capcommit", "regrules", "capparms", "capmon", "captrace", "uploads",
         "conflicts", "unsettled", "row_times"});
   if (control.exists("register")) control.remove("register", {{"global_record", true}});

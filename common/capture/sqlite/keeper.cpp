@@ -121,12 +121,15 @@ void Keeper::seal(const std::function<void(RegisterEditor&)>& more) {
   const Timestamp now = current_time();
   source_.execute("UPDATE ibmsnap_unit SET commitseq = ?, unpublished = 0",
                   {editor.position().next()});
-  publish_progress(source_, restart.max_commitseq, editor.position(), now,
-                   fields.integer() * kBytesPerChange);
-  ControlTables(source_).update(
-      "restart",
-      {{"max_commitseq", editor.position()}, {"max_commit_time", now}, {"curr_commit_time", now}},
-      {});
+  const int64_t rows = fields.integer();
+  publish_progress(source_, restart, editor.position(), now, rows * kBytesPerChange);
+  ControlTables(source_).update("restart",
+                                {{"max_commitseq", editor.position()},
+                                 {"max_commit_time", now},
+                                 {"curr_commit_time", now},
+                                 {"read_time", now},
+                                 {"total_rows", restart.total_rows + rows}},
+                                {});
   if (!transaction) return;
   const std::string version = schema_version(source_);
   fault_point("capture-before-commit");

@@ -1,0 +1,13 @@
+// The SQL views of the facts that `status` shows. No program reads them.
+#pragma once
+
+#include "common/db/connection.hpp"
+
+namespace synchpoint {
+
+// Both do nothing for an engine without an age.sql in its folder of sql/. A login that may not
+// create views goes without them.
+void create_views(Connection& connection, std::string_view script);
+void drop_views(Connection& connection, std::string_view script);
+
+}  // namespace synchpoint
