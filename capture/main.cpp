@@ -1,4 +1,5 @@
 #include "capture/admin/commands.hpp"
+#include "capture/admin/status.hpp"
 #include "capture/run/runner.hpp"
 #include "common/capture/pruner.hpp"
 #include "common/cli/program.hpp"
@@ -102,6 +103,7 @@ Program program() {
              retention,
              {"memory-limit", "MB", "how many rows to hold before writing them"}},
             run_command},
+           status_command(),
            {"prune",
             "Delete the CD and UOW rows that every set has applied",
             "--source URL [FLAGS]",

@@ -1,6 +1,7 @@
 #include "apply/cli/commands.hpp"
 #include "apply/cli/flags.hpp"
 #include "apply/define/refresh_request.hpp"
+#include "apply/validate/record.hpp"
 #include "apply/validate/schedule.hpp"
 #include "apply/validate/validation.hpp"
 
@@ -85,6 +86,7 @@ ExitCode run_validate(const Arguments& arguments) {
     code = repair(run, choice, differing, !as_json);
     report.repaired = code == ExitCode::Done;
   }
+  record_validation(choice.target, report);
   if (as_json) fmt::print("{}", report.to_json());
   return code;
 }

@@ -32,6 +32,16 @@ bool is_condensed(const Registration* registration) {
   return registration != nullptr && registration->ccd && registration->ccd->condensed;
 }
 
+// The views whose live rows the cycle may read, as far as they can be locked; empty if none is a
+// join.
+std::optional<std::vector<TableName>> joins_of(const SetInHand& hand) {
+  std::vector<TableName> views;
+  for (const Member& member : hand.members) {
+    if (member.is_join() && !member.is_set_aside()) views.push_back(member.source);
+  }
+  return views.empty() ? std::nullopt : std::optional(hand.source.engine->lockable(views));
+}
+
 class BlockReader {
  public:
   BlockReader(SetInHand& hand, Survey& survey, ShapeCache& cache, Position goal)
@@ -268,6 +278,18 @@ class BlockReader {
 };
 
 }  // namespace
+
+Survey begin_survey(SetInHand& hand, std::unique_ptr<Transaction>& snapshot) {
+  Source& source = hand.source;
+  const std::optional<std::vector<TableName>> joins = joins_of(hand);
+  snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
+  const auto snapshot_id =
+      joins ? std::optional(source.engine->take_snapshot(*joins, false)) : std::nullopt;
+  Survey survey = survey_source(source, hand.set);
+  survey.snapshot = snapshot_id;
+  require_lineage(hand, survey);
+  return survey;
+}
 
 Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache, Position goal,
                  std::unique_ptr<Transaction> snapshot) {

@@ -21,6 +21,9 @@ struct Block {
   bool empty() const { return reader->changes().empty() && staged.empty(); }
 };
 
+// Opens the snapshot in which the next block is read. Throws unless the source is the set's own.
+Survey begin_survey(SetInHand& hand, std::unique_ptr<Transaction>& snapshot);
+
 // Chooses where the next block on the way to `goal` ends, and reads it within the survey's
 // snapshot; a large one is still being read on return. Tables without new CD rows are not touched.
 // If a member is staged, the load tracer must have been answered. The survey must outlive the

@@ -1,6 +1,6 @@
 #include "apply/cycle/cycle.hpp"
 
-#include "apply/cycle/block.hpp"
+#include "apply/cycle/block_writer.hpp"
 #include "apply/cycle/parking.hpp"
 #include "apply/cycle/preparation.hpp"
 #include "apply/cycle/statements.hpp"
@@ -9,10 +9,8 @@
 #include "apply/member/target_ddl.hpp"
 #include "apply/refresh/mend.hpp"
 #include "apply/refresh/recopy.hpp"
-#include "apply/refresh/reload.hpp"
 #include "apply/refresh/resumption.hpp"
 #include "apply/refresh/stages.hpp"
-#include "apply/replica/download.hpp"
 #include "apply/replica/exchange.hpp"
 #include "common/fault_point.hpp"
 #include "common/log.hpp"
@@ -23,64 +21,12 @@ namespace {
 
 using Kind = CycleResult::Kind;
 
-// Capture renames CD columns when their source's are renamed, and a query sees that at once,
-// whatever its snapshot.
-bool shapes_have_changed(Source& source, const Survey& survey) {
-  if (source.control->progress().register_level == survey.progress.register_level) return false;
-  const Registrations now = source.control->registrations();
-  return any_of(survey.registrations, [&now](const auto& entry) {
-    const auto& [id, then] = entry;
-    const auto found = now.find(id);
-    return !then.columns.empty() &&
-           (found == now.end() || found->second.shape_level != then.shape_level);
-  });
-}
-
 void replace_lost_tracer(SetInHand& hand) {
   Transaction transaction(*hand.target.connection);
   hand.target.control.fence(hand.set);
   hand.set.load_tracer = hand.source.control->send_load_tracer(hand.target.reader(hand.set));
   hand.target.control.save_source(hand.set);
   transaction.commit();
-}
-
-// Writes nothing, and returns false, if the rows that were read cannot be trusted.
-bool write_block(SetInHand& hand, Survey& survey, Block& block, bool does_work,
-                 const CycleOptions& options) {
-  Target& target = hand.target;
-  Transaction transaction(*target.connection);
-  hand.begin_writing(does_work);
-  RowCounts& rows = hand.trail.rows;
-  const std::vector<MemberChanges>& changes = block.reader->changes();
-  const ForeignKeys foreign_keys(changes.empty() ? std::vector<ForeignKey>()
-                                                 : target.engine->enforced_foreign_keys());
-  const WriteOptions how{foreign_keys, hand.set.commit_count.has_value(), options.detail};
-  rows.reworked = apply_changes(target, changes, true, how);
-  show_staged_copies(hand, block.staged);
-  rows.reworked += apply_changes(target, changes, false, how);
-  download(hand, survey, changes);
-  const RowCounts read = block.reader->finish();
-  if (!block.empty() && shapes_have_changed(hand.source, survey)) return false;
-  rows.inserted += read.inserted;
-  rows.updated += read.updated;
-  rows.deleted += read.deleted;
-  for (Member& member : hand.members) {
-    if (!block.passes_tracer || !member.load_snapshot || member.state == MemberState::Parked)
-      continue;
-    member.load_snapshot.reset();
-    target.control.save_member(hand.set.name, member);
-  }
-  if (block.next.synchpoint)
-    target.control.advance_records(hand.set.name, hand.members, *block.next.synchpoint);
-  hand.record(block.next, does_work);
-  if (!block.empty()) fault_point("apply-before-commit");
-  transaction.commit();
-  if (!block.empty()) fault_point("apply-after-commit");
-  for (const Job& job : block.staged) drop_stage(target, hand.set.name, job.member->id());
-  hand.publish_prune_point();
-  if (!block.empty()) fault_point("apply-after-prune-point");
-  if (does_work) hand.end_work();
-  return true;
 }
 
 void log_block(const SetInHand& hand) {
@@ -148,7 +94,8 @@ CycleResult apply_block(SetInHand& hand, Survey& survey, Block& block, bool anno
   const bool ends_turn = end_turn(hand, block.next);
   const bool does_work = !block.empty() || ends_turn || announced;
   if (does_work || more || options.record_idle || hand.set.status != SetStatus::Succeeded) {
-    if (!write_block(hand, survey, block, does_work, options)) return {Kind::Advanced};
+    const auto write = [&] { write_changes(hand, survey, block, options.detail); };
+    if (!commit_block(hand, survey, block, does_work, write)) return {Kind::Advanced};
     if (!block.empty()) log_block(hand);
   }
   const bool served_event = ends_turn && hand.turn->event;  // another may be waiting
@@ -173,16 +120,6 @@ bool has_work(SetInHand& hand, Survey& survey) {
          });
 }
 
-// The views whose live rows the cycle may read, as far as they can be locked; empty if none is a
-// join.
-std::optional<std::vector<TableName>> joins_of(const SetInHand& hand) {
-  std::vector<TableName> views;
-  for (const Member& member : hand.members) {
-    if (member.is_join() && !member.is_set_aside()) views.push_back(member.source);
-  }
-  return views.empty() ? std::nullopt : std::optional(hand.source.engine->lockable(views));
-}
-
 // The user's statements at the source run once there is known to be work, and then it looks again.
 CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& options,
                    bool announced = false) {
@@ -190,13 +127,8 @@ CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& optio
   Source& source = hand.source;
   source.control->gather_changes();
   const std::optional<Position> final_position = cache.final_position(hand);
-  const std::optional<std::vector<TableName>> joins = joins_of(hand);
-  auto snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
-  const auto snapshot_id =
-      joins ? std::optional(source.engine->take_snapshot(*joins, false)) : std::nullopt;
-  Survey survey = survey_source(source, hand.set);
-  survey.snapshot = snapshot_id;
-  require_lineage(hand, survey);
+  std::unique_ptr<Transaction> snapshot;
+  Survey survey = begin_survey(hand, snapshot);
   if (hand.set.has_rules && cache.rules_level() != survey.progress.register_level) {
     snapshot.reset();
     const bool took_in = follow_rules(hand, survey.registrations);

@@ -72,7 +72,7 @@ std::optional<RefreshReason> Survey::reason_to_refresh(const SubscriptionSet& se
   if (registration.cd_old_synchpoint > resume_point(set, member)) {
     if (registration.ccd) return gap("rows of the CCD that it needs were pruned");
     return gap(
-        "CD rows that it needs were pruned (it outlived retention_limit, or the "
+        "CD rows that it needs were pruned (it outlived retention_limit or expired, or the "
         "target was restored from a backup)");
   }
   return std::nullopt;

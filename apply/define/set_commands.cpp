@@ -5,7 +5,7 @@
 #include "apply/define/commands.hpp"
 #include "apply/define/replicas.hpp"
 #include "apply/define/rules.hpp"
-#include "apply/refresh/difference_log.hpp"
+#include "apply/housekeeping/log_tables.hpp"
 #include "apply/refresh/stages.hpp"
 #include "apply/replica/replica_gap.hpp"
 #include "common/db/transaction.hpp"
@@ -95,8 +95,9 @@ void unsubscribe(const SetChoice& choice, bool force) {
   if (!force) require_uploaded(found);
   for (Member& member : found.chosen) {
     drop_stage(target, name, member.id());
-    forget_log_table(target, member);
+    drop_log_tables(target, name, member.target);
   }
+  if (found.others.empty()) drop_log_tables(target, name, std::nullopt);
 
   // The source first: a set that outlives its prune rows writes them again, or sees its gap.
   Transaction transaction(*target.connection);

@@ -28,6 +28,12 @@ void create_log_table(SetInHand& hand, Member& member, const BoundMember& bound)
   member.log_table = name.table;
   member.refresh_result.reset();
   hand.target.control.note_log_table(hand.set.name, member);
+  ControlTables(target).remove("logtables", {{"log_table", name.table}});
+  ControlTables(target).insert("logtables", {{"log_table", name.table},
+                                             {"create_time", hand.trail.started},
+                                             {"set_name", hand.set.name},
+                                             {"target_owner", member.target.schema},
+                                             {"target_table", member.target.table}});
   // The outer join lets every column be NULL, as the target's own are in a source's image.
   target.execute(fmt::format(
       "CREATE TABLE {}{} AS SELECT substr('US', 1, 2) AS ibmsnap_action, {} FROM (SELECT 1 AS one) "

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apply/housekeeping/housekeeper.hpp"
 #include "apply/run/background.hpp"
 #include "apply/run/run.hpp"
 #include "apply/run/schedule.hpp"
@@ -18,16 +19,32 @@ constexpr Duration kLongestPoll{300};
 class Daemon {
  public:
   // `target` holds the qualifier's lock.
-  Daemon(const RunRequest& request, Target& target, Background& background)
+  Daemon(const RunRequest& request, Target& target, Background& background,
+         Housekeeper& housekeeper)
       : target_(target),
         background_(background),
+        housekeeper_(housekeeper),
         worker_(request.target, request.source),
         jobs_(request.jobs) {}
 
+  [[noreturn]] void run(const SetFilter& filter) {
+    for (Clock::time_point last_work = Clock::now();;) {
+      if (run_round(filter)) {
+        last_work = Clock::now();
+      } else {
+        // The longer it has been quiet, the less often we ask.
+        pause_for(std::clamp(std::chrono::ceil<Duration>(Clock::now() - last_work) / 8,
+                             kShortestPoll, kLongestPoll));
+      }
+    }
+  }
+
+ private:
   // Gives each set one turn. Returns whether any had work.
   bool run_round(const SetFilter& filter) {
     worked_ = false;
     polled_.clear();
+    housekeeper_.tend(RunMode::Daemon);
     for (Background::Cycle& ended : background_.take_ended_cycles()) {
       attempt(ended.set, ended.started,
               [&] { note_result(ended.set, ended.result.get(), std::nullopt); });
@@ -40,7 +57,6 @@ class Daemon {
     return worked_;
   }
 
- private:
   void take_turn(const SubscriptionSet& set) {
     Schedule& schedule = schedules_[set.name];
     if (set.is_due_for_validation() && background_.may_validate()) {
@@ -49,6 +65,7 @@ class Daemon {
     }
     const bool due = due_turn(target_, set).has_value();
     if (!due && !set.has_unloaded_member) return;
+    if (set.has_captured_member) housekeeper_.tend(set, worker_.source_of(set));
     CycleOptions options{.jobs = jobs_, .recopy = due && schedule.is_recopy_due(set)};
     // Where only one can write, the others would have to wait anyway.
     const bool in_turn = target_.engine->has_one_writer();
@@ -105,6 +122,7 @@ class Daemon {
 
   Target& target_;
   Background& background_;
+  Housekeeper& housekeeper_;
   Worker worker_;
   size_t jobs_;
   std::map<std::string, Schedule> schedules_;
@@ -123,15 +141,12 @@ void run_connected(const RunRequest& request, std::optional<SetFilter>& filter,
   if (!lock) lock = stand_by("Apply", try_lock);
   log::info("applying the sets of qualifier {} to {}", filter->qualifier(), request.target.label());
 
-  Daemon daemon(request, target, background);
-  for (Clock::time_point last_work = Clock::now();;) {
-    if (daemon.run_round(*filter)) {
-      last_work = Clock::now();
-    } else {
-      // The longer it has been quiet, the less often we ask.
-      pause_for(std::clamp(std::chrono::ceil<Duration>(Clock::now() - last_work) / 8, kShortestPoll,
-                           kLongestPoll));
-    }
+  Housekeeper housekeeper(target, filter->qualifier());
+  try {
+    Daemon(request, target, background, housekeeper).run(*filter);
+  } catch (const Interrupted&) {
+    housekeeper.sign_off();
+    throw;
   }
 }
 

@@ -1,6 +1,7 @@
 #include <list>
 
 #include "apply/define/refresh_request.hpp"
+#include "apply/housekeeping/housekeeper.hpp"
 #include "apply/run/run.hpp"
 #include "apply/run/worker.hpp"
 #include "apply/validate/schedule.hpp"
@@ -37,6 +38,7 @@ class OnceRun {
         goal_(goal),
         target_(request.target),
         filter_(target_, request),
+        housekeeper_(target_, filter_.qualifier()),
         worker_(request.target, request.source) {}
 
   ExitCode run() {
@@ -56,6 +58,7 @@ class OnceRun {
       run_errands(std::move(errands));
     }
     if (goal_ == Goal::Captured) run_validations();
+    if (lock_) housekeeper_.tend(RunMode::Once);
     return worst_;
   }
 
@@ -120,6 +123,7 @@ class OnceRun {
       if (!set.timing.is_continuous() && !takes_scheduled_turn(errand, set)) return true;
       Source& source = worker_.source_of(set);
       connected = true;
+      if (lock_) housekeeper_.tend(set, source);
       watch_source(errand, set, source);
       return advance(errand, set);
     } catch (const Error& error) {
@@ -249,6 +253,7 @@ class OnceRun {
   Target target_;
   SetFilter filter_;
   std::unique_ptr<Lock> lock_;
+  Housekeeper housekeeper_;
   Worker worker_;
   bool progressed_ = false;
   ExitCode worst_ = ExitCode::Done;

@@ -23,7 +23,7 @@ class SetFilter {
   SetFilter(const Target& target, const RunRequest& request);
 
   const std::string& qualifier() const { return qualifier_; }
-  std::string lock_name() const { return "qualifier " + qualifier_; }
+  std::string lock_name() const;
   std::vector<SubscriptionSet> read(const Target& target) const;
 
  private:

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "apply/housekeeping/quiet_target.hpp"
 #include "apply/run/run.hpp"
 
 namespace synchpoint::apply {
@@ -19,6 +20,8 @@ SetFilter::SetFilter(const Target& target, const RunRequest& request)
                    known.empty() ? "Make one with 'synchpoint-apply subscribe'."
                                  : "Give --qualifier with one of: " + join(known, ", "));
 }
+
+std::string SetFilter::lock_name() const { return qualifier_lock(qualifier_); }
 
 std::vector<SubscriptionSet> SetFilter::read(const Target& target) const {
   std::vector<SubscriptionSet> sets = target.control.sets();

@@ -1,6 +1,7 @@
 #include "apply/validate/schedule.hpp"
 
 #include "apply/define/refresh_request.hpp"
+#include "apply/validate/record.hpp"
 #include "apply/validate/validation.hpp"
 #include "common/log.hpp"
 
@@ -17,6 +18,7 @@ void add_notice(const Target& target, SubscriptionSet set, const TrailEntry& ent
 }
 
 ExitCode record(const SetChoice& choice, const Report& report, Timestamp started) {
+  record_validation(choice.target, report);
   const Target target(choice.target);
   const SubscriptionSet set = target.control.require_set(choice.set);
   target.control.put_off_validation(set.name, started + period_of(set));
@@ -66,6 +68,7 @@ ExitCode validate_as_scheduled(const SetChoice& choice, Duration wait) {
     const std::string message = fmt::format("not validated: {}", error.what());
     log::warning("set {}: {}", choice.set, message);
     const Target target(choice.target);
+    record_failed_validation(*target.connection, choice.set, error.what());
     add_notice(target, target.control.require_set(choice.set),
                {.started = started, .message = message});
     return error.code() == ExitCode::TryLater ? ExitCode::TryLater : ExitCode::Failed;

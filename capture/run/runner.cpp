@@ -7,6 +7,7 @@
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
 #include "common/daemon.hpp"
+#include "common/status/presence.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -38,6 +39,41 @@ void run_sessions(Connection& source, LogEngine& engine, const RunOptions& optio
   }
 }
 
+// `status` can do without this, and the connection may be what has failed.
+void try_to_report(const std::function<void()>& report) {
+  try {
+    report();
+  } catch (const Error& error) {
+    log::debug("cannot report to ibmsnap_restart: {}", error.what());
+  }
+}
+
+void read_log(Source& source, LogEngine& engine, RunOptions& options) {
+  Connection& connection = *source.connection;
+  const auto report = [&connection](RunMode mode) {
+    ControlTables(connection)
+        .update("restart", {{"run_mode", static_cast<char>(mode)}, {"run_place", run_place()}}, {});
+  };
+  const auto sign_off = [&] {
+    if (!options.once) try_to_report([&] { report(RunMode::StoppedDaemon); });
+  };
+  report(options.once ? RunMode::Once : RunMode::Daemon);
+  try {
+    if (options.cold || !read_restart(connection).log_position) cold_start(source, engine);
+    options.cold = false;
+    const auto catalog = connect_source(connection.address());
+    run_sessions(connection, *log_engine(*catalog), options);
+    sign_off();
+  } catch (const Error& error) {
+    if (stop_requested()) {
+      sign_off();
+    } else if (error.code() != ExitCode::TryLater) {
+      try_to_report([&] { note_error(connection, error.what()); });
+    }
+    throw;
+  }
+}
+
 void run_connected(const Address& address, RunOptions& options) {
   Source source(address);
   require_source_tables(*source.connection);
@@ -51,10 +87,7 @@ void run_connected(const Address& address, RunOptions& options) {
 
   const auto engine = log_engine(*source.connection);
   if (!engine) return tend_triggers(source, options);
-  if (options.cold || !read_restart(*source.connection).log_position) cold_start(source, *engine);
-  options.cold = false;
-  const auto catalog = connect_source(address);
-  run_sessions(*source.connection, *log_engine(*catalog), options);
+  read_log(source, *engine, options);
 }
 
 }  // namespace

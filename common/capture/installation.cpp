@@ -4,6 +4,7 @@
 #include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/leftovers.hpp"
 #include "common/control/views.hpp"
 #include "common/db/transaction.hpp"
 
@@ -99,6 +100,7 @@ void uninstall(Source& source) {
   }
   drop_stray_cd_tables(*source.connection);
   source.engine->uninstall();
+  remove_leftovers(*source.connection);
 }
 
 void retry_while_busy(const TableName& table, const std::function<void()>& attempt) {

@@ -10,7 +10,8 @@ Parameters read_parameters(Connection& source, const ParameterOverrides& overrid
   const RowBatch rows =
       control.select("capparms",
                      "commit_interval, prune_interval, retention_limit, memory_limit, "
-                     "monitor_interval, monitor_limit, trace_limit, autoprune",
+                     "monitor_interval, monitor_limit, trace_limit, signal_limit, conflict_limit, "
+                     "expiry_limit, autoprune",
                      {});
   if (rows.empty()) {
     throw UsageError("ibmsnap_capparms is empty. Restore its row: {}",
@@ -27,6 +28,9 @@ Parameters read_parameters(Connection& source, const ParameterOverrides& overrid
       .monitor_interval = seconds(fields.integer()),
       .monitor_limit = minutes(fields.integer()),
       .trace_limit = minutes(fields.integer()),
+      .signal_limit = minutes(fields.integer()),
+      .conflict_limit = std::optional<minutes>(fields.optional(&Fields::integer)),
+      .expiry_limit = minutes(fields.integer()),
       .autoprune = fields.flag() && !overrides.no_prune,
   };
 }

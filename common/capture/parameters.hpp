@@ -17,6 +17,9 @@ struct Parameters {
   std::chrono::seconds monitor_interval;
   std::chrono::minutes monitor_limit;
   std::chrono::minutes trace_limit;
+  std::chrono::minutes signal_limit;
+  std::optional<std::chrono::minutes> conflict_limit;
+  std::chrono::minutes expiry_limit;
   bool autoprune;
 };
 

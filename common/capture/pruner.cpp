@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/capture/housekeeping.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/registration.hpp"
 #include "common/db/transaction.hpp"
@@ -12,8 +13,6 @@ namespace synchpoint::capture {
 namespace {
 
 constexpr int64_t kCommitsPerSlice = 20000;
-// Apply tells a restored source from a long absence by these rows, so they outlast short limits.
-constexpr std::chrono::minutes kShortestCommitRetention = std::chrono::days(7);
 
 // How far each table may be pruned, as one snapshot shows it.
 struct Bounds {
@@ -49,7 +48,8 @@ Bounds read_bounds(Connection& source, const Parameters& parameters) {
            "min(CASE WHEN s.synchpoint > m.synchpoint THEN s.synchpoint ELSE m.synchpoint END) "
            "FROM {pruncntl} m LEFT JOIN {prune_set} s "
            "ON s.target_server = m.target_server AND s.set_name = m.set_name "
-           "WHERE m.synchpoint IS NOT NULL GROUP BY m.source_owner, m.source_table")) {
+           "WHERE m.synchpoint IS NOT NULL AND s.expire_time IS NULL GROUP BY m.source_owner, "
+           "m.source_table")) {
     Fields fields(row);
     const TableName table = fields.table_name();
     bounds.applied[table] = fields.position();
@@ -124,29 +124,10 @@ class Pruner {
   std::stop_token stop_;
 };
 
-void prune_records(Connection& source, const Parameters& parameters, Position captured) {
-  const ControlTables control(source);
-  const Timestamp now = current_time();
-  const Position slowest =
-      control.query_position("SELECT min(synchpoint) FROM {prune_set}").value_or(captured);
-  const auto first_kept = control.query_position(
-      "SELECT min(synchpoint) FROM {capcommit} WHERE synchtime >= ?",
-      {now - std::max(parameters.retention_limit, kShortestCommitRetention)});
-  const Position kept =
-      control.query_position("SELECT min(kept_synchpoint) FROM {pruncntl}").value_or(captured);
-  control.execute(
-      "DELETE FROM {capcommit} WHERE synchpoint < ? AND NOT EXISTS (SELECT 1 FROM {prune_set} s "
-      "WHERE s.synchpoint BETWEEN {capcommit}.first_synchpoint AND {capcommit}.synchpoint)",
-      {std::min({captured, kept, std::max(slowest, first_kept.value_or(captured))})});
-  control.execute("DELETE FROM {captrace} WHERE trace_time < ?", {now - parameters.trace_limit});
-  control.execute("DELETE FROM {row_times} WHERE upload_time < ?",
-                  {now - std::max(parameters.retention_limit, kShortestCommitRetention)});
-  control.execute("DELETE FROM {capmon} WHERE monitor_time < ?", {now - parameters.monitor_limit});
-}
-
 }  // namespace
 
 PruneResult prune(Connection& source, const Parameters& parameters, const std::stop_token& stop) {
+  expire_sets(source, parameters);
   const Bounds bounds = read_bounds(source, parameters);
   Pruner pruner(source, stop);
   PruneResult result;

@@ -4,6 +4,7 @@
 #include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/leftovers.hpp"
 #include "common/control/views.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
@@ -36,20 +37,12 @@ void create_capture_tables(Connection& source) {
 
 void drop_capture_tables(Connection& source) {
   const ControlTables control(source);
-  const auto drop = [&control](std::initializer_list<const char*> tables) {
-    for (const char* table : tables)
-      control.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
-  };
   drop_views(source, "source_views.sql");
-  drop({"restart", "uow", "capcommit", "regrules", "capparms", "capmon", "captrace", "uploads",
-        "conflicts", "unsettled", "row_times"});
+  for (const char* table : {"restart", "uow", "capcommit", "regrules", "capparms", "capmon",
+                            "captrace", "uploads", "conflicts", "unsettled", "row_times"})
+    control.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   if (control.exists("register")) control.remove("register", {{"global_record", true}});
-  // Complete CCDs are sources without Capture.
-  if (!control.exists("register") ||
-      control.select("register", "1", {{"source_structure", 3}, {"source_complete", true}})
-          .empty()) {
-    drop({"register", "regcols", "pruncntl", "prune_set"});
-  }
+  drop_unused_register(source);
 }
 
 void make_cd_table(Source& source, Registration& planned) {

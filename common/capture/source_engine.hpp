@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "common/capture/log_backlog.hpp"
 #include "common/capture/register_engine.hpp"
 #include "common/error.hpp"
 #include "common/table_finder.hpp"
@@ -71,6 +72,8 @@ class SourceEngine : public virtual RegisterEngine {
   // Forgets any earlier place in the log, and keeps the log from now on. Returns what RESTART is to
   // hold.
   virtual std::string start_log() = 0;
+  // After the place that RESTART holds.
+  virtual LogBacklog backlog(const std::string& log_position) = 0;
 };
 
 // A connection to a source, with its engine. Throws UsageError if that cannot be a source.

@@ -1,6 +1,7 @@
 #include "common/capture/mariadb/engine.hpp"
 
 #include "common/capture/cd_layout.hpp"
+#include "common/capture/mariadb/backlog.hpp"
 #include "common/capture/mariadb/bookmark.hpp"
 #include "common/capture/mariadb/checks.hpp"
 #include "common/capture/mariadb/fingerprint.hpp"
@@ -104,5 +105,9 @@ int64_t MariadbEngine::table_id(const Registration& registration) const {
 }
 
 std::string MariadbEngine::start_log() { return to_json(new_bookmark(server_)); }
+
+LogBacklog MariadbEngine::backlog(const std::string& log_position) {
+  return binlog_backlog(server_, parse_bookmark(log_position));
+}
 
 }  // namespace synchpoint::capture

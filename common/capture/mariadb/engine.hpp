@@ -26,6 +26,7 @@ class MariadbEngine : public virtual SourceEngine {
   std::optional<int64_t> table_id(const TableName& name) override;
   int64_t table_id(const Registration& registration) const override;
   std::string start_log() override;
+  LogBacklog backlog(const std::string& log_position) override;
 
  protected:
   Server& server() { return server_; }

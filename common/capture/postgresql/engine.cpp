@@ -1,5 +1,6 @@
 #include "common/capture/postgresql/engine.hpp"
 
+#include "common/capture/postgresql/backlog.hpp"
 #include "common/capture/postgresql/checks.hpp"
 #include "common/capture/postgresql/fingerprint.hpp"
 #include "common/capture/postgresql/inspector.hpp"
@@ -47,11 +48,10 @@ void PostgresqlEngine::uninstall() {
   drop_capture_tables(source_);
   for (const std::string& statement :
        Strings{fmt::format("DROP PUBLICATION IF EXISTS {}", kPublication),
-               "DROP TABLE IF EXISTS asn.ibmsnap_signal", "DROP SCHEMA IF EXISTS asn"}) {
+               "DROP TABLE IF EXISTS asn.ibmsnap_signal"}) {
     try {
       source_.execute(statement);
     } catch (const DatabaseError& error) {
-      if (error.sqlstate() == "2BP01") continue;  // the schema holds Apply's tables too
       if (error.fault() != Fault::Denied) throw;
       log::warning("its owner must still run: {};", statement);
     }
@@ -111,6 +111,10 @@ int64_t PostgresqlEngine::table_id(const Registration& registration) const {
 std::string PostgresqlEngine::start_log() {
   execute_all(statements_to_set_up(source_));
   return spell_lsn(create_slot(source_));
+}
+
+LogBacklog PostgresqlEngine::backlog(const std::string& log_position) {
+  return wal_backlog(source_, parse_lsn(log_position));
 }
 
 // An id of its own is later than that of every transaction under way.

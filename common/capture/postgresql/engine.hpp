@@ -25,6 +25,7 @@ class PostgresqlEngine : public virtual SourceEngine {
   std::optional<int64_t> table_id(const TableName& name) override;
   int64_t table_id(const Registration& registration) const override;
   std::string start_log() override;
+  LogBacklog backlog(const std::string& log_position) override;
   std::optional<std::string> writer_horizon() override;
   void await_visible(int64_t transaction_id) override;
 

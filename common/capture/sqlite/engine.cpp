@@ -102,6 +102,13 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
     return "";
   }
 
+  // Nothing tells when the changes of the open unit were made.
+  LogBacklog backlog(const std::string& /*log_position*/) override {
+    const int64_t rows =
+        Fields(source_.query("SELECT intentseq + unpublished FROM ibmsnap_unit")[0]).integer();
+    return {.rows = rows, .was_searched = rows == 0};
+  }
+
  private:
   static int64_t id_of(const TableName& name) {
     return static_cast<int64_t>(hash_bytes(to_lower(name.table)) >> 1);

@@ -1,0 +1,63 @@
+#include "apply/cli/commands.hpp"
+#include "apply/cli/flags.hpp"
+#include "apply/housekeeping/identity.hpp"
+#include "apply/housekeeping/uninstall.hpp"
+#include "apply/skip/skip.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+ExitCode run_skip(const Arguments& arguments) {
+  skip_transaction(set_choice(arguments), arguments.has("show"));
+  return ExitCode::Done;
+}
+
+ExitCode run_new_id(const Arguments& arguments) {
+  give_new_id(arguments.address("target"), arguments.optional_address("source"));
+  return ExitCode::Done;
+}
+
+ExitCode run_uninstall(const Arguments& arguments) {
+  uninstall(arguments.address("target"), arguments.optional_address("source"),
+            arguments.has("force"));
+  return ExitCode::Done;
+}
+
+}  // namespace
+
+Command skip_command() {
+  return {"skip",
+          "Record and pass over the one transaction that a failed set cannot apply",
+          "--target URL --set NAME [--show]",
+          "--target sqlite:shop.db --set shop --show",
+          false,
+          {shared_flag("target"),
+           shared_flag("source"),
+           shared_flag("set"),
+           {"show", "", "apply the transactions before it, and only print it"}},
+          run_skip};
+}
+
+Command new_id_command() {
+  return {"new-id",
+          "Give a copy of a target an id of its own, by which sources tell it from the original",
+          "--target URL",
+          "--target sqlite:copy-of-shop.db",
+          false,
+          {shared_flag("target"), shared_flag("source")},
+          run_new_id};
+}
+
+Command uninstall_command() {
+  return {"uninstall",
+          "Remove every set, and all of Apply's own tables; the target's tables stay",
+          "--target URL [--force]",
+          "--target sqlite:shop.db",
+          false,
+          {shared_flag("target"),
+           shared_flag("source"),
+           {"force", "", "as for unsubscribe, and even if histories or skips are on record"}},
+          run_uninstall};
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,131 @@
+#include "apply/housekeeping/identity.hpp"
+
+#include "apply/housekeeping/quiet_target.hpp"
+#include "common/db/transaction.hpp"
+#include "common/log.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// A report that finds a stranger's number adds to the score, and any other takes 1 from it.
+constexpr int64_t kStrangerScore = 2;
+constexpr int64_t kRivalScore = 3;
+constexpr int64_t kHighestScore = 6;
+
+void tell(Target& target, SubscriptionSet set, log::Level level, const std::string& message) {
+  log::write(level, fmt::format("set {}: {}", set.name, message));
+  set.status = SetStatus::Succeeded;
+  target.control.add_trail(set, {.message = message});
+}
+
+// The copy holds back just what the original does, until its next cycle says how far it is.
+void copy_prune_rows(Connection& source, const std::string& set_name, const Reader& from,
+                     const std::string& new_id) {
+  constexpr const char* kMember =
+      "apply_qual, set_name, target_owner, target_table, member_number, table_number, "
+      "source_owner, source_table, synchpoint, synchtime, kept_synchpoint";
+  const ControlTables control(source);
+  const std::string id = source.dialect().literal(new_id);
+  const std::string rows = "WHERE target_server = ? AND set_name = ?";
+  constexpr const char* kSet =
+      "apply_qual, set_name, target_label, synchpoint, synchtime, load_tracer, report_time";
+  Transaction transaction(source);
+  for (const auto& [table, columns] : {std::pair{"prune_set", kSet}, {"pruncntl", kMember}}) {
+    control.execute(
+        fmt::format("INSERT INTO {{{0}}} (target_server, {1}) SELECT {2}, {1} FROM {{{0}}} {3}",
+                    table, columns, id, rows),
+        {from.target_id, set_name});
+  }
+  control.update("prune_set",
+                 {{"target_label", from.target_label}, {"report_time", current_time()}},
+                 {{"target_server", new_id}, {"set_name", set_name}});
+  transaction.commit();
+}
+
+}  // namespace
+
+void report_to_source(Target& target, const SubscriptionSet& set, Source& source) {
+  const ControlTables here(*target.connection);
+  const ControlTables there(*source.connection);
+  const ControlTables::Assignments key{{"set_name", set.name}};
+  const ControlTables::Assignments reader{{"target_server", target.control.target_id()},
+                                          key.front()};
+  const RowBatch own = here.query(
+      "SELECT r.report_number, r.rival_score, s.expiry_minutes FROM {subs_set} s LEFT JOIN "
+      "{subs_report} r ON r.set_name = s.set_name WHERE s.set_name = ? AND s.whos_on_first = 'S'",
+      {set.name});
+  if (own.empty() || source.control->progress().source_id != set.source_id) return;
+  const RowBatch known = there.select("prune_set", "report_number, expire_time", reader);
+  if (known.empty()) return;
+
+  Fields fields(own[0]);
+  const int64_t own_number = fields.integer();
+  const int64_t old_score = fields.integer();
+  const int64_t known_number = Fields(known[0]).integer();
+  const int64_t number = std::max(own_number, known_number) + 1;
+  const bool is_overtaken = known_number > own_number;
+  const int64_t score =
+      std::clamp<int64_t>(old_score + (is_overtaken ? kStrangerScore : -1), 0, kHighestScore);
+  ControlTables::Assignments values{{"report_number", number}, {"rival_score", score}};
+  if (here.update("subs_report", values, key) == 0) {
+    values.push_back(key.front());
+    here.insert("subs_report", values);
+  }
+  there.update("prune_set",
+               {{"report_number", number},
+                {"report_time", current_time()},
+                {"expiry_minutes", own[0][2]},
+                {"expire_time", std::nullopt}},
+               reader);
+
+  if (known[0][1])
+    tell(target, set, log::Level::Warning,
+         "it had expired. Members that have missed changes are refreshed.");
+  if (is_overtaken && score >= kRivalScore) {
+    if (old_score < kRivalScore) tell(target, set, log::Level::Warning, rival_problem(set.name));
+  } else if (is_overtaken) {
+    tell(
+        target, set, log::Level::Warning,
+        "its source has had later reports than this target has made, so it was restored or "
+        "copied. If it is a copy and the original still runs, run 'synchpoint-apply new-id' here.");
+  }
+}
+
+Strings sets_with_rivals(Connection& target) {
+  return target.query_column(
+      ControlTables(target).expand("SELECT set_name FROM {subs_report} WHERE rival_score >= ?"),
+      {kRivalScore});
+}
+
+std::string rival_problem(const std::string& set_name) {
+  return fmt::format(
+      "another target runs set {} under the same id, so one is a copy of the other, and the slower "
+      "may be refreshed again and again. Run 'synchpoint-apply new-id' at the copy.",
+      set_name);
+}
+
+void give_new_id(const Address& address, const std::optional<Address>& given_source) {
+  QuietTarget quiet(address);
+  Target& target = quiet.target;
+  std::vector<std::pair<const SubscriptionSet*, Source>> readers;
+  for (const SubscriptionSet& set : quiet.sets) {
+    if (set.has_replicas()) {
+      throw UsageError(
+          "set {} has replicas, whose waiting changes the master would get from both the original "
+          "and its copy. Delete the copy, and make another with 'synchpoint-apply subscribe'.",
+          set.name);
+    }
+    if (set.has_captured_member) readers.emplace_back(&set, Source(set, given_source));
+  }
+  const std::string new_id = random_token();
+  for (auto& [set, source] : readers)
+    copy_prune_rows(*source.connection, set->name, target.reader(*set), new_id);
+  const ControlTables control(*target.connection);
+  Transaction transaction(*target.connection);
+  control.update("target", {{"target_id", new_id}}, {});
+  control.remove("subs_report", {});
+  transaction.commit();
+  fmt::print("{} now has the id {}\n", address.label(), new_id);
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,22 @@
+// How a copied target is noticed.
+//
+// A set numbers its reports, and writes each number first to the target and then to the source. So
+// the source has a higher one only if the target was restored, or if a copy with the same id has
+// reported since. A restore shows once; a copy shows again and again.
+#pragma once
+
+#include "apply/define/chosen_set.hpp"
+
+namespace synchpoint::apply {
+
+// Also keeps the set from expiring. Only the Apply that holds the set's qualifier may call it.
+void report_to_source(Target& target, const SubscriptionSet& set, Source& source);
+
+// The sets whose reports show a copy at work.
+Strings sets_with_rivals(Connection& target);
+std::string rival_problem(const std::string& set_name);
+
+// `synchpoint-apply new-id`. The sources keep the old id's rows, which are the original's.
+void give_new_id(const Address& target, const std::optional<Address>& source);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,79 @@
+#include "apply/housekeeping/uninstall.hpp"
+
+#include "apply/define/commands.hpp"
+#include "apply/housekeeping/quiet_target.hpp"
+#include "common/control/layout.hpp"
+#include "common/control/leftovers.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// What the user's tables cannot be read rightly without.
+std::optional<std::string> kept_records(Connection& target) {
+  for (const auto& [table, content] :
+       {std::pair{"history_notes", "what has befallen its histories"}, {"skips", "skipped rows"}}) {
+    if (Fields(ControlTables(target).select(table, "count(*)", {})[0]).integer() > 0)
+      return fmt::format("ibmsnap_{} holds {}", table, content);
+  }
+  return std::nullopt;
+}
+
+void drop_everything(Target& target) {
+  Connection& connection = *target.connection;
+  const Dialect& dialect = connection.dialect();
+  for (const std::string& name : dialect.tables_beside_control(connection)) {
+    if (name.starts_with("ibmsnap_stage_") || name.starts_with("ibmsnap_log_"))
+      connection.execute("DROP TABLE " + quote(TableName{dialect.control_table("").schema, name}));
+  }
+  target.control.drop_tables();
+  drop_unused_register(connection);
+  remove_leftovers(connection);
+}
+
+}  // namespace
+
+void uninstall(const Address& address, const std::optional<Address>& source, bool force) {
+  if (Target target(address); !open_control_tables(*target.connection, Side::Target)) {
+    target.control.drop_tables();  // those that an interrupted run has left
+    remove_leftovers(*target.connection);
+    fmt::print("Apply has nothing in {}\n", address.label());
+    return;
+  }
+  QuietTarget quiet(address);
+  auto records = kept_records(*quiet.target.connection);
+  for (const SubscriptionSet& set : quiet.sets) {
+    if (!records && any_of(quiet.target.control.members(set.name), &Member::recorded_synchpoint))
+      records = fmt::format("set {} has a history, which ibmsnap_history_notes explains", set.name);
+  }
+  if (records && !force) throw UsageError("{}. Save that table, and add --force.", *records);
+  // Readers first, since a set may read a CCD that another one here feeds.
+  std::stable_partition(quiet.sets.begin(), quiet.sets.end(),
+                        [](const SubscriptionSet& set) { return !set.has_registered_ccd; });
+  for (const SubscriptionSet& set : quiet.sets) unsubscribe({address, source, set.name}, force);
+  drop_everything(quiet.target);
+  fmt::print("removed Apply from {}\n", address.label());
+}
+
+void uninstall_if_unused(const Address& address) {
+  if (!Target(address).control.sets().empty()) return;
+  std::optional<std::string> obstacle;
+  try {
+    QuietTarget quiet(address);
+    if (!quiet.sets.empty()) return;
+    obstacle = kept_records(*quiet.target.connection);
+    if (!obstacle) drop_everything(quiet.target);
+  } catch (const TryLater&) {
+    obstacle = "Apply is running";
+  }
+  if (obstacle) {
+    fmt::print(
+        "no set is left, but the control tables stay, since {}. 'synchpoint-apply uninstall' drops "
+        "them.\n",
+        *obstacle);
+  } else {
+    fmt::print("no set is left, so Apply's control tables are dropped\n");
+  }
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,16 @@
+// Skipping one transaction.
+//
+// A failed block holds any number of transactions. Blocks of half the size are applied until one
+// that fails has just one. Its rows are then recorded in the transaction that moves the set past
+// it, so a crash leaves it either recorded or still to be applied.
+#pragma once
+
+#include "apply/define/chosen_set.hpp"
+
+namespace synchpoint::apply {
+
+// With `only_show` it stops short of the last step. Prints what it did. Throws if the set's trouble
+// is not with a change, which no skip would mend.
+void skip_transaction(const SetChoice& choice, bool only_show);
+
+}  // namespace synchpoint::apply

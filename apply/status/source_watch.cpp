@@ -1,0 +1,121 @@
+#include "apply/status/source_watch.hpp"
+
+#include "common/status/units.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr int kConflictsShown = 10;
+
+class SourceWatch {
+ public:
+  SourceWatch(const StatusRequest& request, TargetStatus& status)
+      : request_(request), status_(status) {}
+
+  void watch(SetStatusReport& report) {
+    const SubscriptionSet& set = report.set;
+    if (!set.has_captured_member) return;
+    const Address address = request_.source.value_or(Address(set.source_address));
+    attempt(address, set, [&] {
+      if (!source_use(set).feed.empty()) return watch_feed(address, report);
+      Known& source = known(address, set);
+      report.capture_lag = source.status.lag_seconds;
+      if (const auto* reader = find_reader(source, status_.id, set)) {
+        report.expired = reader->expired;
+        report.lag = lag_after(*source.source.connection, *reader, set.synchpoint);
+      }
+      if (set.has_replicas()) read_conflicts(*source.source.connection, report);
+    });
+    if (!set.has_replicas()) return;
+    attempt(request_.target, set, [&] {
+      Known& replica = known(request_.target, set);
+      if (const auto* reader = find_reader(replica, kMasterReader, set))
+        report.upload_lag = lag_after(*replica.source.connection, *reader, set.uploaded);
+    });
+  }
+
+ private:
+  struct Known {
+    capture::Source source;
+    capture::SourceStatus status;
+    bool has_told_problems = false;
+  };
+
+  // A source that is down would cost a time-out for each of its sets.
+  void attempt(const Address& address, const SubscriptionSet& set,
+               const std::function<void()>& ask) {
+    if (contains(unreachable_, address.label())) return;
+    try {
+      ask();
+    } catch (const Error& error) {
+      if (!set.active) return;
+      unreachable_.push_back(address.label());
+      status_.problems.push_back(
+          fmt::format("the source of set {} cannot be asked: {}", set.name, error.what()));
+    }
+  }
+
+  Known& known(const Address& address, const SubscriptionSet& set) {
+    auto found = known_.find(address.label());
+    if (found == known_.end()) {
+      capture::Source source(address);
+      capture::SourceStatus facts = capture::read_status(source, request_.thresholds);
+      status_.sources.push_back(facts);
+      found = known_.emplace(address.label(), Known{std::move(source), std::move(facts)}).first;
+    }
+    Known& source = found->second;
+    if (set.active && !std::exchange(source.has_told_problems, true)) {
+      for (const std::string& problem : source.status.problems)
+        status_.problems.push_back(fmt::format("{}: {}", address.label(), problem));
+    }
+    return source;
+  }
+
+  static const capture::ReaderStatus* find_reader(const Known& source, const std::string& target_id,
+                                                  const SubscriptionSet& set) {
+    return find_by(
+        source.status.readers,
+        [&](auto& each) { return each.target_id == target_id && each.set_name == set.name; }, true);
+  }
+
+  // A CCD does not tell when it got a change, so this lag includes that of the tiers before it.
+  static void watch_feed(const Address& address, SetStatusReport& report) {
+    const Source source(report.set, address);
+    const auto applied = report.set.synchpoint;
+    if (!applied) return;
+    const auto first =
+        source.control->first_after(*applied, source.control->progress().synchpoint, Timestamp());
+    const auto time = first ? source.control->commit_time(*first) : std::nullopt;
+    report.lag = time ? capture::ApplyLag{seconds_since(*time)} : capture::ApplyLag{0, 0};
+  }
+
+  void read_conflicts(Connection& master, SetStatusReport& report) const {
+    const ControlTables control(master);
+    const ControlTables::Assignments key{{"target_server", status_.id},
+                                         {"set_name", report.set.name}};
+    report.conflicts = Fields(control.select("conflicts", "count(*)", key)[0]).integer();
+    const RowBatch latest = control.select(
+        "conflicts", "conflict_time, source_owner, source_table, row_key, conflict_type, outcome",
+        key,
+        fmt::format("ORDER BY replica_commitseq DESC, conflict_id DESC LIMIT {}", kConflictsShown));
+    report.latest_conflicts = map_to(latest, [](Row row) {
+      Fields fields(row);
+      return ConflictNote{fields.time(), to_string(fields.table_name()), fields.text(),
+                          fields.text(), fields.text()};
+    });
+  }
+
+  const StatusRequest& request_;
+  TargetStatus& status_;
+  std::map<std::string, Known> known_;
+  Strings unreachable_;
+};
+
+}  // namespace
+
+void watch_sources(const StatusRequest& request, TargetStatus& status) {
+  SourceWatch watch(request, status);
+  for (SetStatusReport& report : status.sets) watch.watch(report);
+}
+
+}  // namespace synchpoint::apply

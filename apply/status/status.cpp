@@ -1,0 +1,137 @@
+#include "apply/status/status.hpp"
+
+#include "apply/housekeeping/identity.hpp"
+#include "apply/housekeeping/quiet_target.hpp"
+#include "apply/status/source_watch.hpp"
+#include "common/status/units.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+std::vector<SetStatusReport> read_sets(Target& target, const StatusRequest& request) {
+  std::vector<SetStatusReport> reports;
+  const std::vector<SubscriptionSet> sets =
+      request.set ? std::vector{target.control.require_set(*request.set)} : target.control.sets();
+  const ControlTables control(*target.connection);
+  const auto validations = latest_validations(*target.connection);
+  for (const SubscriptionSet& set : sets) {
+    if (request.qualifier.value_or(set.qualifier) != set.qualifier) continue;
+    const RowBatch rows = control.query(
+        "SELECT (SELECT count(*) FROM {subs_membr} m WHERE m.set_name = s.set_name), (SELECT "
+        "count(*) FROM {subs_membr} m WHERE m.set_name = s.set_name AND member_state = 'P'), "
+        "last_error, last_error_time FROM {subs_set} s WHERE set_name = ? AND whos_on_first = 'S'",
+        {set.name});
+    if (rows.empty()) continue;
+    Fields fields(rows[0]);
+    SetStatusReport& report = reports.emplace_back(
+        SetStatusReport{set, fields.integer(), fields.integer(), LastError::read(fields)});
+    if (validations.contains(set.name)) report.validation = validations.at(set.name);
+  }
+  if (reports.empty() && request.qualifier) {
+    throw UsageError("{} has no such set with the qualifier {}. Leave out --qualifier to see all.",
+                     request.target.label(), *request.qualifier);
+  }
+  return reports;
+}
+
+Presence read_presence(Target& target, const std::string& qualifier, const TargetStatus& status) {
+  Connection& connection = *target.connection;
+  const bool holds_lock =
+      connection.dialect().try_lock(connection, qualifier_lock(qualifier)) == nullptr;
+  const RowBatch rows =
+      ControlTables(connection)
+          .select("applyrun", "run_mode, run_place, report_time", {{"apply_qual", qualifier}});
+  Presence presence{holds_lock ? Presence::State::Running : Presence::State::NeverRun};
+  if (!rows.empty()) {
+    Fields fields(rows[0]);
+    presence = Presence::judge(fields, holds_lock, status.thresholds.silence);
+  }
+  const auto has_set = [&](auto is_such) {
+    return any_of(status.sets, [&](const SetStatusReport& report) {
+      return report.set.qualifier == qualifier && report.set.active && is_such(report.set);
+    });
+  };
+  // Where only one can write, a refresh keeps the daemon from reporting.
+  if (holds_lock && target.engine->has_one_writer() &&
+      has_set([](auto& set) { return set.has_unloaded_member; }))
+    presence.state = Presence::State::Running;
+  if (!holds_lock && !has_set([](auto& /*set*/) { return true; }))
+    presence.state = Presence::State::NotNeeded;
+  return presence;
+}
+
+// A set with a schedule may lag by its interval besides, and one that waits for events by any time.
+bool lags_too_long(const SubscriptionSet& set, const std::optional<capture::ApplyLag>& lag,
+                   std::chrono::seconds limit) {
+  if (!lag || !set.active || set.has_unloaded_member || !set.timing.sleep_minutes) return false;
+  return std::chrono::duration<double>(lag->seconds) >
+         limit + std::chrono::minutes(*set.timing.sleep_minutes);
+}
+
+void find_problems(const SetStatusReport& report, TargetStatus& status) {
+  const SubscriptionSet& set = report.set;
+  if (report.state() == "failed") {
+    status.problems.push_back(fmt::format(
+        "set {} has failed: {}", set.name,
+        report.last_error ? report.last_error->message : "ibmsnap_applytrail tells why."));
+    return;
+  }
+  if (report.state() == "expired") {
+    status.problems.push_back(
+        fmt::format("set {} has expired at its source. Its next run refreshes it.", set.name));
+    return;
+  }
+  for (const auto& [lag, what] :
+       {std::pair{&report.lag, "captured"}, {&report.upload_lag, "own"}}) {
+    if (!lags_too_long(set, *lag, status.thresholds.lag)) continue;
+    status.problems.push_back(fmt::format(
+        "set {} has left {} changes waiting for {}, which is more than max_lag. If Apply runs, it "
+        "is working off a backlog, or waits for a lock.",
+        set.name, what, spell_seconds(lag->value().seconds)));
+  }
+}
+
+void read_qualifiers(Target& target, TargetStatus& status) {
+  for (const SetStatusReport& report : status.sets) {
+    const std::string& name = report.set.qualifier;
+    if (find_by(status.qualifiers, &QualifierStatus::name, name) != nullptr) continue;
+    status.qualifiers.push_back({name, read_presence(target, name, status)});
+    const bool is_default = name == kDefaultQualifier;
+    const auto problem = status.qualifiers.back().apply.problem(
+        is_default ? "Apply" : "the Apply of qualifier " + name,
+        fmt::format("synchpoint-apply run --target {}{}", enquote(status.label, '\''),
+                    is_default ? "" : " --qualifier " + enquote(name, '\'')));
+    if (problem) status.problems.push_back(*problem);
+  }
+}
+
+}  // namespace
+
+std::string_view SetStatusReport::state() const {
+  if (!set.active) return "paused";
+  if (set.status == SetStatus::Failed) return "failed";
+  if (expired) return "expired";
+  return set.has_unloaded_member ? "loading" : "ok";
+}
+
+TargetStatus read_status(Target& target, const StatusRequest& request) {
+  target.require_control_tables();
+  TargetStatus status{request.target.label(), target.control.target_id()};
+  const RowBatch limits =
+      ControlTables(*target.connection).select("applyparms", "max_lag, max_silence", {});
+  if (limits.empty()) throw Failure("ibmsnap_applyparms is empty. The next run restores its row.");
+  Fields fields(limits[0]);
+  status.thresholds = request.thresholds.over(fields);
+  status.sets = read_sets(target, request);
+  watch_sources(request, status);
+  read_qualifiers(target, status);
+  const Strings rivalled = sets_with_rivals(*target.connection);
+  for (const SetStatusReport& report : status.sets) {
+    find_problems(report, status);
+    if (contains(rivalled, report.set.name))
+      status.problems.push_back(rival_problem(report.set.name));
+  }
+  return status;
+}
+
+}  // namespace synchpoint::apply

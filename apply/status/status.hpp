@@ -1,0 +1,61 @@
+// What `status` says of a target.
+#pragma once
+
+#include "apply/validate/record.hpp"
+#include "common/capture/status.hpp"
+
+namespace synchpoint::apply {
+
+struct StatusRequest {
+  Address target;
+  std::optional<Address> source;
+  std::optional<std::string> qualifier;
+  std::optional<std::string> set;
+  ThresholdFlags thresholds;
+};
+
+struct QualifierStatus {
+  std::string name;
+  Presence apply;
+};
+
+// A row of the master's ibmsnap_conflicts, in words.
+struct ConflictNote {
+  Timestamp time;
+  std::string table;
+  std::string key;
+  std::string type;
+  std::string outcome;
+};
+
+struct SetStatusReport {
+  SubscriptionSet set;
+  int64_t members = 0;
+  int64_t parked = 0;
+  std::optional<LastError> last_error;
+  std::optional<Validation> validation;
+  // The rest is empty as far as its source cannot be asked.
+  std::optional<double> capture_lag;
+  std::optional<capture::ApplyLag> lag;
+  bool expired = false;
+  std::optional<capture::ApplyLag> upload_lag;  // these three if it has replicas
+  std::optional<int64_t> conflicts;
+  std::vector<ConflictNote> latest_conflicts;
+
+  std::string_view state() const;
+};
+
+struct TargetStatus {
+  std::string label;
+  std::string id;
+  Thresholds thresholds;
+  std::vector<QualifierStatus> qualifiers;
+  std::vector<SetStatusReport> sets;
+  std::vector<capture::SourceStatus> sources;  // with the target itself, if it is a replica
+  Strings problems;                            // those of the sources too
+};
+
+// Writes nothing. A source that cannot be reached is one of the problems.
+TargetStatus read_status(Target& target, const StatusRequest& request);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,25 @@
+// The rows of ibmsnap_validations.
+#pragma once
+
+#include "apply/engine/endpoints.hpp"
+#include "apply/validate/report.hpp"
+
+namespace synchpoint::apply {
+
+// A login that may only read the target leaves no record.
+void record_validation(const Address& target, const Report& report);
+void record_failed_validation(Connection& target, const std::string& set_name,
+                              const std::string& reason);
+
+struct Validation {
+  Timestamp time;
+  std::string outcome;
+  int64_t rows_compared = 0;
+  int64_t rows_different = 0;
+  std::optional<std::string> description;
+};
+
+// By set.
+std::map<std::string, Validation> latest_validations(Connection& target);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,62 @@
+#include "capture/admin/status.hpp"
+
+#include "common/capture/status_formats.hpp"
+#include "common/status/command.hpp"
+#include "common/status/json.hpp"
+#include "common/status/units.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+Strings formats() { return {"text", "json", "prometheus"}; }
+
+// The source knows no set's schedule, nor which targets are meant to be offline.
+void judge_readers(SourceStatus& status, int64_t max_seconds) {
+  for (const ReaderStatus& reader : status.readers) {
+    if (reader.lag.seconds <= static_cast<double>(max_seconds)) continue;
+    status.problems.push_back(
+        fmt::format("set {} of {} is {} behind Capture. 'synchpoint-apply status' there tells why.",
+                    reader.set_name, reader.target_label, spell_seconds(reader.lag.seconds)));
+  }
+}
+
+std::string spell(const SourceStatus& status, StatusFormat format) {
+  if (format == StatusFormat::Problems) return spell_problems(status.problems);
+  if (format == StatusFormat::Json) return to_text(to_json(status));
+  if (format == StatusFormat::Text) {
+    return source_sheet({status}).to_text() + reader_sheet(status).to_text() +
+           spell_verdict(source_notes(status), status.problems);
+  }
+  Metrics metrics;
+  add_source_metrics(status, metrics);
+  add_reader_metrics(status, metrics);
+  return metrics.to_text();
+}
+
+ExitCode run_status(const Arguments& arguments) {
+  const StatusFormat format = status_format(arguments, formats());
+  const ThresholdFlags thresholds = threshold_flags(arguments);
+  const auto max_apply_lag = arguments.number("max-apply-lag", 0);
+  Source source(arguments.address("source"));
+  SourceStatus status = read_status(source, thresholds);
+  if (max_apply_lag) judge_readers(status, *max_apply_lag);
+  fmt::print("{}", spell(status, format));
+  return status.problems.empty() ? ExitCode::Done : ExitCode::Failed;
+}
+
+}  // namespace
+
+Command status_command() {
+  return {
+      "status",
+      "Show whether Capture runs, how far behind it is, and which sets read the source",
+      "--source URL [FLAGS]",
+      "--source postgresql://dba@db1/shop --format json",
+      false,
+      with_status_flags({{"source", "URL", "the source database (or SYNCHPOINT_SOURCE)"},
+                         {"max-apply-lag", "SECONDS", "count a set that lags longer as a problem"}},
+                        formats()),
+      run_status};
+}
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,53 @@
+// What `status` says of a source, to either program.
+#pragma once
+
+#include "common/capture/source_engine.hpp"
+#include "common/status/presence.hpp"
+
+namespace synchpoint::capture {
+
+// What Capture has stored since a set's position.
+struct ApplyLag {
+  double seconds = 0;           // for which the oldest of it has waited
+  std::optional<int64_t> rows;  // of all tables, and not only the set's
+};
+
+// A set, as its source knows it.
+struct ReaderStatus {
+  std::string target_id;
+  std::string target_label;
+  std::string qualifier;
+  std::string set_name;
+  std::optional<Position> synchpoint;
+  Timestamp reported;
+  bool expired = false;
+  std::optional<Position> newest_change;  // of its tables
+  std::optional<Position> holds_after;    // if it keeps CD rows from being pruned
+  ApplyLag lag;
+
+  std::string_view state() const;
+};
+
+struct SourceStatus {
+  std::string label;
+  Thresholds thresholds;
+  Presence capture;
+  LogBacklog backlog;
+  std::optional<double> lag_seconds;  // without a search of the log, the most that it can be
+  std::optional<LastError> last_error;
+  int64_t tables = 0;
+  std::vector<ReaderStatus> readers;
+  Strings problems;  // each with its remedy
+
+  // The set that holds up pruning, if one does.
+  const ReaderStatus* slowest_reader() const;
+};
+
+// Writes nothing. Throws UsageError if Capture is not installed there.
+SourceStatus read_status(Source& source, const ThresholdFlags& flags);
+
+// None, unless the reader's own tables have changed since `position`.
+ApplyLag lag_after(Connection& source, const ReaderStatus& reader,
+                   std::optional<Position> position);
+
+}  // namespace synchpoint::capture
