@@ -10,7 +10,8 @@ std::unique_ptr<LogEngine> log_engine(Connection& source) {
   switch (source.dialect().engine()) {
     case Engine::Postgresql: return postgresql_log_engine(source);
     case Engine::Mariadb: return mariadb_log_engine(source);
-    case Engine::Sqlite: break;
+    case Engine::Sqlite:
+    case Engine::Standard: break;
   }
   return nullptr;
 }

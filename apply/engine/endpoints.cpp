@@ -12,6 +12,7 @@
 #include "apply/sqlite/trigger_control.hpp"
 #include "common/control/layout.hpp"
 #include "common/log.hpp"
+#include "common/standard/dialect.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -20,6 +21,7 @@ std::unique_ptr<TargetEngine> target_engine(Connection& target) {
   switch (target.dialect().engine()) {
     case Engine::Postgresql: return postgresql_target(target);
     case Engine::Mariadb: return mariadb_target(target);
+    case Engine::Standard: throw UsageError("its dialect is unknown");
     case Engine::Sqlite: break;
   }
   return sqlite_target(target);
@@ -29,6 +31,7 @@ std::unique_ptr<SourceEngine> source_engine(Connection& source) {
   switch (source.dialect().engine()) {
     case Engine::Postgresql: return postgresql_source(source);
     case Engine::Mariadb: return mariadb_source(source);
+    case Engine::Standard: standard::refuse_as_source(source);
     case Engine::Sqlite: break;
   }
   return sqlite_source(source);

@@ -48,12 +48,22 @@ std::string on_conflict_update(WrittenColumns columns, size_t key_width);
 // `rows`, and a WHERE clause if there is a condition. That may be a user's, with OR or a comment.
 std::string rows_where(const std::string& rows, const std::optional<std::string>& condition);
 
+// What plain standard SQL cannot do.
+enum class Ability {
+  DefineTables,   // create and alter the user's
+  CloneTables,    // CREATE TABLE ... AS SELECT, for stages, logs and temporary tables
+  KeepEveryKind,  // more than copies that have a table to themselves
+  TellEqualRows,  // delete one of several, as a table without a key needs
+};
+
 // What Apply asks of a target's engine, on one connection that must outlive it. The defaults are
-// standard SQL.
+// what most engines take.
 class TargetEngine {
  public:
   explicit TargetEngine(Connection& target) : target_(target) {}
   virtual ~TargetEngine() = default;
+
+  virtual bool can(Ability /*ability*/) const { return true; }
 
   // Names. `schema_for` and `require_valid_name` throw UsageError.
   virtual std::string schema_for(const std::string& source_schema,

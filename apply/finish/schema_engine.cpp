@@ -3,6 +3,7 @@
 #include "apply/mariadb/schema.hpp"
 #include "apply/postgresql/schema.hpp"
 #include "apply/sqlite/schema.hpp"
+#include "common/standard/dialect.hpp"
 
 namespace synchpoint::apply {
 
@@ -10,6 +11,7 @@ std::unique_ptr<SchemaReader> schema_reader(Connection& connection) {
   switch (connection.dialect().engine()) {
     case Engine::Postgresql: return postgresql_schema_reader(connection);
     case Engine::Mariadb: return mariadb_schema_reader(connection);
+    case Engine::Standard: standard::refuse_as_source(connection);
     case Engine::Sqlite: break;
   }
   return sqlite_schema_reader(connection);
@@ -19,6 +21,11 @@ std::unique_ptr<SchemaWriter> schema_writer(Connection& connection) {
   switch (connection.dialect().engine()) {
     case Engine::Postgresql: return postgresql_schema_writer(connection);
     case Engine::Mariadb: return mariadb_schema_writer(connection);
+    case Engine::Standard:
+      throw UsageError(
+          "finish cannot write the DDL of {}, which gets only standard SQL. Add its indexes, "
+          "constraints and defaults by hand.",
+          connection.address().label());
     case Engine::Sqlite: break;
   }
   return sqlite_schema_writer(connection);

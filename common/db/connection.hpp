@@ -38,6 +38,13 @@ enum class Binding {
   Integer,
   Double,
   Tagged,  // as its tag says; without one as text, for the column's affinity to convert
+  // For a database that cannot be trusted to make these of text.
+  Boolean,
+  Decimal,
+  Single,
+  Date,
+  Time,
+  DateTime,
 };
 
 struct BulkInsert {

@@ -32,9 +32,12 @@ struct ControlTableWords {
   std::string_view serial_key;
   std::string_view options;
   std::string_view deferred;  // after a unique constraint that is to be checked at the commit
+  bool numbers_rows = true;   // if not, whoever inserts a row gives it its serial key
+  bool upper_case = false;    // the catalogue has unquoted names so
 };
 
-// What both programs need to know of an engine's SQL and catalogue. Dialects have no state.
+// What both programs need to know of an engine's SQL and catalogue. A dialect lives at least as
+// long as its connection.
 class Dialect {
  public:
   virtual ~Dialect() = default;
@@ -58,9 +61,15 @@ class Dialect {
 
   virtual std::string literal(std::string_view text) const { return enquote(text, '\''); }
   virtual Strings begin_statements(Access access) const = 0;
+  // For Transaction. The defaults do it in SQL.
+  virtual void begin(Connection& connection, Access access) const;
+  virtual void commit(Connection& connection) const { connection.execute("COMMIT"); }
+  virtual void roll_back(Connection& connection) const { connection.execute("ROLLBACK"); }
+  // If not, a Savepoint that is not kept spoils the whole transaction.
+  virtual bool has_savepoints() const { return true; }
   // If not, DDL commits the transaction, and leaves the session outside any.
   virtual bool ddl_is_transactional() const { return true; }
-  // What follows a SELECT that locks its rows against other writers.
+  // What follows a SELECT that locks its rows against other writers. Empty if nothing does.
   virtual std::string_view row_lock_clause() const { return " FOR UPDATE"; }
   virtual ControlTableWords control_table_words() const = 0;
 

@@ -3,6 +3,11 @@
 namespace synchpoint {
 
 // Only for the places that pick an implementation. Everything else asks an interface.
-enum class Engine { Postgresql, Mariadb, Sqlite };
+enum class Engine {
+  Postgresql,
+  Mariadb,
+  Sqlite,
+  Standard,  // any other behind an ODBC driver; only a target
+};
 
 }  // namespace synchpoint

@@ -7,11 +7,12 @@
 namespace synchpoint {
 namespace {
 
-// Returns whether the statement ran. Rolling back fails only if the session or its transaction is
+// Returns whether the step ran. Rolling back fails only if the session or its transaction is
 // gone already, and the error that is being thrown says why.
-bool try_execute(Connection& connection, const std::string& sql) noexcept {
+template <typename Step>
+bool try_to(Step step) noexcept {
   try {
-    connection.execute(sql);
+    step();
     return true;
   } catch (const std::exception& error) {
     log::write(log::Level::Debug, error.what());
@@ -25,8 +26,7 @@ std::string next_savepoint_name() {
 }
 
 void begin(Connection& connection, Access access) {
-  for (const std::string& statement : connection.dialect().begin_statements(access))
-    connection.execute(statement);
+  connection.dialect().begin(connection, access);
   connection.set_spoiled(false);
 }
 
@@ -39,7 +39,7 @@ Transaction::Transaction(Connection& connection, Access access) : connection_(&c
 
 Transaction::~Transaction() {
   if (connection_ == nullptr) return;
-  try_execute(*connection_, "ROLLBACK");
+  try_to([this] { connection_->dialect().roll_back(*connection_); });
   connection_->set_in_transaction(false);
 }
 
@@ -49,7 +49,7 @@ void Transaction::end_of_ddl() {
 
 void Transaction::commit() {
   if (connection_->spoiled()) throw Failure("cannot commit: a statement of the transaction failed");
-  connection_->execute("COMMIT");
+  connection_->dialect().commit(*connection_);
   connection_->set_in_transaction(false);
   connection_ = nullptr;
 }
@@ -58,18 +58,20 @@ Savepoint::Savepoint(Connection& connection)
     : connection_(&connection), name_(next_savepoint_name()) {
   // After a failure the server may have ended the transaction; what followed would commit alone.
   if (connection.spoiled()) throw TryLater("the server has rolled the transaction back");
-  connection.execute("SAVEPOINT " + name_);
+  if (connection.dialect().has_savepoints()) connection.execute("SAVEPOINT " + name_);
 }
 
 Savepoint::~Savepoint() {
   if (connection_ == nullptr) return;
-  const bool undone = try_execute(*connection_, "ROLLBACK TO SAVEPOINT " + name_) &&
-                      try_execute(*connection_, "RELEASE SAVEPOINT " + name_);
+  const bool undone = connection_->dialect().has_savepoints() && try_to([this] {
+                        connection_->execute("ROLLBACK TO SAVEPOINT " + name_);
+                        connection_->execute("RELEASE SAVEPOINT " + name_);
+                      });
   connection_->set_spoiled(!undone);
 }
 
 void Savepoint::keep() {
-  connection_->execute("RELEASE SAVEPOINT " + name_);
+  if (connection_->dialect().has_savepoints()) connection_->execute("RELEASE SAVEPOINT " + name_);
   connection_ = nullptr;
 }
 
