@@ -55,6 +55,7 @@ Token token_at(std::string_view sql, size_t begin, const Lexicon& lexicon) {
                            ? end_of(sql, "]", begin)
                            : end_of_quotes(sql, begin, is_string && lexicon.backslash_escapes);
     const std::string_view inner = sql.substr(begin + 1, std::max(end, begin + 2) - begin - 2);
+    if (is_bracket) return {Token::Kind::Name, std::string(inner), begin, end};
     return {is_string ? Token::Kind::Literal : Token::Kind::Name,
             replace_all(inner, std::string(2, first), std::string(1, first)), begin, end};
   }

@@ -25,7 +25,7 @@ const KnownDefaults& known_defaults() {
 // A lone name, even in double quotes, is taken for a string there.
 std::optional<DefaultValue> read_sqlite_default(const std::string& sql) {
   std::optional<DefaultValue> value = read_default(sql, {}, known_defaults());
-  const std::vector<Token> tokens = tokenize(sql);
+  const std::vector<Token> tokens = sqlite_tokens(sql);
   if (!value || value->kind != Kind::Expression || tokens.size() != 1 || !tokens[0].is_name())
     return value;
   return literal_default(tokens[0].kind == Token::Kind::Name ? tokens[0].text : sql, {});
@@ -34,7 +34,7 @@ std::optional<DefaultValue> read_sqlite_default(const std::string& sql) {
 // Adds what the definition of one column or constraint tells. `column` is null for a constraint.
 void read_definition(const std::string& definition, ColumnSchema* column, TableSchema& table,
                      Strings& deferrals) {
-  const std::vector<Token> tokens = tokenize(definition);
+  const std::vector<Token> tokens = sqlite_tokens(definition);
   const auto text_between = [&](size_t first, size_t last) {
     return std::string(
         trim(definition.substr(tokens[first].end, tokens[last].begin - tokens[first].end)));
@@ -63,7 +63,7 @@ void read_definition(const std::string& definition, ColumnSchema* column, TableS
 
 // What follows the table's name in CREATE INDEX, without a comment at its end.
 std::string index_definition(const std::string& create_index) {
-  const std::vector<Token> tokens = tokenize(create_index);
+  const std::vector<Token> tokens = sqlite_tokens(create_index);
   const Token* open = find_by(
       tokens, [](const Token& token) { return token.is("("); }, true);
   return open == nullptr ? "" : create_index.substr(open->begin, tokens.back().end - open->begin);

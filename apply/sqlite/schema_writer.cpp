@@ -45,7 +45,7 @@ std::string index_statement(const TargetTable& table, const Index& index) {
 // Into PRIMARY KEY, whether that is a column's or the table's.
 void insert_autoincrement(Strings& definitions) {
   for (std::string& definition : definitions) {
-    const std::vector<Token> tokens = tokenize(definition);
+    const std::vector<Token> tokens = sqlite_tokens(definition);
     for (size_t key = 1; key < tokens.size(); ++key) {
       if (!tokens[key - 1].is("primary") || !tokens[key].is("key")) continue;
       size_t last = key;

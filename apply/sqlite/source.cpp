@@ -25,7 +25,7 @@ class SqliteSource final : public SchemalessSource {
     const auto sql = source().query_value(
         "SELECT sql FROM sqlite_schema WHERE type = 'view' AND name = ?", {view.table});
     if (!sql) return std::nullopt;
-    const std::vector<Token> tokens = tokenize(*sql, {.bracketed_names = true});
+    const std::vector<Token> tokens = sqlite_tokens(*sql);
     std::string query;
     for (size_t at = split_at(tokens, "as").front().size() + 1; at < tokens.size(); ++at) {
       if (tokens[at].begin > tokens[at - 1].end) query += ' ';

@@ -2,62 +2,54 @@
 
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
-#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-// The length of the quoted text or the comment at the front of `text`; 0 if there is none.
-size_t opaque_length(std::string_view text) {
-  const auto through = [text](std::string_view close, size_t from) {
-    const size_t at = text.find(close, from);
-    return at == std::string_view::npos ? text.size() : at + close.size();
-  };
-  if (text.starts_with("--")) return through("\n", 2);
-  if (text.starts_with("/*")) return through("*/", 2);
-  if (text.starts_with('[')) return through("]", 1);
-  if (text.empty() || std::string_view("\"'`").find(text[0]) == std::string_view::npos) return 0;
-  size_t length = through(text.substr(0, 1), 1);
-  while (length < text.size() && text[length] == text[0])
-    length = through(text.substr(0, 1), length + 1);
-  return length;
+// As text_of, with a blank in the place of comments.
+std::string uncommented(std::string_view sql, Tokens tokens) {
+  std::string text;
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    const size_t previous_end = at == 0 ? tokens[at].begin : tokens[at - 1].end;
+    const std::string_view gap = sql.substr(previous_end, tokens[at].begin - previous_end);
+    text += trim(gap).empty() ? gap : " ";
+    text += text_of(sql, tokens.subspan(at, 1));
+  }
+  return text;
 }
 
 }  // namespace
 
+std::vector<Token> sqlite_tokens(std::string_view sql) {
+  return tokenize(sql, {.bracketed_names = true});
+}
+
 std::string with_strict_names(std::string_view sql) {
   std::string strict;
-  while (!sql.empty()) {
-    const std::string_view piece = sql.substr(0, std::max<size_t>(opaque_length(sql), 1));
-    sql.remove_prefix(piece.size());
-    const bool is_name = piece.size() > 1 && piece.starts_with('"') && piece.ends_with('"');
-    strict += is_name ? enquote(replace_all(piece.substr(1, piece.size() - 2), "\"\"", "\""), '`')
-                      : std::string(piece);
+  size_t copied = 0;
+  for (const Token& token : sqlite_tokens(sql)) {
+    // A quote that is never closed stays the syntax error that it is.
+    if (sql.substr(token.begin, token.end - token.begin) != enquote(token.text, '"')) continue;
+    strict.append(sql.substr(copied, token.begin - copied)).append(enquote(token.text, '`'));
+    copied = token.end;
   }
-  return strict;
+  return strict.append(sql.substr(copied));
 }
 
 bool has_autoincrement(std::string_view create_table) {
-  return any_of(tokenize(create_table),
+  return any_of(sqlite_tokens(create_table),
                 [](const Token& token) { return token.is("autoincrement"); });
 }
 
 TableText::TableText(std::string_view create_table) {
-  std::string current;
-  int depth = 0;
-  for (std::string_view rest = create_table; !rest.empty();) {
-    const size_t opaque = opaque_length(rest);
-    const std::string_view piece = rest.substr(0, std::max<size_t>(opaque, 1));
-    rest.remove_prefix(piece.size());
-    if (piece == ")") --depth;
-    if ((piece == "," && depth == 1) || (piece == ")" && depth == 0)) {
-      definitions.emplace_back(trim(std::exchange(current, {})));
-      if (depth == 0) tail = std::exchange(rest, {});
-    } else if (depth > 0) {
-      current += piece.starts_with("--") || piece.starts_with("/*") ? " " : piece;
-    }
-    if (piece == "(") ++depth;
-  }
+  const std::vector<Token> tokens = sqlite_tokens(create_table);
+  size_t open = 0;
+  while (open < tokens.size() && !tokens[open].is("(")) ++open;
+  if (open == tokens.size()) return;  // a virtual table may have no arguments
+  const size_t close = after_group(tokens, open) - 1;
+  for (const Tokens definition : split_at(Tokens(tokens).subspan(open + 1, close - open - 1), ","))
+    definitions.push_back(uncommented(create_table, definition));
+  tail = create_table.substr(tokens[close].end);
 }
 
 Strings rebuild_statements(Connection& target, const TableShape& table,
@@ -103,9 +95,7 @@ void rebuild_table(Connection& target, const TableShape& table,
 
 std::string with_column_edited(const std::string& definition, const std::string& name,
                                const std::function<std::string(std::string)>& edit) {
-  const size_t quoted = opaque_length(definition);
-  const size_t name_length =
-      quoted > 0 ? quoted : std::min(definition.find_first_of(" \t\r\n"), definition.size());
+  const size_t name_length = sqlite_tokens(definition).at(0).end;
   return quote(name) + " " + edit(std::string(trim(definition.substr(name_length))));
 }
 

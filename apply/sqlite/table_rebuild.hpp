@@ -4,8 +4,12 @@
 
 #include "common/db/connection.hpp"
 #include "common/db/table_shape.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
+
+// SQLite also quotes names in square brackets.
+std::vector<Token> sqlite_tokens(std::string_view sql);
 
 // SQLite takes a name in double quotes for a string if there is no such column. This puts them in
 // backticks, where it does not.
