@@ -7,10 +7,6 @@
 namespace synchpoint::apply {
 namespace {
 
-constexpr int64_t kKeyBytes = 3072;
-constexpr int64_t kFixedPartBytes = 32;  // no type but a string takes more
-constexpr int64_t kBytesPerCharacter = 4;
-
 bool is_string(const ColumnType& type) {
   return (type.kind == TypeKind::Text || type.kind == TypeKind::Binary) && type.size;
 }
@@ -20,7 +16,7 @@ int64_t unit_bytes(const ColumnType& type) {
 }
 
 int64_t wanted_bytes(const IndexPart& part, const ColumnType& type) {
-  if (!is_string(type)) return kFixedPartBytes;
+  if (!is_string(type)) return kFixedKeyPartBytes;
   if (!part.prefix && is_mariadb_lob(type)) return kKeyBytes + 1;
   return part.prefix.value_or(*type.size) * unit_bytes(type);
 }

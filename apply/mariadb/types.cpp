@@ -8,9 +8,6 @@
 namespace synchpoint::apply {
 namespace {
 
-constexpr int64_t kBytesPerCharacter = 4;
-constexpr int64_t kKeyBytes = 3072;
-constexpr int64_t kFixedKeyPartBytes = 32;
 constexpr int64_t kLongestVarchar = 4000;
 // A row's VARCHARs may take 64 kB in all, and those too short to be stored off the page, 8 kB.
 constexpr int64_t kRowBytes = 48000;

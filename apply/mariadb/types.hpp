@@ -7,6 +7,10 @@ namespace synchpoint::apply {
 
 constexpr std::string_view kMariadbTableOptions = " ENGINE=InnoDB ROW_FORMAT=DYNAMIC";
 
+constexpr int64_t kBytesPerCharacter = 4;
+constexpr int64_t kKeyBytes = 3072;         // InnoDB's limit for all parts of an index
+constexpr int64_t kFixedKeyPartBytes = 32;  // no type but a string takes more
+
 // `collation` is the server's one that calls no two strings equal.
 Strings mariadb_declarations(const std::vector<NewColumn>& columns, std::string_view collation);
 std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& target,
