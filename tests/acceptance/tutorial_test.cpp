@@ -1,0 +1,119 @@
+// Runs docs/tutorial.md as its reader would: all of its blocks, in order, in one `bash -e`.
+//
+// A block marked `sh` is run, and what it prints is not looked at. In one marked `console`, a line
+// that begins with "$ " is a command, and the lines below it are all that it prints, on either
+// stream. A command that is meant to fail is written `COMMAND || echo "exit $?"`.
+//
+// Output may differ from the page in the width of blanks and rules, in times of day, and in figures
+// with a unit of time or size; the log's `info` lines are passed over. On the page, "..." stands
+// for any part of one line.
+
+#include <regex>
+#include <sstream>
+
+#include "tests/support/harness.hpp"
+
+namespace harness {
+namespace {
+
+struct Step {
+  int line = 0;
+  std::string commands;
+  std::optional<std::string> output;
+};
+
+std::vector<Step> steps_of(const std::string& page) {
+  std::vector<Step> steps;
+  std::optional<std::string> block;  // the language of the one that is open
+  std::istringstream lines(page);
+  int number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++number;
+    if (line.starts_with("```")) {
+      block = block ? std::nullopt : std::optional(line.substr(3));
+      if (block == "sh") steps.push_back({.line = number});
+    } else if (block == "sh") {
+      steps.back().commands += line + "\n";
+    } else if (block == "console" && line.starts_with("$ ")) {
+      steps.push_back({number, line.substr(2) + "\n", ""});
+    } else if (block) {
+      require(Verdict(block == "console" && !steps.empty() && steps.back().output)
+              << "line " << number << " is neither a command nor the output of one");
+      steps.back().output = steps.back().output.value_or("") + line + "\n";
+    }
+  }
+  return steps;
+}
+
+std::string without_what_varies(std::string text) {
+  static const std::vector<std::pair<std::regex, std::string>> kRules = {
+      {std::regex(R"(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?)"), "TIME"},
+      {std::regex("\nTIME info: .*"), ""},
+      {std::regex(R"(\b\d+(\.\d+)? ?(ms|s|min|B|bytes|kB|MB)\b)"), "FIGURE"},
+      {std::regex("--+"), "--"},
+      {std::regex(" +"), " "},
+      {std::regex(R"( ?\n\s*)"), "\n"}};
+  text = "\n" + text + "\n";
+  for (const auto& [pattern, mask] : kRules) text = std::regex_replace(text, pattern, mask);
+  return text;
+}
+
+bool shows(const std::string& page, const std::string& printed) {
+  std::string pattern =
+      std::regex_replace(without_what_varies(page), std::regex(R"([\\^$.|?*+()[\]{}])"), R"(\$&)");
+  pattern = std::regex_replace(pattern, std::regex(R"((\\\.){3})"), ".*");
+  return std::regex_match(without_what_varies(printed), std::regex(pattern));
+}
+
+// Each step prints to a file that is named after its line.
+std::string script_for(const std::vector<Step>& steps, const Path& folder) {
+  std::string script = "set -e -o pipefail\ntrap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n";
+  for (const Step& step : steps) {
+    const Path output = folder / std::to_string(step.line);
+    script += "{\n" + step.commands + "} >'" + output.string() + "' 2>&1\n";
+  }
+  return script;
+}
+
+TEST(Tutorial, EveryCommandSucceedsAndPrintsWhatThePageShows) {
+  const std::vector<Step> steps = steps_of(read_file(source_folder() / "docs/tutorial.md"));
+  ASSERT_FALSE(steps.empty());
+  const Server server;
+  const Scratch checkout;
+  create_directory_symlink(build_folder(), checkout / "build");
+  write_file(checkout / "script", script_for(steps, checkout.path()));
+
+  // Unlike the harness, `timeout` ends the script's daemons too.
+  const Result result = Command{{"timeout", "120", "bash", "script"}}
+                            .in_folder(checkout.path())
+                            .with_environment("HOME", checkout.path())
+                            .with_environment("TMPDIR", checkout.path())
+                            .with_environment("PGHOSTADDR", "127.0.0.1")
+                            .with_environment("PGPORT", std::to_string(server.port()))
+                            .run(130s);
+  std::string last;
+  for (const Step& step : steps) {
+    const Path file = checkout / std::to_string(step.line);
+    if (!exists(file)) break;
+    const std::string printed = read_file(file);
+    last = "docs/tutorial.md:" + std::to_string(step.line) + ": " + step.commands + "printed:\n";
+    last += printed;
+    if (step.output) {
+      EXPECT_TRUE(shows(*step.output, printed)) << last << "but the page shows:\n" << *step.output;
+    }
+  }
+  EXPECT_TRUE(exits(result, 0)) << last;
+}
+
+TEST(Tutorial, OutputMayDifferOnlyInWhatMustVary) {
+  EXPECT_TRUE(shows("lag  0.2 s (at 2030-01-15 09:00:00)", "lag 31 ms (at 2026-12-01 23:59:59.5)"));
+  EXPECT_TRUE(shows("id ... is new", "id 5f3a is new\n"));
+  EXPECT_FALSE(shows("id ...", "id 5f3a\nwarning: more"));
+  EXPECT_FALSE(shows("pruned 2 rows", "pruned 3 rows"));
+  EXPECT_FALSE(shows("1|Tides|12.50", "1|Tides|12,50"));
+  EXPECT_TRUE(shows("done", "2026-12-01 23:59:59.500 info: at work\ndone"));
+  EXPECT_FALSE(shows("done", "2026-12-01 23:59:59.500 warning: at work\ndone"));
+}
+
+}  // namespace
+}  // namespace harness
