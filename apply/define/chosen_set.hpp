@@ -16,6 +16,8 @@ struct SetChoice {
 // A set under its lock, with the members that the user named: all of them if none.
 struct ChosenSet {
   explicit ChosenSet(const SetChoice& choice);
+  // For a set that may not exist yet. The caller locks it, and chooses.
+  ChosenSet(const Address& address, IfMissing if_missing) : target(address, if_missing) {}
 
   Target target;
   std::unique_ptr<Lock> lock;

@@ -44,19 +44,6 @@ void exclude_column(Source& source, const std::string& typed, bool has_other_key
   }
 }
 
-// Splits NAME=EXPRESSION at the first '=' outside quotes.
-std::pair<TypedName, std::string> parse_column_flag(const std::string& typed) {
-  bool quoted = false;
-  const auto equals = std::find_if(typed.begin(), typed.end(), [&quoted](char c) {
-    quoted = quoted != (c == '"');
-    return c == '=' && !quoted;
-  });
-  const std::string expression(equals == typed.end() ? ""
-                                                     : trim(std::string(equals + 1, typed.end())));
-  if (expression.empty()) throw UsageError("--column takes NAME=EXPRESSION, not '{}'", typed);
-  return {parse_names(std::string(typed.begin(), equals), '\0').front(), expression};
-}
-
 void set_column(const std::string& typed, MemberPlan& plan) {
   const auto [typed_name, expression] = parse_column_flag(typed);
   const Mapping defaults =
@@ -84,6 +71,18 @@ void set_column(const std::string& typed, MemberPlan& plan) {
 }
 
 }  // namespace
+
+std::pair<TypedName, std::string> parse_column_flag(const std::string& typed) {
+  bool quoted = false;
+  const auto equals = std::find_if(typed.begin(), typed.end(), [&quoted](char c) {
+    quoted = quoted != (c == '"');
+    return c == '=' && !quoted;
+  });
+  const std::string expression(equals == typed.end() ? ""
+                                                     : trim(std::string(equals + 1, typed.end())));
+  if (expression.empty()) throw UsageError("--column takes NAME=EXPRESSION, not '{}'", typed);
+  return {parse_names(std::string(typed.begin(), equals), '\0').front(), expression};
+}
 
 void apply_column_flags(Source& source, const TableRequest& request, const KindRequest& kind,
                         std::vector<MemberPlan>& plans) {

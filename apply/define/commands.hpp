@@ -9,6 +9,11 @@ namespace synchpoint::apply {
 // Returns the members' targets, in the order of the request.
 std::vector<TableName> subscribe(const SubscribeRequest& request);
 
+// For the name of a set, a qualifier or an event. Throws UsageError.
+void require_valid_label(const std::string& name);
+// If a later run could not log in with the address as a set remembers it.
+void warn_if_password_is_needed(const Address& source);
+
 // After `subscribe --await-load`: returns once a dump of these members can lose no change.
 void await_capture_of(const SubscribeRequest& request, const std::vector<TableName>& targets);
 

@@ -82,6 +82,11 @@ void warn_of_required_values(const BoundMember& bound, MemberPlan& plan) {
   }
 }
 
+bool share_moves(const MemberPlan& plan) {
+  return plan.old_member && plan.old_member->target_filter != plan.member.target_filter &&
+         !plan.member.form.appends();
+}
+
 }  // namespace
 
 void decide_on_rows(Source& source, Target& target, const SubscribeRequest& request,
@@ -95,11 +100,13 @@ void decide_on_rows(Source& source, Target& target, const SubscribeRequest& requ
   if (request.as_of) accept_hand_load(source, request, member);  // which refuses
   if (request.await_load) member.state = MemberState::AwaitsLoad;
   plan.create_table = member.created_target = table == nullptr;
+  // A whole set may have some tables that are loaded, and some that are yet to be made.
+  const bool is_loaded = request.already_loaded && (table != nullptr || !request.is_whole);
   // What is written to a replica before its first load is uploaded first.
-  member.owns_rows = request.replace || request.already_loaded || !member.form.complete ||
-                     member.form.is_replica();
-  if (request.already_loaded || !member.form.complete) member.state = MemberState::HandLoaded;
-  if (table == nullptr && request.already_loaded)
+  member.owns_rows =
+      request.replace || is_loaded || !member.form.complete || member.form.is_replica();
+  if (is_loaded || !member.form.complete) member.state = MemberState::HandLoaded;
+  if (table == nullptr && is_loaded)
     throw UsageError("--already-loaded was given, but the target has no table {}", name);
   if (table == nullptr &&
       target.connection->dialect().name_is_taken(*target.connection, member.target)) {
@@ -156,34 +163,39 @@ void check_target_table(Target& target, MemberPlan& plan) {
   }
 }
 
-void clear_share(Target& target, const SubscribeRequest& request, const MemberPlan& plan) {
+std::optional<std::string> rows_to_clear(Target& target, const SubscribeRequest& request,
+                                         const MemberPlan& plan) {
   const Member& member = plan.member;
-  const bool moves =
-      !plan.is_new() && plan.old_share != member.target_filter && !member.form.appends();
-  if (!moves && !plan.erase_rows) return;
+  if (!share_moves(plan) && !plan.erase_rows) return std::nullopt;
   const TableShape table = require_target_table(target, member.target);
-  const auto erase = [&](const std::optional<std::string>& condition) {
-    target.connection->execute("DELETE FROM " +
-                               rows_where(target.engine->own_rows(table), condition));
+  const auto rows = [&](const std::optional<std::string>& condition) {
+    return rows_where(target.engine->own_rows(table), condition);
   };
-  require_no_overlap(target, request.set, member, table);
-  if (!moves) return erase(member.target_filter);
+  if (!share_moves(plan)) return rows(member.target_filter);
+  const std::optional<std::string>& old_share = plan.old_member->target_filter;
   const auto only_in = [](const auto& one, const auto& other) {
     return fmt::format("({}\n) AND ({}\n) IS NOT TRUE", one.value_or("1 = 1"),
                        other.value_or("1 = 1"));
   };
-  if (!request.replace &&
-      holds_rows(target, table, only_in(member.target_filter, plan.old_share))) {
+  if (!request.replace && holds_rows(target, table, only_in(member.target_filter, old_share))) {
     throw UsageError(
         "{} holds rows that meet only the new --target-where. Add --replace to give them up.",
         to_string(member.target));
   }
-  const std::string left_behind = only_in(plan.old_share, member.target_filter);
-  if (!member.owns_rows || !holds_rows(target, table, left_behind)) return;
-  if (member.refresh_replaces_rows()) return erase(left_behind);
+  const std::string left_behind = only_in(old_share, member.target_filter);
+  if (!member.owns_rows || !holds_rows(target, table, left_behind)) return std::nullopt;
+  if (member.refresh_replaces_rows()) return rows(left_behind);
   throw UsageError(
       "{} keeps rows that would not meet the new --target-where. Update them to meet it first.",
       to_string(member.target));
+}
+
+void clear_share(Target& target, const SubscribeRequest& request, const MemberPlan& plan) {
+  const Member& member = plan.member;
+  if (!share_moves(plan) && !plan.erase_rows) return;
+  require_no_overlap(target, request.set, member, require_target_table(target, member.target));
+  if (const auto rows = rows_to_clear(target, request, plan))
+    target.connection->execute("DELETE FROM " + *rows);
 }
 
 }  // namespace synchpoint::apply

@@ -13,8 +13,11 @@ void decide_on_rows(Source& source, Target& target, const SubscribeRequest& requ
 // That the table, which exists, can take the member; adds warnings.
 void check_target_table(Target& target, MemberPlan& plan);
 
-// Deletes the rows that no refresh would: those that --replace gives up in a table which keeps its
-// rows, and those that a new --target-where leaves behind. In the caller's transaction.
+// The rows that no refresh would delete, as a FROM clause has them: those that --replace gives up
+// in a table which keeps its rows, and those that a new --target-where leaves behind.
+std::optional<std::string> rows_to_clear(Target& target, const SubscribeRequest& request,
+                                         const MemberPlan& plan);
+// Deletes them, in the caller's transaction.
 void clear_share(Target& target, const SubscribeRequest& request, const MemberPlan& plan);
 
 }  // namespace synchpoint::apply

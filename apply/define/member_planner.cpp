@@ -5,6 +5,7 @@
 #include "apply/define/kind_rules.hpp"
 #include "apply/define/replicas.hpp"
 #include "apply/define/target_name.hpp"
+#include "apply/define/whole_member.hpp"
 #include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/view/view_basis.hpp"
@@ -13,45 +14,6 @@
 
 namespace synchpoint::apply {
 namespace {
-
-Member new_member(Target& target, const SubscribeRequest& request, const Registration& registration,
-                  const Preset* preset) {
-  TargetEngine& engine = *target.engine;
-  Member member{.source = registration.source,
-                .registration_id = registration.id,
-                .target_prefix = request.target_prefix,
-                .lowercase_names = request.lowercase_names,
-                .shape_level = registration.shape_level,
-                .refresh_only = request.tables.refresh_only};
-  member.form = request.kind.form.value_or(Form());
-  member.change_filter = request.kind.change_filter;
-  member.target_filter = request.kind.target_filter;
-  if (member.form.is_aggregate()) member.key_origin = KeyOrigin::User;
-  if (registration.view)
-    member.view_tables = map_to(base_tables(registration), &Registration::source);
-  std::string table = registration.source.table;
-  if (preset != nullptr) {
-    const Member& model = preset->member;
-    table = model.target.table;
-    member.target_prefix = model.target_prefix
-                               ? std::optional(request.target_prefix + *model.target_prefix)
-                               : std::nullopt;
-    member.lowercase_names = member.lowercase_names || model.lowercase_names;
-    member.excluded_columns = model.excluded_columns;
-    member.refresh_order = model.refresh_order;
-    member.filter = model.filter;
-  }
-  std::optional<std::string> schema;
-  if (request.target_schema)
-    schema = target_spelling(engine, parse_names(*request.target_schema, '\0').front());
-  member.target = {engine.schema_for(member.mapped_name(registration.source.schema), schema),
-                   request.target_prefix + member.mapped_name(table)};
-  if (request.into) {
-    member.target = parse_target_name(engine, *request.into, "into", member.target.schema);
-    member.target_prefix.reset();
-  }
-  return member;
-}
 
 void require_valid_names(const TargetEngine& engine, const MemberPlan& plan) {
   const std::string source = to_string(plan.member.source);
@@ -94,13 +56,14 @@ class Holders {
       : engine_(engine) {
     for (const auto& [set_name, of_set] : members) {
       for (const Member& member : of_set)
-        by_table_[folded(member.target)].emplace_back(set_name, member);
+        by_table_[folded_name(engine, member.target)].emplace_back(set_name, member);
     }
   }
 
   // Returns the member that the set has for this source and table, or else numbers the new one.
   std::optional<Member> claim(const std::string& set_name, Member& wanted) {
-    std::vector<std::pair<std::string, Member>>& holders = by_table_[folded(wanted.target)];
+    std::vector<std::pair<std::string, Member>>& holders =
+        by_table_[folded_name(engine_, wanted.target)];
     for (const auto& [its_set, holder] : holders) {
       if (its_set == set_name && holder.source == wanted.source) return holder;
     }
@@ -124,10 +87,6 @@ class Holders {
   }
 
  private:
-  TableName folded(const TableName& name) const {
-    return {engine_.fold_table(name.schema), engine_.fold_table(name.table)};
-  }
-
   const TargetEngine& engine_;
   std::map<TableName, std::vector<std::pair<std::string, Member>>> by_table_;
 };
@@ -149,9 +108,10 @@ MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
                       const Registration& registration, const Preset* preset, Holders& holders) {
   MemberPlan plan{registration, new_member(target, request, registration, preset)};
   if (const auto held = holders.claim(request.set, plan.member)) {
-    plan.member = *held;
+    const Member wanted = std::exchange(plan.member, *held);
+    if (request.is_whole) plan.member.target_prefix = wanted.target_prefix;
     plan.old_mapping = target.control.mapping(request.set, held->id());
-    plan.old_share = held->target_filter;
+    plan.old_member = held;
     require_same_kind(*held, request);
   }
   plan.mapping = plan.old_mapping.value_or(first_mapping(plan.member, registration));
@@ -159,11 +119,55 @@ MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
   if (preset != nullptr && request.lowercase_names) {
     for (MappedColumn& mapped : plan.mapping) mapped.target_name = to_lower(mapped.target_name);
   }
+  if (request.is_whole && !plan.is_new()) restore_defaults(request, plan);
   if (request.refresh_order) plan.member.refresh_order = request.refresh_order;
   return plan;
 }
 
 }  // namespace
+
+Member new_member(Target& target, const SubscribeRequest& request, const Registration& registration,
+                  const Preset* preset) {
+  TargetEngine& engine = *target.engine;
+  Member member{.source = registration.source,
+                .registration_id = registration.id,
+                .target_prefix = request.target_prefix,
+                .lowercase_names = request.lowercase_names,
+                .shape_level = registration.shape_level,
+                .refresh_only = request.tables.refresh_only};
+  member.form = request.kind.form.value_or(Form());
+  member.change_filter = request.kind.change_filter;
+  member.target_filter = request.kind.target_filter;
+  if (member.form.is_aggregate()) member.key_origin = KeyOrigin::User;
+  if (registration.view)
+    member.view_tables = map_to(base_tables(registration), &Registration::source);
+  std::string table = registration.source.table;
+  if (preset != nullptr) {
+    const Member& model = preset->member;
+    table = model.target.table;
+    member.target_prefix = model.target_prefix
+                               ? std::optional(request.target_prefix + *model.target_prefix)
+                               : std::nullopt;
+    member.lowercase_names = member.lowercase_names || model.lowercase_names;
+    member.excluded_columns = model.excluded_columns;
+    member.refresh_order = model.refresh_order;
+    member.filter = model.filter;
+  }
+  std::optional<std::string> schema;
+  if (request.target_schema)
+    schema = target_spelling(engine, parse_names(*request.target_schema, '\0').front());
+  member.target = {engine.schema_for(member.mapped_name(registration.source.schema), schema),
+                   request.target_prefix + member.mapped_name(table)};
+  if (request.into) {
+    member.target = parse_target_name(engine, *request.into, "into", member.target.schema);
+    member.target_prefix.reset();
+  }
+  return member;
+}
+
+TableName folded_name(const TargetEngine& engine, const TableName& name) {
+  return {engine.fold_table(name.schema), engine.fold_table(name.table)};
+}
 
 // A database that was restored from the source's dump has its id too, but not its locks.
 bool is_same_database(Source& source, Target& target) {
@@ -212,6 +216,7 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
     const auto table =
         target.connection->dialect().describe(*target.connection, plan.member.target);
     fit_to_kind(target, request.kind, table ? &*table : nullptr, local, plan);
+    if (request.is_whole && !plan.is_new()) keep_if_same(plan);
     require_valid_names(*target.engine, plan);
     decide_on_rows(source, target, request, table ? &*table : nullptr, plan);
   }

@@ -10,8 +10,8 @@ struct MemberPlan {
   Registration registration;
   Member member;
   Mapping mapping;
-  std::optional<Mapping> old_mapping;    // if the set has this member already
-  std::optional<std::string> old_share;  // its target predicate until now
+  std::optional<Mapping> old_mapping;  // these two if the set has this member already
+  std::optional<Member> old_member;
   bool create_table = false;
   bool erase_rows = false;  // which its kind of target would otherwise keep
   bool refiltered = false;
@@ -27,6 +27,12 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
                                      const SubscribeRequest& request,
                                      const std::vector<Registration>& registrations,
                                      const std::map<std::string, std::vector<Member>>& others);
+
+// The member as the request would make it, but for its columns and its filter.
+Member new_member(Target& target, const SubscribeRequest& request, const Registration& registration,
+                  const Preset* preset = nullptr);
+// The same for any two names that the engine takes for one.
+TableName folded_name(const TargetEngine& engine, const TableName& name);
 
 bool is_same_database(Source& source, Target& target);
 

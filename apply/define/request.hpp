@@ -57,6 +57,8 @@ struct SubscribeRequest {
   KindRequest kind;
   bool allow_expiry = false;
   bool coerce_values = false;
+  // It says all that there is to its member, so what it does not give goes back to the default.
+  bool is_whole = false;
 };
 
 }  // namespace synchpoint::apply

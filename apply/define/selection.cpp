@@ -6,10 +6,9 @@
 #include "common/control/layout.hpp"
 
 namespace synchpoint::apply {
-namespace {
 
 // All that a source offers to sets that take changes.
-class Offer {
+class Selector::Offer {
  public:
   explicit Offer(Source& source) : source_(source) {
     Connection& connection = *source.connection;
@@ -27,25 +26,31 @@ class Offer {
     std::erase_if(tables_, [](const auto& entry) {
       return entry.second.state == RegistrationState::Dropped;
     });
+    nameable_ = source.engine->views();
+    for (const Registrations* registered : {&tables_, &ccds_}) {
+      for (const auto& [id, registration] : *registered) nameable_.push_back(registration.source);
+    }
   }
 
-  std::vector<TableName> select(const TableSelection& selection) const {
-    // In bulk, Capture's tables come before CCDs.
+  // In bulk, Capture's tables come before CCDs.
+  std::vector<TableName> in_bulk(const TableSelection& selection) const {
     std::vector<TableName> pool = source_names(tables_);
     const bool matches_table = any_of(selection.match, [&pool](const std::string& pattern) {
       return any_of(pool,
                     [&pattern](const TableName& name) { return matches_pattern(name, pattern); });
     });
     const bool takes_ccds = pool.empty() || (!selection.all && !matches_table);
-    std::vector<TableName> nameable = source_.engine->views();
-    nameable.insert(nameable.end(), pool.begin(), pool.end());
     for (const auto& [id, ccd] : ccds_) {
-      nameable.push_back(ccd.source);
       if (takes_ccds && ccd.ccd.value().complete) pool.push_back(ccd.source);
     }
+    return pool;
+  }
+
+  std::vector<TableName> select(const TableSelection& selection) const {
+    std::vector<TableName> pool = in_bulk(selection);
     const Strings search_path = source_.engine->search_path();
     for (const std::string& typed : selection.tables) {
-      const auto name = TableFinder(nameable, search_path).find(typed);
+      const auto name = TableFinder(nameable_, search_path).find(typed);
       if (name && !contains(pool, *name)) pool.push_back(*name);
     }
     return TableFinder(pool, search_path)
@@ -75,7 +80,10 @@ class Offer {
   Source& source_;
   Registrations tables_;
   Registrations ccds_;
+  std::vector<TableName> nameable_;
 };
+
+namespace {
 
 std::string feed_of(const Registration& registration) {
   return registration.ccd ? registration.ccd->feed : "";
@@ -90,22 +98,41 @@ std::vector<TableName> require_one_if_mapped(std::vector<TableName> names,
 
 }  // namespace
 
-std::vector<Registration> select_registrations(Source& source, const TableRequest& request) {
+Selector::Selector(Source& source) : source_(source) {}
+Selector::~Selector() = default;
+
+Selector::Offer& Selector::offer() {
+  if (!offer_) offer_ = std::make_unique<Offer>(source_);
+  return *offer_;
+}
+
+const std::vector<TableName>& Selector::readable_tables() {
+  if (!readable_) readable_ = source_.engine->readable_tables();
+  return *readable_;
+}
+
+std::vector<TableName> Selector::covered_by(const Rule& rule, bool refresh_only) {
+  std::vector<TableName> names =
+      refresh_only ? readable_tables() : offer().in_bulk({.match = {rule.pattern}});
+  std::erase_if(names, [&rule](const TableName& name) { return !rule.covers(name); });
+  return names;
+}
+
+std::vector<Registration> Selector::select(const TableRequest& request) {
   if (request.refresh_only) {
-    const TableFinder finder(source.engine->readable_tables(), source.engine->search_path());
+    const TableFinder finder(readable_tables(), source_.engine->search_path());
     return map_to(require_one_if_mapped(finder.select(request.selection, "table or view",
                                                       "Check its name and schema."),
                                         request),
-                  [&source](const TableName& name) { return describe_unregistered(source, name); });
+                  [this](const TableName& name) { return describe_unregistered(source_, name); });
   }
-  Offer offer(source);
   const std::vector<TableName> names =
       request.presets.empty()
-          ? offer.select(request.selection)
+          ? offer().select(request.selection)
           : map_to(request.presets, [](const Preset& preset) { return preset.member.source; });
   std::vector<Registration> chosen =
       map_to(require_one_if_mapped(names, request),
-             [&offer](const TableName& name) { return offer.describe(name); });
+             [this](const TableName& name) { return offer().describe(name); });
   const std::string feed = feed_of(chosen.front());
   if (const Registration* other = find_by(
           chosen, [&feed](auto& each) { return feed_of(each) != feed; }, true)) {
@@ -114,8 +141,12 @@ std::vector<Registration> select_registrations(Source& source, const TableReques
         "of its own.",
         to_string(chosen.front().source), to_string(other->source));
   }
-  source.put_to({true, feed});
+  source_.put_to({true, feed});
   return chosen;
+}
+
+std::vector<Registration> select_registrations(Source& source, const TableRequest& request) {
+  return Selector(source).select(request);
 }
 
 }  // namespace synchpoint::apply

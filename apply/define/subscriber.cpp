@@ -13,25 +13,41 @@
 namespace synchpoint::apply {
 namespace {
 
+// Empty for a set that reads no changes, and for a source without control tables.
+SourceProgress source_identity(Source& source, const SubscribeRequest& request,
+                               const std::optional<SubscriptionSet>& old_set) {
+  const bool reads_changes =
+      !request.tables.refresh_only || (old_set && old_set->has_captured_member);
+  if (request.tables.refresh_only && old_set) source.put_to({false, source_use(*old_set).feed});
+  return reads_changes && (source.is_feed() || capture_is_installed(*source.connection))
+             ? source.control->progress()
+             : SourceProgress();
+}
+
 class Subscriber {
  public:
   Subscriber(Source& source, Target& target, const SubscribeRequest& request)
       : source_(source),
         target_(target),
         request_(request),
-        installed_(open_control_tables(*target.connection, Side::Target)) {}
+        installed_(open_control_tables(*target.connection, Side::Target)) {
+    if (installed_) sets_ = target.control.sets();
+    if (const SubscriptionSet* old = find_by(sets_, &SubscriptionSet::name, request.set))
+      old_set_ = *old;
+    set_ = plan_set(source, request, old_set_);
+  }
 
   void plan(const std::vector<Registration>& registrations) {
     std::map<std::string, std::vector<Member>> members;
-    for (const SubscriptionSet& set :
-         installed_ ? target_.control.sets() : std::vector<SubscriptionSet>()) {
-      members[set.name] = target_.control.members(set.name);
-      if (set.name == request_.set) old_set_ = set;
-    }
-    plan_set();
+    for (const SubscriptionSet& set : sets_) members[set.name] = target_.control.members(set.name);
     plans_ = plan_members(source_, target_, request_, registrations, members);
     require_same_uncaptured_source(members[request_.set]);
     require_way_back(source_, target_, plans_);
+  }
+
+  void adopt(std::vector<MemberPlan> plans, std::function<void()> write_settings) {
+    plans_ = std::move(plans);
+    write_settings_ = std::move(write_settings);
   }
 
   // The source's rows are written before the target commits, so that a refusal at either end leaves
@@ -71,17 +87,6 @@ class Subscriber {
   std::vector<MemberPlan> take_plans() { return std::move(plans_); }
 
  private:
-  // Empty for a set that reads no changes, and for a source without control tables.
-  SourceProgress source_identity() const {
-    const bool reads_changes =
-        !request_.tables.refresh_only || (old_set_ && old_set_->has_captured_member);
-    if (request_.tables.refresh_only && old_set_)
-      source_.put_to({false, source_use(*old_set_).feed});
-    return reads_changes && (source_.is_feed() || capture_is_installed(*source_.connection))
-               ? source_.control->progress()
-               : SourceProgress();
-  }
-
   // Nothing but its address tells such a source from another.
   void require_same_uncaptured_source(const std::vector<Member>& members) const {
     if (!old_set_ || old_set_->has_captured_member ||
@@ -97,28 +102,6 @@ class Subscriber {
         set_.name, old_set_->source_address);
   }
 
-  void plan_set() {
-    const SourceProgress progress = source_identity();
-    set_ = old_set_.value_or(SubscriptionSet{
-        .name = request_.set, .qualifier = request_.qualifier.value_or(kDefaultQualifier)});
-    if (!set_.has_captured_member && !request_.tables.refresh_only) {
-      set_.source_id = progress.source_id;
-      set_.source_epoch = progress.epoch;
-    }
-    if (request_.qualifier.value_or(set_.qualifier) != set_.qualifier) {
-      throw UsageError("set {} exists, with the qualifier {}. Choose another name with --set.",
-                       set_.name, set_.qualifier);
-    }
-    if (set_.source_id != progress.source_id) {
-      throw UsageError(
-          "set {0} reads another source, {1}. Choose another name with --set, or move it to "
-          "this source with 'synchpoint-apply refresh --set {0} --source URL'.",
-          set_.name, set_.source_address);
-    }
-    set_.source_address = request_.source.label();
-    set_.allow_expiry = set_.allow_expiry || request_.allow_expiry;
-  }
-
   void make_tables() {
     if (!installed_) {
       target_.engine->create_schema(target_.connection->dialect().control_table("target").schema);
@@ -126,7 +109,10 @@ class Subscriber {
     }
     for (MemberPlan& plan : plans_) {
       if (plan.member.ccd_registration) provide_register(target_);
-      if (plan.create_table) {
+      if (plan.create_table && contains(created_, plan.member.target)) {  // which it shares
+        plan.create_table = plan.member.created_target = false;
+        check_target_table(target_, plan);
+      } else if (plan.create_table) {
         create_target_table(source_, target_, plan.member, plan.mapping, plan.registration);
         created_.push_back(plan.member.target);
         if (plan.member.target_filter) check_target_table(target_, plan);
@@ -148,6 +134,10 @@ class Subscriber {
       control.save_source(set_);
     } else {
       control.insert_set(set_);
+    }
+    if (write_settings_) {
+      write_settings_();
+      set_ = control.require_set(set_.name);
     }
     if (request_.sleep_minutes || request_.event_name) {
       const bool by_interval = request_.sleep_minutes > 0 || !request_.event_name;
@@ -229,14 +219,48 @@ class Subscriber {
   Target& target_;
   const SubscribeRequest& request_;
   bool installed_;
+  std::vector<SubscriptionSet> sets_;
   std::optional<SubscriptionSet> old_set_;
   SubscriptionSet set_;
   std::vector<MemberPlan> plans_;
+  std::function<void()> write_settings_;
   std::vector<TableName> created_;
   bool committed_ = false;
 };
 
 }  // namespace
+
+SubscriptionSet plan_set(Source& source, const SubscribeRequest& request,
+                         const std::optional<SubscriptionSet>& old_set) {
+  const SourceProgress progress = source_identity(source, request, old_set);
+  SubscriptionSet set = old_set.value_or(SubscriptionSet{
+      .name = request.set, .qualifier = request.qualifier.value_or(kDefaultQualifier)});
+  if (!set.has_captured_member && !request.tables.refresh_only) {
+    set.source_id = progress.source_id;
+    set.source_epoch = progress.epoch;
+  }
+  if (request.qualifier.value_or(set.qualifier) != set.qualifier) {
+    throw UsageError("set {} exists, with the qualifier {}. Choose another name with --set.",
+                     set.name, set.qualifier);
+  }
+  if (set.source_id != progress.source_id) {
+    throw UsageError(
+        "set {0} reads another source, {1}. Choose another name with --set, or move it to "
+        "this source with 'synchpoint-apply refresh --set {0} --source URL'.",
+        set.name, set.source_address);
+  }
+  set.source_address = request.source.label();
+  set.allow_expiry = set.allow_expiry || request.allow_expiry;
+  return set;
+}
+
+void store_plans(Source& source, Target& target, const SubscribeRequest& request,
+                 std::vector<MemberPlan>& plans, const std::function<void()>& write_settings) {
+  Subscriber subscriber(source, target, request);
+  subscriber.adopt(std::move(plans), write_settings);
+  subscriber.store();
+  plans = subscriber.take_plans();
+}
 
 std::vector<MemberPlan> store_members(Source& source, Target& target,
                                       const SubscribeRequest& request,

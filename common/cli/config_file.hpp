@@ -5,8 +5,8 @@
 
 namespace synchpoint {
 
-// Reads the `key = value` lines of a --config file: source, target, source-password and
-// target-password. Throws UsageError, naming the line but never its value.
+// Reads the `key = value` lines of a --config file: addresses, their passwords, and how to log.
+// Throws UsageError, naming the line but never its value.
 std::map<std::string, std::string> read_config_file(const std::string& path);
 
 }  // namespace synchpoint

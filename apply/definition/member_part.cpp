@@ -1,0 +1,123 @@
+#include "apply/definition/member_part.hpp"
+
+#include "apply/define/kind_flags.hpp"
+#include "apply/member/facts.hpp"
+#include "apply/member/mapping.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+void describe_name(TargetEngine& engine, const Member& member, Part& part) {
+  const TableName& target = member.target;
+  if (member.target_prefix &&
+      target.table == *member.target_prefix + member.mapped_name(member.source.table)) {
+    part.add("target-prefix", member.target_prefix);
+  } else {
+    part.add("into", spell(target.table));
+  }
+  if (target.schema != engine.schema_for(member.mapped_name(member.source.schema), std::nullopt))
+    part.add("target-schema", spell(target.schema));
+  part.add_switch("lowercase-names", member.lowercase_names);
+}
+
+bool is_fact_by_name(const MappedColumn& mapped) {
+  return fact_of(mapped) != nullptr && mapped.target_name == mapped.expression;
+}
+
+// `chosen` has neither dropped columns, nor before images, nor those of the member's kind.
+void describe_groups(const Member& member, Mapping& chosen, Part& part) {
+  const auto is_implied = [&member](const MappedColumn& mapped) {
+    return mapped.is_key &&
+           (is_fact_by_name(mapped) ||
+            (mapped.is_plain() && mapped.target_name == member.mapped_name(*mapped.source_name)));
+  };
+  Strings groups;
+  for (const bool implied : {true, false}) {
+    for (const MappedColumn& mapped : chosen) {
+      if (mapped.is_key && is_implied(mapped) == implied) groups.push_back(mapped.target_name);
+    }
+  }
+  part.add("group-by", join(groups, ",", spell));
+  std::erase_if(chosen, is_implied);
+}
+
+// Where the order has no meaning, it is that of the names: another target has another past.
+void describe_columns(const Member& member, Mapping& chosen, Part& part) {
+  Strings key;
+  Strings excluded = map_to(member.excluded_columns, &ExcludedColumn::name);
+  for (const MappedColumn& mapped : chosen) {
+    if (mapped.is_key && member.key_origin != KeyOrigin::Source) key.push_back(mapped.target_name);
+    if (mapped.source_name && (mapped.is_plain() || mapped.is_key))
+      std::erase(excluded, *mapped.source_name);
+  }
+  std::sort(key.begin(), key.end());
+  std::sort(excluded.begin(), excluded.end());
+  part.add("key", join(key, ",", spell));
+  for (const std::string& name : excluded) part.add("exclude-column", spell(name));
+
+  const auto uow_columns = std::count_if(all_facts().begin(), all_facts().end(), [](auto& fact) {
+    return fact.home == Fact::Home::UowColumns;
+  });
+  if (member.form.is_ccd() &&
+      std::count_if(chosen.begin(), chosen.end(), is_fact_by_name) == uow_columns) {
+    part.add_switch("uow-columns", true);
+    std::erase_if(chosen, is_fact_by_name);
+  }
+  std::erase_if(chosen, std::mem_fn(&MappedColumn::is_plain));
+  const auto place = [&excluded](const MappedColumn& mapped) {
+    const bool is_added = !mapped.source_name || contains(excluded, *mapped.source_name);
+    return std::pair(is_added, is_added ? "" : mapped.target_name);
+  };
+  std::stable_sort(chosen.begin(), chosen.end(),
+                   [&place](auto& one, auto& other) { return place(one) < place(other); });
+}
+
+}  // namespace
+
+Part describe_member(TargetEngine& engine, const Member& member, const Mapping& mapping) {
+  const Form& form = member.form;
+  Part part(Part::Kind::Member);
+  part.add("table", to_string(member.source));
+  describe_name(engine, member, part);
+  part.add("as", structure_name(form));
+  part.add_switch("complete", form.is_ccd() && form.complete);
+  part.add_switch("condensed", form.marks_deletes());
+  part.add_switch("before-images", member.before_images == BeforeImages::All);
+  if (form.is_replica()) part.add("resolver", resolver_flag(member.resolver));
+  part.add_switch("refresh-only", member.refresh_only && !form.is_aggregate());
+  part.add_number("refresh-order", member.refresh_order);
+  part.add("where", member.filter);
+  part.add("changes-where", member.change_filter);
+  part.add("target-where", member.target_filter);
+  Mapping chosen = mapping;
+  std::erase_if(chosen, [&member](const MappedColumn& mapped) {
+    return mapped.dropped || mapped.before_image || is_own_to_kind(member, mapped);
+  });
+  (form.is_aggregate() ? describe_groups : describe_columns)(member, chosen, part);
+  for (const MappedColumn& mapped : chosen)
+    part.add("column", spell(mapped.target_name) + "=" + mapped.expression);
+  return part;
+}
+
+SubscribeRequest member_request(const Part& part, SubscribeRequest base) {
+  Arguments::Values values{{"source", {base.source.label()}}, {"as", {part.text("as").value()}}};
+  for (const Setting& setting : part.settings()) values[setting.key] = part.all(setting.key);
+  const Arguments arguments(std::move(values), part.all("table"));
+  if (arguments.has("into") && arguments.has("target-prefix"))
+    throw UsageError("give into or target-prefix, not both");
+  base.kind = kind_request(arguments);
+  base.tables = {arguments.selection(),
+                 part.is_on("refresh-only") ||
+                     base.kind.form.value().structure == TargetStructure::BaseAggregate,
+                 part.all("exclude-column"), part.all("column"), part.text("where")};
+  base.already_loaded = base.already_loaded && !base.tables.refresh_only;
+  base.refresh_order = part.number("refresh-order");
+  base.into = part.text("into");
+  base.target_schema = part.text("target-schema");
+  base.target_prefix = part.text("target-prefix").value_or("");
+  base.lowercase_names = part.is_on("lowercase-names");
+  base.is_whole = true;
+  return base;
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,72 @@
+#include "apply/definition/plan.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// The lines of `part` that `other` lacks, but for those that the step's own line has told.
+std::string marked_lines(char mark, Part part, const Part& other) {
+  for (const char* key : {"name", "table", "match", "when", "number"}) part.erase(key);
+  const Strings others = other.lines();
+  std::string text;
+  for (const std::string& setting : part.lines()) {
+    if (contains(others, setting)) continue;
+    for (const std::string& line : split(setting, '\n'))
+      text += fmt::format("  {} {}\n", mark, line);
+  }
+  return text;
+}
+
+std::string difference(const Part& before, const Part& after) {
+  return marked_lines('-', before, after) + marked_lines('+', after, before);
+}
+
+std::string route(const Member& member) {
+  return to_string(member.source) + " -> " + to_string(member.target);
+}
+
+std::string step_for(const MemberChange& change) {
+  const MemberPlan& plan = change.plan;
+  const Member& member = plan.member;
+  const bool is_copied =
+      member.form.complete && !member.is_loaded_by_user() && (plan.is_new() || plan.remapped());
+  const char* table = plan.create_table ? "new table; " : plan.is_new() ? "existing table; " : "";
+  const char* rows = !is_copied                            ? "no refresh"
+                     : member.state == MemberState::Parked ? "to be refreshed when it is resumed"
+                                                           : "to be refreshed";
+  return fmt::format("{} {}{} ({}{})\n{}", plan.is_new() ? "add" : "change", route(member),
+                     change.rule ? ", by the " + *change.rule : "", table, rows,
+                     difference(change.before, change.after));
+}
+
+void add_steps(const std::vector<Part>& old, const std::vector<Part>& wanted, Strings& steps) {
+  for (const Part& part : old) {
+    if (find_by(wanted, title_of, title_of(part)) == nullptr)
+      steps.push_back(fmt::format("remove the {}\n", title_of(part)));
+  }
+  for (const Part& part : wanted) {
+    const Part* before = find_by(old, title_of, title_of(part));
+    if (before != nullptr && before->signature() == part.signature()) continue;
+    steps.push_back(fmt::format("{} the {}\n{}", before != nullptr ? "change" : "add",
+                                title_of(part),
+                                difference(before != nullptr ? *before : Part(part.kind()), part)));
+  }
+}
+
+}  // namespace
+
+std::string describe_plan(const DefinitionPlan& plan, const Definition& definition) {
+  Strings steps;
+  if (plan.old.set.signature() != definition.set.signature()) {
+    steps.push_back(fmt::format("{} the set\n{}", plan.old_set ? "change" : "create",
+                                difference(plan.old.set, definition.set)));
+  }
+  for (const Removal& removal : plan.removals)
+    steps.push_back(fmt::format("remove {} (the table stays)\n", route(removal.member)));
+  for (const MemberChange& change : plan.changes) steps.push_back(step_for(change));
+  add_steps(plan.old.rules, definition.rules, steps);
+  add_steps(plan.old.statements, definition.statements, steps);
+  const std::string name = definition.set.text("name").value();
+  return join(steps, "", [&name](auto& step) { return fmt::format("set {}: {}", name, step); });
+}
+
+}  // namespace synchpoint::apply
