@@ -151,7 +151,6 @@ class Definer {
     for (MemberPlan& each : plans) each.warnings.clear();  // they are printed with the plan
     store_plans(source_, target, request, plans,
                 [&] { save_settings(target, plan.old, definition_); });
-    fault_point("define-after-store");
     const SubscriptionSet set = target.control.require_set(base_.set);
     if (!plan.old_set || plan.old_set->qualifier == set.qualifier) return;
     if (set.has_captured_member) relabel_reader(*source_.connection, target.reader(set));

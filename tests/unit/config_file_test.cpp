@@ -34,12 +34,29 @@ TEST_F(ConfigFile, QuotesKeepBlanksAndCommentSigns) {
 }
 
 TEST_F(ConfigFile, AnErrorNamesTheLineButNeverItsValue) {
-  for (const char* line : {"hush", "pasword = hush", "source-password: hush", "source = 'hush",
-                           "source = 'hush' hush", "target = hush"}) {
+  for (const char* line :
+       {"hush", "pasword = hush", "source-password: hush", "source = 'hush", "source = 'hush' hush",
+        "target = hush", "[hush]", "source-password = hush ; hush", "source = \u201Chush\u201D",
+        "source = hush\xE9", "postgresql://u:hush@h/db?a=b"}) {
     EXPECT_THAT(refusal([&] { read(std::string("target = sqlite:a.db\n") + line); }),
                 AllOf(HasSubstr("line 2"), Not(HasSubstr("hush"))))
         << line;
   }
+}
+
+TEST_F(ConfigFile, TakesTheFlagsForLogs) {
+  EXPECT_EQ(read("Log Level = debug ; note\rlog_format = json\r--log-file = 'a b.log'\r"
+                 "log-file-size = 10\rlog-files = 3"),
+            (Settings{{"log-level", "debug"},
+                      {"log-format", "json"},
+                      {"log-file", "a b.log"},
+                      {"log-file-size", "10"},
+                      {"log-files", "3"}}));
+}
+
+TEST_F(ConfigFile, AnUnknownKeyGetsTheNearName) {
+  EXPECT_THAT(refusal([&] { read("\nlog-fromat = json"); }),
+              HasSubstr("line 2: unknown key. Did you mean log-format?"));
 }
 
 TEST_F(ConfigFile, OneInUtf16IsRefusedWithTheRemedy) {
