@@ -41,20 +41,56 @@ function(synchpoint_program target program fault_points directory)
                                              RUNTIME_OUTPUT_DIRECTORY ${directory})
 endfunction()
 
+# Installs a program with its man page and completion, which it writes itself whenever it is linked.
+function(synchpoint_install name)
+  set(made ${PROJECT_BINARY_DIR}/share/${name})
+  add_custom_command(TARGET ${name} POST_BUILD VERBATIM
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/share
+    COMMAND ${name} --bash-completion > ${made}
+    COMMAND ${name} --man-page > ${made}.1
+    COMMAND gzip -9 --no-name --force ${made}.1
+    BYPRODUCTS ${made} ${made}.1.gz)
+  install(TARGETS ${name})
+  install(FILES ${made}.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${made} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endfunction()
+
 add_subdirectory(sql)
 add_subdirectory(common)
 foreach(program capture apply)
   add_subdirectory(${program})
   synchpoint_program(synchpoint-${program} ${program} common/no_fault_points.cpp
                      ${PROJECT_BINARY_DIR}/bin)
-  install(TARGETS synchpoint-${program})
+  synchpoint_install(synchpoint-${program})
 endforeach()
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 
 # Nearly every file includes these, and would spend a third of its compile time on them.
 foreach(library common capture apply)
   target_precompile_headers(synchpoint_${library} PRIVATE <algorithm> <chrono> <functional> <map>
     <memory> <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h>)
 endforeach()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "Synchpoint maintainers <maintainers@synchpoint.example>"
+    CACHE STRING "The package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "table replication between PostgreSQL, MariaDB, MySQL and SQLite")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Capture reads a source database's log and stores the committed changes in
+tables there. Apply carries them to any number of targets, exactly once and
+in whole transactions. Both run as daemons or from cron.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The drivers are loaded at run time, so dpkg-shlibdeps does not see them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsqliteodbc, odbc-mariadb, odbc-postgresql")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS bash-completion)
+set(CPACK_STRIP_FILES ON)
+# Whatever the builder's umask.
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
+    GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+include(CPack)
 
 if(SYNCHPOINT_TESTS)
   enable_testing()

@@ -4,7 +4,7 @@ find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(PRIVATE_LIBS REQUIRED IMPORTED_TARGET odbc libmariadb liburiparser libxxhash zlib libzstd
-                  libcrypto)
+                  libcrypto libssl)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "no_fault_points\\.cpp$")

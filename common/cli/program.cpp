@@ -1,29 +1,20 @@
 #include "common/cli/program.hpp"
 
-#include <unistd.h>
-
 #include <boost/program_options/errors.hpp>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <csignal>
 #include <cstdio>
 
+#include "common/cli/common_flags.hpp"
 #include "common/cli/config_file.hpp"
-#include "common/log.hpp"
+#include "common/cli/manual.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint {
 namespace {
 
 namespace options = boost::program_options;
-
-std::vector<Flag> flags_of(const Command& command) {
-  std::vector<Flag> flags = command.flags;
-  flags.push_back({"config", "FILE", "read addresses and passwords from FILE"});
-  flags.push_back({"log-level", "LEVEL", "debug, info, warning or error"});
-  flags.push_back({"help", "", "show this help"});
-  return flags;
-}
 
 void print_help(const Program& program) {
   fmt::print("{}\n\nUsage: {} COMMAND [FLAGS]\n\nCommands:\n", program.summary, program.name);
@@ -104,30 +95,29 @@ Arguments parse_arguments(const Command& command, const Strings& words) {
   return {std::move(values), std::move(tables)};
 }
 
-log::Level log_level(const Arguments& arguments) {
-  // Cron mails whatever a job prints, so a good --once run keeps quiet there.
-  const bool quiet = arguments.has("once") && isatty(STDERR_FILENO) == 0;
-  const std::string name = arguments.optional("log-level").value_or(quiet ? "warning" : "info");
-  const Strings names{"debug", "info", "warning", "error"};
-  const std::string* found = find_by(names, std::identity(), to_lower(name));
-  if (found == nullptr) throw UsageError("--log-level is one of {}", join(names, ", "));
-  return static_cast<log::Level>(found - names.data());
-}
-
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
+// Answers a first word that asks about the program itself. Returns false for any other.
+bool print_about(const Program& program, const std::string& word) {
+  if (word == "--version") {
+    fmt::print("{} {}\n", program.name, SYNCHPOINT_VERSION);
+  } else if (word == "--man-page") {
+    fmt::print("{}", man_page(program, SYNCHPOINT_VERSION));
+  } else if (word == "--bash-completion") {
+    fmt::print("{}", bash_completion(program));
+  } else if (asks_for_help(word) || word == "help") {
+    print_help(program);
+  } else {
+    return false;
+  }
+  return true;
+}
 
 ExitCode dispatch(const Program& program, const Strings& words) {
   const Strings names = map_to(program.commands, &Command::name);
   if (words.empty())
     throw UsageError("give one of the commands {}. See --help.", join(names, ", "));
-  if (words.front() == "--version") {
-    fmt::print("{} {}\n", program.name, SYNCHPOINT_VERSION);
-    return ExitCode::Done;
-  }
-  if (asks_for_help(words.front()) || words.front() == "help") {
-    print_help(program);
-    return ExitCode::Done;
-  }
+  if (print_about(program, words.front())) return ExitCode::Done;
   const Command* command = find_by(program.commands, &Command::name, words.front());
   if (command == nullptr) {
     const std::string typed = words.front().substr(0, words.front().find_first_of("=:"));
@@ -139,7 +129,7 @@ ExitCode dispatch(const Program& program, const Strings& words) {
     return ExitCode::Done;
   }
   const Arguments arguments = parse_arguments(*command, {words.begin() + 1, words.end()});
-  log::set_level(log_level(arguments));
+  log::set_up(log_settings(program, arguments));
   return command->run(arguments);
 }
 
@@ -150,10 +140,11 @@ int run_program(Program (*describe)(), const Strings& words) {
   for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_IGN));
   static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, 0));
   const Program program = describe();
+  log::set_up({.program = program.name});
   try {
     return static_cast<int>(dispatch(program, words));
   } catch (const std::exception& error) {
-    fmt::print(stderr, "{}: {}\n", program.name, trim(error.what()));
+    log::write_last_error(trim(error.what()));
     const auto* known = dynamic_cast<const Error*>(&error);
     return static_cast<int>(known != nullptr ? known->code() : ExitCode::Failed);
   }

@@ -3,10 +3,19 @@
 #include <map>
 
 #include "common/mariadb/catalog.hpp"
+#include "common/mariadb/options.hpp"
 #include "common/odbc/login.hpp"
 
 namespace synchpoint::mariadb {
 namespace {
+
+void require_tls_if_asked(Connection& connection) {
+  const Address& address = connection.address();
+  if (address.scheme() != Address::Scheme::Mariadb || !asks_for_tls(parse_url(address))) return;
+  const Strings found = connection.query_column(
+      "SHOW SESSION STATUS WHERE Variable_name = 'Ssl_cipher' AND Value <> ''");
+  if (found.empty()) refuse_plain_text(address);
+}
 
 class MariadbDialect final : public Dialect {
  public:
@@ -15,6 +24,7 @@ class MariadbDialect final : public Dialect {
 
   // Strict, so that the server refuses what it cannot store.
   void prepare_session(Connection& connection) const override {
+    require_tls_if_asked(connection);
     connection.execute(
         "SET SESSION sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,"
         "NO_ENGINE_SUBSTITUTION,NO_BACKSLASH_ESCAPES,ALLOW_INVALID_DATES', time_zone = '+00:00', "
@@ -134,8 +144,7 @@ ServerUrl parse_url(const Address& address) {
   if (url.database.empty()) {
     throw UsageError("{} names no database: write mariadb://user@host:3306/db", address.label());
   }
-  if (url.host.empty()) url.host = "localhost";
-  for (auto& [name, value] : url.options) name = to_upper(name);
+  settle_options(url);
   // A client cannot ask whether a silent server is still at work, so it gets a limit.
   url.options.insert(url.options.begin(), {{"READ_TIMEOUT", "600"}, {"WRITE_TIMEOUT", "600"}});
   return url;

@@ -3,7 +3,9 @@
 #include <sys/socket.h>
 #include <map>
 #include <mutex>
+#include "common/db/tls.hpp"
 #include "common/mariadb/dialect.hpp"
+#include "common/mariadb/options.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::mariadb {
@@ -18,9 +20,18 @@ Link new_link() {
 // The options are spelt as the ODBC driver's attributes. Returns false for an unknown one.
 bool set_option(MYSQL* link, const std::string& name, const std::string& value) {
   static const std::map<std::string, mysql_option> kTexts{
-      {"SSLCA", MYSQL_OPT_SSL_CA},         {"SSLCAPATH", MYSQL_OPT_SSL_CAPATH},
-      {"SSLCERT", MYSQL_OPT_SSL_CERT},     {"SSLKEY", MYSQL_OPT_SSL_KEY},
-      {"SSLCIPHER", MYSQL_OPT_SSL_CIPHER}, {"SOCKET", MARIADB_OPT_UNIXSOCKET}};
+      {"SSLCA", MYSQL_OPT_SSL_CA},
+      {"SSLCAPATH", MYSQL_OPT_SSL_CAPATH},
+      {"SSLCERT", MYSQL_OPT_SSL_CERT},
+      {"SSLKEY", MYSQL_OPT_SSL_KEY},
+      {"SSLCIPHER", MYSQL_OPT_SSL_CIPHER},
+      {"SSLCRL", MYSQL_OPT_SSL_CRL},
+      {"SSLCRLPATH", MYSQL_OPT_SSL_CRLPATH},
+      {"TLSVERSION", MARIADB_OPT_TLS_VERSION},
+      {"TLSKEYPWD", MARIADB_OPT_TLS_PASSPHRASE},
+      {"TLSPEERFP", MARIADB_OPT_TLS_PEER_FP},
+      {"TLSPEERFPLIST", MARIADB_OPT_TLS_PEER_FP_LIST},
+      {"SERVERKEY", MYSQL_SERVER_PUBLIC_KEY}};
   static const std::map<std::string, mysql_option> kSwitches{
       {"SSLVERIFY", MYSQL_OPT_SSL_VERIFY_SERVER_CERT}, {"FORCETLS", MYSQL_OPT_SSL_ENFORCE}};
   static const std::map<std::string, mysql_option> kSeconds{
@@ -39,11 +50,12 @@ bool set_option(MYSQL* link, const std::string& name, const std::string& value) 
 [[noreturn]] void refuse_login(MYSQL* link, const Address& address) {
   const std::string cause =
       fmt::format("cannot connect to {}: {}", address.label(), mysql_error(link));
+  throw_if_tls_failed(mysql_error(link), cause);
   if (contains(kServerIsAway, static_cast<int>(mysql_errno(link)))) {
     throw DatabaseError(Fault::ConnectionLost, "08001",
                         cause + ". Check the host and port, and that the server is running.");
   }
-  throw UsageError("{}. Check the address's database, user and password.", cause);
+  throw UsageError("{}. {}", cause, kLoginRemedy);
 }
 
 }  // namespace
@@ -54,20 +66,26 @@ Link open_link(const Address& address) {
   mysql_options(link.get(), MYSQL_READ_DEFAULT_GROUP, "odbc");  // ~/.my.cnf, as the driver reads it
   mysql_options(link.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
   set_option(link.get(), "CONN_TIMEOUT", "10");
+  const char* socket = nullptr;
   for (const auto& [name, value] : url.options) {
-    if (!set_option(link.get(), name, value)) return {nullptr, mysql_close};
+    if (name == "SOCKET") {
+      socket = value.c_str();
+    } else if (!set_option(link.get(), name, value)) {
+      return {nullptr, mysql_close};
+    }
   }
-  if (!url.port.empty()) {
-    const unsigned protocol = MYSQL_PROTOCOL_TCP;
+  if (socket != nullptr || !url.port.empty()) {
+    const unsigned protocol = socket != nullptr ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
     mysql_options(link.get(), MYSQL_OPT_PROTOCOL, &protocol);
   }
   if (mysql_real_connect(link.get(), url.host.c_str(),
                          url.user.empty() ? nullptr : url.user.c_str(),
                          url.password ? url.password->c_str() : nullptr, url.database.c_str(),
-                         static_cast<unsigned>(parse_integer(url.port).value_or(0)), nullptr,
+                         static_cast<unsigned>(parse_integer(url.port).value_or(0)), socket,
                          CLIENT_FOUND_ROWS) == nullptr) {
     refuse_login(link.get(), address);
   }
+  if (asks_for_tls(url) && mysql_get_ssl_cipher(link.get()) == nullptr) refuse_plain_text(address);
   return link;
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "common/db/tls.hpp"
 #include "common/error.hpp"
 #include "common/mariadb/dialect.hpp"
 #include "common/ranges.hpp"
@@ -56,11 +57,12 @@ void log_in(const Handle& link, const Address& address, const KeyValues& login) 
         "the name of the driver or DSN. Installed drivers: {}",
         cause, join(installed_drivers(), ", "));
   }
+  throw_if_tls_failed(found.message, cause);
   if (server_is_away(found)) {
     throw DatabaseError(Fault::ConnectionLost, found.sqlstate,
                         cause + ". Check the host and port, and that the server is running.");
   }
-  throw UsageError("{}. Check the address's database, user and password.", cause);
+  throw UsageError("{}. {}", cause, kLoginRemedy);
 }
 
 std::string product_name(const Address& address, const KeyValues& login) {
@@ -73,7 +75,8 @@ std::string product_name(const Address& address, const KeyValues& login) {
 }
 
 std::string attribute_value(std::string_view text) {
-  const bool plain = text.find_first_of(";{}= ") == std::string_view::npos;
+  // Outside braces, PostgreSQL's driver decodes a password as if it were in a URL.
+  const bool plain = text.find_first_of(";{}= %+") == std::string_view::npos;
   return plain ? std::string(text) : "{" + replace_all(text, "}", "}}") + "}";
 }
 

@@ -1,5 +1,6 @@
 #include "common/postgresql/link.hpp"
 
+#include <openssl/ssl.h>
 #include <poll.h>
 
 namespace synchpoint::postgresql {
@@ -59,6 +60,10 @@ void Link::fail(const PGresult* result) {
 }
 
 bool Link::socket_ready(short events, Duration limit) const {
+  // libpq may take only a part of a TLS record. The rest waits in OpenSSL, where poll cannot see
+  // it.
+  const auto* tls = static_cast<const SSL*>(PQsslStruct(connection(), "OpenSSL"));
+  if ((events & POLLIN) != 0 && tls != nullptr && SSL_pending(tls) > 0) return true;
   pollfd socket{PQsocket(connection()), events, 0};
   return poll(&socket, 1, static_cast<int>(limit.count())) > 0;
 }

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "common/db/tls.hpp"
 #include "common/log.hpp"
 #include "common/postgresql/link.hpp"
 
@@ -98,6 +99,7 @@ void Link::fail_login(bool attempted) const {
         address_.label(), cause);
   }
   const std::string message = fmt::format("cannot connect to {}: {}", address_.label(), cause);
+  if (sqlstate.empty()) throw_if_tls_failed(cause, message);
   const bool away = sqlstate.empty() ? PQconnectionNeedsPassword(connection()) == 0
                                      : classify_sqlstate(sqlstate) == Fault::ConnectionLost;
   if (away)

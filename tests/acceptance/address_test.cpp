@@ -88,6 +88,20 @@ TEST_F(Address, AnotherSourceThanTheSetsOwnStopsIt) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+TEST_F(Address, ThatAsksForTlsNeverDoesWithout) {
+  if (on_mysql()) GTEST_SKIP() << "MySQL makes itself a certificate, and so always offers TLS";
+  const Database mariadb(Engine::MariaDb);
+  for (const std::string& address :
+       {source.url() + "?sslmode=require", mariadb.url() + "?sslverify=yes",
+        mariadb.url() + "?forcetls=1", mariadb.url() + "?sslcipher=HIGH",
+        mariadb.url() + "?sslmode=verify-full"}) {
+    EXPECT_TRUE(exits(capture_command(address, {"check"}).run(), 2, {"TLS"}));
+    EXPECT_TRUE(exits(apply_command(address, {"run", "--once"}).run(), 2, {"TLS"}));
+  }
+  EXPECT_TRUE(exits(capture_command(mariadb.url() + "?sslverify=full", {"check"}).run(), 2,
+                    {"sslverify is 1 or 0"}));
+}
+
 // The part of the password that is spelt alike in every kind of address.
 constexpr const char* kSecret = "tr0mbone";
 
@@ -138,6 +152,27 @@ TEST_F(Password, InAnOdbcStringReachesNoOutputAndNoTable) {
   std::string address = source.odbc_url() + ";PWD=" + password;
   address.replace(address.find("UID=postgres"), 12, "UID=" + login);
   replicate_discreetly(address, target, target.url());
+}
+
+TEST_F(Password, InAMariadbUrlsQueryServesTheBinaryLogToo) {
+  Database shop(Engine::MariaDb);
+  shop.run(kItems);
+  const std::string reader = shop.create_user(password);
+  shop.run("GRANT ALL ON *.* TO " + reader);
+  const std::string from = shop.url(reader) + "?password=" + in_url.substr(1);
+  discreetly(capture_command(from, {"register", "--all"}), 0);
+  discreetly(subscribe_command(from, target), 0);
+  EXPECT_TRUE(exits(try_replicate(from, target, {"--source", from}), 0));
+  EXPECT_TRUE(same_tables(shop, target));
+}
+
+TEST_F(Password, FromAConfigFileReachesAnOdbcDriverUndecoded) {
+  source.run("ALTER ROLE " + login + " PASSWORD 'a+b%41'");
+  std::string address = source.odbc_url();
+  address.replace(address.find("UID=postgres"), 12, "UID=" + login);
+  write_file(folder / "conf", "source-password = a+b%41\n");
+  capture_command(address, {"register", "--all", "--config", folder / "conf"}).must();
+  EXPECT_EQ(registered(source), "item");
 }
 
 TEST_F(Password, IsInNoErrorEither) {

@@ -36,7 +36,7 @@ TEST(Help, BothProgramsTellTheirVersion) {
 
 using Program = OneTarget;
 
-TEST_F(Program, InstallsAsTwoFilesThatNeedNoCheckout) {
+TEST_F(Program, InstallsUnderAPrefixAndNeedsNoCheckout) {
   const Scratch prefix;
   Command{{"cmake", "--install", build_folder(), "--prefix", prefix.path()}}.must();
   const auto installed = [&](Command command) {
