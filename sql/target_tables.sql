@@ -1,36 +1,37 @@
 -- Apply's control tables, for every engine. The dialect fills in the words in braces.
 -- docs/control-tables.md describes each column. IF NOT EXISTS lets an engine whose DDL commits by
--- itself finish an interrupted installation.
+-- itself finish an interrupted installation. All else is standard SQL, for databases that we do not
+-- know: so DEFAULT comes before NOT NULL, and no query may compare or sort a long text.
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   apply_qual        {name} NOT NULL,
   set_name          {name} NOT NULL,
-  whos_on_first     CHAR(1) NOT NULL DEFAULT 'S' CHECK (whos_on_first IN ('S', 'F')),
-  activate          SMALLINT NOT NULL DEFAULT 1 CHECK (activate IN (0, 1)),
-  source_server     TEXT NOT NULL,
+  whos_on_first     CHAR(1) DEFAULT 'S' NOT NULL CHECK (whos_on_first IN ('S', 'F')),
+  activate          SMALLINT DEFAULT 1 NOT NULL CHECK (activate IN (0, 1)),
+  source_server     {long_text} NOT NULL,
   source_id         {name} NOT NULL,
   source_epoch      {name},
-  status            SMALLINT NOT NULL DEFAULT 0 CHECK (status IN (-1, 0, 1, 2)),
+  status            SMALLINT DEFAULT 0 NOT NULL CHECK (status IN (-1, 0, 1, 2)),
   lastrun           {timestamp},
   lastsuccess       {timestamp},
   synchpoint        BIGINT,
   synchtime         {timestamp},
   synch_token       {name},
   load_tracer       {name},
-  refresh_type      CHAR(1) NOT NULL DEFAULT 'R' CHECK (refresh_type IN ('R', 'E', 'B')),
-  sleep_minutes     INTEGER NOT NULL DEFAULT 0 CHECK (sleep_minutes >= 0),
+  refresh_type      CHAR(1) DEFAULT 'R' NOT NULL CHECK (refresh_type IN ('R', 'E', 'B')),
+  sleep_minutes     INTEGER DEFAULT 0 NOT NULL CHECK (sleep_minutes >= 0),
   event_name        {name},
   last_event        {timestamp},
   commit_count      INTEGER CHECK (commit_count > 0),
   max_synch_minutes INTEGER CHECK (max_synch_minutes > 0),
-  recopy_seconds    INTEGER NOT NULL DEFAULT 60 CHECK (recopy_seconds > 0),
+  recopy_seconds    INTEGER DEFAULT 60 NOT NULL CHECK (recopy_seconds > 0),
   validate_minutes  INTEGER CHECK (validate_minutes > 0),
-  auto_repair       CHAR(1) NOT NULL DEFAULT 'N' CHECK (auto_repair IN ('Y', 'N')),
+  auto_repair       CHAR(1) DEFAULT 'N' NOT NULL CHECK (auto_repair IN ('Y', 'N')),
   next_validation   {timestamp},
-  allow_expiry      CHAR(1) NOT NULL DEFAULT 'N' CHECK (allow_expiry IN ('Y', 'N')),
+  allow_expiry      CHAR(1) DEFAULT 'N' NOT NULL CHECK (allow_expiry IN ('Y', 'N')),
   expiry_minutes    INTEGER CHECK (expiry_minutes > 0),
-  coerce_values     CHAR(1) NOT NULL DEFAULT 'N' CHECK (coerce_values IN ('Y', 'N')),
-  last_error        TEXT,
+  coerce_values     CHAR(1) DEFAULT 'N' NOT NULL CHECK (coerce_values IN ('Y', 'N')),
+  last_error        {long_text},
   last_error_time   {timestamp},
   arch_level        INTEGER NOT NULL,
   CONSTRAINT ibmsnap_refresh_type_needs_sleep_minutes CHECK (refresh_type <> 'B' OR sleep_minutes > 0),
@@ -47,29 +48,29 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_event (
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_stmts (
-  apply_qual       {name} NOT NULL DEFAULT 'default',
+  apply_qual       {name} DEFAULT 'default' NOT NULL,
   set_name         {name} NOT NULL,
-  whos_on_first    CHAR(1) NOT NULL DEFAULT 'S',
+  whos_on_first    CHAR(1) DEFAULT 'S' NOT NULL,
   before_or_after  CHAR(1) NOT NULL CHECK (before_or_after IN ('S', 'B', 'A', 'F')),
   stmt_number      INTEGER NOT NULL,
-  sql_stmt         TEXT NOT NULL,
-  accept_sqlstates TEXT,
+  sql_stmt         {long_text} NOT NULL,
+  accept_sqlstates {long_text},
   PRIMARY KEY (set_name, whos_on_first, before_or_after, stmt_number)
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   apply_qual          {name} NOT NULL,
   set_name            {name} NOT NULL,
-  whos_on_first       CHAR(1) NOT NULL DEFAULT 'S',
+  whos_on_first       CHAR(1) DEFAULT 'S' NOT NULL,
   source_owner        {name} NOT NULL,
   source_table        {name} NOT NULL,
   registration_id     INTEGER NOT NULL,
   target_owner        {name} NOT NULL,
   target_table        {name} NOT NULL,
-  member_number       INTEGER NOT NULL DEFAULT 0,
-  target_structure    SMALLINT NOT NULL DEFAULT 8 CHECK (target_structure IN (3, 4, 5, 6, 7, 8)),
-  target_condensed    CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_condensed IN ('Y', 'N')),
-  target_complete     CHAR(1) NOT NULL DEFAULT 'Y' CHECK (target_complete IN ('Y', 'N')),
+  member_number       INTEGER DEFAULT 0 NOT NULL,
+  target_structure    SMALLINT DEFAULT 8 NOT NULL CHECK (target_structure IN (3, 4, 5, 6, 7, 8)),
+  target_condensed    CHAR(1) DEFAULT 'Y' NOT NULL CHECK (target_condensed IN ('Y', 'N')),
+  target_complete     CHAR(1) DEFAULT 'Y' NOT NULL CHECK (target_complete IN ('Y', 'N')),
   member_state        CHAR(1) NOT NULL
     CHECK (member_state IN ('N', 'W', 'H', 'S', 'C', 'L', 'P', 'D')),
   target_prefix       {name},
@@ -78,37 +79,37 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   owns_rows           CHAR(1) NOT NULL CHECK (owns_rows IN ('Y', 'N')),
   refresh_ordered     CHAR(1) NOT NULL CHECK (refresh_ordered IN ('Y', 'N')),
   shape_level         INTEGER NOT NULL,
-  excluded_columns    TEXT NOT NULL,
-  predicates          TEXT,
-  uow_cd_predicates   TEXT,
-  target_predicates   TEXT,
+  excluded_columns    {long_text} NOT NULL,
+  predicates          {long_text},
+  uow_cd_predicates   {long_text},
+  target_predicates   {long_text},
   key_origin          CHAR(1) NOT NULL CHECK (key_origin IN ('S', 'U', 'A')),
   before_images       CHAR(1) NOT NULL CHECK (before_images IN ('N', 'K', 'A')),
-  view_tables         TEXT,
+  view_tables         {long_text},
   ccd_registration    INTEGER,
   reload_level        INTEGER NOT NULL,
   recorded_synchpoint BIGINT,
   accepted_synchpoint BIGINT,
   load_synchpoint     BIGINT,
-  load_snapshot       TEXT,
+  load_snapshot       {long_text},
   stage_kind          CHAR(1) CHECK (stage_kind IN ('R', 'P', 'D')),
   refresh_only        CHAR(1) NOT NULL CHECK (refresh_only IN ('Y', 'N')),
   refresh_order       INTEGER,
   refresh_mode        VARCHAR(16) NOT NULL
     CHECK (refresh_mode IN ('standard', 'differential', 'differential-log', 'log-only')),
   use_subset          CHAR(1) NOT NULL CHECK (use_subset IN ('Y', 'N')),
-  source_where        TEXT,
-  target_where        TEXT,
-  refresh_result      TEXT,
+  source_where        {long_text},
+  target_where        {long_text},
+  refresh_result      {long_text},
   refresh_refused     CHAR(1) NOT NULL CHECK (refresh_refused IN ('Y', 'N')),
   log_table           {name},
-  resolver            VARCHAR(16) NOT NULL DEFAULT 'master'
+  resolver            VARCHAR(16) DEFAULT 'master' NOT NULL
     CHECK (resolver IN ('master', 'replica', 'latest', 'merge', 'additive', 'sql')),
-  resolver_argument   TEXT,
+  resolver_argument   {long_text},
   upload_start        BIGINT,
   upload_checked      BIGINT,
-  added_columns       TEXT,
-  retyped_columns     TEXT,
+  added_columns       {long_text},
+  retyped_columns     {long_text},
   columns_tracer      {name},
   CONSTRAINT ibmsnap_subset_needs_both_predicates
     CHECK (use_subset = 'N' OR (source_where IS NOT NULL AND target_where IS NOT NULL)),
@@ -118,30 +119,30 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_cols (
   apply_qual    {name} NOT NULL,
   set_name      {name} NOT NULL,
-  whos_on_first CHAR(1) NOT NULL DEFAULT 'S',
+  whos_on_first CHAR(1) DEFAULT 'S' NOT NULL,
   target_owner  {name} NOT NULL,
   target_table  {name} NOT NULL,
-  member_number INTEGER NOT NULL DEFAULT 0,
+  member_number INTEGER DEFAULT 0 NOT NULL,
   target_name   {name} NOT NULL,
   colno         INTEGER NOT NULL,
-  expression    TEXT NOT NULL,
+  expression    {long_text} NOT NULL,
   is_key        CHAR(1) NOT NULL CHECK (is_key IN ('Y', 'N')),
-  column_type   TEXT NOT NULL,
+  column_type   {long_text} NOT NULL,
   source_name   {name},
   column_id     INTEGER,
   first_colno   INTEGER,
-  before_image  CHAR(1) NOT NULL DEFAULT 'N' CHECK (before_image IN ('Y', 'N')),
-  dropped       CHAR(1) NOT NULL DEFAULT 'N' CHECK (dropped IN ('Y', 'N')),
-  comparable    CHAR(1) NOT NULL DEFAULT 'Y' CHECK (comparable IN ('Y', 'N')),
+  before_image  CHAR(1) DEFAULT 'N' NOT NULL CHECK (before_image IN ('Y', 'N')),
+  dropped       CHAR(1) DEFAULT 'N' NOT NULL CHECK (dropped IN ('Y', 'N')),
+  comparable    CHAR(1) DEFAULT 'Y' NOT NULL CHECK (comparable IN ('Y', 'N')),
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, member_number, target_name)
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_rules (
   set_name {name} NOT NULL,
   pattern  {name} NOT NULL,
-  excluded TEXT NOT NULL,
-  flags    TEXT NOT NULL,
-  refusals TEXT,
+  excluded {long_text} NOT NULL,
+  flags    {long_text} NOT NULL,
+  refusals {long_text},
   PRIMARY KEY (set_name, pattern)
 ){options};
 
@@ -155,18 +156,18 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_history_notes (
   member_number      INTEGER NOT NULL,
   after_synchpoint   BIGINT,
   through_synchpoint BIGINT,
-  description        TEXT NOT NULL
+  description        {long_text} NOT NULL
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_load_parts (
   set_name         {name} NOT NULL,
   target_owner     {name} NOT NULL,
   target_table     {name} NOT NULL,
-  member_number    INTEGER NOT NULL DEFAULT 0,
+  member_number    INTEGER DEFAULT 0 NOT NULL,
   part_number      INTEGER NOT NULL,
-  part_condition   TEXT NOT NULL,
+  part_condition   {long_text} NOT NULL,
   rows_copied      BIGINT,
-  first_snapshot   TEXT NOT NULL,
+  first_snapshot   {long_text} NOT NULL,
   first_synchpoint BIGINT NOT NULL,
   load_signature   {name} NOT NULL,
   witness          {name} NOT NULL,
@@ -177,40 +178,40 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applytrail (
   trail_id          {serial_key},
   apply_qual        {name} NOT NULL,
   set_name          {name} NOT NULL,
-  whos_on_first     CHAR(1) NOT NULL DEFAULT 'S',
+  whos_on_first     CHAR(1) DEFAULT 'S' NOT NULL,
   status            SMALLINT NOT NULL,
   full_refresh      CHAR(1) NOT NULL,
   set_inserted      BIGINT NOT NULL,
   set_updated       BIGINT NOT NULL,
   set_deleted       BIGINT NOT NULL,
   set_reworked      BIGINT NOT NULL,
-  set_rejected_trxs BIGINT NOT NULL DEFAULT 0,
+  set_rejected_trxs BIGINT DEFAULT 0 NOT NULL,
   lastrun           {timestamp} NOT NULL,
   endtime           {timestamp} NOT NULL,
   source_conn_time  {timestamp},
   synchpoint        BIGINT,
   synchtime         {timestamp},
-  target_table      TEXT,
+  target_table      {long_text},
   "sqlstate"        CHAR(5),
-  apperrm           TEXT,
+  apperrm           {long_text},
   -- An index by which the latest failures are found in a long trail.
   UNIQUE (status, trail_id)
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applyparms (
-  only_row         CHAR(1) NOT NULL DEFAULT 'Y' PRIMARY KEY CHECK (only_row = 'Y'),
-  monitor_interval INTEGER NOT NULL DEFAULT 60 CHECK (monitor_interval > 0),   -- seconds
-  monitor_limit    INTEGER NOT NULL DEFAULT 10080 CHECK (monitor_limit > 0),   -- minutes
-  trail_limit      INTEGER NOT NULL DEFAULT 10080 CHECK (trail_limit > 0),     -- minutes
-  log_table_limit  INTEGER NOT NULL DEFAULT 43200 CHECK (log_table_limit > 0), -- minutes
-  max_lag          INTEGER NOT NULL DEFAULT 300 CHECK (max_lag >= 0),          -- seconds
-  max_silence      INTEGER NOT NULL DEFAULT 600 CHECK (max_silence > 0)        -- seconds
+  only_row         CHAR(1) DEFAULT 'Y' NOT NULL PRIMARY KEY CHECK (only_row = 'Y'),
+  monitor_interval INTEGER DEFAULT 60 NOT NULL CHECK (monitor_interval > 0),   -- seconds
+  monitor_limit    INTEGER DEFAULT 10080 NOT NULL CHECK (monitor_limit > 0),   -- minutes
+  trail_limit      INTEGER DEFAULT 10080 NOT NULL CHECK (trail_limit > 0),     -- minutes
+  log_table_limit  INTEGER DEFAULT 43200 NOT NULL CHECK (log_table_limit > 0), -- minutes
+  max_lag          INTEGER DEFAULT 300 NOT NULL CHECK (max_lag >= 0),          -- seconds
+  max_silence      INTEGER DEFAULT 600 NOT NULL CHECK (max_silence > 0)        -- seconds
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_applyrun (
   apply_qual  {name} NOT NULL PRIMARY KEY,
   run_mode    CHAR(1) NOT NULL CHECK (run_mode IN ('D', 'S', 'O')),
-  run_place   TEXT NOT NULL,
+  run_place   {long_text} NOT NULL,
   report_time {timestamp} NOT NULL,
   last_trail  BIGINT NOT NULL
 ){options};
@@ -237,7 +238,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_validations (
   outcome        VARCHAR(16) NOT NULL CHECK (outcome IN ('equal', 'different', 'repaired', 'failed')),
   rows_compared  BIGINT NOT NULL,
   rows_different BIGINT NOT NULL,
-  description    TEXT
+  description    {long_text}
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_logtables (
@@ -259,12 +260,12 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_skips (
   operation    CHAR(1) NOT NULL,
   row_image    {long_text},
   old_key      {long_text},
-  reason       TEXT NOT NULL
+  reason       {long_text} NOT NULL
 ){options};
 
 -- Last, so that its row proves that the tables above exist.
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_target (
-  only_row   CHAR(1) NOT NULL DEFAULT 'Y' PRIMARY KEY CHECK (only_row = 'Y'),
+  only_row   CHAR(1) DEFAULT 'Y' NOT NULL PRIMARY KEY CHECK (only_row = 'Y'),
   target_id  {name} NOT NULL,
   arch_level INTEGER NOT NULL
 ){options};

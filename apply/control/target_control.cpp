@@ -21,6 +21,15 @@ ControlTables::Assignments set_key(const std::string& set_name, char direction =
   return {{"set_name", set_name}, {"whos_on_first", direction}};
 }
 
+// Whether one of the tables has a row for the set `s`. Standard SQL cannot select a condition.
+std::string set_has_row(std::string_view table, std::string_view condition = "1 = 1") {
+  return fmt::format(
+      "CASE WHEN EXISTS (SELECT 1 FROM {{{}}} t WHERE t.set_name = s.set_name AND {}) THEN 1 ELSE "
+      "0 "
+      "END",
+      table, condition);
+}
+
 }  // namespace
 
 void TargetControl::install() {
@@ -52,18 +61,13 @@ std::vector<SubscriptionSet> TargetControl::sets() const {
       join(Strings{"member_state NOT IN ('L', 'P', 'D')", "member_state = 'P'",
                    "refresh_only = 'Y' AND member_state <> 'P'", "refresh_only = 'N'",
                    "ccd_registration IS NOT NULL"},
-           ", ", [](const std::string& condition) {
-             return "EXISTS (SELECT 1 FROM {subs_membr} m WHERE m.set_name = s.set_name AND " +
-                    condition + ")";
-           });
+           ", ", [](const std::string& condition) { return set_has_row("subs_membr", condition); });
   const RowBatch rows = tables_.query(
       "SELECT arch_level, set_name, apply_qual, activate, source_server, source_id, source_epoch, "
       "status, synchpoint, synchtime, synch_token, load_tracer, commit_count, max_synch_minutes, "
       "recopy_seconds, validate_minutes, auto_repair, next_validation, refresh_type, "
-      "sleep_minutes, event_name, lastsuccess, last_event, allow_expiry, "
-      "EXISTS (SELECT 1 FROM {subs_stmts} t WHERE t.set_name = s.set_name), "
-      "EXISTS (SELECT 1 FROM {subs_rules} r WHERE r.set_name = s.set_name), " +
-      members_that +
+      "sleep_minutes, event_name, lastsuccess, last_event, allow_expiry, " +
+      set_has_row("subs_stmts") + ", " + set_has_row("subs_rules") + ", " + members_that +
       ", (SELECT COALESCE(synchpoint, 0) FROM {subs_set} f WHERE f.set_name = s.set_name AND "
       "f.whos_on_first = 'F') FROM {subs_set} s WHERE whos_on_first = 'S' ORDER BY set_name");
   return map_to(rows, [this](Row row) {
@@ -110,8 +114,14 @@ SubscriptionSet TargetControl::require_set(const std::string& name) const {
 }
 
 void TargetControl::fence(const SubscriptionSet& expected) const {
-  const RowBatch rows = tables_.select("subs_set", "synchpoint, load_tracer",
-                                       set_key(expected.name), target_.dialect().row_lock_clause());
+  const std::string_view locking = target_.dialect().row_lock_clause();
+  if (locking.empty()) {
+    tables_.execute(
+        "UPDATE {subs_set} SET status = status WHERE set_name = ? AND whos_on_first = 'S'",
+        {expected.name});
+  }
+  const RowBatch rows =
+      tables_.select("subs_set", "synchpoint, load_tracer", set_key(expected.name), locking);
   if (!rows.empty()) {
     Fields fields(rows[0]);
     if (fields.optional(&Fields::position) == expected.synchpoint &&

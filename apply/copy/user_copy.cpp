@@ -73,9 +73,25 @@ int64_t apply_independently(Target& target, Members members, const WriteOptions&
   return (replay ? in_order_or_replaced : replacements)(target, members, options);
 }
 
+// Where no attempt can be undone, each member gets the one way that is the least likely to fail.
+int64_t apply_without_attempts(Target& target, Members members, const WriteOptions& options) {
+  std::vector<const MemberChanges*> ordered;
+  std::vector<const MemberChanges*> replaced;
+  for (const MemberChanges* each : members) {
+    const BoundMember& member = *each->member;
+    const bool keys_may_collide =
+        member.by_whole_row && !options.foreign_keys.tie(member.table.name);
+    (keys_may_collide ? replaced : ordered).push_back(each);
+  }
+  const int64_t reworked = replacements(target, replaced, options);
+  return reworked + apply_in_order(target, ordered, options);
+}
+
 class UserCopy final : public TargetKind {
  public:
   int64_t apply(Target& target, Members members, const WriteOptions& options) const override {
+    if (!target.connection->dialect().has_savepoints())
+      return apply_without_attempts(target, members, options);
     std::vector<const MemberChanges*> ordered;
     std::vector<const MemberChanges*> independent;
     bool any_tied = false;

@@ -10,6 +10,7 @@
 #include "apply/sqlite/source.hpp"
 #include "apply/sqlite/target.hpp"
 #include "apply/sqlite/trigger_control.hpp"
+#include "apply/standard/target.hpp"
 #include "common/control/layout.hpp"
 #include "common/log.hpp"
 #include "common/standard/dialect.hpp"
@@ -21,7 +22,7 @@ std::unique_ptr<TargetEngine> target_engine(Connection& target) {
   switch (target.dialect().engine()) {
     case Engine::Postgresql: return postgresql_target(target);
     case Engine::Mariadb: return mariadb_target(target);
-    case Engine::Standard: throw UsageError("its dialect is unknown");
+    case Engine::Standard: return standard_target(target);
     case Engine::Sqlite: break;
   }
   return sqlite_target(target);

@@ -113,6 +113,24 @@ void note_extra_columns(const TargetEngine& engine, const Mapping& mapping, Boun
   }
 }
 
+void require_abilities(const TargetEngine& engine, const Member& member, const Mapping& mapping) {
+  const bool is_simple = member.form.is_copy() && !member.form.is_replica() &&
+                         !member.change_filter && !member.target_filter;
+  if (!is_simple && !engine.can(Ability::KeepEveryKind)) {
+    throw MemberError(member.target,
+                      "a target that gets only standard SQL can be --as copy or point-in-time, "
+                      "without --changes-where and --target-where. Keep other kinds in "
+                      "PostgreSQL, MariaDB or SQLite.");
+  }
+  if (!any_of(mapping, &MappedColumn::is_key) && !member.refresh_only &&
+      !engine.can(Ability::TellEqualRows)) {
+    throw MemberError(member.target,
+                      "its source has no key, and standard SQL cannot delete one of several equal "
+                      "rows. Give the source a primary key, or subscribe it with --key or "
+                      "--refresh-only.");
+  }
+}
+
 }  // namespace
 
 Strings BoundMember::column_names() const {
@@ -176,6 +194,7 @@ Mapping live_columns(Mapping mapping) {
 
 BoundMember bind_member(TargetEngine& engine, TableShape table, const Mapping& mapping,
                         const Member& member, const Registration& registration) {
+  require_abilities(engine, member, mapping);
   BoundMember bound{.table = std::move(table), .definition = member};
   Strings problems;
   if (const auto& storage = bound.table.storage_without_transactions) {

@@ -52,6 +52,7 @@ class TableAlterer {
     }
     if (!type_changed || existing->generation) return;
     const auto rule = target_.engine->rule_for(mapped.type, *existing);
+    if (rule && !may_alter()) return;  // a value that does not fit will say so
     if ((member_.created_target && !member_.target_filter) || !rule || rule->narrows())
       retype(*existing, declaration, mapped.is_key);
   }
@@ -87,12 +88,15 @@ class TableAlterer {
     const auto columns_of = [this](const UniqueKey& each) { return folded(each.columns); };
     if (key.empty() || find_by(table_.unique_keys, columns_of, folded(key)) != nullptr) return;
     if (!member_.created_target && !table_.unique_keys.empty()) return;  // the user's to change
+    if (!may_alter()) return;
     if (refresh_follows_ && has_duplicates(key)) erase_rows();
     target_.connection->execute(fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", key_index_name(),
                                             quote(table_.name), quote_list(key)));
   }
 
  private:
+  bool may_alter() const { return target_.engine->can(Ability::DefineTables); }
+
   const Column* column(const std::string& name) const {
     return find_column(*target_.engine, table_, name);
   }
@@ -111,6 +115,7 @@ class TableAlterer {
   void look_again() { table_ = require_target_table(target_, member_.target); }
 
   void alter(const std::string& action) {
+    if (!may_alter()) throw Failure("it needs the like of {}", action);
     target_.connection->execute(fmt::format("ALTER TABLE {} {}", quote(table_.name), action));
     log::info("altered {}: {}", to_string(table_.name), action);
     look_again();

@@ -84,6 +84,14 @@ void create_target_table(Source& source, Target& target, const Member& member,
   const std::string create = create_table_statement(
       member.target, member.form, mapping, registration, original ? &*original : nullptr,
       [&target](const std::vector<NewColumn>& columns) { return target.engine->declare(columns); });
+  if (!target.engine->can(Ability::DefineTables)) {
+    throw MemberError(
+        member.target,
+        fmt::format("it is missing, and a target that gets only standard SQL must have its tables "
+                    "already. If it has another name or letter case, give that with --into. "
+                    "Otherwise create it, starting from: {}",
+                    join(split(create, '\n'), " ", trim)));
+  }
   target.engine->create_schema(member.target.schema);
   provide_types(source, target, member, mapping);
   target.connection->execute(create + std::string(target.engine->table_options()));
@@ -98,6 +106,9 @@ void create_target_table(Source& source, Target& target, const Member& member,
 TableShape require_target_table(Target& target, const TableName& name) {
   auto table = target.connection->dialect().describe(*target.connection, name);
   if (table) return std::move(*table);
+  if (!target.engine->can(Ability::DefineTables))
+    throw MemberError(
+        name, "it is missing at the target. Create it, and run 'synchpoint-apply refresh'.");
   throw MemberError(
       name, "it is missing at the target. 'synchpoint-apply refresh' creates and fills it again.");
 }

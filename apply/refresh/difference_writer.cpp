@@ -34,6 +34,11 @@ class DifferenceWriter {
   // For a table that no foreign key ties to others.
   void write_all() {
     erase();
+    // Without savepoints there is one try, and only an update keeps the table's own values.
+    if (!has_savepoints() && !bound_.extra_columns.empty()) {
+      update();
+      return insert();
+    }
     if (member_.refresh_mode == RefreshMode::Standard || !try_update_and_insert()) replace();
   }
 
@@ -108,8 +113,11 @@ class DifferenceWriter {
     return target_.connection->execute(statement);
   }
 
+  bool has_savepoints() const { return target_.connection->dialect().has_savepoints(); }
+
   // Updates can break a unique index on their way, as when two rows swap a value.
   bool try_update_and_insert() {
+    if (!has_savepoints()) return false;
     const RowCounts before = written_;
     Savepoint savepoint(*target_.connection);
     try {

@@ -38,6 +38,11 @@ void examine(SetInHand& hand, const Job& job) {
   const BoundMember bound = bind_live_columns(hand, member, *job.registration);
   if (bound.key_width == 0 && member.refresh_mode != RefreshMode::Standard)
     throw Failure("{}", needs_a_key(member.source));
+  if (keeps_log(member.refresh_mode) && !hand.target.engine->can(Ability::CloneTables)) {
+    throw Failure(
+        "standard SQL cannot make a table to log differences in. Use --mode differential, or "
+        "'synchpoint-apply validate' to list them");
+  }
   if (!member.use_subset) return;
   hand.target.engine->check_predicate(bound.table, member.subset.value().target_where);
   if (bound.key_width == 0 && !member.refresh_only) require_row_predicate(hand.source, member);

@@ -94,7 +94,11 @@ class Reload {
   void choose_route(Job& job) {
     Member& member = *job.member;
     const RefreshMode asked = member.refresh_mode;
-    const bool compares = asked != RefreshMode::Standard && can_compare(job) &&
+    // Only by a temporary table could replaced rows keep the target's own values.
+    const bool clones = target_.engine->can(Ability::CloneTables);
+    const bool wanted =
+        asked != RefreshMode::Standard || (!clones && !job.bound.extra_columns.empty());
+    const bool compares = wanted && can_compare(job) && (clones || !keeps_log(asked)) &&
                           (keeps_log(asked) || holds_rows(target_, job.bound.table));
     member.refresh_refused =
         member.use_subset || asked == RefreshMode::LogOnly || (keeps_log(asked) && !compares);

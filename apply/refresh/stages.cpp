@@ -21,7 +21,7 @@ TableName gone_table(const Target& target, const std::string& set_name, const Me
 void create_stage(Target& target, const TableName& name, const BoundMember& bound,
                   const Strings& columns) {
   // Apply need not have the right to read a history.
-  if (bound.definition.form.appends()) {
+  if (bound.definition.form.appends() || !target.engine->can(Ability::CloneTables)) {
     const std::string definitions = join(columns, ", ", [&bound](const std::string& each) {
       return quote(each) + " " + full_declaration(bound.table.column(each)->type);
     });

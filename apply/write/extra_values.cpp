@@ -15,6 +15,14 @@ ExtraValues::ExtraValues(Target& target, const BoundMember& member)
     return member.table.column(name)->sequence.has_value();
   });
   if (extras_.empty() || key_.empty()) return;
+  if (!target.engine->can(Ability::CloneTables)) {
+    throw MemberError(
+        member.table.name,
+        fmt::format("its rows must be replaced, and standard SQL cannot keep the values of its own "
+                    "columns ({}) meanwhile. Run 'synchpoint-apply refresh --mode differential', "
+                    "or drop those columns.",
+                    join(extras_, ", ", spell)));
+  }
   columns_.insert(columns_.end(), extras_.begin(), extras_.end());
   // MariaDB would not undo its creation with a savepoint, so each has a new name.
   table_ = "ibmsnap_kept_" + random_token();

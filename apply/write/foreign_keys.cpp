@@ -56,9 +56,12 @@ int64_t ForeignKeys::empty_tables(TargetEngine& engine,
   const std::vector<TableName> names =
       map_to(members, [](const BoundMember* member) { return member->table.name; });
   for (const TableName& name : names) require_no_cascade(engine, name, names);
+  std::vector<size_t> children_first = parents_first(names);
+  std::reverse(children_first.begin(), children_first.end());
   try {
     // Not TRUNCATE: that commits on MariaDB, and on PostgreSQL empties a table for older snapshots.
-    return engine.execute_together(map_to(members, [&engine](const BoundMember* member) {
+    return engine.execute_together(map_to(children_first, [&](size_t index) {
+      const BoundMember* member = members[index];
       return "DELETE FROM " +
              rows_where(engine.own_rows(member->table), member->definition.target_filter);
     }));

@@ -132,10 +132,13 @@ int64_t TableWriter::send_batch(Rows rows, const Layout& layout, const RowBatch&
 int64_t TableWriter::send(Rows rows, const Layout& layout, const Statement& statement) {
   int64_t matched = 0;
   RowBatch batch(std::max<size_t>(layout.size(), 1));
+  // Halving a refused batch needs savepoints.
+  const bool singly =
+      detail_ == ErrorDetail::Row && !target_.connection->dialect().has_savepoints();
   while (!rows.empty()) {
     size_t count = 0;
     batch.clear();
-    while (count < rows.size() && batch.memory() < kBatchBytes)
+    while (count < (singly ? 1 : rows.size()) && batch.memory() < kBatchBytes)
       convert(rows[count++], layout, batch);
     matched += send_batch(rows.first(count), layout, batch, statement);
     rows = rows.subspan(count);

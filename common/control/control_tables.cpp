@@ -1,5 +1,7 @@
 #include "common/control/control_tables.hpp"
 
+#include <mutex>
+
 #include "common/db/dialect.hpp"
 #include "common/embedded_sql.hpp"
 
@@ -19,6 +21,24 @@ std::string where(const ControlTables::Assignments& key, Params& params) {
   return key.empty() ? "" : " WHERE " + equations(key, " AND ", params);
 }
 
+// The column of a target's control table that holds its serial key, if it has one.
+std::optional<std::string> serial_key_of(std::string_view table) {
+  const std::string& script = embedded_sql("target_tables.sql");
+  const size_t start = script.find(fmt::format("ibmsnap_{} (\n", table));
+  const size_t key = script.find("{serial_key}", start);
+  if (start == std::string::npos || key >= script.find(";\n", start)) return std::nullopt;
+  const size_t line = script.rfind('\n', key);
+  return std::string(trim(std::string_view(script).substr(line + 1, key - line - 1)));
+}
+
+// By the clock, since the highest key so far may be that of a row which is not committed yet.
+int64_t next_serial_key() {
+  static std::mutex mutex;
+  static int64_t last = 0;
+  const std::lock_guard lock(mutex);
+  return last = std::max<int64_t>(last + 1, current_time().time_since_epoch().count());
+}
+
 }  // namespace
 
 std::string ControlTables::expand(std::string_view sql) const {
@@ -36,10 +56,15 @@ std::optional<Position> ControlTables::query_position(std::string_view sql,
 void ControlTables::insert(std::string_view table, const Assignments& values) const {
   Params params;
   for (const Assignment& item : values) params.push_back(item.value);
-  execute(
-      fmt::format("INSERT INTO {{{}}} ({}) VALUES ({})", table,
-                  join(values, ", ", &Assignment::column), join(Strings(values.size(), "?"), ", ")),
-      params);
+  std::string columns = join(values, ", ", &Assignment::column);
+  const bool is_numbered = connection_.dialect().control_table_words().numbers_rows;
+  if (const auto key = is_numbered ? std::nullopt : serial_key_of(table)) {
+    columns += ", " + *key;
+    params.emplace_back(next_serial_key());
+  }
+  execute(fmt::format("INSERT INTO {{{}}} ({}) VALUES ({})", table, columns,
+                      join(Strings(params.size(), "?"), ", ")),
+          params);
 }
 
 int64_t ControlTables::update(std::string_view table, const Assignments& values,

@@ -8,16 +8,30 @@
 #include "common/postgresql/connection.hpp"
 #include "common/postgresql/dialect.hpp"
 #include "common/sqlite/dialect.hpp"
+#include "common/standard/dialect.hpp"
 
 namespace synchpoint {
 namespace {
 
-const Dialect& dialect_of_product(const std::string& product, const Address& address) {
-  if (product == "PostgreSQL") return postgresql::dialect();
-  if (product == "MariaDB" || product == "MySQL") return mariadb::dialect();
-  if (product == "SQLite") return sqlite::dialect();
-  throw UsageError("{} is a {} database; Synchpoint knows PostgreSQL, MariaDB, MySQL and SQLite",
-                   address.label(), product);
+// Null for one that we do not know.
+const Dialect* dialect_of_product(const std::string& product) {
+  if (product == "PostgreSQL") return &postgresql::dialect();
+  if (product == "MariaDB" || product == "MySQL") return &mariadb::dialect();
+  return product == "SQLite" ? &sqlite::dialect() : nullptr;
+}
+
+// Takes out Dialect=standard, which is for us and not for the driver. Returns whether it was there.
+bool take_standard_attribute(KeyValues& login) {
+  return std::erase_if(login, [](const KeyValues::value_type& attribute) {
+           // Firebird's driver has a Dialect of its own, which is a number.
+           if (to_lower(trim(attribute.first)) != "dialect" ||
+               parse_integer(trim(attribute.second)))
+             return false;
+           if (to_lower(trim(attribute.second)) == "standard") return true;
+           throw UsageError(
+               "an address may have Dialect=standard, and no other. Without it, the driver "
+               "is asked which database it has.");
+         }) > 0;
 }
 
 std::unique_ptr<Connection> open(const Address& address, IfMissing if_missing) {
@@ -34,8 +48,11 @@ std::unique_ptr<Connection> open(const Address& address, IfMissing if_missing) {
     login.emplace_back("PWD", odbc::attribute_value(*password));
   }
   // Only a connection can tell which engine this is, and so which attributes its driver needs.
-  return odbc::connect(address, login,
-                       dialect_of_product(odbc::product_name(address, login), address));
+  const Dialect* known = take_standard_attribute(login)
+                             ? nullptr
+                             : dialect_of_product(odbc::product_name(address, login));
+  return known != nullptr ? odbc::connect(address, login, *known)
+                          : standard::connect(address, login);
 }
 
 }  // namespace

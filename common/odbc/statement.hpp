@@ -25,6 +25,13 @@ class Statement {
   bool fetch(RowBatch& batch, bool raw_bytes = false);
   void close_result();
 
+ protected:
+  SQLHANDLE handle() const { return handle_.get(); }
+  void fetch_field(SQLUSMALLINT column, bool raw_bytes, RowBatch& batch);
+  int64_t matched(SQLRETURN code);
+  // Throws DatabaseError if the call on the handle that returned `code` failed.
+  void check(SQLRETURN code);
+
  private:
   struct Parameter {
     SQLLEN length = 0;
@@ -34,9 +41,6 @@ class Statement {
   };
 
   void bind(size_t index, Binding binding, Field field);
-  void fetch_field(SQLUSMALLINT column, bool raw_bytes, RowBatch& batch);
-  int64_t matched(SQLRETURN code);
-  void check(SQLRETURN code);
 
   Connection& connection_;
   const Handle& link_;
