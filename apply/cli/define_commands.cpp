@@ -2,6 +2,7 @@
 #include "apply/cli/flags.hpp"
 #include "apply/define/commands.hpp"
 #include "apply/define/kind_flags.hpp"
+#include "apply/housekeeping/uninstall.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -53,7 +54,9 @@ ExitCode run_park(const Arguments& arguments) {
 }
 
 ExitCode run_unsubscribe(const Arguments& arguments) {
-  unsubscribe(set_choice(arguments), arguments.has("force"));
+  const SetChoice choice = set_choice(arguments);
+  unsubscribe(choice, arguments.has("force"));
+  uninstall_if_unused(choice.target);
   return ExitCode::Done;
 }
 

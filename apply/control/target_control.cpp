@@ -24,9 +24,8 @@ ControlTables::Assignments set_key(const std::string& set_name, char direction =
 // Whether one of the tables has a row for the set `s`. Standard SQL cannot select a condition.
 std::string set_has_row(std::string_view table, std::string_view condition = "1 = 1") {
   return fmt::format(
-      "CASE WHEN EXISTS (SELECT 1 FROM {{{}}} t WHERE t.set_name = s.set_name AND {}) THEN 1 ELSE "
-      "0 "
-      "END",
+      "CASE WHEN EXISTS (SELECT 1 FROM {{{}}} t WHERE t.set_name = s.set_name AND {}) "
+      "THEN 1 ELSE 0 END",
       table, condition);
 }
 
@@ -225,8 +224,6 @@ void TargetControl::remove_set(const std::string& set_name) const {
                             "applymon", "subs_report", "validations", "subs_set"}) {
     tables_.remove(table, {{"set_name", set_name}});
   }
-  tables_.execute(
-      "DELETE FROM {applyrun} WHERE apply_qual NOT IN (SELECT apply_qual FROM {subs_set})");
 }
 
 void TargetControl::add_trail(const SubscriptionSet& set, const TrailEntry& entry) const {

@@ -121,19 +121,19 @@ bool has_work(SetInHand& hand, Survey& survey) {
 }
 
 // The user's statements at the source run once there is known to be work, and then it looks again.
-CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& options,
+CycleResult mirror(SetInHand& hand, SetMemory& memory, const CycleOptions& options,
                    bool announced = false) {
-  release_parked_members(hand, cache.released());
+  release_parked_members(hand, memory.released);
   Source& source = hand.source;
   source.control->gather_changes();
-  const std::optional<Position> final_position = cache.final_position(hand);
+  const std::optional<Position> final_position = memory.final_position.of(hand);
   std::unique_ptr<Transaction> snapshot;
   Survey survey = begin_survey(hand, snapshot);
-  if (hand.set.has_rules && cache.rules_level() != survey.progress.register_level) {
+  if (hand.set.has_rules && memory.rules_level != survey.progress.register_level) {
     snapshot.reset();
     const bool took_in = follow_rules(hand, survey.registrations);
-    cache.rules_level() = survey.progress.register_level;
-    return took_in ? CycleResult{Kind::Advanced} : mirror(hand, cache, options, announced);
+    memory.rules_level = survey.progress.register_level;
+    return took_in ? CycleResult{Kind::Advanced} : mirror(hand, memory, options, announced);
   }
   if (!survey.tracer.position) survey.tracer.position = final_position;
   if (auto result = prepare(hand, survey, snapshot, options)) return *result;
@@ -142,18 +142,18 @@ CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& optio
   if (!goal) {
     snapshot.reset();
     // On an idle source nothing else would show that the period is over.
-    if (hand.turn->event->end_of_period) cache.nudge_capture(source);
+    if (hand.turn->event->end_of_period) memory.nudger.nudge(source);
     return {Kind::AwaitingTracer, "Capture has not read up to the cap of its event"};
   }
   if (hand.set.has_statements && !announced && has_work(hand, survey)) {
     snapshot.reset();
     run_statements(hand, Moment::SourceBefore);
-    return mirror(hand, cache, options, true);
+    return mirror(hand, memory, options, true);
   }
 
   std::optional<Block> block;
   try {
-    block = read_block(hand, survey, cache, *goal, std::move(snapshot));
+    block = read_block(hand, survey, memory.shapes, *goal, std::move(snapshot));
     warn_if_past_the_cap(hand, survey, block->next, *goal);
     return apply_block(hand, survey, *block, announced, options);
   } catch (const MemberError&) {
@@ -166,7 +166,7 @@ CycleResult mirror(SetInHand& hand, ShapeCache& cache, const CycleOptions& optio
 }  // namespace
 
 CycleResult run_cycle(Source& source, Target& target, const std::string& set_name,
-                      ShapeCache& cache, const CycleOptions& options,
+                      SetMemory& memory, const CycleOptions& options,
                       const std::function<ReplicaLink&()>& link) {
   const auto lock = target.try_lock_set(set_name);
   if (!lock) return {Kind::Busy, "another command is at work on it"};
@@ -183,16 +183,16 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
                  {.source_connected = source.connected},
                  turn};
 
-  if (cache.take_first_use()) drop_spent_stages(hand);
+  if (!std::exchange(memory.has_cleared_up, true)) drop_spent_stages(hand);
 
   try {
     if (options.recopy && hand.set.has_rules && follow_refresh_only_rules(hand))
       return {Kind::Advanced};
     if (hand.set.has_replicas()) {
       hand.link = &link();
-      return exchange(hand, options, [&] { return mirror(hand, cache, options); });
+      return exchange(hand, options, [&] { return mirror(hand, memory, options); });
     }
-    if (hand.set.has_captured_member) return mirror(hand, cache, options);
+    if (hand.set.has_captured_member) return mirror(hand, memory, options);
     return has_recopy_to_do(hand, options) ? recopy_members(hand, options)
                                            : end_turn_without_changes(hand);
   } catch (const NotReady& obstacle) {

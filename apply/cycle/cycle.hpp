@@ -15,13 +15,13 @@
 // reply was lost. A crash before 3 only keeps CD rows for longer.
 
 #include "apply/cycle/set_in_hand.hpp"
-#include "apply/cycle/shape_cache.hpp"
+#include "apply/cycle/set_memory.hpp"
 
 namespace synchpoint::apply {
 
 // `link` is called only for a set with replicas, whose cycle apply/replica/exchange.hpp describes.
 CycleResult run_cycle(Source& source, Target& target, const std::string& set_name,
-                      ShapeCache& cache, const CycleOptions& options,
+                      SetMemory& memory, const CycleOptions& options,
                       const std::function<ReplicaLink&()>& link);
 
 }  // namespace synchpoint::apply

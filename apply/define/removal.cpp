@@ -3,7 +3,7 @@
 #include "apply/ccd/registration.hpp"
 #include "apply/control/history_notes.hpp"
 #include "apply/define/replicas.hpp"
-#include "apply/refresh/difference_log.hpp"
+#include "apply/housekeeping/log_tables.hpp"
 #include "apply/refresh/stages.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
@@ -28,12 +28,12 @@ void remove_member(Target& target, const std::string& set_name, const Member& me
 
 }  // namespace
 
-void remove_members(ChosenSet& found, Source* source) {
+void remove_members(ChosenSet& found, Source* source, const std::function<void()>& also) {
   Target& target = found.target;
   const std::string& name = found.set.name;
-  for (Member& member : found.chosen) {
+  for (const Member& member : found.chosen) {
     drop_stage(target, name, member.id());
-    forget_log_table(target, member);
+    drop_log_tables(target, name, member.target);
   }
 
   // The source first: a set that outlives its prune rows writes them again, or sees its gap.
@@ -45,6 +45,7 @@ void remove_members(ChosenSet& found, Source* source) {
   const bool reads_changes = any_of(found.others, std::not_fn(&Member::refresh_only));
   if (!reads_changes)
     target.control.save_source({.name = name, .source_address = found.set.source_address});
+  if (also) also();
   const auto release_source = [&, reader = target.reader(found.set)] {
     Transaction at_source(*source->connection);
     if (reads_changes) {

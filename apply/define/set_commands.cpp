@@ -1,8 +1,7 @@
-#include "apply/ccd/registration.hpp"
-#include "apply/control/history_notes.hpp"
 #include "apply/cycle/history_gap.hpp"
 #include "apply/cycle/parking.hpp"
 #include "apply/define/commands.hpp"
+#include "apply/define/removal.hpp"
 #include "apply/define/replicas.hpp"
 #include "apply/define/rules.hpp"
 #include "apply/housekeeping/log_tables.hpp"
@@ -69,22 +68,6 @@ std::string accept_upload_gaps(Source& source, ChosenSet& found) {
   return news;
 }
 
-void remove_member(Target& target, const std::string& set_name, const Member& member) {
-  Connection& database = *target.connection;
-  target.control.remove_member(set_name, member.id());
-  exclude_from_rules(target, set_name, member.source);
-  if (member.recorded_synchpoint) {
-    add_note(database, set_name, member.id(),
-             {HistoryNote::Type::Gap, "it was unsubscribed", member.recorded_synchpoint});
-  }
-  for (const std::string& reader :
-       member.ccd_registration ? readers_of(database, member.target) : Strings()) {
-    log::warning("set {} reads {}, and will stop until that is a CCD again", reader,
-                 to_string(member.target));
-  }
-  withdraw_ccd(database, member);
-}
-
 }  // namespace
 
 void unsubscribe(const SetChoice& choice, bool force) {
@@ -93,38 +76,11 @@ void unsubscribe(const SetChoice& choice, bool force) {
   const std::string& name = found.set.name;
   std::optional<Source> source = reach_source(choice, found.set, force);
   if (!force) require_uploaded(found);
-  for (Member& member : found.chosen) {
-    drop_stage(target, name, member.id());
-    drop_log_tables(target, name, member.target);
-  }
   if (found.others.empty()) drop_log_tables(target, name, std::nullopt);
-
-  // The source first: a set that outlives its prune rows writes them again, or sees its gap.
-  Transaction transaction(*target.connection);
-  target.control.fence(found.set);
-  for (const Member& member : found.chosen) remove_member(target, name, member);
-  if (!any_of(found.others, [](const Member& member) { return member.form.is_replica(); }))
-    target.control.remove_upload(name);
-  const bool reads_changes = any_of(found.others, std::not_fn(&Member::refresh_only));
-  if (found.others.empty()) {
-    target.control.remove_set(name);
-  } else if (!reads_changes) {
-    target.control.save_source({.name = name, .source_address = found.set.source_address});
-  }
-  const auto release_source = [&, reader = target.reader(found.set)] {
-    Transaction at_source(*source->connection);
-    if (reads_changes) {
-      source->control->enrol(reader, found.others);
-    } else {
-      source->control->withdraw(reader);
-    }
-    at_source.commit();
-  };
-  if (source && !source->is_feed()) release_source();
-  transaction.commit();
-  // A CCD may be in the target's own file, which has one writer.
-  if (source && source->is_feed()) release_source();
-  close_way_back(found, source ? &*source : nullptr);
+  remove_members(found, source ? &*source : nullptr, [&] {
+    for (const Member& member : found.chosen) exclude_from_rules(target, name, member.source);
+    if (found.others.empty()) target.control.remove_set(name);
+  });
   for (const Member& member : found.chosen) {
     fmt::print("set {}: unsubscribed {}; the table stays\n", name, to_string(member.target));
   }

@@ -21,8 +21,8 @@ void drop_old_log_tables(Target& target, Timestamp cutoff) {
       ControlTables(*target.connection)
           .query(
               "SELECT set_name, log_table FROM {logtables} l WHERE create_time < ? AND NOT EXISTS "
-              "(SELECT "
-              "1 FROM {subs_membr} m WHERE m.log_table = l.log_table AND m.refresh_result IS NULL)",
+              "(SELECT 1 FROM {subs_membr} m WHERE m.log_table = l.log_table AND "
+              "m.refresh_result IS NULL)",
               {cutoff});
   for (const Row row : old) {
     Fields fields(row);

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apply/replica/replica_table.hpp"
-#include "common/db/tagged_value.hpp"
+#include "apply/write/row_json.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -11,23 +11,6 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kNull = "%";
-
-std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-Json json_of(Field value) {
-  if (!value) return nullptr;
-  const auto tagged = TaggedValue::of(*value);
-  if (!tagged) return *value;
-  switch (tagged->storage) {
-    case TaggedValue::Class::Integer: return tagged->payload;
-    case TaggedValue::Class::Real: return fmt::format("{}", tagged->real());
-    case TaggedValue::Class::Text: return tagged->bytes();
-    case TaggedValue::Class::Blob: break;
-  }
-  return "\\x" + to_lower(tagged->payload);
-}
 
 }  // namespace
 
@@ -72,10 +55,10 @@ RowBatch decode_key(std::string_view text, size_t width) {
 }
 
 std::string to_json(const Image& image, size_t width) {
-  Json row = Json::object();
+  Strings names;
   for (size_t column = 0; column < width; ++column)
-    row[image.table().master().column(column).name] = json_of(image.values()[column]);
-  return dump(row);
+    names.push_back(image.table().master().column(column).name);
+  return row_to_json(names, image.values());
 }
 
 std::optional<std::string> to_json(const Image& image) {
@@ -83,8 +66,8 @@ std::optional<std::string> to_json(const Image& image) {
 }
 
 std::string storable(std::string_view text) {
-  return replace_all(Json::parse(dump(text)).get<std::string>(), std::string_view("\0", 1),
-                     "\uFFFD");
+  const std::string valid = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return replace_all(Json::parse(valid).get<std::string>(), std::string_view("\0", 1), "\uFFFD");
 }
 
 }  // namespace synchpoint::apply

@@ -9,7 +9,7 @@ Source& Worker::source_of(const SubscriptionSet& set) {
   std::unique_ptr<Source>& source = sources_[{set.source_address, source_use(set)}];
   if (!source) {
     source = std::make_unique<Source>(set, source_address_);
-    caches_.clear();  // it may have been restored meanwhile
+    memories_.clear();  // it may have been restored meanwhile
   }
   return *source;
 }
@@ -26,7 +26,7 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
   Source& source = source_of(set);
   if (!target_) target_ = std::make_unique<Target>(target_address_);
   try {
-    return apply::run_cycle(source, *target_, set.name, caches_[set.name], options,
+    return apply::run_cycle(source, *target_, set.name, memories_[set.name], options,
                             [&]() -> ReplicaLink& { return link_of(set); });
   } catch (const RefusedBatch& error) {
     if (options.detail == ErrorDetail::Row) throw;
@@ -46,7 +46,7 @@ void Worker::disconnect(const SubscriptionSet& set) {
   links_.clear();
   target_.reset();
   sources_.erase({set.source_address, source_use(set)});
-  caches_.erase(set.name);
+  memories_.erase(set.name);
 }
 
 bool record_failure(Target& target, const SubscriptionSet& set, const Error& error,

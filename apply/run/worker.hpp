@@ -24,7 +24,7 @@ class Worker {
   std::unique_ptr<Target> target_;
   std::map<std::pair<std::string, SourceUse>, std::unique_ptr<Source>>
       sources_;                                                // by remembered address
-  std::map<std::string, ShapeCache> caches_;                   // by set
+  std::map<std::string, SetMemory> memories_;                  // by set
   std::map<std::string, std::unique_ptr<ReplicaLink>> links_;  // likewise; they refer to target_
 };
 

@@ -1,38 +1,16 @@
 #include "common/sqlite/dialect.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <filesystem>
 
-#include "common/file_descriptor.hpp"
+#include "common/db/file_lock.hpp"
 #include "common/odbc/login.hpp"
 #include "common/ranges.hpp"
 #include "common/sqlite/catalog.hpp"
 
 namespace synchpoint::sqlite {
 namespace {
-
-// One byte of a file beside the database. The database itself will not do: closing any descriptor
-// of it would drop SQLite's own locks.
-class FileLock final : public Lock {
- public:
-  explicit FileLock(const std::string& path)
-      : file_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-    if (!file_) throw UsageError("cannot open the lock file {}: {}", path, last_system_error());
-  }
-
-  bool try_take(const std::string& name) {
-    const struct flock byte {
-      .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(hash_bytes(name) >> 2),
-      .l_len = 1
-    };
-    return fcntl(file_.get(), F_OFD_SETLK, &byte) == 0;
-  }
-
- private:
-  FileDescriptor file_;
-};
 
 class SqliteDialect final : public Dialect {
  public:
@@ -114,8 +92,8 @@ class SqliteDialect final : public Dialect {
   std::unique_ptr<Lock> try_lock(Connection& connection, const std::string& name) const override {
     const auto database =
         connection.query_value("SELECT file FROM pragma_database_list WHERE name = 'main'");
-    auto lock = std::make_unique<FileLock>(database.value_or("") + "-synchpoint.lock");
-    return lock->try_take(name) ? std::move(lock) : nullptr;
+    // Not the database itself: closing any descriptor of that would drop SQLite's own locks.
+    return try_file_lock(database.value_or("") + "-synchpoint.lock", name);
   }
 };
 

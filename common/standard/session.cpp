@@ -169,7 +169,7 @@ std::unique_ptr<RowLoader> Session::load(const BulkInsert& into) {
 
 Connection::Outcome Session::run(const std::string& sql, const Params& params) {
   const std::optional<PlainSql> plain = make_plain(*this, sql);
-  if (!plain) return {};
+  if (!plain) return {.rows = RowBatch()};
   TypedStatement statement = new_statement();
   if (plain->limit) statement.limit_rows(*plain->limit);
   Outcome outcome;
