@@ -12,10 +12,20 @@
 namespace synchpoint::log {
 namespace {
 
-// Not for every user to read, because a message may quote a row.
+constexpr int kAppend = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+constexpr mode_t kNotForAll = 0640;  // a message may quote a row
+
+// A file that a command under sudo made would otherwise lock the service out.
+void create_for_folders_owner(const std::string& path) {
+  const FileDescriptor made(open(path.c_str(), kAppend | O_EXCL, kNotForAll));
+  struct stat folder {};
+  if (made && stat(std::filesystem::absolute(path).parent_path().c_str(), &folder) == 0)
+    std::ignore = fchown(made.get(), folder.st_uid, folder.st_gid);
+}
+
 FileDescriptor open_for_append(const std::string& path) {
-  return FileDescriptor(
-      open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0640));
+  if (geteuid() == 0) create_for_folders_owner(path);
+  return FileDescriptor(open(path.c_str(), kAppend, kNotForAll));
 }
 
 }  // namespace

@@ -29,7 +29,12 @@ SELECT
   s.synchpoint,
   s.report_time,
   COALESCE({age c.capture_time}, 0) AS lag_seconds,
-  COALESCE(r.total_rows - c.rows_before, 0) AS lag_rows
+  COALESCE(r.total_rows - c.rows_before, 0) AS lag_rows,
+  COALESCE((SELECT min(m.kept_synchpoint) FROM {pruncntl} m JOIN {register} t
+              ON t.source_owner = m.source_owner AND t.source_table = m.source_table
+            WHERE m.target_server = s.target_server AND m.set_name = s.set_name
+              AND t.cd_new_synchpoint > m.kept_synchpoint),
+           CASE WHEN s.expire_time IS NULL AND c.synchpoint IS NOT NULL THEN s.synchpoint END) AS holds_after
 FROM {prune_set} s
 CROSS JOIN {restart} r
 LEFT JOIN {capcommit} c

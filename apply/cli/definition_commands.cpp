@@ -18,7 +18,6 @@ ExitCode run_define(const Arguments& arguments) {
           .target = arguments.address("target"),
           .source = arguments.optional_address("source"),
           .set = arguments.optional("set"),
-          .source_password = arguments.optional("source-password"),
           .dry_run = arguments.has("dry-run"),
           .replace = arguments.has("replace"),
           .already_loaded = arguments.has("already-loaded"),

@@ -8,7 +8,9 @@ namespace synchpoint::apply {
 namespace {
 
 ExitCode run_skip(const Arguments& arguments) {
-  skip_transaction(set_choice(arguments), arguments.has("show"));
+  refuse_together(arguments, "show", "whole-unit");
+  const SkipMode extent = arguments.has("whole-unit") ? SkipMode::WholeUnit : SkipMode::Transaction;
+  skip_transaction(set_choice(arguments), arguments.has("show") ? SkipMode::Show : extent);
   return ExitCode::Done;
 }
 
@@ -19,7 +21,7 @@ ExitCode run_new_id(const Arguments& arguments) {
 
 ExitCode run_uninstall(const Arguments& arguments) {
   uninstall(arguments.address("target"), arguments.optional_address("source"),
-            arguments.has("force"));
+            {.force = arguments.has("force"), .drop_records = arguments.has("drop-records")});
   return ExitCode::Done;
 }
 
@@ -28,13 +30,14 @@ ExitCode run_uninstall(const Arguments& arguments) {
 Command skip_command() {
   return {"skip",
           "Record and pass over the one transaction that a failed set cannot apply",
-          "--target URL --set NAME [--show]",
+          "--target URL --set NAME [--show | --whole-unit]",
           "--target sqlite:shop.db --set shop --show",
           false,
           {shared_flag("target"),
            shared_flag("source"),
            shared_flag("set"),
-           {"show", "", "apply the transactions before it, and only print it"}},
+           {"show", "", "apply the transactions before it, and only print it"},
+           {"whole-unit", "", "from a SQLite source, all transactions of its unit of work"}},
           run_skip};
 }
 
@@ -51,12 +54,13 @@ Command new_id_command() {
 Command uninstall_command() {
   return {"uninstall",
           "Remove every set, and all of Apply's own tables; the target's tables stay",
-          "--target URL [--force]",
+          "--target URL [--force] [--drop-records]",
           "--target sqlite:shop.db",
           false,
           {shared_flag("target"),
            shared_flag("source"),
-           {"force", "", "as for unsubscribe, and even if histories or skips are on record"}},
+           {"force", "", "as for unsubscribe"},
+           {"drop-records", "", "even if a history's notes or skipped rows are on record"}},
           run_uninstall};
 }
 

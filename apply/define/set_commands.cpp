@@ -4,6 +4,7 @@
 #include "apply/define/removal.hpp"
 #include "apply/define/replicas.hpp"
 #include "apply/define/rules.hpp"
+#include "apply/housekeeping/identity.hpp"
 #include "apply/housekeeping/log_tables.hpp"
 #include "apply/refresh/stages.hpp"
 #include "apply/replica/replica_gap.hpp"
@@ -75,6 +76,17 @@ void unsubscribe(const SetChoice& choice, bool force) {
   Target& target = found.target;
   const std::string& name = found.set.name;
   std::optional<Source> source = reach_source(choice, found.set, force);
+  if (source && may_be_a_copy(target, found.set, *source)) {
+    if (!force) {
+      throw UsageError(
+          "the source's rows for set {} may be another target's, since this one was restored or "
+          "copied. At a copy add --force, which leaves them. At the original run "
+          "'synchpoint-apply run --once' first.",
+          name);
+    }
+    log::warning("the source keeps its prune rows for set {}, as another target's", name);
+    source.reset();
+  }
   if (!force) require_uploaded(found);
   if (found.others.empty()) drop_log_tables(target, name, std::nullopt);
   remove_members(found, source ? &*source : nullptr, [&] {

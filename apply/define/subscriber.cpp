@@ -116,15 +116,25 @@ class Subscriber {
         create_target_table(source_, target_, plan.member, plan.mapping, plan.registration);
         created_.push_back(plan.member.target);
         if (plan.member.target_filter) check_target_table(target_, plan);
-      } else if (plan.remapped()) {
-        if (plan.member.created_target) {
-          provide_types(source_, target_, plan.member, plan.mapping);
-          alter_target_table(target_, plan.member, *plan.old_mapping, {plan.mapping},
-                             plan.member.is_expendable());
-        }
-        check_target_table(target_, plan);
       }
     }
+    // Last, since a new table can be dropped again after a refusal.
+    for (MemberPlan& plan : plans_) {
+      if (plan.create_table || !plan.remapped()) continue;
+      if (plan.member.created_target) alter_table(plan);
+      check_target_table(target_, plan);
+    }
+  }
+
+  void alter_table(MemberPlan& plan) {
+    const bool may_lose_rows = plan.member.is_expendable();
+    // A later refusal would not bring them back.
+    if (may_lose_rows && !target_.engine->ddl_is_transactional() &&
+        plan.mapping != plan.old_mapping) {
+      target_.control.save_member(set_.name, plan.member);
+    }
+    provide_types(source_, target_, plan.member, plan.mapping);
+    alter_target_table(target_, plan.member, *plan.old_mapping, {plan.mapping}, may_lose_rows);
   }
 
   void write_control_rows() {

@@ -14,7 +14,6 @@ struct DefineRequest {
   Address target;
   std::optional<Address> source;  // these two in place of the file's
   std::optional<std::string> set;
-  std::optional<std::string> source_password;  // for the file's address
   bool dry_run = false;
   bool replace = false;
   bool already_loaded = false;

@@ -28,8 +28,7 @@ SubscribeRequest settle_names(const DefineRequest& request, Definition& definiti
   if (!request.source && !set.text("source"))
     throw error_at(request.path, set.line(), "give the [set] a source, or use --source");
   SubscribeRequest base{
-      .source = request.source ? *request.source
-                               : Address(set.text("source").value(), request.source_password),
+      .source = request.source ? *request.source : Address(set.text("source").value()),
       .target = request.target,
       .set = *name,
       .replace = request.replace,
@@ -61,13 +60,14 @@ void require_consent(const DefinitionPlan& plan, bool accepts_gaps) {
   Strings names;
   for (const Removal& removal : plan.removals) {
     const Member& member = removal.member;
-    if (member.keeps_changes() || member.form.is_replica())
+    if (member.keeps_changes() || member.form.is_replica() || !removal.readers.empty())
       names.push_back(to_string(member.target));
   }
   if (names.empty() || accepts_gaps) return;
   throw UsageError(
       "the file removes {}, or makes {} anew. No refresh could make up for the changes that a "
-      "history, an archive or a replica then misses. If that is meant, add --accept-gap.",
+      "history, an archive or a replica then misses, and the sets that read a CCD would stop. If "
+      "that is meant, add --accept-gap.",
       join(names, ", "), names.size() == 1 ? "it" : "them");
 }
 
@@ -110,9 +110,10 @@ class Definer {
     const bool has_work = !describe_plan(rest, definition_).empty();
     if (has_work) store(rest, plans);
     new_file_.keep();
+    // Before the old ones go: with the last replica its Capture would, and the positions with it.
+    complete_replicas(rest, plans);
     if (choose(rest, false)) remove_chosen();
     print_plan(plan, definition_);
-    complete_replicas(rest, plans);
     if (has_work) warn_if_password_is_needed(base_.source);
   }
 

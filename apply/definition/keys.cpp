@@ -75,7 +75,8 @@ std::string read_address(const std::string& value) {
   const Address address(value);
   if (!address.holds_password()) return address.label();
   throw UsageError(
-      "a definition holds no password. Put that in ~/.pgpass, ~/.my.cnf or a --config file.");
+      "a definition holds no password. Put that in ~/.pgpass or ~/.my.cnf, or with the source in "
+      "a --config file.");
 }
 
 // Double quotes around one name are SQL's own, and keep its letter case.

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "apply/ccd/registration.hpp"
 #include "apply/define/existing_table.hpp"
 #include "apply/define/replicas.hpp"
 #include "apply/define/subscriber.hpp"
@@ -86,7 +87,8 @@ class Planner {
       if (staying.contains(index)) continue;
       const Member& member = held_[index];
       plan_.removals.push_back(
-          {member, tables.contains(folded_name(*target_.engine, member.target))});
+          {member, tables.contains(folded_name(*target_.engine, member.target)),
+           member.ccd_registration ? readers_of(*target_.connection, member.target) : Strings()});
       std::erase_if(holders_of(member)[base_.set],
                     [&member](const Member& holder) { return holder.id() == member.id(); });
     }
@@ -104,6 +106,8 @@ class Planner {
   }
 
   void plan_member(const Wanted& wanted) {
+    if (wanted.request->already_loaded && wanted.member.form.complete && !wanted.held)
+      require_not_made_anew(wanted.member);
     MembersBySet& holders = holders_of(wanted.member);
     MemberPlan plan =
         plan_members(source_, target_, *wanted.request, {wanted.registration}, holders).at(0);
@@ -112,13 +116,27 @@ class Planner {
     const Part after = describe_member(*target_.engine, plan.member, plan.mapping);
     if (after.signature() == before.signature())
       return plan_.unchanged.push_back(held_[wanted.held.value()]);
-    check_table(*wanted.request, plan);
+    const bool deletes_rows = check_table(*wanted.request, plan) || plan.erase_rows;
     std::erase_if(holders[base_.set],
                   [&plan](const Member& holder) { return holder.id() == plan.member.id(); });
     holders[base_.set].push_back(plan.member);
     plan_.changes.push_back(
         {std::move(plan), before, after,
-         wanted.is_by_rule() ? std::optional(title_of(*wanted.part)) : std::nullopt});
+         wanted.is_by_rule() ? std::optional(title_of(*wanted.part)) : std::nullopt, deletes_rows});
+  }
+
+  // It would begin at a new start, and never get the changes since the old member's position.
+  void require_not_made_anew(const Member& member) const {
+    const auto is_forerunner = [&](const Removal& removal) {
+      return removal.member.source == member.source &&
+             folded_name(*target_.engine, removal.member.target) ==
+                 folded_name(*target_.engine, member.target);
+    };
+    if (!any_of(plan_.removals, is_forerunner)) return;
+    throw UsageError(
+        "{} is made anew, and may lack the source's latest changes. Give --replace in place of "
+        "--already-loaded.",
+        to_string(member.target));
   }
 
   // Those of columns that the source no longer has, and the file no longer names.
@@ -132,12 +150,13 @@ class Planner {
     });
   }
 
-  // As storing will, as far as that can be done before the table is altered.
-  void check_table(const SubscribeRequest& request, MemberPlan plan) {
+  // As storing will, as far as that can be done before the table is altered. Returns whether it
+  // will delete rows.
+  bool check_table(const SubscribeRequest& request, MemberPlan plan) {
     if (!plan.remapped() || (plan.member.created_target && plan.mapping != plan.old_mapping))
-      return;
+      return false;
     check_target_table(target_, plan);
-    rows_to_clear(target_, request, plan);
+    return rows_to_clear(target_, request, plan).has_value();
   }
 
   void require_own_rows(const Wanted& wanted) {

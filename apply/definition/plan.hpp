@@ -11,11 +11,13 @@ struct MemberChange {
   Part before;  // empty for a new member
   Part after;
   std::optional<std::string> rule;  // its title, if the member has no section of its own
+  bool deletes_rows = false;        // at once, and not by a refresh
 };
 
 struct Removal {
   Member member;
   bool clears_the_way = false;  // for another member of its table
+  Strings readers;              // the sets that have it as their source
 };
 
 struct DefinitionPlan {

@@ -33,8 +33,9 @@ std::string step_for(const MemberChange& change) {
   const char* rows = !is_copied                            ? "no refresh"
                      : member.state == MemberState::Parked ? "to be refreshed when it is resumed"
                                                            : "to be refreshed";
-  return fmt::format("{} {}{} ({}{})\n{}", plan.is_new() ? "add" : "change", route(member),
-                     change.rule ? ", by the " + *change.rule : "", table, rows,
+  return fmt::format("{} {}{} ({}{}{})\n{}", plan.is_new() ? "add" : "change", route(member),
+                     change.rule ? ", by the " + *change.rule : "", table,
+                     change.deletes_rows ? "rows are deleted; " : "", rows,
                      difference(change.before, change.after));
 }
 
@@ -60,8 +61,12 @@ std::string describe_plan(const DefinitionPlan& plan, const Definition& definiti
     steps.push_back(fmt::format("{} the set\n{}", plan.old_set ? "change" : "create",
                                 difference(plan.old.set, definition.set)));
   }
-  for (const Removal& removal : plan.removals)
-    steps.push_back(fmt::format("remove {} (the table stays)\n", route(removal.member)));
+  for (const Removal& removal : plan.removals) {
+    steps.push_back(fmt::format("remove {} (the table stays{})\n", route(removal.member),
+                                join(removal.readers, "", [](const std::string& set_name) {
+                                  return "; set " + set_name + " reads it, and stops";
+                                })));
+  }
   for (const MemberChange& change : plan.changes) steps.push_back(step_for(change));
   add_steps(plan.old.rules, definition.rules, steps);
   add_steps(plan.old.statements, definition.statements, steps);

@@ -104,6 +104,30 @@ std::string rival_problem(const std::string& set_name) {
       set_name);
 }
 
+bool may_be_a_copy(Target& target, const SubscriptionSet& set, Source& source) {
+  const auto last_report = [](Connection& database, const char* table,
+                              const ControlTables::Assignments& key) {
+    return Fields(ControlTables(database).select(table, "max(report_number)", key)[0]).integer();
+  };
+  if (source.control->progress().source_id != set.source_id) return false;
+  // The source's first, since a daemon here writes that last.
+  const int64_t known =
+      last_report(*source.connection, "prune_set",
+                  {{"target_server", target.control.target_id()}, {"set_name", set.name}});
+  return known > last_report(*target.connection, "subs_report", {{"set_name", set.name}}) ||
+         contains(sets_with_rivals(*target.connection), set.name);
+}
+
+std::optional<Address> if_source_of(const SubscriptionSet& set,
+                                    const std::optional<Address>& given) {
+  if (!given || !set.has_captured_member || given->label() == set.source_address) return given;
+  try {
+    return Source(set, given).control->progress().source_id == set.source_id ? given : std::nullopt;
+  } catch (const UsageError&) {
+    return std::nullopt;  // it lacks the set's CCDs, or a Capture
+  }
+}
+
 void give_new_id(const Address& address, const std::optional<Address>& given_source) {
   QuietTarget quiet(address);
   Target& target = quiet.target;
@@ -115,7 +139,13 @@ void give_new_id(const Address& address, const std::optional<Address>& given_sou
           "and its copy. Delete the copy, and make another with 'synchpoint-apply subscribe'.",
           set.name);
     }
-    if (set.has_captured_member) readers.emplace_back(&set, Source(set, given_source));
+    if (!set.has_captured_member) continue;
+    const Source& source =
+        readers.emplace_back(&set, Source(set, if_source_of(set, given_source))).second;
+    if (source.control->progress().source_id != set.source_id) {
+      throw UsageError("{} is no longer the source of set {}. Give that with --source.",
+                       source.connection->address().label(), set.name);
+    }
   }
   const std::string new_id = random_token();
   for (auto& [set, source] : readers)

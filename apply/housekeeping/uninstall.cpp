@@ -1,6 +1,7 @@
 #include "apply/housekeeping/uninstall.hpp"
 
 #include "apply/define/commands.hpp"
+#include "apply/housekeeping/identity.hpp"
 #include "apply/housekeeping/quiet_target.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/leftovers.hpp"
@@ -33,9 +34,11 @@ void drop_everything(Target& target) {
 
 }  // namespace
 
-void uninstall(const Address& address, const std::optional<Address>& source, bool force) {
+void uninstall(const Address& address, const std::optional<Address>& source,
+               UninstallConsent consent) {
   if (Target target(address); !open_control_tables(*target.connection, Side::Target)) {
     target.control.drop_tables();  // those that an interrupted run has left
+    drop_unused_register(*target.connection);
     remove_leftovers(*target.connection);
     fmt::print("Apply has nothing in {}\n", address.label());
     return;
@@ -46,11 +49,13 @@ void uninstall(const Address& address, const std::optional<Address>& source, boo
     if (!records && any_of(quiet.target.control.members(set.name), &Member::recorded_synchpoint))
       records = fmt::format("set {} has a history, which ibmsnap_history_notes explains", set.name);
   }
-  if (records && !force) throw UsageError("{}. Save that table, and add --force.", *records);
+  if (records && !consent.drop_records)
+    throw UsageError("{}. Save that table, and add --drop-records.", *records);
   // Readers first, since a set may read a CCD that another one here feeds.
   std::stable_partition(quiet.sets.begin(), quiet.sets.end(),
                         [](const SubscriptionSet& set) { return !set.has_registered_ccd; });
-  for (const SubscriptionSet& set : quiet.sets) unsubscribe({address, source, set.name}, force);
+  for (const SubscriptionSet& set : quiet.sets)
+    unsubscribe({address, if_source_of(set, source), set.name}, consent.force);
   drop_everything(quiet.target);
   fmt::print("removed Apply from {}\n", address.label());
 }

@@ -4,9 +4,14 @@
 
 namespace synchpoint::apply {
 
-// Unsubscribes every set, and drops all of Apply's own tables. With `force` it passes over what
-// `unsubscribe --force` does, and drops the records of histories and skips too.
-void uninstall(const Address& target, const std::optional<Address>& source, bool force);
+struct UninstallConsent {
+  bool force = false;         // as for `unsubscribe`
+  bool drop_records = false;  // of histories and skips
+};
+
+// Unsubscribes every set, and drops all of Apply's own tables.
+void uninstall(const Address& target, const std::optional<Address>& source,
+               UninstallConsent consent);
 
 // After `unsubscribe`: does the same if no set is left and nothing stands in the way, and otherwise
 // says what does.

@@ -54,6 +54,14 @@ class Attempt {
     }
   }
 
+  // SQLite's triggers cannot see where a transaction ends.
+  bool may_hold_several_transactions() const {
+    return !source_.is_feed() &&
+           !ControlTables(*source_.connection)
+                .select("uow", "1", {{"ibmsnap_commitseq", end()}, {"is_transaction", false}})
+                .empty();
+  }
+
   void show() const { print_rows(block_); }
 
   void skip(const std::string& reason) {
@@ -83,15 +91,15 @@ struct Culprit {
 
 // Applies all that comes before it. Empty if the set has nothing that fails.
 std::optional<Culprit> find_culprit(const SetChoice& choice, const SubscriptionSet& set) {
-  std::optional<Position> last;     // that was captured when we began
-  std::optional<Position> failing;  // the end of a block that has failed
-  for (Position at = set.synchpoint.value_or(Position()); !last || at < *last;) {
+  Position last{INT64_MAX};  // that was captured when we began
+  Position failing;          // the end of the last block that has failed
+  for (Position at = set.synchpoint.value_or(Position()); at < last;) {
     throw_if_stop_requested();
     const Position goal =
-        failing ? Position{at.value + std::max<int64_t>((failing->value - at.value) / 2, 1)}
-                : last.value_or(Position{INT64_MAX});
+        failing > at ? Position{at.value + std::max<int64_t>((failing.value - at.value) / 2, 1)}
+                     : last;
     Attempt attempt(choice, set, goal);
-    last = std::min(last.value_or(attempt.end_of_turn()), attempt.end_of_turn());
+    last = std::min(last, attempt.end_of_turn());
     if (attempt.end() > goal) {
       throw Failure(
           "set {} reads a condensed CCD, which has no single transactions. Mend the target, or "
@@ -107,7 +115,6 @@ std::optional<Culprit> find_culprit(const SetChoice& choice, const SubscriptionS
       break;  // something else holds the set here
     } else {
       at = attempt.end();
-      if (failing <= at) failing.reset();
     }
   }
   return std::nullopt;
@@ -115,12 +122,15 @@ std::optional<Culprit> find_culprit(const SetChoice& choice, const SubscriptionS
 
 }  // namespace
 
-void skip_transaction(const SetChoice& choice, bool only_show) {
+void skip_transaction(const SetChoice& choice, SkipMode mode) {
   catch_stop_signals();
   const ChosenSet found(choice);
   const SubscriptionSet& set = found.set;
-  if (set.status != SetStatus::Failed || !set.has_captured_member)
-    throw UsageError("set {} has not failed on a change, so there is nothing to skip", set.name);
+  if (set.status != SetStatus::Failed || !set.has_captured_member) {
+    throw UsageError(
+        "set {} has not failed on a change in its last cycle, so there is nothing to skip",
+        set.name);
+  }
   if (set.has_replicas()) {
     throw UsageError(
         "set {} has replicas, which would send back what follows from a skipped change. Mend the "
@@ -133,13 +143,22 @@ void skip_transaction(const SetChoice& choice, bool only_show) {
     return;
   }
   Attempt attempt(choice, set, culprit->position);
-  if (!only_show) attempt.skip(culprit->reason);
-  fmt::print("set {}: {} the transaction at position {}: {}\n", set.name,
-             only_show ? "would skip" : "skipped", culprit->position.value, culprit->reason);
+  const bool is_unit = attempt.may_hold_several_transactions();
+  const bool skips = mode == SkipMode::WholeUnit || (mode == SkipMode::Transaction && !is_unit);
+  if (skips) attempt.skip(culprit->reason);
+  fmt::print("set {}: {} the {} at position {}: {}\n", set.name, skips ? "skipped" : "would skip",
+             is_unit ? "unit of work" : "transaction", culprit->position.value, culprit->reason);
   attempt.show();
-  if (only_show) return found.target.control.save_status(set.name, SetStatus::Failed);
-  fmt::print(
-      "ibmsnap_skips has its rows. 'synchpoint-apply validate' shows what a copy now lacks.\n");
+  if (skips) {
+    fmt::print(
+        "ibmsnap_skips has its rows. 'synchpoint-apply validate' shows what a copy now lacks.\n");
+    return;
+  }
+  found.target.control.save_status(set.name, SetStatus::Failed);
+  if (mode == SkipMode::Show) return;
+  throw UsageError(
+      "nothing was skipped: a SQLite source's unit of work may hold many transactions. To skip all "
+      "of those changes, add --whole-unit.");
 }
 
 }  // namespace synchpoint::apply

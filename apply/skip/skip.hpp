@@ -9,8 +9,13 @@
 
 namespace synchpoint::apply {
 
-// With `only_show` it stops short of the last step. Prints what it did. Throws if the set's trouble
-// is not with a change, which no skip would mend.
-void skip_transaction(const SetChoice& choice, bool only_show);
+enum class SkipMode {
+  Show,  // stops short of the last step
+  Transaction,
+  WholeUnit,  // even a unit of work that may hold several
+};
+
+// Prints what it did. Throws if the set's trouble is not with a change, which no skip would mend.
+void skip_transaction(const SetChoice& choice, SkipMode mode);
 
 }  // namespace synchpoint::apply

@@ -1,5 +1,6 @@
 #include "apply/skip/skipped_rows.hpp"
 
+#include "apply/ccd/publication.hpp"
 #include "apply/control/history_notes.hpp"
 #include "apply/write/change.hpp"
 #include "apply/write/row_json.hpp"
@@ -60,7 +61,9 @@ void record_rows(SetInHand& hand, const Block& block, const std::string& reason)
     const int64_t count = record_member(hand, each, reason);
     total += count;
     const Member& member = each.member->definition;
-    if (count == 0 || !member.recorded_synchpoint) continue;
+    if (count == 0) continue;
+    note_ccd_gap(*hand.target.connection, member, position);
+    if (!member.recorded_synchpoint) continue;
     add_note(*hand.target.connection, hand.set.name, member.id(),
              {HistoryNote::Type::Gap, "a transaction was skipped; ibmsnap_skips has its rows",
               position.previous(), position});

@@ -83,8 +83,10 @@ class SourceWatch {
     const Source source(report.set, address);
     const auto applied = report.set.synchpoint;
     if (!applied) return;
-    const auto first =
-        source.control->first_after(*applied, source.control->progress().synchpoint, Timestamp());
+    const Position newest = source.control->progress().synchpoint;
+    const auto first = newest > *applied
+                           ? source.control->first_after(*applied, newest, Timestamp())
+                           : std::nullopt;
     const auto time = first ? source.control->commit_time(*first) : std::nullopt;
     report.lag = time ? capture::ApplyLag{seconds_since(*time)} : capture::ApplyLag{0, 0};
   }

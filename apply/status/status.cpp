@@ -63,7 +63,7 @@ Presence read_presence(Target& target, const std::string& qualifier, const Targe
 // A set with a schedule may lag by its interval besides, and one that waits for events by any time.
 bool lags_too_long(const SubscriptionSet& set, const std::optional<capture::ApplyLag>& lag,
                    std::chrono::seconds limit) {
-  if (!lag || !set.active || set.has_unloaded_member || !set.timing.sleep_minutes) return false;
+  if (!lag || !set.active || !set.timing.sleep_minutes) return false;
   return std::chrono::duration<double>(lag->seconds) >
          limit + std::chrono::minutes(*set.timing.sleep_minutes);
 }
@@ -86,8 +86,10 @@ void find_problems(const SetStatusReport& report, TargetStatus& status) {
     if (!lags_too_long(set, *lag, status.thresholds.lag)) continue;
     status.problems.push_back(fmt::format(
         "set {} has left {} changes waiting for {}, which is more than max_lag. If Apply runs, it "
-        "is working off a backlog, or waits for a lock.",
-        set.name, what, spell_seconds(lag->value().seconds)));
+        "{}.",
+        set.name, what, spell_seconds(lag->value().seconds),
+        set.has_unloaded_member ? "waits for a member's refresh, or for you to load one"
+                                : "is working off a backlog, or waits for a lock"));
   }
 }
 

@@ -43,10 +43,10 @@ Batch& Recorder::batch() {
   return batch_ ? *batch_ : batch_.emplace(source_, engine_, registry_, committed_, totals_);
 }
 
-void Recorder::commit(const std::string& bookmark, bool at_end_of_log) {
+void Recorder::commit(const std::string& bookmark, std::optional<Timestamp> read_time) {
   Batch& open = batch();
   follower_.follow(open);
-  open.commit(bookmark, at_end_of_log ? current_time() : log_time_);
+  open.commit(bookmark, read_time);
   batch_.reset();
 }
 

@@ -33,7 +33,7 @@ class Recorder final : public LogListener, public CatalogListener {
   // Begins one if there is none.
   Batch& batch();
   // Only between source transactions.
-  void commit(const std::string& bookmark, bool at_end_of_log);
+  void commit(const std::string& bookmark, std::optional<Timestamp> read_time);
   void reload_register();
   bool catalog_has_changed() { return !follower_.changed_registrations().empty(); }
 

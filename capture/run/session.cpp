@@ -30,7 +30,8 @@ Session::Session(Connection& source, LogEngine& engine, const ParameterOverrides
       recorder_(source, engine),
       rules_(source, engine),
       reader_(engine.open_log(recorder_.committed().log_position.value_or(""), recorder_)),
-      committed_position_(reader_->position()) {
+      committed_position_(reader_->position()),
+      read_time_(engine) {
   load_parameters();
   // This first commit also flushes the log up to the end that is noted here.
   recorder_.batch();
@@ -51,7 +52,7 @@ void Session::run_to_end_of_log() {
           reader_->has_work_in_hand()) &&
          step()) {
   }
-  at_end_of_log_ = reader_->position() >= first_end_;
+  if (reader_->position() >= first_end_) read_time_.reach_end();
   finish();
   if (parameters_.autoprune && !stop_requested()) prune(source_, parameters_);
 }
@@ -72,7 +73,8 @@ bool Session::step() {
     return true;
   }
   // A backlog comes in bites, between which there is nothing to read either.
-  at_end_of_log_ = idle && reader_->position() >= first_end_ && !reader_->has_work_in_hand();
+  if (reader_->position() >= first_end_ && !reader_->has_work_in_hand())
+    idle ? read_time_.reach_end() : read_time_.reach(reader_->position());
   if (commit_is_due(idle)) commit();
   if (recorder_.requests().any()) serve_requests();
   return !recorder_.requests().stop && !stop_requested();
@@ -96,7 +98,7 @@ void Session::commit() {
   const LogPosition position = reader_->position();
   const Position before = recorder_.committed().max_commitseq;
   settled_ = !recorder_.has_batch() && position.bytes - committed_position_.bytes < kMuchLog;
-  recorder_.commit(reader_->bookmark(), at_end_of_log_);
+  recorder_.commit(reader_->bookmark(), std::max(read_time_.get(), recorder_.log_time()));
   committed_position_ = position;
   reader_->confirm(position);
   if (recorder_.committed().max_commitseq > before) fault_point("capture-after-confirm");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "capture/run/background_pruner.hpp"
+#include "capture/run/read_time.hpp"
 #include "capture/run/recorder.hpp"
 #include "capture/run/rule_follower.hpp"
 #include "common/capture/parameters.hpp"
@@ -40,7 +41,7 @@ class Session {
   LogPosition first_end_;  // of the log, when the session began
 
   Clock::time_point last_commit_;
-  bool at_end_of_log_ = false;
+  ReadTime read_time_;
   bool settled_ = false;  // the last commit only moved the position past our own writes
   Deadline next_commit_;
   Deadline next_catalog_check_;

@@ -82,7 +82,10 @@ void find_problems(SourceStatus& status) {
     status.problems.push_back(std::move(*absence));
   }
   const std::chrono::duration<double> limit = status.thresholds.lag;
-  if (status.lag_seconds <= limit.count()) return;
+  // Between cron's runs a mere bound is the time since the last, which max_silence judges.
+  const bool says_nothing =
+      !status.backlog.was_searched && status.capture.state == Presence::State::BetweenRuns;
+  if (says_nothing || status.lag_seconds <= limit.count()) return;
   status.problems.push_back(fmt::format(
       "Capture is {} behind, which is more than max_lag. If it runs, it is reading a large "
       "transaction or a backlog, or waits for a lock.",

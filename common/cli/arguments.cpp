@@ -38,9 +38,11 @@ std::optional<Address> Arguments::optional_address(const std::string& side) cons
   std::optional<std::string> text = optional(side);
   if (!text) {
     const char* variable = secure_getenv(("SYNCHPOINT_" + to_upper(side)).c_str());
-    if (variable == nullptr || *variable == '\0') return std::nullopt;
-    text = variable;
+    if (variable != nullptr && *variable != '\0') text = variable;
   }
+  if (!text && has(side + "-password"))
+    throw UsageError("the --config file has a {0}-password, so it needs the {0} too", side);
+  if (!text) return std::nullopt;
   return Address(*text, optional(side + "-password"));
 }
 

@@ -21,6 +21,14 @@ std::optional<Enum> one_of(const Arguments& arguments, const std::string& flag,
   return static_cast<Enum>(found - names.data());
 }
 
+std::optional<log::Level> log_level(const Arguments& arguments) {
+  return one_of<log::Level>(arguments, "log-level", {"debug", "info", "warning", "error"});
+}
+
+std::optional<log::Format> log_format(const Arguments& arguments) {
+  return one_of<log::Format>(arguments, "log-format", {"text", "json"});
+}
+
 std::optional<log::File> log_file(const Arguments& arguments) {
   const auto megabytes = arguments.number("log-file-size", 1);
   const auto old_files = arguments.number("log-files", 1);
@@ -51,17 +59,24 @@ std::vector<Flag> flags_of(const Command& command) {
   return flags;
 }
 
+void require_valid_value(const std::string& flag, const std::string& value) {
+  const Arguments alone({{flag, {value}}}, {});
+  if (flag == "source" || flag == "target") alone.address(flag);
+  if (flag == "log-file-size" || flag == "log-files") alone.number(flag, 1);
+  log_level(alone);
+  log_format(alone);
+}
+
 log::Settings log_settings(const Program& program, const Arguments& arguments) {
   using log::Level;
-  const auto asked = one_of<Level>(arguments, "log-level", {"debug", "info", "warning", "error"});
+  const auto asked = log_level(arguments);
   const Level level = asked.value_or(Level::Info);
-  const auto format = one_of<log::Format>(arguments, "log-format", {"text", "json"});
   // Cron mails whatever a job prints, so a good run keeps quiet there.
   const bool for_cron = arguments.has("once") || arguments.has("quiet");
   const bool quiet =
       isatty(STDERR_FILENO) == 0 && (arguments.has("log-file") || (for_cron && !asked));
   return {.program = program.name,
-          .format = format.value_or(log::Format::Text),
+          .format = log_format(arguments).value_or(log::Format::Text),
           .stderr_level = quiet ? std::max(level, Level::Warning) : level,
           .file = log_file(arguments),
           .file_level = level};

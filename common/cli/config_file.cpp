@@ -1,5 +1,6 @@
 #include "common/cli/config_file.hpp"
 
+#include "common/cli/common_flags.hpp"
 #include "common/cli/settings_file.hpp"
 #include "common/ranges.hpp"
 #include "common/text.hpp"
@@ -24,6 +25,12 @@ std::map<std::string, std::string> read_config_file(const std::string& path) {
         (key.ends_with("password") || to_lower(setting.value).starts_with("odbc:")))
       refuse("the ; may be part of the value, or begin a comment. Put the value in quotes.");
     if (!settings.emplace(key, setting.value).second) refuse(key + " is set twice");
+    if (setting.value.empty() && !key.ends_with("password")) refuse(key + " needs a value");
+    try {
+      require_valid_value(key, setting.value);
+    } catch (const UsageError& error) {
+      refuse(error.what());
+    }
   }
   if (sections.size() > 1)
     throw error_at(path, sections[1].line, "a --config file has no headings. Take this line out.");

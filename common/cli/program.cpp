@@ -75,8 +75,9 @@ Arguments parse_arguments(const Command& command, const Strings& words) {
     }
     const Flag* flag = find_by(flags, &Flag::name, option.string_key);
     if (flag == nullptr) {
-      const std::string typed =
-          (option.string_key.starts_with('-') ? "" : "--") + option.string_key;
+      // The rest may be an address, with its password.
+      const std::string typed = (option.string_key.starts_with('-') ? "" : "--") +
+                                option.string_key.substr(0, option.string_key.find_first_of(" :"));
       throw UsageError("{} has no flag {}.{} See --help.", command.name, typed,
                        suggestion(typed, map_to(flags, [](auto& f) { return "--" + f.name; })));
     }

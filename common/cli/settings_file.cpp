@@ -50,8 +50,7 @@ size_t find_comment(std::string_view text) {
   for (size_t at = 0; at < text.size(); ++at) {
     if (is_quote(text[at]) && text.find(text[at], at + 1) != kNone) {
       at = text.find(text[at], at + 1);
-    } else if (at > 0 && is_blank(text[at - 1]) &&
-               (text[at] == '#' || text.substr(at).starts_with("; "))) {
+    } else if (at > 0 && is_blank(text[at - 1]) && is_comment(text.substr(at))) {
       return at;
     }
   }

@@ -37,9 +37,10 @@ std::string url_without_passwords(std::string url) {
   const size_t colon = url.find(':', authority);
   if (at != kNone && colon < at) {
     // Any parser would take a part of such a password for the host, and show it in an error.
-    if (url.find_first_of("@/?#", colon) != at) {
+    if (url.find_first_of("@/?#", authority) != at) {
       throw UsageError(
-          "the address is ambiguous: in a password or an option, write @ as %40, / as %2F, ? as "
+          "the address is ambiguous: in a user, a password or an option, write @ as %40, / as %2F, "
+          "? as "
           "%3F and # as %23");
     }
     url.erase(colon, at - colon);

@@ -176,6 +176,11 @@ TEST_F(Password, FromAConfigFileReachesAnOdbcDriverUndecoded) {
 }
 
 TEST_F(Password, IsInNoErrorEither) {
+  discreetly(capture_program({"check", "--source " + source.url(login + in_url)}), 2);
+  write_file(folder / "conf", std::string("source-password = ") + kSecret);
+  EXPECT_TRUE(mentions(
+      discreetly(apply_command(target, {"run", "--once", "--config", folder / "conf"}), 2).err,
+      {"needs the source too"}));
   const std::string wrong = source.url(login + in_url + "x");
   EXPECT_TRUE(mentions(discreetly(capture_command(wrong, {"register", "--all"}), 2).err, {login}));
   discreetly(capture_command("x" + wrong, {"register", "--all"}), 2);

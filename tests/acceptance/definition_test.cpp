@@ -215,9 +215,52 @@ TEST_F(Definitions, AHistoryOrAReplicaGoesOnlyOnTheUsersWord) {
   EXPECT_EQ(notes_of(target), "G");
 }
 
+TEST_F(Definitions, AReplicaThatTakesThePlaceOfTheOnlyOneUploadsItsFirstChange) {
+  put_in_force(copy + "into = till\nas = replica\n");
+  for (int round = 0; round < 3; ++round) {
+    target.run("UPDATE till SET count = count + 1");
+    converge(source, {&target});
+  }
+  require(exits(define(copy + "into = kiosk\nas = replica\n", {"--accept-gap"}), 0));
+  converge(source, {&target});
+  target.run("UPDATE kiosk SET count = 77 WHERE id = 1");
+  converge(source, {&target});
+  EXPECT_EQ(source.number("SELECT count FROM stock WHERE id = 1"), 77);
+}
+
+TEST_F(Definitions, ThePlanTellsOfDeletedRowsAndOfSetsThatWouldStop) {
+  const std::string stage = copy + "into = stage\nas = ccd\ncomplete = yes\ncondensed = yes\n";
+  put_in_force(copy + stage);
+  const Database branch(Engine::Sqlite);
+  subscribe(target, branch, {"stage"}, "branch");
+  EXPECT_TRUE(exits(define(copy, {"--dry-run"}), 2, {"set branch reads it", "--accept-gap"}));
+  EXPECT_TRUE(exits(define(copy + "into = stage\nas = ccd\ncondensed = yes\n",
+                           {"--dry-run", "--replace", "--accept-gap"}),
+                    0, {"rows are deleted"}));
+}
+
+TEST(DefinitionOnMariadb, ARefusalLeavesNoAlteredTableTakenForLoaded) {
+  Database source;
+  Database target(Engine::MariaDb);
+  const Scratch folder;
+  create_stock(source, {"--before-images"});
+  const std::string copy = head(source) + "[member]\ntable = stock\n";
+  define_command(folder, target, copy).must();
+  replicate(source, target);
+  const std::string retyped = copy + "column = name=length(name) > 0\n";
+  EXPECT_TRUE(
+      exits(define_command(folder, target,
+                           retyped + "[member]\ntable = stock\ninto = x\ntarget-where = nope = 1")
+                .run(),
+            2, {"nope"}));
+  replicate(source, target);
+  EXPECT_TRUE(same_rows(source, target, "stock"));
+}
+
 TEST_F(Definitions, AMemberOfAnotherKindIsMadeAnewEvenAcrossACrash) {
   put_in_force(copy + "refresh-only = yes\n");
   EXPECT_TRUE(exits(define(copy), 2, {"stock holds rows"}));
+  EXPECT_TRUE(exits(define(copy, {"--already-loaded"}), 2, {"made anew", "--replace"}));
   const Command command = define_command(folder, target, head(source) + copy, {"--replace"});
   EXPECT_EQ(command.with_fault("define-after-removal:kill").run().code, kKilled);
   command.must();

@@ -81,9 +81,10 @@ TEST_P(Housekeeping, UninstallWaitsForTheDaemonAndAsksBeforeDroppingTheNotesOfAH
     EXPECT_TRUE(exits(apply_command(target, {"uninstall"}).run(), kTryLater, {"Stop it first"}));
     apply.stop();
   }
-  EXPECT_TRUE(exits(apply_command(target, {"uninstall"}).run(), 2, {"history_notes", "--force"}));
+  EXPECT_TRUE(exits(apply_command(target, {"uninstall", "--force"}).run(), 2,
+                    {"history_notes", "--drop-records"}));
   EXPECT_EQ(rows_of("subs_set"), 2);
-  apply_command(target, {"uninstall", "--force"}).must();
+  apply_command(target, {"uninstall", "--drop-records"}).must();
   apply_command(target, {"uninstall"}).must();
   EXPECT_EQ(our_objects(target), "");
   EXPECT_EQ(target.tables(), Words({"item", "supplier", "trail"}));
@@ -207,6 +208,25 @@ TEST_F(Upkeep, UnsubscribingBesideADaemonLeavesItItsTables) {
   EXPECT_TRUE(exits(apply_command(target, {"unsubscribe", "--set", "main"}).run(), 0,
                     {"Apply is running", "uninstall"}));
   EXPECT_TRUE(exits(apply.stop(), 0));
+}
+
+TEST_F(Upkeep, UninstallingACopyLeavesTheOriginalItsRowsAtTheSource) {
+  Database copy(Engine::Sqlite);
+  target.run("VACUUM INTO " + quote_text(copy.name()));
+  replicate(source, target);
+  EXPECT_TRUE(exits(apply_command(copy, {"uninstall"}).run(), 2, {"copied", "--force"}));
+  apply_command(copy, {"uninstall", "--force"}).must();
+  EXPECT_EQ(copy.tables(), Words{"item"});
+  EXPECT_EQ(source.count("asn.ibmsnap_pruncntl") + source.count("asn.ibmsnap_prune_set"), 2);
+}
+
+TEST_F(Upkeep, UninstallReleasesEverySourceThoughOnlyOneIsGiven) {
+  Database other(Engine::Sqlite);
+  other.run(kSuppliers);
+  register_tables(other);
+  subscribe(other, target, {"--all"}, "towns");
+  apply_command(target, {"uninstall", "--source", source.url()}).must();
+  EXPECT_EQ(source.count("asn.ibmsnap_prune_set") + other.count("ibmsnap_prune_set"), 0);
 }
 
 TEST_F(Upkeep, ACopiedFileIsNoticedAndGoesOnUnderANewIdWithoutARefresh) {

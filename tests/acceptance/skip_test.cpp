@@ -74,6 +74,32 @@ TEST_F(SkipIn, ADaemonsSetLetsItGoOnAndGivesAHistoryAGap) {
   EXPECT_EQ(target.count("ibmsnap_applytrail WHERE apperrm LIKE 'skipped%4 changes%'"), 1);
 }
 
+TEST_F(SkipIn, AHubGivesTheHistoriesBehindItAGap) {
+  begin_with_a_check(source, target);
+  subscribe(source, target, {"supplier", "--as", "ccd", "--complete", "--into", "stage"});
+  replicate(source, target);
+  Database audit(Engine::Sqlite);
+  subscribe(target, audit, {"stage", "--as", "ccd"});
+  const Command run_audit = apply_command(audit, {"run", "--once"});
+  run_audit.must();
+  write_one_bad_transaction(source);
+  EXPECT_TRUE(exits(try_replicate(source, target), 1));
+  skip_command(target).must();
+  replicate(source, target);
+  EXPECT_TRUE(exits(run_audit.run(), 1, {"--accept-gap"}));
+}
+
+TEST_F(SkipIn, ASetFromSqliteAsksBeforeItDropsAWholeUnit) {
+  Database till(Engine::Sqlite);
+  begin_with_a_check(till, target);
+  write_one_bad_transaction(till);
+  EXPECT_TRUE(exits(try_replicate(till, target), 1));
+  EXPECT_TRUE(exits(skip_command(target).run(), 2, {"would skip the unit", "--whole-unit"}));
+  EXPECT_EQ(target.count("ibmsnap_skips"), 0);
+  skip_command(target, {"--whole-unit"}).must();
+  EXPECT_EQ(target.count("ibmsnap_skips"), 43);
+}
+
 TEST_F(SkipIn, ASetThatWasMendedOrLacksItsTableSkipsNothing) {
   begin_with_a_check(source, target);
   write_one_bad_transaction(source);

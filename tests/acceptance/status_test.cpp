@@ -166,6 +166,8 @@ TEST_F(Status, BlamesOnlyTheSetWhoseTablesHaveChangedAndAllowsForItsSchedule) {
   EXPECT_EQ(readers[0]["holds_up_pruning"], true);
   EXPECT_EQ(readers[1]["holds_up_pruning"], false);
   EXPECT_EQ(readers[1]["lag_rows"], 0);
+  EXPECT_EQ(source.text("SELECT set_name FROM asn.ibmsnap_reader_status WHERE holds_after > 0"),
+            "hourly");
   source.run("UPDATE asn.ibmsnap_capcommit SET capture_time = now() - interval '30 minutes'");
   EXPECT_TRUE(exits(apply_status(target).run(), 0, {"30 min"}));
   source.run("UPDATE asn.ibmsnap_capcommit SET capture_time = now() - interval '70 minutes'");
@@ -173,6 +175,34 @@ TEST_F(Status, BlamesOnlyTheSetWhoseTablesHaveChangedAndAllowsForItsSchedule) {
   EXPECT_TRUE(exits(apply_status(target, {"--set", "towns"}).run(), 0));
   target.run("UPDATE ibmsnap_subs_set SET activate = 0 WHERE set_name = 'hourly'");
   EXPECT_TRUE(exits(apply_status(target).run(), 0, {"paused"}));
+}
+
+TEST_F(Status, QuietTablesBesideABusyLogShowNoLagInTheView) {
+  mirror(source, target);
+  source.run("CREATE TABLE other (filler text)");
+  const Process capture = capture_command(source, {"run"}).start();
+  source.run("DELETE FROM item");
+  catch_up(target);
+  const std::string later = source.text("SELECT now() + interval '3 seconds'");
+  EXPECT_TRUE(eventually([&] {
+    source.run("INSERT INTO other SELECT md5(g::text) FROM generate_series(1, 2000) g");
+    return source.count("asn.ibmsnap_restart WHERE read_time > " + quote_text(later)) == 1;
+  }));
+}
+
+TEST_F(Status, ASetThatWaitsForAHandLoadIsNotHealthyForEver) {
+  register_tables(source);
+  subscribe(source, target, {"item"});
+  replicate(source, target);
+  {
+    const Process capture = capture_command(source, {"run"}).start();
+    subscribe(source, target, {"supplier", "--await-load"});
+  }
+  source.run("DELETE FROM item");
+  EXPECT_TRUE(eventually([&] {
+    return exits(capture_command(source, {"run", "--once"}).run(), 0);
+  }));
+  EXPECT_TRUE(exits(apply_status(target, {"--max-lag", "0"}).run(), 1, {"for you to load one"}));
 }
 
 TEST_F(Status, NeedsNoMoreRightsThanApplyAndShowsNoPassword) {

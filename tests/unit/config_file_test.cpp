@@ -37,7 +37,8 @@ TEST_F(ConfigFile, AnErrorNamesTheLineButNeverItsValue) {
   for (const char* line :
        {"hush", "pasword = hush", "source-password: hush", "source = 'hush", "source = 'hush' hush",
         "target = hush", "[hush]", "source-password = hush ; hush", "source = \u201Chush\u201D",
-        "source = hush\xE9", "postgresql://u:hush@h/db?a=b"}) {
+        "source = hush\xE9", "postgresql://u:hush@h/db?a=b", "source =", "source = hush",
+        "source = postgresql://u@corp:hush@h/db", "log-level = loud", "log-files = 1x"}) {
     EXPECT_THAT(refusal([&] { read(std::string("target = sqlite:a.db\n") + line); }),
                 AllOf(HasSubstr("line 2"), Not(HasSubstr("hush"))))
         << line;
@@ -45,7 +46,7 @@ TEST_F(ConfigFile, AnErrorNamesTheLineButNeverItsValue) {
 }
 
 TEST_F(ConfigFile, TakesTheFlagsForLogs) {
-  EXPECT_EQ(read("Log Level = debug ; note\rlog_format = json\r--log-file = 'a b.log'\r"
+  EXPECT_EQ(read("Log Level = debug ; note\rlog_format = json ;note\r--log-file = 'a b.log'\r"
                  "log-file-size = 10\rlog-files = 3"),
             (Settings{{"log-level", "debug"},
                       {"log-format", "json"},

@@ -1,0 +1,161 @@
+// Targets behind a DSN, and those whose dialect the programs do not know.
+
+#include "tests/acceptance/status.hpp"
+#include "tests/support/virtuoso.hpp"
+
+namespace harness {
+namespace {
+
+using Dsn = EveryTarget;
+ON_EVERY_ENGINE(Dsn);
+
+TEST_P(Dsn, IsServedFromSubscribeToUninstall) {
+  const Scratch folder;
+  std::string entry = "[copy]\n" + target.odbc_url().substr(std::string("odbc:").size()) + "\n";
+  std::erase_if(entry, [](char each) { return each == '{' || each == '}'; });
+  std::replace(entry.begin(), entry.end(), ';', '\n');
+  write_file(folder / "odbc.ini", entry);
+  const std::string dsn = "odbc:DSN=copy";
+  const auto must = [&folder](const Command& command) {
+    command.with_environment("ODBCINI", folder / "odbc.ini").must();
+  };
+
+  source.run(std::string(kItems) + kSuppliers);
+  register_tables(source);
+  must(subscribe_command(source, dsn));
+  for (const char* change :
+       {"SELECT 1", "UPDATE item SET id = -id, name = 'é'; TRUNCATE supplier",
+        "ALTER TABLE item ADD price numeric(6, 2); UPDATE item SET price = 1.5"}) {
+    source.run(change);
+    capture_once(source);
+    must(apply_command(dsn, {"run", "--once"}));
+    EXPECT_TRUE(same_tables(source, target));
+  }
+  must(validate_command(dsn));
+  must(apply_status(dsn));
+  must(apply_command(dsn, {"uninstall"}));
+  EXPECT_EQ(target.tables(), Words({"item", "supplier"}));
+}
+
+// The parameter is an engine that is to pass for unknown, or "virtuoso".
+struct StandardSql : testing::TestWithParam<std::string> {
+  StandardSql() {
+    if (GetParam() == "virtuoso") {
+      url = foreign.emplace().url();
+    } else {
+      known.emplace(GetParam() == "sqlite" ? Engine::Sqlite : Engine::Postgres);
+      url = known->odbc_url() + ";Dialect=standard";
+    }
+    for (const char* table :
+         {"CREATE TABLE maker (id INTEGER PRIMARY KEY, town VARCHAR(20) NOT NULL UNIQUE)",
+          "CREATE TABLE part (id BIGINT PRIMARY KEY, maker INTEGER REFERENCES maker (id), name "
+          "VARCHAR(40), weight DOUBLE PRECISION, made DATE)"}) {
+      source.run(table);
+      at_target(table);
+    }
+    source.run(
+        "INSERT INTO maker VALUES (1, 'Leeds'), (2, 'Hull'); INSERT INTO part SELECT g, 1 + g % 2, "
+        "'part ' || g, g + 0.5, DATE '2030-01-01' + g FROM generate_series(1, 300) g");
+    register_tables(source);
+  }
+
+  Rows at_target(const std::string& sql) { return foreign ? foreign->run(sql) : known->run(sql); }
+
+  Verdict is_equal() {
+    for (const char* query :
+         {"SELECT * FROM maker ORDER BY id", "SELECT * FROM part ORDER BY id"}) {
+      const std::string copy = to_text(at_target(query));
+      if (copy != source.text(query)) return Verdict(false) << "the target has\n" << copy;
+    }
+    return Verdict(true);
+  }
+
+  void begin() {
+    subscribe(source, url);
+    replicate(source, url);
+    require(is_equal());
+  }
+
+  Database source;
+  std::optional<Database> known;
+  std::optional<Virtuoso> foreign;
+  std::string url;
+};
+INSTANTIATE_TEST_SUITE_P(, StandardSql, testing::Values("postgresql", "sqlite", "virtuoso"),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(StandardSql, KeepsExistingTablesEqualThroughKillsAndRepairs) {
+  begin();
+  for (const char* change :
+       {"UPDATE part SET name = 'it''s \"é\" ?', weight = NULL, made = NULL WHERE id % 7 = 0",
+        "UPDATE part SET id = id + 5000000000 WHERE id < 20; UPDATE part SET name = '' WHERE id = "
+        "30",
+        "INSERT INTO maker VALUES (3, 'York'); UPDATE part SET maker = 3 WHERE maker = 1; DELETE "
+        "FROM "
+        "maker WHERE id = 1",
+        "UPDATE maker SET town = '-' WHERE id = 2; UPDATE maker SET town = 'Hull' WHERE id = 3; "
+        "UPDATE maker SET town = 'York' WHERE id = 2",
+        "TRUNCATE part; INSERT INTO part VALUES (1, 2, 'a', -0.25, '1999-12-31'), (2, 2, 'b', 1.5, "
+        "NULL)"}) {
+    const std::string before = to_text(at_target("SELECT * FROM part ORDER BY id"));
+    source.run(change);
+    capture_once(source);
+    const Command run = apply_command(url, {"run", "--once"});
+    EXPECT_EQ(run.with_fault("apply-before-commit:kill").run().code, kKilled);
+    EXPECT_EQ(to_text(at_target("SELECT * FROM part ORDER BY id")), before);
+    run.must();
+    EXPECT_TRUE(is_equal()) << change;
+  }
+  EXPECT_EQ(to_text(at_target("SELECT sum(set_reworked) FROM ibmsnap_applytrail")), "0");
+
+  const Process capture = capture_command(source, {"run"}).start();
+  at_target("UPDATE part SET name = 'x' WHERE id = 1");
+  at_target("DELETE FROM part WHERE id = 2");
+  EXPECT_TRUE(exits(validate_command(url).run(), 3, {"1 missing", "1 differing"}));
+  validate_command(url, {"--repair"}).must();
+  EXPECT_TRUE(is_equal());
+  refresh_command(url, {"part"}).must();
+  EXPECT_TRUE(is_equal());
+
+  Process apply = apply_command(url, {"run"}).start();
+  source.run("DELETE FROM part WHERE id = 1");
+  catch_up(url);
+  EXPECT_TRUE(exits(apply_status(url, {"--format", "html"}).run(), 0, {"Healthy"}));
+  EXPECT_TRUE(exits(apply.stop(), 0));
+  EXPECT_TRUE(
+      mentions(apply_command(url, {"export", "--set", "main"}).must().out, {"public.part"}));
+  apply_command(url, {"uninstall"}).must();
+  EXPECT_THROW(at_target("SELECT * FROM ibmsnap_subs_set"), SqlError);
+  EXPECT_TRUE(is_equal());
+}
+
+TEST_P(StandardSql, SaysWhatItCannotDoAndGoesOnOnceThatIsDone) {
+  source.run("CREATE TABLE extra (id int PRIMARY KEY); CREATE TABLE keyless (id int)");
+  at_target("CREATE TABLE keyless (id INTEGER)");
+  register_tables(source);
+  EXPECT_TRUE(exits(subscribe_command(source, url, {"extra"}).run(), 2, {"CREATE TABLE"}));
+  EXPECT_TRUE(exits(subscribe_command(source, url, {"keyless"}).run(), 2, {"primary key"}));
+  EXPECT_TRUE(
+      exits(subscribe_command(source, url, {"maker", "--as", "ccd"}).run(), 2, {"--as copy"}));
+  EXPECT_TRUE(exits(capture_command(url, {"check"}).run(), 2, {"no source"}));
+  subscribe(source, url, {"maker", "part"});
+  replicate(source, url);
+
+  source.run("ALTER TABLE maker ADD code INTEGER; UPDATE maker SET code = id");
+  EXPECT_TRUE(exits(try_replicate(source, url), 1, {"maker", "code"}));
+  at_target("ALTER TABLE maker ADD code INTEGER");
+  replicate(source, url);
+  EXPECT_TRUE(is_equal());
+
+  at_target("INSERT INTO maker VALUES (9, 'Bath', 9)");
+  source.run("INSERT INTO maker VALUES (3, 'Bath', 3)");
+  source.run("DELETE FROM part WHERE id = 1");
+  EXPECT_TRUE(exits(try_replicate(source, url), 1, {"maker"}));
+  EXPECT_TRUE(exits(apply_command(url, {"skip", "--set", "main"}).run(), 0, {"Bath"}));
+  replicate(source, url);
+  source.run("UPDATE maker SET id = 9, code = 9 WHERE id = 3");
+  EXPECT_TRUE(is_equal());
+}
+
+}  // namespace
+}  // namespace harness
