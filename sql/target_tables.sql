@@ -1,7 +1,8 @@
 -- Apply's control tables, for every engine. The dialect fills in the words in braces.
 -- docs/control-tables.md describes each column. IF NOT EXISTS lets an engine whose DDL commits by
 -- itself finish an interrupted installation. All else is standard SQL, for databases that we do not
--- know: so DEFAULT comes before NOT NULL, and no query may compare or sort a long text.
+-- know: so DEFAULT comes before NOT NULL, a check allows NULL in so many words, and no query may
+-- compare or sort a long text.
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   apply_qual        {name} NOT NULL,
@@ -22,14 +23,14 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   sleep_minutes     INTEGER DEFAULT 0 NOT NULL CHECK (sleep_minutes >= 0),
   event_name        {name},
   last_event        {timestamp},
-  commit_count      INTEGER CHECK (commit_count > 0),
-  max_synch_minutes INTEGER CHECK (max_synch_minutes > 0),
+  commit_count      INTEGER CHECK (commit_count IS NULL OR commit_count > 0),
+  max_synch_minutes INTEGER CHECK (max_synch_minutes IS NULL OR max_synch_minutes > 0),
   recopy_seconds    INTEGER DEFAULT 60 NOT NULL CHECK (recopy_seconds > 0),
-  validate_minutes  INTEGER CHECK (validate_minutes > 0),
+  validate_minutes  INTEGER CHECK (validate_minutes IS NULL OR validate_minutes > 0),
   auto_repair       CHAR(1) DEFAULT 'N' NOT NULL CHECK (auto_repair IN ('Y', 'N')),
   next_validation   {timestamp},
   allow_expiry      CHAR(1) DEFAULT 'N' NOT NULL CHECK (allow_expiry IN ('Y', 'N')),
-  expiry_minutes    INTEGER CHECK (expiry_minutes > 0),
+  expiry_minutes    INTEGER CHECK (expiry_minutes IS NULL OR expiry_minutes > 0),
   coerce_values     CHAR(1) DEFAULT 'N' NOT NULL CHECK (coerce_values IN ('Y', 'N')),
   last_error        {long_text},
   last_error_time   {timestamp},
@@ -92,7 +93,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   accepted_synchpoint BIGINT,
   load_synchpoint     BIGINT,
   load_snapshot       {long_text},
-  stage_kind          CHAR(1) CHECK (stage_kind IN ('R', 'P', 'D')),
+  stage_kind          CHAR(1) CHECK (stage_kind IS NULL OR stage_kind IN ('R', 'P', 'D')),
   refresh_only        CHAR(1) NOT NULL CHECK (refresh_only IN ('Y', 'N')),
   refresh_order       INTEGER,
   refresh_mode        VARCHAR(16) NOT NULL

@@ -104,6 +104,15 @@ void require_same_kind(const Member& member, const SubscribeRequest& request) {
   }
 }
 
+// In standard SQL, a table that was made without quotes has its name in capitals.
+void adopt_upper_case(Connection& target, Member& member) {
+  const TableName upper{to_upper(member.target.schema), to_upper(member.target.table)};
+  const Dialect& dialect = target.dialect();
+  if (dialect.table_exists(target, member.target) || !dialect.table_exists(target, upper)) return;
+  member.target = upper;
+  member.target_prefix.reset();
+}
+
 MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
                       const Registration& registration, const Preset* preset, Holders& holders) {
   MemberPlan plan{registration, new_member(target, request, registration, preset)};
@@ -162,6 +171,7 @@ Member new_member(Target& target, const SubscribeRequest& request, const Registr
     member.target = parse_target_name(engine, *request.into, "into", member.target.schema);
     member.target_prefix.reset();
   }
+  if (!engine.can(Ability::DefineTables)) adopt_upper_case(*target.connection, member);
   return member;
 }
 

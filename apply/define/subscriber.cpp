@@ -206,7 +206,8 @@ class Subscriber {
       const auto rows =
           source_.control->enrol(target_.reader(set_), target_.control.members(set_.name));
       for (const MemberPlan& plan : plans_) {
-        if (plan.is_new()) source_.control->request_start(rows.at(plan.member.id()));
+        if (plan.is_new() && !plan.member.refresh_only)
+          source_.control->request_start(rows.at(plan.member.id()));
       }
     } catch (const DatabaseError& error) {
       if (error.fault() != Fault::Denied) throw;

@@ -11,6 +11,8 @@ namespace {
 constexpr int64_t kStrangerScore = 2;
 constexpr int64_t kRivalScore = 3;
 constexpr int64_t kHighestScore = 6;
+// The number that `new-id` leaves in the original's row, which clears that one's score.
+constexpr int64_t kNoReport = 0;
 
 void tell(Target& target, SubscriptionSet set, log::Level level, const std::string& message) {
   log::write(level, fmt::format("set {}: {}", set.name, message));
@@ -39,6 +41,8 @@ void copy_prune_rows(Connection& source, const std::string& set_name, const Read
   control.update("prune_set",
                  {{"target_label", from.target_label}, {"report_time", current_time()}},
                  {{"target_server", new_id}, {"set_name", set_name}});
+  control.update("prune_set", {{"report_number", kNoReport}},
+                 {{"target_server", from.target_id}, {"set_name", set_name}});
   transaction.commit();
 }
 
@@ -65,7 +69,9 @@ void report_to_source(Target& target, const SubscriptionSet& set, Source& source
   const int64_t number = std::max(own_number, known_number) + 1;
   const bool is_overtaken = known_number > own_number;
   const int64_t score =
-      std::clamp<int64_t>(old_score + (is_overtaken ? kStrangerScore : -1), 0, kHighestScore);
+      known_number == kNoReport
+          ? 0
+          : std::clamp<int64_t>(old_score + (is_overtaken ? kStrangerScore : -1), 0, kHighestScore);
   ControlTables::Assignments values{{"report_number", number}, {"rival_score", score}};
   if (here.update("subs_report", values, key) == 0) {
     values.push_back(key.front());

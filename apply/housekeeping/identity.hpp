@@ -25,6 +25,6 @@ std::optional<Address> if_source_of(const SubscriptionSet& set,
                                     const std::optional<Address>& given);
 
 // `synchpoint-apply new-id`. The sources keep the old id's rows, which are the original's.
-void give_new_id(const Address& target, const std::optional<Address>& source);
+void give_new_id(const Address& address, const std::optional<Address>& given_source);
 
 }  // namespace synchpoint::apply

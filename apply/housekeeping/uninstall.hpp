@@ -10,11 +10,11 @@ struct UninstallConsent {
 };
 
 // Unsubscribes every set, and drops all of Apply's own tables.
-void uninstall(const Address& target, const std::optional<Address>& source,
+void uninstall(const Address& address, const std::optional<Address>& source,
                UninstallConsent consent);
 
 // After `unsubscribe`: does the same if no set is left and nothing stands in the way, and otherwise
 // says what does.
-void uninstall_if_unused(const Address& target);
+void uninstall_if_unused(const Address& address);
 
 }  // namespace synchpoint::apply

@@ -150,7 +150,9 @@ TEST_F(Definitions, ADryRunTellsWhatWouldBeRefreshedAndChangesNothing) {
   EXPECT_TRUE(exits(define(copy, {"--dry-run"}), 0,
                     {"create the set", "add public.stock -> stock (new table; to be refreshed)"}));
   EXPECT_TRUE(std::filesystem::is_empty(Path(target.name()).parent_path()));
-  target.run("PRAGMA journal_mode = DELETE; CREATE TABLE stock (id int, name text, count int)");
+  target.run(
+      "PRAGMA journal_mode = DELETE; CREATE TABLE stock (id int PRIMARY KEY, name text, count "
+      "int)");
   target.disconnect();
   const std::string bytes = read_file(target.name());
   EXPECT_TRUE(exits(define(copy, {"--dry-run"}), 0, {"existing table"}));
@@ -181,7 +183,9 @@ TEST_F(Definitions, OneMistakeAnywhereLeavesAllAsItWas) {
   EXPECT_TRUE(exits(define(copy + "[member]\ntable = stok\n"), 2, {"line 8", "public.stock?"}));
   EXPECT_TRUE(std::filesystem::is_empty(Path(target.name()).parent_path()));
   put_in_force(copy);
-  target.run("CREATE TABLE mine (id int, name text, count int); INSERT INTO mine (id) VALUES (7)");
+  target.run(
+      "CREATE TABLE mine (id int PRIMARY KEY, name text, count int); INSERT INTO mine (id) VALUES "
+      "(7)");
   const std::string before = exported(target);
   const Words tables = target.tables();
   for (const auto& [mistake, cause] : {std::pair{"where = nope > 1", "nope"},

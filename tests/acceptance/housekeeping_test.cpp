@@ -7,12 +7,13 @@ namespace {
 
 // Every table and view that is not the user's.
 std::string our_objects(Database& database) {
-  const char* names = database.engine() == Engine::Postgres
-                          ? "SELECT nspname FROM pg_namespace WHERE nspname = 'asn'"
-                      : database.engine() == Engine::MariaDb
-                          ? "SELECT table_name FROM information_schema.tables WHERE table_schema = "
-                            "DATABASE() AND table_name LIKE 'ibmsnap%'"
-                          : "SELECT name FROM sqlite_schema WHERE name LIKE 'ibmsnap%'";
+  const char* names =
+      database.engine() == Engine::Postgres
+          ? "SELECT nspname FROM pg_namespace WHERE nspname = 'asn'"
+      : database.engine() == Engine::MariaDb
+          ? "SELECT table_name FROM information_schema.tables WHERE table_schema = "
+            "DATABASE() AND table_name LIKE 'ibmsnap%'"
+          : "SELECT name FROM sqlite_schema WHERE name LIKE 'ibmsnap%' AND type <> 'index'";
   const bool has_lock_file = std::filesystem::exists(database.name() + "-synchpoint.lock");
   return database.text(names) + (has_lock_file ? " and a lock file" : "");
 }
@@ -106,6 +107,7 @@ ON_EVERY_ENGINE(AtTheSource);
 TEST_P(AtTheSource, OldSignalsGoUnlessTheyArePendingOrASetHasYetToPassThem) {
   const std::string signals =
       "SELECT signal_subtype FROM " + source.control("signal") + " ORDER BY signal_id";
+  replicate(source, target);  // past the tracers of its first copy
   send_signal(source, "USER", "OLD");
   send_signal(source, "USER", "TRACER", "witness");
   capture_once(source);

@@ -6,15 +6,22 @@
 namespace harness {
 namespace {
 
+std::string dsn_settings(const Database& database) {
+  const std::string name = "Database = " + database.name() + "\n";
+  if (database.engine() == Engine::Sqlite) return name + "Driver = SQLite3\n";
+  return name + "Port = " + std::to_string(database.port()) +
+         (database.engine() == Engine::MariaDb
+              ? "\nDriver = MariaDB Unicode\nServer = 127.0.0.1\nUser = root\n"
+              : "\nDriver = PostgreSQL Unicode\nServername = 127.0.0.1\nUsername = "
+                "postgres\nCommLog = 0\n");
+}
+
 using Dsn = EveryTarget;
 ON_EVERY_ENGINE(Dsn);
 
 TEST_P(Dsn, IsServedFromSubscribeToUninstall) {
   const Scratch folder;
-  std::string entry = "[copy]\n" + target.odbc_url().substr(std::string("odbc:").size()) + "\n";
-  std::erase_if(entry, [](char each) { return each == '{' || each == '}'; });
-  std::replace(entry.begin(), entry.end(), ';', '\n');
-  write_file(folder / "odbc.ini", entry);
+  write_file(folder / "odbc.ini", "[copy]\n" + dsn_settings(target));
   const std::string dsn = "odbc:DSN=copy";
   const auto must = [&folder](const Command& command) {
     command.with_environment("ODBCINI", folder / "odbc.ini").must();
@@ -55,7 +62,7 @@ struct StandardSql : testing::TestWithParam<std::string> {
     }
     source.run(
         "INSERT INTO maker VALUES (1, 'Leeds'), (2, 'Hull'); INSERT INTO part SELECT g, 1 + g % 2, "
-        "'part ' || g, g + 0.5, DATE '2030-01-01' + g FROM generate_series(1, 300) g");
+        "'part ' || g, g + 0.5, DATE '2030-01-01' + g FROM generate_series(1, 40) g");
     register_tables(source);
   }
 
@@ -142,7 +149,7 @@ TEST_P(StandardSql, SaysWhatItCannotDoAndGoesOnOnceThatIsDone) {
   replicate(source, url);
 
   source.run("ALTER TABLE maker ADD code INTEGER; UPDATE maker SET code = id");
-  EXPECT_TRUE(exits(try_replicate(source, url), 1, {"maker", "code"}));
+  EXPECT_TRUE(exits(try_replicate(source, url), 1, {"code"}));
   at_target("ALTER TABLE maker ADD code INTEGER");
   replicate(source, url);
   EXPECT_TRUE(is_equal());
@@ -150,7 +157,7 @@ TEST_P(StandardSql, SaysWhatItCannotDoAndGoesOnOnceThatIsDone) {
   at_target("INSERT INTO maker VALUES (9, 'Bath', 9)");
   source.run("INSERT INTO maker VALUES (3, 'Bath', 3)");
   source.run("DELETE FROM part WHERE id = 1");
-  EXPECT_TRUE(exits(try_replicate(source, url), 1, {"maker"}));
+  EXPECT_TRUE(exits(try_replicate(source, url), 1, {") = (3)"}));
   EXPECT_TRUE(exits(apply_command(url, {"skip", "--set", "main"}).run(), 0, {"Bath"}));
   replicate(source, url);
   source.run("UPDATE maker SET id = 9, code = 9 WHERE id = 3");

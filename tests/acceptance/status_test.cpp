@@ -12,6 +12,7 @@ struct StatusOf : testing::TestWithParam<std::tuple<Engine, Engine>> {
   StatusOf() {
     source.run(std::string(kItems) + kSuppliers);
     mirror(source, target);
+    replicate(source, target);  // past the tracers of its first copy
   }
 
   Database source{std::get<0>(GetParam())};

@@ -46,7 +46,12 @@ Value read_value(const Handle& statement, SQLUSMALLINT column) {
   statement.check(SQLGetData(statement.get(), column, SQL_C_CHAR, value.data(),
                              static_cast<SQLLEN>(value.size()), &length),
                   "a value");
-  return length == SQL_NULL_DATA ? Value() : value.substr(0, length);
+  if (length == SQL_NULL_DATA) return std::nullopt;
+  value.resize(length);
+  SQLLEN type = 0;
+  SQLColAttribute(statement.get(), column, SQL_DESC_CONCISE_TYPE, nullptr, 0, nullptr, &type);
+  if ((type == SQL_TYPE_DATE || type == SQL_DATE) && value.ends_with('Z')) value.pop_back();
+  return value;
 }
 
 }  // namespace
