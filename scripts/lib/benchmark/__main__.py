@@ -15,6 +15,7 @@ from .live import Live
 from .processes import BenchError, run
 from .races import Races
 from .repairs import Repairs
+from .status import race_status
 from .uploads import race_uploads
 
 
@@ -41,6 +42,7 @@ def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], No
         "validate": repairs.validate,
         "differential": repairs.differential,
         "long-table": repairs.long_table,
+        "status": partial(race_status, folder, runs, shrink),
     }
 
 
