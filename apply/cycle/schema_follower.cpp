@@ -191,14 +191,16 @@ void follow_schema_changes(SetInHand& hand, Survey& survey) {
     } catch (const Error& error) {
       if (error.code() == ExitCode::TryLater || dynamic_cast<const MemberError*>(&error) != nullptr)
         throw;
+      const bool may_alter = hand.target.engine->can(Ability::DefineTables);
       const char* remedy =
           member.keeps_names()
               ? "If rows that it keeps are in the way, delete or correct those. Otherwise make"
               : "Make";
       throw MemberError(member.target,
                         fmt::format("cannot follow the change to {}: {}. {} the same change to the "
-                                    "target by hand, or let Apply's user alter it.",
-                                    to_string(registration.source), error.what(), remedy));
+                                    "target by hand{}.",
+                                    to_string(registration.source), error.what(), remedy,
+                                    may_alter ? ", or let Apply's user alter it" : ""));
     }
   }
 }

@@ -44,14 +44,21 @@ void run_statements(const SetInHand& hand, Moment moment) {
     const std::string name = fmt::format("statement {} {} of ibmsnap_subs_stmts",
                                          static_cast<char>(moment), fields.integer());
     const std::string sql = fields.text();
+    const bool at_source = moment == Moment::SourceBefore || moment == Moment::SourceAfter;
     try {
-      if (moment == Moment::SourceBefore || moment == Moment::SourceAfter) {
+      if (at_source) {
         hand.source.connection->execute(sql);
       } else {
         run_within_transaction(*hand.target.connection, sql, name);
       }
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
+      if (!at_source && !hand.target.connection->dialect().has_savepoints()) {
+        throw DatabaseError(
+            Fault::Other, error.sqlstate(),
+            fmt::format("{} failed: {}. Mend it: with standard SQL no error can be accepted.", name,
+                        error.what()));
+      }
       if (!accepts(fields.text(), error.sqlstate())) {
         throw DatabaseError(
             Fault::Other, error.sqlstate(),

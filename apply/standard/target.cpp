@@ -21,10 +21,16 @@ Binding binding_for(const ColumnType& type) {
   }
 }
 
-// A row of `rows` has the key of the statement's own row. Not all take an alias for that one.
+// A row of `rows` has the key of the statement's own row. Not all take an alias for that one, so
+// ours is a name that no table of the user's can have.
 std::string with_same_key(const TableShape& table, const std::string& rows, const Strings& key) {
-  return fmt::format("{} t WHERE {}", rows, same_key(key, quote(table.name)));
+  return rows + " ibmsnap_row WHERE " + join(key, " AND ", [&table](const std::string& name) {
+           return fmt::format("ibmsnap_row.{0} = {1}.{0}", quote(name), quote(table.name));
+         });
 }
+
+// Not EXISTS, with which Virtuoso misses rows of a table that the statement is changing.
+std::string has_any(const std::string& rows) { return "0 < (SELECT count(*) FROM " + rows + ")"; }
 
 class StandardTarget final : public TargetEngine {
  public:
@@ -112,7 +118,7 @@ class StandardTarget final : public TargetEngine {
   }
 
   std::string how_to_suspend_constraints() override {
-    return "with standard SQL it cannot, so drop or disable them at the target.";
+    return "drop or disable the foreign key at the target.";
   }
   void write_as_application() override {}
   bool has_one_writer() const override { return true; }  // for all that we know
@@ -135,16 +141,16 @@ class StandardTarget final : public TargetEngine {
                       const Strings& columns) override {
     const std::string match = with_same_key(table, from, key);
     const std::string assignments = join(columns, ", ", [&match](const std::string& name) {
-      return fmt::format("{0} = (SELECT t.{0} FROM {1})", quote(name), match);
+      return fmt::format("{0} = (SELECT ibmsnap_row.{0} FROM {1})", quote(name), match);
     });
-    return target().execute(fmt::format("UPDATE {} SET {} WHERE EXISTS (SELECT 1 FROM {})",
-                                        own_rows(table), assignments, match));
+    return target().execute(
+        fmt::format("UPDATE {} SET {} WHERE {}", own_rows(table), assignments, has_any(match)));
   }
 
   std::string delete_listed(const TableShape& table, const std::string& list,
                             const Strings& key) const override {
-    return fmt::format("DELETE FROM {} WHERE EXISTS (SELECT 1 FROM {})", own_rows(table),
-                       with_same_key(table, list, key));
+    return fmt::format("DELETE FROM {} WHERE {}", own_rows(table),
+                       has_any(with_same_key(table, list, key)));
   }
 
  private:

@@ -46,7 +46,7 @@ void ForeignKeys::require_no_cascade(TargetEngine& engine, const TableName& pare
     if (!key.acts_on_delete || key.parent != parent || contains(tables, key.child)) continue;
     throw MemberError(parent,
                       fmt::format("deleting its rows would cascade to {}. Change that foreign key, "
-                                  "or let Apply suspend it: {}",
+                                  "or keep it from being enforced: {}",
                                   to_string(key.child), engine.how_to_suspend_constraints()));
   }
 }

@@ -63,7 +63,7 @@ template <typename Refusal>
 void TableWriter::pass_on(const DatabaseError& error, const std::string& place) const {
   std::string remedy;
   if (error.fault() == Fault::ForeignKeyViolation) {
-    remedy = "Make the foreign key DEFERRABLE, or let Apply suspend it: " +
+    remedy = "Make the foreign key DEFERRABLE, or keep it from being enforced: " +
              target_.engine->how_to_suspend_constraints();
   } else if (error.fault() == Fault::Denied) {
     remedy = member_.definition.form.appends()

@@ -62,26 +62,27 @@ std::optional<TableName> full_name(Session& session, const TableName& name) {
   if (schemas.empty()) return std::nullopt;
   if (schemas.size() == 1) return TableName{schemas.front(), name.table};
   throw UsageError(
-      "the schemas {} each have a table {}, and ODBC cannot tell which is the default. Name one "
-      "with --target-schema.",
+      "the schemas {} each have a table {}, and ODBC cannot tell which is the default. Subscribe "
+      "it with --target-schema.",
       join(schemas, " and ", spell), spell(name.table));
 }
 
 std::vector<Column> read_columns(Session& session, const TableName& name) {
-  enum : size_t { kName = 3, kCode, kTypeName, kSize, kScale = 8, kNullable = 10, kDefault = 12 };
+  enum Place : size_t { Name = 3, Code, TypeName, Size, Scale = 8, Nullable = 10, Default = 12 };
   std::vector<Column> columns;
   for (const Row row : session.ask_catalog([&name](SQLHANDLE handle) {
          return SQLColumns(handle, nullptr, 0, argument(name.schema), length(name.schema),
                            argument(name.table), length(name.table), nullptr, 0);
        })) {
     if (!is_about(row, name)) continue;
-    const ReportedType type{static_cast<int>(number_at(row, kCode).value_or(0)),
-                            text_at(row, kTypeName), number_at(row, kSize), number_at(row, kScale)};
+    const ReportedType type{static_cast<int>(number_at(row, Place::Code).value_or(0)),
+                            text_at(row, Place::TypeName), number_at(row, Place::Size),
+                            number_at(row, Place::Scale)};
     columns.push_back({.id = static_cast<int>(columns.size() + 1),
-                       .name = text_at(row, kName),
+                       .name = text_at(row, Place::Name),
                        .type = session.product().column_type(type),
-                       .nullable = number_at(row, kNullable) != SQL_NO_NULLS,
-                       .has_default = row[kDefault].value_or("NULL") != "NULL"});
+                       .nullable = number_at(row, Place::Nullable) != SQL_NO_NULLS,
+                       .has_default = row[Place::Default].value_or("NULL") != "NULL"});
   }
   return columns;
 }
@@ -96,7 +97,7 @@ RowBatch list_indexes(Session& session, const TableName& name, SQLUSMALLINT whic
 }
 
 std::vector<UniqueKey> read_keys(Session& session, const TableName& name) {
-  enum : size_t { kKeyColumn = 3, kNonUnique = 3, kIndexColumn = 8, kFilter = 12 };
+  enum Place : size_t { KeyColumn = 3, NonUnique = 3, IndexColumn = 8, Filter = 12 };
   std::vector<UniqueKey> keys;
   for (const Row row : session.ask_catalog([&name](SQLHANDLE handle) {
          return SQLPrimaryKeys(handle, nullptr, 0, argument(name.schema), length(name.schema),
@@ -104,12 +105,13 @@ std::vector<UniqueKey> read_keys(Session& session, const TableName& name) {
        })) {
     if (!is_about(row, name)) continue;
     if (keys.empty()) keys.push_back({.primary = true});
-    keys.front().columns.push_back(text_at(row, kKeyColumn));
+    keys.front().columns.push_back(text_at(row, Place::KeyColumn));
   }
   std::map<std::string, Strings> indexes;
   for (const Row row : list_indexes(session, name, SQL_INDEX_UNIQUE)) {
-    if (is_about(row, name) && number_at(row, kNonUnique) == 0 && text_at(row, kFilter).empty())
-      indexes[text_at(row, kIndexName)].push_back(text_at(row, kIndexColumn));
+    if (is_about(row, name) && number_at(row, Place::NonUnique) == 0 &&
+        text_at(row, Place::Filter).empty())
+      indexes[text_at(row, kIndexName)].push_back(text_at(row, Place::IndexColumn));
   }
   for (const auto& [index, columns] : indexes) {
     if (find_by(keys, &UniqueKey::columns, columns) == nullptr) keys.push_back({columns});
@@ -171,7 +173,7 @@ std::optional<TableShape> describe_table(Session& session, const TableName& name
 }
 
 std::vector<ForeignKey> foreign_keys_to(Session& session, const std::vector<TableName>& tables) {
-  enum : size_t { kChildSchema = 5, kChildTable, kDeleteRule = 10 };
+  enum Place : size_t { ChildSchema = 5, ChildTable, DeleteRule = 10 };
   std::map<TableName, TableName> listed;  // by their full names
   for (const TableName& table : tables) {
     const Strings schemas = schemas_with(session, table);
@@ -185,8 +187,8 @@ std::vector<ForeignKey> foreign_keys_to(Session& session, const std::vector<Tabl
                                  nullptr, 0);
          })) {
       if (!is_about(row, full)) continue;
-      const TableName child{text_at(row, kChildSchema), text_at(row, kChildTable)};
-      const int64_t rule = number_at(row, kDeleteRule).value_or(SQL_NO_ACTION);
+      const TableName child{text_at(row, Place::ChildSchema), text_at(row, Place::ChildTable)};
+      const int64_t rule = number_at(row, Place::DeleteRule).value_or(SQL_NO_ACTION);
       keys.push_back({listed.contains(child) ? listed[child] : child, parent,
                       rule != SQL_NO_ACTION && rule != SQL_RESTRICT});
     }

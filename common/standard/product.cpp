@@ -24,6 +24,8 @@ bool has_zone(const std::string& name) { return has_word(name, {"tz", "zone", "o
 // Drivers call whatever they have no code for a VARCHAR, so the name must agree.
 TypeKind kind_of_character_type(const std::string& name) {
   if (has_word(name, {"bool"})) return TypeKind::Boolean;
+  // Drivers convert UTF-8 for these in ways of their own, and undo that when it is read back.
+  if (has_word(name, {"nchar", "nvarchar", "ntext", "nclob", "national"})) return TypeKind::Other;
   const bool is_array = name.starts_with('_');
   return !is_array && has_word(name, {"char", "text", "clob", "string"}) ? TypeKind::Text
                                                                          : TypeKind::Other;
@@ -82,9 +84,10 @@ std::string name_for(const Product& product, int code, const std::string& otherw
 }
 
 std::string decimal_for(const Product& product, const ColumnType& source) {
-  const bool has_decimals =
-      product.type_with(SQL_DECIMAL) != nullptr || product.type_with(SQL_NUMERIC) != nullptr;
-  if (!has_decimals || !source.size || source.size > kMostDigits)
+  const DriverType* type = product.type_with(SQL_DECIMAL);
+  if (type == nullptr) type = product.type_with(SQL_NUMERIC);
+  if (type == nullptr || !source.size || source.size > kMostDigits ||
+      source.scale > type->max_scale.value_or(kMostDigits))
     return varchar(source.size.value_or(100) + 3);
   return fmt::format("DECIMAL({},{})", *source.size, source.scale.value_or(0));
 }
@@ -116,7 +119,8 @@ std::string Product::declaration_for(const ColumnType& source, bool is_key) cons
     case TypeKind::Float: return "DOUBLE PRECISION";
     case TypeKind::Binary: return name_for(*this, SQL_LONGVARBINARY, "BLOB");
     case TypeKind::Date: return "DATE";
-    case TypeKind::Time: return source.scale == 0 ? "TIME" : varchar(15);
+    case TypeKind::Time:  // MariaDB's is a duration
+      return source.scale == 0 && source.origin == Engine::Postgresql ? "TIME" : varchar(17);
     case TypeKind::DateTime:
     case TypeKind::Instant: return date_time_for(*this, source);
     case TypeKind::Uuid: return varchar(36);

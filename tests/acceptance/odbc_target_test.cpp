@@ -136,6 +136,21 @@ TEST_P(StandardSql, KeepsExistingTablesEqualThroughKillsAndRepairs) {
   EXPECT_TRUE(is_equal());
 }
 
+TEST_P(StandardSql, RepairsATableNamedLikeAnAliasWithAKeyOfTwoColumns) {
+  const std::string table =
+      "CREATE TABLE t (a INTEGER, b VARCHAR(10), v INTEGER, PRIMARY KEY (a, b))";
+  source.run(table + "; INSERT INTO t VALUES (1, 'ax', 1), (1, 'bx', 2), (2, 'a', 3), (3, 'a', 9)");
+  at_target(table);
+  register_tables(source);
+  begin();
+  const Process capture = capture_command(source, {"run"}).start();
+  at_target("UPDATE t SET v = 9");
+  at_target("INSERT INTO t VALUES (4, 'a', 4)");
+  validate_command(url, {"t", "--repair"}).must();
+  EXPECT_EQ(to_text(at_target("SELECT * FROM t ORDER BY a, b")),
+            source.text("SELECT * FROM t ORDER BY a, b"));
+}
+
 TEST_P(StandardSql, SaysWhatItCannotDoAndGoesOnOnceThatIsDone) {
   source.run("CREATE TABLE extra (id int PRIMARY KEY); CREATE TABLE keyless (id int)");
   at_target("CREATE TABLE keyless (id INTEGER)");
@@ -145,6 +160,11 @@ TEST_P(StandardSql, SaysWhatItCannotDoAndGoesOnOnceThatIsDone) {
   EXPECT_TRUE(
       exits(subscribe_command(source, url, {"maker", "--as", "ccd"}).run(), 2, {"--as copy"}));
   EXPECT_TRUE(exits(capture_command(url, {"check"}).run(), 2, {"no source"}));
+  if (foreign) {
+    at_target("CREATE TABLE wide (id INTEGER PRIMARY KEY, town NVARCHAR(20))");
+    EXPECT_TRUE(
+        exits(subscribe_command(source, url, {"maker", "--into", "wide"}).run(), 2, {"NVARCHAR"}));
+  }
   subscribe(source, url, {"maker", "part"});
   replicate(source, url);
 
