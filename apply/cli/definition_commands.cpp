@@ -6,8 +6,9 @@ namespace synchpoint::apply {
 namespace {
 
 ExitCode run_export(const Arguments& arguments) {
+  const auto path = arguments.optional("to");
   export_definition(arguments.address("target"), arguments.required("set"),
-                    arguments.optional("to"));
+                    path == "-" ? std::nullopt : path);
   return ExitCode::Done;
 }
 

@@ -12,12 +12,12 @@ namespace {
 
 Strings status_formats() { return {"text", "json", "prometheus", "html"}; }
 
-std::string spell(Target& target, const TargetStatus& status, StatusFormat format) {
+std::string spell(const TargetStatus& status, const History& history, StatusFormat format) {
   switch (format) {
     case StatusFormat::Text: return status_text(status);
     case StatusFormat::Json: return status_json(status);
     case StatusFormat::Prometheus: return status_metrics(status);
-    case StatusFormat::Html: return status_page(status, read_history(*target.connection));
+    case StatusFormat::Html: return status_page(status, history);
     case StatusFormat::Problems: break;
   }
   return spell_problems(status.problems);
@@ -28,10 +28,19 @@ ExitCode run_status(const Arguments& arguments) {
   const StatusRequest request{arguments.address("target"), arguments.optional_address("source"),
                               arguments.optional("qualifier"), arguments.optional("set"),
                               threshold_flags(arguments)};
-  Target target(request.target);
-  const TargetStatus status = read_status(target, request);
-  fmt::print("{}", spell(target, status, format));
-  return status.problems.empty() ? ExitCode::Done : ExitCode::Failed;
+  try {
+    Target target(request.target);
+    const TargetStatus status = read_status(target, request);
+    const bool has_history = format == StatusFormat::Html;
+    fmt::print("{}",
+               spell(status, has_history ? read_history(*target.connection) : History(), format));
+    return status.problems.empty() ? ExitCode::Done : ExitCode::Failed;
+  } catch (const Error& error) {
+    if (is_for_monitors(format))
+      fmt::print("{}",
+                 spell({.label = request.target.label(), .problems = {error.what()}}, {}, format));
+    throw;
+  }
 }
 
 std::optional<double> apply_seconds(const Trace& trace) {
@@ -62,7 +71,7 @@ ExitCode run_trace(const Arguments& arguments) {
     if (each.to_target) continue;
     throw TryLater(
         "the tracer of set {} has not {} within --wait. 'synchpoint-apply status' tells "
-        "whether {} runs; if cron does, give a --wait that reaches its next turn.",
+        "why; if cron runs {}, give a --wait that reaches its next turn.",
         each.set_name, each.to_cd_table ? "reached the target" : "been captured",
         each.to_cd_table ? "Apply" : "Capture");
   }

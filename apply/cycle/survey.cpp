@@ -81,11 +81,13 @@ std::optional<RefreshReason> Survey::reason_to_refresh(const SubscriptionSet& se
 void require_lineage(SetInHand& hand, const Survey& survey) {
   const auto cause = lineage_break(hand.source, hand.target.reader(hand.set), hand.set, survey);
   if (!cause) return;
+  const std::string& label = hand.source.connection->address().label();
   throw Failure(
-      "the source {} {}. The target may hold the only copy of some transactions, so it is left as "
-      "it "
-      "is. To replace its rows with this source's, run: synchpoint-apply refresh --set {}",
-      hand.source.connection->address().label(), *cause, hand.set.name);
+      "the source {} {}.{} The target may hold the only copy of some transactions, so it is left "
+      "as it is. To replace its rows with this source's, run: synchpoint-apply refresh --set {}",
+      label, *cause,
+      label == hand.set.source_address ? "" : " Check --source, --config and SYNCHPOINT_SOURCE.",
+      hand.set.name);
 }
 
 std::optional<std::string> lineage_break(Source& source, const Reader& reader,

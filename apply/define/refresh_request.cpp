@@ -96,8 +96,8 @@ class Order {
     if (survey_.progress.source_id != next_.source_id && address != next_.source_address &&
         !choice_.source_by_flag) {
       throw UsageError(
-          "set {} reads {}, but the environment names another source. To move the set there, give "
-          "--source.",
+          "set {} reads {}, but the environment or the --config file names another source. To move "
+          "the set there, give --source.",
           next_.name, next_.source_address);
     }
     log::warning("set {}: its source {}; taking the rows of {}", next_.name, *broken, address);

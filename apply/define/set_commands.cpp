@@ -8,6 +8,7 @@
 #include "apply/housekeeping/log_tables.hpp"
 #include "apply/refresh/stages.hpp"
 #include "apply/replica/replica_gap.hpp"
+#include "common/control/layout.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
@@ -19,7 +20,11 @@ std::optional<Source> reach_source(const SetChoice& choice, const SubscriptionSe
                                    bool force) {
   if (!set.has_captured_member) return std::nullopt;
   try {
-    return Source(set, choice.source);
+    const Address address = address_of_source(set, choice.source);
+    if (!source_use(set).feed.empty() || capture_is_installed(*connect_source(address)))
+      return Source(set, address);
+    log::warning("{} has no Capture any more, and so nothing to release", address.label());
+    return std::nullopt;
   } catch (const Error& error) {
     if (!force)
       throw Error(error.code(),

@@ -146,7 +146,9 @@ void Definition::within(const Part& part, const std::function<void()>& work) con
     work();
   } catch (const Error& error) {
     if (error.code() != ExitCode::Usage) throw;
-    throw error_at(path, part.line(), error.what());
+    throw error_at(path, part.line(),
+                   fmt::format("in this [{}]: {}",
+                               section_names().at(static_cast<size_t>(part.kind())), error.what()));
   }
 }
 

@@ -24,6 +24,17 @@ std::string route(const Member& member) {
   return to_string(member.source) + " -> " + to_string(member.target);
 }
 
+std::string columns_left_behind(const MemberPlan& plan) {
+  std::string text;
+  for (const MappedColumn& old : plan.old_mapping.value_or(Mapping())) {
+    if (!old.dropped &&
+        find_by(plan.mapping, &MappedColumn::target_name, old.target_name) == nullptr)
+      text += fmt::format("  the column {} stays in the table, and may keep its values\n",
+                          spell(old.target_name));
+  }
+  return text;
+}
+
 std::string step_for(const MemberChange& change) {
   const MemberPlan& plan = change.plan;
   const Member& member = plan.member;
@@ -36,7 +47,7 @@ std::string step_for(const MemberChange& change) {
   return fmt::format("{} {}{} ({}{}{})\n{}", plan.is_new() ? "add" : "change", route(member),
                      change.rule ? ", by the " + *change.rule : "", table,
                      change.deletes_rows ? "rows are deleted; " : "", rows,
-                     difference(change.before, change.after));
+                     difference(change.before, change.after) + columns_left_behind(plan));
 }
 
 void add_steps(const std::vector<Part>& old, const std::vector<Part>& wanted, Strings& steps) {

@@ -5,8 +5,8 @@
 
 namespace synchpoint::apply {
 
-// What the Apply that holds a qualifier does besides its cycles. It throws no database error, since
-// replication goes on without it.
+// What the Apply that holds a qualifier does besides its cycles. Its failures are only logged,
+// since replication goes on without it.
 class Housekeeper {
  public:
   // `target` must outlive it.
@@ -15,7 +15,7 @@ class Housekeeper {
 
   // Once in each monitor_interval: reports, sums up the trail, and deletes what is old.
   void tend(RunMode mode);
-  // As often for each set: reports to its source.
+  // As often for each set: reports to its source. Throws if that is locked or away.
   void tend(const SubscriptionSet& set, Source& source);
 
   // Tells a daemon that was stopped from one that has died.

@@ -1,6 +1,7 @@
 #include "apply/housekeeping/identity.hpp"
 
 #include "apply/housekeeping/quiet_target.hpp"
+#include "common/control/layout.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
 
@@ -79,6 +80,7 @@ void report_to_source(Target& target, const SubscriptionSet& set, Source& source
   }
   there.update("prune_set",
                {{"report_number", number},
+                {"target_label", target.connection->address().label()},
                 {"report_time", current_time()},
                 {"expiry_minutes", own[0][2]},
                 {"expire_time", std::nullopt}},
@@ -124,14 +126,16 @@ bool may_be_a_copy(Target& target, const SubscriptionSet& set, Source& source) {
          contains(sets_with_rivals(*target.connection), set.name);
 }
 
-std::optional<Address> if_source_of(const SubscriptionSet& set,
-                                    const std::optional<Address>& given) {
-  if (!given || !set.has_captured_member || given->label() == set.source_address) return given;
-  try {
-    return Source(set, given).control->progress().source_id == set.source_id ? given : std::nullopt;
-  } catch (const UsageError&) {
-    return std::nullopt;  // it lacks the set's CCDs, or a Capture
-  }
+Address address_of_source(const SubscriptionSet& set, const std::optional<Address>& given) {
+  Address remembered(set.source_address);
+  if (!given) return remembered;
+  if (given->label() == remembered.label()) return *given;
+  // A refused login is thrown, but a database that lacks our tables is just not the one.
+  Source source(*given, SourceUse::rows());
+  const SourceUse use = source_use(set);
+  if (use.feed.empty() && !capture_is_installed(*source.connection)) return remembered;
+  source.put_to(use);
+  return source.control->progress().source_id == set.source_id ? *given : remembered;
 }
 
 void give_new_id(const Address& address, const std::optional<Address>& given_source) {
@@ -147,7 +151,7 @@ void give_new_id(const Address& address, const std::optional<Address>& given_sou
     }
     if (!set.has_captured_member) continue;
     const Source& source =
-        readers.emplace_back(&set, Source(set, if_source_of(set, given_source))).second;
+        readers.emplace_back(&set, Source(set, address_of_source(set, given_source))).second;
     if (source.control->progress().source_id != set.source_id) {
       throw UsageError("{} is no longer the source of set {}. Give that with --source.",
                        source.connection->address().label(), set.name);
@@ -161,7 +165,9 @@ void give_new_id(const Address& address, const std::optional<Address>& given_sou
   control.update("target", {{"target_id", new_id}}, {});
   control.remove("subs_report", {});
   transaction.commit();
-  fmt::print("{} now has the id {}\n", address.label(), new_id);
+  fmt::print(
+      "{} now has the id {}. Its sources keep changes for the old one too, as the original's.\n",
+      address.label(), new_id);
 }
 
 }  // namespace synchpoint::apply

@@ -19,10 +19,9 @@ std::string rival_problem(const std::string& set_name);
 // Whether the source's rows for the set may be another target's, as far as the reports show.
 bool may_be_a_copy(Target& target, const SubscriptionSet& set, Source& source);
 
-// For a command on all of a target's sets, which may have several sources: `given`, unless that is
-// another source than the set's own.
-std::optional<Address> if_source_of(const SubscriptionSet& set,
-                                    const std::optional<Address>& given);
+// `given`, unless that is another source than the set's own: then the address that it remembers.
+// A target's sets may have several sources, and the environment may name any.
+Address address_of_source(const SubscriptionSet& set, const std::optional<Address>& given);
 
 // `synchpoint-apply new-id`. The sources keep the old id's rows, which are the original's.
 void give_new_id(const Address& address, const std::optional<Address>& given_source);

@@ -1,10 +1,10 @@
 #include "apply/housekeeping/uninstall.hpp"
 
 #include "apply/define/commands.hpp"
-#include "apply/housekeeping/identity.hpp"
 #include "apply/housekeeping/quiet_target.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/leftovers.hpp"
+#include "common/control/views.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -13,7 +13,7 @@ namespace {
 // What the user's tables cannot be read rightly without.
 std::optional<std::string> kept_records(Connection& target) {
   for (const auto& [table, content] :
-       {std::pair{"history_notes", "what has befallen its histories"}, {"skips", "skipped rows"}}) {
+       {std::pair{"history_notes", "the notes on its histories"}, {"skips", "skipped rows"}}) {
     if (Fields(ControlTables(target).select(table, "count(*)", {})[0]).integer() > 0)
       return fmt::format("ibmsnap_{} holds {}", table, content);
   }
@@ -23,6 +23,7 @@ std::optional<std::string> kept_records(Connection& target) {
 void drop_everything(Target& target) {
   Connection& connection = *target.connection;
   const Dialect& dialect = connection.dialect();
+  require_droppable_views(connection, "target_views.sql");
   for (const std::string& name : dialect.tables_beside_control(connection)) {
     if (name.starts_with("ibmsnap_stage_") || name.starts_with("ibmsnap_log_"))
       connection.execute("DROP TABLE " + quote(TableName{dialect.control_table("").schema, name}));
@@ -51,33 +52,36 @@ void uninstall(const Address& address, const std::optional<Address>& source,
   }
   if (records && !consent.drop_records)
     throw UsageError("{}. Save that table, and add --drop-records.", *records);
+  require_droppable_views(*quiet.target.connection, "target_views.sql");
   // Readers first, since a set may read a CCD that another one here feeds.
   std::stable_partition(quiet.sets.begin(), quiet.sets.end(),
                         [](const SubscriptionSet& set) { return !set.has_registered_ccd; });
   for (const SubscriptionSet& set : quiet.sets)
-    unsubscribe({address, if_source_of(set, source), set.name}, consent.force);
+    unsubscribe({address, source, set.name}, consent.force);
   drop_everything(quiet.target);
   fmt::print("removed Apply from {}\n", address.label());
 }
 
 void uninstall_if_unused(const Address& address) {
   if (!Target(address).control.sets().empty()) return;
-  std::optional<std::string> obstacle;
+  const auto explain = [](const std::string& obstacle, const char* flags) {
+    fmt::print(
+        "no set is left, but the control tables stay, since {}. 'synchpoint-apply uninstall{}' "
+        "drops "
+        "them.\n",
+        obstacle, flags);
+  };
   try {
     QuietTarget quiet(address);
     if (!quiet.sets.empty()) return;
-    obstacle = kept_records(*quiet.target.connection);
-    if (!obstacle) drop_everything(quiet.target);
-  } catch (const TryLater&) {
-    obstacle = "Apply is running";
-  }
-  if (obstacle) {
-    fmt::print(
-        "no set is left, but the control tables stay, since {}. 'synchpoint-apply uninstall' drops "
-        "them.\n",
-        *obstacle);
-  } else {
+    if (const auto records = kept_records(*quiet.target.connection))
+      return explain(*records, " --drop-records");
+    drop_everything(quiet.target);
     fmt::print("no set is left, so Apply's control tables are dropped\n");
+  } catch (const TryLater&) {
+    explain("Apply is running", "");
+  } catch (const UsageError&) {
+    explain("your own views read the status views", "");
   }
 }
 

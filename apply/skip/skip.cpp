@@ -146,8 +146,9 @@ void skip_transaction(const SetChoice& choice, SkipMode mode) {
   const bool is_unit = attempt.may_hold_several_transactions();
   const bool skips = mode == SkipMode::WholeUnit || (mode == SkipMode::Transaction && !is_unit);
   if (skips) attempt.skip(culprit->reason);
-  fmt::print("set {}: {} the {} at position {}: {}\n", set.name, skips ? "skipped" : "would skip",
-             is_unit ? "unit of work" : "transaction", culprit->position.value, culprit->reason);
+  fmt::print("set {}: {} the {} at position {}, which had met this error: {}\n", set.name,
+             skips ? "skipped" : "would skip", is_unit ? "unit of work" : "transaction",
+             culprit->position.value, culprit->reason);
   attempt.show();
   if (skips) {
     fmt::print(

@@ -16,29 +16,6 @@ std::optional<double> seconds_of(const OptionalLag& lag) {
 
 std::optional<int64_t> rows_of(const OptionalLag& lag) { return lag ? lag->rows : std::nullopt; }
 
-Strings notes_on(const SetStatusReport& report) {
-  Strings notes;
-  const std::string& name = report.set.name;
-  if (report.last_error && report.state() != "failed") {
-    notes.push_back(fmt::format("set {} last failed {}: {}", name,
-                                spell_age(report.last_error->time), report.last_error->message));
-  }
-  if (const auto& validation = report.validation) {
-    notes.push_back(fmt::format(
-        "set {} was validated {}: {}{}", name, spell_age(validation->time), validation->outcome,
-        validation->description ? " (" + *validation->description + ")" : ""));
-  }
-  if (rows_of(report.upload_lag) > 0) {
-    notes.push_back(fmt::format("set {} has had changes to upload for {}", name,
-                                spell_seconds(seconds_of(report.upload_lag))));
-  }
-  if (report.conflicts > 0) {
-    notes.push_back(fmt::format("set {} has had {}; 'synchpoint-apply conflicts' lists them", name,
-                                count_of(report.conflicts.value_or(0), "conflict")));
-  }
-  return notes;
-}
-
 Json validation_json(const std::optional<Validation>& validation) {
   if (!validation) return nullptr;
   return {{"time", json_of(validation->time)},
@@ -55,6 +32,7 @@ Json set_json(const SetStatusReport& report) {
           {"state", report.state()},
           {"members", report.members},
           {"parked", report.parked},
+          {"skipped_changes", report.skipped},
           {"synchpoint", json_of(set.synchpoint)},
           {"synchtime", json_of(set.synchtime)},
           {"capture_lag_seconds", json_of(report.capture_lag)},
@@ -76,6 +54,7 @@ void add_set_metrics(const TargetStatus& status, const SetStatusReport& report, 
   add("set_paused", "Whether the set is deactivated.", !report.set.active);
   add("set_loading", "Whether a member waits for its refresh.", report.set.has_unloaded_member);
   add("set_parked_members", "The members that are parked.", report.parked);
+  add("set_skipped_changes", "The skipped changes that are on record.", report.skipped);
   add("set_lag_seconds", "How long captured changes have waited for the set.",
       seconds_of(report.lag));
   add("set_lag_rows", "The rows captured since the set's position.", rows_of(report.lag));
@@ -89,6 +68,33 @@ void add_set_metrics(const TargetStatus& status, const SetStatusReport& report, 
 }
 
 }  // namespace
+
+Strings set_notes(const SetStatusReport& report) {
+  Strings notes;
+  const std::string& name = report.set.name;
+  if (report.last_error && report.state() != "failed") {
+    notes.push_back(fmt::format("set {} last failed {}: {}", name,
+                                spell_age(report.last_error->time), report.last_error->cause()));
+  }
+  if (report.skipped > 0) {
+    notes.push_back(fmt::format("set {} lacks {}, which ibmsnap_skips has", name,
+                                count_of(report.skipped, "skipped change")));
+  }
+  if (const auto& validation = report.validation) {
+    notes.push_back(fmt::format(
+        "set {} was validated {}: {}{}", name, spell_age(validation->time), validation->outcome,
+        validation->description ? " (" + *validation->description + ")" : ""));
+  }
+  if (rows_of(report.upload_lag) > 0) {
+    notes.push_back(fmt::format("set {} has had changes to upload for {}", name,
+                                spell_seconds(seconds_of(report.upload_lag))));
+  }
+  if (report.conflicts > 0) {
+    notes.push_back(fmt::format("set {} has had {}; 'synchpoint-apply conflicts' lists them", name,
+                                count_of(report.conflicts.value_or(0), "conflict")));
+  }
+  return notes;
+}
 
 Sheet qualifier_sheet(const TargetStatus& status) {
   return {{"Target", "Qualifier", "Apply", "Reported", "From"},
@@ -108,7 +114,7 @@ Sheet set_sheet(const TargetStatus& status) {
                 std::string(report.state()),
                 spell_count(report.members) +
                     (report.parked > 0 ? fmt::format(" ({} parked)", report.parked) : ""),
-                spell_seconds(report.capture_lag),
+                (report.capture_lag_is_bound ? "up to " : "") + spell_seconds(report.capture_lag),
                 spell_seconds(seconds_of(report.lag)),
                 spell_count(rows_of(report.lag)),
                 report.set.source_address};
@@ -121,7 +127,7 @@ std::string status_text(const TargetStatus& status) {
     notes.insert(notes.end(), more.begin(), more.end());
   };
   for (const capture::SourceStatus& source : status.sources) add(source_notes(source));
-  for (const SetStatusReport& report : status.sets) add(notes_on(report));
+  for (const SetStatusReport& report : status.sets) add(set_notes(report));
   return capture::source_sheet(status.sources).to_text() + qualifier_sheet(status).to_text() +
          set_sheet(status).to_text() + spell_verdict(notes, status.problems);
 }
@@ -153,6 +159,8 @@ std::string status_metrics(const TargetStatus& status) {
   }
   for (const SetStatusReport& report : status.sets) add_set_metrics(status, report, metrics);
   for (const capture::SourceStatus& source : status.sources) add_source_metrics(source, metrics);
+  for (const std::string& source : status.unreachable)
+    capture::add_health_metric(source, false, metrics);
   return metrics.to_text();
 }
 

@@ -6,6 +6,7 @@
 
 namespace synchpoint::apply {
 
+Strings set_notes(const SetStatusReport& report);
 Sheet qualifier_sheet(const TargetStatus& status);
 Sheet set_sheet(const TargetStatus& status);
 

@@ -107,6 +107,12 @@ std::string charts(const TargetStatus& status, const History& history) {
   return html;
 }
 
+std::string sets(const TargetStatus& status) {
+  return table(set_sheet(status)) + join(status.sets, "", [](const SetStatusReport& report) {
+           return elements("p", set_notes(report));
+         });
+}
+
 std::string sources(const TargetStatus& status) {
   std::string html = table(capture::source_sheet(status.sources));
   for (const capture::SourceStatus& source : status.sources) {
@@ -153,8 +159,8 @@ std::string status_page(const TargetStatus& status, const History& history) {
   const std::string title = "Synchpoint: " + status.label;
   return kHead + element("title", title) + "\n" + element("h1", title) +
          element("p", "As of " + spell_time(current_time())) + "\n" + verdict(status.problems) +
-         section("Sets", table(set_sheet(status))) +
-         section("Apply", table(qualifier_sheet(status))) + section("Sources", sources(status)) +
+         section("Sets", sets(status)) + section("Apply", table(qualifier_sheet(status))) +
+         section("Sources", sources(status)) +
          section("Lag and throughput", charts(status, history)) +
          section("Latest errors", table(error_sheet(status, history))) +
          section("Latest conflicts", table(conflict_sheet(status))) +

@@ -1,5 +1,6 @@
 #include "apply/status/source_watch.hpp"
 
+#include "apply/housekeeping/identity.hpp"
 #include "common/status/units.hpp"
 
 namespace synchpoint::apply {
@@ -15,11 +16,19 @@ class SourceWatch {
   void watch(SetStatusReport& report) {
     const SubscriptionSet& set = report.set;
     if (!set.has_captured_member) return;
-    const Address address = request_.source.value_or(Address(set.source_address));
-    attempt(address, set, [&] {
+    attempt(set.source_address, set, [&] {
+      const Address address = address_of_source(set, request_.source);
       if (!source_use(set).feed.empty()) return watch_feed(address, report);
       Known& source = known(address, set);
+      if (source.id != set.source_id) {
+        if (set.active)
+          status_.problems.push_back(
+              fmt::format("{} is no longer the source of set {}. Its next run tells what to do.",
+                          address.label(), set.name));
+        return;
+      }
       report.capture_lag = source.status.lag_seconds;
+      report.capture_lag_is_bound = source.status.lag_is_bound();
       if (const auto* reader = find_reader(source, status_.id, set)) {
         report.expired = reader->expired;
         report.lag = lag_after(*source.source.connection, *reader, set.synchpoint);
@@ -27,7 +36,7 @@ class SourceWatch {
       if (set.has_replicas()) read_conflicts(*source.source.connection, report);
     });
     if (!set.has_replicas()) return;
-    attempt(request_.target, set, [&] {
+    attempt(request_.target.label(), set, [&] {
       Known& replica = known(request_.target, set);
       if (const auto* reader = find_reader(replica, kMasterReader, set))
         report.upload_lag = lag_after(*replica.source.connection, *reader, set.uploaded);
@@ -38,18 +47,19 @@ class SourceWatch {
   struct Known {
     capture::Source source;
     capture::SourceStatus status;
+    std::string id;
     bool has_told_problems = false;
   };
 
   // A source that is down would cost a time-out for each of its sets.
-  void attempt(const Address& address, const SubscriptionSet& set,
+  void attempt(const std::string& label, const SubscriptionSet& set,
                const std::function<void()>& ask) {
-    if (contains(unreachable_, address.label())) return;
+    if (contains(status_.unreachable, label)) return;
     try {
       ask();
     } catch (const Error& error) {
       if (!set.active) return;
-      unreachable_.push_back(address.label());
+      status_.unreachable.push_back(label);
       status_.problems.push_back(
           fmt::format("the source of set {} cannot be asked: {}", set.name, error.what()));
     }
@@ -61,7 +71,11 @@ class SourceWatch {
       capture::Source source(address);
       capture::SourceStatus facts = capture::read_status(source, request_.thresholds);
       status_.sources.push_back(facts);
-      found = known_.emplace(address.label(), Known{std::move(source), std::move(facts)}).first;
+      std::string id =
+          Fields(ControlTables(*source.connection).select("restart", "source_id", {})[0]).text();
+      found =
+          known_.emplace(address.label(), Known{std::move(source), std::move(facts), std::move(id)})
+              .first;
     }
     Known& source = found->second;
     if (set.active && !std::exchange(source.has_told_problems, true)) {
@@ -110,7 +124,6 @@ class SourceWatch {
   const StatusRequest& request_;
   TargetStatus& status_;
   std::map<std::string, Known> known_;
-  Strings unreachable_;
 };
 
 }  // namespace

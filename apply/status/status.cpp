@@ -19,12 +19,13 @@ std::vector<SetStatusReport> read_sets(Target& target, const StatusRequest& requ
     const RowBatch rows = control.query(
         "SELECT (SELECT count(*) FROM {subs_membr} m WHERE m.set_name = s.set_name), (SELECT "
         "count(*) FROM {subs_membr} m WHERE m.set_name = s.set_name AND member_state = 'P'), "
+        "(SELECT count(*) FROM {skips} k WHERE k.set_name = s.set_name), "
         "last_error, last_error_time FROM {subs_set} s WHERE set_name = ? AND whos_on_first = 'S'",
         {set.name});
     if (rows.empty()) continue;
     Fields fields(rows[0]);
-    SetStatusReport& report = reports.emplace_back(
-        SetStatusReport{set, fields.integer(), fields.integer(), LastError::read(fields)});
+    SetStatusReport& report = reports.emplace_back(SetStatusReport{
+        set, fields.integer(), fields.integer(), fields.integer(), LastError::read(fields)});
     if (validations.contains(set.name)) report.validation = validations.at(set.name);
   }
   if (reports.empty() && request.qualifier) {
@@ -78,7 +79,7 @@ void find_problems(const SetStatusReport& report, TargetStatus& status) {
   }
   if (report.state() == "expired") {
     status.problems.push_back(
-        fmt::format("set {} has expired at its source. Its next run refreshes it.", set.name));
+        fmt::format("set {} has expired at its source. Its next turn refreshes it.", set.name));
     return;
   }
   for (const auto& [lag, what] :

@@ -32,10 +32,12 @@ struct SetStatusReport {
   SubscriptionSet set;
   int64_t members = 0;
   int64_t parked = 0;
+  int64_t skipped = 0;  // rows of ibmsnap_skips
   std::optional<LastError> last_error;
   std::optional<Validation> validation;
   // The rest is empty as far as its source cannot be asked.
   std::optional<double> capture_lag;
+  bool capture_lag_is_bound = false;
   std::optional<capture::ApplyLag> lag;
   bool expired = false;
   std::optional<capture::ApplyLag> upload_lag;  // these three if it has replicas
@@ -52,6 +54,7 @@ struct TargetStatus {
   std::vector<QualifierStatus> qualifiers;
   std::vector<SetStatusReport> sets;
   std::vector<capture::SourceStatus> sources;  // with the target itself, if it is a replica
+  Strings unreachable;                         // the other sources
   Strings problems;                            // those of the sources too
 };
 

@@ -33,15 +33,30 @@ std::string spell(const SourceStatus& status, StatusFormat format) {
   return metrics.to_text();
 }
 
+std::string spell_failure(const Address& source, const Error& error, StatusFormat format) {
+  if (format == StatusFormat::Json)
+    return to_text(
+        {{"source", source.label()}, {"healthy", false}, {"problems", Strings{error.what()}}});
+  Metrics metrics;
+  add_health_metric(source.label(), false, metrics);
+  return metrics.to_text();
+}
+
 ExitCode run_status(const Arguments& arguments) {
   const StatusFormat format = status_format(arguments, formats());
   const ThresholdFlags thresholds = threshold_flags(arguments);
   const auto max_apply_lag = arguments.number("max-apply-lag", 0);
-  Source source(arguments.address("source"));
-  SourceStatus status = read_status(source, thresholds);
-  if (max_apply_lag) judge_readers(status, *max_apply_lag);
-  fmt::print("{}", spell(status, format));
-  return status.problems.empty() ? ExitCode::Done : ExitCode::Failed;
+  const Address address = arguments.address("source");
+  try {
+    Source source(address);
+    SourceStatus status = read_status(source, thresholds);
+    if (max_apply_lag) judge_readers(status, *max_apply_lag);
+    fmt::print("{}", spell(status, format));
+    return status.problems.empty() ? ExitCode::Done : ExitCode::Failed;
+  } catch (const Error& error) {
+    if (is_for_monitors(format)) fmt::print("{}", spell_failure(address, error, format));
+    throw;
+  }
 }
 
 }  // namespace

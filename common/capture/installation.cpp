@@ -94,6 +94,7 @@ void remove_registration(Source& source, const Registration& registration) {
 
 void uninstall(Source& source) {
   if (capture_is_installed(*source.connection)) {
+    require_droppable_views(*source.connection, "source_views.sql");
     for (const auto& [id, registration] : read_whole_register(*source.connection)) {
       remove_registration(source, registration);
     }

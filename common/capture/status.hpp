@@ -41,6 +41,7 @@ struct SourceStatus {
 
   // The set that holds up pruning, if one does.
   const ReaderStatus* slowest_reader() const;
+  bool lag_is_bound() const { return !backlog.was_searched && lag_seconds > 0; }
 };
 
 // Writes nothing. Throws UsageError if Capture is not installed there.

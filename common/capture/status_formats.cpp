@@ -9,11 +9,10 @@ namespace {
 
 Strings source_row(const SourceStatus& source) {
   const LogBacklog& backlog = source.backlog;
-  const bool is_bound = !backlog.was_searched && source.lag_seconds > 0;
   return {source.label,
           std::string(source.capture.name()),
           spell_age(source.capture.reported),
-          (is_bound ? "up to " : "") + spell_seconds(source.lag_seconds),
+          (source.lag_is_bound() ? "up to " : "") + spell_seconds(source.lag_seconds),
           backlog.rows ? count_of(*backlog.rows, "row") : spell_bytes(backlog.bytes),
           spell_bytes(backlog.held_bytes),
           spell_count(source.tables)};
@@ -60,7 +59,7 @@ Strings source_notes(const SourceStatus& source) {
   }
   if (const auto& error = source.last_error)
     notes.push_back(
-        fmt::format("Capture last failed {}: {}", spell_age(error->time), error->message));
+        fmt::format("Capture last failed {}: {}", spell_age(error->time), error->cause()));
   return notes;
 }
 
@@ -80,11 +79,15 @@ Json to_json(const SourceStatus& source) {
                              [&](const ReaderStatus& each) { return to_json(each, source); })}};
 }
 
+void add_health_metric(const std::string& source, bool is_healthy, Metrics& metrics) {
+  metrics.add("capture_healthy", "Whether status finds no problem at the source.",
+              {{"source", source}}, is_healthy);
+}
+
 void add_source_metrics(const SourceStatus& source, Metrics& metrics) {
   const Metrics::Labels labels{{"source", source.label}};
   const LogBacklog& backlog = source.backlog;
-  metrics.add("capture_healthy", "Whether status finds no problem at the source.", labels,
-              source.problems.empty());
+  add_health_metric(source.label, source.problems.empty(), metrics);
   metrics.add("capture_up", "Whether Capture runs, or has lately.", labels, source.capture.is_up());
   if (source.capture.reported) {
     metrics.add("capture_silence_seconds", "The time since Capture reported.", labels,
@@ -92,6 +95,8 @@ void add_source_metrics(const SourceStatus& source, Metrics& metrics) {
   }
   metrics.add("capture_lag_seconds", "The age of the first change that Capture has not read.",
               labels, source.lag_seconds);
+  metrics.add("capture_lag_is_exact", "If not, that lag is an upper bound.", labels,
+              backlog.was_searched);
   metrics.add("capture_unread_bytes", "The log after Capture's place.", labels, backlog.bytes);
   metrics.add("capture_unread_rows", "The changes that triggers have stored, and Apply not seen.",
               labels, backlog.rows);

@@ -16,6 +16,7 @@ Strings source_notes(const SourceStatus& source);
 
 nlohmann::ordered_json to_json(const SourceStatus& source);
 
+void add_health_metric(const std::string& source, bool is_healthy, Metrics& metrics);
 void add_source_metrics(const SourceStatus& source, Metrics& metrics);
 void add_reader_metrics(const SourceStatus& source, Metrics& metrics);
 

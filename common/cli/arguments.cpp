@@ -4,8 +4,25 @@
 #include <limits>
 
 #include "common/error.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint {
+
+void Arguments::add_settings(std::map<std::string, std::string> settings) {
+  // The password of the file's address is not for another server to see.
+  for (const std::string side : {"source", "target"}) {
+    if (has(side) && settings.contains(side) &&
+        address(side).label() != Address(settings[side]).label())
+      settings.erase(side + "-password");
+  }
+  for (const auto& [key, value] : settings) {
+    if (values_.try_emplace(key, Strings{value}).second) from_file_.push_back(key);
+  }
+}
+
+bool Arguments::has_on_command_line(const std::string& flag) const {
+  return has(flag) && !contains(from_file_, flag);
+}
 
 Strings Arguments::all(const std::string& flag) const {
   const auto found = values_.find(flag);

@@ -17,7 +17,11 @@ class Arguments {
   Arguments(Values values, Strings tables)
       : values_(std::move(values)), tables_(std::move(tables)) {}
 
+  // Takes those of a --config file's settings that the command line has not given.
+  void add_settings(std::map<std::string, std::string> settings);
+
   bool has(const std::string& flag) const { return values_.contains(flag); }
+  bool has_on_command_line(const std::string& flag) const;
   Strings all(const std::string& flag) const;
   std::optional<std::string> optional(const std::string& flag) const;
   // The readers below throw UsageError.
@@ -35,6 +39,7 @@ class Arguments {
  private:
   Values values_;
   Strings tables_;
+  Strings from_file_;
 };
 
 }  // namespace synchpoint

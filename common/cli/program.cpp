@@ -88,12 +88,10 @@ Arguments parse_arguments(const Command& command, const Strings& words) {
     if (!given.empty() && !flag->repeatable) throw UsageError("--{} is given twice", flag->name);
     given.push_back(value);
   }
-  if (values.contains("config")) {
-    for (auto& [key, value] : read_config_file(values["config"].front())) {
-      values.try_emplace(key, Strings{value});
-    }
-  }
-  return {std::move(values), std::move(tables)};
+  Arguments arguments(std::move(values), std::move(tables));
+  if (const auto path = arguments.optional("config"))
+    arguments.add_settings(read_config_file(*path));
+  return arguments;
 }
 
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "common/file_descriptor.hpp"
 #include "common/ranges.hpp"
 #include "common/text.hpp"
 
@@ -76,7 +77,8 @@ void parse_value(std::string_view text, Setting& setting) {
 
 Setting parse_setting(std::string_view line, int number) {
   const size_t equals = line.find('=');
-  if (equals == kNone) throw UsageError("expected KEY = VALUE");
+  if (equals == kNone)
+    throw UsageError("expected KEY = VALUE. A value's further lines begin with |.");
   std::string_view key = trim_blanks(line.substr(0, equals));
   if (key.starts_with("--")) key.remove_prefix(2);
   Setting setting{.key = replace_all(replace_all(to_lower(key), "_", "-"), " ", "-"),
@@ -140,8 +142,11 @@ std::string format_further_line(const std::string& line) {
 
 std::vector<Section> read_settings_file(const std::string& path, std::string_view what) {
   const std::ifstream file(path);
-  if (!file || std::filesystem::is_directory(path))
-    throw UsageError("cannot read the {} {}", what, path);
+  if (!file) {
+    const std::string cause = last_system_error();
+    throw UsageError("cannot read the {} {}: {}", what, path, cause);
+  }
+  if (std::filesystem::is_directory(path)) throw UsageError("the {} {} is a folder", what, path);
   std::ostringstream bytes;
   bytes << file.rdbuf();
   Reader reader;

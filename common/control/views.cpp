@@ -2,6 +2,7 @@
 
 #include "common/control/control_tables.hpp"
 #include "common/db/dialect.hpp"
+#include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/log.hpp"
 
@@ -53,6 +54,17 @@ void create_views(Connection& connection, std::string_view script) {
   } catch (const DatabaseError& error) {
     if (error.fault() != Fault::Denied || connection.dialect().ddl_is_transactional()) throw;
     log::info("the status views are left out: {}", error.what());
+  }
+}
+
+void require_droppable_views(Connection& connection, std::string_view script) {
+  if (!connection.dialect().ddl_is_transactional()) return;
+  try {
+    const Transaction undone(connection);
+    drop_views(connection, script);
+  } catch (const DatabaseError& error) {
+    if (error.sqlstate() != "2BP01") throw;
+    throw UsageError("{}. Drop your own views on the status views, and repeat this.", error.what());
   }
 }
 

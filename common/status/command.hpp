@@ -8,6 +8,11 @@ namespace synchpoint {
 
 enum class StatusFormat { Text, Json, Prometheus, Html, Problems };
 
+// Its reader sees no standard error, so it gets a report even when the database cannot be asked.
+inline bool is_for_monitors(StatusFormat format) {
+  return format != StatusFormat::Text && format != StatusFormat::Problems;
+}
+
 // `formats` are the names that --format takes, in the order above.
 std::vector<Flag> with_status_flags(std::vector<Flag> others, const Strings& formats);
 // Both throw UsageError.

@@ -38,7 +38,8 @@ Presence Presence::judge(Fields& report, bool holds_lock, std::chrono::seconds m
   Presence presence{.place = report.optional(&Fields::text),
                     .reported = report.optional(&Fields::time)};
   if (!mode) presence.reported.reset();
-  presence.state = state_of(mode, holds_lock, presence.reported < current_time() - max_silence);
+  presence.state = state_of(mode, holds_lock,
+                            presence.reported && presence.reported < current_time() - max_silence);
   return presence;
 }
 

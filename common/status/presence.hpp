@@ -48,6 +48,9 @@ struct LastError {
   std::string message;
   Timestamp time;
 
+  // The message without its remedy, which may do harm once the trouble is over.
+  std::string cause() const { return message.substr(0, message.find(". ")); }
+
   // From the columns last_error and last_error_time.
   static std::optional<LastError> read(Fields& fields);
 };

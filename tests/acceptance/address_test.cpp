@@ -88,6 +88,22 @@ TEST_F(Address, AnotherSourceThanTheSetsOwnStopsIt) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+TEST_F(Address, OfAnotherSourceInAConfigFileMovesNoSetAndMisleadsNoCommand) {
+  mirror(source, target);
+  Database other;
+  other.run("CREATE TABLE item (id int PRIMARY KEY)");
+  register_tables(other);
+  const Scratch files;
+  write_file(files / "conf", "source = " + other.url() + "\n");
+  const Words config = {"--config", files / "conf"};
+  EXPECT_TRUE(exits(refresh_command(target, config).run(), 2, {"give --source"}));
+  EXPECT_TRUE(same_tables(source, target));
+  const Result status = apply_command(target, Words{"status"} + config).must();
+  EXPECT_FALSE(mentions(status.out, {other.name()}));
+  apply_command(target, Words{"unsubscribe", "--set", "main"} + config).must();
+  EXPECT_EQ(source.count("asn.ibmsnap_prune_set"), 0);
+}
+
 TEST_F(Address, ThatAsksForTlsNeverDoesWithout) {
   if (on_mysql()) GTEST_SKIP() << "MySQL makes itself a certificate, and so always offers TLS";
   const Database mariadb(Engine::MariaDb);
@@ -173,6 +189,15 @@ TEST_F(Password, FromAConfigFileReachesAnOdbcDriverUndecoded) {
   write_file(folder / "conf", "source-password = a+b%41\n");
   capture_command(address, {"register", "--all", "--config", folder / "conf"}).must();
   EXPECT_EQ(registered(source), "item");
+}
+
+TEST_F(Password, OfAConfigFilesAddressGoesToNoOther) {
+  write_file(folder / "conf",
+             "source = " + source.url(login) + "\nsource-password = '" + password + "'\n");
+  const Words check = {"check", "--config", folder / "conf"};
+  capture_command(source.url(login), check).must();
+  const Database other;
+  EXPECT_TRUE(exits(capture_command(other.url(login), check).run(), 2, {"no password"}));
 }
 
 TEST_F(Password, IsInNoErrorEither) {

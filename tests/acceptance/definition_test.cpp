@@ -71,13 +71,14 @@ TEST_P(DefinitionOnEngine, EveryKindOfMemberComesBackFromItsFile) {
   Database first(Engine::Sqlite);
   subscribe_every_kind(source, first);
   const std::string file = exported(first);
+  const std::string settings =
+      "every = 5\non-event = close\ncommit-count = 100\nmax-synch-minutes = 7\n"
+      "recopy-seconds = 30\nvalidate-minutes = 1440\nauto-repair = yes\n"
+      "expiry-minutes = 600\nallow-expiry = yes\ncoerce-values = yes\n";
   EXPECT_TRUE(mentions(
-      file, {"every = 5\non-event = close\ncommit-count = 100\nmax-synch-minutes = 7\n"
-             "recopy-seconds = 30\nvalidate-minutes = 1440\nauto-repair = yes\n"
-             "expiry-minutes = 600\nallow-expiry = yes\ncoerce-values = yes\n",
-             "key = count,name\nexclude-column = id\ncolumn = count=count + 1\n"
-             "column = twice=count * 2\n",
-             "as = ccd\nuow-columns = yes\nbefore-images = yes\n", "resolver = additive:cash\n",
+      file, {settings, "key = count,name\nexclude-column = id\ncolumn = count=count + 1\n",
+             "column = twice=count * 2\n", "as = ccd\nuow-columns = yes\nbefore-images = yes\n",
+             "resolver = additive:cash\n",
              "[rule]\nmatch = sales.*\nexclude = draft\nlowercase-names = yes\n"}));
   define_command(folder, target, file).must();
   EXPECT_EQ(exported(target), file);
@@ -235,6 +236,8 @@ TEST_F(Definitions, AReplicaThatTakesThePlaceOfTheOnlyOneUploadsItsFirstChange) 
 TEST_F(Definitions, ThePlanTellsOfDeletedRowsAndOfSetsThatWouldStop) {
   const std::string stage = copy + "into = stage\nas = ccd\ncomplete = yes\ncondensed = yes\n";
   put_in_force(copy + stage);
+  EXPECT_TRUE(exits(define(copy + "exclude-column = name\n" + stage, {"--dry-run"}), 0,
+                    {"the column name stays"}));
   const Database branch(Engine::Sqlite);
   subscribe(target, branch, {"stage"}, "branch");
   EXPECT_TRUE(exits(define(copy, {"--dry-run"}), 2, {"set branch reads it", "--accept-gap"}));

@@ -1,6 +1,7 @@
 // Old control rows, sets that stay away, copied targets, and leaving no trace.
 
 #include "tests/acceptance/status.hpp"
+#include "tests/acceptance/tills.hpp"
 
 namespace harness {
 namespace {
@@ -97,7 +98,7 @@ struct AtTheSource : testing::TestWithParam<Engine> {
     source.run(kItems);
     mirror(source, target);
   }
-  void prune() { capture_command(source, {"prune"}).must(); }
+  void prune() const { capture_command(source, {"prune"}).must(); }
 
   Database source{GetParam()};
   Database target{Engine::Sqlite};
@@ -222,6 +223,17 @@ TEST_F(Upkeep, UninstallingACopyLeavesTheOriginalItsRowsAtTheSource) {
   EXPECT_EQ(source.count("asn.ibmsnap_pruncntl") + source.count("asn.ibmsnap_prune_set"), 2);
 }
 
+TEST_F(Upkeep, UninstallMindsAUsersViewAndWorksInEitherOrder) {
+  source.run("CREATE VIEW mine AS SELECT * FROM asn.ibmsnap_capture_status");
+  EXPECT_TRUE(exits(capture_command(source, {"uninstall"}).run(), 2, {"your own views"}));
+  source.run("DROP VIEW mine; DELETE FROM item");
+  replicate(source, target);
+  EXPECT_TRUE(same_tables(source, target));
+  capture_command(source, {"uninstall"}).must();
+  apply_command(target, {"uninstall"}).must();
+  EXPECT_EQ(our_objects(source) + our_objects(target), "");
+}
+
 TEST_F(Upkeep, UninstallReleasesEverySourceThoughOnlyOneIsGiven) {
   Database other(Engine::Sqlite);
   other.run(kSuppliers);
@@ -256,6 +268,19 @@ TEST_F(Upkeep, ACopiedFileIsNoticedAndGoesOnUnderANewIdWithoutARefresh) {
     apply_status(*each).must();
   }
   EXPECT_EQ(source.number("SELECT count(DISTINCT target_label) FROM asn.ibmsnap_prune_set"), 2);
+}
+
+using OfflineTill = Tills;
+
+TEST_F(OfflineTill, KeepsItsOwnChangesHoweverLongTheMasterIsAway) {
+  begin();
+  till.run("UPDATE goods SET stock = 7 WHERE id = 1");
+  capture_once(till);
+  age(till, "prune_set", "report_time");
+  capture_command(till, {"prune"}).must();
+  EXPECT_EQ(till.count("ibmsnap_prune_set WHERE expire_time IS NOT NULL"), 0);
+  settle();
+  EXPECT_EQ(stock(), "1|7\n2|20\n3|30");
 }
 
 }  // namespace

@@ -159,9 +159,10 @@ TEST_F(Set, UnsubscribingATableKeepsItsRowsAndItsSiblings) {
 
 TEST_F(Set, UnsubscribingASetRemovesItsControlRowsAtBothEnds) {
   mirror(source, target);
+  subscribe(source, target, {"item", "--into", "spare", "--refresh-only"}, "other");
   apply_command(target, {"unsubscribe", "--set", "main"}).must();
   for (const char* table : {"subs_set", "subs_membr", "subs_cols"}) {
-    EXPECT_EQ(target.count(target.control(table)), 0) << table;
+    EXPECT_EQ(target.count(target.control(table) + " WHERE set_name = 'main'"), 0) << table;
   }
   EXPECT_EQ(source.count("asn.ibmsnap_pruncntl") + source.count("asn.ibmsnap_prune_set"), 0);
   EXPECT_EQ(row_counts(), "2|1");

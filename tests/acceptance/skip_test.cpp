@@ -48,6 +48,7 @@ TEST_P(Skip, LeavesOutJustThatTransactionAndRecordsItsRows) {
             R"(item|I|{"id":"3","name":"a \"pan\"","stock":"-1"}|NULL)");
   EXPECT_TRUE(exits(skip_command(target).run(), 2, {"has not failed"}));
   replicate(source, target);
+  EXPECT_TRUE(exits(apply_status(target).run(), 0, {"lacks 3 skipped changes"}));
   source.run(
       "UPDATE supplier SET town = 'Leeds' WHERE id = 1; DELETE FROM item WHERE id = 3;"
       "INSERT INTO item VALUES (2, 'whisk', 20)");

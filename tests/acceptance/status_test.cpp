@@ -137,7 +137,9 @@ TEST_F(Status, ShowsAFailureWithItsRemedyUntilItIsMended) {
                      target.url() + "\",set=\"main\"} 1\n"}));
 
   refresh_command(target).must();
-  EXPECT_TRUE(exits(apply_status(target).run(), 0, {"last failed", "healthy"}));
+  const Result mended = apply_status(target).run();
+  EXPECT_TRUE(exits(mended, 0, {"last failed", "healthy"}));
+  EXPECT_FALSE(mentions(mended.out, {"refresh"}));
 }
 
 TEST_F(Status, ShowsTheSlotsLogAndItsLoss) {
@@ -224,6 +226,20 @@ TEST_F(Status, NeedsNoMoreRightsThanApplyAndShowsNoPassword) {
                                                           std::to_string(guarded.port()) + "/none"})
                         .run(),
                     1, {"cannot be asked"}));
+}
+
+TEST(StatusOfAServerThatIsDown, StillGivesAMonitorItsVerdict) {
+  Server server;
+  const std::string address =
+      "postgresql://postgres@127.0.0.1:" + std::to_string(server.port()) + "/postgres";
+  server.stop();
+  const Words metrics = {"--format", "prometheus"};
+  for (const auto status : {capture_status, apply_status}) {
+    EXPECT_EQ(status_of(status(address, {}), kTryLater)["healthy"], false);
+    EXPECT_TRUE(exits(status(address, metrics).run(), kTryLater, {"_healthy{", "\"} 0\n"}));
+  }
+  EXPECT_TRUE(
+      exits(apply_status(address, {"--format", "html"}).run(), kTryLater, {"<li>cannot connect"}));
 }
 
 TEST(SqliteStatus, NeedsNoCaptureAndCountsTheRowsThatWait) {
