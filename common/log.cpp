@@ -111,8 +111,6 @@ Log& the_log() {
 
 void set_up(Settings settings) { the_log().settings() = std::move(settings); }
 
-void set_level(Level level) { the_log().settings().stderr_level = level; }
-
 bool has_status_line() {
   return isatty(STDERR_FILENO) != 0 && !the_log().stderr_is_json() &&
          the_log().settings().stderr_level <= Level::Info;

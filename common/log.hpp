@@ -10,7 +10,6 @@ namespace synchpoint::log {
 
 enum class Level { Debug, Info, Warning, Error };
 
-void set_level(Level level);
 void write(Level level, std::string_view message);
 
 // Whether a person is watching who wants to hear of progress.

@@ -85,11 +85,14 @@ void unsubscribe(const SetChoice& choice, bool force) {
     if (!force) {
       throw UsageError(
           "the source's rows for set {} may be another target's, since this one was restored or "
-          "copied. At a copy add --force, which leaves them. At the original run "
-          "'synchpoint-apply run --once' first.",
+          "copied. At a copy add --force, which leaves them. At the original let the set run, "
+          "until 'synchpoint-apply status' finds no problem.",
           name);
     }
-    log::warning("the source keeps its prune rows for set {}, as another target's", name);
+    log::warning(
+        "the source keeps its prune rows for set {}. If no other target has that set, delete them "
+        "as recovery.md shows.",
+        name);
     source.reset();
   }
   if (!force) require_uploaded(found);

@@ -128,10 +128,13 @@ class Subscriber {
 
   void alter_table(MemberPlan& plan) {
     const bool may_lose_rows = plan.member.is_expendable();
+    Member old = plan.old_member.value();
     // A later refusal would not bring them back.
     if (may_lose_rows && !target_.engine->ddl_is_transactional() &&
-        plan.mapping != plan.old_mapping) {
-      target_.control.save_member(set_.name, plan.member);
+        plan.mapping != plan.old_mapping && old.state == MemberState::Loaded) {
+      old.flag_for_reload();
+      target_.control.save_member(set_.name, old);
+      plan.member.stored = old.stored;
     }
     provide_types(source_, target_, plan.member, plan.mapping);
     alter_target_table(target_, plan.member, *plan.old_mapping, {plan.mapping}, may_lose_rows);

@@ -12,6 +12,7 @@
 #include "apply/definition/member_part.hpp"
 #include "apply/definition/plan.hpp"
 #include "apply/definition/stored.hpp"
+#include "apply/housekeeping/identity.hpp"
 #include "apply/replica/outbox.hpp"
 #include "common/fault_point.hpp"
 #include "common/log.hpp"
@@ -98,7 +99,10 @@ class Definer {
   void run(bool accepts_gaps) {
     const DefinitionPlan plan = plan_definition(source_, found_.target, definition_, base_);
     require_consent(plan, accepts_gaps);
-    if (choose(plan, false)) require_uploads();
+    if (choose(plan, false)) {
+      require_own_rows_at_source();
+      require_uploads();
+    }
     DefinitionPlan rest = plan;
     if (choose(plan, true)) {
       remove_chosen();
@@ -131,6 +135,15 @@ class Definer {
     for (Member& member : found_.target.control.members(base_.set))
       (contains(ids, member.id()) ? found_.chosen : found_.others).push_back(std::move(member));
     return true;
+  }
+
+  void require_own_rows_at_source() {
+    if (!found_.set.has_captured_member || !may_be_a_copy(found_.target, found_.set, source_))
+      return;
+    throw UsageError(
+        "the source's rows for set {} may be another target's, since this one was restored or "
+        "copied. At a copy run 'synchpoint-apply new-id' first. At the original let the set run.",
+        base_.set);
   }
 
   void require_uploads() const {

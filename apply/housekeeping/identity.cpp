@@ -47,6 +47,23 @@ void copy_prune_rows(Connection& source, const std::string& set_name, const Read
   transaction.commit();
 }
 
+// Throws if it cannot be asked, but a database that lacks our tables is just not the one.
+bool is_source_of(const SubscriptionSet& set, const Address& address) {
+  Source source(address, SourceUse::rows());
+  const SourceUse use = source_use(set);
+  if (use.feed.empty() && !capture_is_installed(*source.connection)) return false;
+  source.put_to(use);
+  return source.control->progress().source_id == set.source_id;
+}
+
+bool is_known_source_of(const SubscriptionSet& set, const Address& address) {
+  try {
+    return is_source_of(set, address);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 void report_to_source(Target& target, const SubscriptionSet& set, Source& source) {
@@ -130,12 +147,12 @@ Address address_of_source(const SubscriptionSet& set, const std::optional<Addres
   Address remembered(set.source_address);
   if (!given) return remembered;
   if (given->label() == remembered.label()) return *given;
-  // A refused login is thrown, but a database that lacks our tables is just not the one.
-  Source source(*given, SourceUse::rows());
-  const SourceUse use = source_use(set);
-  if (use.feed.empty() && !capture_is_installed(*source.connection)) return remembered;
-  source.put_to(use);
-  return source.control->progress().source_id == set.source_id ? *given : remembered;
+  try {
+    return is_source_of(set, *given) ? *given : remembered;
+  } catch (const Error&) {
+    if (is_known_source_of(set, remembered)) return remembered;
+    throw;
+  }
 }
 
 void give_new_id(const Address& address, const std::optional<Address>& given_source) {

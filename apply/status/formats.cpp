@@ -159,8 +159,10 @@ std::string status_metrics(const TargetStatus& status) {
   }
   for (const SetStatusReport& report : status.sets) add_set_metrics(status, report, metrics);
   for (const capture::SourceStatus& source : status.sources) add_source_metrics(source, metrics);
-  for (const std::string& source : status.unreachable)
-    capture::add_health_metric(source, false, metrics);
+  for (const std::string& source : status.unreachable) {
+    if (find_by(status.sources, &capture::SourceStatus::label, source) == nullptr)
+      capture::add_health_metric(source, false, metrics);
+  }
   return metrics.to_text();
 }
 

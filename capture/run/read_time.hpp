@@ -12,11 +12,11 @@ class ReadTime {
 
   std::optional<Timestamp> get() const { return time_; }
 
-  // The reader has found nothing more to read.
-  void reach_end() { time_ = current_time(); }
-  // All up to `position` has been read. Now and then this notes where the log ends, so that it
-  // knows the time when the reader gets there.
-  void reach(LogPosition position);
+  // All that was committed before `time` has been read.
+  void reach(Timestamp time) { time_ = std::max(time_.value_or(time), time); }
+  // All up to `position` has been read. While that moves, this notes now and then where the log
+  // ends, so that it knows the time when the reader gets there.
+  void reach(LogPosition position, bool is_idle);
 
  private:
   struct Mark {
@@ -28,6 +28,8 @@ class ReadTime {
   std::optional<Timestamp> time_;
   std::optional<Mark> mark_;
   Deadline next_mark_;
+  LogPosition marked_at_;
+  bool was_near_end_ = false;  // at that position
 };
 
 }  // namespace synchpoint::capture

@@ -52,7 +52,7 @@ void Session::run_to_end_of_log() {
           reader_->has_work_in_hand()) &&
          step()) {
   }
-  if (reader_->position() >= first_end_) read_time_.reach_end();
+  if (reader_->position() >= first_end_) read_time_.reach(began_);
   finish();
   if (parameters_.autoprune && !stop_requested()) prune(source_, parameters_);
 }
@@ -72,9 +72,7 @@ bool Session::step() {
     throw_if_stop_overdue();
     return true;
   }
-  // A backlog comes in bites, between which there is nothing to read either.
-  if (reader_->position() >= first_end_ && !reader_->has_work_in_hand())
-    idle ? read_time_.reach_end() : read_time_.reach(reader_->position());
+  if (!reader_->has_work_in_hand()) read_time_.reach(reader_->position(), idle);
   if (commit_is_due(idle)) commit();
   if (recorder_.requests().any()) serve_requests();
   return !recorder_.requests().stop && !stop_requested();

@@ -38,7 +38,8 @@ class Session {
   RuleFollower rules_;
   std::unique_ptr<LogReader> reader_;
   LogPosition committed_position_;
-  LogPosition first_end_;  // of the log, when the session began
+  Timestamp began_ = current_time();
+  LogPosition first_end_;  // of the log, just after that
 
   Clock::time_point last_commit_;
   ReadTime read_time_;

@@ -70,7 +70,7 @@ void find_stopped_tables(Connection& source, SourceStatus& status) {
   }
 }
 
-void find_problems(SourceStatus& status) {
+void find_problems(SourceStatus& status, std::optional<Timestamp> read_time) {
   const bool has_failed = status.last_error && status.capture.state != Presence::State::NotNeeded &&
                           status.last_error->time > status.capture.reported;
   if (status.backlog.lost) {
@@ -82,9 +82,12 @@ void find_problems(SourceStatus& status) {
     status.problems.push_back(std::move(*absence));
   }
   const std::chrono::duration<double> limit = status.thresholds.lag;
-  // Between cron's runs a mere bound is the time since the last, which max_silence judges.
+  // Between cron's runs a mere bound grows with the time since the last, which max_silence
+  // judges. It counts only if that run itself ended too far behind.
   const bool says_nothing =
-      !status.backlog.was_searched && status.capture.state == Presence::State::BetweenRuns;
+      !status.backlog.was_searched && status.capture.state == Presence::State::BetweenRuns &&
+      read_time &&
+      status.capture.reported <= *read_time + std::max(status.thresholds.lag, kLittleTime);
   if (says_nothing || status.lag_seconds <= limit.count()) return;
   status.problems.push_back(fmt::format(
       "Capture is {} behind, which is more than max_lag. If it runs, it is reading a large "
@@ -150,9 +153,10 @@ SourceStatus read_status(Source& source, const ThresholdFlags& flags) {
   status.capture = Presence::judge(fields, holds_lock, status.thresholds.silence);
   if (status.backlog.rows && !holds_lock) status.capture.state = Presence::State::NotNeeded;
   status.last_error = LastError::read(fields);
-  status.lag_seconds = lag_of(status, fields.optional(&Fields::time));
+  const auto read_time = fields.optional(&Fields::time);
+  status.lag_seconds = lag_of(status, read_time);
   status.readers = read_readers(connection);
-  find_problems(status);
+  find_problems(status, read_time);
   find_stopped_tables(connection, status);
   return status;
 }

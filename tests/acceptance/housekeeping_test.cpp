@@ -217,6 +217,11 @@ TEST_F(Upkeep, UninstallingACopyLeavesTheOriginalItsRowsAtTheSource) {
   Database copy(Engine::Sqlite);
   target.run("VACUUM INTO " + quote_text(copy.name()));
   replicate(source, target);
+  const Scratch folder;
+  write_file(folder / "set", "format = 1\n[set]\nname = main\n[member]\ntable = item\ninto = x\n");
+  EXPECT_TRUE(exits(
+      apply_command(copy, {"define", "--from", folder / "set", "--source", source.url()}).run(), 2,
+      {"copied", "new-id"}));
   EXPECT_TRUE(exits(apply_command(copy, {"uninstall"}).run(), 2, {"copied", "--force"}));
   apply_command(copy, {"uninstall", "--force"}).must();
   EXPECT_EQ(copy.tables(), Words{"item"});
@@ -241,6 +246,11 @@ TEST_F(Upkeep, UninstallReleasesEverySourceThoughOnlyOneIsGiven) {
   subscribe(other, target, {"--all"}, "towns");
   apply_command(target, {"uninstall", "--source", source.url()}).must();
   EXPECT_EQ(source.count("asn.ibmsnap_prune_set") + other.count("ibmsnap_prune_set"), 0);
+}
+
+TEST_F(Upkeep, UninstallReleasesASourceThoughAnotherThatIsGivenIsGone) {
+  apply_command(target, {"uninstall", "--force", "--source", source.url() + "_gone"}).must();
+  EXPECT_EQ(source.count("asn.ibmsnap_prune_set"), 0);
 }
 
 TEST_F(Upkeep, ACopiedFileIsNoticedAndGoesOnUnderANewIdWithoutARefresh) {

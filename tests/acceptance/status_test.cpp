@@ -222,10 +222,21 @@ TEST_F(Status, NeedsNoMoreRightsThanApplyAndShowsNoPassword) {
     EXPECT_TRUE(mentions(result.out, {logins.apply}));
     EXPECT_FALSE(mentions(result.out + result.err, {"tr0mbone"}));
   }
-  EXPECT_TRUE(exits(apply_status(target, {"--source", "postgresql://127.0.0.1:" +
-                                                          std::to_string(guarded.port()) + "/none"})
-                        .run(),
-                    1, {"cannot be asked"}));
+  // This login cannot look at the log. A run that read all is healthy, but not one that fell short.
+  const std::string times =
+      "UPDATE asn.ibmsnap_restart SET curr_commit_time = now() - interval '8 minutes', read_time = "
+      "now() - interval ";
+  guarded.run("CREATE TABLE other AS SELECT md5(g::text) FROM generate_series(1, 5000) g");
+  guarded.run(times + "'8 minutes'");
+  EXPECT_TRUE(exits(apply_status(target).run(), 0, {"up to 8 min"}));
+  guarded.run(times + "'5 hours'");
+  EXPECT_TRUE(exits(apply_status(target).run(), 1, {"more than max_lag"}));
+
+  guarded.run("ALTER ROLE " + logins.apply + " NOLOGIN");
+  EXPECT_TRUE(
+      exits(apply_status(target, {"--format", "prometheus"}).run(), 1,
+            {"synchpoint_capture_healthy{source=\"" + guarded.url(logins.apply) + "\"} 0"}));
+  EXPECT_TRUE(exits(apply_status(target).run(), 1, {"cannot be asked"}));
 }
 
 TEST(StatusOfAServerThatIsDown, StillGivesAMonitorItsVerdict) {
