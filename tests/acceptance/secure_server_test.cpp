@@ -87,6 +87,7 @@ struct SecureServer : testing::TestWithParam<Engine> {
     expect_discreet(capture.stop(), 0);
     EXPECT_TRUE(same_tables(pair.source, pair.target));
 
+    expect_discreet(logged(apply_command(to, {"export", "--set", "main"})).run(), 0, {login});
     for (Database* database : {&pair.source, &pair.target}) {
       for (const std::string& table : database->tables())
         EXPECT_FALSE(mentions(database->text("SELECT * FROM " + table), {kSecret})) << table;
