@@ -34,7 +34,7 @@ std::vector<RegisteredColumn> columns_for_readers(const TargetEngine& engine, co
   std::vector<RegisteredColumn> columns;
   int key_width = 0;
   for (const MappedColumn& mapped : mapping) {
-    const bool is_header = fact_of(mapped) != nullptr && mapped.target_name == mapped.expression;
+    const bool is_header = is_fact_by_name(mapped);
     if (mapped.dropped || mapped.before_image || is_header ||
         (!member.form.complete && !mapped.is_plain()))
       continue;

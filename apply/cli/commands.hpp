@@ -24,6 +24,7 @@ Command load_command();
 Command release_command();
 Command prune_command();
 Command register_ccd_command();
-std::vector<Command> definition_commands();
+Command export_command();
+Command define_command();
 
 }  // namespace synchpoint::apply

@@ -23,9 +23,7 @@ void restore_key(MemberPlan& plan) {
 // Whether --column, or --uow-columns, gives the column again.
 bool is_repeated(const SubscribeRequest& request, const Mapping& mapping,
                  const MappedColumn& mapped) {
-  if (request.kind.uow_columns && fact_of(mapped) != nullptr &&
-      mapped.expression == mapped.target_name)
-    return true;
+  if (request.kind.uow_columns && is_fact_by_name(mapped)) return true;
   const Strings names = map_to(mapping, &MappedColumn::target_name);
   return any_of(request.tables.columns, [&](const std::string& typed) {
     const std::string* name = resolve_name(parse_column_flag(typed).first, names);

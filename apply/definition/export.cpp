@@ -4,6 +4,7 @@
 #include "apply/definition/commands.hpp"
 #include "apply/definition/stored.hpp"
 #include "common/db/transaction.hpp"
+#include "common/file_descriptor.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -19,9 +20,9 @@ void require_replaceable(const std::string& path) {
 
 void write_file(const std::string& path, const std::string& text) {
   std::ofstream file(path);
-  const auto cause = [] { return std::generic_category().message(errno); };
-  if (!file) throw UsageError("cannot write {}: {}", path, cause());
-  if (!(file << text << std::flush)) throw Failure("cannot write {}: {}", path, cause());
+  if (!file) throw UsageError("cannot write {}: {}", path, last_system_error());
+  if (!(file << text << std::flush))
+    throw Failure("cannot write {}: {}", path, last_system_error());
 }
 
 }  // namespace

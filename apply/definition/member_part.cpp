@@ -20,10 +20,6 @@ void describe_name(TargetEngine& engine, const Member& member, Part& part) {
   part.add_switch("lowercase-names", member.lowercase_names);
 }
 
-bool is_fact_by_name(const MappedColumn& mapped) {
-  return fact_of(mapped) != nullptr && mapped.target_name == mapped.expression;
-}
-
 // `chosen` has neither dropped columns, nor before images, nor those of the member's kind.
 void describe_groups(const Member& member, Mapping& chosen, Part& part) {
   const auto is_implied = [&member](const MappedColumn& mapped) {

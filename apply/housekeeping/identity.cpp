@@ -15,8 +15,8 @@ constexpr int64_t kHighestScore = 6;
 // The number that `new-id` leaves in the original's row, which clears that one's score.
 constexpr int64_t kNoReport = 0;
 
-void tell(Target& target, SubscriptionSet set, log::Level level, const std::string& message) {
-  log::write(level, fmt::format("set {}: {}", set.name, message));
+void warn(Target& target, SubscriptionSet set, const std::string& message) {
+  log::warning("set {}: {}", set.name, message);
   set.status = SetStatus::Succeeded;
   target.control.add_trail(set, {.message = message});
 }
@@ -104,13 +104,12 @@ void report_to_source(Target& target, const SubscriptionSet& set, Source& source
                reader);
 
   if (known[0][1])
-    tell(target, set, log::Level::Warning,
-         "it had expired. Members that have missed changes are refreshed.");
+    warn(target, set, "it had expired. Members that have missed changes are refreshed.");
   if (is_overtaken && score >= kRivalScore) {
-    if (old_score < kRivalScore) tell(target, set, log::Level::Warning, rival_problem(set.name));
+    if (old_score < kRivalScore) warn(target, set, rival_problem(set.name));
   } else if (is_overtaken) {
-    tell(
-        target, set, log::Level::Warning,
+    warn(
+        target, set,
         "its source has had later reports than this target has made, so it was restored or "
         "copied. If it is a copy and the original still runs, run 'synchpoint-apply new-id' here.");
   }

@@ -38,9 +38,7 @@ void drop_everything(Target& target) {
 void uninstall(const Address& address, const std::optional<Address>& source,
                UninstallConsent consent) {
   if (Target target(address); !open_control_tables(*target.connection, Side::Target)) {
-    target.control.drop_tables();  // those that an interrupted run has left
-    drop_unused_register(*target.connection);
-    remove_leftovers(*target.connection);
+    drop_everything(target);  // that an interrupted run has left
     fmt::print("Apply has nothing in {}\n", address.label());
     return;
   }
@@ -67,8 +65,7 @@ void uninstall_if_unused(const Address& address) {
   const auto explain = [](const std::string& obstacle, const char* flags) {
     fmt::print(
         "no set is left, but the control tables stay, since {}. 'synchpoint-apply uninstall{}' "
-        "drops "
-        "them.\n",
+        "drops them.\n",
         obstacle, flags);
   };
   try {

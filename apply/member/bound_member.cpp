@@ -15,7 +15,7 @@ std::optional<std::string> bind_column(TargetEngine& engine, const MappedColumn&
   const Column* column = find_column(engine, bound.table, mapped.target_name);
   if (column == nullptr) {
     if (mapped.dropped) return std::nullopt;
-    if (fact_of(mapped) != nullptr && mapped.target_name == mapped.expression) {
+    if (is_fact_by_name(mapped)) {
       return fmt::format("it has no column {}, which {} needs; add it", name,
                          to_flags(bound.definition.form));
     }

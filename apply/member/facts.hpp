@@ -33,6 +33,10 @@ struct Fact {
 const std::vector<Fact>& all_facts();
 // The one that the column gets as it is; null if there is none.
 const Fact* fact_of(const MappedColumn& mapped);
+// Whether it also has that fact's name.
+inline bool is_fact_by_name(const MappedColumn& mapped) {
+  return fact_of(mapped) != nullptr && mapped.target_name == mapped.expression;
+}
 
 // What an expression may read, as far as its words tell.
 struct Reads {

@@ -44,7 +44,6 @@ History read_history(Connection& target) {
       rows.empty() ? seconds() : std::chrono::floor<seconds>(now - Fields(rows[0]).time());
   History history{.period = interval * std::max<int64_t>(
                                            (span / kPeriods + interval - seconds(1)) / interval, 1),
-                  .periods = kPeriods,
                   .failures = read_failures(control)};
   history.start = now - history.period * kPeriods;
   for (const Row row : rows) {

@@ -24,7 +24,6 @@ struct SetHistory {
 struct History {
   Timestamp start;
   std::chrono::seconds period{};
-  size_t periods = 0;
   std::map<std::string, SetHistory> sets;
   std::vector<TrailFailure> failures;  // the latest, newest first
 };

@@ -20,7 +20,7 @@ class SourceWatch {
       const Address address = address_of_source(set, request_.source);
       if (!source_use(set).feed.empty()) return watch_feed(address, report);
       Known& source = known(address, set);
-      if (source.id != set.source_id) {
+      if (source.status.id != set.source_id) {
         if (set.active)
           status_.problems.push_back(
               fmt::format("{} is no longer the source of set {}. Its next run tells what to do.",
@@ -47,7 +47,6 @@ class SourceWatch {
   struct Known {
     capture::Source source;
     capture::SourceStatus status;
-    std::string id;
     bool has_told_problems = false;
   };
 
@@ -71,11 +70,7 @@ class SourceWatch {
       capture::Source source(address);
       capture::SourceStatus facts = capture::read_status(source, request_.thresholds);
       status_.sources.push_back(facts);
-      std::string id =
-          Fields(ControlTables(*source.connection).select("restart", "source_id", {})[0]).text();
-      found =
-          known_.emplace(address.label(), Known{std::move(source), std::move(facts), std::move(id)})
-              .first;
+      found = known_.emplace(address.label(), Known{std::move(source), std::move(facts)}).first;
     }
     Known& source = found->second;
     if (set.active && !std::exchange(source.has_told_problems, true)) {

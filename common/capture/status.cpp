@@ -146,7 +146,7 @@ SourceStatus read_status(Source& source, const ThresholdFlags& flags) {
       ControlTables(connection)
           .query(
               "SELECT max_lag, max_silence, run_mode, run_place, curr_commit_time, last_error, "
-              "last_error_time, read_time FROM {restart}, {capparms}");
+              "last_error_time, read_time, source_id FROM {restart}, {capparms}");
   if (rows.empty()) throw Failure("ibmsnap_capparms is empty. Restore its row.");
   Fields fields(rows[0]);
   status.thresholds = flags.over(fields);
@@ -154,6 +154,7 @@ SourceStatus read_status(Source& source, const ThresholdFlags& flags) {
   if (status.backlog.rows && !holds_lock) status.capture.state = Presence::State::NotNeeded;
   status.last_error = LastError::read(fields);
   const auto read_time = fields.optional(&Fields::time);
+  status.id = fields.text();
   status.lag_seconds = lag_of(status, read_time);
   status.readers = read_readers(connection);
   find_problems(status, read_time);

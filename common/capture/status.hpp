@@ -30,6 +30,7 @@ struct ReaderStatus {
 
 struct SourceStatus {
   std::string label;
+  std::string id;
   Thresholds thresholds;
   Presence capture;
   LogBacklog backlog;

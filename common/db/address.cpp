@@ -40,8 +40,7 @@ std::string url_without_passwords(std::string url) {
     if (url.find_first_of("@/?#", authority) != at) {
       throw UsageError(
           "the address is ambiguous: in a user, a password or an option, write @ as %40, / as %2F, "
-          "? as "
-          "%3F and # as %23");
+          "? as %3F and # as %23");
     }
     url.erase(colon, at - colon);
   }
