@@ -5,6 +5,7 @@
 #include "apply/definition/keys.hpp"
 #include "apply/definition/member_part.hpp"
 #include "common/control/rule.hpp"
+#include "common/parse_json.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -43,7 +44,7 @@ Part describe_rule(Row row) {
   Part part(Part::Kind::Rule);
   part.add("match", fields.text());
   for (const std::string& pattern : list_from_json(fields.text())) part.add("exclude", pattern);
-  const Json flags = Json::parse(fields.text(), nullptr, false);
+  const Json flags = try_parse_json<Json>(fields.text());
   if (!flags.is_object())
     throw Failure("the flags of the {} in ibmsnap_subs_rules are no JSON object", title_of(part));
   for (const Key& key : keys_of(Part::Kind::Rule)) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apply/engine/endpoints.hpp"
+#include "common/parse_json.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -18,7 +19,7 @@ Json read_conflict(Row row) {
     return value ? Json(*value) : Json();
   };
   const auto image = [&fields] {
-    return Json::parse(fields.optional(&Fields::text).value_or("null"), nullptr, false);
+    return try_parse_json<Json>(fields.optional(&Fields::text).value_or("null"));
   };
   return {{"id", fields.integer()},
           {"time", synchpoint::to_string(fields.time())},

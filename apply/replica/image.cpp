@@ -4,6 +4,7 @@
 
 #include "apply/replica/replica_table.hpp"
 #include "apply/write/row_json.hpp"
+#include "common/parse_json.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -67,7 +68,8 @@ std::optional<std::string> to_json(const Image& image) {
 
 std::string storable(std::string_view text) {
   const std::string valid = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
-  return replace_all(Json::parse(valid).get<std::string>(), std::string_view("\0", 1), "\uFFFD");
+  return replace_all(parse_json<Json>(valid).get<std::string>(), std::string_view("\0", 1),
+                     "\uFFFD");
 }
 
 }  // namespace synchpoint::apply

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "common/file_descriptor.hpp"
+#include "common/parse_json.hpp"
 #include "common/ranges.hpp"
 #include "common/text.hpp"
 
@@ -101,7 +102,7 @@ std::string parse_further_line(std::string_view line) {
   if (line.size() > 1 && !is_blank(line[1])) throw UsageError("put a blank after the {}", line[0]);
   require_utf8(text);
   if (line.front() == '|') return std::string(text);
-  const Json json = Json::parse(text, nullptr, false);
+  const Json json = try_parse_json<Json>(text);
   if (!json.is_string() || contains(json.get<std::string>(), '\0'))
     throw UsageError("a line that begins with \\ must hold one JSON string");
   return json.get<std::string>();

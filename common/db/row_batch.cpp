@@ -4,8 +4,25 @@
 #include <charconv>
 
 #include "common/error.hpp"
+#include "common/text.hpp"
 
 namespace synchpoint {
+namespace {
+
+constexpr std::string_view kUnexpectedResult =
+    "Check that the server's version is supported, and that no control table was altered";
+
+}  // namespace
+
+void Row::throw_no_column(size_t column, size_t width) {
+  throw Failure("a result has {}, where at least {} were expected. {}",
+                count_of(static_cast<int64_t>(width), "column"), column + 1, kUnexpectedResult);
+}
+
+void RowBatch::throw_no_row(size_t row) const {
+  throw Failure("a result has {}, and so no row {}. {}",
+                count_of(static_cast<int64_t>(size()), "row"), row + 1, kUnexpectedResult);
+}
 
 void RowBatch::add_integer(int64_t value) {
   std::array<char, 20> digits;
@@ -14,11 +31,11 @@ void RowBatch::add_integer(int64_t value) {
 }
 
 void RowBatch::add_row(Row row) {
-  const uint32_t start = row.bounds_[0] & ~Row::kNullBit;
-  const uint32_t length = (row.bounds_[width_] & ~Row::kNullBit) - start;
-  if (bytes_.size() + length >= Row::kNullBit) overflow();
-  const uint32_t shift = static_cast<uint32_t>(bytes_.size()) - start;
-  bytes_.append(row.bytes_ + start, length);
+  if (width_ == 0) return;
+  const std::string_view fields = row.bytes(width_);
+  if (bytes_.size() + fields.size() >= Row::kNullBit) overflow();
+  const uint32_t shift = static_cast<uint32_t>(bytes_.size()) - (row.bounds_[0] & ~Row::kNullBit);
+  bytes_.append(fields);
   for (size_t column = 1; column <= width_; ++column)
     bounds_.push_back(row.bounds_[column] + shift);
 }

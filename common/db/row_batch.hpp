@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,13 +13,16 @@ namespace synchpoint {
 // ISO dates. docs/types.md describes it.
 using Field = std::optional<std::string_view>;
 
-// A view of one row of a RowBatch, valid until the batch changes.
+// A view of one row of a RowBatch, valid until the batch changes. Reading a column that it
+// does not have throws Failure.
 class Row {
  public:
   Row() = default;
-  Row(const char* bytes, const uint32_t* bounds) : bytes_(bytes), bounds_(bounds) {}
+
+  size_t width() const { return width_; }
 
   Field operator[](size_t column) const {
+    if (column >= width_) throw_no_column(column, width_);
     const uint32_t end = bounds_[column + 1];
     if ((end & kNullBit) != 0) return std::nullopt;
     const uint32_t start = bounds_[column] & ~kNullBit;
@@ -27,22 +31,33 @@ class Row {
 
   // The first `columns` fields, run together.
   std::string_view bytes(size_t columns) const {
+    if (columns == 0) return "";
+    if (columns > width_) throw_no_column(columns - 1, width_);
     const uint32_t start = bounds_[0] & ~kNullBit;
     return {bytes_ + start, (bounds_[columns] & ~kNullBit) - start};
   }
 
   // The same row without its first `columns`.
-  Row from(size_t columns) const { return {bytes_, bounds_ + columns}; }
+  Row from(size_t columns) const {
+    const size_t skipped = std::min(columns, width_);
+    return {bytes_, bounds_ + skipped, width_ - skipped};
+  }
 
  private:
   friend class RowBatch;
   static constexpr uint32_t kNullBit = 1U << 31;
 
+  Row(const char* bytes, const uint32_t* bounds, size_t width)
+      : bytes_(bytes), bounds_(bounds), width_(width) {}
+  [[noreturn]] static void throw_no_column(size_t column, size_t width);
+
   const char* bytes_ = nullptr;
   const uint32_t* bounds_ = nullptr;
+  size_t width_ = 0;
 };
 
 // Rows of one width in two flat buffers, so that no value needs an allocation of its own.
+// Reading a row that it does not have throws Failure.
 class RowBatch {
  public:
   class Iterator {
@@ -71,14 +86,18 @@ class RowBatch {
   }
 
   size_t width() const { return width_; }
-  size_t size() const { return (bounds_.size() - 1) / width_; }
+  size_t size() const { return width_ == 0 ? 0 : (bounds_.size() - 1) / width_; }
   bool empty() const { return bounds_.size() == 1; }
   size_t memory() const { return bytes_.size() + bounds_.size() * sizeof(uint32_t); }
   size_t bytes_between(size_t first_row, size_t end_row) const {
+    if (!has_rows(std::max(first_row, end_row))) throw_no_row(end_row - 1);
     return (bounds_[end_row * width_] - bounds_[first_row * width_]) & ~Row::kNullBit;
   }
 
-  Row operator[](size_t row) const { return {bytes_.data(), bounds_.data() + row * width_}; }
+  Row operator[](size_t row) const {
+    if (row >= bounds_.size() || !has_rows(row + 1)) throw_no_row(row);
+    return {bytes_.data(), bounds_.data() + row * width_, width_};
+  }
   Iterator begin() const { return {this, 0}; }
   Iterator end() const { return {this, size()}; }
 
@@ -112,6 +131,9 @@ class RowBatch {
   const std::vector<uint32_t>& bounds() const { return bounds_; }
 
  private:
+  // Without the division that size() takes.
+  bool has_rows(size_t count) const { return count * width_ < bounds_.size(); }
+  [[noreturn]] void throw_no_row(size_t row) const;
   [[noreturn]] static void overflow();
 
   size_t width_;
