@@ -4,4 +4,6 @@ namespace synchpoint {
 
 void fault_point(std::string_view /*name*/) {}
 
+std::string read_fault_point(std::string_view /*column*/, std::string sql) { return sql; }
+
 }  // namespace synchpoint

@@ -19,10 +19,23 @@ SELECT
   r.last_error_time
 FROM {restart} r, {capparms} p;
 
+CREATE VIEW {capture_problems} AS
+{union of capture_problems.sql}
+UNION ALL
+SELECT 'capture is down', NULL, NULL, state FROM {capture_status}
+WHERE state NOT IN ('running', 'between runs', 'not needed')
+UNION ALL
+SELECT 'lag', NULL, NULL, NULL FROM {capture_status} c, {capparms} p
+WHERE c.state = 'running' AND c.lag_seconds > p.max_lag
+UNION ALL
+SELECT 'held log', NULL, NULL, NULL FROM {capture_status} c, {capparms} p
+WHERE c.held_bytes / 1048576.0 > p.max_held_log;
+
 CREATE VIEW {reader_status} AS
 SELECT
   s.target_server, s.target_label, s.apply_qual, s.set_name,
   CASE WHEN s.expire_time IS NOT NULL THEN 'expired'
+       WHEN s.fail_time IS NOT NULL THEN 'failed'
        WHEN c.synchpoint IS NOT NULL THEN 'behind'
        WHEN s.synchpoint IS NULL THEN 'starting'
        ELSE 'current' END AS state,

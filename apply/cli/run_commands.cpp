@@ -1,6 +1,7 @@
 #include "apply/cli/commands.hpp"
 #include "apply/cli/flags.hpp"
 #include "apply/define/refresh_request.hpp"
+#include "apply/status/health.hpp"
 #include "apply/validate/record.hpp"
 #include "apply/validate/schedule.hpp"
 #include "apply/validate/validation.hpp"
@@ -55,16 +56,17 @@ ExitCode run_refresh(const Arguments& arguments) {
   return results.as_ordered ? ExitCode::Done : ExitCode::Failed;
 }
 
-ExitCode repair(const RunRequest& run, const SetChoice& choice,
-                const std::vector<TableName>& targets, bool tell) {
+ExitCode repair(const RunRequest& run, const SetChoice& choice, Report& report, bool tell) {
+  const std::vector<TableName> targets = report.repairable_targets();
   order_repair(choice, targets);
   const ExitCode ran = run_once(run, Goal::Refreshed);
   if (ran != ExitCode::Done) return ran;
   const RefreshResults results = read_refresh_results(choice, targets);
+  report.repaired = results.as_ordered && !any_of(report.tables, &TableReport::is_beyond_repair);
   if (tell)
     fmt::print("{}set {}: {}\n", results.text, choice.set,
-               results.as_ordered ? "repaired" : "differences are left");
-  return results.as_ordered ? ExitCode::Done : ExitCode::Differences;
+               report.repaired ? "repaired" : "differences are left");
+  return report.exit_code();
 }
 
 ExitCode run_validate(const Arguments& arguments) {
@@ -80,15 +82,20 @@ ExitCode run_validate(const Arguments& arguments) {
 
   Report report = validate(choice, run.wait);
   if (!as_json) fmt::print("{}", report.to_text());
-  const std::vector<TableName> differing = report.differing_targets();
-  ExitCode code = differing.empty() ? ExitCode::Done : ExitCode::Differences;
-  if (!differing.empty() && arguments.has("repair")) {
-    code = repair(run, choice, differing, !as_json);
-    report.repaired = code == ExitCode::Done;
-  }
+  record_doubts(choice.target, report);
+  const ExitCode code = arguments.has("repair") && !report.repairable_targets().empty()
+                            ? repair(run, choice, report, !as_json)
+                            : report.exit_code();
   record_validation(choice.target, report);
   if (as_json) fmt::print("{}", report.to_json());
-  return code;
+  if (code != ExitCode::Done) return code;
+  return check_health({.target = choice.target,
+                       .source = choice.source,
+                       .set = choice.set,
+                       .concern = Concern::Failures,
+                       .tables = choice.tables.empty()
+                                     ? std::vector<TableName>()
+                                     : map_to(report.tables, &TableReport::source)});
 }
 
 }  // namespace

@@ -71,16 +71,17 @@ bool Comparison::read(bool with_equal_rows) {
   {
     BucketSums at_source(expected);
     BucketSums at_target(expected);
-    const auto summer = [width = member_.columns.size()](BucketSums& sums) {
-      return [width, &sums](RowImager& imager, Row row) {
+    const auto summer = [width = member_.columns.size()](BucketSums& sums, Census* census) {
+      return [width, &sums, census](RowImager& imager, Row row) {
+        if (census != nullptr) census->tally(row);
         sums.add(imager.image_of(row), row.bytes(width).size() + width * sizeof(uint32_t));
       };
     };
     Progress progress("comparing both sides of " + name, 2 * expected);
-    read_both(progress, summer(at_source), summer(at_target));
+    read_both(progress, summer(at_source, source_census_), summer(at_target, target_census_));
     if (suspects_ != nullptr) {
       for_each_image(*suspects_,
-                     [&](Row row, int /*step*/) { at_source.suspect(imager_.identity_of(row)); });
+                     [&](Row row, Step /*step*/) { at_source.suspect(imager_.identity_of(row)); });
     }
     choice_.emplace(at_source, at_target, with_equal_rows);
     source_rows_ = at_source.rows();
@@ -120,42 +121,60 @@ void Comparison::find_strays() {
   });
 }
 
-void Comparison::for_each_image(const Spool& changes, const std::function<void(Row, int)>& visit) {
-  for_each_change(changes, member_.columns.size(), [&](const Change& change) {
+// Nothing before the last truncation will stay, and so only the changes after it are visited.
+void Comparison::for_each_image(const Spool& changes, const std::function<void(Row, Step)>& visit) {
+  const size_t width = member_.columns.size();
+  int64_t truncations = 0;
+  for_each_change(changes, width, [&](const Change& change) {
+    if (change.operation() == Operation::Truncate) ++truncations;
+  });
+  truncation_in_flight_ = truncations > 0;
+  for_each_change(changes, width, [&](const Change& change) {
     const Operation operation = change.operation();
-    truncation_in_flight_ = truncation_in_flight_ || operation == Operation::Truncate;
-    if (operation == Operation::Update) visit(change.old_identity(), -1);
-    visit(change.values(), operation == Operation::Delete ? -1 : 1);
+    if (operation == Operation::Truncate) return void(--truncations);
+    if (truncations > 0) return;
+    if (operation == Operation::Update) {
+      const std::string before(imager_.identity_of(change.old_identity()));
+      if (before == imager_.identity_of(change.values()))
+        return visit(change.values(), Step::Rewrites);
+      visit(change.old_identity(), Step::Removes);
+    }
+    visit(change.values(), operation == Operation::Delete ? Step::Removes : Step::Adds);
   });
 }
 
 void Comparison::discount(const Spool& changes) {
-  // Only the identity is there for every kind of change.
-  in_flight_.emplace(choice_->groups(),
-                     member_.key_width > 0 ? member_.key_width : member_.columns.size());
-  for_each_image(changes, [this](Row row, int step) {
-    if (const auto group = choice_->group_of(imager_.identity_of(row)))
-      in_flight_->add(*group, row, step > 0 ? "+" : "-");
+  const size_t width = member_.columns.size();
+  GroupedRows& arriving = arriving_.emplace(choice_->groups(), width);
+  GroupedRows& leaving =
+      leaving_.emplace(choice_->groups(), member_.key_width > 0 ? member_.key_width : width);
+  for_each_image(changes, [&](Row row, Step step) {
+    const auto group = choice_->group_of(imager_.identity_of(row));
+    if (!group) return;
+    (step == Step::Removes ? leaving : arriving)
+        .add(*group, row, step == Step::Adds ? Field("new") : Field());
   });
 }
 
 void Comparison::list(const std::function<void(const Difference&)>& report) {
-  rows_in_flight_ = truncation_in_flight_ ? source_rows_ : 0;
-  if (truncation_in_flight_) return;  // nothing that the target holds will stay
-  const size_t step_column = member_.key_width > 0 ? member_.key_width : member_.columns.size();
+  const size_t note_column = member_.columns.size();
+  rows_in_flight_ = 0;
   for (size_t group = 0; group < choice_->groups(); ++group) {
     Matcher matcher(imager_, member_);
     at_source_->for_each(group, [&](Row row) { matcher.add_source(row); });
-    at_target_->for_each(group, [&](Row row) { matcher.add_target(row); });
+    if (!truncation_in_flight_)
+      at_target_->for_each(group, [&](Row row) { matcher.add_target(row); });
     if (beyond_subset_)
       beyond_subset_->for_each(group, [&](Row row) { matcher.add_beyond_subset(row); });
-    if (in_flight_) {
-      in_flight_->for_each(
-          group, [&](Row row) { matcher.add_change(row, row[step_column] == "+" ? 1 : -1); });
+    if (arriving_ && leaving_) {
+      arriving_->for_each(group,
+                          [&](Row row) { matcher.add_arrival(row, row[note_column].has_value()); });
+      leaving_->for_each(group, [&](Row row) { matcher.add_departure(row); });
     }
     rows_in_flight_ += matcher.list(with_equal_rows_, report);
     throw_if_stop_requested();
   }
+  if (truncation_in_flight_) rows_in_flight_ = source_rows_;
 }
 
 }  // namespace synchpoint::apply

@@ -12,6 +12,7 @@
 #include <functional>
 #include <optional>
 #include "apply/compare/buckets.hpp"
+#include "apply/compare/census.hpp"
 #include "apply/engine/endpoints.hpp"
 #include "apply/write/spool.hpp"
 #include "common/progress.hpp"
@@ -43,6 +44,11 @@ class Comparison {
   // Without a key, a wrong row that equals one in flight would make the sides look alike, and yet
   // stay. This has read() keep all rows that the changes concern. They must outlive that call.
   void suspect(const Spool& changes) { suspects_ = &changes; }
+  // Has read() show every row of each side to its census. They must outlive that call.
+  void tally_in(Census& at_source, Census& at_target) {
+    source_census_ = &at_source;
+    target_census_ = &at_target;
+  }
   // Steps 1 and 2. Returns whether there is anything to list.
   bool read(bool with_equal_rows = false);
   // The changes that the source's snapshot saw and the target's did not. What they explain is then
@@ -56,12 +62,14 @@ class Comparison {
 
  private:
   using Visit = std::function<void(RowImager&, Row)>;
+  // What a change does with the row of one identity.
+  enum class Step { Adds, Rewrites, Removes };
 
   Select source_select() const;
   void read_both(Progress& progress, const Visit& at_source, const Visit& at_target);
   Visit keeper(std::optional<GroupedRows>& rows);
   void find_strays();
-  void for_each_image(const Spool& changes, const std::function<void(Row, int step)>& visit);
+  void for_each_image(const Spool& changes, const std::function<void(Row, Step)>& visit);
 
   Source& source_;
   Target& target_;
@@ -70,6 +78,8 @@ class Comparison {
   std::optional<Subset> subset_;
   RowImager imager_;
   const Spool* suspects_ = nullptr;
+  Census* source_census_ = nullptr;
+  Census* target_census_ = nullptr;
   bool with_equal_rows_ = false;
   bool truncation_in_flight_ = false;
   int64_t source_rows_ = 0;
@@ -78,7 +88,8 @@ class Comparison {
   std::optional<GroupedRows> at_source_;
   std::optional<GroupedRows> at_target_;
   std::optional<GroupedRows> beyond_subset_;  // of the source
-  std::optional<GroupedRows> in_flight_;      // each noted as coming or going
+  std::optional<GroupedRows> arriving_;       // by the changes in flight; noted if they are new
+  std::optional<GroupedRows> leaving_;        // likewise, as far as their identity
 };
 
 }  // namespace synchpoint::apply

@@ -31,23 +31,36 @@ void Matcher::add_beyond_subset(Row row) {
   if (Entry* entry = find(row)) keep(entry->source, row);
 }
 
-void Matcher::add_change(Row row, int step) {
-  if (Entry* entry = find(row)) {
-    entry->gained += step;
-    entry->changed = true;
-  }
+void Matcher::add_arrival(Row row, bool is_new) {
+  Entry* entry = find(row);
+  if (entry == nullptr) return;
+  if (is_new) ++entry->gained;
+  entry->changed = true;
+  if (entry->source && imager_.differing_columns(rows_[*entry->source], row).empty())
+    entry->foreseen = true;
+}
+
+void Matcher::add_departure(Row row) {
+  Entry* entry = find(row);
+  if (entry == nullptr) return;
+  --entry->gained;
+  entry->changed = true;
+  if (!entry->source) entry->foreseen = true;
 }
 
 // Empty if the changes in flight explain it.
 std::optional<Difference> Matcher::judge(const Entry& entry) const {
   const Row source = rows_[entry.source.value_or(entry.target.value_or(0))];
   const Row target = rows_[entry.target.value_or(entry.source.value_or(0))];
+  // A change explains nothing if the source has moved on from it by a write that was not captured.
+  const bool explained = entry.changed && (entry.foreseen || !changes_tell_all_);
   if (entry.source_copies == entry.target_copies && (has_key_ || entry.gained == 0)) {
     if (imager_.differing_columns(source, target).empty())
       return Difference{Kind::Equal, source, target};
-    return entry.changed ? std::nullopt
-                         : std::optional(Difference{Kind::Differing, source, target});
+    return explained ? std::nullopt : std::optional(Difference{Kind::Differing, source, target});
   }
+  if (entry.changed && !explained)
+    return Difference{entry.source ? Kind::Missing : Kind::Extra, source, target};
   if (may_lack_rows_ && entry.changed) return std::nullopt;
   const int64_t lacking = entry.source_copies - entry.gained - entry.target_copies;
   if (lacking > 0) return Difference{Kind::Missing, source, target, lacking};

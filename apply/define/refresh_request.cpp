@@ -1,5 +1,6 @@
 #include "apply/define/refresh_request.hpp"
 
+#include "apply/compare/doubt.hpp"
 #include "apply/cycle/survey.hpp"
 #include "apply/define/new_source.hpp"
 #include "apply/define/replicas.hpp"
@@ -92,13 +93,6 @@ class Order {
           "the source {}, so the whole set must be refreshed. Name no table, and no mode that only "
           "logs.",
           *broken);
-    }
-    if (survey_.progress.source_id != next_.source_id && address != next_.source_address &&
-        !choice_.source_by_flag) {
-      throw UsageError(
-          "set {} reads {}, but the environment or the --config file names another source. To move "
-          "the set there, give --source.",
-          next_.name, next_.source_address);
     }
     log::warning("set {}: its source {}; taking the rows of {}", next_.name, *broken, address);
     source_is_new_ = true;
@@ -267,13 +261,7 @@ void order_repair(const SetChoice& choice, const std::vector<TableName>& targets
   found.target.control.fence(found.set);
   for (Member& member : found.chosen) {
     if (!contains(targets, member.target) || member.state != MemberState::Loaded) continue;
-    if (member.can_be_mended() && has_key(found, member)) {
-      member.state = MemberState::NeedsRefresh;
-      member.refresh_mode = RefreshMode::Differential;
-    } else {
-      member.flag_for_reload();
-    }
-    member.refresh_ordered = true;
+    flag_for_repair(found.target, found.set.name, member);
     found.target.control.save_member(found.set.name, member);
   }
   found.target.control.save_source(found.set);

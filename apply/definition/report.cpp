@@ -41,7 +41,9 @@ std::string step_for(const MemberChange& change) {
   const bool is_copied =
       member.form.complete && !member.is_loaded_by_user() && (plan.is_new() || plan.remapped());
   const char* table = plan.create_table ? "new table; " : plan.is_new() ? "existing table; " : "";
-  const char* rows = !is_copied                            ? "no refresh"
+  const bool is_verified = member.form.complete && member.state == MemberState::HandLoaded;
+  const char* rows = is_verified                           ? "to be verified"
+                     : !is_copied                          ? "no refresh"
                      : member.state == MemberState::Parked ? "to be refreshed when it is resumed"
                                                            : "to be refreshed";
   return fmt::format("{} {}{} ({}{}{})\n{}", plan.is_new() ? "add" : "change", route(member),

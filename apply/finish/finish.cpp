@@ -3,6 +3,7 @@
 #include "apply/finish/planner.hpp"
 #include "apply/finish/row_checks.hpp"
 #include "apply/member/target_ddl.hpp"
+#include "apply/status/health.hpp"
 #include "common/fault_point.hpp"
 #include "common/ranges.hpp"
 
@@ -160,7 +161,16 @@ ExitCode finish(const SetChoice& choice, bool print_sql) {
   require_loaded(found.chosen);
   Source source(found.set, choice.source);
   require_own_source(source, found.set);
-  return Finisher(found, source, print_sql).run();
+  const ExitCode code = Finisher(found, source, print_sql).run();
+  // Last, since the cut-over follows an exit code of 0.
+  const ExitCode health =
+      check_health({.target = choice.target,
+                    .source = choice.source,
+                    .set = choice.set,
+                    .concern = Concern::Failures,
+                    .tables = choice.tables.empty() ? std::vector<TableName>()
+                                                    : map_to(found.chosen, &Member::source)});
+  return code == ExitCode::Done ? health : code;
 }
 
 }  // namespace synchpoint::apply

@@ -10,7 +10,8 @@
 
 namespace synchpoint::apply {
 
-// With `print_sql` it changes nothing, and prints a script.
+// With `print_sql` it changes nothing, and prints a script. It fails too if the set is not
+// healthy.
 ExitCode finish(const SetChoice& choice, bool print_sql);
 
 }  // namespace synchpoint::apply

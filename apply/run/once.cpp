@@ -1,9 +1,10 @@
 #include <list>
 
-#include "apply/define/refresh_request.hpp"
+#include "apply/compare/doubt.hpp"
 #include "apply/housekeeping/housekeeper.hpp"
 #include "apply/run/run.hpp"
 #include "apply/run/worker.hpp"
+#include "apply/status/health.hpp"
 #include "apply/validate/schedule.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
@@ -82,21 +83,19 @@ class OnceRun {
       claim_validation(target_, set);
       const ExitCode code = validate_as_scheduled(request_.choice_of(set.name), request_.wait);
       if (code == ExitCode::Differences && set.auto_repair) {
-        if (!repair(set)) note_code(code);
+        repair(set);
       } else if (code != ExitCode::Done) {
         note_code(code);
       }
     }
   }
 
-  // Carries out what a validation has ordered. Returns false if some of it was withdrawn.
-  bool repair(const SubscriptionSet& set) {
-    std::vector<TableName> ordered;
-    for (const Member& member : target_.control.members(set.name)) {
-      if (member.refresh_ordered) ordered.push_back(member.target);
-    }
+  // Carries out what a validation has ordered. A repair that must wait gives its own code.
+  void repair(const SubscriptionSet& set) {
     run_errands({{set.name, false}});
-    return read_refresh_results(request_.choice_of(set.name), ordered).as_ordered;
+    if (!target_.control.require_set(set.name).has_unloaded_member &&
+        has_doubts(*target_.connection, set.name))
+      note_code(ExitCode::Differences);
   }
 
   void note_code(ExitCode code) {
@@ -173,9 +172,8 @@ class OnceRun {
     if (goal_ != Goal::Committed) {
       errand.goal = captured;
     } else if (!errand.tracer) {
-      errand.follows_rules = set.has_rules;
-      errand.tracer =
-          set.has_rules ? source.control->send_rules_tracer() : source.control->send_tracer();
+      errand.follows_rules = true;
+      errand.tracer = source.control->send_rules_tracer();
     } else if (errand.follows_rules) {
       errand.follows_rules = !source.control->tracer(*errand.tracer).position;
       if (!errand.follows_rules) errand.tracer = source.control->send_tracer();
@@ -263,7 +261,14 @@ class OnceRun {
 
 ExitCode run_once(const RunRequest& request, Goal goal) {
   catch_stop_signals();
-  return OnceRun(request, goal).run();
+  const ExitCode code = OnceRun(request, goal).run();
+  if (code != ExitCode::Done || goal != Goal::Committed) return code;
+  return check_health(
+      {.target = request.target,
+       .source = request.source,
+       .qualifier = request.set ? request.qualifier : request.qualifier.value_or(kDefaultQualifier),
+       .set = request.set,
+       .concern = Concern::Rows});
 }
 
 }  // namespace synchpoint::apply

@@ -30,6 +30,7 @@ Json set_json(const SetStatusReport& report) {
           {"qualifier", set.qualifier},
           {"source", set.source_address},
           {"state", report.state()},
+          {"problems", report.problems},
           {"members", report.members},
           {"parked", report.parked},
           {"skipped_changes", report.skipped},
@@ -50,6 +51,8 @@ void add_set_metrics(const TargetStatus& status, const SetStatusReport& report, 
   const auto add = [&](const char* name, const char* help, std::optional<double> value) {
     metrics.add(name, help, labels, value);
   };
+  add("set_problems", "The problems that status finds with the set.",
+      static_cast<double>(report.problems.size()));
   add("set_failed", "Whether the set's last cycle failed.", report.state() == "failed");
   add("set_paused", "Whether the set is deactivated.", !report.set.active);
   add("set_loading", "Whether a member waits for its refresh.", report.set.has_unloaded_member);
@@ -75,6 +78,16 @@ Strings set_notes(const SetStatusReport& report) {
   if (report.last_error && report.state() != "failed") {
     notes.push_back(fmt::format("set {} last failed {}: {}", name,
                                 spell_age(report.last_error->time), report.last_error->cause()));
+  }
+  if (!report.set.active)
+    notes.push_back(fmt::format("set {} is paused, and takes no changes", name));
+  if (report.parked > 0) {
+    notes.push_back(fmt::format("set {} does not feed its {} until 'synchpoint-apply resume'", name,
+                                count_of(report.parked, "parked table")));
+  }
+  if (report.dropped > 0) {
+    notes.push_back(fmt::format("set {} keeps {} that the source has dropped", name,
+                                count_of(report.dropped, "table")));
   }
   if (report.skipped > 0) {
     notes.push_back(fmt::format("set {} lacks {}, which ibmsnap_skips has", name,

@@ -1,6 +1,7 @@
 #include "apply/status/source_watch.hpp"
 
 #include "apply/housekeeping/identity.hpp"
+#include "apply/status/health.hpp"
 #include "common/status/units.hpp"
 
 namespace synchpoint::apply {
@@ -22,9 +23,9 @@ class SourceWatch {
       Known& source = known(address, set);
       if (source.status.id != set.source_id) {
         if (set.active)
-          status_.problems.push_back(
-              fmt::format("{} is no longer the source of set {}. Its next run tells what to do.",
-                          address.label(), set.name));
+          status_.problems.push_back(fmt::format(
+              "{} is no longer the source of set {}. This tells what to do: {}", address.label(),
+              set.name, set_command("run --once", status_.label, set.name)));
         return;
       }
       report.capture_lag = source.status.lag_seconds;
@@ -121,9 +122,28 @@ class SourceWatch {
   std::map<std::string, Known> known_;
 };
 
+// A replica is a source too.
+void watch_for_lost_writes(const StatusRequest& request, TargetStatus& status) {
+  Strings asked;
+  const auto ask = [&](const Address& address) {
+    if (contains(asked, address.label())) return;
+    asked.push_back(address.label());
+    capture::Source source(address);
+    for (const std::string& problem : capture::lost_write_problems(source))
+      status.problems.push_back(fmt::format("{}: {}", address.label(), problem));
+  };
+  for (const SetStatusReport& report : status.sets) {
+    const SubscriptionSet& set = report.set;
+    if (!set.active || !set.has_captured_member || !source_use(set).feed.empty()) continue;
+    ask(address_of_source(set, request.source));
+    if (set.has_replicas()) ask(request.target);
+  }
+}
+
 }  // namespace
 
 void watch_sources(const StatusRequest& request, TargetStatus& status) {
+  if (request.concern != Concern::Timeliness) return watch_for_lost_writes(request, status);
   SourceWatch watch(request, status);
   for (SetStatusReport& report : status.sets) watch.watch(report);
 }

@@ -1,9 +1,8 @@
 #include "apply/status/status.hpp"
 
-#include "apply/housekeeping/identity.hpp"
 #include "apply/housekeeping/quiet_target.hpp"
+#include "apply/status/health.hpp"
 #include "apply/status/source_watch.hpp"
-#include "common/status/units.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -19,13 +18,16 @@ std::vector<SetStatusReport> read_sets(Target& target, const StatusRequest& requ
     const RowBatch rows = control.query(
         "SELECT (SELECT count(*) FROM {subs_membr} m WHERE m.set_name = s.set_name), (SELECT "
         "count(*) FROM {subs_membr} m WHERE m.set_name = s.set_name AND member_state = 'P'), "
+        "(SELECT count(*) FROM {subs_membr} m WHERE m.set_name = s.set_name AND member_state = 'D' "
+        "AND chosen_by_rule = 'Y'), "
         "(SELECT count(*) FROM {skips} k WHERE k.set_name = s.set_name), "
         "last_error, last_error_time FROM {subs_set} s WHERE set_name = ? AND whos_on_first = 'S'",
         {set.name});
     if (rows.empty()) continue;
     Fields fields(rows[0]);
-    SetStatusReport& report = reports.emplace_back(SetStatusReport{
-        set, fields.integer(), fields.integer(), fields.integer(), LastError::read(fields)});
+    SetStatusReport& report = reports.emplace_back(
+        SetStatusReport{set, fields.integer(), fields.integer(), fields.integer(), fields.integer(),
+                        LastError::read(fields)});
     if (validations.contains(set.name)) report.validation = validations.at(set.name);
   }
   if (reports.empty() && request.qualifier) {
@@ -61,50 +63,11 @@ Presence read_presence(Target& target, const std::string& qualifier, const Targe
   return presence;
 }
 
-// A set with a schedule may lag by its interval besides, and one that waits for events by any time.
-bool lags_too_long(const SubscriptionSet& set, const std::optional<capture::ApplyLag>& lag,
-                   std::chrono::seconds limit) {
-  if (!lag || !set.active || !set.timing.sleep_minutes) return false;
-  return std::chrono::duration<double>(lag->seconds) >
-         limit + std::chrono::minutes(*set.timing.sleep_minutes);
-}
-
-void find_problems(const SetStatusReport& report, TargetStatus& status) {
-  const SubscriptionSet& set = report.set;
-  if (report.state() == "failed") {
-    status.problems.push_back(fmt::format(
-        "set {} has failed: {}", set.name,
-        report.last_error ? report.last_error->message : "ibmsnap_applytrail tells why."));
-    return;
-  }
-  if (report.state() == "expired") {
-    status.problems.push_back(
-        fmt::format("set {} has expired at its source. Its next turn refreshes it.", set.name));
-    return;
-  }
-  for (const auto& [lag, what] :
-       {std::pair{&report.lag, "captured"}, {&report.upload_lag, "own"}}) {
-    if (!lags_too_long(set, *lag, status.thresholds.lag)) continue;
-    status.problems.push_back(fmt::format(
-        "set {} has left {} changes waiting for {}, which is more than max_lag. If Apply runs, it "
-        "{}.",
-        set.name, what, spell_seconds(lag->value().seconds),
-        set.has_unloaded_member ? "waits for a member's refresh, or for you to load one"
-                                : "is working off a backlog, or waits for a lock"));
-  }
-}
-
 void read_qualifiers(Target& target, TargetStatus& status) {
   for (const SetStatusReport& report : status.sets) {
     const std::string& name = report.set.qualifier;
     if (find_by(status.qualifiers, &QualifierStatus::name, name) != nullptr) continue;
     status.qualifiers.push_back({name, read_presence(target, name, status)});
-    const bool is_default = name == kDefaultQualifier;
-    const auto problem = status.qualifiers.back().apply.problem(
-        is_default ? "Apply" : "the Apply of qualifier " + name,
-        fmt::format("synchpoint-apply run --target {}{}", enquote(status.label, '\''),
-                    is_default ? "" : " --qualifier " + enquote(name, '\'')));
-    if (problem) status.problems.push_back(*problem);
   }
 }
 
@@ -114,6 +77,7 @@ std::string_view SetStatusReport::state() const {
   if (!set.active) return "paused";
   if (set.status == SetStatus::Failed) return "failed";
   if (expired) return "expired";
+  if (is_unhealthy) return "unhealthy";
   return set.has_unloaded_member ? "loading" : "ok";
 }
 
@@ -127,13 +91,8 @@ TargetStatus read_status(Target& target, const StatusRequest& request) {
   status.thresholds = request.thresholds.over(fields);
   status.sets = read_sets(target, request);
   watch_sources(request, status);
-  read_qualifiers(target, status);
-  const Strings rivalled = sets_with_rivals(*target.connection);
-  for (const SetStatusReport& report : status.sets) {
-    find_problems(report, status);
-    if (contains(rivalled, report.set.name))
-      status.problems.push_back(rival_problem(report.set.name));
-  }
+  if (request.concern == Concern::Timeliness) read_qualifiers(target, status);
+  judge_health(target, request, status);
   return status;
 }
 

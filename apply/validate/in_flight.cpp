@@ -37,7 +37,7 @@ void InFlight::open(Position end) {
 }
 
 std::unique_ptr<PendingChanges> InFlight::changes_of(const Job& job) {
-  if (!transaction_) open(await_tracer(source_, tracer_, wait_));
+  if (!transaction_) open(await_tracer(source_, tracer_, std::exchange(wait_, {})));
   const Registration* now = survey_.registration_of(*job.member);
   if (now == nullptr || now->state != RegistrationState::Active ||
       now->shape_level != job.registration->shape_level ||

@@ -14,9 +14,8 @@ class InFlight {
   InFlight(const Address& source, SubscriptionSet set, const std::vector<TableName>& tables,
            std::string snapshot, Duration wait);
 
-  // Whether they can be had without waiting for Capture.
-  bool are_known() const { return transaction_.has_value(); }
-  // Throws TryLater if Capture does not answer, or if the changes are not all there.
+  // Throws TryLater if Capture does not answer, or if the changes are not all there. It waits
+  // for that answer only once.
   std::unique_ptr<PendingChanges> changes_of(const Job& job);
 
  private:

@@ -1,5 +1,7 @@
 #include "apply/validate/record.hpp"
 
+#include "apply/compare/doubt.hpp"
+#include "common/db/transaction.hpp"
 #include "common/log.hpp"
 
 namespace synchpoint::apply {
@@ -16,19 +18,55 @@ void add(Connection& target, const std::string& set_name, const Validation& vali
                                                {"description", validation.description}});
 }
 
+// What its outcome alone would not tell.
+std::optional<std::string> description_of(const Report& report) {
+  Strings differing;
+  Strings unchecked;
+  for (const TableReport& table : report.tables) {
+    if (table.result() != "equal")
+      (table.differs() ? differing : unchecked).push_back(to_string(table.target));
+  }
+  if (differing.empty() && unchecked.empty()) return std::nullopt;
+  const std::string text =
+      differing.empty() ? "not compared in full: " + join(unchecked, ", ") : join(differing, ", ");
+  return std::string(clip(text, kLongestDescription));
+}
+
+const char* outcome_of(const Report& report) {
+  if (any_of(report.tables, &TableReport::differs))
+    return report.repaired ? "repaired" : "different";
+  return report.exit_code() == ExitCode::Done ? "equal" : "failed";
+}
+
 }  // namespace
 
+void record_doubts(const Address& target, const Report& report) {
+  try {
+    const auto connection = connect(target);
+    Transaction transaction(*connection);
+    for (const TableReport& table : report.tables) {
+      const MemberId member{table.target, table.member_number};
+      if (table.differs()) {
+        raise_doubt(*connection, report.set_name, member,
+                    table.is_beyond_repair() ? DoubtKind::BeyondRepair : DoubtKind::Differs,
+                    table.summary());
+      } else if (!table.skipped && !table.undecided) {
+        clear_doubt_by_validation(*connection, report.set_name, member, report.began);
+      }
+    }
+    transaction.commit();
+  } catch (const DatabaseError& error) {
+    if (!any_of(report.tables, &TableReport::differs)) return;
+    log::warning("'status' will not know of these differences: {}", error.what());
+  }
+}
+
 void record_validation(const Address& target, const Report& report) {
-  Validation validation{current_time(), "equal"};
-  Strings differing;
+  Validation validation{
+      .time = current_time(), .outcome = outcome_of(report), .description = description_of(report)};
   for (const TableReport& table : report.tables) {
     validation.rows_compared += table.rows_compared;
     validation.rows_different += table.missing + table.extra + table.differing;
-    if (table.differs()) differing.push_back(to_string(table.target));
-  }
-  if (!differing.empty()) {
-    validation.outcome = report.repaired ? "repaired" : "different";
-    validation.description = clip(join(differing, ", "), kLongestDescription);
   }
   try {
     add(*connect(target), report.set_name, validation);

@@ -1,4 +1,4 @@
-// The rows of ibmsnap_validations.
+// What a validation leaves at the target: its members' doubts, and a row of ibmsnap_validations.
 #pragma once
 
 #include "apply/engine/endpoints.hpp"
@@ -6,7 +6,8 @@
 
 namespace synchpoint::apply {
 
-// A login that may only read the target leaves no record.
+// A login that may only read the target leaves neither. The doubts come before any repair.
+void record_doubts(const Address& target, const Report& report);
 void record_validation(const Address& target, const Report& report);
 void record_failed_validation(Connection& target, const std::string& set_name,
                               const std::string& reason);

@@ -62,13 +62,16 @@ Json sample_json(const Sample& sample) {
   return json;
 }
 
+std::optional<std::string> reason_of(const TableReport& table) {
+  if (!table.miscounts.empty()) return join(table.miscounts, "; ");
+  return table.skipped ? table.skipped : table.undecided;
+}
+
 Json table_json(const TableReport& table) {
   return {{"source", to_string(table.source)},
           {"target", to_string(table.target)},
-          {"result", table.skipped     ? "skipped"
-                     : table.differs() ? "different"
-                                       : "equal"},
-          {"reason", or_null(table.skipped)},
+          {"result", table.result()},
+          {"reason", or_null(reason_of(table))},
           {"rows_compared", table.rows_compared},
           {"missing", table.missing},
           {"extra", table.extra},
@@ -84,6 +87,13 @@ void TableReport::add(const Difference& difference, const BoundMember& member,
                       const RowImager& imager) {
   const Kind kind = difference.kind;
   (kind == Kind::Missing ? missing : kind == Kind::Extra ? extra : differing) += difference.copies;
+  const std::vector<size_t> columns =
+      imager.differing_columns(difference.source, difference.target);
+  for (const size_t index : columns) {
+    const Column& column = member.columns[index].column;
+    if (column.generation && !contains(miscomputed, column.name))
+      miscomputed.push_back(column.name);
+  }
   if (std::count_if(samples.begin(), samples.end(),
                     [kind](auto& sample) { return sample.kind == kind; }) >= kSamplesOfEachKind)
     return;
@@ -95,7 +105,7 @@ void TableReport::add(const Difference& difference, const BoundMember& member,
     sample.key.push_back(
         {member.columns[index].column.name, excerpt(difference.source[index], {})});
   }
-  for (const size_t index : imager.differing_columns(difference.source, difference.target)) {
+  for (const size_t index : columns) {
     if (sample.columns.size() == kDifferingColumns) break;
     const Field ours = difference.source[index];
     const Field theirs = difference.target[index];
@@ -107,23 +117,47 @@ void TableReport::add(const Difference& difference, const BoundMember& member,
   samples.insert(place, std::move(sample));
 }
 
+std::string_view TableReport::result() const {
+  if (differs()) return "different";
+  if (skipped) return "skipped";
+  if (undecided) return "undecided";
+  return ignored_columns.empty() ? "equal" : "partial";
+}
+
 std::string TableReport::summary() const {
   if (skipped) return "skipped, since " + *skipped;
-  std::string text =
-      count_of(rows_compared, "row") + " compared: " +
-      (differs() ? fmt::format("{} missing, {} extra, {} differing", missing, extra, differing)
-                 : "equal");
+  if (!miscounts.empty()) return "misread: " + join(miscounts, "; ");
+  if (undecided && !differs()) return "no verdict: " + *undecided;
+  std::string text = count_of(rows_compared, "row") + " compared: ";
+  if (differs()) {
+    text += fmt::format("{} missing, {} extra, {} differing", missing, extra, differing);
+  } else {
+    text += ignored_columns.empty() ? "equal" : "equal in part";
+  }
   if (in_flight > 0) text += fmt::format("; {} in flight", in_flight);
   if (!ignored_columns.empty()) text += "; not compared: " + join(ignored_columns, ", ", spell);
+  if (!miscomputed.empty())
+    text += "; the target generates other values for " + join(miscomputed, ", ", spell);
   return text;
 }
 
-std::vector<TableName> Report::differing_targets() const {
+bool Report::is_all_equal() const {
+  return !any_of(tables, [](const TableReport& table) { return table.result() != "equal"; });
+}
+
+// A repair by a reading that is wrong would spoil the rows that are right.
+std::vector<TableName> Report::repairable_targets() const {
   std::vector<TableName> targets;
   for (const TableReport& table : tables) {
-    if (table.differs()) targets.push_back(table.target);
+    if (table.has_differing_rows() && table.miscounts.empty()) targets.push_back(table.target);
   }
   return targets;
+}
+
+ExitCode Report::exit_code() const {
+  if (!repaired && any_of(tables, &TableReport::differs)) return ExitCode::Differences;
+  const auto is_undecided = [](const TableReport& table) { return table.undecided.has_value(); };
+  return any_of(tables, is_undecided) ? ExitCode::TryLater : ExitCode::Done;
 }
 
 std::string Report::to_text() const {
@@ -134,8 +168,9 @@ std::string Report::to_text() const {
 }
 
 std::string Report::to_json() const {
+  const bool is_known = is_all_equal() || any_of(tables, &TableReport::differs);
   const Json json{{"set", set_name},
-                  {"equal", differing_targets().empty()},
+                  {"equal", is_known ? Json(is_all_equal()) : Json()},
                   {"repaired", repaired},
                   {"tables", map_to(tables, table_json)}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

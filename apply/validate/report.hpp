@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 #include "apply/compare/comparison.hpp"
+#include "common/error.hpp"
 
 namespace synchpoint::apply {
 
@@ -23,7 +24,9 @@ struct Sample {
 struct TableReport {
   TableName source;
   TableName target;
-  std::optional<std::string> skipped;  // why
+  int member_number = 0;
+  std::optional<std::string> skipped;    // why it is not meant to equal its source
+  std::optional<std::string> undecided;  // why there is no telling just now
   int64_t rows_compared = 0;
   int64_t missing = 0;
   int64_t extra = 0;
@@ -31,8 +34,14 @@ struct TableReport {
   int64_t in_flight = 0;
   Strings ignored_columns;
   std::vector<Sample> samples;
+  Strings miscounts;    // by which a side's census shows that it was misread
+  Strings miscomputed;  // the target's generated columns that differ
 
-  bool differs() const { return missing + extra + differing > 0; }
+  bool has_differing_rows() const { return missing + extra + differing > 0; }
+  bool differs() const { return has_differing_rows() || !miscounts.empty(); }
+  bool is_beyond_repair() const { return !miscounts.empty() || !miscomputed.empty(); }
+  // As the JSON has it. Only "equal" says that all of it was compared.
+  std::string_view result() const;
   // Counts it, and keeps the first few of each kind as samples.
   void add(const Difference& difference, const BoundMember& member, const RowImager& imager);
   // "12 rows compared: 1 missing, 0 extra, 0 differing"
@@ -41,10 +50,14 @@ struct TableReport {
 
 struct Report {
   std::string set_name;
+  Timestamp began = current_time();
   std::vector<TableReport> tables;
   bool repaired = false;
 
-  std::vector<TableName> differing_targets() const;
+  bool is_all_equal() const;
+  std::vector<TableName> repairable_targets() const;
+  // Differences unless they were repaired, and else TryLater if a table is undecided.
+  ExitCode exit_code() const;
   std::string to_text() const;
   std::string to_json() const;
 };

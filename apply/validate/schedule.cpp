@@ -17,29 +17,37 @@ void add_notice(const Target& target, SubscriptionSet set, const TrailEntry& ent
   target.control.add_trail(set, entry);
 }
 
+std::string notice_of(const TableReport& table, const SubscriptionSet& set) {
+  if (!table.differs()) return "not validated: " + table.summary();
+  const char* remedy = table.is_beyond_repair() ? "'synchpoint-apply status' tells what to do"
+                       : set.auto_repair        ? "It is being repaired"
+                                                : "'synchpoint-apply validate --repair' mends it";
+  return fmt::format("validated: {}. {}", table.summary(), remedy);
+}
+
 ExitCode record(const SetChoice& choice, const Report& report, Timestamp started) {
+  record_doubts(choice.target, report);
   record_validation(choice.target, report);
   const Target target(choice.target);
   const SubscriptionSet set = target.control.require_set(choice.set);
-  target.control.put_off_validation(set.name, started + period_of(set));
-  const std::vector<TableName> differing = report.differing_targets();
-  if (differing.empty()) {
-    log::info("set {}: validated, and equal", set.name);
-    add_notice(target, set, {.started = started, .message = "validated: equal"});
-    return ExitCode::Done;
+  const ExitCode code = report.exit_code();
+  if (code != ExitCode::TryLater)
+    target.control.put_off_validation(set.name, started + period_of(set));
+  if (code == ExitCode::Done) {
+    const std::string outcome = report.is_all_equal() ? "equal" : "equal in part";
+    log::info("set {}: validated, and {}", set.name, outcome);
+    add_notice(target, set, {.started = started, .message = "validated: " + outcome});
   }
   for (const TableReport& table : report.tables) {
-    if (!table.differs()) continue;
-    const std::string message =
-        "validated: " + table.summary() +
-        (set.auto_repair ? ". It is being repaired"
-                         : ". 'synchpoint-apply validate --repair' mends it");
+    if (!table.differs() && !table.undecided) continue;
+    const std::string message = notice_of(table, set);
     log::warning("set {}: {}: {}", set.name, to_string(table.target), message);
     add_notice(target, set,
                {.started = started, .target_table = to_string(table.target), .message = message});
   }
-  if (set.auto_repair) order_repair(choice, differing);
-  return ExitCode::Differences;
+  const std::vector<TableName> repairable = report.repairable_targets();
+  if (set.auto_repair && !repairable.empty()) order_repair(choice, repairable);
+  return code;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "apply/validate/validation.hpp"
 
+#include <future>
 #include <list>
 #include "apply/member/mapping_update.hpp"
 #include "apply/member/unregistered.hpp"
@@ -54,7 +55,15 @@ class Validation {
     found_.lock.reset();
     fault_point("validate-after-snapshots");
 
-    for (const Job& job : jobs_) compare(job, report_.tables.at(job.member - hand_.members.data()));
+    for (Job& job : jobs_) {
+      TableReport& report = report_.tables.at(job.member - hand_.members.data());
+      bind_generated_columns(job, *snapshot);
+      try {
+        compare(job, report);
+      } catch (const TryLater& obstacle) {
+        report.undecided = obstacle.what();
+      }
+    }
     return std::move(report_);
   }
 
@@ -101,7 +110,8 @@ class Validation {
       require_lineage(hand_, survey_);
     }
     for (Member& member : hand_.members) {
-      report_.tables.push_back({member.source, member.target, reason_to_skip(member)});
+      report_.tables.push_back(
+          {member.source, member.target, member.number, reason_to_skip(member)});
       if (!report_.tables.back().skipped) jobs_.push_back({&member, ready_registration(member)});
     }
     if (!jobs_.empty()) return;
@@ -110,31 +120,73 @@ class Validation {
                      first.summary());
   }
 
+  // Apply does not write a column that the target generates, but the source's value is the one that
+  // was asked for. Without a key, rows could not be told to differ in just that.
+  void bind_generated_columns(Job& job, const SourceSnapshot& snapshot) {
+    const TableShape table = job.bound.table;
+    const Mapping mapping =
+        live_columns(hand_.target.control.mapping(hand_.set.name, job.member->id()));
+    if (job.bound.key_width == 0 || mapping.size() == job.bound.mapping.size()) return;
+    TargetEngine& engine = *hand_.target.engine;
+    TableShape plain = table;
+    for (Column& column : plain.columns) {
+      const MappedColumn* mapped = find_by(
+          mapping, [&engine](auto& each) { return engine.fold_column(each.target_name); },
+          engine.fold_column(column.name));
+      if (mapped != nullptr && engine.rule_for(mapped->type, column)) column.generation.reset();
+    }
+    job.bound = bind_member(engine, std::move(plain), mapping, *job.member, *job.registration);
+    for (WrittenColumn& written : job.bound.columns)
+      written.column.generation = table.column(written.column.name)->generation;
+    job.select = select_rows(source_, *job.registration, snapshot.table(*job.registration),
+                             *job.member, job.bound.mapping, job.facts);
+  }
+
+  // Throws TryLater where there is no telling.
   void compare(const Job& job, TableReport& report) {
     Comparison comparison(source_, hand_.target, job.bound, job.select, std::nullopt);
+    Census at_source = Census::of_source(source_, job.bound, job.select);
+    Census at_target = Census::of_target(hand_.target, job.bound);
+    comparison.tally_in(at_source, at_target);
     const bool captured = job.registration->is_captured();
+    // Without a key, even tables that look alike may differ by just what is in flight.
     std::unique_ptr<PendingChanges> pending;
-    if (captured && job.bound.key_width == 0 && !job.member->is_join() && in_flight_->are_known())
+    if (captured && job.bound.key_width == 0 && !job.member->is_join())
       pending = in_flight_->changes_of(job);
     if (pending && pending->spool() != nullptr) comparison.suspect(*pending->spool());
-    if (comparison.read()) {
-      if (captured && !pending) pending = in_flight_->changes_of(job);
-      if (pending && pending->spool() != nullptr && job.member->is_join()) {
-        report.skipped = "it is a join whose tables are changing, and may be ahead of its set";
-        return;
-      }
-      if (pending && pending->spool() != nullptr) comparison.discount(*pending->spool());
-      pending.reset();
-      const RowImager imager(*hand_.target.engine, job.bound);
-      comparison.list([&](const Difference& difference) {
-        if (in_motion_ && in_motion_->hold(*job.member, difference.source))
-          return void(++report.in_flight);
-        report.add(difference, job.bound, imager);
-      });
-    }
+    const bool disagree = comparison.read();
     report.rows_compared = comparison.source_rows();
-    report.in_flight += comparison.rows_in_flight();
     report.ignored_columns = ignored_columns(job.bound);
+
+    auto counting = std::async(std::launch::async, [&at_source] { return at_source.miscounts(); });
+    const Strings of_target = at_target.miscounts();
+    Strings miscounts = counting.get();
+    // What a misread source seems to differ in means nothing. Only one that is not captured may
+    // rightly give other rows each time, as a view can.
+    if (disagree && (miscounts.empty() || !captured)) {
+      if (captured && !pending) pending = in_flight_->changes_of(job);
+      list_differences(job, comparison, std::move(pending), report);
+    }
+    if (report.has_differing_rows()) return;
+    miscounts.insert(miscounts.end(), of_target.begin(), of_target.end());
+    report.miscounts = std::move(miscounts);
+  }
+
+  void list_differences(const Job& job, Comparison& comparison,
+                        std::unique_ptr<PendingChanges> pending, TableReport& report) {
+    if (pending && pending->spool() != nullptr) {
+      if (job.member->is_join())
+        throw TryLater("it is a join whose tables are changing, and may be ahead of its set");
+      comparison.discount(*pending->spool());
+    }
+    pending.reset();
+    const RowImager imager(*hand_.target.engine, job.bound);
+    comparison.list([&](const Difference& difference) {
+      if (in_motion_ && in_motion_->hold(*job.member, difference.source))
+        return void(++report.in_flight);
+      report.add(difference, job.bound, imager);
+    });
+    report.in_flight += comparison.rows_in_flight();
   }
 
   bool named_;

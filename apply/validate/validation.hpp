@@ -4,7 +4,8 @@
 //      one of the source, which is ahead of that.
 //   2. It sends a tracer. Once that is answered, the CD tables hold every change between the two
 //      snapshots, and a third one keeps those from being pruned. The lock is released.
-//   3. It compares the tables, and discounts what those changes explain.
+//   3. It compares the tables, and discounts what those changes explain. Each server's census
+//      checks the reading itself.
 #pragma once
 
 #include "apply/define/chosen_set.hpp"

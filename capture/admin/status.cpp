@@ -21,11 +21,13 @@ void judge_readers(SourceStatus& status, int64_t max_seconds) {
 }
 
 std::string spell(const SourceStatus& status, StatusFormat format) {
-  if (format == StatusFormat::Problems) return spell_problems(status.problems);
+  if (format == StatusFormat::Problems) return spell_problems(status.all_problems());
   if (format == StatusFormat::Json) return to_text(to_json(status));
   if (format == StatusFormat::Text) {
+    Strings notes = source_notes(status);
+    for (std::string& note : reader_notes(status)) notes.push_back(std::move(note));
     return source_sheet({status}).to_text() + reader_sheet(status).to_text() +
-           spell_verdict(source_notes(status), status.problems);
+           spell_verdict(notes, status.all_problems());
   }
   Metrics metrics;
   add_source_metrics(status, metrics);
@@ -52,7 +54,7 @@ ExitCode run_status(const Arguments& arguments) {
     SourceStatus status = read_status(source, thresholds);
     if (max_apply_lag) judge_readers(status, *max_apply_lag);
     fmt::print("{}", spell(status, format));
-    return status.problems.empty() ? ExitCode::Done : ExitCode::Failed;
+    return status.all_problems().empty() ? ExitCode::Done : ExitCode::Failed;
   } catch (const Error& error) {
     if (is_for_monitors(format)) fmt::print("{}", spell_failure(address, error, format));
     throw;

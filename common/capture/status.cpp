@@ -5,7 +5,9 @@
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
 #include "common/db/transaction.hpp"
+#include "common/embedded_sql.hpp"
 #include "common/ranges.hpp"
+#include "common/shell.hpp"
 #include "common/status/units.hpp"
 
 namespace synchpoint::capture {
@@ -14,12 +16,12 @@ namespace {
 // A Capture that has read all leaves less than this, of its own writing.
 constexpr int64_t kLittleLog = int64_t{64} << 10;
 constexpr std::chrono::seconds kLittleTime{2};
-constexpr size_t kTablesNamed = 5;
 
 std::vector<ReaderStatus> read_readers(Connection& source) {
   const RowBatch rows = ControlTables(source).query(
       "SELECT s.target_server, s.target_label, s.apply_qual, s.set_name, s.synchpoint, "
-      "s.report_time, s.expire_time IS NOT NULL, m.newest, m.kept FROM {prune_set} s JOIN (SELECT "
+      "s.report_time, s.expire_time IS NOT NULL, s.fail_time, m.newest, m.kept FROM {prune_set} s "
+      "JOIN (SELECT "
       "target_server, set_name, max(t.cd_new_synchpoint) AS newest, min(CASE WHEN "
       "t.cd_new_synchpoint > kept_synchpoint THEN kept_synchpoint END) AS kept, "
       "min(t.source_structure) AS structure FROM {pruncntl} p JOIN {register} t ON t.source_owner "
@@ -35,6 +37,7 @@ std::vector<ReaderStatus> read_readers(Connection& source) {
                         fields.optional(&Fields::position),
                         fields.time(),
                         fields.flag(),
+                        fields.optional(&Fields::time),
                         fields.optional(&Fields::position),
                         fields.optional(&Fields::position)};
     reader.lag = lag_after(source, reader, reader.synchpoint);
@@ -55,19 +58,36 @@ std::optional<double> lag_of(const SourceStatus& status, std::optional<Timestamp
   return looks_current && !was_behind ? 0 : seconds_since(*read_time);
 }
 
-void find_stopped_tables(Connection& source, SourceStatus& status) {
-  const ControlTables control(source);
-  status.tables = Fields(control.select("register", "count(*)",
-                                        {{"global_record", false}, {"source_structure", 1}})[0])
-                      .integer();
-  const RowBatch stopped =
-      control.select("register", "source_owner, source_table, state_info", {{"state", 'S'}},
-                     fmt::format("ORDER BY source_table LIMIT {}", kTablesNamed));
-  for (const Row row : stopped) {
-    Fields fields(row);
-    const std::string table = to_string(fields.table_name());
-    status.problems.push_back(fmt::format("Capture has stopped on {}: {}", table, fields.text()));
+std::string command(const SourceStatus& status, std::string_view verb) {
+  return fmt::format("synchpoint-capture {} --source {}", verb, shell_word(status.label));
+}
+
+void find_uncaptured_tables(Connection& source, SourceStatus& status) {
+  for (const std::string& query : split_script(embedded_sql("capture_problems.sql"))) {
+    for (const Row row : ControlTables(source).query(query)) {
+      Fields fields(row);
+      const bool has_stopped = fields.text() == "stopped";
+      const std::string table = to_string(fields.table_name());
+      const std::string detail = fields.text();
+      if (has_stopped) {
+        status.problems.push_back(fmt::format("Capture has stopped on {}: {}", table, detail));
+        continue;
+      }
+      status.left_out.push_back(
+          fmt::format("{} is left out: {} Remove the cause, or do without the table: {} {}", table,
+                      as_sentence(detail), command(status, "unregister"), shell_word(table)));
+    }
   }
+}
+
+void judge_held_log(SourceStatus& status, int64_t max_megabytes) {
+  constexpr double kMegabyte = 1 << 20;
+  const int64_t held = status.backlog.held_bytes.value_or(0);
+  if (static_cast<double>(held) / kMegabyte <= static_cast<double>(max_megabytes)) return;
+  status.problems.push_back(fmt::format(
+      "the slot holds {} of log, which is more than max_held_log and may fill the server's disk. "
+      "End any old transaction, and let Capture read on: {}",
+      spell_bytes(held), command(status, "run")));
 }
 
 void find_problems(SourceStatus& status, std::optional<Timestamp> read_time) {
@@ -77,8 +97,7 @@ void find_problems(SourceStatus& status, std::optional<Timestamp> read_time) {
     status.problems.push_back(*status.backlog.lost);
   } else if (has_failed && status.capture.state != Presence::State::Running) {
     status.problems.push_back("Capture has failed: " + status.last_error->message);
-  } else if (auto absence = status.capture.problem(
-                 "Capture", "synchpoint-capture run --source " + enquote(status.label, '\''))) {
+  } else if (auto absence = status.capture.problem("Capture", command(status, "run"))) {
     status.problems.push_back(std::move(*absence));
   }
   const std::chrono::duration<double> limit = status.thresholds.lag;
@@ -91,8 +110,8 @@ void find_problems(SourceStatus& status, std::optional<Timestamp> read_time) {
   if (says_nothing || status.lag_seconds <= limit.count()) return;
   status.problems.push_back(fmt::format(
       "Capture is {} behind, which is more than max_lag. If it runs, it is reading a large "
-      "transaction or a backlog, or waits for a lock.",
-      spell_seconds(status.lag_seconds)));
+      "transaction or a backlog, or waits for a lock. Otherwise start it: {}",
+      spell_seconds(status.lag_seconds), command(status, "run")));
 }
 
 // The slot may move on between two looks, which is no gap if RESTART has moved too.
@@ -110,8 +129,15 @@ LogBacklog read_backlog(Source& source) {
 
 std::string_view ReaderStatus::state() const {
   if (expired) return "expired";
+  if (failed) return "failed";
   if (!synchpoint) return "starting";
   return newest_change > synchpoint ? "behind" : "current";
+}
+
+Strings SourceStatus::all_problems() const {
+  Strings all = problems;
+  all.insert(all.end(), left_out.begin(), left_out.end());
+  return all;
 }
 
 const ReaderStatus* SourceStatus::slowest_reader() const {
@@ -135,10 +161,19 @@ ApplyLag lag_after(Connection& source, const ReaderStatus& reader,
   return {seconds_since(fields.time()), fields.integer()};
 }
 
+Strings lost_write_problems(Source& source) {
+  return map_to(source.engine->settings_that_lose_writes(), [](const std::string& setting) {
+    return as_sentence(setting) +
+           " Then bring back what each set has missed with 'synchpoint-apply validate --repair'.";
+  });
+}
+
 SourceStatus read_status(Source& source, const ThresholdFlags& flags) {
   Connection& connection = *source.connection;
   require_source_tables(connection);
-  SourceStatus status{.label = connection.address().label(), .backlog = read_backlog(source)};
+  SourceStatus status{.label = connection.address().label(),
+                      .backlog = read_backlog(source),
+                      .problems = lost_write_problems(source)};
   // Before the report, so that a run which ends meanwhile is not taken for dead.
   const bool holds_lock = connection.dialect().try_lock(connection, kCaptureLock) == nullptr;
   const Transaction snapshot(connection, Access::Snapshot);
@@ -146,7 +181,7 @@ SourceStatus read_status(Source& source, const ThresholdFlags& flags) {
       ControlTables(connection)
           .query(
               "SELECT max_lag, max_silence, run_mode, run_place, curr_commit_time, last_error, "
-              "last_error_time, read_time, source_id FROM {restart}, {capparms}");
+              "last_error_time, read_time, source_id, max_held_log FROM {restart}, {capparms}");
   if (rows.empty()) throw Failure("ibmsnap_capparms is empty. Restore its row.");
   Fields fields(rows[0]);
   status.thresholds = flags.over(fields);
@@ -156,9 +191,14 @@ SourceStatus read_status(Source& source, const ThresholdFlags& flags) {
   const auto read_time = fields.optional(&Fields::time);
   status.id = fields.text();
   status.lag_seconds = lag_of(status, read_time);
+  status.tables = Fields(ControlTables(connection)
+                             .select("register", "count(*)",
+                                     {{"global_record", false}, {"source_structure", 1}})[0])
+                      .integer();
   status.readers = read_readers(connection);
   find_problems(status, read_time);
-  find_stopped_tables(connection, status);
+  judge_held_log(status, flags.held_log.value_or(fields.integer()));
+  find_uncaptured_tables(connection, status);
   return status;
 }
 

@@ -21,6 +21,7 @@ struct ReaderStatus {
   std::optional<Position> synchpoint;
   Timestamp reported;
   bool expired = false;
+  std::optional<Timestamp> failed;        // since when
   std::optional<Position> newest_change;  // of its tables
   std::optional<Position> holds_after;    // if it keeps CD rows from being pruned
   ApplyLag lag;
@@ -39,7 +40,10 @@ struct SourceStatus {
   int64_t tables = 0;
   std::vector<ReaderStatus> readers;
   Strings problems;  // each with its remedy
+  // Problems too, but not those of a target, which knows the tables that it has asked for.
+  Strings left_out;
 
+  Strings all_problems() const;
   // The set that holds up pruning, if one does.
   const ReaderStatus* slowest_reader() const;
   bool lag_is_bound() const { return !backlog.was_searched && lag_seconds > 0; }
@@ -47,6 +51,9 @@ struct SourceStatus {
 
 // Writes nothing. Throws UsageError if Capture is not installed there.
 SourceStatus read_status(Source& source, const ThresholdFlags& flags);
+
+// Those of its problems that make targets wrong, and not merely late. It does not look at the log.
+Strings lost_write_problems(Source& source);
 
 // None, unless the reader's own tables have changed since `position`.
 ApplyLag lag_after(Connection& source, const ReaderStatus& reader,

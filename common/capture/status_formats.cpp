@@ -1,6 +1,7 @@
 #include "common/capture/status_formats.hpp"
 
 #include "common/ranges.hpp"
+#include "common/shell.hpp"
 #include "common/status/json.hpp"
 #include "common/status/units.hpp"
 
@@ -63,10 +64,22 @@ Strings source_notes(const SourceStatus& source) {
   return notes;
 }
 
+Strings reader_notes(const SourceStatus& source) {
+  Strings notes;
+  for (const ReaderStatus& reader : source.readers) {
+    if (!reader.failed) continue;
+    notes.push_back(fmt::format(
+        "set {} of {} failed {}. This tells why: synchpoint-apply status --target {} --set {}",
+        reader.set_name, reader.target_label, spell_age(reader.failed),
+        shell_word(reader.target_label), shell_word(reader.set_name)));
+  }
+  return notes;
+}
+
 Json to_json(const SourceStatus& source) {
   return {{"source", source.label},
-          {"healthy", source.problems.empty()},
-          {"problems", source.problems},
+          {"healthy", source.all_problems().empty()},
+          {"problems", source.all_problems()},
           {"capture", json_of(source.capture)},
           {"lag_seconds", json_of(source.lag_seconds)},
           {"lag_is_exact", source.backlog.was_searched},
@@ -87,7 +100,7 @@ void add_health_metric(const std::string& source, bool is_healthy, Metrics& metr
 void add_source_metrics(const SourceStatus& source, Metrics& metrics) {
   const Metrics::Labels labels{{"source", source.label}};
   const LogBacklog& backlog = source.backlog;
-  add_health_metric(source.label, source.problems.empty(), metrics);
+  add_health_metric(source.label, source.all_problems().empty(), metrics);
   metrics.add("capture_up", "Whether Capture runs, or has lately.", labels, source.capture.is_up());
   if (source.capture.reported) {
     metrics.add("capture_silence_seconds", "The time since Capture reported.", labels,
@@ -114,6 +127,8 @@ void add_reader_metrics(const SourceStatus& source, Metrics& metrics) {
     metrics.add("reader_lag_rows", "The rows captured since the set's position.", labels,
                 reader.lag.rows);
     metrics.add("reader_expired", "Whether the set has expired.", labels, reader.expired);
+    metrics.add("reader_failed", "Whether the set has reported a failure.", labels,
+                reader.failed.has_value());
     metrics.add("reader_holds_up_pruning", "Whether the set needs the oldest CD rows.", labels,
                 &reader == source.slowest_reader());
   }

@@ -13,6 +13,8 @@ Sheet source_sheet(const std::vector<SourceStatus>& sources);
 Sheet reader_sheet(const SourceStatus& source);
 // Which set holds up pruning, and what failed last.
 Strings source_notes(const SourceStatus& source);
+// Which sets have failed.
+Strings reader_notes(const SourceStatus& source);
 
 nlohmann::ordered_json to_json(const SourceStatus& source);
 

@@ -1,5 +1,7 @@
 #include "common/control/views.hpp"
 
+#include <functional>
+
 #include "common/control/control_tables.hpp"
 #include "common/db/dialect.hpp"
 #include "common/db/transaction.hpp"
@@ -8,8 +10,6 @@
 
 namespace synchpoint {
 namespace {
-
-constexpr std::string_view kAge = "{age ";
 
 // The engine's piece of SQL for a word of the scripts; empty if it has none.
 std::optional<std::string> engine_sql(const Connection& connection, std::string_view word) {
@@ -21,13 +21,18 @@ std::optional<std::string> engine_sql(const Connection& connection, std::string_
   }
 }
 
-std::string with_ages(std::string sql, const std::string& age) {
-  for (size_t at = sql.find(kAge); at != std::string::npos; at = sql.find(kAge)) {
+// Replaces each "{WORD ARGUMENT}" that begins with `opening` by what `fill` makes of its argument.
+std::string filled(std::string sql, std::string_view opening,
+                   const std::function<std::string(const std::string&)>& fill) {
+  for (size_t at = sql.find(opening); at != std::string::npos; at = sql.find(opening)) {
     const size_t length = sql.find('}', at) + 1 - at;
-    const std::string time = sql.substr(at + kAge.size(), length - kAge.size() - 1);
-    sql = sql.substr(0, at) + replace_all(age, "{time}", time) + sql.substr(at + length);
+    sql.replace(at, length, fill(sql.substr(at + opening.size(), length - opening.size() - 1)));
   }
   return sql;
+}
+
+std::string union_of(const std::string& script) {
+  return join(split_script(embedded_sql(script)), "\nUNION ALL\n");
 }
 
 // Last first, since one may read another.
@@ -45,11 +50,15 @@ void create_views(Connection& connection, std::string_view script) {
   if (!age) return;
   const std::string log_sizes =
       engine_sql(connection, "log_sizes").value_or("NULL AS unread_bytes, NULL AS held_bytes");
+  const auto age_of = [&age](const std::string& time) { return replace_all(*age, "{time}", time); };
+  // A view that is replaced keeps its grants, and the user's views on it.
+  const bool replaces = connection.dialect().engine() != Engine::Sqlite;
   try {
-    if (!connection.dialect().ddl_is_transactional()) drop_views(connection, script);
-    for (const std::string& statement : split_script(embedded_sql(script))) {
-      ControlTables(connection)
-          .execute(with_ages(replace_all(statement, "{log sizes}", log_sizes), *age));
+    if (!replaces) drop_views(connection, script);
+    for (std::string statement : split_script(embedded_sql(script))) {
+      if (replaces) statement = replace_all(statement, "CREATE VIEW", "CREATE OR REPLACE VIEW");
+      statement = filled(replace_all(statement, "{log sizes}", log_sizes), "{union of ", union_of);
+      ControlTables(connection).execute(filled(statement, "{age ", age_of));
     }
   } catch (const DatabaseError& error) {
     if (error.fault() != Fault::Denied || connection.dialect().ddl_is_transactional()) throw;

@@ -15,12 +15,12 @@ std::string lines_of(std::string_view label, const Strings& texts) {
 }  // namespace
 
 std::vector<Flag> with_status_flags(std::vector<Flag> others, const Strings& formats) {
-  others.insert(
-      others.end(),
-      {{"format", "FORMAT", join(formats, ", ")},
-       {"quiet", "", "print only the problems, and nothing if there are none"},
-       {"max-lag", "SECONDS", "the longest healthy lag, in place of the stored one"},
-       {"max-silence", "SECONDS", "the longest healthy time without a report, likewise"}});
+  others.insert(others.end(),
+                {{"format", "FORMAT", join(formats, ", ")},
+                 {"quiet", "", "print only the problems, and nothing if there are none"},
+                 {"max-lag", "SECONDS", "the longest healthy lag, in place of the stored one"},
+                 {"max-silence", "SECONDS", "the longest healthy time without a report, likewise"},
+                 {"max-held-log", "MB", "the most log that a healthy slot holds, likewise"}});
   return others;
 }
 
@@ -36,7 +36,8 @@ StatusFormat status_format(const Arguments& arguments, const Strings& formats) {
 }
 
 ThresholdFlags threshold_flags(const Arguments& arguments) {
-  return {arguments.number("max-lag", 0), arguments.number("max-silence", 1)};
+  return {arguments.number("max-lag", 0), arguments.number("max-silence", 1),
+          arguments.number("max-held-log", 0)};
 }
 
 std::string spell_problems(const Strings& problems) { return lines_of("problem", problems); }

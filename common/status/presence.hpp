@@ -22,6 +22,7 @@ struct Thresholds {
 struct ThresholdFlags {
   std::optional<int64_t> lag;
   std::optional<int64_t> silence;
+  std::optional<int64_t> held_log;  // megabytes; only a source has this limit
 
   // From the columns max_lag and max_silence.
   Thresholds over(Fields& stored) const;

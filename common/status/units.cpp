@@ -52,4 +52,9 @@ std::string spell_time(Timestamp time) {
   return exact.substr(0, exact.find('.')) + " UTC";
 }
 
+std::string as_sentence(std::string text) {
+  if (!text.ends_with('.')) text += '.';
+  return text;
+}
+
 }  // namespace synchpoint

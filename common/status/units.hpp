@@ -20,5 +20,7 @@ std::string spell_bytes(std::optional<int64_t> bytes);
 std::string spell_count(std::optional<int64_t> count);
 // "2031-05-06 07:08:09 UTC"
 std::string spell_time(Timestamp time);
+// A stored message, with a full stop at its end, so that another sentence can follow.
+std::string as_sentence(std::string text);
 
 }  // namespace synchpoint

@@ -308,7 +308,7 @@ TEST_F(Definitions, AnotherEnvironmentNamesItsOwnSourceAndSet) {
   const std::string sections = copy + copy + "into = fresh\n";
   EXPECT_TRUE(
       exits(define(sections, {"--source", other.url(), "--set", "test", "--already-loaded"}), 0,
-            {"set test: add stock -> stock (existing table; no refresh)"}));
+            {"set test: add stock -> stock (existing table; to be verified)"}));
   replicate(other, target);
   other.run("UPDATE stock SET count = 0");
   replicate(other, target);

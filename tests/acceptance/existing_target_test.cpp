@@ -51,14 +51,15 @@ TEST_P(ExistingTarget, RowsAreReplacedOnlyOnTheUsersWord) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
-TEST_P(ExistingTarget, AlreadyLoadedSkipsTheCopyAndFollowsTheChanges) {
-  create_item("(1, 'not copied again', 10), (2, 'whisk', 20)");
+TEST_P(ExistingTarget, AlreadyLoadedWritesOnlyWhatDiffersAndFollowsTheChanges) {
+  create_item("(1, 'out of date', 10), (2, 'whisk', 20)");
   subscribe(source, target, {"--all", "--already-loaded"});
   source.run("UPDATE item SET stock = 0 WHERE id = 2; INSERT INTO item VALUES (3, 'ladle', 30)");
   replicate(source, target);
-  EXPECT_EQ(target.text("SELECT * FROM item ORDER BY id"),
-            "1|not copied again|10\n2|whisk|0\n3|ladle|30");
-  EXPECT_EQ(refresh_count(target), 0);
+  EXPECT_EQ(target.text("SELECT * FROM item ORDER BY id"), "1|kettle|10\n2|whisk|0\n3|ladle|30");
+  EXPECT_EQ(target.text("SELECT set_inserted, set_updated, set_deleted FROM " +
+                        target.control("applytrail") + " WHERE full_refresh = 'Y'"),
+            "0|1|0");
 }
 
 TEST_P(ExistingTarget, RowsWrittenBetweenSubscribeAndTheFirstRunAreNotReplaced) {

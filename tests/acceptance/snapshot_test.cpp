@@ -159,7 +159,7 @@ TEST_P(SnapshotFiles, HaveTheDocumentedFormat) {
   EXPECT_EQ(read_file(folder / "data/0002_sale.tsv"),
             "1\ttwo\\nlines\\t\\\\N\tglad\n1\t\\N\t\\N\n");
   const auto manifest = nlohmann::json::parse(read_file(folder / "manifest.json"));
-  EXPECT_EQ(manifest["format"], 1);
+  EXPECT_EQ(manifest["format"], 2);
   EXPECT_EQ(manifest["position"], source.number("SELECT synchpoint FROM asn.ibmsnap_prune_set"));
   EXPECT_EQ(manifest["tables"][1]["rows"], 2);
   const Command sum{{"sha256sum", folder / "data/0002_sale.tsv"}};
@@ -243,7 +243,9 @@ TEST(LoadByHand, TakesEachTransactionOnce) {
     replicate(source, target);
     EXPECT_TRUE(same_tables(source, target));
   }
-  EXPECT_EQ(refresh_count(target), 0);
+  EXPECT_EQ(
+      target.text("SELECT refresh_result FROM asn.ibmsnap_subs_membr WHERE target_table = 'item'"),
+      "0 inserted, 0 updated, 0 deleted");
 }
 
 }  // namespace

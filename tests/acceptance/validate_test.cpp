@@ -109,6 +109,7 @@ TEST_P(Validate, KeepsItsSnapshotsWhileApplyAndPruningGoOn) {
 TEST_P(Validate, SaysWhatItCannotCompare) {
   apply_command(target, {"park", "--set", "main", "item"}).must();
   EXPECT_TRUE(exits(validate_command(target).run(), 0, {"item: skipped, since it is parked"}));
+  EXPECT_TRUE(exits(validate_command(target, {"--format", "json"}).run(), 0, {"\"equal\": null"}));
   EXPECT_TRUE(exits(validate_command(target, {"item"}).run(), 2, {"parked"}));
   apply_command(target, {"resume", "--set", "main"}).must();
   EXPECT_TRUE(exits(validate_command(target).run(), kTryLater, {"item", "synchpoint-apply run"}));
@@ -216,11 +217,90 @@ TEST_F(ValidateSqlite, SeesTextThatOnlyLooksRight) {
   target.run(
       "UPDATE probe SET word = 'ab' || char(0) || 'junk' WHERE id = 1; UPDATE probe SET flag = 't' "
       "WHERE id = 2;"
-      "UPDATE probe SET at = replace(at, '+00:00', '+00') WHERE id = 3; UPDATE probe SET day = day "
+      "UPDATE probe SET at = at || '+00:00' WHERE id = 3; UPDATE probe SET day = day "
       "|| ' 00:00:00' WHERE id = 4;"
       "UPDATE probe SET bytes = '\\x00' WHERE id = 5");
   EXPECT_TRUE(exits(validate_command(target, {"--repair"}).run(), 0, {"5 differing", "5 updated"}));
   EXPECT_TRUE(same_tables(source, target));
+}
+
+TEST_F(ValidateSqlite, GivesNoVerdictOnATableWithoutAKeyThatOnlyLooksEqual) {
+  source.run("CREATE TABLE sale (item int)");
+  mirror(source, target);
+  for (Database* each : {&source, &target}) each->run("INSERT INTO sale VALUES (1)");
+  EXPECT_TRUE(exits(validate_command(target, {"--wait", "0"}).run(), kTryLater, {"no verdict"}));
+  capture_once(source);
+  EXPECT_TRUE(exits(validate_command(target).run(), 3, {"1 extra"}));
+}
+
+TEST_F(ValidateSqlite, TakesNoChangeInFlightForTheCauseOfWhatItWillNotMend) {
+  source.run(std::string(kItems) + kSuppliers);
+  mirror(source, target);
+  source.run(
+      "UPDATE item SET stock = 1; INSERT INTO item VALUES (3, 'pan', 1); TRUNCATE supplier;"
+      "INSERT INTO supplier VALUES (2, 'York')");
+  source.run(
+      "UPDATE item SET stock = 7; DELETE FROM item WHERE id = 2;"
+      "INSERT INTO supplier VALUES (3, 'Hull')");
+  capture_once(source);
+  for (const char* table : {"item", "supplier"}) {  // as if the second transaction had been missed
+    source.run("DELETE FROM " + cd_table(source, table) +
+               " WHERE ibmsnap_commitseq = (SELECT max(ibmsnap_commitseq) FROM " +
+               cd_table(source, table) + ")");
+  }
+  EXPECT_TRUE(exits(validate_command(target).run(), 3,
+                    {"1 missing, 1 extra, 1 differing", "supplier: 2 rows compared: 1 missing"}));
+}
+
+TEST_F(ValidateSqlite, ComparesWhatTheTargetGeneratesWithWhatTheSourceHas) {
+  source.run("CREATE TABLE bill (id int PRIMARY KEY, net int, tax int)");
+  target.run("CREATE TABLE bill (id int PRIMARY KEY, net int, tax int AS (net / 5))");
+  source.run("INSERT INTO bill VALUES (1, 100, 20)");
+  mirror(source, target);
+  EXPECT_TRUE(exits(validate_command(target).run(), 0, {"1 row compared: equal\n"}));
+  source.run("INSERT INTO bill VALUES (2, 100, 19)");
+  replicate(source, target);
+  EXPECT_TRUE(exits(validate_command(target, {"--repair"}).run(), 3,
+                    {"generates other values for tax", "differences are left"}));
+  EXPECT_EQ(target.text("SELECT problem FROM ibmsnap_set_problems"), "beyond repair");
+}
+
+TEST_F(ValidateSqlite, CatchesATargetThatIsReadAsWhatItDoesNotHold) {
+  source.run(
+      "CREATE TABLE probe (id int PRIMARY KEY, word text); INSERT INTO probe VALUES (1, '\\x61')");
+  mirror(source, target);
+  target.run("UPDATE probe SET word = X'61'");
+  EXPECT_TRUE(exits(validate_command(target).run(), 3, {"misread: the target counts"}));
+}
+
+// The copy and the validation read their source with the same fault, and so agree on every row.
+struct ValidateReading : testing::TestWithParam<std::tuple<Engine, Engine>> {
+  Database source{std::get<0>(GetParam())};
+  Database target{std::get<1>(GetParam())};
+};
+INSTANTIATE_TEST_SUITE_P(, ValidateReading,
+                         testing::Values(std::tuple(Engine::Postgres, Engine::MariaDb),
+                                         std::tuple(Engine::MariaDb, Engine::Sqlite),
+                                         std::tuple(Engine::Sqlite, Engine::Postgres)),
+                         pair_name);
+
+TEST_P(ValidateReading, CatchesAReadThatIsGarbled) {
+  const bool postgres = source.engine() == Engine::Postgres;
+  source.run(std::string("CREATE TABLE probe (id int PRIMARY KEY, word text, n int, body ") +
+             (postgres ? "bytea" : "blob") + "); INSERT INTO probe VALUES (1, 'crème', 7, " +
+             (postgres ? "'\\x0001020304'" : "X'0001020304'") + "), (2, NULL, NULL, NULL)");
+  mirror(source, target);
+  for (const auto& [fault, finding] : {std::pair{"read-word:cut", "1 value of 6 bytes in word"},
+                                       {"read-body:cut", "1 value of 5 bytes in body"},
+                                       {"read-n:null", "1 value in n, but was read as having 0"}}) {
+    refresh_command(target).with_fault(fault).must();
+    EXPECT_TRUE(exits(validate_command(target).with_fault(fault).run(), 3, {finding}));
+  }
+  refresh_command(target).must();
+  EXPECT_EQ(target.text("SELECT problem FROM " + target.control("set_problems")), "beyond repair");
+  EXPECT_TRUE(exits(validate_command(target, {"--repair"}).with_fault("read-n:null").run(), 3));
+  EXPECT_TRUE(same_tables(source, target));
+  validate_command(target).must();
 }
 
 // More than a page of MariaDB's, under keys that each engine sorts in its own way.

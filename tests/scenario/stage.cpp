@@ -104,8 +104,16 @@ void Stage::judge(Target& target, const Result& result, bool final) {
     require(same_rows(source_, target.database, table) << "\nApply had logged:\n" << target.log);
   }
   // What this comparison finds equal, the product's own must find equal too.
-  if (final && target.ignored.empty() && !user_tables(source_).empty())
-    require(exits(validate_command(target.url).run(), 0));
+  if (!final || !target.ignored.empty() || user_tables(source_).empty()) return;
+  Result validation = validate_command(target.url, {"--wait", "0"}).run();
+  if (validation.code == kTryLater) {  // a table without a key may need Capture's word
+    Process waiting =
+        validate_command(target.url).with_fault("validate-after-snapshots:stop").start();
+    waiting.wait_until_frozen();
+    capture_once(capture_url_);
+    validation = waiting.stop(SIGCONT);
+  }
+  require(exits(validation, 0));
 }
 
 // Each target is judged even when another has failed: one engine's fault says little of the next.

@@ -5,6 +5,10 @@
 //   kill  the program dies as by kill -9
 //   stop  it freezes until the test sends SIGCONT
 //   lose  it sees a lost connection
+//
+// SYNCHPOINT_FAULT=read-COLUMN:action garbles every read of that column of a source's table:
+//   null  its values come as NULL
+//   cut   only their first four characters come
 
 #include <atomic>
 #include <csignal>
@@ -33,9 +37,10 @@ Order read_order() {
   std::getline(fields, order.point, ':');
   std::getline(fields, order.action, ':');
   if (!fields.eof()) fields >> order.nth;
-  const bool known = order.action == "kill" || order.action == "stop" || order.action == "lose";
+  const bool known = order.action == "kill" || order.action == "stop" || order.action == "lose" ||
+                     order.action == "null" || order.action == "cut";
   if (!known || order.nth < 1) {
-    std::fprintf(stderr, "SYNCHPOINT_FAULT=%s is not name:kill|stop|lose[:nth]\n", text);
+    std::fprintf(stderr, "SYNCHPOINT_FAULT=%s is not name:kill|stop|lose|null|cut[:nth]\n", text);
     std::abort();
   }
   return order;
@@ -51,6 +56,12 @@ void fault_point(std::string_view name) {
     throw DatabaseError(Fault::ConnectionLost, "08006", "connection lost at " + kOrder.point);
   }
   std::raise(kOrder.action == "kill" ? SIGKILL : SIGSTOP);
+}
+
+std::string read_fault_point(std::string_view column, std::string sql) {
+  static const Order kOrder = read_order();
+  if (kOrder.point != "read-" + std::string(column)) return sql;
+  return kOrder.action == "null" ? "NULLIF(" + sql + ", " + sql + ")" : "substr(" + sql + ", 1, 4)";
 }
 
 }  // namespace synchpoint
