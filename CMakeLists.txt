@@ -63,7 +63,7 @@ foreach(program capture apply)
                      ${PROJECT_BINARY_DIR}/bin)
   synchpoint_install(synchpoint-${program})
 endforeach()
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 # Nearly every file includes these, and would spend a third of its compile time on them.

@@ -64,7 +64,13 @@ ExitCode unregister_command(const Arguments& arguments) {
 }
 
 ExitCode uninstall_command(const Arguments& arguments) {
-  uninstall_capture(arguments.address("source"));
+  uninstall_capture(arguments.address("source"), arguments.has("force"));
+  return ExitCode::Done;
+}
+
+template <void (*Act)(const Address&)>
+ExitCode on_source(const Arguments& arguments) {
+  Act(arguments.address("source"));
   return ExitCode::Done;
 }
 
@@ -118,14 +124,29 @@ Program program() {
             true,
             {source,
              {"force", "", "even if a set still reads them"},
-             {"rule", "PATTERN", "end the rule of an earlier register --match", true}},
+             {"rule", "PATTERN", "end the rule of an earlier register --match, or '*' for --all",
+              true}},
             unregister_command},
-           {"uninstall",
-            "Remove all of Capture's tables, and its slot, publication or triggers",
+           {"moved",
+            "Say that a source at a new place has taken the old one's place",
             "--source URL",
             example,
             false,
             {source},
+            on_source<accept_move>},
+           {"new-id",
+            "Make a copy of a source a source of its own",
+            "--source URL",
+            example + "_copy",
+            false,
+            {source},
+            on_source<accept_copy>},
+           {"uninstall",
+            "Remove all of Capture's tables, and its slot, publication or triggers",
+            "--source URL [--force]",
+            example,
+            false,
+            {source, {"force", "", "even if a history or a replica still needs changes"}},
             uninstall_command}}};
 }
 

@@ -14,8 +14,10 @@ struct TableSelection {
   bool all = false;
   Strings match;
   Strings exclude;
+  bool is_fixed = false;  // otherwise its patterns stand for later tables too
 
   bool empty() const { return tables.empty() && !all && match.empty(); }
+  Strings patterns() const { return all ? Strings{"*"} : match; }
 };
 
 // The same without the database's own name before its patterns, for an engine whose tables have no

@@ -9,6 +9,13 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_regrules (
   chgonly            CHAR(1) NOT NULL DEFAULT 'N' CHECK (chgonly IN ('Y', 'N'))
 ){options};
 
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_reg_left_out (
+  source_owner {name} NOT NULL,
+  source_table {name} NOT NULL,
+  reason       TEXT NOT NULL,
+  PRIMARY KEY (source_owner, source_table)
+){options};
+
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_uow (
   ibmsnap_commitseq  BIGINT PRIMARY KEY,
   ibmsnap_uowid      BIGINT NOT NULL,
@@ -43,7 +50,9 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_restart (
   run_mode         CHAR(1) CHECK (run_mode IN ('D', 'S', 'O')),
   run_place        TEXT,
   last_error       TEXT,
-  last_error_time  {timestamp}
+  last_error_time  {timestamp},
+  place_names      TEXT,
+  place_instance   TEXT
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capparms (
@@ -60,6 +69,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capparms (
   expiry_limit     INTEGER NOT NULL DEFAULT 20160 CHECK (expiry_limit > 0),     -- minutes
   max_lag          INTEGER NOT NULL DEFAULT 300 CHECK (max_lag >= 0),           -- seconds
   max_silence      INTEGER NOT NULL DEFAULT 600 CHECK (max_silence > 0),        -- seconds
+  max_held_log     INTEGER NOT NULL DEFAULT 1024 CHECK (max_held_log > 0),      -- megabytes
   autoprune        CHAR(1) NOT NULL DEFAULT 'Y' CHECK (autoprune IN ('Y', 'N'))
 ){options};
 

@@ -45,6 +45,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_prune_set (
   report_number  BIGINT NOT NULL DEFAULT 0,
   expiry_minutes INTEGER,
   expire_time    {timestamp},
+  fail_time      {timestamp},
   PRIMARY KEY (target_server, set_name)
 ){options};
 
@@ -87,6 +88,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_register (
   gap_reason         TEXT,
   writer_horizon     TEXT,
   fingerprint        TEXT,
+  former_names       TEXT,
+  rename_synchpoint  BIGINT,
   arch_level         INTEGER NOT NULL,
   UNIQUE (source_owner, source_table){deferred}
 ){options};

@@ -34,6 +34,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   coerce_values     CHAR(1) DEFAULT 'N' NOT NULL CHECK (coerce_values IN ('Y', 'N')),
   last_error        {long_text},
   last_error_time   {timestamp},
+  stall_time        {timestamp},
+  stall_reason      {long_text},
   arch_level        INTEGER NOT NULL,
   CONSTRAINT ibmsnap_refresh_type_needs_sleep_minutes CHECK (refresh_type <> 'B' OR sleep_minutes > 0),
   CONSTRAINT ibmsnap_refresh_type_needs_event_name CHECK (refresh_type = 'R' OR event_name IS NOT NULL),
@@ -112,6 +114,13 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   added_columns       {long_text},
   retyped_columns     {long_text},
   columns_tracer      {name},
+  pending_change      {long_text},
+  former_names        {long_text},
+  chosen_by_rule      CHAR(1) DEFAULT 'N' NOT NULL CHECK (chosen_by_rule IN ('Y', 'N')),
+  omits_offsets       CHAR(1) DEFAULT 'N' NOT NULL CHECK (omits_offsets IN ('Y', 'N')),
+  doubt               CHAR(1) CHECK (doubt IS NULL OR doubt IN ('D', 'F', 'U', 'X')),
+  doubt_time          {timestamp},
+  doubt_reason        {long_text},
   CONSTRAINT ibmsnap_subset_needs_both_predicates
     CHECK (use_subset = 'N' OR (source_where IS NOT NULL AND target_where IS NOT NULL)),
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, member_number)
@@ -143,8 +152,15 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_rules (
   pattern  {name} NOT NULL,
   excluded {long_text} NOT NULL,
   flags    {long_text} NOT NULL,
-  refusals {long_text},
   PRIMARY KEY (set_name, pattern)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_left_out (
+  set_name     {name} NOT NULL,
+  source_owner {name} NOT NULL,
+  source_table {name} NOT NULL,
+  reason       {long_text} NOT NULL,
+  PRIMARY KEY (set_name, source_owner, source_table)
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_history_notes (
@@ -266,7 +282,9 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_skips (
 
 -- Last, so that its row proves that the tables above exist.
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_target (
-  only_row   CHAR(1) DEFAULT 'Y' NOT NULL PRIMARY KEY CHECK (only_row = 'Y'),
-  target_id  {name} NOT NULL,
-  arch_level INTEGER NOT NULL
+  only_row       CHAR(1) DEFAULT 'Y' NOT NULL PRIMARY KEY CHECK (only_row = 'Y'),
+  target_id      {name} NOT NULL,
+  place_names    {long_text},
+  place_instance {long_text},
+  arch_level     INTEGER NOT NULL
 ){options};

@@ -24,7 +24,7 @@ target_precompile_headers(harness PRIVATE <gtest/gtest.h> <chrono> <filesystem> 
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
 
-set(black_box_folders acceptance faults property scenario)
+set(black_box_folders acceptance faults property scenario upgrade)
 
 function(synchpoint_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)

@@ -15,6 +15,7 @@ Command validate_command();
 Command status_command();
 Command trace_command();
 Command skip_command();
+Command moved_command();
 Command new_id_command();
 Command uninstall_command();
 Command conflicts_command();

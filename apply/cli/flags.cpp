@@ -50,7 +50,7 @@ RunRequest run_request(const Arguments& arguments) {
 
 SetChoice set_choice(const Arguments& arguments) {
   return {arguments.address("target"), arguments.optional_address("source"),
-          arguments.required("set"), arguments.tables(), arguments.has_on_command_line("source")};
+          arguments.required("set"), arguments.tables()};
 }
 
 TableRequest table_request(const Arguments& arguments) {

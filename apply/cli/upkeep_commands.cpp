@@ -19,6 +19,11 @@ ExitCode run_new_id(const Arguments& arguments) {
   return ExitCode::Done;
 }
 
+ExitCode run_moved(const Arguments& arguments) {
+  accept_move(arguments.address("target"));
+  return ExitCode::Done;
+}
+
 ExitCode run_uninstall(const Arguments& arguments) {
   uninstall(arguments.address("target"), arguments.optional_address("source"),
             {.force = arguments.has("force"), .drop_records = arguments.has("drop-records")});
@@ -41,6 +46,13 @@ Command skip_command() {
           run_skip};
 }
 
+Command moved_command() {
+  return {"moved",        "Say that a target at a new place has taken the old one's place",
+          "--target URL", "--target sqlite:/srv/new/shop.db",
+          false,          {shared_flag("target")},
+          run_moved};
+}
+
 Command new_id_command() {
   return {"new-id",
           "Give a copy of a target an id of its own, by which sources tell it from the original",
@@ -59,7 +71,7 @@ Command uninstall_command() {
           false,
           {shared_flag("target"),
            shared_flag("source"),
-           {"force", "", "as for unsubscribe"},
+           {"force", "", "as for unsubscribe, and even if a history has changes to take"},
            {"drop-records", "", "even if a history's notes or skipped rows are on record"}},
           run_uninstall};
 }

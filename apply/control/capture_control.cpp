@@ -8,6 +8,8 @@ namespace synchpoint::apply {
 
 Registrations CaptureControl::registrations() const { return read_register(source_); }
 
+LeftOut CaptureControl::left_out() const { return LeftOutRows::of_source(source_).read(); }
+
 SourceProgress CaptureControl::progress() const {
   const RowBatch rows = tables().query(
       "SELECT g.arch_level, r.source_id, r.epoch, r.register_level, g.synchpoint "

@@ -10,6 +10,7 @@ class CaptureControl : public SourceControl {
   explicit CaptureControl(Connection& source) : SourceControl(source), source_(source) {}
 
   Registrations registrations() const override;
+  LeftOut left_out() const override;
   SourceProgress progress() const override;
   std::vector<CaptureCommit> commits_from(Position position, int limit) const override;
   std::optional<Timestamp> commit_time(Position position) const override;

@@ -139,6 +139,11 @@ struct Member {
   std::optional<Position> upload_start;
   std::optional<Position> upload_checked;
   Transition transition;
+  // A change to its table that waits for its refresh, as apply/member/pending_change.hpp spells it.
+  std::optional<std::string> pending_change;
+  std::vector<TableName> former_names;  // of its source, oldest first; see apply/cycle/names.hpp
+  bool chosen_by_rule = false;          // so nobody misses it once its source is dropped
+  bool omits_offsets = false;   // from times in UTC, though its table's declarations do not say so
   bool coerces_values = false;  // as its set does
   Standing stored;              // as its row was last read or written
 
@@ -166,6 +171,15 @@ struct Member {
   // The names and values that its table holds are not its alone to change.
   bool keeps_names() const {
     return keeps_changes() || form.appends() || target_filter || form.is_replica();
+  }
+  // Its table's name was derived from its source's, and changes with that.
+  bool follows_renames() const { return target_prefix && !keeps_names(); }
+  // What its table is called once its source has this name.
+  TableName target_for(const TableName& new_source) const {
+    if (!follows_renames() || source == new_source) return target;
+    const bool keeps_schema = target.schema == mapped_name(source.schema);
+    return {keeps_schema ? mapped_name(new_source.schema) : target.schema,
+            target_prefix.value_or("") + mapped_name(new_source.table)};
   }
   // Once it has its first position.
   void begin_record() {

@@ -4,6 +4,7 @@
 #include "common/control/rule.hpp"
 #include "common/db/dialect.hpp"
 #include "common/error.hpp"
+#include "common/parse_json.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -19,24 +20,12 @@ std::string excluded_to_json(const std::vector<ExcludedColumn>& columns) {
 
 std::vector<ExcludedColumn> excluded_from_json(const std::string& text) {
   try {
-    return map_to(nlohmann::json::parse(text), [](const nlohmann::json& column) {
+    return map_to(parse_json(text), [](const nlohmann::json& column) {
       return ExcludedColumn{column.at("id").get<int>(), column.at("name").get<std::string>()};
     });
   } catch (const nlohmann::json::exception&) {
     throw Failure("ibmsnap_subs_membr holds '{}' where a list of excluded columns belongs", text);
   }
-}
-
-std::optional<std::string> tables_to_json(const std::vector<TableName>& tables) {
-  if (tables.empty()) return std::nullopt;
-  return list_to_json(map_to(tables, [](const TableName& table) { return quote(table); }));
-}
-
-std::vector<TableName> tables_from_json(const std::optional<std::string>& json) {
-  return map_to(json ? list_from_json(*json) : Strings(), [](const std::string& name) {
-    const std::vector<TypedName> parts = parse_names(name, '.');
-    return TableName{parts.size() > 1 ? parts.front().text : "", parts.back().text};
-  });
 }
 
 std::optional<std::string> names_to_json(const Strings& names) {
@@ -100,7 +89,11 @@ Assignments other_values(const Member& member) {
           {"upload_checked", member.upload_checked},
           {"added_columns", names_to_json(member.transition.added)},
           {"retyped_columns", names_to_json(member.transition.retyped)},
-          {"columns_tracer", member.transition.tracer}};
+          {"columns_tracer", member.transition.tracer},
+          {"pending_change", member.pending_change},
+          {"former_names", tables_to_json(member.former_names)},
+          {"chosen_by_rule", member.chosen_by_rule},
+          {"omits_offsets", member.omits_offsets}};
 }
 
 std::optional<Subset> read_subset(Fields& fields) {
@@ -119,7 +112,7 @@ constexpr std::string_view kMemberColumns =
     "predicates, uow_cd_predicates, target_predicates, key_origin, before_images, view_tables, "
     "ccd_registration, reload_level, recorded_synchpoint, accepted_synchpoint, "
     "resolver, resolver_argument, upload_start, upload_checked, added_columns, retyped_columns, "
-    "columns_tracer, "
+    "columns_tracer, pending_change, former_names, chosen_by_rule, omits_offsets, "
     "(SELECT coerce_values FROM {subs_set} s WHERE s.set_name = {subs_membr}.set_name AND "
     "s.whos_on_first = 'S')";
 
@@ -164,6 +157,10 @@ Member read_member(Row row) {
       .upload_start = fields.optional(&Fields::position),
       .upload_checked = fields.optional(&Fields::position),
       .transition = {read_names(fields), read_names(fields), fields.optional(&Fields::text)},
+      .pending_change = fields.optional(&Fields::text),
+      .former_names = tables_from_json(fields.optional(&Fields::text)),
+      .chosen_by_rule = fields.flag(),
+      .omits_offsets = fields.flag(),
       .coerces_values = fields.flag()};
   member.stored = member.standing();
   return member;

@@ -86,6 +86,8 @@ PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Membe
       tables_.remove("pruncntl", {{"map_id", map_id}});
       continue;
     }
+    if (wanted->second->view_tables.empty() && wanted->second->source != table)
+      point_at_source(map_id, *wanted->second);
     missing.erase(wanted);
     add_row_to(rows[id], map_id, fields.optional(&Fields::position), contains(pending, row[0]));
   }
@@ -103,6 +105,16 @@ PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Membe
   if (!missing.empty()) return enrol(reader, members);
   keep_for_histories(reader, members);
   return rows;
+}
+
+// Unless it is the member that has yet to learn of a rename.
+void SourceControl::point_at_source(int64_t map_id, const Member& member) const {
+  const auto& [owner, table] = member.source;
+  tables_.execute(
+      "UPDATE {pruncntl} SET source_owner = ?, source_table = ? WHERE map_id = ? AND EXISTS "
+      "(SELECT 1 FROM {register} r WHERE r.registration_id = ? AND r.source_owner = ? AND "
+      "r.source_table = ?)",
+      {owner, table, map_id, member.registration_id, owner, table});
 }
 
 bool SourceControl::enrol_and_start(const Reader& reader,
@@ -179,7 +191,8 @@ bool SourceControl::save_prune_point(const Reader& reader, const SubscriptionSet
                         {{"synchpoint", set.synchpoint},
                          {"synchtime", set.synchtime},
                          {"report_time", current_time()},
-                         {"expire_time", std::nullopt}},
+                         {"expire_time", std::nullopt},
+                         {"fail_time", std::nullopt}},
                         set_key(reader)) > 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "apply/control/subscription.hpp"
 #include "common/control/control_tables.hpp"
+#include "common/control/left_out.hpp"
 #include "common/control/registration.hpp"
 
 namespace synchpoint::apply {
@@ -70,6 +71,8 @@ class SourceControl {
   virtual SourceProgress progress() const = 0;
   // Without their columns.
   virtual Registrations registrations() const = 0;
+  // The tables that should be registered, and are not.
+  virtual LeftOut left_out() const { return {}; }
   // The commit that holds `position` and those after it, up to a limit; or, if that one has been
   // pruned, the first ones left.
   virtual std::vector<CaptureCommit> commits_from(Position position, int limit) const = 0;
@@ -124,6 +127,8 @@ class SourceControl {
   virtual Strings pending_starts() const = 0;
 
  private:
+  void point_at_source(int64_t map_id, const Member& member) const;
+
   ControlTables tables_;
 };
 

@@ -1,6 +1,7 @@
 #include "apply/control/target_control.hpp"
 
 #include "common/control/layout.hpp"
+#include "common/control/place.hpp"
 #include "common/control/views.hpp"
 #include "common/db/transaction.hpp"
 #include "common/ranges.hpp"
@@ -37,14 +38,15 @@ void TargetControl::install() {
   tables_.insert("applyparms", {{"only_row", true}});
   create_views(target_, "target_views.sql");
   tables_.insert("target", {{"target_id", random_token()}, {"arch_level", kLayoutLevel}});
+  claim_place(target_, Side::Target);
 }
 
 void TargetControl::drop_tables() {
   drop_views(target_, "target_views.sql");
   for (const char* table :
        {"target", "skips", "logtables", "validations", "subs_report", "applymon", "applyrun",
-        "applyparms", "applytrail", "load_parts", "history_notes", "subs_rules", "subs_stmts",
-        "subs_event", "subs_cols", "subs_membr", "subs_set"}) {
+        "applyparms", "applytrail", "load_parts", "history_notes", "subs_left_out", "subs_rules",
+        "subs_stmts", "subs_event", "subs_cols", "subs_membr", "subs_set"}) {
     tables_.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   }
 }
@@ -220,8 +222,8 @@ void TargetControl::put_off_validation(const std::string& set_name, Timestamp un
 }
 
 void TargetControl::remove_set(const std::string& set_name) const {
-  for (const char* table : {"subs_cols", "subs_membr", "subs_stmts", "subs_rules", "applytrail",
-                            "applymon", "subs_report", "validations", "subs_set"}) {
+  for (const char* table : {"subs_cols", "subs_membr", "subs_stmts", "subs_rules", "subs_left_out",
+                            "applytrail", "applymon", "subs_report", "validations", "subs_set"}) {
     tables_.remove(table, {{"set_name", set_name}});
   }
 }

@@ -1,6 +1,7 @@
 #include "apply/cycle/cycle.hpp"
 
 #include "apply/cycle/block_writer.hpp"
+#include "apply/cycle/names.hpp"
 #include "apply/cycle/parking.hpp"
 #include "apply/cycle/preparation.hpp"
 #include "apply/cycle/statements.hpp"
@@ -11,6 +12,7 @@
 #include "apply/refresh/recopy.hpp"
 #include "apply/refresh/resumption.hpp"
 #include "apply/refresh/stages.hpp"
+#include "apply/refresh/swap_table.hpp"
 #include "apply/replica/exchange.hpp"
 #include "common/fault_point.hpp"
 #include "common/log.hpp"
@@ -129,10 +131,15 @@ CycleResult mirror(SetInHand& hand, SetMemory& memory, const CycleOptions& optio
   const std::optional<Position> final_position = memory.final_position.of(hand);
   std::unique_ptr<Transaction> snapshot;
   Survey survey = begin_survey(hand, snapshot);
-  if (hand.set.has_rules && memory.rules_level != survey.progress.register_level) {
+  const NameOutcome names = follow_names(hand, survey);
+  if (names == NameOutcome::Changed) {
+    memory.rules = {};  // they may now want a table that a member has left
+    return {Kind::Advanced};
+  }
+  if (names == NameOutcome::Settled && memory.rules.are_due(survey.progress.register_level)) {
     snapshot.reset();
     const bool took_in = follow_rules(hand, survey.registrations);
-    memory.rules_level = survey.progress.register_level;
+    memory.rules.note_followed(survey.progress.register_level);
     return took_in ? CycleResult{Kind::Advanced} : mirror(hand, memory, options, announced);
   }
   if (!survey.tracer.position) survey.tracer.position = final_position;
@@ -155,7 +162,10 @@ CycleResult mirror(SetInHand& hand, SetMemory& memory, const CycleOptions& optio
   try {
     block = read_block(hand, survey, memory.shapes, *goal, std::move(snapshot));
     warn_if_past_the_cap(hand, survey, block->next, *goal);
-    return apply_block(hand, survey, *block, announced, options);
+    const CycleResult result = apply_block(hand, survey, *block, announced, options);
+    if (names == NameOutcome::Settled || result.kind != Kind::Current) return result;
+    follow_names(hand, survey, true);
+    return {Kind::Advanced};
   } catch (const MemberError&) {
     if (block) block->reader->wait();
     if (!shapes_have_changed(source, survey)) throw;
@@ -183,6 +193,7 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
                  {.source_connected = source.connected},
                  turn};
 
+  finish_swaps(hand);
   if (!std::exchange(memory.has_cleared_up, true)) drop_spent_stages(hand);
 
   try {

@@ -1,5 +1,6 @@
 #include "apply/cycle/preparation.hpp"
 
+#include "apply/compare/doubt.hpp"
 #include "apply/cycle/history_gap.hpp"
 #include "apply/cycle/incomplete_members.hpp"
 #include "apply/cycle/schema_follower.hpp"
@@ -89,8 +90,8 @@ class Preparation {
       if (member.stage_kind) member.load_snapshot.reset();  // its copy will never be shown
       begin_late(hand_, member);
       member.end_refresh(MemberState::Dropped);
-      return "its source table was dropped; the target keeps it, but it is no longer fed. If the "
-             "table is made again, run 'synchpoint-capture register' for it";
+      return "its source table was dropped; the target keeps it, but it is no longer fed, until "
+             "another table takes that name";
     }
     if (member.form.complete && member.wants_reload() && member.load_synchpoint &&
         hand_.set.source_epoch != survey_.progress.epoch) {
@@ -234,6 +235,7 @@ class Preparation {
       member.begin_record();
       has_snapshot = has_snapshot || member.load_snapshot;
       if (!earliest || member.load_synchpoint < earliest) earliest = member.load_synchpoint;
+      verify_hand_load(hand_.target, hand_.set.name, member);
       hand_.target.control.save_member(hand_.set.name, member);
     }
     SubscriptionSet next = hand_.set.synchpoint ? hand_.set : hand_.at(*earliest);

@@ -26,14 +26,29 @@ class FinalPosition {
   std::optional<Position> position_;
 };
 
+// When a set's rules are followed: after each change to the register, and now and then for the sake
+// of a table that the target has refused.
+class RulesSchedule {
+ public:
+  bool are_due(int64_t register_level) const { return level_ != register_level || next_.passed(); }
+  void note_followed(int64_t register_level) {
+    level_ = register_level;
+    next_ = Deadline(std::chrono::minutes(1));
+  }
+
+ private:
+  std::optional<int64_t> level_;
+  Deadline next_;
+};
+
 // What one process keeps from one cycle of a set to the next. Forgetting it costs only time.
 struct SetMemory {
   ShapeCache shapes;
   Nudger nudger;
   FinalPosition final_position;
-  bool has_cleared_up = false;         // after an earlier process
-  std::optional<int64_t> rules_level;  // the register's, when the set's rules were last followed
-  std::vector<MemberId> released;      // parked members whose CD rows have been released
+  bool has_cleared_up = false;  // after an earlier process
+  RulesSchedule rules;
+  std::vector<MemberId> released;  // parked members whose CD rows have been released
 };
 
 }  // namespace synchpoint::apply

@@ -10,7 +10,6 @@ struct SetChoice {
   std::optional<Address> source;
   std::string set;
   Strings tables;  // by their source's name or their own
-  bool source_by_flag = false;
 };
 
 // A set under its lock, with the members that the user named: all of them if none.

@@ -18,7 +18,7 @@ void warn_if_password_is_needed(const Address& source);
 void await_capture_of(const SubscribeRequest& request, const std::vector<TableName>& targets);
 
 // Target tables stay. With `force` a source that cannot be reached is left as it is.
-void unsubscribe(const SetChoice& choice, bool force);
+void unsubscribe(SetChoice choice, bool force);
 
 // Leaves the members out of cycles, and lets their CD rows be pruned.
 void park(const SetChoice& choice);

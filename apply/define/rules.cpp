@@ -6,7 +6,9 @@
 #include "apply/define/subscriber.hpp"
 #include "apply/refresh/source_snapshot.hpp"
 #include "common/control/rule.hpp"
+#include "common/db/transaction.hpp"
 #include "common/log.hpp"
+#include "common/parse_json.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -14,8 +16,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 struct SetRule : Rule {
-  Json flags;        // of `subscribe`, by their names
-  Strings refusals;  // that the trail has been told of
+  Json flags;  // of `subscribe`, by their names
+
+  bool is_refresh_only() const { return flags.contains("refresh-only"); }
 };
 
 ControlTables::Assignments rule_key(const std::string& set_name, const Rule& rule) {
@@ -24,13 +27,12 @@ ControlTables::Assignments rule_key(const std::string& set_name, const Rule& rul
 
 std::vector<SetRule> read_rules(Target& target, const std::string& set_name) {
   return map_to(ControlTables(*target.connection)
-                    .select("subs_rules", "pattern, excluded, flags, refusals",
-                            {{"set_name", set_name}}, "ORDER BY pattern"),
+                    .select("subs_rules", "pattern, excluded, flags", {{"set_name", set_name}},
+                            "ORDER BY pattern"),
                 [](Row row) {
                   Fields fields(row);
                   SetRule rule{{fields.text(), list_from_json(fields.text())},
-                               Json::parse(fields.text(), nullptr, false),
-                               list_from_json(fields.optional(&Fields::text).value_or("[]"))};
+                               try_parse_json<Json>(fields.text())};
                   if (!rule.flags.is_object())
                     throw Failure(
                         "the flags of the rule '{}' in ibmsnap_subs_rules are no JSON object",
@@ -113,55 +115,116 @@ std::set<TableName> local_targets(SetInHand& hand) {
   return tables;
 }
 
-bool take_in(SetInHand& hand, SetRule& rule, const TableName& table) {
-  Target& target = hand.target;
+// Returns why not, if the table is refused.
+std::optional<std::string> take_in(SetInHand& hand, const SetRule& rule, const TableName& table) {
   try {
     const SubscribeRequest request = request_for(hand, rule.flags, table);
     // On a connection of its own, whose use it may change.
     Source source(hand.source.connection->address(), SourceUse::rows());
     const MemberPlan plan =
-        store_members(source, target, request, select_registrations(source, request.tables)).at(0);
+        store_members(source, hand.target, request, select_registrations(source, request.tables))
+            .at(0);
     for (const std::string& warning : plan.warnings) log::warning("{}", warning);
     log::info("set {}: {} -> {}, by the rule '{}'", hand.set.name, to_string(table),
               to_string(plan.member.target), rule.pattern);
-    return true;
+    return std::nullopt;
   } catch (const Error& error) {
     if (error.code() != ExitCode::Usage) throw;
-    const std::string refusal = fmt::format("{} matches the rule '{}', but is not subscribed: {}",
-                                            to_string(table), rule.pattern, error.what());
-    log::warning("set {}: {}", hand.set.name, refusal);
-    if (contains(rule.refusals, to_string(table))) return false;
-    rule.refusals.push_back(to_string(table));
-    ControlTables(*target.connection)
-        .update("subs_rules", {{"refusals", list_to_json(rule.refusals)}},
-                rule_key(hand.set.name, rule));
-    target.control.add_trail(hand.set, {.message = refusal});
-    return false;
+    return error.what();
   }
 }
 
-bool follow(SetInHand& hand, std::vector<TableName> tables, bool refresh_only) {
-  std::vector<SetRule> rules = read_rules(hand.target, hand.set.name);
-  const auto rule_for = [&](const TableName& table) {
+// Follows one kind of a set's rules: those with --refresh-only, or those without.
+class Intake {
+ public:
+  Intake(SetInHand& hand, bool refresh_only)
+      : hand_(hand), refresh_only_(refresh_only), rules_(read_rules(hand.target, hand.set.name)) {}
+
+  // Returns whether it subscribed any.
+  bool take(std::vector<TableName> tables) {
+    const std::vector<TableName> sources = map_to(hand_.members, &Member::source);
+    const std::set<TableName> held(sources.begin(), sources.end());
+    std::erase_if(tables, [&](const TableName& table) {
+      return held.contains(table) || rule_for(table, refresh_only_) == nullptr;
+    });
+    if (tables.empty()) return false;
+    const auto lock = await_lock(*hand_.target.connection, kDefinitionsLock, kDyingSessionWait);
+    if (!lock) throw NotReady(NotReady::Until::Later, "a subscribe is at work on its target");
+    const std::set<TableName> own = local_targets(hand_);
+    bool any = false;
+    for (const TableName& table : tables) {
+      if (own.contains(table)) continue;
+      const SetRule& rule = *rule_for(table, refresh_only_);
+      const auto refusal = take_in(hand_, rule, table);
+      any = any || !refusal;
+      if (refusal) {
+        left_out_[table] = fmt::format("it matches the rule '{}', but is not subscribed: {}",
+                                       rule.pattern, *refusal);
+      }
+    }
+    return any;
+  }
+
+  // Adds those of the source's that this set asks for, by a rule or by a member's name.
+  void miss(const LeftOut& at_source) {
+    for (const auto& entry : at_source) {
+      const TableName& table = entry.first;
+      const Member* named = find_by(hand_.members, &Member::source, table);
+      if (named != nullptr && named->refresh_only) continue;
+      if (named != nullptr || rule_for(table, false) != nullptr ||
+          any_of(hand_.members, [&](auto& member) { return contains(member.former_names, table); }))
+        left_out_[table] = "it is not registered at the source: " + entry.second;
+    }
+  }
+
+  void mark_members() {
+    std::optional<Transaction> transaction;
+    for (Member& member : hand_.members) {
+      if (member.chosen_by_rule || rule_for(member.source, false) == nullptr) continue;
+      if (!transaction) transaction.emplace(*hand_.target.connection);
+      member.chosen_by_rule = true;
+      ControlTables(*hand_.target.connection)
+          .update("subs_membr", {{"chosen_by_rule", true}},
+                  member_key(hand_.set.name, member.id()));
+    }
+    if (transaction) transaction->commit();
+  }
+
+  // Stores the tables that are left out, and reports those that were not before.
+  void publish() {
+    const LeftOutRows rows = LeftOutRows::of_set(*hand_.target.connection, hand_.set.name);
+    const LeftOut before = rows.read();
+    for (const auto& entry : before) {
+      const bool is_refresh_only = rule_for(entry.first, true) != nullptr;
+      if (is_refresh_only != refresh_only_) left_out_.insert(entry);
+    }
+    if (left_out_ == before) return;
+    Transaction transaction(*hand_.target.connection);
+    rows.replace(left_out_);
+    for (const auto& [table, reason] : left_out_) {
+      if (before.contains(table)) continue;
+      const std::string message = to_string(table) + ": " + reason;
+      log::warning("set {}: {}", hand_.set.name, message);
+      hand_.target.control.add_trail(hand_.set, {.message = message});
+    }
+    transaction.commit();
+  }
+
+ private:
+  const SetRule* rule_for(const TableName& table, bool refresh_only) const {
     return find_by(
-        rules,
+        rules_,
         [&](const SetRule& rule) {
-          return rule.flags.contains("refresh-only") == refresh_only && rule.covers(table);
+          return rule.is_refresh_only() == refresh_only && rule.covers(table);
         },
         true);
-  };
-  std::erase_if(tables, [&](const TableName& table) {
-    return rule_for(table) == nullptr || find_by(hand.members, &Member::source, table) != nullptr;
-  });
-  if (tables.empty()) return false;
-  const auto lock = await_lock(*hand.target.connection, kDefinitionsLock, kDyingSessionWait);
-  if (!lock) throw NotReady(NotReady::Until::Later, "a subscribe is at work on its target");
-  const std::set<TableName> own = local_targets(hand);
-  bool any = false;
-  for (const TableName& table : tables)
-    any = (!own.contains(table) && take_in(hand, *rule_for(table), table)) || any;
-  return any;
-}
+  }
+
+  SetInHand& hand_;
+  bool refresh_only_;
+  std::vector<SetRule> rules_;
+  LeftOut left_out_;
+};
 
 }  // namespace
 
@@ -172,10 +235,11 @@ void store_rules(Target& target, const SubscribeRequest& request) {
     return;
   const std::vector<SetRule> stored = read_rules(target, request.set);
   const ControlTables tables(*target.connection);
-  for (const std::string& pattern : request.tables.selection.match) {
+  for (const std::string& pattern : request.tables.selection.patterns()) {
     const Rule rule{pattern, request.tables.selection.exclude};
     ControlTables::Assignments values = rule_key(request.set, rule);
     tables.remove("subs_rules", values);
+    if (request.tables.selection.is_fixed) continue;
     const SetRule* old = find_by(stored, &Rule::pattern, pattern);
     values.insert(
         values.end(),
@@ -186,6 +250,7 @@ void store_rules(Target& target, const SubscribeRequest& request) {
 }
 
 void exclude_from_rules(Target& target, const std::string& set_name, const TableName& source) {
+  LeftOutRows::of_set(*target.connection, set_name).remove(source);
   for (SetRule& rule : read_rules(target, set_name)) {
     if (!rule.covers(source)) continue;
     rule.exclude(source);
@@ -196,20 +261,28 @@ void exclude_from_rules(Target& target, const std::string& set_name, const Table
 }
 
 bool follow_rules(SetInHand& hand, const Registrations& registered) {
+  // A member may have yet to follow its table's new name.
+  std::set<int> read;
+  for (const Member& member : hand.members) {
+    if (member.view_tables.empty()) read.insert(member.registration_id);
+  }
   std::vector<TableName> tables;
   for (const auto& [id, registration] : registered) {
-    // A member may have yet to follow its table's new name.
-    const bool is_new = registration.state != RegistrationState::Dropped &&
-                        !any_of(hand.members, [id = id](const Member& member) {
-                          return member.registration_id == id && member.view_tables.empty();
-                        });
-    if (is_new) tables.push_back(registration.source);
+    if (registration.holds_name() && !read.contains(id)) tables.push_back(registration.source);
   }
-  return follow(hand, std::move(tables), false);
+  Intake intake(hand, false);
+  intake.mark_members();
+  const bool took_in = intake.take(std::move(tables));
+  intake.miss(hand.source.control->left_out());
+  intake.publish();
+  return took_in;
 }
 
 bool follow_refresh_only_rules(SetInHand& hand) {
-  return follow(hand, hand.source.engine->readable_tables(), true);
+  Intake intake(hand, true);
+  const bool took_in = intake.take(hand.source.engine->readable_tables());
+  intake.publish();
+  return took_in;
 }
 
 }  // namespace synchpoint::apply

@@ -1,5 +1,5 @@
-// A set's rules: the --match patterns that it was subscribed with, which stand for later tables
-// too.
+// A set's rules: the --all or the --match patterns that it was subscribed with, which stand for
+// later tables too.
 #pragma once
 
 #include "apply/cycle/set_in_hand.hpp"
@@ -9,12 +9,13 @@ namespace synchpoint::apply {
 
 // In the caller's transaction. Flags that are about one table make no rule.
 void store_rules(Target& target, const SubscribeRequest& request);
-// Keeps the rules from taking a table in again. In the caller's transaction.
+// Keeps the rules from taking a table in, and `status` from missing it. In the caller's
+// transaction.
 void exclude_from_rules(Target& target, const std::string& set_name, const TableName& source);
 
-// Subscribes those of the source's registered tables that a rule covers and the set lacks. One that
-// is refused is reported, and holds up no other. Not within a transaction. Returns whether it
-// subscribed any, in which case the hand is out of date.
+// Subscribes those of the source's registered tables that a rule covers and the set lacks. Those
+// that either end refuses hold up no other, and are listed in ibmsnap_subs_left_out. Not within a
+// transaction. Returns whether it subscribed any, in which case the hand is out of date.
 bool follow_rules(SetInHand& hand, const Registrations& registered);
 // The same for rules with --refresh-only.
 bool follow_refresh_only_rules(SetInHand& hand);

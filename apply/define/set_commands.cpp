@@ -12,6 +12,7 @@
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
+#include "common/table_finder.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -74,9 +75,36 @@ std::string accept_upload_gaps(Source& source, ChosenSet& found) {
   return news;
 }
 
+// Stops asking for those of the named tables that are no members but were left out, and takes them
+// out of the choice.
+void exclude_left_out(SetChoice& choice) {
+  ChosenSet found({choice.target, choice.source, choice.set});
+  Target& target = found.target;
+  const LeftOut left_out = LeftOutRows::of_set(*target.connection, choice.set).read();
+  const TableFinder finder(map_to(left_out, [](const auto& entry) { return entry.first; }),
+                           {"public"});
+  std::erase_if(choice.tables, [&](const std::string& typed) {
+    const auto table = finder.find(typed);
+    if (!table || find_by(found.chosen, &Member::source, *table) != nullptr) return false;
+    Transaction transaction(*target.connection);
+    exclude_from_rules(target, choice.set, *table);
+    for (Member& member : found.chosen) {
+      if (std::erase(member.former_names, *table) > 0)
+        target.control.save_member(choice.set, member);
+    }
+    transaction.commit();
+    fmt::print("set {}: excluded {}\n", choice.set, to_string(*table));
+    return true;
+  });
+}
+
 }  // namespace
 
-void unsubscribe(const SetChoice& choice, bool force) {
+void unsubscribe(SetChoice choice, bool force) {
+  if (!choice.tables.empty()) {
+    exclude_left_out(choice);
+    if (choice.tables.empty()) return;
+  }
   ChosenSet found(choice);
   Target& target = found.target;
   const std::string& name = found.set.name;

@@ -3,11 +3,13 @@
 #include "apply/ccd/publication.hpp"
 #include "apply/ccd/registration.hpp"
 #include "apply/control/history_notes.hpp"
+#include "apply/define/caveats.hpp"
 #include "apply/define/existing_table.hpp"
 #include "apply/define/replicas.hpp"
 #include "apply/define/rules.hpp"
 #include "apply/member/target_alteration.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/place.hpp"
 #include "common/log.hpp"
 
 namespace synchpoint::apply {
@@ -31,6 +33,7 @@ class Subscriber {
         target_(target),
         request_(request),
         installed_(open_control_tables(*target.connection, Side::Target)) {
+    if (installed_) require_own_place(*target.connection, Side::Target);
     if (installed_) sets_ = target.control.sets();
     if (const SubscriptionSet* old = find_by(sets_, &SubscriptionSet::name, request.set))
       old_set_ = *old;
@@ -124,6 +127,10 @@ class Subscriber {
       if (plan.member.created_target) alter_table(plan);
       check_target_table(target_, plan);
     }
+    for (MemberPlan& plan : plans_) {
+      note_time_spelling(target_, plan);
+      warn_of_caveats(target_, plan);
+    }
   }
 
   void alter_table(MemberPlan& plan) {
@@ -174,6 +181,7 @@ class Subscriber {
     if (plan.is_new() || plan.remapped()) try_to_register(plan);
     if (plan.is_new()) {
       control.insert_member(set_, member);
+      LeftOutRows::of_set(*target_.connection, set_.name).remove(member.source);
     } else {
       control.save_choices(set_.name, member);
       control.save_member(set_.name, member);
@@ -262,6 +270,9 @@ SubscriptionSet plan_set(Source& source, const SubscribeRequest& request,
         "set {0} reads another source, {1}. Choose another name with --set, or move it to "
         "this source with 'synchpoint-apply refresh --set {0} --source URL'.",
         set.name, set.source_address);
+  }
+  if (!old_set || Address(set.source_address).database() != request.source.database()) {
+    if (const auto problem = source.place_problem()) throw UsageError("{}", *problem);
   }
   set.source_address = request.source.label();
   set.allow_expiry = set.allow_expiry || request.allow_expiry;

@@ -2,6 +2,7 @@
 
 #include "apply/ccd/feed_control.hpp"
 #include "apply/control/capture_control.hpp"
+#include "apply/engine/source_address.hpp"
 #include "apply/mariadb/source.hpp"
 #include "apply/mariadb/target.hpp"
 #include "apply/mariadb/types.hpp"
@@ -12,6 +13,7 @@
 #include "apply/sqlite/trigger_control.hpp"
 #include "apply/standard/target.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/place.hpp"
 #include "common/log.hpp"
 #include "common/standard/dialect.hpp"
 
@@ -55,7 +57,26 @@ Source::Source(const Address& address, const SourceUse& wanted)
 }
 
 Source::Source(const SubscriptionSet& set, const std::optional<Address>& given)
-    : Source(given ? *given : Address(set.source_address), source_use(set)) {}
+    : Source(given && !given->is_ambient() ? *given : address_of_source(set, given),
+             source_use(set)) {
+  // A database at the remembered address has taken the source's place, and the set's lineage tells
+  // whether it can go on from there.
+  if (connection->address().database() == Address(set.source_address).database()) return;
+  if (const auto problem = place_problem()) throw UsageError("{}", *problem);
+}
+
+std::optional<std::string> Source::place_problem() const {
+  if (!is_feed())
+    return use.changes ? synchpoint::place_problem(*connection, Side::Source) : std::nullopt;
+  // A feed's id is that of the set which writes its CCDs, if a set does.
+  try {
+    if (!open_control_tables(*connection, Side::Target)) return std::nullopt;
+    return synchpoint::place_problem(*connection, Side::Target);
+  } catch (const Error& error) {
+    if (error.code() != ExitCode::Usage) throw;
+    return std::nullopt;  // a reader needs no right on those tables
+  }
+}
 
 void Source::put_to(const SourceUse& wanted) {
   use = wanted;
@@ -95,6 +116,8 @@ void Target::require_control_tables() const {
 }
 
 Reader Target::reader(const SubscriptionSet& set) const {
+  if (!is_in_own_place_) require_own_place(*connection, Side::Target);
+  is_in_own_place_ = true;
   return {control.target_id(), connection->address().label(), set.qualifier, set.name,
           set.allow_expiry};
 }
@@ -124,7 +147,7 @@ std::unique_ptr<Lock> Target::await_set(const std::string& set_name) const {
 
 std::vector<SchemaStyle> schema_styles() {
   const auto for_mariadb = [](const std::vector<NewColumn>& columns) {
-    return mariadb_declarations(columns, "utf8mb4_nopad_bin");
+    return mariadb_declarations(columns, mariadb_collations());
   };
   return {{"postgresql", "", postgresql_declarations, "", true},
           {"mariadb", "SET NAMES utf8mb4, sql_mode = 'ANSI_QUOTES';\n", for_mariadb,

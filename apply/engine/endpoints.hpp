@@ -24,11 +24,13 @@ SourceUse source_use(const SubscriptionSet& set);
 // A connection to a source, with its engine and control tables.
 struct Source {
   explicit Source(const Address& address, const SourceUse& wanted = {});
-  // As the set reads it, at the address that it remembers unless the user gave another.
+  // As the set reads it: at the address of --source, or else as address_of_source() says.
   Source(const SubscriptionSet& set, const std::optional<Address>& given);
 
   // Throws UsageError if the source cannot serve so.
   void put_to(const SourceUse& wanted);
+  // Why this database may be a copy of the source whose id it has, if it may.
+  std::optional<std::string> place_problem() const;
   bool is_feed() const { return !use.feed.empty(); }
   // Those of a view are there from the start.
   void read_columns_of(Registration& registration) const;
@@ -51,6 +53,7 @@ struct Target {
   explicit Target(const Address& address, IfMissing if_missing = IfMissing::Fail);
 
   void require_control_tables() const;
+  // Throws UsageError at a copy of a target, which must not speak for the original.
   Reader reader(const SubscriptionSet& set) const;
   // Its control tables as a source, which a replica and its master both are.
   const SourceControl& as_source();
@@ -65,6 +68,7 @@ struct Target {
 
  private:
   std::unique_ptr<SourceControl> as_source_;
+  mutable bool is_in_own_place_ = false;  // as far as that has been checked
 };
 
 // How an engine's tables are declared, for scripts that are written without a connection to it.

@@ -2,6 +2,7 @@
 
 #include "apply/housekeeping/identity.hpp"
 #include "apply/housekeeping/log_tables.hpp"
+#include "common/control/place.hpp"
 #include "common/control/trimming.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
@@ -60,6 +61,7 @@ void sum_up(const ControlTables& control, const std::string& qualifier, int64_t 
 
 void Housekeeper::tend(RunMode mode) {
   if (!next_.passed()) return;
+  quietly("note the target's place", [this] { keep_place(*target_.connection, Side::Target); });
   quietly("report to ibmsnap_applyrun", [&] { report(mode); });
   quietly("delete the target's old control rows", [this] { trim(); });
   next_ = Deadline(interval_);

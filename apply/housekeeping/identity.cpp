@@ -2,8 +2,10 @@
 
 #include "apply/housekeeping/quiet_target.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/place.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -47,30 +49,13 @@ void copy_prune_rows(Connection& source, const std::string& set_name, const Read
   transaction.commit();
 }
 
-// Throws if it cannot be asked, but a database that lacks our tables is just not the one.
-bool is_source_of(const SubscriptionSet& set, const Address& address) {
-  Source source(address, SourceUse::rows());
-  const SourceUse use = source_use(set);
-  if (use.feed.empty() && !capture_is_installed(*source.connection)) return false;
-  source.put_to(use);
-  return source.control->progress().source_id == set.source_id;
-}
-
-bool is_known_source_of(const SubscriptionSet& set, const Address& address) {
-  try {
-    return is_source_of(set, address);
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 }  // namespace
 
 void report_to_source(Target& target, const SubscriptionSet& set, Source& source) {
   const ControlTables here(*target.connection);
   const ControlTables there(*source.connection);
   const ControlTables::Assignments key{{"set_name", set.name}};
-  const ControlTables::Assignments reader{{"target_server", target.control.target_id()},
+  const ControlTables::Assignments reader{{"target_server", target.reader(set).target_id},
                                           key.front()};
   const RowBatch own = here.query(
       "SELECT r.report_number, r.rival_score, s.expiry_minutes FROM {subs_set} s LEFT JOIN "
@@ -133,6 +118,7 @@ bool may_be_a_copy(Target& target, const SubscriptionSet& set, Source& source) {
                               const ControlTables::Assignments& key) {
     return Fields(ControlTables(database).select(table, "max(report_number)", key)[0]).integer();
   };
+  if (place_problem(*target.connection, Side::Target)) return true;
   if (source.control->progress().source_id != set.source_id) return false;
   // The source's first, since a daemon here writes that last.
   const int64_t known =
@@ -142,16 +128,16 @@ bool may_be_a_copy(Target& target, const SubscriptionSet& set, Source& source) {
          contains(sets_with_rivals(*target.connection), set.name);
 }
 
-Address address_of_source(const SubscriptionSet& set, const std::optional<Address>& given) {
-  Address remembered(set.source_address);
-  if (!given) return remembered;
-  if (given->label() == remembered.label()) return *given;
-  try {
-    return is_source_of(set, *given) ? *given : remembered;
-  } catch (const Error&) {
-    if (is_known_source_of(set, remembered)) return remembered;
-    throw;
-  }
+void accept_move(const Address& address) {
+  const Target target(address);
+  target.require_control_tables();
+  Connection& connection = *target.connection;
+  Transaction transaction(connection);
+  claim_place(connection, Side::Target);
+  if (any_of(target.control.sets(), &SubscriptionSet::has_replicas))
+    claim_place(connection, Side::Source);
+  transaction.commit();
+  fmt::print("{} is now the place of this target. Run no Apply at the old one.\n", address.label());
 }
 
 void give_new_id(const Address& address, const std::optional<Address>& given_source) {
@@ -175,11 +161,13 @@ void give_new_id(const Address& address, const std::optional<Address>& given_sou
   }
   const std::string new_id = random_token();
   for (auto& [set, source] : readers)
-    copy_prune_rows(*source.connection, set->name, target.reader(*set), new_id);
+    copy_prune_rows(*source.connection, set->name, {target.control.target_id(), address.label()},
+                    new_id);
   const ControlTables control(*target.connection);
   Transaction transaction(*target.connection);
   control.update("target", {{"target_id", new_id}}, {});
   control.remove("subs_report", {});
+  claim_place(*target.connection, Side::Target);
   transaction.commit();
   fmt::print(
       "{} now has the id {}. Its sources keep changes for the old one too, as the original's.\n",

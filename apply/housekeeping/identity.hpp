@@ -1,4 +1,5 @@
-// How a copied target is noticed.
+// How a copied target is noticed if it has the original's place too, as in a cloned machine. Any
+// other copy is known by its place; see common/control/place.hpp.
 //
 // A set numbers its reports, and writes each number first to the target and then to the source. So
 // the source has a higher one only if the target was restored, or if a copy with the same id has
@@ -6,6 +7,7 @@
 #pragma once
 
 #include "apply/define/chosen_set.hpp"
+#include "apply/engine/source_address.hpp"
 
 namespace synchpoint::apply {
 
@@ -16,13 +18,12 @@ void report_to_source(Target& target, const SubscriptionSet& set, Source& source
 Strings sets_with_rivals(Connection& target);
 std::string rival_problem(const std::string& set_name);
 
-// Whether the source's rows for the set may be another target's, as far as the reports show.
+// Whether the source's rows for the set may be another target's, as far as its place and its
+// reports show.
 bool may_be_a_copy(Target& target, const SubscriptionSet& set, Source& source);
 
-// `given`, unless that is another source than the set's own: then the address that it remembers.
-// A target's sets may have several sources, and the environment may name any.
-Address address_of_source(const SubscriptionSet& set, const std::optional<Address>& given);
-
+// `synchpoint-apply moved`.
+void accept_move(const Address& address);
 // `synchpoint-apply new-id`. The sources keep the old id's rows, which are the original's.
 void give_new_id(const Address& address, const std::optional<Address>& given_source);
 

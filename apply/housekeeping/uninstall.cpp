@@ -1,10 +1,13 @@
 #include "apply/housekeeping/uninstall.hpp"
 
+#include "apply/cycle/survey.hpp"
 #include "apply/define/commands.hpp"
+#include "apply/engine/source_address.hpp"
 #include "apply/housekeeping/quiet_target.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/leftovers.hpp"
 #include "common/control/views.hpp"
+#include "common/db/transaction.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -18,6 +21,29 @@ std::optional<std::string> kept_records(Connection& target) {
       return fmt::format("ibmsnap_{} holds {}", table, content);
   }
   return std::nullopt;
+}
+
+// Unsubscribing lets the source prune them.
+void require_histories_current(Target& target, const SubscriptionSet& set,
+                               const std::optional<Address>& given) {
+  const std::vector<Member> members = target.control.members(set.name);
+  if (!any_of(members, &Member::recorded_synchpoint)) return;
+  const Address address = address_of_source(set, given);
+  if (source_use(set).feed.empty() && !capture_is_installed(*connect_source(address))) return;
+  Source source(set, address);
+  source.control->gather_changes();
+  const Transaction snapshot(*source.connection, Access::Snapshot);
+  Survey survey = survey_source(source, set);
+  for (const Member& member : members) {
+    const Registration* registration =
+        member.recorded_synchpoint ? survey.registration_of(member) : nullptr;
+    if (registration == nullptr || registration->cd_new_synchpoint <= member.recorded_synchpoint)
+      continue;
+    throw UsageError(
+        "{} of set {} has yet to take changes that no refresh could bring back. Run "
+        "'synchpoint-apply run --once' first, or add --force to give them up.",
+        to_string(member.target), set.name);
+  }
 }
 
 void drop_everything(Target& target) {
@@ -51,6 +77,9 @@ void uninstall(const Address& address, const std::optional<Address>& source,
   if (records && !consent.drop_records)
     throw UsageError("{}. Save that table, and add --drop-records.", *records);
   require_droppable_views(*quiet.target.connection, "target_views.sql");
+  for (const SubscriptionSet& set : quiet.sets) {
+    if (!consent.force) require_histories_current(quiet.target, set, source);
+  }
   // Readers first, since a set may read a CCD that another one here feeds.
   std::stable_partition(quiet.sets.begin(), quiet.sets.end(),
                         [](const SubscriptionSet& set) { return !set.has_registered_ccd; });

@@ -1,6 +1,7 @@
 #include "apply/run/worker.hpp"
 
 #include "apply/refresh/mend.hpp"
+#include "apply/run/cycle_watch.hpp"
 #include "common/log.hpp"
 
 namespace synchpoint::apply {
@@ -26,8 +27,10 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
   Source& source = source_of(set);
   if (!target_) target_ = std::make_unique<Target>(target_address_);
   try {
-    return apply::run_cycle(source, *target_, set.name, memories_[set.name], options,
-                            [&]() -> ReplicaLink& { return link_of(set); });
+    return watch_cycle(source, *target_, set, options, [&] {
+      return apply::run_cycle(source, *target_, set.name, memories_[set.name], options,
+                              [&]() -> ReplicaLink& { return link_of(set); });
+    });
   } catch (const RefusedBatch& error) {
     if (options.detail == ErrorDetail::Row) throw;
     log::debug("looking for the row: {}", error.what());

@@ -51,12 +51,15 @@ std::string claim_folder(const fs::path& folder) {
 class Export {
  public:
   Export(Source& source, const std::string& set_name, std::vector<MemberPlan> plans,
-         const fs::path& folder)
+         const fs::path& folder, const TableSelection& selection = {})
       : source_(source),
         plans_(std::move(plans)),
         folder_(fs::absolute(folder)),
         manifest_{claim_folder(folder_), set_name, source.connection->address().label()},
-        holder_(manifest_.holder(folder_)) {}
+        holder_(manifest_.holder(folder_)) {
+    if (!selection.is_fixed)
+      manifest_.later = {.match = selection.patterns(), .exclude = selection.exclude};
+  }
 
   void run(Duration wait) {
     try {
@@ -201,7 +204,11 @@ void write_snapshot(const Address& source_address, const std::string& set_name,
         return MemberPlan{registration, member, default_mapping(member, registration)};
       });
   apply_column_flags(source, request, {}, plans);
-  Export(source, set_name, std::move(plans), folder).run(wait);
+  // A rule could not pass these on to a later table.
+  const bool makes_rules = request.columns.empty() && !request.filter;
+  Export(source, set_name, std::move(plans), folder,
+         makes_rules ? request.selection : TableSelection())
+      .run(wait);
 }
 
 void write_snapshot(const SetChoice& choice, const fs::path& folder, Duration wait) {

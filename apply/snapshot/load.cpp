@@ -32,7 +32,9 @@ class DataFile final : public RowStream {
       for (size_t end = text_.find('\n', searched); end != std::string::npos;
            end = text_.find('\n', start)) {
         line_.clear();
-        postgresql::decode_copy_line(std::string_view(text_).substr(start, end + 1 - start), line_);
+        const std::string_view line = std::string_view(text_).substr(start, end + 1 - start);
+        file_.require_fields(line, line_.width());
+        postgresql::decode_copy_line(line, line_);
         for (const size_t column : order_) batch.add(line_[0][column]);
         start = end + 1;
       }
@@ -216,7 +218,8 @@ void load_snapshot(const LoadRequest& request) {
                  .target = request.target,
                  .set = choice.set,
                  .qualifier = request.qualifier,
-                 .tables = {.presets = map_to(manifest.tables, &Manifest::Table::definition)},
+                 .tables = {.selection = manifest.later,
+                            .presets = map_to(manifest.tables, &Manifest::Table::definition)},
                  .replace = request.replace,
                  .await_load = true,
                  .target_schema = request.target_schema,

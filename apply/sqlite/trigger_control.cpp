@@ -2,6 +2,8 @@
 
 #include "apply/control/capture_control.hpp"
 #include "common/capture/pruner.hpp"
+#include "common/capture/rule_follower.hpp"
+#include "common/capture/sqlite/engine.hpp"
 #include "common/capture/sqlite/keeper.hpp"
 #include "common/db/transaction.hpp"
 
@@ -15,7 +17,9 @@ class TriggerControl final : public CaptureControl {
 
   void gather_changes() const override {
     keep_up();
-    if (prune_signals_.empty() || source_.in_transaction()) return;
+    if (source_.in_transaction()) return;
+    follow_rules();
+    if (prune_signals_.empty()) return;
     capture::prune(source_, capture::read_parameters(source_, {}));
     for (const int64_t id : std::exchange(prune_signals_, {}))
       capture::complete_signal(source_, id);
@@ -48,11 +52,19 @@ class TriggerControl final : public CaptureControl {
   // gathering.
   void send(const char* type, const char* subtype, const Param& input) const override {
     if (std::string_view(type) != "USER") return CaptureControl::send(type, subtype, input);
+    keeper_.prepare();
     std::optional<Transaction> transaction;
     if (!source_.in_transaction()) transaction.emplace(source_);
     CaptureControl::send(type, subtype, input);
     keep_up();
     if (transaction) transaction->commit();
+  }
+
+  void follow_rules() const {
+    const auto version = source_.query_value("PRAGMA schema_version");
+    if (version == ruled_version_ && !rules_.has_refusals()) return;
+    rules_.follow();
+    ruled_version_ = version;
   }
 
   void keep_up() const {
@@ -61,6 +73,9 @@ class TriggerControl final : public CaptureControl {
 
   Connection& source_;
   mutable capture::Keeper keeper_;
+  std::unique_ptr<capture::SourceEngine> engine_ = capture::sqlite_engine(source_);
+  mutable capture::RuleFollower rules_{source_, *engine_};
+  mutable std::optional<std::string> ruled_version_;  // of the schema, when they were last followed
   mutable std::vector<int64_t> prune_signals_;
 };
 

@@ -11,6 +11,10 @@ void print_owner_statements(const Address& address, const RegisterRequest& reque
 // Without `force`, tables that a set still reads are refused.
 void unregister_tables(const Address& address, const Strings& tables, bool force);
 void unregister_rules(const Address& address, const Strings& patterns);
-void uninstall_capture(const Address& address);
+// Without `force`, it refuses to destroy changes that a history or a replica still needs.
+void uninstall_capture(const Address& address, bool force);
+// The user's word on a database that has the id of one in another place.
+void accept_move(const Address& address);
+void accept_copy(const Address& address);
 
 }  // namespace synchpoint::capture

@@ -67,7 +67,8 @@ Inspection SchemaTracker::taken_anew(const Registration& registration,
                                      const std::string& reason) const {
   return {.shape = numbered_by_name(
               registration, today(registration.source).value_or(registered_shape(registration))),
-          .unlogged_change = reason};
+          .unlogged_change = reason,
+          .missed_changes = reason};
 }
 
 // Tools that alter a table online put a copy in its place in one statement, so there the
@@ -90,8 +91,7 @@ void SchemaTracker::add_renames(const Statement& ddl,
     const auto* moved = find_by(
         origins, [](const auto& entry) { return entry.second; }, registration->source);
     if (successor != origins.end() && !is_registered(successor->second)) {
-      Inspection& fate = fates[registration->id] = taken_anew(*registration, kReplaced);
-      fate.missed_changes = kReplaced;
+      fates[registration->id] = taken_anew(*registration, kReplaced);
     } else if (moved != nullptr && !is_dropped(*registration)) {
       Inspection& fate =
           fates.try_emplace(registration->id, Inspection{registered_shape(*registration)})
@@ -106,11 +106,8 @@ std::optional<Inspection> SchemaTracker::fate_of(const Registration& registratio
                                                  const Statement& ddl) const {
   const bool is_named = contains(ddl.tables, registration.source);
   if (is_named &&
-      (ddl.kind == Kind::Replace || (ddl.kind == Kind::Create && is_dropped(registration)))) {
-    Inspection fate = taken_anew(registration, kReplaced);
-    fate.missed_changes = kReplaced;
-    return fate;
-  }
+      (ddl.kind == Kind::Replace || (ddl.kind == Kind::Create && is_dropped(registration))))
+    return taken_anew(registration, kReplaced);
   if (is_dropped(registration)) return std::nullopt;
   if ((is_named && ddl.kind == Kind::Drop) ||
       (ddl.kind == Kind::DropDatabase && ddl.tables.front().schema.empty()))
@@ -138,7 +135,7 @@ void SchemaTracker::follow(const Statement& ddl, uint64_t rank) {
     if (auto fate = fate_of(registration, ddl)) fates[id] = std::move(*fate);
   }
   add_renames(ddl, eligible, fates);
-  announce(std::move(fates), ddl.adds_cascade);
+  announce(std::move(fates), &ddl);
 }
 
 void SchemaTracker::adopt(const LoggedTable& table) {
@@ -158,24 +155,21 @@ void SchemaTracker::adopt(const LoggedTable& table) {
 
 // Today's foreign keys serve for older events too, unless one has come or gone: a refresh then
 // makes up for all until today.
-void SchemaTracker::announce(Fates fates, bool adds_cascade) {
+void SchemaTracker::announce(Fates fates, const Statement* ddl) {
   ForeignKeyGraph graph(server_);
-  catalog_.on_altered(
-      map_to(fates, [](const auto& entry) { return entry.first; }),
-      [&](const Registration& registration) {
-        Inspection fate = std::move(fates.at(registration.id));
-        if (!fate.shape) return fate;
-        const TableName& name = fate.shape->name;
-        if (const auto obstacle = obstacle_to_capture(server_.connection(), name))
-          throw Failure("it {}", *obstacle);
-        BinlogFingerprint fingerprint = BinlogFingerprint::of(registration);
-        const std::vector<Cascade> before =
-            std::exchange(fingerprint.cascades, graph.cascades_into(name));
-        if (!fate.unlogged_change && (adds_cascade || before != fingerprint.cascades))
-          fate.unlogged_change = "the foreign keys that cascade to it have changed";
-        fate.fingerprint = fingerprint.json();
-        return fate;
-      });
+  catalog_.on_altered(map_to(fates, [](const auto& entry) { return entry.first; }),
+                      [&](const Registration& registration) {
+                        Inspection fate = std::move(fates.at(registration.id));
+                        if (!fate.shape) return fate;
+                        const TableName& name = fate.shape->name;
+                        if (const auto obstacle = obstacle_to_capture(server_.connection(), name))
+                          throw Failure("it {}", *obstacle);
+                        BinlogFingerprint fingerprint = BinlogFingerprint::of(registration);
+                        fingerprint.cascades = graph.cascades_into(name);
+                        doubt_cascades(registration, ddl, fingerprint.cascades, fate);
+                        fate.fingerprint = fingerprint.json();
+                        return fate;
+                      });
 }
 
 void SchemaTracker::begin_audit() {

@@ -40,7 +40,7 @@ class SchemaTracker {
   void add_renames(const Statement& ddl, const std::vector<const Registration*>& eligible,
                    Fates& fates) const;
   std::optional<Inspection> fate_of(const Registration& registration, const Statement& ddl) const;
-  void announce(Fates fates, bool adds_cascade = false);
+  void announce(Fates fates, const Statement* ddl = nullptr);
   void begin_audit();
 
   Server& server_;

@@ -6,6 +6,7 @@
 #include "common/capture/installation.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/place.hpp"
 #include "common/daemon.hpp"
 #include "common/status/presence.hpp"
 
@@ -77,6 +78,7 @@ void read_log(Source& source, LogEngine& engine, RunOptions& options) {
 void run_connected(const Address& address, RunOptions& options) {
   Source source(address);
   require_source_tables(*source.connection);
+  if (!options.cold) keep_place(*source.connection, Side::Source);
   auto lock = try_lock_capture(*source.connection);
   if (!lock && options.once) throw TryLater("another Capture is running on {}", address.label());
   if (!lock && options.cold) {
@@ -85,6 +87,8 @@ void run_connected(const Address& address, RunOptions& options) {
   }
   if (!lock) lock = stand_by("Capture", [&] { return try_lock_capture(*source.connection); });
 
+  // It is the one command that a restore or a failover needs.
+  if (options.cold) claim_place(*source.connection, Side::Source);
   const auto engine = log_engine(*source.connection);
   if (!engine) return tend_triggers(source, options);
   read_log(source, *engine, options);

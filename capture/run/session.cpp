@@ -10,6 +10,7 @@ namespace {
 constexpr Duration kIdleWait{250};
 constexpr Duration kCatalogCheckInterval{500};
 constexpr Duration kRuleCheckInterval{2000};
+constexpr Duration kLongestRuleCheckInterval{10000};
 // Each commit checks every registered table. With many, commits are spaced out to pay for that.
 constexpr int kWorkPerCheck = 10;
 // Far behind, nobody gains from frequent commits.
@@ -37,7 +38,6 @@ Session::Session(Connection& source, LogEngine& engine, const ParameterOverrides
   recorder_.batch();
   first_end_ = engine.end_of_log();
   commit();
-  rules_.follow();
 }
 
 void Session::load_parameters() {
@@ -54,6 +54,8 @@ void Session::run_to_end_of_log() {
   }
   if (reader_->position() >= first_end_) read_time_.reach(began_);
   finish();
+  // Only now, since a log that shows DDL has the registrations' names lag behind until its end.
+  if (!stop_requested()) rules_.follow();
   if (parameters_.autoprune && !stop_requested()) prune(source_, parameters_);
 }
 
@@ -114,7 +116,7 @@ void Session::serve_requests() {
     recorder_.reload_register();
     commit();
   }
-  if (std::exchange(requests.follow_rules, false)) rules_.follow();
+  if (std::exchange(requests.follow_rules, false)) rules_.follow_afresh();
   if (!requests.prunes.empty()) prune(source_, parameters_);
   for (const int64_t id : std::exchange(requests.prunes, {})) complete_signal(source_, id);
 }
@@ -127,10 +129,12 @@ void Session::do_periodic_work() {
     if (recorder_.catalog_has_changed()) commit();
   }
   if (next_rule_check_.passed()) {
-    next_rule_check_ = Deadline(kRuleCheckInterval);
+    const Clock::time_point began = Clock::now();
     if (std::exchange(rules_checked_at_, reader_->position()) != reader_->position() ||
         rules_.has_refusals())
       rules_.follow();
+    const auto earned = std::chrono::ceil<Duration>((Clock::now() - began) * kWorkPerCheck);
+    next_rule_check_ = Deadline(std::clamp(earned, kRuleCheckInterval, kLongestRuleCheckInterval));
   }
   if (parameters_.autoprune && !pruner_) pruner_.emplace(source_.address(), parameters_);
   if (next_monitor_.passed()) {

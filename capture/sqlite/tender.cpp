@@ -1,7 +1,7 @@
 #include "capture/sqlite/tender.hpp"
 
-#include "capture/run/rule_follower.hpp"
 #include "common/capture/pruner.hpp"
+#include "common/capture/rule_follower.hpp"
 #include "common/capture/sqlite/keeper.hpp"
 #include "common/log.hpp"
 

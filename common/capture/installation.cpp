@@ -1,10 +1,12 @@
 #include "common/capture/installation.hpp"
 
+#include "common/capture/register_editor.hpp"
 #include "common/capture/register_store.hpp"
 #include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/leftovers.hpp"
+#include "common/control/place.hpp"
 #include "common/control/views.hpp"
 #include "common/db/transaction.hpp"
 
@@ -12,6 +14,48 @@ namespace synchpoint::capture {
 namespace {
 
 constexpr Duration kPatience = std::chrono::seconds(30);
+
+// In the caller's transaction.
+void rename_in_register(Source& source, const std::map<int, TableName>& new_names) {
+  Connection& connection = *source.connection;
+  const Restart restart = lock_restart(connection);
+  Registrations all = read_whole_register(connection);
+  RegisterEditor editor(connection, *source.engine, all, restart.max_commitseq);
+  editor.rename(new_names);
+  if (editor.save()) raise_register_level(connection);
+}
+
+void forget_sets_without_members(Connection& source) {
+  ControlTables(source).execute(
+      "DELETE FROM {prune_set} WHERE NOT EXISTS (SELECT 1 FROM {pruncntl} m WHERE "
+      "m.target_server = {prune_set}.target_server AND m.set_name = {prune_set}.set_name)");
+}
+
+bool feeds_a_history(Connection& source, const TableName& table) {
+  return !ControlTables(source)
+              .query(
+                  "SELECT 1 FROM {pruncntl} WHERE source_owner = ? AND source_table = ? AND "
+                  "kept_synchpoint IS NOT NULL AND target_server <> ?",
+                  {table.schema, table.table, kMasterReader})
+              .empty();
+}
+
+// Frees the name for a new registration. One whose table is gone stays under another, if a history
+// may still need its last changes.
+void make_way(Source& source, const TableName& name, const std::optional<Registration>& replaced) {
+  Connection& connection = *source.connection;
+  const RowBatch holders =
+      ControlTables(connection)
+          .select("register", "registration_id",
+                  {{"source_owner", name.schema}, {"source_table", name.table}});
+  const int holder = holders.empty() ? 0 : Fields(holders[0]).small_integer();
+  if (holder != (replaced ? replaced->id : 0)) throw NameTaken(name);
+  if (!replaced) return;
+  if (replaced->state == RegistrationState::Dropped && feeds_a_history(connection, name))
+    return rename_in_register(source, {{replaced->id, replaced->displaced_name()}});
+  source.engine->stop_logging(*replaced);
+  erase_registration(connection, *replaced);
+}
 
 }  // namespace
 
@@ -40,6 +84,7 @@ void install(Source& source) {
                               {"global_record", true},
                               {"synchpoint", 0},
                               {"arch_level", kLayoutLevel}});
+  claim_place(*source.connection, Side::Source);
   transaction.commit();
 }
 
@@ -47,6 +92,12 @@ void start_log_once(Source& source) {
   if (read_restart(*source.connection).log_position) return;
   const std::string position = source.engine->start_log();
   ControlTables(*source.connection).update("restart", {{"log_position", position}}, {});
+}
+
+void rename_registrations(Source& source, const std::map<int, TableName>& new_names) {
+  Transaction transaction(*source.connection);
+  rename_in_register(source, new_names);
+  transaction.commit();
 }
 
 Strings store_registration(Source& source, Registration& planned,
@@ -57,10 +108,7 @@ Strings store_registration(Source& source, Registration& planned,
   if (!all_at_once) make_cd_table(source, planned);
   Transaction transaction(connection);
   lock_restart(connection);
-  if (replaced) {
-    source.engine->stop_logging(*replaced);
-    erase_registration(connection, *replaced);
-  }
+  make_way(source, planned.source, replaced);
   if (all_at_once) make_cd_table(source, planned);
   Strings notes = create_registration(source, planned);
   transaction.commit();
@@ -79,10 +127,7 @@ void remove_registration(Source& source, const Registration& registration) {
     ControlTables(connection)
         .remove("pruncntl", {{"source_owner", registration.source.schema},
                              {"source_table", registration.source.table}});
-    ControlTables(connection)
-        .execute(
-            "DELETE FROM {prune_set} WHERE NOT EXISTS (SELECT 1 FROM {pruncntl} m WHERE "
-            "m.target_server = {prune_set}.target_server AND m.set_name = {prune_set}.set_name)");
+    forget_sets_without_members(connection);
     transaction.commit();
     drop_stray_cd_tables(connection);
   });
@@ -90,6 +135,21 @@ void remove_registration(Source& source, const Registration& registration) {
     log::warning("the owner of {} must still run: {};", to_string(registration.source),
                  join(left_to_owner, "; "));
   }
+}
+
+void give_new_id(Connection& source) {
+  const ControlTables control(source);
+  Transaction transaction(source);
+  control.update("restart", {{"source_id", random_token()}}, {});
+  // The readers of its CCDs do not go by that id.
+  control.execute(
+      "DELETE FROM {pruncntl} WHERE EXISTS (SELECT 1 FROM {register} r WHERE r.source_structure = "
+      "1 AND r.source_owner = {pruncntl}.source_owner AND r.source_table = "
+      "{pruncntl}.source_table)");
+  forget_sets_without_members(source);
+  for (const char* table : {"uploads", "unsettled"}) control.remove(table, {});
+  claim_place(source, Side::Source);
+  transaction.commit();
 }
 
 void uninstall(Source& source) {

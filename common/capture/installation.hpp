@@ -20,13 +20,24 @@ void install(Source& source);
 // be part of a transaction, and so may have been interrupted.
 void start_log_once(Source& source);
 
-// Registers a table in one transaction. Returns notes on what was done to it.
+// Capture has given a registration the name of one that was being made. A new plan will do.
+class NameTaken : public TryLater {
+ public:
+  explicit NameTaken(const TableName& name)
+      : TryLater("a table was renamed to {} just now. Repeat this command.", to_string(name)) {}
+};
+
+// In one transaction, as Capture would.
+void rename_registrations(Source& source, const std::map<int, TableName>& new_names);
+// Registers a table in one transaction. Returns notes on what was done to it. Throws NameTaken.
 Strings store_registration(Source& source, Registration& planned,
                            const std::optional<Registration>& replaced);
 
 // Puts a table back as it was, and removes its registration, CD table and prune rows.
 void remove_registration(Source& source, const Registration& registration);
 
+// Gives a copy of a source an id of its own. It forgets the original's sets.
+void give_new_id(Connection& source);
 // Removes all that Capture has made at the source.
 void uninstall(Source& source);
 

@@ -79,14 +79,29 @@ void RegisterEditor::follow(Registration& registration, const Inspection& inspec
   note_changed(registration);
 }
 
-void RegisterEditor::rename(const std::map<int, TableName>& new_names) {
-  Registrations& all = registrations_;
+std::map<int, TableName> with_displaced(const Registrations& all,
+                                        std::map<int, TableName> new_names) {
+  std::erase_if(new_names, [&all](const auto& entry) {
+    return !all.contains(entry.first) || all.at(entry.first).source == entry.second;
+  });
   std::map<int, TableName> moves = new_names;
   for (const auto& [id, name] : new_names) {
-    const Registration* holder = find_registration(all, name);
-    if (holder == nullptr || moves.contains(holder->id)) continue;
-    moves[holder->id] = {name.schema, fmt::format("{} (former {})", name.table, holder->id)};
+    if (const Registration* holder = find_registration(all, name))
+      moves.try_emplace(holder->id, holder->displaced_name());
   }
+  return moves;
+}
+
+void RegisterEditor::rename(const std::map<int, TableName>& new_names) {
+  Registrations& all = registrations_;
+  const std::map<int, TableName> moves = with_displaced(all, new_names);
+  const auto store_name = [this](int id, const TableName& name) {
+    ControlTables(source_).update("register",
+                                  {{"source_owner", name.schema},
+                                   {"source_table", name.table},
+                                   {"rename_synchpoint", committed_.next()}},
+                                  {{"registration_id", id}});
+  };
   // Members are found before any is moved, since two tables may have swapped names.
   const ControlTables control(source_);
   std::map<int, RowBatch> members;
@@ -94,6 +109,8 @@ void RegisterEditor::rename(const std::map<int, TableName>& new_names) {
     const TableName& old = all.at(id).source;
     members[id] = control.select("pruncntl", "map_id",
                                  {{"source_owner", old.schema}, {"source_table", old.table}});
+    // Most engines check that names are unique row by row.
+    store_name(id, {"ibmsnap_renaming", std::to_string(id)});
   }
   for (const auto& [id, name] : moves) {
     Registration& registration = all.at(id);
@@ -103,8 +120,8 @@ void RegisterEditor::rename(const std::map<int, TableName>& new_names) {
       control.update("pruncntl", {{"source_owner", name.schema}, {"source_table", name.table}},
                      {{"map_id", member[0]}});
     }
-    registration.source = name;
-    ++registration.shape_level;
+    store_name(id, name);
+    registration.rename(name);
     note_changed(registration);
   }
 }

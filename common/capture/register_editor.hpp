@@ -21,6 +21,10 @@ class BrokenRegistration : public Failure {
   int id_;
 };
 
+// The new names, by registration, and those of the registrations that they push aside.
+std::map<int, TableName> with_displaced(const Registrations& all,
+                                        std::map<int, TableName> new_names);
+
 // One transaction's changes to the registrations, and the positions that it counts out. That
 // transaction has locked RESTART.
 class RegisterEditor {

@@ -1,6 +1,7 @@
 #include "common/capture/register_request.hpp"
 
 #include "common/capture/cd_layout.hpp"
+#include "common/capture/register_editor.hpp"
 #include "common/capture/register_store.hpp"
 #include "common/control/layout.hpp"
 #include "common/db/dialect.hpp"
@@ -91,8 +92,29 @@ Strings replicated_columns(const Registration& registration) {
   return names;
 }
 
+// Registrations by the ids of their tables.
+using TableIds = std::map<int64_t, int>;
+
+// Whether the register has another name for the table, or another table under its name.
+bool is_misnamed(Source& source, const TableName& name, const Registrations& existing,
+                 const TableIds& by_table_id) {
+  const auto same_table = by_table_id.find(source.engine->table_id(name).value_or(-1));
+  if (same_table != by_table_id.end()) return existing.at(same_table->second).source != name;
+  const Registration* holder = find_registration(existing, name);
+  return holder != nullptr && holder->holds_name();
+}
+
+std::map<int, TableName> present_names(Source& source, const TableIds& by_table_id) {
+  std::map<int, TableName> names;
+  for (const SourceTable& table : source.engine->user_tables()) {
+    const auto found = by_table_id.find(source.engine->table_id(table.name).value_or(-1));
+    if (found != by_table_id.end()) names[found->second] = table.name;
+  }
+  return names;
+}
+
 PlannedTable plan_table(Source& source, const RegisterRequest& request, const TableName& name,
-                        const Registrations& existing, const std::map<int64_t, int>& by_table_id) {
+                        const Registrations& existing, const TableIds& by_table_id) {
   const auto table = source.connection->dialect().describe_source(*source.connection, name);
   const auto table_id = source.engine->table_id(name);
   if (!table || !table_id) throw TryLater("{} was dropped just now", to_string(name));
@@ -101,15 +123,16 @@ PlannedTable plan_table(Source& source, const RegisterRequest& request, const Ta
                         request.columns ? resolve_columns(*table, *request.columns) : Strings())};
   require_inputs_of_generated_columns(*source.connection, plan.registration);
 
-  // Capture may not have seen yet that the table was renamed, or dropped and made again.
   const auto same_table = by_table_id.find(*table_id);
   const Registration* old = same_table != by_table_id.end() ? &existing.at(same_table->second)
-                                                            : find_registration(existing, name);
+                                                            : find_predecessor(existing, name);
   if (old == nullptr) return plan;
   const bool asks_nothing = request.options == RegistrationOptions();
   if (same_table == by_table_id.end() || old->state == RegistrationState::Stopped) {
     if (asks_nothing) plan.registration = plan_again(source, *old, *table);
     plan.registration.keep_settings_of(*old);
+    if (old->source != name) return plan;
+    plan.registration.former_names = old->former_names;
     plan.replaces = *old;
     return plan;
   }
@@ -126,6 +149,15 @@ PlannedTable plan_table(Source& source, const RegisterRequest& request, const Ta
 
 }  // namespace
 
+const Registration* find_predecessor(const Registrations& all, const TableName& name) {
+  const Registration* found = find_registration(all, name);
+  if (found != nullptr) return found;
+  for (const auto& [id, registration] : all) {
+    if (contains(registration.former_names, name)) found = &registration;
+  }
+  return found;
+}
+
 RegisterPlan plan_request(Source& source, const RegisterRequest& request) {
   RegisterPlan plan{.findings = source.engine->check_server()};
   if (request.selection.empty()) return plan;
@@ -138,12 +170,18 @@ RegisterPlan plan_request(Source& source, const RegisterRequest& request) {
   } catch (const DatabaseError& error) {
     if (error.fault() != Fault::Denied) throw;  // check_server() has reported it
   }
-  std::map<int64_t, int> by_table_id;
+  TableIds by_table_id;
   for (const auto& [id, registration] : existing) {
     if (registration.state == RegistrationState::Dropped) continue;
     by_table_id[source.engine->table_id(registration)] = id;
   }
-  for (const TableName& name : select_tables(source, request.selection, plan.findings)) {
+  const std::vector<TableName> names = select_tables(source, request.selection, plan.findings);
+  if (any_of(names, [&](auto& name) { return is_misnamed(source, name, existing, by_table_id); })) {
+    plan.renames = present_names(source, by_table_id);
+    for (const auto& [id, name] : with_displaced(existing, plan.renames))
+      existing.at(id).rename(name);
+  }
+  for (const TableName& name : names) {
     const PlannedTable& table =
         plan.tables.emplace_back(plan_table(source, request, name, existing, by_table_id));
     const Findings found = source.engine->check_table(table.registration);

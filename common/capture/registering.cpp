@@ -53,6 +53,7 @@ Strings carry_out(Source& source, RegisterPlan plan, const std::function<Strings
   Strings lines;
   try {
     start_log_once(source);
+    if (!plan.renames.empty()) rename_registrations(source, plan.renames);
     for (PlannedTable& table : plan.tables) {
       if (table.already_registered) {
         lines.push_back(to_string(table.registration.source) + " is registered already");

@@ -52,6 +52,8 @@ class SourceEngine : public virtual RegisterEngine {
   virtual std::vector<SourceTable> user_tables() = 0;
 
   virtual Findings check_server() = 0;
+  // The server's settings under which writes miss the log, each with its fix. Any account may ask.
+  virtual Strings settings_that_lose_writes() { return {}; }
   virtual Findings check_table(const Registration& planned) = 0;
 
   // Creates the control tables, within the caller's transaction.

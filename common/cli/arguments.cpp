@@ -20,10 +20,6 @@ void Arguments::add_settings(std::map<std::string, std::string> settings) {
   }
 }
 
-bool Arguments::has_on_command_line(const std::string& flag) const {
-  return has(flag) && !contains(from_file_, flag);
-}
-
 Strings Arguments::all(const std::string& flag) const {
   const auto found = values_.find(flag);
   return found == values_.end() ? Strings() : found->second;
@@ -60,7 +56,9 @@ std::optional<Address> Arguments::optional_address(const std::string& side) cons
   if (!text && has(side + "-password"))
     throw UsageError("the --config file has a {0}-password, so it needs the {0} too", side);
   if (!text) return std::nullopt;
-  return Address(*text, optional(side + "-password"));
+  Address address(*text, optional(side + "-password"));
+  if (!has(side) || contains(from_file_, side)) address.mark_ambient();
+  return address;
 }
 
 Address Arguments::address(const std::string& side) const {
@@ -70,10 +68,12 @@ Address Arguments::address(const std::string& side) const {
 }
 
 TableSelection Arguments::selection() const {
-  TableSelection chosen{tables_, has("all"), all("match"), all("exclude")};
+  TableSelection chosen{tables_, has("all"), all("match"), all("exclude"), has("fixed-list")};
   if (chosen.all && !(chosen.tables.empty() && chosen.match.empty())) {
     throw UsageError("--all cannot be combined with table names or --match");
   }
+  if (chosen.is_fixed && chosen.patterns().empty())
+    throw UsageError("--fixed-list needs --all or --match");
   const auto source = optional_address("source");
   if (!source || source->scheme() != Address::Scheme::Mariadb) return chosen;
   return without_database(chosen, parse_server_url(*source).database);

@@ -21,7 +21,6 @@ class Arguments {
   void add_settings(std::map<std::string, std::string> settings);
 
   bool has(const std::string& flag) const { return values_.contains(flag); }
-  bool has_on_command_line(const std::string& flag) const;
   Strings all(const std::string& flag) const;
   std::optional<std::string> optional(const std::string& flag) const;
   // The readers below throw UsageError.

@@ -153,7 +153,8 @@ std::vector<Flag> with_selection_flags(const std::string& all_means, std::vector
   others.insert(others.begin() + 1,
                 {{"all", "", all_means},
                  {"match", "PATTERN", "the tables that match, such as 'sales.*'", true},
-                 {"exclude", "PATTERN", "leave out the tables that match", true}});
+                 {"exclude", "PATTERN", "leave out the tables that match", true},
+                 {"fixed-list", "", "only the tables that there are now, and no later ones"}});
   return others;
 }
 

@@ -94,14 +94,18 @@ bool ControlTables::exists(std::string_view table) const {
                                             connection_.dialect().control_table(table));
 }
 
-void ControlTables::run_script(std::string_view path) const {
+Strings ControlTables::statements_of(std::string_view path) const {
   const ControlTableWords words = connection_.dialect().control_table_words();
   const std::string script =
       fmt::format(fmt::runtime(embedded_sql(path)), fmt::arg("schema", words.schema),
                   fmt::arg("name", words.name), fmt::arg("long_text", words.long_text),
                   fmt::arg("timestamp", words.timestamp), fmt::arg("serial_key", words.serial_key),
                   fmt::arg("options", words.options), fmt::arg("deferred", words.deferred));
-  for (const std::string& statement : split_script(script)) connection_.execute(statement);
+  return split_script(script);
+}
+
+void ControlTables::run_script(std::string_view path) const {
+  for (const std::string& statement : statements_of(path)) connection_.execute(statement);
 }
 
 }  // namespace synchpoint

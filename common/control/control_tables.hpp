@@ -34,7 +34,8 @@ class ControlTables {
 
   std::string expand(std::string_view sql) const;
   bool exists(std::string_view table) const;
-  // Runs one of the scripts that all engines share.
+  // Of one of the scripts that all engines share, in this engine's words.
+  Strings statements_of(std::string_view path) const;
   void run_script(std::string_view path) const;
 
  private:

@@ -7,7 +7,7 @@
 namespace synchpoint {
 
 // The layout of the control tables that this build reads and writes, kept in their arch_level.
-constexpr int kLayoutLevel = 1;
+constexpr int kLayoutLevel = 2;
 
 // A database may hold both sets of control tables, each at its own level.
 enum class Side { Source, Target };

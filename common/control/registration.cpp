@@ -4,7 +4,9 @@
 #include <algorithm>
 
 #include "common/control/control_tables.hpp"
+#include "common/control/rule.hpp"
 #include "common/db/dialect.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint {
 namespace {
@@ -31,7 +33,7 @@ constexpr std::string_view kRegisterFields =
     "cd_new_synchpoint, disable_refresh, conflict_level, recapture, before_img_prefix, "
     "chg_upd_to_del_ins, chgonly, "
     "all_columns, deferrable_key, state, state_info, shape_level, reload_synchpoint, "
-    "reload_reason, reload_level, gap_synchpoint, gap_reason, writer_horizon";
+    "reload_reason, reload_level, gap_synchpoint, gap_reason, writer_horizon, former_names";
 
 Registration read_registration(Fields& fields) {
   return {.id = fields.small_integer(),
@@ -52,7 +54,8 @@ Registration read_registration(Fields& fields) {
           .reload_level = fields.small_integer(),
           .gap_synchpoint = fields.optional(&Fields::position),
           .gap_reason = fields.optional(&Fields::text),
-          .writer_horizon = fields.optional(&Fields::text)};
+          .writer_horizon = fields.optional(&Fields::text),
+          .former_names = tables_from_json(fields.optional(&Fields::text))};
 }
 
 Registrations read_rows(Connection& source, std::string_view fingerprint) {
@@ -71,7 +74,22 @@ Registrations read_rows(Connection& source, std::string_view fingerprint) {
   return all;
 }
 
+std::string displacement_mark(int id) { return fmt::format(" (former {})", id); }
+
 }  // namespace
+
+TableName Registration::displaced_name() const {
+  return {source.schema, source.table + displacement_mark(id)};
+}
+
+bool Registration::is_displaced() const { return source.table.ends_with(displacement_mark(id)); }
+
+void Registration::rename(const TableName& name) {
+  if (!is_displaced() && !contains(former_names, source)) former_names.push_back(source);
+  std::erase(former_names, name);
+  source = name;
+  ++shape_level;
+}
 
 Strings Registration::key() const {
   Strings names;
@@ -130,6 +148,7 @@ void save_registration(Connection& source, const Registration& registration) {
                                 {"gap_synchpoint", registration.gap_synchpoint},
                                 {"gap_reason", registration.gap_reason},
                                 {"writer_horizon", registration.writer_horizon},
+                                {"former_names", tables_to_json(registration.former_names)},
                                 {"fingerprint", registration.fingerprint}},
                                {{"registration_id", registration.id}});
 }

@@ -87,6 +87,7 @@ struct Registration {
   std::optional<std::string> gap_reason;
   std::optional<std::string> writer_horizon;  // older transactions may have written unlogged
   std::string fingerprint;                    // the engine's notes on the table; Capture's alone
+  std::vector<TableName> former_names;        // a table that takes one of these is registered too
   std::optional<TableName> internal_ccd;
   std::optional<CcdFacts> ccd;
   std::shared_ptr<const ViewBasis> view;
@@ -94,6 +95,12 @@ struct Registration {
 
   // If not, this only describes a table or view that is read whole each time.
   bool is_captured() const { return id != 0; }
+  // What it is called once another table has taken its name.
+  TableName displaced_name() const;
+  bool is_displaced() const;
+  // It stands for a table that the source has under its name, as far as Capture has read.
+  bool holds_name() const { return state != RegistrationState::Dropped && !is_displaced(); }
+  void rename(const TableName& name);
   // Those that the DBA makes in SQL.
   void keep_settings_of(const Registration& old) {
     disable_refresh = old.disable_refresh;

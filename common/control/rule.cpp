@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include "common/db/dialect.hpp"
 #include "common/error.hpp"
+#include "common/parse_json.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint {
@@ -24,10 +25,22 @@ std::string list_to_json(const Strings& items) { return nlohmann::json(items).du
 
 Strings list_from_json(const std::string& json) {
   try {
-    return nlohmann::json::parse(json).get<Strings>();
+    return parse_json(json).get<Strings>();
   } catch (const nlohmann::json::exception&) {
     throw Failure(R"(a control table holds '{}' where a list such as ["a", "b"] belongs)", json);
   }
+}
+
+std::optional<std::string> tables_to_json(const std::vector<TableName>& tables) {
+  if (tables.empty()) return std::nullopt;
+  return list_to_json(map_to(tables, [](const TableName& table) { return quote(table); }));
+}
+
+std::vector<TableName> tables_from_json(const std::optional<std::string>& json) {
+  return map_to(json ? list_from_json(*json) : Strings(), [](const std::string& name) {
+    const std::vector<TypedName> parts = parse_names(name, '.');
+    return TableName{parts.size() > 1 ? parts.front().text : "", parts.back().text};
+  });
 }
 
 }  // namespace synchpoint

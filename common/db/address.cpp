@@ -105,6 +105,29 @@ Address::Address(const std::string& text, std::optional<std::string> password)
   }
 }
 
+std::string Address::database() const {
+  if (scheme_ == Scheme::Sqlite) return label_;
+  if (scheme_ == Scheme::Odbc) {
+    KeyValues attributes = parse_connection_string(label_.substr(label_.find(':') + 1));
+    std::erase_if(attributes, [](const auto& attribute) {
+      return contains(Strings{"uid", "user", "username"}, to_lower(attribute.first));
+    });
+    return "odbc:" + join(attributes, ";", [](auto& a) { return a.first + "=" + a.second; });
+  }
+  const std::string rest = label_.substr(label_.find("://") + 3);
+  std::string server = rest.substr(0, rest.find('?'));
+  // Without a database's name, PostgreSQL takes the user's for it.
+  const size_t slash = server.find('/');
+  if (slash != kNone && slash + 1 < server.size()) server.erase(0, server.rfind('@', slash) + 1);
+  Strings options = contains(rest, '?') ? split(rest.substr(rest.find('?') + 1), '&') : Strings();
+  std::erase_if(options, [](const std::string& option) {
+    return !contains(Strings{"host", "hostaddr", "port", "dbname", "service", "socket"},
+                     option.substr(0, option.find('=')));
+  });
+  return fmt::format("{}://{}{}{}", scheme_ == Scheme::Postgresql ? "postgresql" : "mariadb",
+                     server, options.empty() ? "" : "?", join(options, "&"));
+}
+
 ServerUrl parse_server_url(const Address& address) {
   UriUriA uri;
   if (uriParseSingleUriA(&uri, address.location().c_str(), nullptr) != URI_SUCCESS) {

@@ -22,6 +22,12 @@ class Address {
   const std::string& location() const { return location_; }
   const std::optional<std::string>& separate_password() const { return password_; }
   bool holds_password() const { return holds_password_; }
+  // The label without its user and options: what is left says which database it is.
+  std::string database() const;
+
+  // It came from the environment or a --config file, and so may not be meant for the set at hand.
+  bool is_ambient() const { return is_ambient_; }
+  void mark_ambient() { is_ambient_ = true; }
 
  private:
   Scheme scheme_ = Scheme::Odbc;
@@ -29,6 +35,7 @@ class Address {
   std::string location_;
   std::optional<std::string> password_;
   bool holds_password_ = false;
+  bool is_ambient_ = false;
 };
 
 using KeyValues = std::vector<std::pair<std::string, std::string>>;

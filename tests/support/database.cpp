@@ -188,8 +188,14 @@ void Database::back_up() {
   }
 }
 
-void Database::restore() {
-  const std::string dump = folder_ / "dump";
+void Database::restore() { load(folder_ / "dump"); }
+
+void Database::copy_from(Database& original) {
+  original.back_up();
+  load(original.folder_ / "dump");
+}
+
+void Database::load(const std::string& dump) {
   drop();
   create();
   if (engine_ == Engine::Postgres) {

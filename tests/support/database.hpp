@@ -54,6 +54,8 @@ class Database {
   // Dump the database aside, and go back to that dump.
   void back_up();
   void restore();
+  // Becomes a copy of another of its engine, by way of a dump.
+  void copy_from(Database& original);
 
  private:
   Database(Engine engine, int port, const std::string& options);
@@ -61,6 +63,7 @@ class Database {
   Words first_column(const std::string& sql);
   void create();
   void drop();
+  void load(const std::string& dump);
 
   Engine engine_;
   int port_;

@@ -12,9 +12,10 @@ struct RegisterRule : Rule {
 };
 
 std::vector<RegisterRule> read_rules(Connection& source);
-// One for each --match of the request. Returns the lines to print.
+// One for the request's --all, or for each --match; with --fixed-list it ends those. Returns the
+// lines to print.
 Strings save_rules(Connection& source, const RegisterRequest& request);
-// Keeps the rules from registering the table again.
+// Keeps the rules, and the registrations that had its name, from registering the table again.
 void exclude_from_rules(Connection& source, const TableName& table);
 // Throws UsageError if there is no such rule.
 void remove_rule(Connection& source, const std::string& pattern);

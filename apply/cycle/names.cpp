@@ -1,0 +1,145 @@
+#include "apply/cycle/names.hpp"
+
+#include "apply/ccd/registration.hpp"
+#include "apply/cycle/name_plan.hpp"
+#include "common/db/transaction.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using Kind = NameStep::Kind;
+
+// A view that stands in for a renamed table is no table of its own.
+bool is_table(const Source& source, const TableName& name) {
+  return !source.is_feed() && source.connection->dialect().table_exists(*source.connection, name) &&
+         !source.engine->view_definition(name);
+}
+
+// What the user chose for the member, apart from its table.
+auto choices_of(const SetInHand& hand, const Member& member) {
+  Strings expressions;
+  for (const MappedColumn& mapped : hand.target.control.mapping(hand.set.name, member.id())) {
+    if (!mapped.is_plain() && !mapped.dropped)
+      expressions.push_back(mapped.target_name + "=" + mapped.expression);
+  }
+  return std::tuple(member.form, member.filter, member.key_origin, member.lowercase_names,
+                    map_to(member.excluded_columns, &ExcludedColumn::name), expressions);
+}
+
+bool has_changes_to_take(const Member& member, const Survey& survey) {
+  const auto own = survey.registrations.find(member.registration_id);
+  return member.recorded_synchpoint && own != survey.registrations.end() &&
+         own->second.cd_new_synchpoint > member.recorded_synchpoint;
+}
+
+// The preparation then finds the table by its name, and follows it as one that was registered anew.
+void go_by_name(Member& member, const TableName& name) {
+  member.source = name;
+  member.registration_id = member.shape_level = 0;
+}
+
+void bind(SetInHand& hand, const Survey& survey, Member& member, const TableName& name) {
+  std::vector<TableName>& former = member.former_names;
+  former.erase(std::find(former.begin(), former.end(), name), former.end());
+  go_by_name(member, name);
+  member.accepted_synchpoint.reset();  // so that a history stops at a gap
+  const Registration* table = find_registration(survey.registrations, name);
+  if (table != nullptr && table->holds_name()) {
+    if (member.form.complete) member.flag_for_reload();
+    return hand.report(
+        member, fmt::format("it follows the table that has taken the name {}", to_string(name)));
+  }
+  member.load_synchpoint.reset();
+  member.load_snapshot.reset();
+  member.end_refresh(MemberState::Dropped);
+  hand.report(member, fmt::format("it is no longer fed, until a table named {} is registered",
+                                  to_string(name)));
+}
+
+void duplicate(SetInHand& hand, Member& member, const TableName& name) {
+  Target& target = hand.target;
+  Member second = member;
+  second.target = member.target_for(name);
+  if (target.connection->dialect().table_exists(*target.connection, second.target)) {
+    throw MemberError(member.target,
+                      fmt::format("another table has taken its source's former name {}, but {} is "
+                                  "in the way of a copy of that. Rename or drop it.",
+                                  to_string(name), to_string(second.target)));
+  }
+  go_by_name(second, name);
+  second.former_names.clear();
+  second.pending_change.reset();
+  second.log_table.reset();
+  second.owns_rows = true;
+  if (second.ccd_registration) second.ccd_registration = new_ccd_id();
+  second.flag_for_reload();
+  Mapping mapping = target.control.mapping(hand.set.name, member.id());
+  std::erase_if(mapping, std::mem_fn(&MappedColumn::dropped));
+  target.control.insert_member(hand.set, second);
+  target.control.save_mapping(hand.set, second.id(), mapping);
+  hand.report(second, fmt::format("it is made again, for the table that has taken the name {}",
+                                  to_string(name)));
+  member.chosen_by_rule = true;  // what was asked for is now the second one
+}
+
+void take(SetInHand& hand, const Survey& survey, const NameStep& step) {
+  Member& member = hand.members[step.member];
+  switch (step.kind) {
+    case Kind::Remember: member.former_names.push_back(step.name); break;
+    case Kind::Bind: bind(hand, survey, member, step.name); break;
+    case Kind::Duplicate: duplicate(hand, member, step.name); [[fallthrough]];
+    case Kind::Forget: std::erase(member.former_names, step.name); break;
+  }
+  hand.target.control.save_member(hand.set.name, member);
+}
+
+// A refresh reads a table by the name that the register has. While Capture is behind, another table
+// may have that, so a rename that comes to light before the refresh's tracer spoils the copy.
+bool may_hold_another_table(const SetInHand& hand, const Survey& survey, const Member& member) {
+  const auto own = survey.registrations.find(member.registration_id);
+  if (!member.load_snapshot || member.state != MemberState::Loaded || !member.form.complete ||
+      own == survey.registrations.end() || own->second.shape_level == member.shape_level)
+    return false;
+  const auto renamed =
+      ControlTables(*hand.source.connection)
+          .query_position("SELECT rename_synchpoint FROM {register} WHERE registration_id = ?",
+                          {member.registration_id});
+  // The register tells only of the last one.
+  const bool is_only_change = own->second.shape_level == member.shape_level + 1;
+  const bool came_later = survey.tracer.position && renamed > survey.tracer.position;
+  return renamed > member.load_synchpoint && !(came_later && is_only_change);
+}
+
+void doubt_fresh_copies(SetInHand& hand, const Survey& survey) {
+  for (Member& member : hand.members) {
+    if (!may_hold_another_table(hand, survey, member)) continue;
+    Transaction transaction(*hand.target.connection);
+    hand.target.control.fence(hand.set);
+    member.flag_for_reload();
+    hand.target.control.save_member(hand.set.name, member);
+    hand.report(member,
+                "it needs a refresh, because its table was renamed about the time of its last");
+    transaction.commit();
+  }
+}
+
+}  // namespace
+
+NameOutcome follow_names(SetInHand& hand, const Survey& survey, bool has_caught_up) {
+  if (!has_caught_up) doubt_fresh_copies(hand, survey);
+  const NameInquiries ask{
+      [&](const TableName& name) { return is_table(hand.source, name); },
+      [&](const Member& one, const Member& other) {
+        return choices_of(hand, one) == choices_of(hand, other);
+      },
+      [&](const Member& member) { return !has_caught_up && has_changes_to_take(member, survey); }};
+  const NamePlan plan = plan_names(hand.members, survey.registrations, ask);
+  if (plan.steps.empty()) return plan.is_postponed ? NameOutcome::Postponed : NameOutcome::Settled;
+  Transaction transaction(*hand.target.connection);
+  hand.target.control.fence(hand.set);
+  for (const NameStep& step : plan.steps) take(hand, survey, step);
+  transaction.commit();
+  return NameOutcome::Changed;
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,106 @@
+#include "common/control/place.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "common/control/control_tables.hpp"
+#include "common/control/rule.hpp"
+#include "common/db/dialect.hpp"
+#include "common/embedded_sql.hpp"
+#include "common/file_descriptor.hpp"
+#include "common/host.hpp"
+#include "common/ranges.hpp"
+
+namespace synchpoint {
+namespace {
+
+// Each host that runs a program may know the database by another name.
+constexpr size_t kNamesKept = 4;
+
+struct Place {
+  Strings names;         // the latest last
+  std::string instance;  // empty if the engine has no such mark
+
+  bool operator==(const Place&) const = default;
+  bool includes(const Place& here) const {
+    return contains(names, here.names.back()) || (!instance.empty() && instance == here.instance);
+  }
+};
+
+const char* table_of(Side side) { return side == Side::Source ? "restart" : "target"; }
+
+// An inode's number is given out again, but not with the same time of birth.
+Place place_of_file(const std::string& path) {
+  struct statx file {};
+  if (statx(AT_FDCWD, path.c_str(), 0, STATX_INO | STATX_BTIME, &file) != 0)
+    throw Failure("cannot look at {}: {}", path, last_system_error());
+  return {{fmt::format("{} on {}", std::filesystem::canonical(path).string(), host_name())},
+          fmt::format("{} {}.{}", file.stx_ino, file.stx_btime.tv_sec, file.stx_btime.tv_nsec)};
+}
+
+Place place_of(Connection& database) {
+  const auto on_server = [&database](std::string_view query) {
+    return Place{{database.address().database()},
+                 database.query_value(embedded_sql(query)).value_or("")};
+  };
+  switch (database.dialect().engine()) {
+    case Engine::Postgresql: return on_server("postgresql/instance.sql");
+    case Engine::Mariadb: return on_server("mariadb/instance.sql");
+    case Engine::Sqlite:
+      return place_of_file(
+          database.query_value("SELECT file FROM pragma_database_list WHERE name = 'main'")
+              .value_or(""));
+    case Engine::Standard: break;
+  }
+  return {{database.address().database()}};
+}
+
+// Empty if the user has cleared it.
+std::optional<Place> stored_place(Connection& database, Side side) {
+  const RowBatch rows =
+      ControlTables(database).select(table_of(side), "place_names, place_instance", {});
+  if (rows.empty() || !rows[0][0]) return std::nullopt;
+  Fields fields(rows[0]);
+  Place place{list_from_json(fields.text()), fields.text()};
+  return place.names.empty() ? std::nullopt : std::optional(place);
+}
+
+void store(Connection& database, Side side, const Place& place) {
+  ControlTables(database).update(
+      table_of(side),
+      {{"place_names", list_to_json(place.names)}, {"place_instance", place.instance}}, {});
+}
+
+}  // namespace
+
+std::optional<std::string> place_problem(Connection& database, Side side) {
+  const std::optional<Place> stored = stored_place(database, side);
+  if (!stored || stored->includes(place_of(database))) return std::nullopt;
+  const bool is_source = side == Side::Source;
+  return fmt::format(
+      "{0} has the id of the {1} at {2}. If it has taken that one's place, as after a move or a "
+      "failover, run 'synchpoint-{3} moved' on it. If it is a copy, run 'synchpoint-{3} new-id' on "
+      "it.",
+      database.address().label(), is_source ? "source" : "target", stored->names.back(),
+      is_source ? "capture" : "apply");
+}
+
+void require_own_place(Connection& database, Side side) {
+  if (const auto problem = place_problem(database, side)) throw UsageError("{}", *problem);
+}
+
+void keep_place(Connection& database, Side side) {
+  require_own_place(database, side);
+  const Place stored = stored_place(database, side).value_or(Place());
+  const Place here = place_of(database);
+  Place next{stored.names, here.instance};
+  if (!contains(next.names, here.names.back())) next.names.push_back(here.names.back());
+  if (next.names.size() > kNamesKept) next.names.erase(next.names.begin());
+  if (next != stored) store(database, side, next);
+}
+
+void claim_place(Connection& database, Side side) { store(database, side, place_of(database)); }
+
+}  // namespace synchpoint
