@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <limits>
@@ -157,6 +158,8 @@ std::optional<std::string> ValueRule::objection(Field value) const {
   if (exceeds(text.size(), max_characters) && exceeds(character_count(text), max_characters)) {
     return fmt::format("it holds {} characters", *max_characters);
   }
+  const bool is_hex = form == Form::Bytes || (form == Form::TaggedBytes && !TaggedValue::of(text));
+  if (is_hex && !text.starts_with("\\x")) return "it takes only binary strings";
   if (exceeds(form == Form::Bytes ? text.size() / 2 - 1 : text.size(), max_bytes)) {
     return fmt::format("it holds {} bytes", *max_bytes);
   }
@@ -187,7 +190,7 @@ void ValueRule::convert(Field value, RowBatch& batch) const {
 }
 
 ValueRule::Range integer_range(int64_t bytes, bool is_unsigned) {
-  const int64_t unused_bits = 64 - 8 * bytes;
+  const int64_t unused_bits = 64 - 8 * std::clamp<int64_t>(bytes, 1, 8);
   const int64_t most = std::numeric_limits<int64_t>::max() >> unused_bits;
   if (!is_unsigned) return {-most - 1, most};
   return {0, unused_bits == 0 ? most : 2 * most + 1};

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "common/db/connection.hpp"
 #include "common/db/table_shape.hpp"
@@ -58,6 +59,9 @@ struct ValueRule {
   std::optional<int64_t> max_whole_digits;
   std::optional<int64_t> max_fraction_digits;
   std::optional<int64_t> max_significant_digits;  // a number that is stored as a float
+
+  // How the values are held, if queries then answer otherwise than at the source; with the remedy.
+  std::string_view caveat;
 
   // Whether the target's column is declared smaller than the source's.
   bool narrows() const;

@@ -21,9 +21,13 @@ bool is_number(std::string_view text) {
 
 std::string_view without_parentheses(std::string_view sql) {
   const std::vector<Token> tokens = tokenize(sql);
-  const bool enclosed =
-      !tokens.empty() && tokens[0].is("(") && after_group(tokens, 0) == tokens.size();
-  return enclosed ? without_parentheses(trim(sql.substr(1, sql.size() - 2))) : sql;
+  std::string_view bare = sql;
+  for (Tokens rest = tokens;
+       rest.size() > 2 && rest.front().is("(") && after_group(rest, 0) == rest.size();) {
+    bare = trim(sql.substr(rest.front().end, rest.back().begin - rest.front().end));
+    rest = rest.subspan(1, rest.size() - 2);
+  }
+  return bare;
 }
 
 std::string as_known(std::string_view sql) {

@@ -13,7 +13,10 @@ struct Term {
 };
 
 std::optional<Term> parse_term(std::string_view text, int sign) {
-  if (text.starts_with('-')) return parse_term(text.substr(1), -sign);
+  if (text.starts_with('-')) {
+    text.remove_prefix(1);
+    sign = -sign;
+  }
   const size_t point = std::min(text.find('.'), text.size());
   const Term term{sign, text.substr(0, point), text.substr(std::min(point + 1, text.size()))};
   const auto is_digits = [](std::string_view part) {

@@ -10,6 +10,10 @@ std::string without_tag(const TaggedValue& tagged, std::string_view text,
                         const ColumnType& master) {
   if (master.kind == TypeKind::Binary)
     return tagged.is_number() ? std::string(text) : "\\x" + to_lower(tagged.payload);
+  // A double that stands for a decimal has 15 digits of that; the rest come from arithmetic.
+  std::string rounded;
+  if (master.kind == TypeKind::Decimal && tagged.storage == TaggedValue::Class::Real)
+    text = rounded = fmt::format("\xFFr{:.15g}", tagged.real());
   const TypeKind meant = master.kind == TypeKind::Boolean ? TypeKind::Integer : master.kind;
   std::string buffer;
   return std::string(

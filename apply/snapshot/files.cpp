@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <openssl/evp.h>
+#include <algorithm>
 #include <array>
 #include <fstream>
 #include <sstream>
@@ -80,6 +81,13 @@ bool FileReader::read(std::string& text) {
                        : "was altered: its checksum is not the manifest's");
 }
 
+void FileReader::require_fields(std::string_view line, size_t count) const {
+  const size_t found = std::count(line.begin(), line.end(), '\t') + 1;
+  if (found == count) return;
+  throw UsageError("{} has a line with {} fields, and its table has {}. Write the snapshot again.",
+                   path_.string(), found, count);
+}
+
 FileFacts write_file(const std::filesystem::path& folder, const std::string& name,
                      std::string_view text) {
   FileWriter writer(folder, name);
@@ -88,6 +96,8 @@ FileFacts write_file(const std::filesystem::path& folder, const std::string& nam
 }
 
 std::optional<std::string> read_small_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
   const std::ifstream file(path, std::ios::binary);
   if (!file) return std::nullopt;
   std::ostringstream text;

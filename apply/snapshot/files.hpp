@@ -52,6 +52,8 @@ class FileReader {
 
   // Appends the next piece. Returns false at the end, if the file was as its facts say.
   bool read(std::string& text);
+  // That a line of a data file has this many.
+  void require_fields(std::string_view line, size_t count) const;
 
  private:
   std::filesystem::path path_;

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include "common/error.hpp"
+#include "common/parse_json.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -9,7 +10,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;  // the first had no rules
 constexpr const char* kManifest = "manifest.json";
 constexpr const char* kManifestSum = "manifest.sha256";
 
@@ -28,14 +29,18 @@ Json file_json(const FileFacts& file) {
 }
 
 FileFacts read_file_facts(const Json& json) {
-  return {json.at("name"), json.at("bytes"), json.at("sha256")};
+  FileFacts facts{json.at("name"), json.at("bytes"), json.at("sha256")};
+  const std::filesystem::path path = facts.name;
+  if (path.is_absolute() || contains(path, ".."))
+    throw Failure("it names the file {}, outside its folder", facts.name);
+  return facts;
 }
 
 Json column_json(const MappedColumn& column) {
   return {{"name", column.target_name},
           {"expression", column.expression},
           {"is_key", column.is_key},
-          {"type", Json::parse(to_json(column.type))},
+          {"type", parse_json<Json>(to_json(column.type))},
           {"source_name", or_null(column.source_name)},
           {"column_id", or_null(column.column_id)},
           {"comparable", column.comparable}};
@@ -72,6 +77,7 @@ Json table_json(const Manifest::Table& table) {
 }
 
 Manifest::Table read_table(const Json& json) {
+  if (json.at("columns").empty()) throw Failure("it has a table without columns");
   const auto read_excluded = [](const Json& column) {
     return ExcludedColumn{column.at("id"), column.at("name")};
   };
@@ -103,7 +109,9 @@ void write_manifest(const std::filesystem::path& folder, const Manifest& manifes
                   {"snapshot", manifest.snapshot},
                   {"witness", manifest.witness},
                   {"scripts", map_to(manifest.scripts, file_json)},
-                  {"tables", map_to(manifest.tables, table_json)}};
+                  {"tables", map_to(manifest.tables, table_json)},
+                  {"match", manifest.later.match},
+                  {"exclude", manifest.later.exclude}};
   const FileFacts draft = write_file(folder, "manifest.draft", json.dump(2) + "\n");
   write_file(folder, kManifestSum, fmt::format("{}  {}\n", draft.sha256, kManifest));
   sync_folder(folder);
@@ -128,8 +136,8 @@ Manifest read_manifest(const std::filesystem::path& folder) {
         kManifestSum);
   }
   try {
-    const Json json = Json::parse(*text);
-    if (json.at("format") != kFormat) {
+    const Json json = parse_json<Json>(*text);
+    if (json.at("format") < 1 || json.at("format") > kFormat) {
       throw UsageError(
           "{} has format {}, and this program reads {}. Upgrade Synchpoint on this host.", path,
           json.at("format").dump(), kFormat);
@@ -144,8 +152,11 @@ Manifest read_manifest(const std::filesystem::path& folder) {
             json.at("snapshot"),
             json.at("witness"),
             map_to(json.at("scripts"), read_file_facts),
-            map_to(json.at("tables"), read_table)};
+            map_to(json.at("tables"), read_table),
+            {.match = json.value("match", Strings()), .exclude = json.value("exclude", Strings())}};
   } catch (const Json::exception& error) {
+    throw UsageError("{} is not a manifest: {}", path, error.what());
+  } catch (const Failure& error) {
     throw UsageError("{} is not a manifest: {}", path, error.what());
   }
 }

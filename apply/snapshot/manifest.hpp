@@ -4,6 +4,7 @@
 #include "apply/control/source_control.hpp"
 #include "apply/define/request.hpp"
 #include "apply/snapshot/files.hpp"
+#include "common/table_finder.hpp"
 
 namespace synchpoint::apply {
 
@@ -25,6 +26,7 @@ struct Manifest {
   std::string witness;   // a tracer sent afterwards, which a restore of the source would lose
   std::vector<FileFacts> scripts;
   std::vector<Table> tables;
+  TableSelection later;  // the rules by which a loaded set takes in later tables
 
   // Under this name the source keeps the snapshot's changes, as if it were a set.
   Reader holder(const std::filesystem::path& folder) const {

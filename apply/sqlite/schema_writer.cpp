@@ -1,3 +1,4 @@
+#include "apply/sqlite/column_types.hpp"
 #include "apply/sqlite/schema.hpp"
 #include "apply/sqlite/table_rebuild.hpp"
 #include "common/ranges.hpp"
@@ -9,7 +10,7 @@ using Kind = DefaultValue::Kind;
 
 constexpr size_t kLongestName = 255;  // SQLite itself has no limit
 
-std::string clock_sql(const DefaultValue& value) {
+std::string clock_sql(const DefaultValue& value, const ColumnType& type) {
   const char* function = value.kind == Kind::Now     ? "datetime"
                          : value.kind == Kind::Today ? "date"
                                                      : "time";
@@ -18,15 +19,17 @@ std::string clock_sql(const DefaultValue& value) {
     case DefaultValue::Zone::Utc: return fmt::format("({}('now'))", function);
     case DefaultValue::Zone::Stated: break;
   }
-  return fmt::format("({}('now') || '+00:00')", function);
+  const std::string_view suffix = utc_suffix(type);
+  if (suffix.empty()) return fmt::format("({}('now'))", function);
+  return fmt::format("({}('now') || '{}')", function, suffix);
 }
 
 std::string default_sql(const DefaultValue& value, const ColumnType& type) {
   if (value.native) return "(" + value.sql + ")";
-  if (value.reads_clock()) return clock_sql(value);
+  if (value.reads_clock()) return clock_sql(value, type);
   switch (value.kind) {
     case Kind::EpochSeconds: return "(CAST(strftime('%s', 'now') AS INTEGER))";
-    case Kind::Instant: return "'" + value.value + "+00:00'";
+    case Kind::Instant: return fmt::format("'{}{}'", value.value, utc_suffix(type));
     case Kind::Bytes: return "X'" + value.value + "'";
     default: break;
   }
@@ -178,7 +181,9 @@ class SqliteWriter final : public SchemaWriter {
   // The source may have functions and collations that only its application knows.
   Fit fit_index(const TargetTable& table, Index& index) {
     const auto blurs_key = [&table](const IndexPart& part) {
-      return !part.collation.value_or("").empty() && contains(table.key, part.column);
+      const std::string collation = part.collation.value_or("");
+      return !collation.empty() && contains(table.key, part.column) &&
+             collation != table.column(part.column).type.collation;
     };
     if (index.unique && any_of(index.parts, blurs_key))
       return {"Apply needs the key to tell all strings apart; add it by hand after unsubscribe"};

@@ -1,5 +1,7 @@
 #include "apply/sqlite/source.hpp"
 
+#include <limits>
+
 #include "apply/engine/schemaless_source.hpp"
 #include "apply/sqlite/table_rebuild.hpp"
 #include "common/capture/sqlite/keeper.hpp"
@@ -58,7 +60,15 @@ class SqliteSource final : public SchemalessSource {
       case TypeKind::Binary:
         return fmt::format(R"(CASE WHEN ({0}) IS NOT NULL THEN '\x' || lower(hex({0})) END)",
                            expression);
-      case TypeKind::Instant: return fmt::format("replace({}, '+00:00', '+00')", expression);
+      case TypeKind::Instant:
+        return fmt::format(
+            "CASE WHEN ({0}) GLOB '*[0-9]' AND ({0}) NOT GLOB '*+*' THEN ({0}) || '+00' ELSE "
+            "replace({0}, '+00:00', '+00') END",
+            expression);
+      case TypeKind::Decimal:
+        if (type.scale > 0 && type.size <= std::numeric_limits<double>::digits10)
+          return sqlite::decimal_text_sql(expression, type.scale.value_or(0));
+        return fmt::format("CAST({} AS TEXT)", expression);
       case TypeKind::Float:
         // The short spelling wherever it is exact.
         return fmt::format(

@@ -1,75 +1,15 @@
 #include "apply/sqlite/target.hpp"
 
+#include <cmath>
+
+#include "apply/sqlite/column_types.hpp"
 #include "apply/sqlite/table_rebuild.hpp"
 #include "common/db/dialect.hpp"
 #include "common/db/tagged_value.hpp"
 #include "common/ranges.hpp"
-#include "common/sqlite/catalog.hpp"
 
 namespace synchpoint::apply {
 namespace {
-
-// Decimals are text: any other affinity would make floats of them.
-std::string declaration_for(const ColumnType& type) {
-  if (type.origin == Engine::Sqlite) return sqlite::declaration_of(type);
-  switch (type.kind) {
-    case TypeKind::Boolean:
-    case TypeKind::Integer: return "INTEGER";
-    case TypeKind::Float: return "REAL";
-    case TypeKind::Binary: return "BLOB";
-    default: return "TEXT";
-  }
-}
-
-// A column with the affinity of its SQLite source's stores each value as that did.
-std::optional<ValueRule> rule_for_twin(const ColumnType& source, const ColumnType& target) {
-  if (source.origin != Engine::Sqlite ||
-      sqlite::affinity_of(sqlite::declaration_of(source)) != target.base)
-    return std::nullopt;
-  using Form = ValueRule::Form;
-  return ValueRule{.form = source.kind == TypeKind::Boolean  ? Form::Digit
-                           : source.kind == TypeKind::Binary ? Form::TaggedBytes
-                                                             : Form::AsIs,
-                   .binding = Binding::Tagged,
-                   .foreign = ValueRule::Foreign{
-                       .source = source.kind, .target = target.kind, .keeps_tags = true}};
-}
-
-// A column takes any value, but its affinity may convert it.
-std::optional<ValueRule> rule_by_affinity(const ColumnType& source, const ColumnType& target) {
-  const bool numeric = target.kind != TypeKind::Text && target.kind != TypeKind::Binary;
-  const std::string declared = to_upper(target.declaration);
-  // DATETIME, JSON and other names that SQLite does not know are numeric as well.
-  const bool meant_for_numbers =
-      numeric && (target.kind != TypeKind::Decimal || declared.starts_with("NUM") ||
-                  declared.starts_with("DEC"));
-  constexpr int64_t kDoubleDigits = 15;
-  ValueRule rule;
-  switch (source.kind) {
-    case TypeKind::Boolean:
-      rule.form = ValueRule::Form::Digit;
-      rule.binding = Binding::Integer;
-      return rule;
-    case TypeKind::Integer:
-      rule.binding = Binding::Integer;
-      if (target.kind == TypeKind::Float && source.size > 4) rule.range = integer_range(6);
-      return rule;
-    case TypeKind::Decimal:
-      if (numeric && (!source.size || source.size > kDoubleDigits))
-        rule.max_significant_digits = kDoubleDigits;
-      return rule;
-    case TypeKind::Float:
-      if (target.kind != TypeKind::Text) rule.binding = Binding::Double;
-      return rule;
-    case TypeKind::Binary:
-      rule.form = ValueRule::Form::Bytes;
-      rule.binding = Binding::Bytes;
-      break;
-    case TypeKind::Instant: rule.form = ValueRule::Form::FullZone; break;
-    default: rule.no_number = numeric;
-  }
-  return meant_for_numbers ? std::nullopt : std::optional(rule);
-}
 
 // The driver gives a float 15 digits, cuts text at a zero byte, and takes a column's declared type
 // for that of its values. Text that has the source's spelling where ours is another is marked, or
@@ -80,15 +20,42 @@ std::string as_exact_text(const WrittenColumn& written) {
   const std::string name = quote(written.column.name);
   if (written.rule.binding == Binding::Tagged)
     return tagging_sql(name, written.rule.foreign.value().source);
-  const std::string unconverted = form == Form::Bytes      ? "1"
-                                  : form == Form::Digit    ? name + " IN ('t', 'f')"
-                                  : form == Form::FullZone ? name + " LIKE '%+00'"
-                                                           : "0";
+  std::string unconverted = "0";
+  if (form == Form::Bytes) unconverted = "1";
+  if (form == Form::Digit) unconverted = name + " IN ('t', 'f')";
+  if (form == Form::FullZone) unconverted = name + " LIKE '%+00'";
+  if (form == Form::WithoutZone)
+    unconverted = fmt::format("{0} LIKE '%+00' OR {0} LIKE '%+00:00'", name);
   return fmt::format(
       "CASE typeof({0}) WHEN 'real' THEN printf('%!.20e', {0}) WHEN 'blob' THEN '\\x' || "
       "lower(hex({0})) "
       "WHEN 'text' THEN CASE WHEN {1} THEN 'text ' || {0} ELSE {2} END ELSE {0} END",
       name, unconverted, text_tagging_sql(name));
+}
+
+bool has_collated_index(WrittenColumns columns) {
+  return any_of(columns, [](auto& written) { return !written.column.compares_exactly; });
+}
+
+// That each column holds exactly its parameter. An index of another collation still finds the row.
+std::string exact_matches(WrittenColumns columns, std::string_view equals) {
+  return join(columns, " AND ", [equals](const WrittenColumn& written) {
+    const std::string name = quote(written.column.name);
+    if (written.column.compares_exactly) return fmt::format("{} {} ? COLLATE BINARY", name, equals);
+    return fmt::format("({0}, {0} COLLATE BINARY) {1} (SELECT column1, column1 FROM (VALUES (?)))",
+                       name, equals);
+  });
+}
+
+// What follows a column's type in its definition, without the collation.
+std::string constraints_of(const std::string& definition, const Column& column) {
+  std::string constraints = definition.substr(column.type.declaration.size());
+  const std::vector<Token> tokens = sqlite_tokens(constraints);
+  for (size_t at = 0; at + 1 < tokens.size(); at = after_group(tokens, at)) {
+    if (tokens[at].is("collate"))
+      return constraints.erase(tokens[at].begin, tokens[at + 1].end - tokens[at].begin);
+  }
+  return constraints;
 }
 
 // The connection has foreign keys off: the source's log holds what its cascades did.
@@ -109,18 +76,21 @@ class SqliteTarget final : public TargetEngine {
     return sqlite_declarations(columns);
   }
 
+  bool is_outdated(const NewColumn& wanted, const Column& column) override {
+    const std::string held = to_upper(full_declaration(column.type));
+    return held == to_upper(plain_sqlite_declaration(wanted.type)) &&
+           held != to_upper(sqlite_declaration(wanted));
+  }
+
   std::optional<ValueRule> rule_for(const ColumnType& source, const Column& column) override {
-    auto rule = rule_for_twin(source, column.type);
-    if (!rule) rule = rule_by_affinity(source, column.type);
-    // Any column holds text.
-    if (rule && !rule->foreign && source.origin != Engine::Postgresql &&
-        source.kind == TypeKind::Text)
-      rule->foreign = {source.kind, TypeKind::Text};
-    if (rule) rule->comparand = "? COLLATE BINARY";
-    return rule;
+    return sqlite_rule(source, column);
   }
 
   std::string_view exact_collation() const override { return "BINARY"; }
+
+  bool compares_like(const ColumnType& source, const Column& column) override {
+    return !column.type.collation.empty() && column.type.collation == sqlite_collation(source);
+  }
 
   std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
                                        size_t /*key_width*/,
@@ -133,26 +103,25 @@ class SqliteTarget final : public TargetEngine {
     TargetEngine::check_predicate(table, with_strict_names(predicate));
   }
 
-  // A number is stored as an integer or a float, whichever the affinity and the value make it.
   Spelling spelling(const ColumnType& source, const WrittenColumn& written) const override {
-    if (written.rule.binding == Binding::Tagged) return Spelling::Exact;
-    const TypeKind affinity = written.column.type.kind;
-    if (affinity != TypeKind::Text && source.kind == TypeKind::Float) return Spelling::Double;
-    if (affinity != TypeKind::Text && affinity != TypeKind::Binary &&
-        source.kind == TypeKind::Decimal) {
-      return Spelling::Rounded;
-    }
-    if (affinity == TypeKind::Float && source.kind == TypeKind::Integer) return Spelling::Double;
-    if (written.rule.form == ValueRule::Form::FullZone) return Spelling::Moment;
-    return written.rule.form == ValueRule::Form::Digit ? Spelling::Truth : Spelling::Exact;
+    return sqlite_spelling(source, written);
+  }
+
+  // SQLite may misread a double's shortest digits, but not this many.
+  std::string value_sql(const WrittenColumn& written, Field value) const override {
+    const auto real =
+        value && written.rule.binding == Binding::Double ? parse_double(*value) : std::nullopt;
+    if (real && std::isfinite(*real)) return fmt::format("{:.17e}", *real);
+    return TargetEngine::value_sql(written, value);
   }
 
   void retype_column(const TableShape& table, const Column& column,
                      const std::string& declaration) override {
-    if (to_upper(column.type.declaration) == to_upper(declaration)) return;
-    rebuild_with_column(target(), table, column, [&](const std::string& definition) {
-      return declaration + " " + definition.substr(column.type.declaration.size());
-    });
+    if (to_upper(full_declaration(column.type)) == to_upper(declaration)) return;
+    const auto redeclare = [&](const std::string& definition) {
+      return declaration + " " + constraints_of(definition, column);
+    };
+    rebuild_with_column(target(), table, column, redeclare, respelt_for(column, declaration));
   }
 
   void allow_null(const TableShape& table, const Column& column) override {
@@ -200,13 +169,16 @@ class SqliteTarget final : public TargetEngine {
   // The driver parses a statement anew each time that it runs.
   int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
                       const RowBatch& rows) override {
-    if (rows.size() == 1) return TargetEngine::update_rows(table, values, key, rows);
+    if (rows.size() == 1 && !has_collated_index(key))
+      return TargetEngine::update_rows(table, values, key, rows);
     size_t column = 0;
     const std::string assignments = join(values, ", ", [&column](const WrittenColumn& written) {
       return fmt::format("{} = v.column{}", quote(written.column.name), ++column);
     });
     const std::string matches = join(key, " AND ", [&column](const WrittenColumn& written) {
-      return fmt::format("t.{} = v.column{} COLLATE BINARY", quote(written.column.name), ++column);
+      const std::string match =
+          fmt::format("t.{} = v.column{}", quote(written.column.name), ++column);
+      return (written.column.compares_exactly ? "" : match + " AND ") + match + " COLLATE BINARY";
     });
     const std::string row = "(" + join(Strings(column, "?"), ",") + ")";
     const auto statement_for = [&](size_t count) {
@@ -216,9 +188,18 @@ class SqliteTarget final : public TargetEngine {
     return execute_in_groups(statement_for, bindings_of(values, key), rows);
   }
 
+  int64_t delete_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
+                      const std::optional<std::string>& condition) override {
+    if (!has_collated_index(key)) return TargetEngine::delete_rows(table, key, rows, condition);
+    const std::string statement =
+        fmt::format("DELETE FROM {} AND {}", rows_where(own_rows(table), condition.value_or("1")),
+                    exact_matches(key, "="));
+    return target().execute_each(statement, bindings_of(key), rows);
+  }
+
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,
                           const RowBatch& rows) override {
-    const std::string matches = comparisons(columns, "IS");
+    const std::string matches = exact_matches(columns, "IS");
     if (indexed > 0) {  // no two rows match, and the table may have no rowid
       return target().execute_each(fmt::format("DELETE FROM {} WHERE {}", own_rows(table), matches),
                                    bindings_of(columns), rows);
@@ -240,7 +221,7 @@ class SqliteTarget final : public TargetEngine {
 }  // namespace
 
 Strings sqlite_declarations(const std::vector<NewColumn>& columns) {
-  return map_to(columns, [](const NewColumn& column) { return declaration_for(column.type); });
+  return map_to(columns, sqlite_declaration);
 }
 
 std::unique_ptr<TargetEngine> sqlite_target(Connection& target) {

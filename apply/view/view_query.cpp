@@ -96,16 +96,20 @@ class Parser {
  private:
   std::string text(Tokens tokens) const { return text_of(sql_, tokens); }
 
+  // Without recursion, since the text may nest to any depth.
   void find_equalities(Tokens condition) {
-    const std::vector<Tokens> parts = split_at(unwrapped(condition), "and");
-    if (parts.size() > 1) {
-      for (const Tokens part : parts) find_equalities(part);
-      return;
+    for (std::vector<Tokens> pending{condition}; !pending.empty();) {
+      const std::vector<Tokens> parts = split_at(unwrapped(pending.back()), "and");
+      pending.pop_back();
+      if (parts.size() > 1) {
+        pending.insert(pending.end(), parts.rbegin(), parts.rend());
+        continue;
+      }
+      const std::vector<Tokens> sides = split_at(parts.front(), "=");
+      const auto left = compared_column(sides.front());
+      const auto right = compared_column(sides.back());
+      if (sides.size() == 2 && left && right) query_.equalities.emplace_back(*left, *right);
     }
-    const std::vector<Tokens> sides = split_at(parts.front(), "=");
-    const auto left = compared_column(sides.front());
-    const auto right = compared_column(sides.back());
-    if (sides.size() == 2 && left && right) query_.equalities.emplace_back(*left, *right);
   }
 
   // Returns the number of tokens that it took.

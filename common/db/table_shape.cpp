@@ -5,6 +5,7 @@
 
 #include "common/db/values.hpp"
 #include "common/error.hpp"
+#include "common/parse_json.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint {
@@ -34,7 +35,7 @@ std::string to_json(const ColumnType& type) {
 }
 
 ColumnType column_type_from_json(const std::string& json) {
-  const auto parsed = nlohmann::ordered_json::parse(json, nullptr, false);
+  const auto parsed = try_parse_json<nlohmann::ordered_json>(json);
   const auto* kind =
       parsed.is_object() ? find_by(kKindNames, std::identity(), parsed.value("kind", "")) : nullptr;
   const auto* origin = kind == nullptr ? nullptr
@@ -63,8 +64,10 @@ std::vector<UniqueKey> read_unique_keys(const RowBatch& rows) {
   Field index;
   for (const Row row : rows) {
     Fields fields(row.from(1));
-    const UniqueKey key{.primary = fields.flag(), .deferrable = fields.flag()};
-    if (std::exchange(index, row[0]) != row[0]) keys.push_back(key);
+    const UniqueKey key{.primary = fields.flag(),
+                        .deferrable = fields.flag(),
+                        .index = std::string(row[0].value_or(""))};
+    if (std::exchange(index, row[0]) != row[0] || keys.empty()) keys.push_back(key);
     keys.back().columns.push_back(fields.text());
   }
   return keys;

@@ -8,6 +8,9 @@ namespace synchpoint::sqlite {
 namespace {
 
 constexpr std::string_view kCollate = " COLLATE ";
+// Marks the type of a key column whose index has another collation. SQLite goes by the last clause,
+// which is the column's own.
+constexpr std::string_view kOtherInKey = " COLLATE BINARY";
 
 // SQLite's rules for a column's affinity, in their order.
 ColumnType type_by_affinity(const std::string& declaration) {
@@ -26,8 +29,8 @@ ColumnType type_by_affinity(const std::string& declaration) {
 }
 
 // No pragma tells it. A compound query's column has the collation of its first part.
-std::string collation_of(Connection& connection, const TableName& table,
-                         const std::string& column) {
+std::string read_collation(Connection& connection, const TableName& table,
+                           const std::string& column) {
   try {
     return connection
         .query_value(
@@ -40,6 +43,28 @@ std::string collation_of(Connection& connection, const TableName& table,
     connection.set_spoiled(false);
     return "";  // one of the application's own
   }
+}
+
+void read_collations(Connection& connection, TableShape& table) {
+  if (!connection.query_flag(
+          "SELECT type = 'view' OR sql LIKE '%COLLATE%' FROM sqlite_schema WHERE "
+          "type IN ('table', 'view') AND name = ? COLLATE NOCASE",
+          {table.name.table}))
+    return;
+  for (Column& column : table.columns) {
+    if (column.type.kind != TypeKind::Integer)
+      column.type.collation = read_collation(connection, table.name, column.name);
+  }
+}
+
+bool is_keyed_by_other_collation(Connection& connection, const TableShape& table,
+                                 const Column& column) {
+  const UniqueKey* key = table.identifying_key();
+  return !column.type.collation.empty() && key != nullptr && contains(key->columns, column.name) &&
+         connection.query_flag(
+             "SELECT 1 FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) part WHERE "
+             "i.\"unique\" AND part.key AND part.name = ? AND upper(part.coll) <> ?",
+             {table.name.table, column.name, column.type.collation});
 }
 
 TableShape read_shape(Connection& connection, const TableName& name) {
@@ -76,6 +101,7 @@ TableShape read_shape(Connection& connection, const TableName& name) {
       "pragma_index_info(i.name) part WHERE i.\"unique\" AND NOT i.partial AND i.origin <> 'pk' "
       "ORDER BY 1, 5",
       {name.table, name.table}));
+  read_collations(connection, table);
   return table;
 }
 
@@ -113,6 +139,22 @@ std::string declaration_of(const ColumnType& source) {
   return source.native.substr(0, source.native.find(kCollate));
 }
 
+std::string collation_of(const ColumnType& source) {
+  const size_t clause = source.native.rfind(kCollate);
+  return clause == std::string::npos ? "" : source.native.substr(clause + kCollate.size());
+}
+
+bool has_key_of_other_collation(const ColumnType& source) {
+  return source.native.find(kOtherInKey) != std::string::npos;
+}
+
+std::string decimal_text_sql(const std::string& expression, int64_t scale) {
+  return fmt::format(
+      "CASE WHEN typeof({0}) IN ('real', 'integer') THEN printf('%.{1}f', {0}) ELSE CAST({0} AS "
+      "TEXT) END",
+      expression, scale);
+}
+
 std::optional<TableShape> describe_as_source(Connection& connection, const TableName& name) {
   if (!connection.query_flag(
           "SELECT 1 FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE",
@@ -124,9 +166,9 @@ std::optional<TableShape> describe_as_source(Connection& connection, const Table
   for (Column& column : table.columns) {
     const std::string declaration =
         is_strict && to_upper(column.type.declaration) == "ANY" ? "" : column.type.declaration;
-    column.type = source_type(declaration, column.type.kind == TypeKind::Integer
-                                               ? ""
-                                               : collation_of(connection, name, column.name));
+    const bool is_other_in_key = is_keyed_by_other_collation(connection, table, column);
+    column.type = source_type(declaration, column.type.collation);
+    if (is_other_in_key) column.type.native.insert(declaration.size(), kOtherInKey);
     column.generation.reset();  // triggers see its values
   }
   return table;

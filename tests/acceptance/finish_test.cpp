@@ -241,7 +241,9 @@ TEST_P(Finish, RefersToAUniqueKeyThatIgnoredLetterCase) {
     CREATE TABLE label (id INTEGER PRIMARY KEY, name TEXT REFERENCES TAG (Name));
     INSERT INTO tag VALUES ('r', 'red'))");
   copy_whole(sqlite, target);
-  EXPECT_TRUE(exits(finish_command(target).run(), 0, {"collation NOCASE of code, name"}));
+  const Result first = finish_command(target).must();
+  EXPECT_EQ((first.out + first.err).find("collation NOCASE of code, name") == std::string::npos,
+            GetParam() == Engine::Sqlite);
   EXPECT_TRUE(exits(finish_command(target).run(), 0, {" 0 added"}));
   apply_command(target, {"run", "--once"}).must();
   enforce_foreign_keys(target);

@@ -89,21 +89,22 @@ TEST_P(MiddleTiers, KeepEveryTypeAndValue) {
 TEST_P(MiddleTiers, PassOnNewLabelsAndCompareDecimalsAsNumbers) {
   source.run(
       "CREATE TYPE mood AS ENUM ('glad'); CREATE TABLE stock (id int PRIMARY KEY, price numeric(8, "
-      "2), mood mood);"
-      "INSERT INTO stock VALUES (1, 9.5, 'glad'), (2, 100, 'glad')");
+      "2), mood mood, wide numeric(30, 2));"
+      "INSERT INTO stock VALUES (1, 9.5, 'glad', 9.5), (2, 100, 'glad', 100)");
   register_tables(source);
   stage("stock");
   if (middle.engine() == Engine::Sqlite) {
-    EXPECT_TRUE(exits(subscribe_command(middle, target, {"stock", "--where", "price > 10"}).run(),
-                      2, {"as text", "CAST"}));
+    EXPECT_TRUE(exits(subscribe_command(middle, target, {"stock", "--where", "wide > 10"}).run(), 2,
+                      {"as text", "CAST"}));
     EXPECT_TRUE(
         exits(subscribe_command(middle, target,
-                                {"stock", "--as", "base-aggregate", "--column", "most=max(price)"})
+                                {"stock", "--as", "base-aggregate", "--column", "most=max(wide)"})
                   .run(),
               2, {"as text"}));
   }
   subscribe(middle, target,
-            {"stock", "--where", "CAST(price AS DECIMAL(30, 10)) > 10", "--column", "cost=price"});
+            {"stock", "--where", "price > 10 AND CAST(wide AS DECIMAL(30, 10)) > 10", "--column",
+             "cost=price"});
   pass_on();
   source.run("ALTER TYPE mood ADD VALUE 'sad'");
   source.run("UPDATE stock SET mood = 'sad'");

@@ -54,6 +54,29 @@ TEST_F(WithoutCapture, ALoadThatPutsOurTriggersBackIsNoticed) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+TEST_F(WithoutCapture, ALoadThatPutsBackEveryTriggerOfTheFileIsNoticed) {
+  begin();
+  const Rows triggers =
+      source.run("SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' ORDER BY rowid");
+  for (const Row& trigger : triggers) source.run("DROP TRIGGER " + *trigger[0]);
+  source.run("UPDATE stock SET count = 0");
+  for (const Row& trigger : triggers) source.run(*trigger[1]);
+  source.run("VACUUM");
+  catch_up(target);
+  EXPECT_TRUE(same_tables(source, target));
+}
+
+TEST_F(WithoutCapture, AHistoryPassesMaintenanceAndStopsAtARowThatWentUnseen) {
+  begin({"--as", "ccd"});
+  source.run("CREATE UNIQUE INDEX passing ON stock (name); REPLACE INTO stock VALUES (2, 'z', 0)");
+  source.run("DROP INDEX passing; VACUUM");
+  once.must();
+  EXPECT_EQ(history_of(target, "id"), "D|2\nI|2");
+  source.run("CREATE UNIQUE INDEX passing ON stock (name); REPLACE INTO stock VALUES (9, 'a', 0)");
+  source.run("DROP INDEX passing");
+  EXPECT_TRUE(exits(once.run(), 1, {"stock", "REPLACE"}));
+}
+
 TEST_F(WithoutCapture, AUnitOfWorkEndsAtASignalOrACycle) {
   begin({"--as", "ccd"});
   add(3);

@@ -18,6 +18,10 @@ std::string without_zero_fraction(std::string text) {
   return text;
 }
 
+std::string without_full_zone(const std::string& text) {
+  return text.ends_with("+00:00") ? text.substr(0, text.size() - 6) : text;
+}
+
 std::string unquoted(const std::string& name) {
   if (!name.starts_with('"')) return name;
   std::string bare;

@@ -37,6 +37,8 @@ TablePair sqlite_counterpart(Database& source, const std::string& table, Engine 
 
 std::string float_text(const std::string& text);
 std::string without_zero_fraction(std::string text);
+// A SQLite column that is not declared UTC TEXT has "+00:00" after each time.
+std::string without_full_zone(const std::string& text);
 // The name that `"it""s"` or `plain` stands for.
 std::string unquoted(const std::string& name);
 

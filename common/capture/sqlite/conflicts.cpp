@@ -8,26 +8,6 @@
 namespace synchpoint::capture {
 namespace {
 
-// Only an index's own statement has its expressions and its condition.
-struct IndexText {
-  explicit IndexText(const std::string& sql) {
-    const std::vector<Token> tokens = tokenize(sql, {.bracketed_names = true});
-    const Token* open = find_by(
-        tokens, [](const Token& token) { return token.is("("); }, true);
-    if (open == nullptr) return;
-    const Tokens rest(open, tokens.data() + tokens.size());
-    const size_t end = after_group(rest, 0);
-    for (Tokens part : split_at(rest.subspan(1, end - 2), ",")) {
-      if (part.back().is("asc") || part.back().is("desc")) part = part.first(part.size() - 1);
-      parts.push_back(text_of(sql, part));
-    }
-    if (end < rest.size()) condition = text_of(sql, rest.subspan(end + 1));
-  }
-
-  Strings parts;
-  std::optional<std::string> condition;
-};
-
 // What each column of the new row will hold. REPLACE puts a default in the place of a forbidden
 // NULL only after our trigger has run.
 using NewRow = std::map<std::string, std::string>;
@@ -83,6 +63,20 @@ std::string conflict_in(Connection& source, const NewRow& new_row, const std::st
 }
 
 }  // namespace
+
+IndexText::IndexText(const std::string& sql) {
+  const std::vector<Token> tokens = tokenize(sql, {.bracketed_names = true});
+  const Token* open = find_by(
+      tokens, [](const Token& token) { return token.is("("); }, true);
+  if (open == nullptr) return;
+  const Tokens rest(open, tokens.data() + tokens.size());
+  const size_t end = after_group(rest, 0);
+  for (Tokens part : split_at(rest.subspan(1, end - 2), ",")) {
+    if (part.back().is("asc") || part.back().is("desc")) part = part.first(part.size() - 1);
+    parts.push_back(text_of(sql, part));
+  }
+  if (end < rest.size()) condition = text_of(sql, rest.subspan(end + 1));
+}
 
 std::optional<std::string> rowid_name(Connection& source, const TableShape& table) {
   if (source.query_flag("SELECT wr FROM pragma_table_list(?)", {table.name.table}))

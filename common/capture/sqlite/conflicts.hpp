@@ -5,6 +5,14 @@
 
 namespace synchpoint::capture {
 
+// A CREATE INDEX statement taken apart. Only that has an index's expressions and its condition.
+struct IndexText {
+  explicit IndexText(const std::string& sql);
+
+  Strings parts;
+  std::optional<std::string> condition;
+};
+
 // For each of the table's unique keys, the rowid included: a condition, within a trigger, that a
 // row of the table holds NEW's values of that key.
 Strings conflict_conditions(Connection& source, const TableShape& table);

@@ -3,6 +3,7 @@
 #include "common/capture/register_store.hpp"
 #include "common/capture/sqlite/inspector.hpp"
 #include "common/capture/sqlite/keeper.hpp"
+#include "common/capture/sqlite/tallies.hpp"
 #include "common/capture/sqlite/triggers.hpp"
 #include "common/db/dialect.hpp"
 #include "common/embedded_sql.hpp"
@@ -66,7 +67,7 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
   void uninstall() override {
     for (const char* object : {"TABLE IF EXISTS ibmsnap_signal", "VIEW IF EXISTS ibmsnap_seal",
                                "TABLE IF EXISTS ibmsnap_unit", "TABLE IF EXISTS ibmsnap_overtaken",
-                               "TABLE IF EXISTS ibmsnap_moment"})
+                               "TABLE IF EXISTS ibmsnap_moment", "TABLE IF EXISTS ibmsnap_tally"})
       source_.execute(fmt::format("DROP {}", object));
     drop_capture_tables(source_);
   }
@@ -76,6 +77,7 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
     if (!table || table->columns.size() != planned.columns.size())
       throw TryLater("{} was altered just now. Repeat this command.", to_string(planned.source));
     create_triggers(source_, planned, *table);
+    restart_tally(source_, planned.id);
     notes.emplace_back(
         "added triggers to it; while they are there, SQLite refuses to drop its columns");
     return TriggerInspector(source_).fingerprint(planned.source);
@@ -83,6 +85,7 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
 
   Strings stop_logging(const Registration& registration) override {
     drop_triggers(source_, registration);
+    drop_tally(source_, registration.id);
     return {};
   }
 
@@ -94,7 +97,8 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
 
   int64_t table_id(const Registration& registration) const override {
     if (!inspector_) inspector_.emplace(source_);
-    return id_of(inspector_->table_of(registration));
+    const auto table = inspector_->table_of(registration);
+    return table ? id_of(*table) : -registration.id;  // which no table has
   }
 
   std::string start_log() override {

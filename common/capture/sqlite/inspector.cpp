@@ -1,5 +1,7 @@
 #include "common/capture/sqlite/inspector.hpp"
 
+#include <set>
+
 #include "common/capture/registered_shape.hpp"
 #include "common/capture/sqlite/conflicts.hpp"
 #include "common/capture/sqlite/triggers.hpp"
@@ -40,11 +42,14 @@ TriggerInspector::TriggerInspector(Connection& source) : source_(source) {
         entries_.emplace_back(Entry{fields.integer(), fields.text(), fields.text(), fields.text(),
                                     fields.integer(), fields.text()});
     by_table_.emplace(to_lower(entry.table), entries_.size() - 1);
+    by_name_.emplace(entry.name, entries_.size() - 1);
   }
 }
 
-const TriggerInspector::Entry* TriggerInspector::find(const std::string& name) const {
-  return find_by(entries_, &Entry::name, name);
+const TriggerInspector::Entry* TriggerInspector::find_own(int registration_id,
+                                                          std::string_view suffix) const {
+  const auto found = by_name_.find(trigger_prefix(registration_id).append(suffix));
+  return found == by_name_.end() ? nullptr : &entries_[found->second];
 }
 
 std::vector<const TriggerInspector::Entry*> TriggerInspector::entries_of(
@@ -64,41 +69,80 @@ std::string TriggerInspector::fingerprint(const TableName& table) const {
     else
       companions += entry->sql;
   }
-  return own == nullptr ? ""
-                        : fmt::format("{:x} {:x} {}", hash_bytes(own->sql), hash_bytes(companions),
-                                      own->root_page);
+  // A virtual table has no root page, and cannot have triggers.
+  return own == nullptr || own->root_page == 0
+             ? ""
+             : fmt::format("{:x} {:x} {}", hash_bytes(own->sql), hash_bytes(companions),
+                           own->root_page);
 }
 
 bool TriggerInspector::has_changed(const Registration& registration) const {
-  const std::string now = fingerprint(registration.source);
-  if (registration.state == RegistrationState::Dropped) return !now.empty();
-  return now != registration.fingerprint || was_rebuilt(registration, registration.source) ||
+  if (registration.state == RegistrationState::Dropped) return table_of(registration).has_value();
+  // Without the view, the triggers are an earlier version's.
+  return fingerprint(registration.source) != registration.fingerprint ||
+         find_own(registration.id, kTriggersMadeView) == nullptr ||
+         was_rebuilt(registration, registration.source) ||
          has_younger_trigger(registration, registration.source);
 }
 
-TableName TriggerInspector::table_of(const Registration& registration) const {
-  const Entry* trigger = find(trigger_prefix(registration) + std::string(kInsertTrigger));
-  // A migration may rename the old table aside, and give its name to the new one.
-  const bool keeps_name = trigger == nullptr ||
-                          (!fingerprint(registration.source).empty() &&
-                           !any_of(entries_of(registration.source), [](const Entry* entry) {
-                             return entry->type == "trigger" && entry->name.starts_with("ibmsnap_");
-                           }));
-  return keeps_name ? registration.source : TableName{"", trigger->table};
+std::vector<const Registration*> TriggerInspector::others_on(
+    const TableName& table, const Registration& registration) const {
+  if (!registrations_) registrations_ = read_register(source_);
+  const std::vector<const Entry*> entries = entries_of(table);
+  std::vector<const Registration*> others;
+  for (const auto& [id, other] : *registrations_) {
+    if (id != registration.id && contains(entries, find_own(id, kInsertTrigger)))
+      others.push_back(&other);
+  }
+  return others;
+}
+
+bool TriggerInspector::has_triggers_under_name(const Registration& registration) const {
+  const Entry* trigger = find_own(registration.id, kInsertTrigger);
+  return trigger != nullptr && to_lower(trigger->table) == to_lower(registration.source.table);
+}
+
+// A migration may rename the old table aside, and give its name to a new one. In a chain of renames
+// each registration keeps its name if the one before does, since that leaves its own table behind.
+bool TriggerInspector::keeps_name(const Registration& registration) const {
+  std::set<int> seen;
+  for (const Registration* link = &registration; seen.insert(link->id).second;) {
+    if (fingerprint(link->source).empty()) return false;
+    const std::vector<const Registration*> others = others_on(link->source, *link);
+    if (others.empty()) return true;
+    link = others.front();
+    if (has_triggers_under_name(*link)) return false;
+  }
+  return false;  // the names went round in a circle
+}
+
+std::optional<TableName> TriggerInspector::table_of(const Registration& registration) const {
+  const Entry* trigger = find_own(registration.id, kInsertTrigger);
+  const bool is_in_place = has_triggers_under_name(registration);
+  if (!is_in_place && keeps_name(registration)) return registration.source;
+  if (trigger == nullptr) return std::nullopt;
+  const TableName table{"", trigger->table};
+  // A migration may have given it the triggers of the table whose name it took.
+  const auto holds_it = [this](auto* other) { return has_triggers_under_name(*other); };
+  if (!is_in_place && any_of(others_on(table, registration), holds_it)) return std::nullopt;
+  return table;
 }
 
 // A migration or a bulk load that knows of triggers makes ours again, after it has written the
-// rows. But they are then younger than our trigger on ibmsnap_seal. If it makes that again too, a
-// table that has both moved and changed gives it away: VACUUM never changes a definition.
+// rows. But they are then younger than our trigger on ibmsnap_seal, or than our view. If it makes
+// those again too, a table that has both moved and changed gives it away: VACUUM never changes a
+// definition.
 bool TriggerInspector::was_rebuilt(const Registration& registration, const TableName& table) const {
   const std::vector<const Entry*> entries = entries_of(table);
-
-  const Entry* witness = find(trigger_prefix(registration) + std::string(kSealTrigger));
+  const Entry* witness = find_own(registration.id, kSealTrigger);
+  if (const Entry* view = find_own(registration.id, kTriggersMadeView);
+      view != nullptr && witness != nullptr && view->age < witness->age)
+    return true;
   const auto differs = [&, now = fingerprint(table)](Part part) {
     return part_of(now, part) != part_of(registration.fingerprint, part);
   };
   const auto is_newer = [&](const Entry* entry) {
-    return (entry->type == "table" || entry->name.starts_with(trigger_prefix(registration))) &&
+    return (entry->type == "table" || entry->name.starts_with(trigger_prefix(registration.id))) &&
            entry->age > witness->age;
   };
   return entries.empty() || witness == nullptr || any_of(entries, is_newer) ||
@@ -108,7 +152,7 @@ bool TriggerInspector::was_rebuilt(const Registration& registration, const Table
 // A table's youngest trigger fires first.
 bool TriggerInspector::has_younger_trigger(const Registration& registration,
                                            const TableName& table) const {
-  const Entry* ours = find(trigger_prefix(registration) + std::string(kInsertTrigger));
+  const Entry* ours = find_own(registration.id, kInsertTrigger);
   return ours != nullptr && any_of(entries_of(table), [ours](const Entry* entry) {
            return entry->type == "trigger" && entry->age > ours->age &&
                   !entry->name.starts_with("ibmsnap_");
@@ -126,12 +170,10 @@ std::optional<TableShape> TriggerInspector::numbered_by_triggers(const Registrat
           column.retired() ? nullptr : find_by(candidate.columns, &Column::id, column.id);
       if (now != nullptr) column.name = now->name;
     }
-    // Those that run before a write depend on the indexes too.
     const bool explains =
-        !any_of(table_triggers(source_, renamed, candidate), [this](const auto& trigger) {
-          const Entry* found = find(trigger.first);
-          return found == nullptr || (found->sql != trigger.second &&
-                                      trigger.first.find("before") == std::string::npos);
+        !any_of(recording_triggers(source_, renamed, candidate), [this](const auto& trigger) {
+          const auto found = by_name_.find(trigger.first);
+          return found == by_name_.end() || entries_[found->second].sql != trigger.second;
         });
     if (explains) return candidate;
   }
@@ -139,12 +181,15 @@ std::optional<TableShape> TriggerInspector::numbered_by_triggers(const Registrat
 }
 
 Inspection TriggerInspector::inspect(const Registration& registration) const {
-  const TableName name = table_of(registration);
-  const auto table =
-      fingerprint(name).empty() ? std::nullopt : source_.dialect().describe_source(source_, name);
+  const auto found = table_of(registration);
+  const auto table = found ? source_.dialect().describe_source(source_, *found) : std::nullopt;
   if (!table) return {};
-  Inspection result{was_rebuilt(registration, name) ? std::nullopt
-                                                    : numbered_by_triggers(registration, *table)};
+  const TableName& name = table->name;
+  const Entry* guard = find_own(registration.id, kBeforeInsertTrigger);
+  const bool is_intact = guard != nullptr &&
+                         find_own(registration.id, kBeforeUpdateTrigger) != nullptr &&
+                         !was_rebuilt(registration, name);
+  Inspection result{is_intact ? numbered_by_triggers(registration, *table) : std::nullopt};
   if (!result.shape) {
     result.shape = numbered_by_name(registration, *table);
     result.unlogged_change = result.missed_changes = "it was rebuilt, or its triggers were dropped";
@@ -152,7 +197,6 @@ Inspection TriggerInspector::inspect(const Registration& registration) const {
   }
   if (has_younger_trigger(registration, name))
     result.unlogged_change = "it got a trigger that may have fired before Synchpoint's";
-  const Entry* guard = find(trigger_prefix(registration) + "before_" + std::string(kInsertTrigger));
   if (any_of(conflict_conditions(source_, *table), [guard](const std::string& conflict) {
         return guard->sql.find(conflict) == std::string::npos;
       })) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "common/capture/register_engine.hpp"
 
 namespace synchpoint::capture {
@@ -14,8 +16,9 @@ class TriggerInspector {
   bool has_changed(const Registration& registration) const;
   // Its own fingerprint is left empty, since the triggers are then made anew.
   Inspection inspect(const Registration& registration) const;
-  // The table that has the registration's triggers, or else its name.
-  TableName table_of(const Registration& registration) const;
+  // The table that has the registration's name, unless another registration's table has taken that;
+  // or else the one that has its triggers. Empty if it is left without one.
+  std::optional<TableName> table_of(const Registration& registration) const;
 
  private:
   struct Entry {
@@ -27,8 +30,14 @@ class TriggerInspector {
     std::string sql;
   };
 
-  const Entry* find(const std::string& name) const;
+  // A trigger or the view of a registration, by the end of its name. Null if there is none.
+  const Entry* find_own(int registration_id, std::string_view suffix) const;
   std::vector<const Entry*> entries_of(const TableName& table) const;
+  // The other registrations whose triggers the table has.
+  std::vector<const Registration*> others_on(const TableName& table,
+                                             const Registration& registration) const;
+  bool has_triggers_under_name(const Registration& registration) const;
+  bool keeps_name(const Registration& registration) const;
   // The table with its columns numbered so that they explain the triggers that it has, if any
   // numbering does.
   std::optional<TableShape> numbered_by_triggers(const Registration& registration,
@@ -39,6 +48,8 @@ class TriggerInspector {
   Connection& source_;
   std::vector<Entry> entries_;
   std::multimap<std::string, size_t> by_table_;  // in lower case
+  std::map<std::string, size_t> by_name_;
+  mutable std::optional<Registrations> registrations_;  // read when first needed
 };
 
 }  // namespace synchpoint::capture

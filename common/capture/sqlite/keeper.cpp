@@ -15,14 +15,6 @@ namespace {
 
 constexpr int64_t kBytesPerChange = 200;  // a guess, by which Apply sizes its blocks
 
-std::string schema_version(Connection& source) {
-  return source
-      .query_value(
-          "SELECT schema_version || ' ' || register_level FROM pragma_schema_version, "
-          "ibmsnap_restart")
-      .value_or("");
-}
-
 void doubt_overtaken_tables(Connection& source, RegisterEditor& editor) {
   for (const Row row : source.query("SELECT registration_id FROM ibmsnap_overtaken")) {
     const auto found = editor.registrations().find(static_cast<int>(Fields(row).integer()));
@@ -32,6 +24,17 @@ void doubt_overtaken_tables(Connection& source, RegisterEditor& editor) {
           "a foreign key or a temporary trigger changed a row amid that row's own write");
   }
   source.execute("DELETE FROM ibmsnap_overtaken");
+}
+
+void note_lost_rows(const std::vector<int>& registration_ids, RegisterEditor& editor) {
+  const std::string reason =
+      "rows came or went that its triggers did not see, as when REPLACE deletes by a unique index "
+      "that they did not know";
+  for (const int id : registration_ids) {
+    Registration& registration = editor.registrations().at(id);
+    editor.note_gap(registration, reason);
+    editor.require_reload(registration, reason);
+  }
 }
 
 }  // namespace
@@ -57,7 +60,8 @@ bool Keeper::has_work() {
           "SELECT intentseq > 0 OR commitseq > max_commitseq + 1 OR EXISTS (SELECT 1 FROM " +
           pending_signals() + ") FROM ibmsnap_unit, ibmsnap_restart"))
     return true;
-  const std::string version = schema_version(source_);
+  if (tallies_.need_count(Tallies::Scope::Due)) return true;
+  const std::string version = catalogue_version(source_);
   if (version == checked_schema_) return false;
   const TriggerInspector inspector(source_);
   if (any_of(read_whole_register(source_), [&](const auto& entry) {
@@ -78,13 +82,6 @@ void Keeper::follow_tables(RegisterEditor& editor) {
       changed.emplace_back(&registration, before.inspect(registration));
   }
   for (auto& [registration, inspection] : changed) {
-    // A dropped table's name may have passed to one that is registered itself.
-    if (registration->state == RegistrationState::Dropped &&
-        any_of(changed, [&, own = registration](const auto& other) {
-          return other.first != own && other.second.shape &&
-                 other.second.shape->name == own->source;
-        }))
-      continue;
     drop_triggers(source_, *registration);
     try {
       editor.follow(*registration, inspection);
@@ -94,17 +91,30 @@ void Keeper::follow_tables(RegisterEditor& editor) {
     }
     if (!inspection.shape) continue;
     create_triggers(source_, *registration, *inspection.shape);
+    if (inspection.missed_changes) restart_tally(source_, registration->id);
     if (inspection.shape->name != registration->source)
       new_names[registration->id] = inspection.shape->name;
   }
   editor.rename(new_names);
   if (changed.empty()) return;
+  tallies_.pass_own_ddl();
   const TriggerInspector after(source_);
   for (auto& [registration, inspection] : changed)
     registration->fingerprint = after.fingerprint(registration->source);
 }
 
+// Before any copy is taken of a table whose recording has just begun.
+void Keeper::start_tallies() {
+  if (!tallies_.need_count(Tallies::Scope::Uncounted)) return;
+  tallies_.count_ahead(Tallies::Scope::Uncounted);
+  std::optional<Transaction> transaction;
+  if (!source_.in_transaction()) transaction.emplace(source_);
+  tallies_.settle(Tallies::Scope::Uncounted);
+  if (transaction) transaction->commit();
+}
+
 void Keeper::seal(const std::function<void(RegisterEditor&)>& more) {
+  prepare();
   std::optional<Transaction> transaction;
   if (!source_.in_transaction()) transaction.emplace(source_);
   end_unit(source_);
@@ -113,7 +123,8 @@ void Keeper::seal(const std::function<void(RegisterEditor&)>& more) {
   Fields fields(unit[0]);
   Registrations registrations = read_whole_register(source_);
   RegisterEditor editor(source_, engine_, registrations, fields.position());
-  if (schema_version(source_) != checked_schema_) follow_tables(editor);
+  note_lost_rows(tallies_.settle(Tallies::Scope::Due), editor);
+  if (catalogue_version(source_) != checked_schema_) follow_tables(editor);
   doubt_overtaken_tables(source_, editor);
   more(editor);
   if (editor.save()) raise_register_level(source_);
@@ -131,7 +142,7 @@ void Keeper::seal(const std::function<void(RegisterEditor&)>& more) {
                                  {"total_rows", restart.total_rows + rows}},
                                 {});
   if (!transaction) return;
-  const std::string version = schema_version(source_);
+  const std::string version = catalogue_version(source_);
   fault_point("capture-before-commit");
   transaction->commit();
   fault_point("capture-after-commit");
@@ -152,6 +163,7 @@ Requests Keeper::keep_up() {
           .obey(signal, ended_unit ? *ended_unit : editor.take_position());
     }
   });
+  start_tallies();
   return requests;
 }
 

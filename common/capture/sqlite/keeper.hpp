@@ -3,12 +3,14 @@
 //   1. Triggers write CD rows under the position of the open unit of work, in ibmsnap_unit.
 //   2. A signal row ends that unit, by a trigger, within the sender's transaction.
 //   3. keep_up() takes the write lock, so no transaction is under way. It ends the open unit,
-//      follows schema changes, answers signals, and publishes all ended units in one commit.
+//      checks the tallies, follows schema changes, answers signals, and publishes all ended units
+//      in one commit.
 //
 // A crash in 3 leaves the units to the next call.
 #pragma once
 
 #include "common/capture/signals.hpp"
+#include "common/capture/sqlite/tallies.hpp"
 
 namespace synchpoint::capture {
 
@@ -26,22 +28,27 @@ class Keeper {
   // Only Capture can obey STOP, so Apply leaves that pending.
   enum class Program { Capture, Apply };
 
-  Keeper(Connection& source, Program program) : source_(source), program_(program) {}
+  Keeper(Connection& source, Program program)
+      : source_(source), program_(program), tallies_(source) {}
 
   // Within the caller's transaction, if there is one. Takes no lock if there is nothing to do.
   Requests keep_up();
   // The same, as a cold start.
   void begin_anew();
+  // Does the slow part of keep_up() beforehand, for a caller that is about to take the write lock.
+  void prepare() { tallies_.count_ahead(Tallies::Scope::Due); }
 
  private:
   bool has_work();
   std::string pending_signals() const;
   void seal(const std::function<void(RegisterEditor&)>& more);
   void follow_tables(RegisterEditor& editor);
+  void start_tallies();
 
   Connection& source_;
   Program program_;
   SqliteRegisterEngine engine_;
+  Tallies tallies_;
   std::string checked_schema_;  // its version, and the register's, when all tables last matched
 };
 

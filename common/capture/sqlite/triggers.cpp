@@ -1,7 +1,9 @@
 #include "common/capture/sqlite/triggers.hpp"
 
 #include "common/capture/cd_layout.hpp"
+#include "common/capture/sqlite/blind_spots.hpp"
 #include "common/capture/sqlite/conflicts.hpp"
+#include "common/capture/sqlite/tallies.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
 
@@ -11,18 +13,21 @@ namespace {
 constexpr const char* kCountOne = "UPDATE ibmsnap_unit SET intentseq = intentseq + 1;";
 // Bounds the cost of a statement with many conflicts that delete nothing.
 constexpr int kMostSetAside = 16;
+// For a row of the side table. The clock stands still during a statement.
+constexpr const char* kIsOfThisStatement = "(ibmsnap_moment = julianday('now'))";
 
 std::string side_table(const Registration& registration) {
-  return trigger_prefix(registration) + "replaced";
+  return trigger_prefix(registration.id) + "replaced";
 }
 
 class Writer {
  public:
   Writer(Connection& source, const Registration& registration, const TableShape& table)
-      : registration_(registration),
+      : source_(source),
+        registration_(registration),
+        shape_(table),
         table_(quote(table.name)),
-        side_(side_table(registration)),
-        conflicts_(conflict_conditions(source, table)) {
+        side_(side_table(registration)) {
     for (const RegisteredColumn& column : registration.columns) {
       if (column.cd_column && !column.retired()) columns_.push_back(&column);
     }
@@ -34,26 +39,64 @@ class Writer {
     if (rowid_) identity_.emplace_back(*rowid_, "ibmsnap_rowid");
   }
 
-  std::map<std::string, std::string> triggers() const {
-    const std::string not_own = join(
-        identity_, " AND ", [](auto& part) { return fmt::format("{0} IS OLD.{0}", part.first); });
+  std::map<std::string, std::string> recording_triggers() const {
     const std::string update = registration_.options.update_as_delete_insert
                                    ? record('D', "OLD") + record('I', "NEW")
                                    : record('U', "NEW");
-    const std::string forget = fmt::format("\n  DELETE FROM {} WHERE {};", side_, is_row("OLD"));
     const std::string is_overwritten = fmt::format("NOT {}", is_live("NEW", holds_new_values()));
     const std::string pushed_out = fmt::format("(({}) OR NOT {})", is_row("NEW"), is_still_there());
     const std::string other_pushed_out = fmt::format("{} AND NOT ({})", pushed_out, is_row("OLD"));
-    return {trigger("before_insert", "BEFORE INSERT", set_aside("1")),
-            trigger(std::string(kInsertTrigger), "AFTER INSERT",
+    return {trigger(kInsertTrigger, "AFTER INSERT",
                     record_replaced(pushed_out) + record('I', "NEW") + doubt_if(is_overwritten)),
-            trigger("before_update", "BEFORE UPDATE", set_aside("NOT (" + not_own + ")")),
             trigger("update", "AFTER UPDATE",
                     record_replaced(other_pushed_out) + update_copy() + update +
                         doubt_if(is_overwritten),
                     if_changed(pushed_out)),
             trigger("delete", "AFTER DELETE",
-                    forget + record('D', "OLD") + doubt_if(is_live("OLD", "1")))};
+                    forget_old() + record('D', "OLD") + doubt_if(is_live("OLD", "1")))};
+  }
+
+  // Those that keep the side table.
+  Strings replace_triggers() const {
+    const Strings conflicts = conflict_conditions(source_, shape_);
+    const std::string prepare = note_doubt(blind_spots(source_, shape_)) + forget_earlier();
+    const std::string is_own = join(
+        identity_, " AND ", [](auto& part) { return fmt::format("{0} IS OLD.{0}", part.first); });
+    Strings all{
+        trigger(kBeforeInsertTrigger, "BEFORE INSERT", prepare + set_aside(conflicts, "1")).second,
+        trigger(kBeforeUpdateTrigger, "BEFORE UPDATE",
+                name_generation_inputs() + prepare + set_aside(conflicts, "NOT (" + is_own + ")"))
+            .second,
+        // A row that has a delete trigger to come must not count as pushed out meanwhile.
+        bare_trigger("before_delete", "BEFORE DELETE ON " + table_, "", forget_old())};
+    if (!source_.query_flag("SELECT 1 FROM pragma_foreign_key_list(?)", {shape_.name.table}))
+      return all;
+    // The cascade from a row that is pushed out may delete the one being updated, whose own trigger
+    // then never runs.
+    const std::string is_gone =
+        fmt::format("({} AND NOT {})", kIsOfThisStatement, is_still_there());
+    all.push_back(trigger("cascade", "AFTER DELETE", record_replaced(is_gone),
+                          fmt::format(" AND EXISTS (SELECT 1 FROM {})", side_))
+                      .second);
+    return all;
+  }
+
+  // Those that count the recorded changes, and Apply's own writes where these are not recorded.
+  Strings tally_triggers() const {
+    const auto add = [this](std::string_view rows) {
+      return fmt::format(
+          "\n  UPDATE ibmsnap_tally SET net_rows = net_rows + {} WHERE registration_id = {};", rows,
+          registration_.id);
+    };
+    const std::string unrecorded = fmt::format(
+        "(SELECT applying FROM ibmsnap_unit) = 'Y' AND (SELECT recapture FROM ibmsnap_register "
+        "WHERE registration_id = {}) = 'N'",
+        registration_.id);
+    return {bare_trigger("count", "AFTER INSERT ON " + quote(registration_.cd),
+                         "NEW.ibmsnap_operation IN ('I', 'D')",
+                         add("CASE NEW.ibmsnap_operation WHEN 'I' THEN 1 ELSE -1 END")),
+            bare_trigger("count_insert", "AFTER INSERT ON " + table_, unrecorded, add("1")),
+            bare_trigger("count_delete", "AFTER DELETE ON " + table_, unrecorded, add("-1"))};
   }
 
   // Its columns have the CD table's types.
@@ -64,14 +107,26 @@ class Writer {
   }
 
  private:
-  std::pair<std::string, std::string> trigger(const std::string& suffix, std::string_view event,
+  std::string name_of(std::string_view suffix) const {
+    return trigger_prefix(registration_.id).append(suffix);
+  }
+
+  std::string bare_trigger(std::string_view suffix, const std::string& event,
+                           const std::string& condition, const std::string& body) const {
+    return fmt::format("CREATE TRIGGER {} {}{}\nBEGIN{}\nEND", name_of(suffix), event,
+                       condition.empty() ? "" : "\nWHEN " + condition, body);
+  }
+
+  // The name and the statement of one on the table, which runs while its changes are recorded.
+  std::pair<std::string, std::string> trigger(std::string_view suffix, std::string_view event,
                                               const std::string& body,
                                               const std::string& condition = "") const {
-    const std::string name = trigger_prefix(registration_) + suffix;
-    return {name, fmt::format("CREATE TRIGGER {} {} ON {}\nWHEN (SELECT state = 'A' AND (recapture "
-                              "= 'Y' OR (SELECT applying FROM ibmsnap_unit) = 'N')\n  FROM "
-                              "ibmsnap_register WHERE registration_id = {}){}\nBEGIN{}\nEND",
-                              name, event, table_, registration_.id, condition, body)};
+    const std::string is_recording = fmt::format(
+        "(SELECT state = 'A' AND (recapture = 'Y' OR (SELECT applying FROM ibmsnap_unit) = 'N')\n  "
+        "FROM ibmsnap_register WHERE registration_id = {})",
+        registration_.id);
+    return {name_of(suffix), bare_trigger(suffix, fmt::format("{} ON {}", event, table_),
+                                          is_recording + condition, body)};
   }
 
   std::string if_changed(const std::string& pushed_out) const {
@@ -126,17 +181,46 @@ class Writer {
         registration_.id, condition);
   }
 
-  // Rows that were set aside for a write that did not happen are still in the table. The clock
-  // stands still during a statement, and so tells those of earlier ones.
-  std::string set_aside(const std::string& condition) const {
+  // Before an update, SQLite computes NEW's generated columns from NULLs in the place of the
+  // unchanged columns that no trigger names.
+  std::string name_generation_inputs() const {
+    const Strings inputs = generation_inputs(source_, shape_);
+    if (inputs.empty()) return "";
+    return fmt::format("\n  SELECT {} WHERE 0;",
+                       join(inputs, ", ", [](auto& name) { return "NEW." + quote(name); }));
+  }
+
+  // Asks for a count of the table's rows. A row that an earlier statement set aside, and that is
+  // not found now, may have gone unrecorded; or VACUUM has given it another rowid.
+  std::string note_doubt(Strings conditions) const {
+    conditions.push_back(fmt::format("EXISTS (SELECT 1 FROM {} WHERE NOT {} AND NOT {})", side_,
+                                     kIsOfThisStatement, is_still_there()));
     return fmt::format(
-        "\n  DELETE FROM {0} WHERE (ibmsnap_moment <> julianday('now') OR _rowid_ <= (SELECT "
-        "max(_rowid_) FROM {0}) - {1})\n    AND {2};"
-        "\n  INSERT INTO {0} SELECT {3}, {4}, julianday('now') FROM {5} WHERE ({6}) AND {7}\n    "
-        "AND NOT EXISTS (SELECT 1 FROM {0} WHERE {8});",
-        side_, kMostSetAside, is_still_there(), values_of(table_), rowid_.value_or("0"), table_,
-        conflicts_.empty() ? "0"
-                           : join(conflicts_, " OR ", [](auto& each) { return "(" + each + ")"; }),
+        "\n  UPDATE ibmsnap_tally SET doubts = doubts + 1 WHERE ({})\n    AND registration_id = "
+        "{};",
+        join(conditions, " OR "), registration_.id);
+  }
+
+  // Of the rows that were set aside for writes that did not happen.
+  std::string forget_earlier() const {
+    return fmt::format(
+        "\n  DELETE FROM {0} WHERE NOT {1}\n    OR (_rowid_ <= (SELECT max(_rowid_) FROM {0}) - "
+        "{2} "
+        "AND {3});",
+        side_, kIsOfThisStatement, kMostSetAside, is_still_there());
+  }
+
+  std::string forget_old() const {
+    return fmt::format("\n  DELETE FROM {} WHERE {};", side_, is_row("OLD"));
+  }
+
+  std::string set_aside(const Strings& conflicts, const std::string& condition) const {
+    return fmt::format(
+        "\n  INSERT INTO {0} SELECT {1}, {2}, julianday('now') FROM {3} WHERE ({4}) AND {5}\n    "
+        "AND NOT EXISTS (SELECT 1 FROM {0} WHERE {6});",
+        side_, values_of(table_), rowid_.value_or("0"), table_,
+        conflicts.empty() ? "0"
+                          : join(conflicts, " OR ", [](auto& each) { return "(" + each + ")"; }),
         condition, is_row(table_));
   }
 
@@ -186,10 +270,11 @@ class Writer {
         side_, condition, before_first);
   }
 
+  Connection& source_;
   const Registration& registration_;
+  const TableShape& shape_;
   std::string table_;
   std::string side_;
-  Strings conflicts_;
   std::vector<const RegisteredColumn*> columns_;
   std::vector<std::pair<std::string, std::string>>
       identity_;                      // its names in the table and in the side table
@@ -198,14 +283,14 @@ class Writer {
 
 }  // namespace
 
-std::string trigger_prefix(const Registration& registration) {
-  return fmt::format("ibmsnap_{}_", registration.id);
+std::string trigger_prefix(int registration_id) {
+  return fmt::format("ibmsnap_{}_", registration_id);
 }
 
-std::map<std::string, std::string> table_triggers(Connection& source,
-                                                  const Registration& registration,
-                                                  const TableShape& table) {
-  return Writer(source, registration, table).triggers();
+std::map<std::string, std::string> recording_triggers(Connection& source,
+                                                      const Registration& registration,
+                                                      const TableShape& table) {
+  return Writer(source, registration, table).recording_triggers();
 }
 
 void create_triggers(Connection& source, const Registration& registration,
@@ -213,22 +298,29 @@ void create_triggers(Connection& source, const Registration& registration,
   drop_triggers(source, registration);
   const Writer writer(source, registration, table);
   source.execute(writer.create_side_table());
-  for (const auto& [name, statement] : writer.triggers()) source.execute(statement);
+  provide_tally(source, registration.id);
+  for (const auto& [name, statement] : writer.recording_triggers()) source.execute(statement);
+  for (const std::string& statement : writer.replace_triggers()) source.execute(statement);
+  for (const std::string& statement : writer.tally_triggers()) source.execute(statement);
   // It must not name the table, or that could not be dropped or rebuilt.
   source.execute(fmt::format(
       "CREATE TRIGGER {}{} INSTEAD OF INSERT ON ibmsnap_seal\nWHEN EXISTS (SELECT 1 FROM {} WHERE "
       "ibmsnap_commitseq = NEW.commitseq)\nBEGIN\n"
       "  UPDATE ibmsnap_register SET cd_new_synchpoint = NEW.commitseq WHERE registration_id = "
       "{};\nEND",
-      trigger_prefix(registration), kSealTrigger, quote(registration.cd), registration.id));
+      trigger_prefix(registration.id), kSealTrigger, quote(registration.cd), registration.id));
+  source.execute(fmt::format("CREATE VIEW {}{} AS SELECT 1 AS one WHERE 0",
+                             trigger_prefix(registration.id), kTriggersMadeView));
 }
 
 void drop_triggers(Connection& source, const Registration& registration) {
   for (const std::string& name :
        source.query_column("SELECT name FROM sqlite_schema WHERE type = 'trigger' AND name GLOB ?",
-                           {trigger_prefix(registration) + "*"})) {
+                           {trigger_prefix(registration.id) + "*"})) {
     source.execute("DROP TRIGGER " + quote(name));
   }
+  source.execute(
+      fmt::format("DROP VIEW IF EXISTS {}{}", trigger_prefix(registration.id), kTriggersMadeView));
   source.execute("DROP TABLE IF EXISTS " + side_table(registration));
 }
 

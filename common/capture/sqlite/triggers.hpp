@@ -8,6 +8,8 @@
 //
 // Such a write may also change the outer one's own row, and so be recorded out of turn. The outer
 // one then finds its row other than it left it, and asks for a refresh in ibmsnap_overtaken.
+//
+// What may still escape them is found by counting rows, as tallies.hpp describes.
 #pragma once
 
 #include <map>
@@ -15,20 +17,26 @@
 
 namespace synchpoint::capture {
 
-// The statements that create the triggers on the table itself, by their names. `table` has the
-// registration's live columns.
-std::map<std::string, std::string> table_triggers(Connection& source,
-                                                  const Registration& registration,
-                                                  const TableShape& table);
+// The statements that create the triggers which record inserts, updates and deletes, by their
+// names. `table` has the registration's live columns. Their text depends on nothing else, and is
+// how TriggerInspector knows a table again: a change to it costs every registered file a refresh.
+std::map<std::string, std::string> recording_triggers(Connection& source,
+                                                      const Registration& registration,
+                                                      const TableShape& table);
 
 // Makes them anew, with all that they need.
 void create_triggers(Connection& source, const Registration& registration, const TableShape& table);
 void drop_triggers(Connection& source, const Registration& registration);
 
-// What the names of a registration's triggers begin with. Those of one on the table, and of the one
-// on ibmsnap_seal, end so.
-std::string trigger_prefix(const Registration& registration);
+// What the names of a registration's triggers begin with. Those of some on the table, and of the
+// one on ibmsnap_seal, end so.
+std::string trigger_prefix(int registration_id);
 constexpr std::string_view kInsertTrigger = "insert";
+constexpr std::string_view kBeforeInsertTrigger = "before_insert";
+constexpr std::string_view kBeforeUpdateTrigger = "before_update";
 constexpr std::string_view kSealTrigger = "seal";
+// And that of an empty view, which is made after them all. A trigger that is younger was made
+// again.
+constexpr std::string_view kTriggersMadeView = "made";
 
 }  // namespace synchpoint::capture

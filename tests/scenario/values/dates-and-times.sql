@@ -22,4 +22,4 @@ UPDATE moment SET at=at+'1 microsecond';
 -- @check
 -- @on sqlite
 SELECT max(at), datetime(max(at)) FROM moment;
--- = 2031-02-02 22:20:06.000008+00:00|2031-02-02 22:20:06
+-- = 2031-02-02 22:20:06.000008|2031-02-02 22:20:06
