@@ -1,6 +1,7 @@
 #include "apply/status/health.hpp"
 
 #include "apply/housekeeping/identity.hpp"
+#include "common/control/place.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
@@ -146,6 +147,8 @@ void judge_timeliness(Target& target, TargetStatus& status) {
 }  // namespace
 
 void judge_health(Target& target, const StatusRequest& request, TargetStatus& status) {
+  if (auto problem = place_problem(*target.connection, Side::Target))
+    status.problems.push_back(std::move(*problem));
   for (const StoredProblem& problem : read_stored_problems(*target.connection)) {
     SetStatusReport* report = find_by(
         status.sets, [](const SetStatusReport& each) { return each.set.name; }, problem.set_name);

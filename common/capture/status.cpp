@@ -4,6 +4,7 @@
 #include "common/capture/restart.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/place.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/ranges.hpp"
@@ -174,6 +175,8 @@ SourceStatus read_status(Source& source, const ThresholdFlags& flags) {
   SourceStatus status{.label = connection.address().label(),
                       .backlog = read_backlog(source),
                       .problems = lost_write_problems(source)};
+  if (auto problem = place_problem(connection, Side::Source))
+    status.problems.push_back(std::move(*problem));
   // Before the report, so that a run which ends meanwhile is not taken for dead.
   const bool holds_lock = connection.dialect().try_lock(connection, kCaptureLock) == nullptr;
   const Transaction snapshot(connection, Access::Snapshot);
