@@ -88,7 +88,9 @@ std::vector<RegisteredColumn> merged(std::vector<RegisteredColumn> stored,
     const auto now = std::find_if(live.begin(), live.end(), [&](auto& column) {
       return column.name == (rename != nullptr ? rename->to : old.name);
     });
-    if (now == live.end() || (old.retired() && !now->retired())) {
+    const bool lost_its_name =
+        rename == nullptr && find_by(renames, &ColumnRename::to, old.name) != nullptr;
+    if (now == live.end() || lost_its_name || (old.retired() && !now->retired())) {
       all.push_back(
           {.id = old.id, .name = old.name, .type = old.type, .last_synchpoint = Position()});
       continue;

@@ -4,6 +4,8 @@
 #include "apply/member/change_queries.hpp"
 #include "apply/member/mapping.hpp"
 #include "apply/member/source_queries.hpp"
+#include "apply/refresh/reshape.hpp"
+#include "apply/refresh/swap_table.hpp"
 #include "apply/write/foreign_keys.hpp"
 #include "common/ranges.hpp"
 
@@ -19,6 +21,7 @@ struct Busy {
   Registration* registration;
   Mapping mapping;
   const Registration* through_ccd = nullptr;
+  std::optional<TableShape> coming_table;  // if the block alters its table before it writes
 };
 
 // The position after which a dropped column has no values.
@@ -83,9 +86,16 @@ class BlockReader {
       const bool has_news = registration->cd_new_synchpoint > resume_point(hand_.set, member);
       if (!has_news && member.state != MemberState::Staged) continue;
       cache_.complete(hand_.source, *registration);
-      busy_.push_back(
-          {&member, registration, hand_.target.control.mapping(hand_.set.name, member.id())});
+      busy_.push_back(busy_member(member, *registration));
     }
+  }
+
+  Busy busy_member(Member& member, Registration& registration) const {
+    auto coming = coming_table(hand_, member);
+    if (!coming)
+      return {&member, &registration, hand_.target.control.mapping(hand_.set.name, member.id())};
+    if (coming->needs_swap) coming->shape.name = swap_table(member);
+    return {&member, &registration, std::move(coming->mapping), nullptr, std::move(coming->shape)};
   }
 
   void hold_at(Position limit, std::string reason) {
@@ -213,10 +223,12 @@ class BlockReader {
     return fed;
   }
 
-  BoundMember bind(const Member& member, const Mapping& mapping,
+  BoundMember bind(const Busy& busy, const Mapping& mapping,
                    const Registration& registration) const {
-    return bind_member(*hand_.target.engine, cache_.target_table(hand_.target, member), mapping,
-                       member, registration);
+    const Member& member = *busy.member;
+    const TableShape& table =
+        busy.coming_table ? *busy.coming_table : cache_.target_table(hand_.target, member);
+    return bind_member(*hand_.target.engine, table, mapping, member, registration);
   }
 
   // Capture may have been behind when a history was copied. The changes that the copy saw must sort
@@ -235,7 +247,7 @@ class BlockReader {
     Job job{
         .member = &member,
         .registration = busy.registration,
-        .bound = bind(member, live_columns(busy.mapping), *busy.registration),
+        .bound = bind(busy, live_columns(busy.mapping), *busy.registration),
         .route = member.stage_kind == StageKind::Differences ? Route::Differences : Route::Stage};
     job.facts = {position_of_copy(member), block_.next.synchtime.value_or(current_time())};
     if (member.form.marks_deletes())
@@ -250,8 +262,7 @@ class BlockReader {
     const bool by_ccd = busy.through_ccd != nullptr && ranges.size() == 1 &&
                         holds_changes(*busy.through_ccd, ranges.front().after, end_);
     const Registration& changes = by_ccd ? *busy.through_ccd : *busy.registration;
-    const auto bound =
-        std::make_shared<const BoundMember>(bind(member, fed_columns(busy), changes));
+    const auto bound = std::make_shared<const BoundMember>(bind(busy, fed_columns(busy), changes));
     if (member.state == MemberState::Staged) add_staged_job(busy);
     if (member.state == MemberState::Staged && member.recorded_synchpoint) {
       const std::string seen = "NOT (" + hand_.source.unseen_by(member.load_snapshot.value()) + ")";

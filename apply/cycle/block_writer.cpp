@@ -1,7 +1,9 @@
 #include "apply/cycle/block_writer.hpp"
 
+#include "apply/refresh/placement.hpp"
 #include "apply/refresh/reload.hpp"
 #include "apply/refresh/stages.hpp"
+#include "apply/refresh/swap_table.hpp"
 #include "apply/replica/download.hpp"
 #include "common/fault_point.hpp"
 
@@ -38,6 +40,7 @@ void write_changes(SetInHand& hand, Survey& survey, Block& block, ErrorDetail de
 bool commit_block(SetInHand& hand, Survey& survey, Block& block, bool does_work,
                   const std::function<void()>& write) {
   Target& target = hand.target;
+  fill_swap_tables(hand, block.staged);
   Transaction transaction(*target.connection);
   hand.begin_writing(does_work);
   write();
@@ -52,8 +55,9 @@ bool commit_block(SetInHand& hand, Survey& survey, Block& block, bool does_work,
     target.control.advance_records(hand.set.name, hand.members, *block.next.synchpoint);
   hand.record(block.next, does_work);
   if (!block.empty()) fault_point("apply-before-commit");
-  transaction.commit();
+  commit_with_swaps(hand, transaction);
   if (!block.empty()) fault_point("apply-after-commit");
+  finish_swaps(hand);
   for (const Job& job : block.staged) drop_stage(target, hand.set.name, job.member->id());
   hand.publish_prune_point();
   if (!block.empty()) fault_point("apply-after-prune-point");

@@ -5,9 +5,11 @@
 #include "apply/control/history_notes.hpp"
 #include "apply/member/bound_member.hpp"
 #include "apply/member/expression.hpp"
-#include "apply/member/mapping_update.hpp"
 #include "apply/member/old_values.hpp"
+#include "apply/member/pending_change.hpp"
 #include "apply/member/target_alteration.hpp"
+#include "apply/member/type_renames.hpp"
+#include "apply/refresh/reshape.hpp"
 #include "apply/refresh/stages.hpp"
 #include "apply/replica/transition.hpp"
 #include "apply/view/view_basis.hpp"
@@ -18,30 +20,16 @@
 namespace synchpoint::apply {
 namespace {
 
-// A target whose name was derived from its source's follows a rename.
-TableName followed_name(const Member& member, const TableName& new_source) {
-  if (!member.target_prefix || member.source == new_source || member.keeps_names())
-    return member.target;
-  const bool keeps_schema = member.target.schema == member.mapped_name(member.source.schema);
-  return {keeps_schema ? member.mapped_name(new_source.schema) : member.target.schema,
-          *member.target_prefix + member.mapped_name(new_source.table)};
-}
-
-bool table_exists(const Target& target, const TableName& name) {
-  return target.connection->dialect().table_exists(*target.connection, name);
-}
-
-// Ends a change to the member's table by storing what the member now is.
-void store_member(SetInHand& hand, DdlTransaction& transaction, Member& member, Member next,
-                  const Mapping& mapping, const std::function<void()>& also = {}) {
+// Ends a change to the member's table by storing what the member now is. `also` may change `next`.
+void store_member(SetInHand& hand, DdlTransaction& transaction, Member& member, Member& next,
+                  const std::function<void()>& also) {
   Target& target = hand.target;
   fault_point("apply-after-ddl");
   transaction.end_of_ddl();
   target.control.fence(hand.set);
   target.control.rename_member(hand.set.name, member.id(), next.id());
+  also();
   target.control.save_member(hand.set.name, next);
-  target.control.save_mapping(hand.set, next.id(), mapping);
-  if (also) also();
   // First, so that a crash leaves a row that holds the CD rows under one name or the other.
   if (next.target != member.target) {
     hand.source.control->rename_target(target.reader(hand.set), member.id(), next.target);
@@ -87,67 +75,184 @@ std::optional<Position> follow_own_ddl(Target& target, const Member& member) {
   return target.as_source().progress().synchpoint;
 }
 
-void follow_member(SetInHand& hand, Member& member, const Registration& registration) {
+// Whether the user has ordered a standard refresh of a table that Apply created with types that it
+// no longer gives. A refresh that Apply needs by itself has cost the member its position.
+bool is_to_be_renewed(const SetInHand& hand, const Member& member) {
+  if (const auto pending = pending_change_of(member); pending && pending->update.renews_types)
+    return true;
+  const bool is_ordered =
+      member.wants_reload() && member.refresh_mode == RefreshMode::Standard &&
+      (member.refresh_only ? member.refresh_ordered : member.load_synchpoint.has_value());
   Target& target = hand.target;
-  const bool refresh_follows =
-      member.wants_reload() || (member.refresh_only && !member.wants_mend());
-  const Mapping before = target.control.mapping(hand.set.name, member.id());
-  const bool by_name =
-      member.shape_level == 0 || registration.view || member.registration_id != registration.id;
-  MappingUpdate update = follow_columns(member, before, registration, by_name);
-  if (registration.view) examine_view(hand.source, registration, member);
-  examine_expressions(hand.source, registration, member, update.mapping);
-  require_sound_filter(hand, member, registration);
-  require_distinct_names(*target.engine, update.mapping);
-  Member next = member;
-  next.source = registration.source;
-  next.target = followed_name(member, registration.source);
-  next.registration_id = registration.id;
-  next.shape_level = registration.shape_level;
-  next.excluded_columns = update.excluded;
-  if (registration.view)
-    next.view_tables = map_to(base_tables(registration), &Registration::source);
-  if (!member.form.appends()) require_old_values(next, update.mapping, registration);
-
-  if (next.target != member.target) drop_stage(target, hand.set.name, member.id());
-  const bool ends_as_source = next.ccd_registration && next.form.complete &&
-                              !can_be_a_source(next, update.mapping, registration);
-  if (ends_as_source) {
-    next.ccd_registration.reset();
-    update.notes.emplace_back(
-        "it is no longer a source for other sets, since its key does not tell rows apart");
-  }
-  DdlTransaction transaction(target);
-  if (next.target != member.target) rename_target_table(target, member.target, next.target);
-  const bool is_remade = refresh_follows && !table_exists(target, next.target);
-  if (is_remade) {
-    next.created_target = true;
-    create_target_table(hand.source, target, next, update.mapping, registration);
-  } else {
-    require_no_own_column_taken(target, next, before, update);
-    provide_types(hand.source, target, next, update.mapping);
-    alter_target_table(target, next, before, update, refresh_follows && member.is_expendable());
-  }
-  if (next.upload_start) next.upload_checked = follow_own_ddl(target, next);
-  if (next.form.is_replica()) note_transition(next, before, update.mapping);
-  store_member(hand, transaction, member, next, update.mapping, [&] {
-    if (ends_as_source) withdraw_ccd(*target.connection, member);
-    register_ccd(target, hand.set.name, next, update.mapping, registration, update.renames);
-    // Until its refresh, it may lack values that did not convert.
-    if (refresh_follows && next.form.complete) suspend_ccd(*target.connection, next);
-    note_in_history(hand, next, update, is_remade);
-  });
-  for (const std::string& note : update.notes) hand.report(member, note);
+  if (!is_ordered || !member.created_target || !member.is_expendable() ||
+      !table_exists(target, member.target))
+    return false;
+  introduce_source(hand.source, target);
+  return has_outdated_column(*target.engine, member, require_target_table(target, member.target),
+                             target.control.mapping(hand.set.name, member.id()));
 }
 
-// Frees the member's name for another that was given it, as when two tables swap theirs.
-void step_aside(SetInHand& hand, Member& member) {
+// Brings one member in line with its registration.
+class MemberFollower {
+ public:
+  MemberFollower(SetInHand& hand, Member& member, const Registration& registration)
+      : hand_(hand),
+        target_(hand.target),
+        member_(member),
+        registration_(registration),
+        next_(member) {}
+
+  void run() {
+    follow_mapping();
+    const bool is_renamed = next_.target != member_.target;
+    if (is_renamed) drop_stage(target_, hand_.set.name, member_.id());
+    DdlTransaction transaction(target_);
+    if (is_renamed) rename_target_table(target_, member_.target, next_.target);
+    const bool is_remade = refresh_follows() && !table_exists(target_, next_.target);
+    is_remade ? remake_table() : change_table();
+    if (next_.upload_start) next_.upload_checked = follow_own_ddl(target_, next_);
+    if (next_.form.is_replica()) note_transition(next_, before_, update_.mapping);
+    store_member(hand_, transaction, member_, next_, [&] {
+      if (news_) hand_.report(next_, *news_);
+      if (next_.pending_change) return keep_mapping(is_renamed);
+      adopt_mapping(hand_, next_, update_, registration_);
+      // Until its refresh, it may lack values that did not convert.
+      if (refresh_follows() && next_.form.complete) suspend_ccd(*target_.connection, next_);
+      note_in_history(hand_, next_, update_, is_remade);
+    });
+  }
+
+ private:
+  bool refresh_follows() const {
+    return next_.wants_reload() || (next_.refresh_only && !next_.wants_mend());
+  }
+
+  void follow_mapping() {
+    before_ = target_.control.mapping(hand_.set.name, member_.id());
+    const bool by_name = member_.shape_level == 0 || registration_.view ||
+                         member_.registration_id != registration_.id;
+    update_ = follow_columns(member_, before_, registration_, by_name);
+    update_.renews_types = is_to_be_renewed(hand_, member_);
+    if (by_name && !member_.keeps_names()) before_ = with_ids_of(before_, registration_);
+    if (registration_.view) examine_view(hand_.source, registration_, member_);
+    examine_expressions(hand_.source, registration_, member_, update_.mapping);
+    require_sound_filter(hand_, member_, registration_);
+    if (!member_.keeps_names()) free_reused_names();
+    require_distinct_names(*target_.engine, update_.mapping);
+
+    next_.source = registration_.source;
+    next_.target = member_.target_for(registration_.source);
+    next_.registration_id = registration_.id;
+    next_.shape_level = registration_.shape_level;
+    next_.excluded_columns = update_.excluded;
+    if (registration_.view)
+      next_.view_tables = map_to(base_tables(registration_), &Registration::source);
+    if (std::exchange(next_.pending_change, {})) require_reload();
+    if (!member_.form.appends()) require_old_values(next_, update_.mapping, registration_);
+  }
+
+  // A column whose name has passed to another source column is fed by that one, from a refresh on.
+  // Capture may not ask for it: it remembers only a column's last two names.
+  void free_reused_names() {
+    const auto name_of = [this](const MappedColumn& mapped) {
+      return target_.engine->fold_column(mapped.target_name);
+    };
+    for (const MappedColumn& mapped : live_columns(update_.mapping)) {
+      const MappedColumn* old = find_by(before_, name_of, name_of(mapped));
+      if (old == nullptr || is_same_source(*old, mapped)) continue;
+      std::erase_if(update_.mapping, [&](const MappedColumn& kept) {
+        return kept.dropped && name_of(kept) == name_of(mapped);
+      });
+      require_reload(fmt::format("the name {} passed to another column", spell(old->target_name)));
+    }
+  }
+
+  // Without its position the member cannot be taken back to Loaded, nor merely mended.
+  void require_reload(const std::optional<std::string>& reason = {}) {
+    if (reason && !refresh_follows()) news_ = "it needs a refresh, because " + *reason;
+    if (next_.state != MemberState::NeedsRefresh || next_.refresh_only) next_.flag_for_reload();
+    next_.load_synchpoint.reset();
+    next_.load_snapshot.reset();
+  }
+
+  void remake_table() {
+    next_.created_target = true;
+    create_target_table(hand_.source, target_, next_, update_.mapping, registration_);
+  }
+
+  // Such a column was filled by updates, and would be empty until they arrive. They changed every
+  // row, so a refresh costs no more than they do.
+  bool adds_required_column(const AlterationPlan& plan) const {
+    if (plan.added.empty() || registration_.disable_refresh || next_.is_loaded_by_user())
+      return false;
+    const auto source = hand_.source.engine->describe(registration_.source);
+    return source && any_of(update_.mapping, [&](const MappedColumn& mapped) {
+             const Column* column =
+                 mapped.is_plain() ? source->column(*mapped.source_name) : nullptr;
+             return column != nullptr && !column->nullable &&
+                    find_by(plan.added, &DeclaredColumn::name, mapped.target_name) != nullptr;
+           });
+  }
+
+  // Alters it now, unless that can wait for the rows of a refresh; see apply/refresh/reshape.hpp.
+  void change_table() {
+    require_no_own_column_taken(target_, next_, before_, update_);
+    follow_type_renames(target_, next_, before_, update_.mapping);
+    provide_types(hand_.source, target_, next_, update_.mapping);
+    if (next_.is_expendable() && target_.engine->can(Ability::DefineTables)) {
+      const TableShape table = require_target_table(target_, next_.target);
+      const AlterationPlan plan =
+          plan_alteration(*target_.engine, next_, table, before_, update_, true);
+      const bool has_old_rows = !plan.empty() && holds_rows(target_, table);
+      if (has_old_rows && !refresh_follows() && adds_required_column(plan))
+        require_reload("it has a new NOT NULL column");
+      if (has_old_rows && refresh_follows()) {
+        require_reload();
+        next_.pending_change = to_json(PendingChange{before_, update_});
+        return;
+      }
+    }
+    update_.mapping = alter_target_table(target_, next_, before_, update_,
+                                         refresh_follows() && next_.is_expendable());
+  }
+
+  // The table still has its old columns, but the member has its new name and registration.
+  void keep_mapping(bool is_renamed) {
+    target_.control.save_mapping(hand_.set, next_.id(), before_);
+    if (is_renamed) register_ccd(target_, hand_.set.name, next_, before_, registration_);
+  }
+
+  SetInHand& hand_;
+  Target& target_;
+  Member& member_;
+  const Registration& registration_;
+  Member next_;
+  Mapping before_;
+  MappingUpdate update_;
+  std::optional<std::string> news_;
+};
+
+// Frees the member's name for another that was given it, as when two tables swap theirs. Its stage
+// and its registration as a CCD go by that name too.
+void step_aside(SetInHand& hand, Member& member, const Registration& registration) {
+  Target& target = hand.target;
   Member next = member;
   next.target.table = fmt::format("ibmsnap_renaming_{:x}", hash_bytes(quote(member.target)));
-  const Mapping mapping = hand.target.control.mapping(hand.set.name, member.id());
-  DdlTransaction transaction(hand.target);
-  rename_target_table(hand.target, member.target, next.target);
-  store_member(hand, transaction, member, next, mapping);
+  const Mapping mapping = target.control.mapping(hand.set.name, member.id());
+  drop_stage(target, hand.set.name, member.id());
+  DdlTransaction transaction(target);
+  rename_target_table(target, member.target, next.target);
+  store_member(hand, transaction, member, next,
+               [&] { register_ccd(target, hand.set.name, next, mapping, registration); });
+}
+
+bool is_behind(const SetInHand& hand, const Member& member, const Registration& registration) {
+  if (member.registration_id != registration.id || member.shape_level != registration.shape_level)
+    return true;
+  if (member.state == MemberState::Staged) return false;
+  // The user may have altered the table, or subscribed it again, since a change was put off.
+  return member.pending_change || is_to_be_renewed(hand, member) ||
+         (member.wants_reload() && !table_exists(hand.target, member.target));
 }
 
 }  // namespace
@@ -155,24 +260,20 @@ void step_aside(SetInHand& hand, Member& member) {
 void follow_unregistered(SetInHand& hand, Member& member, const Registration& source) {
   const Mapping mapping = hand.target.control.mapping(hand.set.name, member.id());
   const Mapping followed = follow_columns(member, mapping, source, true).mapping;
-  if (followed != mapping || !table_exists(hand.target, member.target))
-    follow_member(hand, member, source);
+  if (followed != mapping || member.pending_change || !table_exists(hand.target, member.target) ||
+      is_to_be_renewed(hand, member))
+    MemberFollower(hand, member, source).run();
 }
 
 void follow_schema_changes(SetInHand& hand, Survey& survey) {
   std::vector<Member*> behind;
   for (Member& member : hand.members) {
-    if (member.is_set_aside()) continue;
-    const Registration& registration = *survey.registration_of(member);
-    if (member.registration_id != registration.id ||
-        member.shape_level != registration.shape_level ||
-        (member.wants_reload() && !table_exists(hand.target, member.target))) {
+    if (!member.is_set_aside() && is_behind(hand, member, *survey.registration_of(member)))
       behind.push_back(&member);
-    }
   }
   // The member that holds the name which this one is to get, and has yet to give it up.
   const auto blocker = [&](const Member* member) -> Member* {
-    const TableName name = followed_name(*member, survey.registration_of(*member)->source);
+    const TableName name = member->target_for(survey.registration_of(*member)->source);
     Member** holder = name == member->target ? nullptr : find_by(behind, &Member::target, name);
     return holder == nullptr || *holder == member ? nullptr : *holder;
   };
@@ -180,28 +281,12 @@ void follow_schema_changes(SetInHand& hand, Survey& survey) {
     const auto next = std::find_if(behind.begin(), behind.end(), std::not_fn(blocker));
     Member& member = next != behind.end() ? **next : *blocker(behind.front());
     Registration& registration = *survey.registration_of(member);
-    try {
-      if (next == behind.end()) {
-        step_aside(hand, member);
-        continue;
-      }
+    following_change(hand.target, member, registration.source, [&] {
+      if (next == behind.end()) return step_aside(hand, member, registration);
       hand.source.read_columns_of(registration);
-      follow_member(hand, member, registration);
+      MemberFollower(hand, member, registration).run();
       behind.erase(next);
-    } catch (const Error& error) {
-      if (error.code() == ExitCode::TryLater || dynamic_cast<const MemberError*>(&error) != nullptr)
-        throw;
-      const bool may_alter = hand.target.engine->can(Ability::DefineTables);
-      const char* remedy =
-          member.keeps_names()
-              ? "If rows that it keeps are in the way, delete or correct those. Otherwise make"
-              : "Make";
-      throw MemberError(member.target,
-                        fmt::format("cannot follow the change to {}: {}. {} the same change to the "
-                                    "target by hand{}.",
-                                    to_string(registration.source), error.what(), remedy,
-                                    may_alter ? ", or let Apply's user alter it" : ""));
-    }
+    });
   }
 }
 

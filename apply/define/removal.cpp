@@ -5,6 +5,7 @@
 #include "apply/define/replicas.hpp"
 #include "apply/housekeeping/log_tables.hpp"
 #include "apply/refresh/stages.hpp"
+#include "apply/refresh/swap_table.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
 
@@ -31,7 +32,8 @@ void remove_member(Target& target, const std::string& set_name, const Member& me
 void remove_members(ChosenSet& found, Source* source, const std::function<void()>& also) {
   Target& target = found.target;
   const std::string& name = found.set.name;
-  for (const Member& member : found.chosen) {
+  for (Member& member : found.chosen) {
+    finish_swap(target, name, member);
     drop_stage(target, name, member.id());
     drop_log_tables(target, name, member.target);
   }
@@ -46,7 +48,9 @@ void remove_members(ChosenSet& found, Source* source, const std::function<void()
   if (!reads_changes)
     target.control.save_source({.name = name, .source_address = found.set.source_address});
   if (also) also();
-  const auto release_source = [&, reader = target.reader(found.set)] {
+  // A copied target has no reader of its own, and `unsubscribe --force` must work there too.
+  const Reader reader = source != nullptr ? target.reader(found.set) : Reader();
+  const auto release_source = [&] {
     Transaction at_source(*source->connection);
     if (reads_changes) {
       source->control->enrol(reader, found.others);

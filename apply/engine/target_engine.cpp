@@ -117,6 +117,16 @@ void TargetEngine::rename_table(const TableName& from, const TableName& to) {
   target_.execute(fmt::format("ALTER TABLE {} RENAME TO {}", quote(from), quote(to)));
 }
 
+void TargetEngine::create_like(const TableName& table, const TableName& model) {
+  target_.execute(fmt::format("CREATE TABLE {} LIKE {}", quote(table), quote(model)));
+}
+
+void TargetEngine::rename_together(const std::vector<TableRename>& renames) {
+  target_.execute("RENAME TABLE " + join(renames, ", ", [](const TableRename& rename) {
+                    return quote(rename.from) + " TO " + quote(rename.to);
+                  }));
+}
+
 std::optional<std::string> TargetEngine::missing_rights(const TableShape& table,
                                                         bool only_inserts) {
   const auto written = std::find_if(table.columns.begin(), table.columns.end(),

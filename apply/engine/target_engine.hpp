@@ -15,7 +15,8 @@ struct NewColumn {
   std::string name;
   ColumnType type;
   bool is_key = false;
-  bool numbered = false;  // by a sequence at the source
+  bool numbered = false;   // by a sequence at the source
+  bool exact_key = false;  // keys that the source's collation calls equal may be here together
 };
 
 // A target column that gets values.
@@ -25,6 +26,11 @@ struct WrittenColumn {
 };
 
 using WrittenColumns = std::span<const WrittenColumn>;
+
+struct TableRename {
+  TableName from;
+  TableName to;
+};
 
 // A second, bare table that is filled in an empty one's stead, and then takes its place. Its key is
 // built in one go, and any number of connections can fill it unseen.
@@ -75,10 +81,18 @@ class TargetEngine {
 
   // Types. The nearest that lose nothing, for the columns of one table.
   virtual Strings declare(const std::vector<NewColumn>& columns) = 0;
+  // Whether `column` is just what an earlier release declared for `wanted`, where `declare` now
+  // gives something better. False for a column that the user has altered.
+  virtual bool is_outdated(const NewColumn& /*wanted*/, const Column& /*column*/) { return false; }
   // Empty if the column is of another kind.
   virtual std::optional<ValueRule> rule_for(const ColumnType& source, const Column& target) = 0;
   // The name of a collation that calls no two different strings equal.
   virtual std::string_view exact_collation() const = 0;
+  // Whether the column calls equal just the strings that the source's does. It can then be a key,
+  // though it does not compare exactly.
+  virtual bool compares_like(const ColumnType& /*source*/, const Column& /*column*/) {
+    return false;
+  }
   // The size of the largest row that can be sent, and what sets it.
   virtual std::pair<size_t, std::string_view> row_limit() {
     return {kMaxRowBytes, "Synchpoint's limit"};
@@ -106,6 +120,13 @@ class TargetEngine {
   virtual bool has_typed_columns() const { return true; }
   // Creates those that are missing, and adds missing labels.
   virtual void provide_types(const std::vector<TypeDefinition>& /*types*/) {}
+  // Tells it of a source of its own engine, whose tables are about to be declared.
+  virtual void meet_source(SourceEngine& /*source*/) {}
+  // Throws Failure if a new table could not sort and compare as its source does.
+  virtual void require_collations(const TableName& /*table*/,
+                                  const std::vector<NewColumn>& /*columns*/) {}
+  // Gives the column's type the name that its counterpart now has at the source, if it can.
+  virtual void follow_type_rename(const Column& /*column*/, const ColumnType& /*renamed*/) {}
   virtual std::string_view table_options() const { return ""; }
   virtual void rename_table(const TableName& from, const TableName& to);
   // Converts the values too. Throws DatabaseError if one does not convert.
@@ -114,6 +135,13 @@ class TargetEngine {
   virtual void allow_null(const TableShape& table, const Column& column) = 0;
   // A unique index of ours, or without a name the primary key.
   virtual void drop_key(const TableShape& table, const std::optional<std::string>& index) = 0;
+
+  // Only an engine whose DDL commits by itself needs these three. An empty table with the columns
+  // and indexes of another; several renames, which readers see all at once and which commit the
+  // open transaction; and a rebuild, after which a snapshot from before it cannot read the table.
+  virtual void create_like(const TableName& table, const TableName& model);
+  virtual void rename_together(const std::vector<TableRename>& renames);
+  virtual void shut_out_older_snapshots(const TableName& /*table*/) {}
 
   // Gives a table of ours an index that is not unique, unless it has it. Not within a transaction.
   virtual void provide_index(const TableName& table, const Strings& columns);

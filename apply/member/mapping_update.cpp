@@ -134,4 +134,18 @@ MappingUpdate follow_columns(const Member& member, Mapping mapping,
   return Follower(member, std::move(mapping), registration, by_name).run();
 }
 
+Mapping with_ids_of(Mapping mapping, const Registration& registration) {
+  for (MappedColumn& mapped : mapping) {
+    const RegisteredColumn* live = mapped.source_name && !mapped.dropped
+                                       ? live_column_named(registration, *mapped.source_name)
+                                       : nullptr;
+    mapped.column_id = live != nullptr ? std::optional(live->id) : std::nullopt;
+  }
+  return mapping;
+}
+
+bool is_same_source(const MappedColumn& old, const MappedColumn& now) {
+  return old.dropped == now.dropped && old.column_id == now.column_id;
+}
+
 }  // namespace synchpoint::apply

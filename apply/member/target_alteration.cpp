@@ -1,124 +1,124 @@
 #include "apply/member/target_alteration.hpp"
 
+#include <algorithm>
+
 #include "apply/member/bound_member.hpp"
 #include "apply/member/member_error.hpp"
 #include "common/log.hpp"
+#include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-// The old key's columns as they are now called, if the update makes another the key.
-std::optional<Strings> replaced_key(const Mapping& before, const MappingUpdate& update) {
-  Strings old_key;
-  for (const MappedColumn& old : before) {
-    const ColumnRename* rename = find_by(update.renames, &ColumnRename::from, old.target_name);
-    if (old.is_key) old_key.push_back(rename != nullptr ? rename->to : old.target_name);
-  }
-  const bool changed = any_of(update.mapping, [&old_key](const MappedColumn& mapped) {
-    return mapped.is_key != contains(old_key, mapped.target_name);
-  });
-  return changed && !old_key.empty() ? std::optional(old_key) : std::nullopt;
-}
+constexpr std::string_view kKeyIndexPrefix = "ibmsnap_key_";
 
 class TableAlterer {
  public:
-  TableAlterer(Target& target, const Member& member, bool refresh_follows)
+  TableAlterer(Target& target, const Member& member, bool refresh_follows,
+               BeforeLosingRows before_losing_rows)
       : target_(target),
         member_(member),
         refresh_follows_(refresh_follows),
+        before_losing_rows_(std::move(before_losing_rows)),
         table_(require_target_table(target, member.target)) {}
 
-  // A rename onto a name that is taken waits for that one to move. If it never does, the column
-  // of that name is fed instead, and the refresh that Capture asks for in such a case fills it.
-  void rename_columns(std::vector<ColumnRename> renames) {
-    const auto rename = [this](const ColumnRename& wanted) {
-      const Column* from = column(wanted.from);
-      if (from == nullptr || (column(wanted.to) != nullptr && column(wanted.to) != from))
-        return false;
-      target_.engine->require_valid_name(wanted.to);
-      alter(fmt::format("RENAME COLUMN {} TO {}", quote(from->name), quote(wanted.to)));
-      return true;
-    };
-    while (std::erase_if(renames, rename) > 0) {
+  Mapping run(const Mapping& before, const MappingUpdate& update) {
+    AlterationPlan plan =
+        plan_alteration(*target_.engine, member_, table_, before, update, refresh_follows_);
+    matching_key_ = plan.matching_key;
+    for (const auto& [from, to] : plan.renames) {
+      target_.engine->require_valid_name(to);
+      alter(fmt::format("RENAME COLUMN {} TO {}", quote(from), quote(to)));
     }
-  }
-
-  void provide_column(const MappedColumn& mapped, const std::string& declaration,
-                      bool type_changed) {
-    const Column* existing = column(mapped.target_name);
-    if (existing == nullptr) {
-      target_.engine->require_valid_name(mapped.target_name);
-      return alter(fmt::format("ADD COLUMN {} {}", quote(mapped.target_name), declaration));
+    if (plan.stale_key) give_up_key(*plan.stale_key);
+    for (const std::string& name : plan.released) {
+      target_.engine->allow_null(table_, column(name));
+      look_again();
     }
-    if (!type_changed || existing->generation) return;
-    const auto rule = target_.engine->rule_for(mapped.type, *existing);
-    if (rule && !may_alter()) return;  // a value that does not fit will say so
-    if ((member_.created_target && !member_.target_filter) || !rule || rule->narrows())
-      retype(*existing, declaration, mapped.is_key);
-  }
-
-  void release_column(const std::string& name) {
-    const Column* kept = column(name);
-    const bool in_key = kept != nullptr && any_of(table_.unique_keys, [kept](const UniqueKey& key) {
-                          return key.primary && contains(key.columns, kept->name);
-                        });
-    if (kept == nullptr || kept->nullable || kept->sequence || in_key) return;
-    target_.engine->allow_null(table_, *kept);
-    look_again();
-  }
-
-  // The source's key has changed, so the old one may no longer hold.
-  void give_up_key(const Strings& old_key) {
-    const UniqueKey* stale = find_by(
-        table_.unique_keys, [this](const UniqueKey& key) { return folded(key.columns); },
-        folded(old_key));
-    if (stale == nullptr) return;
-    if (!member_.created_target) {
-      throw MemberError(table_.name, fmt::format("the source's key is no longer ({}). Give the "
-                                                 "target the source's new key in its place.",
-                                                 join(old_key, ", ", spell)));
+    Mapping mapping = update.mapping;
+    for (const std::string& name : plan.superseded) {
+      const MappedColumn* old = find_by(before, &MappedColumn::target_name, name);
+      if (!try_to_drop(name) && old != nullptr) mapping.push_back(no_longer_fed(*old));
     }
-    target_.engine->drop_key(table_,
-                             stale->primary ? std::nullopt : std::optional(key_index_name()));
-    look_again();
-    for (const std::string& name : old_key) release_column(name);
-  }
-
-  void provide_key(const Strings& key) {
-    const auto columns_of = [this](const UniqueKey& each) { return folded(each.columns); };
-    if (key.empty() || find_by(table_.unique_keys, columns_of, folded(key)) != nullptr) return;
-    if (!member_.created_target && !table_.unique_keys.empty()) return;  // the user's to change
-    if (!may_alter()) return;
-    if (refresh_follows_ && has_duplicates(key)) erase_rows();
-    target_.connection->execute(fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", key_index_name(),
-                                            quote(table_.name), quote_list(key)));
+    for (const std::string& name : plan.blanked) blank(name);
+    // Rows are matched by the key's values in their new type.
+    std::stable_partition(plan.retyped.begin(), plan.retyped.end(),
+                          [this](auto& each) { return contains(matching_key_, each.name); });
+    for (const DeclaredColumn& each : plan.retyped) retype(each);
+    for (const DeclaredColumn& each : plan.added) {
+      target_.engine->require_valid_name(each.name);
+      alter(fmt::format("ADD COLUMN {} {}", quote(each.name), each.declaration));
+    }
+    if (!plan.new_key.empty()) provide_key(plan);
+    return mapping;
   }
 
  private:
-  bool may_alter() const { return target_.engine->can(Ability::DefineTables); }
-
-  const Column* column(const std::string& name) const {
-    return find_column(*target_.engine, table_, name);
+  static MappedColumn no_longer_fed(MappedColumn mapped) {
+    mapped.dropped = true;
+    mapped.is_key = false;
+    mapped.column_id.reset();
+    return mapped;
   }
 
-  Strings folded(const Strings& names) const {
-    Strings sorted = map_to(
-        names, [this](const std::string& name) { return target_.engine->fold_column(name); });
-    std::sort(sorted.begin(), sorted.end());
-    return sorted;
-  }
-
-  std::string key_index_name() const {
-    return fmt::format("ibmsnap_key_{:x}", hash_bytes(quote(table_.name)));
+  Column column(const std::string& name) const {
+    const Column* found = find_column(*target_.engine, table_, name);
+    if (found == nullptr) throw TryLater("{} was altered just now", to_string(table_.name));
+    return *found;
   }
 
   void look_again() { table_ = require_target_table(target_, member_.target); }
 
   void alter(const std::string& action) {
-    if (!may_alter()) throw Failure("it needs the like of {}", action);
+    if (!target_.engine->can(Ability::DefineTables))
+      throw Failure("it needs the like of {}", action);
     target_.connection->execute(fmt::format("ALTER TABLE {} {}", quote(table_.name), action));
     log::info("altered {}: {}", to_string(table_.name), action);
     look_again();
+  }
+
+  // Returns the error with which the engine refused the step, which then has changed nothing.
+  std::optional<DatabaseError> attempt(const std::function<void()>& step) {
+    const bool can_undo = target_.engine->ddl_is_transactional();
+    try {
+      std::optional<Savepoint> savepoint;
+      if (can_undo) savepoint.emplace(*target_.connection);
+      step();
+      if (savepoint) savepoint->keep();
+      return std::nullopt;
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      if (!can_undo) target_.connection->set_spoiled(false);
+      return error;
+    }
+  }
+
+  // It stays if a view or the like needs it, and in a table of the user's.
+  bool try_to_drop(const std::string& name) {
+    return member_.created_target && refresh_follows_ &&
+           !attempt([&] { alter("DROP COLUMN " + quote(name)); });
+  }
+
+  void give_up_key(const UniqueKey& stale) {
+    if (!member_.created_target || (!stale.primary && !stale.index.starts_with(kKeyIndexPrefix))) {
+      throw MemberError(table_.name, fmt::format("the source's key is no longer ({}). Give the "
+                                                 "target the source's new key in its place.",
+                                                 join(stale.columns, ", ", spell)));
+    }
+    target_.engine->drop_key(table_, stale.primary ? std::nullopt : std::optional(stale.index));
+    look_again();
+  }
+
+  void provide_key(const AlterationPlan& plan) {
+    const Strings& key = plan.new_key;
+    if (refresh_follows_) {
+      const std::string lacks_key =
+          join(key, " OR ", [](const std::string& name) { return quote(name) + " IS NULL"; });
+      erase_rows(plan.key_is_foreign || has_duplicates(key) ? std::nullopt
+                                                            : std::optional(lacks_key));
+    }
+    target_.connection->execute(fmt::format("CREATE UNIQUE INDEX {}{} ON {} ({})", kKeyIndexPrefix,
+                                            random_token(), quote(table_.name), quote_list(key)));
   }
 
   bool has_duplicates(const Strings& key) const {
@@ -127,75 +127,78 @@ class TableAlterer {
                     quote(table_.name), quote_list(key), quote(key.front())));
   }
 
-  void erase_rows() {
-    target_.connection->execute("DELETE FROM " + target_.engine->own_rows(table_));
+  void erase_rows(const std::optional<std::string>& condition = {}) {
+    const Strings key = std::exchange(matching_key_, {});
+    if (before_losing_rows_ && !key.empty()) before_losing_rows_(key);
+    target_.connection->execute("DELETE FROM " +
+                                rows_where(target_.engine->own_rows(table_), condition));
   }
 
-  void retype(const Column& old, const std::string& declaration, bool is_key) {
-    try {
-      std::optional<Savepoint> savepoint;
-      if (target_.engine->ddl_is_transactional()) savepoint.emplace(*target_.connection);
-      target_.engine->retype_column(table_, old, declaration);
-      if (savepoint) savepoint->keep();
-    } catch (const DatabaseError& error) {
+  void blank(const std::string& name) {
+    target_.connection->execute(
+        fmt::format("UPDATE {} SET {} = NULL", target_.engine->own_rows(table_), quote(name)));
+  }
+
+  void retype(const DeclaredColumn& wanted) {
+    const Column old = column(wanted.name);
+    const auto convert = [&] { target_.engine->retype_column(table_, old, wanted.declaration); };
+    if (const auto error = attempt(convert)) {
       const bool by_a_value =
-          error.fault() == Fault::BadValue || error.fault() == Fault::UniqueViolation;
-      if (!by_a_value || !refresh_follows_) throw;
-      if (!target_.engine->ddl_is_transactional()) target_.connection->set_spoiled(false);
-      if (is_key || !old.nullable) {
-        erase_rows();
-      } else {
-        target_.connection->execute(fmt::format("UPDATE {} SET {} = NULL",
-                                                target_.engine->own_rows(table_), quote(old.name)));
+          error->fault() == Fault::BadValue || error->fault() == Fault::UniqueViolation;
+      if (!by_a_value && wanted.is_renewal && target_.engine->ddl_is_transactional()) {
+        return log::warning("{}: column {} keeps its old type: {}", to_string(table_.name),
+                            spell(old.name), error->what());
       }
-      target_.engine->retype_column(table_, old, declaration);
+      if (!by_a_value || !refresh_follows_) throw DatabaseError(*error);
+      if (contains(matching_key_, old.name)) matching_key_.clear();
+      wanted.is_key || !old.nullable ? erase_rows() : blank(old.name);
+      convert();
     }
     log::info("altered {}: column {} is now {}", to_string(table_.name), spell(old.name),
-              declaration);
+              wanted.declaration);
     look_again();
   }
 
   Target& target_;
   const Member& member_;
   bool refresh_follows_;
+  BeforeLosingRows before_losing_rows_;
   TableShape table_;
+  Strings matching_key_;
 };
 
 }  // namespace
 
-void alter_target_table(Target& target, const Member& member, const Mapping& before,
-                        const MappingUpdate& update, bool refresh_follows) {
-  TableAlterer alterer(target, member, refresh_follows);
-  alterer.rename_columns(update.renames);
-  Mapping live = update.mapping;
-  // A history also gets the columns that have come and gone.
-  std::erase_if(live, [&](const MappedColumn& mapped) {
-    return mapped.dropped && (!mapped.first_colno || contains(before, mapped));
+Mapping alter_target_table(Target& target, const Member& member, const Mapping& before,
+                           const MappingUpdate& update, bool refresh_follows,
+                           const BeforeLosingRows& before_losing_rows) {
+  return TableAlterer(target, member, refresh_follows, before_losing_rows).run(before, update);
+}
+
+TableShape altered_shape(Target& target, const AlterationPlan& plan, const TableName& scratch) {
+  TableShape table = plan.table;
+  std::erase_if(table.columns,
+                [&](auto& column) { return contains(plan.superseded, column.name); });
+  std::vector<DeclaredColumn> declared = plan.retyped;
+  declared.insert(declared.end(), plan.added.begin(), plan.added.end());
+  if (declared.empty()) return table;
+
+  const std::string definitions = join(declared, ", ", [&target](const DeclaredColumn& each) {
+    target.engine->require_valid_name(each.name);
+    return quote(each.name) + " " + each.declaration;
   });
-  const bool has_key = !member.form.appends();
-  if (const auto old_key = has_key ? replaced_key(before, update) : std::nullopt)
-    alterer.give_up_key(*old_key);
-  const Strings declarations = target.engine->declare(new_columns(member.form, live));
-  Strings key;
-  for (size_t index = 0; index < live.size(); ++index) {
-    const MappedColumn& mapped = live[index];
-    const MappedColumn* old = find_by(before, &MappedColumn::target_name, mapped.target_name);
-    if (const ColumnRename* rename = find_by(update.renames, &ColumnRename::to, mapped.target_name);
-        rename != nullptr && old == nullptr) {
-      old = find_by(before, &MappedColumn::target_name, rename->from);
-    }
-    // A column that is there unmapped may hold older history, which a new type could alter.
-    const bool type_changed = old == nullptr ? !member.keeps_changes()
-                                             : !old->type.is_declared_as(mapped.type) ||
-                                                   (has_key && mapped.is_key && !old->is_key);
-    alterer.provide_column(mapped, declarations[index], type_changed);
-    if (has_key && mapped.is_key) key.push_back(mapped.target_name);
+  drop_if_exists(target, scratch);
+  target.connection->execute(fmt::format("CREATE TABLE {} ({}){}", quote(scratch), definitions,
+                                         target.engine->table_options()));
+  for (const Column& described : require_target_table(target, scratch).columns) {
+    Column* column = find_by(table.columns, &Column::name, described.name);
+    if (column == nullptr) column = &table.columns.emplace_back(described);
+    column->type = described.type;
+    column->compares_exactly = described.compares_exactly;
+    if (described.type.kind != TypeKind::Integer) column->sequence.reset();
   }
-  for (const MappedColumn& old : before) {
-    const MappedColumn* now = find_by(live, &MappedColumn::target_name, old.target_name);
-    if (now == nullptr || now->dropped) alterer.release_column(old.target_name);
-  }
-  alterer.provide_key(key);
+  drop_if_exists(target, scratch);
+  return table;
 }
 
 void require_no_own_column_taken(Target& target, const Member& member, const Mapping& before,
@@ -239,6 +242,28 @@ void rename_target_table(Target& target, const TableName& from, const TableName&
   target.engine->require_valid_name(to.table);
   target.engine->rename_table(from, to);
   log::info("renamed {} to {}", to_string(from), to_string(to));
+}
+
+void following_change(const Target& target, const Member& member, const TableName& source,
+                      const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const MemberError&) {
+    throw;
+  } catch (const Error& error) {
+    if (error.code() == ExitCode::TryLater) throw;
+    const bool may_alter = target.engine->can(Ability::DefineTables);
+    const char* remedy =
+        member.keeps_names()
+            ? "If rows that it keeps are in the way, delete or correct those. Otherwise make"
+            : "Make";
+    throw MemberError(
+        member.target,
+        fmt::format(
+            "cannot follow the change to {}: {}. {} the same change to the target by hand{}.",
+            to_string(source), error.what(), remedy,
+            may_alter ? ", or let Apply's user alter it" : ""));
+  }
 }
 
 }  // namespace synchpoint::apply

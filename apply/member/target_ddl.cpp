@@ -22,13 +22,19 @@ Strings key_of(Mapping mapping, const Registration& registration) {
   return map_to(mapping, &MappedColumn::target_name);
 }
 
+bool are_alike(const Source& source, const Target& target) {
+  return source.connection->dialect().engine() == target.connection->dialect().engine();
+}
+
 }  // namespace
 
 // A row that stands for a delete lacks values, which a domain might not allow.
 std::vector<NewColumn> new_columns(const Form& form, const Mapping& mapping) {
   return map_to(mapping, [&form](const MappedColumn& mapped) {
-    return NewColumn{mapped.target_name, form.is_copy() ? mapped.type : without_domain(mapped.type),
-                     mapped.is_key && !form.appends()};
+    return NewColumn{.name = mapped.target_name,
+                     .type = form.is_copy() ? mapped.type : without_domain(mapped.type),
+                     .is_key = mapped.is_key && !form.appends(),
+                     .exact_key = mapped.is_key && form.marks_deletes()};
   });
 }
 
@@ -36,7 +42,8 @@ std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
                                          const Mapping& mapping) {
   Strings names;
   for (const MappedColumn& mapped : live_columns(mapping)) {
-    const bool is_bare = mapped.type.built_in && !contains(mapped.type.declaration, '.');
+    const bool is_bare = mapped.type.built_in && !contains(mapped.type.declaration, '.') &&
+                         mapped.type.collation.empty();
     if (mapped.source_name && !is_bare) names.push_back(*mapped.source_name);
   }
   const auto shape = names.empty() ? std::nullopt : source.engine->describe(table);
@@ -48,8 +55,13 @@ std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
   return source.engine->type_definitions(table, column_ids);
 }
 
+void introduce_source(Source& source, Target& target) {
+  if (are_alike(source, target)) target.engine->meet_source(*source.engine);
+}
+
 void provide_types(Source& source, Target& target, const Member& member, const Mapping& mapping) {
-  if (source.connection->dialect().engine() != target.connection->dialect().engine()) return;
+  if (!are_alike(source, target)) return;
+  introduce_source(source, target);
   target.engine->provide_types(needed_types(source, member.source, mapping));
 }
 
@@ -81,6 +93,12 @@ void create_target_table(Source& source, Target& target, const Member& member,
   const auto original = registration.ccd || member.target_filter
                             ? std::nullopt
                             : source.engine->describe(member.source);
+  if (target.engine->can(Ability::DefineTables)) {
+    target.engine->create_schema(member.target.schema);
+    provide_types(source, target, member, mapping);
+    target.engine->require_collations(member.target,
+                                      new_columns(member.form, live_columns(mapping)));
+  }
   const std::string create = create_table_statement(
       member.target, member.form, mapping, registration, original ? &*original : nullptr,
       [&target](const std::vector<NewColumn>& columns) { return target.engine->declare(columns); });
@@ -92,8 +110,6 @@ void create_target_table(Source& source, Target& target, const Member& member,
                     "Otherwise create it, starting from: {}",
                     join(split(create, '\n'), " ", trim)));
   }
-  target.engine->create_schema(member.target.schema);
-  provide_types(source, target, member, mapping);
   target.connection->execute(create + std::string(target.engine->table_options()));
   // Few ask a condensed CCD for its changes unless it is registered, and each index slows it down.
   if (member.form.is_history() || (member.form.is_ccd() && member.ccd_registration)) {
@@ -101,6 +117,14 @@ void create_target_table(Source& source, Target& target, const Member& member,
                                            random_token(), quote(member.target), kCommitSeq,
                                            kIntentSeq));
   }
+}
+
+bool table_exists(const Target& target, const TableName& table) {
+  return target.connection->dialect().table_exists(*target.connection, table);
+}
+
+void drop_if_exists(Target& target, const TableName& table) {
+  if (table_exists(target, table)) target.connection->execute("DROP TABLE " + quote(table));
 }
 
 TableShape require_target_table(Target& target, const TableName& name) {

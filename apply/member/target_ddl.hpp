@@ -31,6 +31,8 @@ class DdlTransaction {
 
 std::vector<NewColumn> new_columns(const Form& form, const Mapping& mapping);
 
+// Before the target's engine declares or judges columns for this source. provide_types does it too.
+void introduce_source(Source& source, Target& target);
 // Creates the enums, domains and other types that the mapped columns need.
 void provide_types(Source& source, Target& target, const Member& member, const Mapping& mapping);
 
@@ -46,6 +48,9 @@ std::string create_table_statement(
 // The types that the mapped columns need, the ones that others build on first.
 std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
                                          const Mapping& mapping);
+
+bool table_exists(const Target& target, const TableName& table);
+void drop_if_exists(Target& target, const TableName& table);
 
 TableShape require_target_table(Target& target, const TableName& name);
 bool holds_rows(Target& target, const TableShape& table,

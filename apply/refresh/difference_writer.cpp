@@ -1,5 +1,6 @@
 #include "apply/refresh/difference_writer.hpp"
 
+#include "apply/compare/doubt.hpp"
 #include "apply/compare/row_image.hpp"
 #include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/stages.hpp"
@@ -106,6 +107,10 @@ class DifferenceWriter {
     }
     log::info("set {}: {}: {}", hand_.set.name, to_string(member_.target), result);
     member_.refresh_result = result;
+    if (only_logs() && logged_.inserted + logged_.updated + logged_.deleted > 0)
+      raise_doubt(*target_.connection, hand_.set.name, member_.id(), DoubtKind::Differs, result);
+    if (!only_logs() && !member_.use_subset)
+      clear_doubt_by_refresh(*target_.connection, hand_.set.name, member_.id());
   }
 
  private:

@@ -4,6 +4,7 @@
 #include "apply/control/history_notes.hpp"
 #include "apply/member/source_queries.hpp"
 #include "apply/member/target_ddl.hpp"
+#include "apply/refresh/reshape.hpp"
 #include "apply/write/foreign_keys.hpp"
 #include "common/ranges.hpp"
 
@@ -32,6 +33,10 @@ bool has_earlier_rows(Target& target, const Job& job) {
 BoundMember bind_live_columns(const SetInHand& hand, const Member& member,
                               const Registration& registration) {
   Target& target = hand.target;
+  if (auto coming = coming_table(hand, member)) {
+    return bind_member(*target.engine, std::move(coming->shape), live_columns(coming->mapping),
+                       member, registration);
+  }
   BoundMember bound = bind_member(*target.engine, require_target_table(target, member.target),
                                   live_columns(target.control.mapping(hand.set.name, member.id())),
                                   member, registration);

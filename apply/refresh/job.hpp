@@ -12,6 +12,7 @@ enum class Route {
   Direct,  // within the transaction that shows them
   Stage,
   Twin,         // a stage that takes the table's place
+  Swap,         // by a stage to a swap table, which is filled before that transaction
   Differences,  // only what differs is staged
 };
 
@@ -31,6 +32,8 @@ struct Job {
 
 using Jobs = std::vector<Job>;
 
+// To the member's table as a pending change will leave it. Not within a transaction if there is
+// one.
 BoundMember bind_live_columns(const SetInHand& hand, const Member& member,
                               const Registration& registration);
 

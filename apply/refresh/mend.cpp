@@ -1,5 +1,6 @@
 #include "apply/refresh/mend.hpp"
 
+#include "apply/compare/doubt.hpp"
 #include "apply/compare/pending.hpp"
 #include "apply/cycle/statements.hpp"
 #include "apply/refresh/difference_log.hpp"
@@ -179,6 +180,7 @@ void withdraw_mends(Target& target, const std::string& set_name, const MendRefus
     if (!contains(refusal.targets(), member.target)) continue;
     if (!member.has_pending_mend()) continue;
     forget_log_table(target, member);
+    const bool was_repair = !member.use_subset && member.refresh_mode != RefreshMode::LogOnly;
     member.end_refresh(MemberState::Loaded);
     member.refresh_ordered = false;
     member.refresh_refused = true;
@@ -187,6 +189,9 @@ void withdraw_mends(Target& target, const std::string& set_name, const MendRefus
 
     Transaction transaction(*target.connection);
     target.control.save_member(set_name, member);
+    if (was_repair)
+      raise_doubt(*target.connection, set_name, member.id(), DoubtKind::RepairFailed,
+                  refusal.what());
     target.control.add_trail(
         set, {.target_table = to_string(member.target), .message = member.refresh_result});
     transaction.commit();

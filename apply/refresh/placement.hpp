@@ -10,8 +10,11 @@ namespace synchpoint::apply {
 // Throws MemberError if the table holds rows that a refresh may not replace.
 void require_own_rows(Target& target, const Member& member, const TableShape& table);
 
-// Empties and fills the jobs' tables, in their order, or writes their differences. Twins are left
-// to show_twins(). `fill` serves the direct route, and sets the job's rows.
+// Before that transaction, for the staged jobs whose tables cannot be altered within it.
+void fill_swap_tables(SetInHand& hand, Jobs& jobs);
+
+// Alters, empties and fills the jobs' tables, in their order, or writes their differences. Twins
+// are left to show_twins(). `fill` serves the direct route, and sets the job's rows.
 void put_in_place(SetInHand& hand, Jobs& jobs, const std::function<void(Job&)>& fill = {});
 
 struct TwinOf {

@@ -8,6 +8,7 @@
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/resumption.hpp"
 #include "apply/refresh/stages.hpp"
+#include "apply/refresh/swap_table.hpp"
 #include "apply/refresh/table_copy.hpp"
 #include "apply/write/foreign_keys.hpp"
 #include "apply/write/table_writer.hpp"
@@ -41,6 +42,7 @@ class Reload {
     SubscriptionSet next = scope_ == Scope::WholeSet ? hand_.at(snapshot_->position()) : hand_.set;
     target_.control.save_status(hand_.set.name, SetStatus::Running);
     fill_stages();
+    if (at_once()) fill_swap_tables(hand_, jobs_);
 
     Transaction transaction(*target_.connection);
     hand_.begin_writing(at_once());
@@ -58,8 +60,9 @@ class Reload {
     for (const Job& job : jobs_) save_member(job);
     hand_.record(next, at_once());
     fault_point("refresh-before-commit");
-    transaction.commit();
+    commit_with_swaps(hand_, transaction);
     fault_point("refresh-after-commit");
+    finish_swaps(hand_);
     if (at_once() && scope_ == Scope::WholeSet) hand_.publish_prune_point();
     drop_spent_stages(hand_);
     if (at_once()) hand_.end_work();
@@ -76,7 +79,7 @@ class Reload {
   // And differences cannot always be written in an order that foreign keys allow.
   bool can_compare(const Job& job) const {
     return job.member->can_be_mended() && job.bound.key_width > 0 && !is_tied(job) &&
-           is_comparable(job.bound.mapping);
+           is_comparable(job.bound.mapping) && !job.member->pending_change;
   }
 
   // The parts of an interrupted copy are joined by replacing rows, with changes from Capture.
@@ -128,19 +131,20 @@ class Reload {
   // The first copy of a large table is staged so that it can be resumed.
   void provide_stage(Job& job, bool is_large, bool circular) {
     const bool is_first = is_large && !holds_rows(target_, job.bound.table);
-    if (at_once() && is_first && job.member->created_target && !job.member->target_filter &&
-        !job.member->form.is_replica() && job.bound.extra_columns.empty() && !is_tied(job)) {
+    const Member& member = *job.member;
+    if (at_once() && is_first && member.created_target && !member.target_filter &&
+        !member.form.is_replica() && !member.pending_change && job.bound.extra_columns.empty() &&
+        !is_tied(job)) {
       if (auto twin = target_.engine->create_twin(job.bound.table, stage_of(job))) {
         job.route = Route::Twin;
         twins_.push_back({&job.bound, std::move(twin)});
         return;
       }
     }
-    const Member& member = *job.member;
     const bool merges = !member.refresh_replaces_rows() && !member.form.appends() &&
                         holds_rows(target_, job.bound.table);
-    if (!at_once() || merges || (is_first && scope_ != Scope::Uncaptured) ||
-        (circular && is_tied(job))) {
+    if (!at_once() || merges || member.pending_change ||
+        (is_first && scope_ != Scope::Uncaptured) || (circular && is_tied(job))) {
       job.route = Route::Stage;
       create_stage(target_, stage_of(job), job.bound, job.bound.column_names());
       mark_truncation(job, stage_of(job));

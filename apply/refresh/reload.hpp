@@ -15,7 +15,8 @@
 // interrupted copy leaves the old rows and a member that still needs its refresh. Stage
 // tables are filled before that transaction, and so can be filled side by side.
 //
-// A differential refresh is the same, but stages only what differs from the target's rows.
+// A differential refresh is the same, but stages only what differs from the target's rows. One
+// that goes with a schema change alters the table as it shows the rows; see reshape.hpp.
 
 #include "apply/cycle/survey.hpp"
 #include "apply/refresh/job.hpp"

@@ -3,6 +3,7 @@
 #include <set>
 #include "apply/control/load_parts.hpp"
 #include "apply/member/facts.hpp"
+#include "apply/member/target_ddl.hpp"
 
 namespace synchpoint::apply {
 
@@ -18,12 +19,21 @@ TableName gone_table(const Target& target, const std::string& set_name, const Me
   return name;
 }
 
+TableName scratch_table(const Target& target, const std::string& set_name, const MemberId& member) {
+  TableName name = stage_table(target, set_name, member);
+  name.table += "_types";
+  return name;
+}
+
 void create_stage(Target& target, const TableName& name, const BoundMember& bound,
                   const Strings& columns) {
-  // Apply need not have the right to read a history.
-  if (bound.definition.form.appends() || !target.engine->can(Ability::CloneTables)) {
-    const std::string definitions = join(columns, ", ", [&bound](const std::string& each) {
-      return quote(each) + " " + full_declaration(bound.table.column(each)->type);
+  // The table may have yet to get these columns, and Apply need not have the right to read a
+  // history. NULL keeps MariaDB from giving a TIMESTAMP the present time.
+  const bool is_ahead = bound.definition.pending_change.has_value();
+  if (is_ahead || bound.definition.form.appends() || !target.engine->can(Ability::CloneTables)) {
+    const std::string definitions = join(columns, ", ", [&](const std::string& each) {
+      return fmt::format("{} {}{}", quote(each), full_declaration(bound.table.column(each)->type),
+                         is_ahead ? " NULL" : "");
     });
     target.connection->execute(fmt::format("CREATE TABLE {} ({}){}", quote(name), definitions,
                                            target.engine->table_options()));
@@ -36,13 +46,9 @@ void create_stage(Target& target, const TableName& name, const BoundMember& boun
 
 // The stage goes last, since it is by that that the rest is found.
 void drop_stage(Target& target, const std::string& set_name, const MemberId& member) {
-  Connection& connection = *target.connection;
-  LoadParts(connection, set_name, member).remove();
-  for (const TableName& table :
-       {gone_table(target, set_name, member), stage_table(target, set_name, member)}) {
-    if (connection.dialect().table_exists(connection, table))
-      connection.execute("DROP TABLE " + quote(table));
-  }
+  LoadParts(*target.connection, set_name, member).remove();
+  for (const auto name_of : {scratch_table, gone_table, stage_table})
+    drop_if_exists(target, name_of(target, set_name, member));
 }
 
 void drop_spent_stages(SetInHand& hand) {

@@ -10,10 +10,13 @@ TableName stage_table(const Target& target, const std::string& set_name, const M
 // Beside a stage of differences: the keys to delete.
 TableName gone_table(const Target& target, const std::string& set_name, const MemberId& member);
 
+// One that exists for a moment, to learn how the engine takes some declarations.
+TableName scratch_table(const Target& target, const std::string& set_name, const MemberId& member);
+
 // An empty table with some columns of the member's, and none of its constraints.
 void create_stage(Target& target, const TableName& name, const BoundMember& bound,
                   const Strings& columns);
-// Both tables, and the record of the stage's parts.
+// All three tables, and the record of the stage's parts.
 void drop_stage(Target& target, const std::string& set_name, const MemberId& member);
 // Drops those that are of no further use.
 void drop_spent_stages(SetInHand& hand);
@@ -33,7 +36,7 @@ auto refusing_rows(const BoundMember& bound, Step step) {
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     throw MemberError(
-        bound.table.name,
+        bound.definition.target,
         fmt::format("it refuses its refreshed rows: {}. Mend its definition or the source's "
                     "rows, then run 'synchpoint-apply refresh'.",
                     error.what()),

@@ -53,7 +53,8 @@ TableText::TableText(std::string_view create_table) {
 }
 
 Strings rebuild_statements(Connection& target, const TableShape& table,
-                           const std::function<void(Strings& definitions)>& edit) {
+                           const std::function<void(Strings& definitions)>& edit,
+                           const Conversions& conversions) {
   const Strings stored_sql = target.query_column(
       "SELECT sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL "
       "ORDER BY type <> 'table'",
@@ -65,6 +66,9 @@ Strings rebuild_statements(Connection& target, const TableShape& table,
   for (const Column& each : table.columns) {
     if (!each.generation) stored.push_back(each.name);
   }
+  const auto value_of = [&conversions](const std::string& column) {
+    return conversions.contains(column) ? conversions.at(column) : quote(column);
+  };
   const std::string name = quote(table.name);
   Strings statements{fmt::format("CREATE TABLE ibmsnap_rebuilt (\n  {}\n){}",
                                  join(text.definitions, ",\n  "), text.tail)};
@@ -77,8 +81,8 @@ Strings rebuild_statements(Connection& target, const TableShape& table,
   }
   statements.insert(
       statements.end(),
-      {fmt::format("INSERT INTO ibmsnap_rebuilt ({0}) SELECT {0} FROM {1}", quote_list(stored),
-                   name),
+      {fmt::format("INSERT INTO ibmsnap_rebuilt ({}) SELECT {} FROM {}", quote_list(stored),
+                   join(stored, ", ", value_of), name),
        "DROP TABLE " + name,
        // Otherwise the rename would object to every view of the table that was just dropped.
        "PRAGMA legacy_alter_table = ON", "ALTER TABLE ibmsnap_rebuilt RENAME TO " + name,
@@ -88,8 +92,9 @@ Strings rebuild_statements(Connection& target, const TableShape& table,
 }
 
 void rebuild_table(Connection& target, const TableShape& table,
-                   const std::function<void(Strings& definitions)>& edit) {
-  for (const std::string& statement : rebuild_statements(target, table, edit))
+                   const std::function<void(Strings& definitions)>& edit,
+                   const Conversions& conversions) {
+  for (const std::string& statement : rebuild_statements(target, table, edit, conversions))
     target.execute(statement);
 }
 
@@ -100,11 +105,15 @@ std::string with_column_edited(const std::string& definition, const std::string&
 }
 
 void rebuild_with_column(Connection& target, const TableShape& table, const Column& column,
-                         const std::function<std::string(std::string)>& edit) {
-  rebuild_table(target, table, [&](Strings& definitions) {
+                         const std::function<std::string(std::string)>& edit,
+                         const std::optional<std::string>& value) {
+  const auto edit_column = [&](Strings& definitions) {
     std::string& definition = definitions.at(column.id - 1);
     definition = with_column_edited(definition, column.name, edit);
-  });
+  };
+  Conversions conversions;
+  if (value) conversions[column.name] = *value;
+  rebuild_table(target, table, edit_column, conversions);
 }
 
 }  // namespace synchpoint::apply

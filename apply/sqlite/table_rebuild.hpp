@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <optional>
 
 #include "common/db/connection.hpp"
 #include "common/db/table_shape.hpp"
@@ -25,21 +27,27 @@ struct TableText {
   std::string tail;     // after the closing parenthesis
 };
 
+// By a column's name, the expression that gives its values in the rebuilt table.
+using Conversions = std::map<std::string, std::string>;
+
 // SQLite cannot alter a column or a key, so this makes the table again from its own text, with its
 // rows, indexes, triggers and AUTOINCREMENT count. Needs a transaction.
 void rebuild_table(Connection& target, const TableShape& table,
-                   const std::function<void(Strings& definitions)>& edit);
+                   const std::function<void(Strings& definitions)>& edit,
+                   const Conversions& conversions = {});
 
 // The statements with which it would do that.
 Strings rebuild_statements(Connection& target, const TableShape& table,
-                           const std::function<void(Strings& definitions)>& edit);
+                           const std::function<void(Strings& definitions)>& edit,
+                           const Conversions& conversions = {});
 
 // A column's definition, after `edit` has had what follows its name.
 std::string with_column_edited(const std::string& definition, const std::string& name,
                                const std::function<std::string(std::string)>& edit);
 
-// A rebuild where `edit` gets what follows one column's name.
+// A rebuild where `edit` gets what follows one column's name. `value` converts its values.
 void rebuild_with_column(Connection& target, const TableShape& table, const Column& column,
-                         const std::function<std::string(std::string)>& edit);
+                         const std::function<std::string(std::string)>& edit,
+                         const std::optional<std::string>& value = {});
 
 }  // namespace synchpoint::apply

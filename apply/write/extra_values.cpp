@@ -4,10 +4,10 @@
 
 namespace synchpoint::apply {
 
-ExtraValues::ExtraValues(Target& target, const BoundMember& member)
+ExtraValues::ExtraValues(Target& target, const BoundMember& member, Strings key)
     : target_(&target),
       member_(&member),
-      key_(member.key_names()),
+      key_(std::move(key)),
       extras_(member.extra_columns),
       columns_(key_) {
   // An identity may refuse to be updated, so it numbers the rows afresh.
@@ -40,6 +40,10 @@ void ExtraValues::keep_all(const std::optional<std::string>& condition) {
   target_->connection->execute(
       fmt::format("INSERT INTO {} SELECT {} FROM {}", table_, quote_list(columns_),
                   rows_where(target_->engine->own_rows(member_->table), condition)));
+}
+
+void ExtraValues::index() {
+  if (!table_.empty()) target_->engine->provide_index({"", table_}, key_);
 }
 
 void ExtraValues::restore() {

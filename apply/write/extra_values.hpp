@@ -8,10 +8,15 @@ namespace synchpoint::apply {
 // Does nothing for a table without such columns, or without a key.
 class ExtraValues {
  public:
-  ExtraValues(Target& target, const BoundMember& member);
+  ExtraValues(Target& target, const BoundMember& member)
+      : ExtraValues(target, member, member.key_names()) {}
+  // By other columns than the member's key, which are unique in the rows that are kept.
+  ExtraValues(Target& target, const BoundMember& member, Strings key);
 
   void keep(TableWriter& writer, Rows keys);
   void keep_all(const std::optional<std::string>& condition = {});
+  // For a key on which the table has no index.
+  void index();
   void restore();
 
  private:

@@ -71,6 +71,7 @@ struct UniqueKey {
   Strings columns;
   bool primary = false;
   bool deferrable = false;
+  std::string index;  // its name
 };
 
 // From a row for each column of each key: the index, primary, deferrable and the column's name.
