@@ -12,6 +12,14 @@ class LogEngine : public virtual SourceEngine {
   virtual Binding cd_binding() const { return Binding::Text; }
   // The ids under which the log carries the table's changes: its own, or its partitions'.
   virtual std::vector<int64_t> log_ids(const Registration& registration) const = 0;
+  // Whether the log may come to carry them under another id, that of a new partition.
+  virtual bool may_gain_log_ids(const Registration& /*registration*/) const { return false; }
+  // Whether the log carries a table for its own sake, and not because it was once a partition.
+  virtual bool is_logged_by_request(int64_t /*log_id*/) { return true; }
+
+  // Returns once every session sees these transactions, which the log has shown. A commit may be
+  // logged long before, as when it waits for a synchronous standby.
+  virtual void await_all_visible(std::span<const int64_t> /*transaction_ids*/) {}
 
   // For a log that shows no DDL: the registrations whose tables no longer match their fingerprints.
   // Cheap.

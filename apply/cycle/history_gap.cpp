@@ -17,6 +17,10 @@ std::optional<HistoryGap> gap_of(const Member& member, const Registration& regis
   const Position pruned = registration.cd_old_synchpoint.value_or(Position());
   if (registration.gap_synchpoint > member.accepted_synchpoint) {
     const Position missed = *registration.gap_synchpoint;
+    if (!member.accepted_synchpoint) {
+      return HistoryGap{recorded, std::max({missed, pruned, recorded.next()}),
+                        "another table has taken the name of its source"};
+    }
     return HistoryGap{std::min(recorded, missed.previous()), std::max(missed, pruned),
                       registration.gap_reason.value_or("Capture missed them")};
   }

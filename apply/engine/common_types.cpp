@@ -36,7 +36,20 @@ bool holds_all_of(const ColumnType& wide, const ColumnType& narrow) {
   return rule && !rule->narrows();
 }
 
+bool was_renamed(const ColumnType& before, const ColumnType& after) {
+  const auto is_named = [](const ColumnType& type) {
+    return type.origin == Engine::Postgresql && contains(type.declaration, '.');
+  };
+  const auto name = [](const ColumnType& type) {
+    return type.declaration.substr(0, type.declaration.find('('));
+  };
+  return is_named(before) && is_named(after) && before.log_id != 0 &&
+         before.log_id == after.log_id &&
+         (name(before) != name(after) || before.base != after.base);
+}
+
 std::optional<ColumnType> type_for_both(const ColumnType& one, const ColumnType& other) {
+  if (was_renamed(one, other)) return other;
   if (holds_all_of(one, other)) return one;
   if (holds_all_of(other, one)) return other;
   return one.base == other.base ? std::optional(without_limits(other)) : std::nullopt;

@@ -1,15 +1,29 @@
 #pragma once
 
+#include <map>
+
 #include "common/control/registration.hpp"
 #include "common/db/connection.hpp"
 
 namespace synchpoint::apply {
 
-// A type of the source's own making, as an engine of the same kind can create it.
+// A type or collation of the source's own making, as an engine of the same kind can create it.
 struct TypeDefinition {
   TableName name;
   std::string create;   // the statement
   Strings enum_labels;  // in their order
+  bool is_collation = false;
+};
+
+struct Collation {
+  std::string name;
+  std::string options;  // as CREATE COLLATION takes them; the same for two that sort alike
+};
+
+// Where the value of a generated column can be read, for a row that has not changed since.
+struct StoredValue {
+  std::string table;                   // to follow FROM
+  std::map<int, std::string> columns;  // their names there now, by id
 };
 
 struct ExpressionFacts {
@@ -37,6 +51,8 @@ class SourceEngine {
   // If not, only its name tells which registered column a described one is.
   virtual bool numbers_columns() const = 0;
   virtual std::vector<ForeignKey> foreign_keys() = 0;
+  // The tables whose foreign keys change this one's rows without a trace in the log.
+  virtual std::vector<TableName> unlogged_cascades(const Registration& /*table*/) { return {}; }
   // The planner's guess.
   virtual int64_t estimate_rows(const Select& select) = 0;
 
@@ -45,6 +61,13 @@ class SourceEngine {
   // Those that these columns need, the ones that others build on first.
   virtual std::vector<TypeDefinition> type_definitions(const TableName& table,
                                                        const std::vector<int>& column_ids) = 0;
+  // What text sorts by where its type names no collation, if that is up to the database.
+  virtual std::optional<Collation> default_collation() { return std::nullopt; }
+  // Empty if computing the column again is sure to give what the row holds, or the table is gone.
+  virtual std::optional<StoredValue> stored_value(const Registration& /*registration*/,
+                                                  const RegisteredColumn& /*generated*/) const {
+    return std::nullopt;
+  }
   // Throws DatabaseError with the server's reason unless this is an expression over one of the
   // `rows`, which follow FROM; or, with `groups`, over a group of them.
   virtual ExpressionFacts examine_expression(const std::string& rows, const std::string& expression,

@@ -30,7 +30,10 @@ std::optional<std::string> bind_column(TargetEngine& engine, const MappedColumn&
         name, column->type.declaration, mapped.type.shown());
   }
   const bool is_key = mapped.is_key && !bound.definition.form.appends();
-  if (is_key && !column->compares_exactly &&
+  // A condensed CCD keeps a deleted 'a' beside a live 'A', so its key must stay exact.
+  const bool collates_alike = engine.compares_like(mapped.type, *column) &&
+                              (!bound.definition.form.marks_deletes() || mapped.type.blank_padded);
+  if (is_key && !column->compares_exactly && !collates_alike &&
       (column->type.built_in || column->type.base != mapped.type.base)) {
     return fmt::format(
         "the collation of its key column {} calls different strings equal; give it a "
@@ -44,6 +47,8 @@ std::optional<std::string> bind_column(TargetEngine& engine, const MappedColumn&
     if (!rule->foreign) rule->foreign = {mapped.type.kind, column->type.kind};
     rule->foreign->coerces = bound.definition.coerces_values;
   }
+  if (bound.definition.omits_offsets && rule->form == ValueRule::Form::FullZone)
+    rule->form = ValueRule::Form::WithoutZone;
   bound.mapping.push_back(mapped);
   bound.columns.push_back({*column, *rule});
   if (is_key) ++bound.key_width;

@@ -12,6 +12,10 @@ namespace {
 constexpr const char* kSameChange =
     " WHERE ibmsnap_at = cd.ibmsnap_commitseq AND ibmsnap_nth = cd.ibmsnap_intentseq";
 
+std::string collate_clause(const ColumnType& type) {
+  return type.collation.empty() ? "" : " COLLATE " + type.collation;
+}
+
 }  // namespace
 
 ChangeImage ChangeImage::before() const {
@@ -138,6 +142,36 @@ std::string ChangeImage::evaluate_by_lookup(const std::string& expression) const
                      kSameChange);
 }
 
+// A generated column's value for the row called image. If its function was ever redefined, the
+// expression need not give what was stored. So that is read from the table, as long as the row is
+// there with the same inputs. Otherwise a later change will bring its value.
+std::string ChangeImage::generated(const RegisteredColumn& column,
+                                   const std::string& expression) const {
+  std::string computed = fmt::format("CAST({} AS {})", expression, column.type.declaration);
+  const auto stored =
+      changes().key().empty() ? std::nullopt : engine_->stored_value(changes(), column);
+  if (!stored) return computed;
+  const auto inputs = reads_of(expression, changes()).columns;
+  Strings same;
+  for (const RegisteredColumn& other : changes().columns) {
+    const auto name = stored->columns.find(other.id);
+    if (other.retired() || !other.cd_column || name == stored->columns.end()) continue;
+    const std::string live = "ibmsnap_live." + quote(name->second);
+    const std::string logged = "image." + quote(other.name);
+    if (other.key_position > 0) {
+      same.push_back(fmt::format("{} = {}", live, logged));
+    } else if (contains(inputs, &other)) {
+      same.push_back(engine_->exact(live) + " IS NOT DISTINCT FROM " + engine_->exact(logged));
+    }
+  }
+  if (same.empty()) return computed;
+  return fmt::format(
+      "CASE WHEN EXISTS (SELECT 1 FROM {0} AS ibmsnap_live WHERE {1}) THEN (SELECT "
+      "ibmsnap_live.{2} "
+      "FROM {0} AS ibmsnap_live WHERE {1} LIMIT 1) ELSE {3} END",
+      stored->table, join(same, " AND "), quote(stored->columns.at(column.id)), computed);
+}
+
 // A subquery with the table's columns and types, generated ones included.
 std::string ChangeImage::table_row(const std::string& alias) const {
   Strings values;
@@ -145,15 +179,13 @@ std::string ChangeImage::table_row(const std::string& alias) const {
   for (const RegisteredColumn& column : changes().columns) {
     if (column.retired()) continue;
     if (column.generation) {
-      all.push_back(fmt::format("CAST({} AS {}) AS {}", *column.generation, column.type.declaration,
-                                quote(column.name)));
+      all.push_back(fmt::format("{}{} AS {}", generated(column, *column.generation),
+                                collate_clause(column.type), quote(column.name)));
     } else if (column.cd_column) {
       const std::string value = stored(
           source_versions(changes(), {.column_id = column.id, .first_colno = 0}), column.type);
-      values.push_back(
-          fmt::format("CAST({} AS {}){} AS {}", value, column.type.base,
-                      column.type.collation.empty() ? "" : " COLLATE " + column.type.collation,
-                      quote(column.name)));
+      values.push_back(fmt::format("CAST({} AS {}){} AS {}", value, column.type.base,
+                                   collate_clause(column.type), quote(column.name)));
     }
   }
   return fmt::format("(SELECT {} FROM (SELECT {}) AS image) AS {}", join(all, ", "),

@@ -46,6 +46,7 @@ class ChangeImage {
   // The same as rows(), beneath any view and without lateral rows.
   std::string table_rows(const Reads& reads, const std::string& tables,
                          const std::string& condition, const std::string& alias) const;
+  std::string generated(const RegisteredColumn& column, const std::string& expression) const;
   std::string table_row(const std::string& alias) const;
   std::string source_row(const std::string& alias) const;
   std::string facts_row(const Reads& reads) const;

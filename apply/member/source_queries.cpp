@@ -2,6 +2,7 @@
 
 #include "apply/ccd/live_rows.hpp"
 #include "apply/view/view_basis.hpp"
+#include "common/fault_point.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -81,7 +82,9 @@ Select select_rows(const Source& source, const Registration& registration, const
                                             reads_of_expressions(mapping, registration), facts);
   Select select{map_to(mapping,
                        [&](const MappedColumn& mapped) {
-                         return refreshed_value(engine, registration, member, mapped, facts);
+                         return read_fault_point(
+                             mapped.target_name,
+                             refreshed_value(engine, registration, member, mapped, facts));
                        }),
                 rows_where(rows, member.filter.value_or("1 = 1"))};
   if (const Strings groups = groups_of(engine, mapping);

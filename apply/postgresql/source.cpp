@@ -1,10 +1,13 @@
 #include "apply/postgresql/source.hpp"
 
-#include <nlohmann/json.hpp>
+#include <set>
+#include <tuple>
 
+#include "apply/postgresql/collations.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/log.hpp"
+#include "common/parse_json.hpp"
 #include "common/postgresql/catalog.hpp"
 #include "common/postgresql/dialect.hpp"
 #include "common/ranges.hpp"
@@ -19,9 +22,7 @@ std::string lock_statement(const std::vector<TableName>& tables) {
 }
 
 std::string name_array(const std::vector<TableName>& tables) {
-  postgresql::ArrayLiteral array;
-  for (const TableName& table : tables) array.add(quote(table));
-  return std::move(array).finish();
+  return postgresql::array_literal(map_to(tables, [](auto& table) { return quote(table); }));
 }
 
 std::vector<TableName> table_names(const RowBatch& rows) {
@@ -79,8 +80,12 @@ class PostgresqlSource final : public SourceEngine {
 
   int64_t estimate_rows(const Select& select) override {
     const auto plan = source_.query_value("EXPLAIN (FORMAT JSON) SELECT FROM " + select.from);
-    const double rows = nlohmann::json::parse(plan.value()).at(0).at("Plan").at("Plan Rows");
-    return static_cast<int64_t>(std::min(rows, 1e15));
+    try {
+      const double rows = parse_json(plan.value_or("")).at(0).at("Plan").at("Plan Rows");
+      return static_cast<int64_t>(std::clamp(rows, 0.0, 1e15));
+    } catch (const nlohmann::json::exception&) {
+      return 0;  // it is only a guess
+    }
   }
 
   std::string own_rows(const TableShape& table) const override {
@@ -95,11 +100,42 @@ class PostgresqlSource final : public SourceEngine {
     const RowBatch rows = source_.query(
         embedded_sql("postgresql/used_types.sql") + embedded_sql("postgresql/type_definitions.sql"),
         {oid_of(table), "{" + ids + "}"});
-    return map_to(rows, [](Row row) {
+    std::vector<TypeDefinition> definitions = collation_definitions(table, ids);
+    for (const Row row : rows) {
       Fields fields(row);
-      return TypeDefinition{fields.table_name(), fields.text(),
-                            nlohmann::json::parse(fields.text()).get<Strings>()};
-    });
+      definitions.push_back(
+          {fields.table_name(), fields.text(), parse_json(fields.text()).get<Strings>()});
+    }
+    return definitions;
+  }
+
+  std::optional<Collation> default_collation() override {
+    if (!default_collation_) default_collation_ = database_collation(source_);
+    return default_collation_;
+  }
+
+  // Capture's fingerprint has the table's OID, which holds whatever has become of its name.
+  std::optional<StoredValue> stored_value(const Registration& registration,
+                                          const RegisteredColumn& generated) const override {
+    const std::tuple column{registration.id, registration.shape_level, generated.id};
+    if (surely_computed_.contains(column)) return std::nullopt;
+    const std::string oid =
+        source_
+            .query_value(
+                "SELECT CAST(fingerprint AS jsonb) ->> 'table' FROM asn.ibmsnap_register "
+                "WHERE registration_id = ?",
+                {registration.id})
+            .value_or("0");
+    const auto table = postgresql::describe_by_oid(source_, oid);
+    const Column* live = table ? find_by(table->columns, &Column::id, generated.id) : nullptr;
+    if (!table || live == nullptr ||
+        postgresql::columns_generated_by_functions(source_, oid, {live->name}).empty()) {
+      surely_computed_.insert(column);
+      return std::nullopt;
+    }
+    StoredValue stored{own_rows(*table)};
+    for (const Column& each : table->columns) stored.columns[each.id] = each.name;
+    return stored;
   }
 
   // Only a view keeps an expression's type with its limits. A WHERE clause refuses aggregates and
@@ -117,8 +153,11 @@ class PostgresqlSource final : public SourceEngine {
         source_.query_value("SELECT CAST(to_regclass('pg_temp.synchpoint_expression') AS oid)");
     const RowBatch facts = source_.query(embedded_sql("postgresql/view_varies.sql"), {oid});
     Fields fields(facts[0]);
-    return {postgresql::describe_by_oid(source_, oid.value_or("0")).value().columns.at(0).type,
-            fields.flag() || has_read_the_clock(expression, oid), fields.flag()};
+    const auto view = postgresql::describe_by_oid(source_, oid.value_or("0"));
+    if (!view || view->columns.empty())
+      throw Failure("the server does not describe {}", expression);
+    return {view->columns.front().type, fields.flag() || has_read_the_clock(expression, oid),
+            fields.flag()};
   }
 
   bool has_lateral_rows() const override { return true; }
@@ -166,8 +205,9 @@ class PostgresqlSource final : public SourceEngine {
 
   // LOCK takes no snapshot. To one taken earlier, a table that was truncated or rewritten since
   // would look empty.
-  std::string take_snapshot(const std::vector<TableName>& tables, bool /*meets_capture*/) override {
+  std::string take_snapshot(const std::vector<TableName>& tables, bool meets_capture) override {
     if (!tables.empty()) source_.execute(lock_statement(tables));
+    if (meets_capture) require_registered_tables(tables);
     return source_.query_value("SELECT CAST(pg_current_snapshot() AS text)").value_or("");
   }
 
@@ -259,6 +299,37 @@ class PostgresqlSource final : public SourceEngine {
   }
 
  private:
+  // Two tables may swap names, and swap back before Capture looks.
+  void require_registered_tables(const std::vector<TableName>& tables) {
+    const auto other = source_.query_value(
+        "SELECT name FROM unnest(CAST(? AS text[])) AS given (name) "
+        "JOIN pg_class c ON c.oid = to_regclass(name) JOIN pg_namespace n ON n.oid = relnamespace "
+        "JOIN asn.ibmsnap_register ON source_owner = nspname AND source_table = relname "
+        "WHERE source_structure = 1 AND state <> 'D' "
+        "AND CAST(nullif(fingerprint, '') AS jsonb) ->> 'table' <> CAST(c.oid AS text)",
+        {name_array(tables)});
+    if (other) throw DatabaseError(Fault::Undefined, "42P01", *other + " is now another table");
+  }
+
+  // Of the user's own collations that these columns have.
+  std::vector<TypeDefinition> collation_definitions(const TableName& table,
+                                                    const std::string& ids) {
+    const RowBatch rows = source_.query(
+        "SELECT DISTINCT nspname, collname, c.oid FROM pg_attribute JOIN pg_collation c ON c.oid = "
+        "attcollation JOIN pg_namespace n ON n.oid = collnamespace WHERE attrelid = CAST(? AS oid) "
+        "AND attnum = ANY (CAST(? AS int[])) AND nspname <> 'pg_catalog'",
+        {oid_of(table), "{" + ids + "}"});
+    return map_to(rows, [this](Row row) {
+      Fields fields(row);
+      const TableName name = fields.table_name();
+      return TypeDefinition{name,
+                            fmt::format("CREATE COLLATION IF NOT EXISTS {} ({})", quote(name),
+                                        collation_options(source_, fields.integer())),
+                            {},
+                            true};
+    });
+  }
+
   // A literal such as 'today' becomes a time when it is parsed, so the view no longer has it.
   bool has_read_the_clock(const std::string& expression, const std::optional<std::string>& view) {
     return any_of(tokenize(expression), [&](const Token& token) {
@@ -285,6 +356,9 @@ class PostgresqlSource final : public SourceEngine {
   }
 
   Connection& source_;
+  std::optional<Collation> default_collation_;
+  mutable std::set<std::tuple<int, int, int>>
+      surely_computed_;  // registration, shape level, column
   // Asked at once: after a refusal the transaction answers nothing.
   std::string role_ = source_.query_value("SELECT quote_ident(current_user)").value_or("");
 };

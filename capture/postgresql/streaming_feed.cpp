@@ -3,6 +3,7 @@
 #include "common/capture/postgresql/slot.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/postgresql/link.hpp"
+#include "common/postgresql/session.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -15,7 +16,9 @@ class StreamingFeed final : public Feed {
  public:
   StreamingFeed(const Address& address, const std::string& slot, PgoutputParser& parser)
       : link_(address, Link::Purpose::Replication), parser_(parser), confirmed_(parser.position()) {
-    link_.execute(embedded_sql("postgresql/session.sql"));
+    postgresql::fix_settings(address, [this](const std::string& sql) {
+      return postgresql::rows_of(link_.execute(sql).get());
+    });
     link_.execute(embedded_sql("postgresql/decoding.sql"));
     // Writing a huge transaction may keep us from answering for longer than any time-out.
     link_.execute("SET wal_sender_timeout = 0");

@@ -45,9 +45,48 @@ Batch& Recorder::batch() {
 
 void Recorder::commit(const std::string& bookmark, std::optional<Timestamp> read_time) {
   Batch& open = batch();
-  follower_.follow(open);
+  engine_.await_all_visible(batch_transactions_);
+  follow_catalog();
   open.commit(bookmark, read_time);
   batch_.reset();
+  batch_transactions_.clear();
+  strangers_.clear();
+}
+
+void Recorder::follow_catalog() {
+  Batch& open = batch();
+  if (std::exchange(known_ids_version_, registry_.version()) != registry_.version()) {
+    for (const auto& [id, registration] : registry_.registrations()) {
+      for (const int64_t log_id : engine_.log_ids(registration)) known_ids_.insert(log_id);
+    }
+  }
+  follower_.follow(open);
+}
+
+void Recorder::look_for_parent(const LogTable& table) {
+  const auto may_be_parent = [this](const auto& entry) {
+    return is_captured(entry.second) && engine_.may_gain_log_ids(entry.second);
+  };
+  if (strangers_.contains(table.id) || !any_of(registry_.registrations(), may_be_parent)) return;
+  strangers_.insert(table.id);
+  await_visible();
+  follow_catalog();
+  if (!registry_.destinations(table.id).empty() || known_ids_.contains(table.id) ||
+      engine_.is_logged_by_request(table.id))
+    return;
+  // It has left its parent again, and only its columns can tell which that was.
+  for (auto& entry : registry_.registrations()) {
+    if (!may_be_parent(entry) || find_route(entry.second, table, true).doubt) continue;
+    note_missed(entry.second,
+                fmt::format("its partition {} was added, and detached or dropped again",
+                            to_string(table.name)));
+  }
+}
+
+void Recorder::note_missed(Registration& registration, const std::string& reason) {
+  await_visible();
+  batch().editor().require_reload(registration, reason);
+  batch().editor().note_gap(registration, reason);
 }
 
 void Recorder::on_begin(const LogTransaction& transaction) {
@@ -77,7 +116,7 @@ std::span<Registry::Destination> Recorder::routed_destinations(const LogTable& t
   };
   if (!route_all()) {
     await_visible();
-    follower_.follow(batch());
+    follow_catalog();
     route_all();
   }
   return registry_.destinations(table.id);
@@ -103,16 +142,15 @@ void Recorder::on_change(const LogChange& change) {
     if (signal) signals_.push_back(std::move(*signal));
     return;
   }
+  if (registry_.destinations(table.id).empty()) look_for_parent(table);
   if (!captures(table.id)) return;
-  RegisterEditor& open = batch().editor();
+  hold_register();
   for (const Registry::Destination& to : routed_destinations(table)) {
     CapturedTable& captured = *to.table;
     if (!to.route || !is_captured(captured.registration())) continue;
     if (origin_ && !captured.registration().recapture) continue;
     if (const auto flaw = captured.flaw(*to.route, change)) {
-      await_visible();
-      open.require_reload(captured.registration(), *flaw);
-      open.note_gap(captured.registration(), *flaw);
+      note_missed(captured.registration(), *flaw);
     } else if (!captured.skips(*to.route, change)) {
       const size_t memory = captured.memory();
       captured.add(*to.route, change, sequence());
@@ -124,7 +162,12 @@ void Recorder::on_change(const LogChange& change) {
 }
 
 void Recorder::on_truncate(std::span<const int64_t> table_ids) {
-  RegisterEditor& open = batch().editor();
+  hold_register();
+  for (const int64_t id : table_ids) {
+    const auto described = log_tables_.find(id);
+    if (described != log_tables_.end() && registry_.destinations(id).empty())
+      look_for_parent(described->second);
+  }
   std::map<int, std::pair<CapturedTable*, size_t>> truncated_parts;
   for (const int64_t id : table_ids) {
     for (const Registry::Destination& to : registry_.destinations(id)) {
@@ -137,8 +180,7 @@ void Recorder::on_truncate(std::span<const int64_t> table_ids) {
     const auto& [table, parts] = entry;
     if (!is_captured(table->registration())) continue;
     if (parts < engine_.log_ids(table->registration()).size()) {
-      await_visible();
-      open.require_reload(table->registration(), "one of its partitions was truncated");
+      note_missed(table->registration(), "one of its partitions was truncated");
       continue;
     }
     const size_t memory = table->memory();
@@ -158,6 +200,7 @@ void Recorder::on_commit(LogPosition end) {
     signals_.clear();
   }
   if (sequence_) {
+    batch_transactions_.push_back(transaction.id);
     if (sequence_->intent > 0) {
       batch().add_unit_of_work(sequence_->commit, transaction, actor, origin_, engine_.spell(end));
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "capture/run/catalog_follower.hpp"
 #include "common/capture/signals.hpp"
@@ -32,7 +33,8 @@ class Recorder final : public LogListener, public CatalogListener {
   bool has_batch() const { return batch_.has_value(); }
   // Begins one if there is none.
   Batch& batch();
-  // Only between source transactions.
+  // Only between source transactions. It waits until the source shows all of them, so that no
+  // snapshot which is taken later lacks a change that a target may have passed.
   void commit(const std::string& bookmark, std::optional<Timestamp> read_time);
   void reload_register();
   bool catalog_has_changed() { return !follower_.changed_registrations().empty(); }
@@ -47,6 +49,11 @@ class Recorder final : public LogListener, public CatalogListener {
  private:
   // Null if it is gone, or is not being captured.
   Registration* captured(int registration_id);
+  void follow_catalog();
+  // For a table that no registration knows, which may be a new partition of one.
+  void look_for_parent(const LogTable& table);
+  // Its copies are refreshed, and its histories stop.
+  void note_missed(Registration& registration, const std::string& reason);
   // Each with its route.
   std::span<Registry::Destination> routed_destinations(const LogTable& table);
   // Before the catalogue, or a refresh, is trusted to show what the transaction did.
@@ -65,6 +72,10 @@ class Recorder final : public LogListener, public CatalogListener {
   size_t memory_limit_ = 0;
   TableName signal_table_;
   std::unordered_map<int64_t, LogTable> log_tables_;
+  std::vector<int64_t> batch_transactions_;  // the ids of those that have a position in the batch
+  std::unordered_set<int64_t> strangers_;    // tables whose parent was looked for in this batch
+  std::unordered_set<int64_t> known_ids_;    // under which any registration has had changes logged
+  int known_ids_version_ = -1;               // of the registry, when those were last gathered
 
   std::optional<LogTransaction> transaction_;
   std::optional<Sequence> sequence_;  // once the transaction has a position

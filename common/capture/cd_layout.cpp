@@ -60,9 +60,9 @@ class Follower {
       doubt_if_reused(*column);
       known.former_name = std::exchange(known.name, column->name);
     }
-    const bool ceased_to_be_generated = known.generation && !column->generation;
-    if (known.replicated() &&
-        (column->type.log_id != known.type.log_id || ceased_to_be_generated)) {
+    // Its values come from elsewhere now: from the log, or from its expression.
+    const bool changed_origin = known.generation.has_value() != column->generation.has_value();
+    if (known.replicated() && (column->type.log_id != known.type.log_id || changed_origin)) {
       known.last_synchpoint = now_;
       wanted.push_back(known.name);
       report(known.name, "became " + column->type.shown());

@@ -1,6 +1,7 @@
 #include "common/postgresql/catalog.hpp"
 
 #include "common/embedded_sql.hpp"
+#include "common/postgresql/dialect.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::postgresql {
@@ -104,6 +105,30 @@ std::optional<TableShape> describe_by_oid(Connection& connection, const std::str
   table.unique_keys =
       read_unique_keys(connection.query(embedded_sql("postgresql/unique_keys.sql"), {oid}));
   return table;
+}
+
+std::optional<TableShape> describe_as_logged(Connection& connection, const std::string& oid,
+                                             const std::vector<int>& computed) {
+  std::optional<TableShape> table = describe_by_oid(connection, oid);
+  if (!table || !any_of(table->columns, [](auto& column) { return column.generation.has_value(); }))
+    return table;
+  const Strings logged = connection.query_column(
+      "SELECT attname FROM pg_attribute WHERE attrelid = CAST(? AS oid) AND attgenerated = 's' "
+      "AND CAST(current_setting('server_version_num') AS int) >= 180000 AND NOT EXISTS (SELECT "
+      "FROM pg_publication p WHERE pubname = 'synchpoint' AND to_jsonb(p) ->> 'pubgencols' <> 's')",
+      {oid});
+  for (Column& column : table->columns) {
+    if (contains(logged, column.name) && !contains(computed, column.id)) column.generation.reset();
+  }
+  return table;
+}
+
+Strings columns_generated_by_functions(Connection& connection, const std::string& oid,
+                                       const Strings& columns) {
+  if (columns.empty()) return {};
+  return connection.query_column(
+      embedded_sql("postgresql/generators.sql") + "SELECT DISTINCT attname FROM functions",
+      {oid, array_literal(columns)});
 }
 
 int64_t log_type_id(int64_t type_oid) { return type_oid == Varchar ? Text : type_oid; }

@@ -11,17 +11,6 @@ std::string number_parameters(std::string_view sql) {
   return replace_markers(sql, [](size_t index) { return fmt::format("${}", index + 1); });
 }
 
-RowBatch rows_of(const PGresult* result) {
-  RowBatch rows(std::max(PQnfields(result), 1));
-  for (int row = 0; row < PQntuples(result); ++row) {
-    for (int column = 0; column < PQnfields(result); ++column) {
-      const bool null = PQgetisnull(result, row, column) != 0;
-      rows.add(null ? Field() : std::string_view(PQgetvalue(result, row, column)));
-    }
-  }
-  return rows;
-}
-
 class NativeConnection final : public Connection {
  public:
   explicit NativeConnection(const Address& address)

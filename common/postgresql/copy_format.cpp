@@ -1,6 +1,7 @@
 #include "common/postgresql/copy_format.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/byte_reader.hpp"
 
@@ -92,7 +93,11 @@ void decode_copy_line(std::string_view line, RowBatch& batch) {
 void decode_copy_binary(std::string_view message, RowBatch& batch) {
   ByteReader reader(message);
   if (message.starts_with("PGCOPY")) reader.bytes(kBinaryHeader.size());
-  for (auto fields = reader.integer<int16_t>(); fields > 0; --fields) {  // -1 ends the data
+  const auto fields = reader.integer<int16_t>();
+  if (fields == -1) return;  // the end of the data
+  if (std::cmp_not_equal(fields, batch.width()))
+    throw Failure("the server sent a row of the wrong width");
+  for (size_t column = 0; column < batch.width(); ++column) {
     const auto length = reader.integer<int32_t>();
     batch.add(length < 0 ? Field() : reader.bytes(length));
   }

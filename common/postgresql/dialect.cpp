@@ -1,8 +1,8 @@
 #include "common/postgresql/dialect.hpp"
 
-#include "common/embedded_sql.hpp"
 #include "common/postgresql/catalog.hpp"
 #include "common/postgresql/link.hpp"
+#include "common/postgresql/session.hpp"
 
 namespace synchpoint::postgresql {
 namespace {
@@ -21,11 +21,17 @@ class PostgresqlDialect final : public Dialect {
       throw UsageError("{} runs PostgreSQL {}; Synchpoint needs {} or later",
                        connection.address().label(), version, kOldestVersion);
     }
-    connection.query(embedded_sql("postgresql/session.sql"));
+    fix_settings(connection.address(),
+                 [&](const std::string& sql) { return connection.query(sql); });
   }
 
   Fault classify(std::string_view sqlstate, int /*native_code*/) const override {
     return classify_sqlstate(sqlstate);
+  }
+
+  // The others are the driver's own: a value that comes in pieces, an option that it replaced.
+  bool is_grave_warning(std::string_view sqlstate, std::string_view sql) const override {
+    return sqlstate != "01004" && !sqlstate.starts_with("01S") && handles_rows(trim(sql));
   }
 
   // An error must abort the transaction, as the server has it, and nothing may be converted.
@@ -75,6 +81,12 @@ class PostgresqlDialect final : public Dialect {
     return oid ? describe_by_oid(connection, *oid) : std::nullopt;
   }
 
+  std::optional<TableShape> describe_source(Connection& connection,
+                                            const TableName& name) const override {
+    const auto oid = table_oid(connection, name);
+    return oid ? describe_as_logged(connection, *oid, {}) : std::nullopt;
+  }
+
   // Autovacuum comes by once a minute at best. Truncating would lock writers out.
   void reclaim_space(Connection& connection, const TableName& table) const override {
     connection.execute("VACUUM (SKIP_LOCKED, TRUNCATE false) " + quote(table));
@@ -96,6 +108,12 @@ const Dialect& dialect() {
 
 std::string own_rows(const TableShape& table) {
   return (table.partitioned ? "" : "ONLY ") + quote(table.name);
+}
+
+std::string array_literal(const Strings& elements) {
+  ArrayLiteral array;
+  for (const std::string& element : elements) array.add(element);
+  return std::move(array).finish();
 }
 
 void ArrayLiteral::add(Field element) {

@@ -21,4 +21,6 @@ class ArrayLiteral {
   std::string text_ = "{";
 };
 
+std::string array_literal(const Strings& elements);
+
 }  // namespace synchpoint::postgresql

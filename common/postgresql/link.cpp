@@ -3,6 +3,9 @@
 #include <openssl/ssl.h>
 #include <poll.h>
 
+#include "common/log.hpp"
+#include "common/ranges.hpp"
+
 namespace synchpoint::postgresql {
 namespace {
 
@@ -16,7 +19,35 @@ std::string error_field(const PGresult* result, char code) {
   return text == nullptr ? "" : one_line(clip(text, 1000));
 }
 
+// The warnings that any statement may meet, about the server's state and not about the rows: ids
+// that near wraparound, a collation's version, a lock that was not held, a standby that was not
+// waited for. They have no code of their own, and so are known by the file that raises them.
+bool is_about_the_server(const PGresult* warning) {
+  return contains(Strings{"varsup.c", "multixact.c", "pg_locale.c", "lock.c", "syncrep.c"},
+                  error_field(warning, PG_DIAG_SOURCE_FILE)) ||
+         classify_sqlstate(error_field(warning, PG_DIAG_SQLSTATE)) == Fault::ConnectionLost;
+}
+
 }  // namespace
+
+RowBatch rows_of(const PGresult* result) {
+  RowBatch rows(std::max(PQnfields(result), 1));
+  for (int row = 0; row < PQntuples(result); ++row) {
+    for (int column = 0; column < PQnfields(result); ++column) {
+      const bool null = PQgetisnull(result, row, column) != 0;
+      rows.add(null ? Field()
+                    : std::string_view(PQgetvalue(result, row, column),
+                                       PQgetlength(result, row, column)));
+    }
+  }
+  return rows;
+}
+
+bool handles_rows(std::string_view command) {
+  const std::string word = to_upper(command.substr(0, command.find_first_of(" \n")));
+  return contains(Strings{"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "COPY", "FETCH"},
+                  word);
+}
 
 Fault classify_sqlstate(std::string_view sqlstate) {
   const auto is = [sqlstate](auto... prefixes) { return (sqlstate.starts_with(prefixes) || ...); };
@@ -30,6 +61,23 @@ Fault classify_sqlstate(std::string_view sqlstate) {
   if (is("42501", "28")) return Fault::Denied;
   if (is("42P01", "42703", "42704", "3D", "3F")) return Fault::Undefined;
   return Fault::Other;
+}
+
+void Link::hear_notice(void* link, const PGresult* notice) {
+  const std::string message = error_field(notice, PG_DIAG_MESSAGE_PRIMARY);
+  log::write(log::Level::Debug, message);
+  std::optional<Warning>& first = static_cast<Link*>(link)->warning_;
+  if (!first && error_field(notice, PG_DIAG_SEVERITY_NONLOCALIZED) == "WARNING" &&
+      !is_about_the_server(notice)) {
+    first = Warning{error_field(notice, PG_DIAG_SQLSTATE), message};
+  }
+}
+
+void Link::throw_if_warned() {
+  if (const auto warning = std::exchange(warning_, std::nullopt)) {
+    throw DatabaseError(Fault::Other, warning->sqlstate,
+                        "the server warned, so the rows cannot be trusted: " + warning->message);
+  }
 }
 
 PGconn* Link::connection() const {
@@ -55,6 +103,11 @@ void Link::fail(const PGresult* result) {
   for (const char code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {
     const std::string more = error_field(result, code);
     if (!more.empty()) message += " (" + more + ")";
+  }
+  if (error_field(result, PG_DIAG_SOURCE_FUNCTION) == "cash_in") {
+    message +=
+        ". Money has the decimal places of lc_monetary: give both databases the same, or copy the "
+        "amount with --column NAME=NAME::numeric";
   }
   throw DatabaseError(fault, sqlstate, message);
 }
@@ -155,10 +208,12 @@ Result Link::finish() {
     }
   }
   if (failed || !last) fail(failed.get());
+  if (warning_ && handles_rows(PQcmdStatus(last.get()))) throw_if_warned();
   return last;
 }
 
 Result Link::execute(const std::string& sql, const Params& params) {
+  warning_.reset();
   std::vector<const char*> values;
   for (const Param& param : params) values.push_back(param.text ? param.text->c_str() : nullptr);
   const int sent =
@@ -189,6 +244,7 @@ Link::Arrival Link::take_copy_data(std::string_view& data) {
   const int length = PQgetCopyData(connection(), &message, 1);
   copy_message_.reset(message);
   if (length < -1) fail(nullptr);
+  if (purpose_ == Purpose::Replication) throw_if_warned();  // its COPY has no end
   if (length <= 0) return length == 0 ? Arrival::NotYet : Arrival::End;
   data = std::string_view(message, length);
   return Arrival::Data;

@@ -3,6 +3,7 @@
 #include <libpq-fe.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "common/db/address.hpp"
@@ -17,14 +18,18 @@ struct ResultDeleter {
 };
 using Result = std::unique_ptr<PGresult, ResultDeleter>;
 
+RowBatch rows_of(const PGresult* result);
+
 // A libpq connection that never blocks blindly: every wait heeds a stop signal, and notices a
-// server that has gone silent.
+// server that has gone silent. A warning about a statement that reads or writes rows is an error.
 class Link {
  public:
   enum class Purpose { Sql, Replication, Probe };
   enum class Arrival { Data, NotYet, End };
 
   Link(Address address, Purpose purpose);
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
 
   // Returns the last result; for a COPY, the one that announces it.
   Result execute(const std::string& sql, const Params& params = {});
@@ -51,6 +56,13 @@ class Link {
     void operator()(char* message) const { PQfreemem(message); }
   };
 
+  struct Warning {
+    std::string sqlstate;
+    std::string message;
+  };
+
+  static void hear_notice(void* link, const PGresult* notice);
+  void throw_if_warned();
   void complete_login();
   [[noreturn]] void fail_login(bool attempted) const;
   PGconn* connection() const;
@@ -66,10 +78,15 @@ class Link {
   Purpose purpose_;
   std::unique_ptr<PGconn, Closer> connection_;
   std::unique_ptr<char, Closer> copy_message_;
+  std::optional<Warning> warning_;  // the first about the statement under way
 };
 
 // How long a server may say nothing before we ask whether it is still there.
 constexpr Duration kSilenceLimit = std::chrono::seconds(15);
+
+// Whether a statement that begins with this word, or has it for its command tag, reads or writes
+// rows.
+bool handles_rows(std::string_view command);
 
 Fault classify_sqlstate(std::string_view sqlstate);
 

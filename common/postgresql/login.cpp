@@ -5,15 +5,10 @@
 #include <cstring>
 
 #include "common/db/tls.hpp"
-#include "common/log.hpp"
 #include "common/postgresql/link.hpp"
 
 namespace synchpoint::postgresql {
 namespace {
-
-void log_notice(void* /*context*/, const char* message) {
-  log::write(log::Level::Debug, trim(message));
-}
 
 PGconn* start_login(const Address& address, Link::Purpose purpose) {
   std::vector<const char*> keys;
@@ -61,7 +56,7 @@ Link::Link(Address address, Purpose purpose)
     : address_(std::move(address)), purpose_(purpose), connection_(start_login(address_, purpose)) {
   if (PQstatus(connection()) == CONNECTION_BAD) fail_login(false);
   PQsetErrorVerbosity(connection(), PQERRORS_VERBOSE);
-  PQsetNoticeProcessor(connection(), log_notice, nullptr);
+  PQsetNoticeReceiver(connection(), hear_notice, this);
   complete_login();
   PQsetErrorVerbosity(connection(), PQERRORS_DEFAULT);
   PQsetnonblocking(connection(), 1);

@@ -16,9 +16,20 @@ SELECT a.attnum, a.attname, base.oid, layer.typmod, a.atttypid,
   CAST(CAST(base.typnamespace AS regnamespace) AS text) || '.' || quote_ident(base.typname),
   CASE WHEN a.attcollation <> base.typcollation
        THEN CAST(CAST(co.collnamespace AS regnamespace) AS text) || '.' || quote_ident(co.collname) END,
-  NOT a.attnotnull,
+  -- From 18 on, NOT NULL may be NOT VALID, and the column still hold NULLs.
+  NOT a.attnotnull OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = a.attrelid AND contype = 'n'
+                              AND conkey[1] = a.attnum AND NOT convalidated),
   a.atthasdef OR a.attidentity <> '' OR own.typdefault IS NOT NULL,
-  CASE WHEN a.attgenerated <> '' THEN pg_get_expr(d.adbin, d.adrelid) END,
+  CASE WHEN a.attgenerated <> '' THEN coalesce(
+    -- A partition may have an expression of its own.
+    (SELECT 'CASE ' || string_agg(format('WHEN %s THEN %s ', coalesce(pg_get_partition_constraintdef(relid), 'true'),
+                                         pg_get_expr(ld.adbin, ld.adrelid)), '' ORDER BY relid)
+       || 'ELSE ' || pg_get_expr(d.adbin, d.adrelid) || ' END'
+     FROM pg_partition_tree(a.attrelid)
+     JOIN pg_attribute la ON la.attrelid = relid AND la.attname = a.attname
+     JOIN pg_attrdef ld ON ld.adrelid = relid AND ld.adnum = la.attnum
+     WHERE isleaf AND pg_get_expr(ld.adbin, ld.adrelid) <> pg_get_expr(d.adbin, d.adrelid)),
+    pg_get_expr(d.adbin, d.adrelid)) END,
   (SELECT CAST(CAST(s.seqrelid AS regclass) AS text) FROM pg_sequence s
    WHERE s.seqrelid IN (
      SELECT refobjid FROM pg_depend WHERE classid = CAST('pg_attrdef' AS regclass) AND objid = d.oid

@@ -1,8 +1,15 @@
 -- The tables that hold a table's rows: itself, or its leaf partitions. Read without locking them.
-WITH RECURSIVE tree (oid) AS (
-  SELECT CAST(? AS oid)
+WITH RECURSIVE tree (oid, attached) AS (
+  SELECT CAST(? AS oid), CAST(0 AS oid)
   UNION ALL
-  SELECT i.inhrelid FROM tree
+  -- ATTACH PARTITION rewrites the row of every column in the command that makes the link. Only a
+  -- table that was created as a partition has an inherited column from an earlier command.
+  SELECT i.inhrelid, CASE WHEN EXISTS (
+      SELECT FROM pg_attribute a
+      WHERE a.attrelid = i.inhrelid AND a.attinhcount > 0 AND NOT a.attisdropped AND a.xmin = i.xmin
+        AND CAST(CAST(a.cmin AS text) AS bigint) < CAST(CAST(i.cmin AS text) AS bigint))
+    THEN tree.attached ELSE i.inhrelid END
+  FROM tree
   JOIN pg_inherits i ON i.inhparent = tree.oid AND NOT i.inhdetachpending
   JOIN pg_class child ON child.oid = i.inhrelid AND child.relispartition
 )
@@ -40,8 +47,14 @@ SELECT c.oid, n.nspname, c.relname, c.relkind = 'r' AND c.relpersistence = 'p',
          OR (to_jsonb(o) ->> 'pubgencols' = 'n'
            AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 's' AND NOT attisdropped)
            AND (listed.oid IS NOT NULL OR EXISTS (SELECT FROM pg_publication_tables t
-             WHERE t.pubname = o.pubname AND t.schemaname = n.nspname AND t.tablename = c.relname))))))
+             WHERE t.pubname = o.pubname AND t.schemaname = n.nspname AND t.tablename = c.relname)))))),
+  tree.attached,
+  (SELECT to_json(coalesce(array_agg(a.attname), '{}')) FROM pg_attribute a
+   WHERE a.attrelid = c.oid AND a.attgenerated <> '' AND NOT a.attisdropped AND server.version < 180000),
+  server.version % 10000 < CASE server.version / 10000 WHEN 14 THEN 18 WHEN 15 THEN 13 WHEN 16 THEN 9
+                                                       WHEN 17 THEN 5 ELSE 0 END
 FROM tree
+CROSS JOIN CAST(current_setting('server_version_num') AS int) AS server (version)
 JOIN pg_class c ON c.oid = tree.oid AND c.relkind <> 'p'
 JOIN pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN pg_publication_rel r ON r.prrelid = c.oid

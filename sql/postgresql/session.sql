@@ -1,12 +1,16 @@
 -- One spelling of every value, in the log and in a refresh alike, whatever the server, the
 -- database and the role have set. A setting that this version lacks is passed over.
-SELECT count(set_config(name, wanted, false))
+SELECT name, pg_catalog.set_config(name, wanted, false)
 FROM pg_catalog.pg_settings
 JOIN (VALUES
   ('client_encoding', 'UTF8'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'),
-  ('TimeZone', 'UTC'), ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('lc_monetary', 'C'),
+  ('TimeZone', 'UTC'), ('extra_float_digits', '3'), ('bytea_output', 'hex'),
+  -- Money is stored as a count of the locale's smallest unit, and C has two decimal places.
+  ('lc_monetary', CASE scale(CAST(CAST(1 AS money) AS numeric))
+                    WHEN 2 THEN 'C' ELSE current_setting('lc_monetary') END),
   ('xmloption', 'content'), ('array_nulls', 'on'), ('standard_conforming_strings', 'on'),
   ('quote_all_identifiers', 'off'), ('transform_null_equals', 'off'),
+  ('gin_fuzzy_search_limit', '0'), ('exit_on_error', 'off'), ('xmlbinary', 'base64'),
   -- Policies that would hide rows raise an error instead.
   ('row_security', 'off'),
   ('default_transaction_isolation', 'read committed'), ('default_transaction_read_only', 'off'),

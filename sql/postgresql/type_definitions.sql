@@ -15,7 +15,9 @@ SELECT n.nspname, t.typname,
          WHERE c.contypid = t.oid AND c.contype = 'c' AND c.convalidated AND NOT EXISTS (
            SELECT FROM pg_depend d WHERE d.classid = c.tableoid AND d.objid = c.oid AND d.deptype = 'n')))
       WHEN 'c' THEN format('CREATE TYPE %I.%I AS (%s)', n.nspname, t.typname,
-        (SELECT string_agg(format('%I %s', attname, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum)
+        (SELECT string_agg(format('%I %s%s', attname, format_type(atttypid, atttypmod),
+           CASE WHEN attcollation NOT IN (0, 100) AND attcollation < 16384
+                THEN ' COLLATE ' || CAST(CAST(attcollation AS regcollation) AS text) END), ', ' ORDER BY attnum)
          FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped))
       WHEN 'r' THEN
         (SELECT format('CREATE TYPE %I.%I AS RANGE (subtype = %s, multirange_type_name = %s)',

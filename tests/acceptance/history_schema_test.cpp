@@ -55,7 +55,7 @@ TEST_P(AlteredHistories, AreNoSourceOnceTheirKeyIsDeferrable) {
       0, {"cannot be a source"}));
 }
 
-TEST_P(AlteredHistories, NoteWhatTheLogDoesNotShow) {
+TEST_P(AlteredHistories, NoteValuesThatAlterTableWroteButStopAtRowsThatAPartitionLost) {
   source.run(
       "CREATE TABLE stock (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE low PARTITION "
       "OF stock FOR VALUES FROM (0) TO (9);"
@@ -63,12 +63,14 @@ TEST_P(AlteredHistories, NoteWhatTheLogDoesNotShow) {
   register_tables(source, {"stock"});
   subscribe(source, target, {"stock", "--as", "ccd"});
   change("INSERT INTO stock VALUES (1)");
-  change("TRUNCATE low");
+  change("ALTER TABLE stock ADD count int DEFAULT 1");
   change("INSERT INTO stock VALUES (2)");
   EXPECT_EQ(history_of(target, "id"), "I|1\nI|2");
-  EXPECT_EQ(notes_of(target), "R");
-  EXPECT_TRUE(mentions(target.text("SELECT description FROM " + target.control("history_notes")),
-                       {"partition", "truncated"}));
+  EXPECT_TRUE(mentions(target.text("SELECT description FROM " + target.control("history_notes") +
+                                   " WHERE note_type = 'R'"),
+                       {"count", "default"}));
+  source.run("TRUNCATE low");
+  EXPECT_TRUE(exits(try_replicate(source, target), 1, {"gap", "partition", "truncated"}));
 }
 
 TEST_P(AlteredHistories, BeginWhenSubscribedEvenIfParkedOrDroppedBeforeTheirFirstCycle) {

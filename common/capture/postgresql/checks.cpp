@@ -1,6 +1,8 @@
 #include "common/capture/postgresql/checks.hpp"
 
 #include "common/capture/log_position.hpp"
+#include "common/capture/postgresql/fingerprint.hpp"
+#include "common/capture/postgresql/partitions.hpp"
 #include "common/capture/postgresql/publication.hpp"
 #include "common/capture/postgresql/slot.hpp"
 #include "common/capture/restart.hpp"
@@ -95,12 +97,8 @@ void check_installation(Connection& source, Report& report) {
 
 void check_part(Connection& source, const Registration& planned, const Part& part, Report& report) {
   const std::string name = to_string(part.name);
-  if (!part.logged) {
-    return report.error(
-        "{0} is unlogged or foreign, so its changes are not in the log. Run: ALTER "
-        "TABLE {0} SET LOGGED;",
-        name);
-  }
+  if (const auto obstacle = obstacle_to_logging(planned, part))
+    return report.error("{}", *obstacle);
   if (const auto need = need_for_full_identity(planned, part)) {
     if (part.harm_of_full_identity) {
       report.error(
@@ -126,6 +124,29 @@ void check_part(Connection& source, const Registration& planned, const Part& par
   }
 }
 
+// Such a value is read from the row that has the change's key.
+void check_generated_columns(Connection& source, const Registration& planned,
+                             const std::string& oid, Report& report) {
+  if (!planned.key().empty()) return;
+  for (const std::string& column :
+       postgresql::columns_generated_by_functions(source, oid, computed_columns(planned))) {
+    report.error(
+        "the log omits the generated column {} of {}, and its function may no longer give what a "
+        "row holds. Give the table a primary key, or register --columns without it.",
+        spell(column), to_string(planned.source));
+  }
+}
+
+void check_future_partitions(Connection& source, int64_t oid, Report& report) {
+  const auto root = read_partitioned_table(source, oid);
+  if (!root || root->passes_on_identity || root->has_trigger || root->may_create_trigger) return;
+  report.note(
+      fmt::format("a new partition of {} is in the log only once Capture has seen it. For a "
+                  "history of it, give "
+                  "it a primary key that is not deferrable, or run Capture as a superuser.",
+                  to_string(root->name)));
+}
+
 }  // namespace
 
 Findings check_postgresql_server(Connection& source) {
@@ -142,6 +163,8 @@ Findings check_postgresql_table(Connection& source, const Registration& planned)
   for (const Part& part : read_parts(source, parse_integer(oid).value_or(0))) {
     check_part(source, planned, part, report);
   }
+  check_generated_columns(source, planned, oid, report);
+  check_future_partitions(source, parse_integer(oid).value_or(0), report);
   const RowBatch found = source.query(
       "SELECT relrowsecurity, row_security_active(oid), relkind = 'r' AND EXISTS (SELECT FROM "
       "pg_inherits WHERE inhparent = oid), quote_ident(current_user) FROM pg_class WHERE oid = "

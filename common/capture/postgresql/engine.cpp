@@ -3,7 +3,8 @@
 #include "common/capture/postgresql/backlog.hpp"
 #include "common/capture/postgresql/checks.hpp"
 #include "common/capture/postgresql/fingerprint.hpp"
-#include "common/capture/postgresql/inspector.hpp"
+#include "common/capture/postgresql/partitions.hpp"
+#include "common/capture/postgresql/publishing.hpp"
 #include "common/capture/postgresql/slot.hpp"
 #include "common/capture/register_store.hpp"
 #include "common/db/transaction.hpp"
@@ -46,9 +47,10 @@ void PostgresqlEngine::install() {
 void PostgresqlEngine::uninstall() {
   drop_slot(source_);
   drop_capture_tables(source_);
-  for (const std::string& statement :
-       Strings{fmt::format("DROP PUBLICATION IF EXISTS {}", kPublication),
-               "DROP TABLE IF EXISTS asn.ibmsnap_signal"}) {
+  Strings statements = statements_to_remove_trigger();
+  statements.push_back(fmt::format("DROP PUBLICATION IF EXISTS {}", kPublication));
+  statements.emplace_back("DROP TABLE IF EXISTS asn.ibmsnap_signal");
+  for (const std::string& statement : statements) {
     try {
       source_.execute(statement);
     } catch (const DatabaseError& error) {
@@ -79,7 +81,7 @@ std::string PostgresqlEngine::start_logging(const Registration& planned, Strings
 }
 
 Strings PostgresqlEngine::stop_logging(const Registration& registration) {
-  return unpublish_table(source_, registration);
+  return unpublish_table(source_, registration, fingerprint(registration));
 }
 
 Strings PostgresqlEngine::owner_statements(const std::vector<Registration>& planned) {
@@ -90,10 +92,14 @@ Strings PostgresqlEngine::owner_statements(const std::vector<Registration>& plan
     statements.push_back("GRANT ALL ON asn.ibmsnap_signal TO " + role + " WITH GRANT OPTION");
   }
   for (const Registration& registration : planned) {
-    for (const Part& part : read_parts(source_, table_id(registration.source).value_or(0))) {
-      const Strings more = statements_to_publish(registration, part);
+    const int64_t table = table_id(registration.source).value_or(0);
+    const auto add = [&statements](const Strings& more) {
       statements.insert(statements.end(), more.begin(), more.end());
-    }
+    };
+    if (const auto root = read_partitioned_table(source_, table); root && !root->may_create_trigger)
+      add(statements_for_future_partitions(source_, *root));
+    for (const Part& part : read_parts(source_, table))
+      add(statements_to_publish(registration, part));
   }
   return statements;
 }
@@ -123,8 +129,15 @@ std::optional<std::string> PostgresqlEngine::writer_horizon() {
 }
 
 void PostgresqlEngine::await_visible(int64_t transaction_id) {
+  const Deadline patience(std::chrono::seconds(10));
   while (!source_.query_flag(
       "SELECT pg_visible_in_snapshot(CAST(? AS xid8), pg_current_snapshot())", {transaction_id})) {
+    if (patience.passed()) {
+      throw TryLater(
+          "transaction {} is in the log, but the source does not show it yet. See whether it waits "
+          "for a synchronous standby.",
+          transaction_id);
+    }
     pause_for(Duration(5));
   }
 }
@@ -136,8 +149,9 @@ void PostgresqlEngine::execute_all(const Strings& statements) {
 const Fingerprint& PostgresqlEngine::fingerprint(const Registration& registration) const {
   auto& [json, parsed] = fingerprints_[registration.id];
   if (json != registration.fingerprint) {
+    if (!origin_) origin_ = read_origin(source_);
+    parsed = local_fingerprint(source_, registration, *origin_);
     json = registration.fingerprint;
-    parsed = fingerprint_of(registration);
   }
   return parsed;
 }

@@ -31,13 +31,15 @@ class PostgresqlEngine : public virtual SourceEngine {
 
  protected:
   Connection& source() const { return source_; }
-  // Every commit asks for each of them, so they are parsed once.
+  // Every commit asks for each of them, so they are parsed once. No OID in it is another
+  // database's.
   const Fingerprint& fingerprint(const Registration& registration) const;
 
  private:
   void execute_all(const Strings& statements);
 
   Connection& source_;
+  mutable std::optional<std::string> origin_;
   mutable std::map<int, std::pair<std::string, Fingerprint>> fingerprints_;
 };
 

@@ -1,7 +1,8 @@
 #include "common/capture/postgresql/inspector.hpp"
 
 #include "common/capture/cd_layout.hpp"
-#include "common/capture/postgresql/fingerprint.hpp"
+#include "common/capture/postgresql/partitions.hpp"
+#include "common/capture/postgresql/publishing.hpp"
 #include "common/db/transaction.hpp"
 #include "common/log.hpp"
 #include "common/postgresql/catalog.hpp"
@@ -13,83 +14,41 @@ namespace {
 // Then Capture can go on: it notices each value that the log omits.
 bool lacks_only_large_values(const Registration& registration, Part part) {
   part.has_toast_table = false;
-  return part.logged && statements_to_publish(registration, part).empty();
+  return statements_to_publish(registration, part).empty();
 }
 
-// Undoes our work on one part. Returns the statements that this role may not run.
-Strings unpublish_part(Connection& source, int64_t oid, const std::string& former_identity) {
-  const std::vector<Part> found = read_parts(source, oid);
-  if (found.empty()) return {};
-  const Part& part = found.front();
-  Strings statements;
-  if (part.published != 0) {
-    statements.push_back(
-        fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", kPublication, quote(part.name)));
-  }
-  // Unless another publication has come to rely on FULL.
-  const bool relied_on = source.query_flag(
-      "SELECT true FROM pg_publication_tables WHERE pubname <> ? AND schemaname = ? AND tablename "
-      "= ? "
-      "AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = CAST(? AS oid) AND indisprimary)",
-      {kPublication, part.name.schema, part.name.table, oid});
-  if (!former_identity.empty() && part.identity == "FULL" && !relied_on) {
-    statements.push_back(
-        fmt::format("ALTER TABLE ONLY {} REPLICA IDENTITY {}", quote(part.name), former_identity));
-  }
-  if (!part.owned || !controls_publication(source)) return statements;
-  Strings refused;
-  for (const std::string& statement : statements) {
-    try {
-      Savepoint savepoint(source);
-      execute_briefly(source, {statement});
-      savepoint.keep();
-    } catch (const DatabaseError& error) {
-      if (error.transient()) throw;
-      refused.push_back(statement);  // such as for an identity index that is gone
-    }
-  }
-  return refused;
-}
-
-// Publishes a part while Capture runs. Returns whether it was empty then.
-bool mend_part(Connection& source, const Registration& registration, const Part& part,
-               bool is_new) {
-  const Strings statements = statements_to_publish(registration, part);
-  const std::string name = to_string(part.name);
-  if (!part.logged) throw Failure("{} is unlogged or foreign, so the log misses its changes", name);
+void require_loggable(const Registration& registration, const Part& part) {
+  if (const auto obstacle = obstacle_to_logging(registration, part)) throw Failure("{}", *obstacle);
   if (gets_full_identity(registration, part) && part.harm_of_full_identity) {
     throw Failure("{} now needs REPLICA IDENTITY FULL, under which its updates would fail: {}",
-                  name, *part.harm_of_full_identity);
-  }
-  if (statements.empty() && (!is_new || !part.owned)) return false;
-  try {
-    Transaction transaction(source);
-    if (is_new) execute_briefly(source, {"LOCK TABLE ONLY " + quote(part.name) + " IN SHARE MODE"});
-    execute_briefly(source, statements);
-    const bool empty =
-        is_new && source.query_flag("SELECT pg_relation_size(CAST(? AS oid)) = 0", {part.oid});
-    transaction.commit();
-    for (const std::string& statement : statements) log::info("ran {}", statement);
-    return empty;
-  } catch (const DatabaseError& error) {
-    if (error.fault() == Fault::ConnectionLost) throw;
-    throw Failure("Capture cannot make the log carry all of {}: {}. Have its owner run: {};", name,
-                  error.what(), join(statements, "; "));
+                  to_string(part.name), *part.harm_of_full_identity);
   }
 }
 
-void release_lost_parts(Connection& source, const Fingerprint& before, const Fingerprint& now) {
-  for (const auto& [oid, stamps] : before.parts) {
-    if (now.parts.contains(oid)) continue;
-    try {
-      Transaction transaction(source);
-      unpublish_part(source, oid, stamps.former_identity);
-      transaction.commit();
-    } catch (const DatabaseError& error) {
-      if (error.fault() == Fault::ConnectionLost) throw;
-      log::warning("a detached partition stays in the publication: {}", error.what());
-    }
+// Runs the statements in a transaction, followed by `last_step`. Throws Failure.
+void alter_logging(Connection& source, const TableName& table, const Strings& statements,
+                   const std::function<void()>& last_step = {}) {
+  try {
+    Transaction transaction(source);
+    execute_briefly(source, statements);
+    if (last_step) last_step();
+    transaction.commit();
+    for (const std::string& statement : statements) log::info("ran {}", clip(statement, 200));
+  } catch (const DatabaseError& error) {
+    if (error.fault() == Fault::ConnectionLost) throw;
+    throw Failure("Capture cannot make the log carry all of {}: {}. Have its owner run: {};",
+                  to_string(table), error.what(), join(statements, "; "));
   }
+}
+
+// Until the transaction ends. TRUNCATE leaves a new file behind, and VACUUM the statistics.
+bool has_never_held_rows(Connection& source, const Part& part) {
+  execute_briefly(source, {"LOCK TABLE ONLY " + quote(part.name) + " IN SHARE MODE"});
+  return source.query_flag(
+      "SELECT pg_relation_size(oid) = 0 AND relfilenode = oid AND pg_stat_get_tuples_inserted(oid) "
+      "= 0 "
+      "FROM pg_class WHERE oid = CAST(? AS oid)",
+      {part.oid});
 }
 
 // The log may show the values of a column that we never saw under the name of a later one.
@@ -97,6 +56,15 @@ bool may_have_reused_a_name(const Fingerprint& before, const TableShape& table) 
   int64_t expected = before.last_column + 1;
   return any_of(table.columns, [&](const Column& column) {
     return column.id > before.last_column && column.id != expected++;
+  });
+}
+
+// A plain table's rows show that by the order of their columns, but a partition has its own order.
+bool has_swapped_names(const Registration& before, const TableShape& table) {
+  return any_of(before.columns, [&](const RegisteredColumn& known) {
+    const Column* named = table.column(known.name);
+    return !known.retired() && named != nullptr && named->id != known.id &&
+           before.live_column(named->id) != nullptr;
   });
 }
 
@@ -113,80 +81,161 @@ std::optional<std::string> unlogged_default(const Registration& before, const Re
   return std::nullopt;
 }
 
+// One look at a table that may have changed.
+class TableInspection {
+ public:
+  TableInspection(Connection& source, const Registration& registration, const Fingerprint& before)
+      : source_(source), registration_(registration), before_(before), evolved_(registration) {}
+
+  Inspection run(const SourceEngine& engine) {
+    // First, so that every partition is either covered by this or found below.
+    cover_future_partitions();
+    const std::string digest = read_digests(source_, {before_.table})[before_.table];
+    result_.shape = describe();
+    if (!result_.shape) return result_;
+    evolve(engine, evolved_, *result_.shape, {});
+    // Before the parts, or a partition that is created in between would seem to have gone.
+    announced_ = read_announced_partitions(source_);
+    std::erase_if(announced_, [this](auto& each) { return each.table != before_.table; });
+    parts_ = read_parts(source_, before_.table);
+    now_ = take_fingerprint(source_, evolved_, before_.table, digest, parts_);
+
+    compare(*result_.shape);
+    for (const Part& part : parts_) mend(part);
+    release_lost_parts();
+    now_.lacks_identity = has_put_off_;
+    result_.fingerprint = to_json(now_);
+    return result_;
+  }
+
+ private:
+  // A column that is computed stays so, since the CD rows that it has lack its values.
+  std::optional<TableShape> describe() const {
+    std::vector<int> computed;
+    for (const RegisteredColumn& column : registration_.columns) {
+      if (column.generation && !column.retired()) computed.push_back(column.id);
+    }
+    return postgresql::describe_as_logged(source_, std::to_string(before_.table), computed);
+  }
+
+  void note_missed(const char* reason) {
+    result_.unlogged_change = result_.missed_changes = reason;
+  }
+
+  void put_off(const Failure& error) {
+    if (!before_.lacks_identity)
+      log::warning("{} Until then a change may cost a refresh.", error.what());
+    has_put_off_ = true;
+  }
+
+  void cover_future_partitions() {
+    const auto root = read_partitioned_table(source_, before_.table);
+    if (!root) return;
+    const Strings statements = statements_for_future_partitions(source_, *root);
+    const bool is_harmful = root->published != 0;
+    if (statements.empty() || (!root->may_publish && !is_harmful)) return;
+    try {
+      alter_logging(source_, root->name, statements);
+    } catch (const Failure& error) {
+      if (is_harmful) throw;
+      put_off(error);
+    }
+  }
+
+  void compare(const TableShape& table) {
+    result_.missed_changes = missed_changes(before_, now_);
+    std::optional<std::string>& unlogged = result_.unlogged_change;
+    unlogged = unlogged_change(before_, now_);
+    if (!unlogged) unlogged = unlogged_default(registration_, evolved_, parts_);
+    if (!unlogged && may_have_reused_a_name(before_, table))
+      unlogged = "a column came and went before another was added";
+    if (table.partitioned && has_swapped_names(registration_, table))
+      note_missed("a column took the name of another, which a partition's changes do not show");
+    result_.types_changed = before_.type_members != now_.type_members;
+  }
+
+  // Whether the root's entry has published a part that Capture has not, since before its first row.
+  bool is_covered_by_root(const Part& part) const {
+    if (before_.root_entry == 0 || before_.root_entry != now_.root_entry) return false;
+    if (before_.parts.contains(part.oid)) return part.published == 0;
+    const bool came_with_a_known_one = any_of(parts_, [&](const Part& other) {
+      return other.attached == part.attached && before_.parts.contains(other.oid);
+    });
+    return part.file == part.oid && (part.attached == 0 || came_with_a_known_one);
+  }
+
+  // Publishes the part as the registration now needs it.
+  void mend(const Part& part) {
+    require_loggable(evolved_, part);
+    const auto known = before_.parts.find(part.oid);
+    const bool is_new = known == before_.parts.end();
+    const AnnouncedPartition* announced = find_by(announced_, &AnnouncedPartition::oid, part.oid);
+    const bool is_covered = is_covered_by_root(part);
+    bool is_whole =
+        !is_new || is_covered ||
+        (announced != nullptr && announced->is_published && announced->file == part.file);
+
+    Fingerprint::Stamps& stamps = now_.parts[part.oid];
+    if (announced != nullptr) stamps.former_identity = announced->former_identity;
+    if (!is_new) stamps.former_identity = known->second.former_identity;
+    if (gets_full_identity(evolved_, part)) stamps.former_identity = part.identity;
+    const Strings statements = statements_to_publish(evolved_, part);
+    try {
+      if (!statements.empty() || (!is_whole && part.owned)) {
+        alter_logging(source_, part.name, statements,
+                      [&] { is_whole = is_whole || has_never_held_rows(source_, part); });
+      }
+    } catch (const Failure& error) {
+      if (!is_covered && (!is_whole || !lacks_only_large_values(evolved_, part))) throw;
+      put_off(error);
+    }
+    if (!is_whole)
+      note_missed("a partition was attached with rows, or written to before it was published");
+    if (part.published == 0 || part.filtered) {
+      for (const Part& mended : read_parts(source_, part.oid)) stamps.published = mended.published;
+    }
+  }
+
+  void release_lost_parts() {
+    for (const auto& [oid, stamps] : before_.parts) {
+      if (!now_.parts.contains(oid)) release(oid, stamps.former_identity);
+    }
+    for (const AnnouncedPartition& announced : announced_) {
+      if (now_.parts.contains(announced.oid) || before_.parts.contains(announced.oid)) continue;
+      note_missed("a partition was added, and detached or dropped again");
+      if (announced.is_published) release(announced.oid, announced.former_identity);
+      forget_announced_partition(source_, announced.oid);
+    }
+  }
+
+  void release(int64_t oid, const std::string& former_identity) {
+    forget_announced_partition(source_, oid);
+    try {
+      Transaction transaction(source_);
+      unpublish_part(source_, oid, former_identity);
+      transaction.commit();
+    } catch (const DatabaseError& error) {
+      if (error.fault() == Fault::ConnectionLost) throw;
+      log::warning("a detached partition stays in the publication: {}", error.what());
+    }
+  }
+
+  Connection& source_;
+  const Registration& registration_;
+  const Fingerprint& before_;
+  Registration evolved_;
+  std::vector<AnnouncedPartition> announced_;
+  std::vector<Part> parts_;
+  Fingerprint now_;
+  Inspection result_;
+  bool has_put_off_ = false;
+};
+
 }  // namespace
 
-std::string publish_table(Connection& source, const Registration& planned, Strings& notes) {
-  const auto oid = parse_integer(postgresql::table_oid(source, planned.source).value_or(""));
-  if (!oid) throw TryLater("{} was dropped just now", to_string(planned.source));
-  std::map<int64_t, std::string> former_identities;
-  for (const Part& part : read_parts(source, *oid)) {
-    if (gets_full_identity(planned, part)) {
-      former_identities[part.oid] = part.identity;
-      notes.push_back(fmt::format("set REPLICA IDENTITY FULL on {}, because {}",
-                                  to_string(part.name),
-                                  need_for_full_identity(planned, part).value_or("")));
-    }
-    execute_briefly(source, statements_to_publish(planned, part));
-  }
-  // Without a digest, so that Capture looks once more: the table may have changed since the plan.
-  Fingerprint fingerprint = take_fingerprint(source, *oid, "", read_parts(source, *oid));
-  for (const auto& [part, identity] : former_identities) {
-    fingerprint.parts[part].former_identity = identity;
-  }
-  return to_json(fingerprint);
-}
-
-Strings unpublish_table(Connection& source, const Registration& registration) {
-  Strings refused;
-  for (const auto& [oid, stamps] : fingerprint_of(registration).parts) {
-    const Strings more = unpublish_part(source, oid, stamps.former_identity);
-    refused.insert(refused.end(), more.begin(), more.end());
-  }
-  return refused;
-}
-
 Inspection inspect_table(Connection& source, const SourceEngine& engine,
-                         const Registration& registration) {
-  const Fingerprint before = fingerprint_of(registration);
-  const std::string digest = read_digests(source, {before.table})[before.table];
-  Inspection result{postgresql::describe_by_oid(source, std::to_string(before.table))};
-  if (!result.shape) return result;
-  Registration evolved = registration;
-  evolve(engine, evolved, *result.shape, {});
-
-  const std::vector<Part> parts = read_parts(source, before.table);
-  Fingerprint now = take_fingerprint(source, before.table, digest, parts);
-  result.missed_changes = missed_changes(before, now);
-  result.unlogged_change = unlogged_change(before, now);
-  if (!result.unlogged_change)
-    result.unlogged_change = unlogged_default(registration, evolved, parts);
-  if (!result.unlogged_change && may_have_reused_a_name(before, *result.shape))
-    result.unlogged_change = "a column came and went before another was added";
-  result.types_changed = before.type_members != now.type_members;
-
-  for (const Part& part : parts) {
-    const auto known = before.parts.find(part.oid);
-    const bool is_new = known == before.parts.end();
-    Fingerprint::Stamps& stamps = now.parts[part.oid];
-    if (!is_new) stamps.former_identity = known->second.former_identity;
-    if (gets_full_identity(evolved, part)) stamps.former_identity = part.identity;
-    bool was_empty = false;
-    try {
-      was_empty = mend_part(source, evolved, part, is_new);
-    } catch (const Failure& error) {
-      if (is_new || !lacks_only_large_values(evolved, part)) throw;
-      if (!before.lacks_identity)
-        log::warning("{} Until then a large value may cost a refresh.", error.what());
-      now.lacks_identity = true;
-    }
-    if (is_new && !was_empty) result.unlogged_change = "a partition was attached with rows";
-    if (part.published == 0 || part.filtered) {
-      for (const Part& mended : read_parts(source, part.oid)) stamps.published = mended.published;
-    }
-  }
-  release_lost_parts(source, before, now);
-  result.fingerprint = to_json(now);
-  return result;
+                         const Registration& registration, const Fingerprint& before) {
+  return TableInspection(source, registration, before).run(engine);
 }
 
 }  // namespace synchpoint::capture

@@ -1,13 +1,12 @@
 #pragma once
 
+#include "common/capture/postgresql/fingerprint.hpp"
 #include "common/capture/source_engine.hpp"
 
 namespace synchpoint::capture {
 
-// The parts of SourceEngine that alter the publication and replica identities; see there.
-std::string publish_table(Connection& source, const Registration& planned, Strings& notes);
-Strings unpublish_table(Connection& source, const Registration& registration);
+// As LogEngine::inspect. `before` is the registration's local fingerprint.
 Inspection inspect_table(Connection& source, const SourceEngine& engine,
-                         const Registration& registration);
+                         const Registration& registration, const Fingerprint& before);
 
 }  // namespace synchpoint::capture

@@ -1,15 +1,14 @@
 #include "common/capture/postgresql/publication.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "common/db/dialect.hpp"
 #include "common/embedded_sql.hpp"
+#include "common/parse_json.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::capture {
 namespace {
 
-Strings names_from(const std::string& json) { return nlohmann::json::parse(json).get<Strings>(); }
+Strings names_from(const std::string& json) { return parse_json(json).get<Strings>(); }
 
 }  // namespace
 
@@ -33,7 +32,10 @@ std::vector<Part> read_parts(Connection& source, int64_t table_oid) {
                      .identity_columns = names_from(fields.text()),
                      .defaulted_columns = names_from(fields.text()),
                      .variable_columns = names_from(fields.text()),
-                     .harm_of_full_identity = fields.optional(&Fields::text)});
+                     .harm_of_full_identity = fields.optional(&Fields::text),
+                     .attached = fields.integer(),
+                     .unlogged_columns = names_from(fields.text()),
+                     .must_be_published_at_rest = fields.flag()});
   }
   return parts;
 }
@@ -61,6 +63,34 @@ bool gets_full_identity(const Registration& registration, const Part& part) {
   return part.identity != "FULL" && need_for_full_identity(registration, part);
 }
 
+std::optional<std::string> obstacle_to_logging(const Registration& registration, const Part& part) {
+  const std::string name = to_string(part.name);
+  if (!part.logged) {
+    return fmt::format(
+        "{0} is unlogged or foreign, so its changes are not in the log. Run: ALTER TABLE {0} SET "
+        "LOGGED;",
+        name);
+  }
+  for (const RegisteredColumn& column : registration.columns) {
+    if (!column.cd_column || column.retired() || !contains(part.unlogged_columns, column.name))
+      continue;
+    return fmt::format(
+        "{0} is generated in {1} but not in its parent, so the log omits its values. Register "
+        "--columns without it, or run: ALTER TABLE {1} ALTER {0} DROP EXPRESSION;",
+        spell(column.name), name);
+  }
+  return std::nullopt;
+}
+
+std::string publish_under_lock(const TableName& table, const std::string& target,
+                               std::string_view mode) {
+  return "DO " +
+         enquote(fmt::format(
+                     "BEGIN LOCK TABLE {} IN {} MODE; ALTER PUBLICATION {} ADD TABLE ONLY {}; END",
+                     target, mode, kPublication, quote(table)),
+                 '\'');
+}
+
 Strings statements_to_publish(const Registration& registration, const Part& part) {
   Strings statements;
   const std::string table = quote(part.name);
@@ -73,7 +103,9 @@ Strings statements_to_publish(const Registration& registration, const Part& part
   }
   if (part.filtered || part.published == 0) {
     statements.push_back(
-        fmt::format("ALTER PUBLICATION {} ADD TABLE ONLY {}", kPublication, table));
+        part.must_be_published_at_rest
+            ? publish_under_lock(part.name, "ONLY " + table, "SHARE")
+            : fmt::format("ALTER PUBLICATION {} ADD TABLE ONLY {}", kPublication, table));
   }
   return statements;
 }

@@ -8,8 +8,8 @@ namespace synchpoint::capture {
 constexpr std::string_view kPublication = "synchpoint";
 
 // A table that holds rows of a registered one: itself, or a leaf partition. Leaves are published
-// one by one, because the root would hide their truncation, and would publish a new leaf before it
-// has the identity that the application's updates then need.
+// one by one, each once it has the identity that the application's updates then need.
+// partitions.hpp tells how the log comes to carry a new one.
 struct Part {
   int64_t oid = 0;
   TableName name;
@@ -28,6 +28,13 @@ struct Part {
   Strings defaulted_columns;  // whose old rows show a default that was never written
   Strings variable_columns;
   std::optional<std::string> harm_of_full_identity;
+  // The nearest of itself and the tables above it that was attached, and so may have brought rows
+  // along. 0 if all were created as partitions.
+  int64_t attached = 0;
+  Strings unlogged_columns;  // generated ones, before 18
+  // Before 14.18, 15.13, 16.9 and 17.5, if a transaction is writing to a table as it is published,
+  // the decoder goes on leaving that table out for as long as its session lasts.
+  bool must_be_published_at_rest = false;
 };
 
 std::vector<Part> read_parts(Connection& source, int64_t table_oid);
@@ -38,6 +45,14 @@ std::optional<std::string> need_for_full_identity(const Registration& registrati
 
 // Whether it needs that, and does not have it yet.
 bool gets_full_identity(const Registration& registration, const Part& part);
+
+// Why the log cannot carry all that the registration needs of this part, with the remedy.
+std::optional<std::string> obstacle_to_logging(const Registration& registration, const Part& part);
+
+// One statement that adds the table to the publication while it holds a lock. The lock's `target`
+// and `mode` are as LOCK TABLE takes them.
+std::string publish_under_lock(const TableName& table, const std::string& target,
+                               std::string_view mode);
 
 // What must run before the log carries all that the registration needs of this part.
 Strings statements_to_publish(const Registration& registration, const Part& part);
