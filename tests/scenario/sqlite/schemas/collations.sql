@@ -8,7 +8,7 @@ UPDATE login SET mail='ANN' WHERE n=1;
 UPDATE login SET mail='Bob' WHERE n=2;
 UPDATE login SET mail='bob', n=3 WHERE n=2;
 DELETE FROM visit WHERE who='Ann' COLLATE BINARY;
-DELETE FROM spelling WHERE word='A' COLLATE BINARY;
+INSERT INTO spelling VALUES ('b'),('B');
 -- @check
 -- @on sqlite
 SELECT mail, who FROM login, visit WHERE mail='ann' AND code='a' AND who='ANN';

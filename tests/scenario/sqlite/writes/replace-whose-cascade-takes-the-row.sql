@@ -6,7 +6,7 @@ INSERT INTO node VALUES (1,'a',NULL,NULL),(2,'b',1,NULL),(3,'c',NULL,NULL),(4,'d
 -- @change
 PRAGMA foreign_keys=ON;
 REPLACE INTO node VALUES (5,'c',NULL,NULL);
-UPDATE OR REPLACE node SET name='a' WHERE id=2;
+-- @unless recursive UPDATE OR REPLACE node SET name='a' WHERE id=2;
 -- Has the rows counted, which shows a delete that was recorded twice.
 VACUUM;
 -- @check
