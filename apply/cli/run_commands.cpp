@@ -57,11 +57,11 @@ ExitCode run_refresh(const Arguments& arguments) {
 }
 
 ExitCode repair(const RunRequest& run, const SetChoice& choice, Report& report, bool tell) {
-  const std::vector<TableName> targets = report.repairable_targets();
-  order_repair(choice, targets);
+  const std::vector<Repair> repairs = report.repairs();
+  order_repair(choice, repairs);
   const ExitCode ran = run_once(run, Goal::Refreshed);
   if (ran != ExitCode::Done) return ran;
-  const RefreshResults results = read_refresh_results(choice, targets);
+  const RefreshResults results = read_refresh_results(choice, map_to(repairs, &Repair::target));
   report.repaired = results.as_ordered && !any_of(report.tables, &TableReport::is_beyond_repair);
   if (tell)
     fmt::print("{}set {}: {}\n", results.text, choice.set,
@@ -83,7 +83,7 @@ ExitCode run_validate(const Arguments& arguments) {
   Report report = validate(choice, run.wait);
   if (!as_json) fmt::print("{}", report.to_text());
   record_doubts(choice.target, report);
-  const ExitCode code = arguments.has("repair") && !report.repairable_targets().empty()
+  const ExitCode code = arguments.has("repair") && !report.repairs().empty()
                             ? repair(run, choice, report, !as_json)
                             : report.exit_code();
   record_validation(choice.target, report);

@@ -6,6 +6,7 @@
 #include "apply/member/facts.hpp"
 #include "apply/member/source_queries.hpp"
 #include "common/db/tagged_value.hpp"
+#include "common/text.hpp"
 
 namespace synchpoint::apply {
 namespace {

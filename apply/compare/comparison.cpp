@@ -171,7 +171,10 @@ void Comparison::list(const std::function<void(const Difference&)>& report) {
                           [&](Row row) { matcher.add_arrival(row, row[note_column].has_value()); });
       leaving_->for_each(group, [&](Row row) { matcher.add_departure(row); });
     }
-    rows_in_flight_ += matcher.list(with_equal_rows_, report);
+    rows_in_flight_ += matcher.list(with_equal_rows_, [&](Difference difference) {
+      if (truncation_in_flight_) difference.outlasts_change = true;
+      report(difference);
+    });
     throw_if_stop_requested();
   }
   if (truncation_in_flight_) rows_in_flight_ = source_rows_;

@@ -32,7 +32,8 @@ struct Difference {
   Kind kind;
   Row source;
   Row target;
-  int64_t copies = 1;  // of a row without a key
+  int64_t copies = 1;            // of a row without a key
+  bool outlasts_change = false;  // one that is in flight for this row will leave it wrong
 };
 
 class Comparison {

@@ -57,10 +57,11 @@ std::optional<Difference> Matcher::judge(const Entry& entry) const {
   if (entry.source_copies == entry.target_copies && (has_key_ || entry.gained == 0)) {
     if (imager_.differing_columns(source, target).empty())
       return Difference{Kind::Equal, source, target};
-    return explained ? std::nullopt : std::optional(Difference{Kind::Differing, source, target});
+    if (explained) return std::nullopt;
+    return Difference{Kind::Differing, source, target, 1, entry.changed};
   }
   if (entry.changed && !explained)
-    return Difference{entry.source ? Kind::Missing : Kind::Extra, source, target};
+    return Difference{entry.source ? Kind::Missing : Kind::Extra, source, target, 1, true};
   if (may_lack_rows_ && entry.changed) return std::nullopt;
   const int64_t lacking = entry.source_copies - entry.gained - entry.target_copies;
   if (lacking > 0) return Difference{Kind::Missing, source, target, lacking};

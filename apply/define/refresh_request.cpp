@@ -255,13 +255,15 @@ std::vector<TableName> order_refresh(const SetChoice& choice, const RefreshReque
   return Order(choice, request).place();
 }
 
-void order_repair(const SetChoice& choice, const std::vector<TableName>& targets) {
+void order_repair(const SetChoice& choice, const std::vector<Repair>& repairs) {
   ChosenSet found(choice);
   Transaction transaction(*found.target.connection);
   found.target.control.fence(found.set);
   for (Member& member : found.chosen) {
-    if (!contains(targets, member.target) || member.state != MemberState::Loaded) continue;
+    const Repair* repair = find_by(repairs, &Repair::target, member.target);
+    if (repair == nullptr || member.state != MemberState::Loaded) continue;
     flag_for_repair(found.target, found.set.name, member);
+    if (repair->skips_pending_changes) member.flag_for_reload(member.refresh_mode);
     found.target.control.save_member(found.set.name, member);
   }
   found.target.control.save_source(found.set);

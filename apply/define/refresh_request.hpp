@@ -20,8 +20,13 @@ struct RefreshRequest {
 // replace its rows.
 std::vector<TableName> order_refresh(const SetChoice& choice, const RefreshRequest& request);
 
+struct Repair {
+  TableName target;
+  bool skips_pending_changes = false;  // a mend would leave their rows to them, and so wrong
+};
+
 // Flags these members for a differential refresh, or a standard one if they have no key.
-void order_repair(const SetChoice& choice, const std::vector<TableName>& targets);
+void order_repair(const SetChoice& choice, const std::vector<Repair>& repairs);
 
 // What became of some members' refreshes.
 struct RefreshResults {

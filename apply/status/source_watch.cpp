@@ -129,7 +129,7 @@ void watch_for_lost_writes(const StatusRequest& request, TargetStatus& status) {
     if (contains(asked, address.label())) return;
     asked.push_back(address.label());
     capture::Source source(address);
-    for (const std::string& problem : capture::lost_write_problems(source))
+    for (const std::string& problem : source.engine->settings_that_lose_writes())
       status.problems.push_back(fmt::format("{}: {}", address.label(), problem));
   };
   for (const SetStatusReport& report : status.sets) {

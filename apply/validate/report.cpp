@@ -87,6 +87,7 @@ void TableReport::add(const Difference& difference, const BoundMember& member,
                       const RowImager& imager) {
   const Kind kind = difference.kind;
   (kind == Kind::Missing ? missing : kind == Kind::Extra ? extra : differing) += difference.copies;
+  if (difference.outlasts_change) outlasts_changes = true;
   const std::vector<size_t> columns =
       imager.differing_columns(difference.source, difference.target);
   for (const size_t index : columns) {
@@ -146,12 +147,13 @@ bool Report::is_all_equal() const {
 }
 
 // A repair by a reading that is wrong would spoil the rows that are right.
-std::vector<TableName> Report::repairable_targets() const {
-  std::vector<TableName> targets;
+std::vector<Repair> Report::repairs() const {
+  std::vector<Repair> wanted;
   for (const TableReport& table : tables) {
-    if (table.has_differing_rows() && table.miscounts.empty()) targets.push_back(table.target);
+    if (table.has_differing_rows() && table.miscounts.empty())
+      wanted.push_back({table.target, table.outlasts_changes});
   }
-  return targets;
+  return wanted;
 }
 
 ExitCode Report::exit_code() const {

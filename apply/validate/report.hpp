@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 #include "apply/compare/comparison.hpp"
+#include "apply/define/refresh_request.hpp"
 #include "common/error.hpp"
 
 namespace synchpoint::apply {
@@ -34,8 +35,9 @@ struct TableReport {
   int64_t in_flight = 0;
   Strings ignored_columns;
   std::vector<Sample> samples;
-  Strings miscounts;    // by which a side's census shows that it was misread
-  Strings miscomputed;  // the target's generated columns that differ
+  Strings miscounts;              // by which a side's census shows that it was misread
+  Strings miscomputed;            // the target's generated columns that differ
+  bool outlasts_changes = false;  // as a Difference can
 
   bool has_differing_rows() const { return missing + extra + differing > 0; }
   bool differs() const { return has_differing_rows() || !miscounts.empty(); }
@@ -55,7 +57,7 @@ struct Report {
   bool repaired = false;
 
   bool is_all_equal() const;
-  std::vector<TableName> repairable_targets() const;
+  std::vector<Repair> repairs() const;
   // Differences unless they were repaired, and else TryLater if a table is undecided.
   ExitCode exit_code() const;
   std::string to_text() const;

@@ -45,8 +45,8 @@ ExitCode record(const SetChoice& choice, const Report& report, Timestamp started
     add_notice(target, set,
                {.started = started, .target_table = to_string(table.target), .message = message});
   }
-  const std::vector<TableName> repairable = report.repairable_targets();
-  if (set.auto_repair && !repairable.empty()) order_repair(choice, repairable);
+  const std::vector<Repair> repairs = report.repairs();
+  if (set.auto_repair && !repairs.empty()) order_repair(choice, repairs);
   return code;
 }
 

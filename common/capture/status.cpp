@@ -162,19 +162,12 @@ ApplyLag lag_after(Connection& source, const ReaderStatus& reader,
   return {seconds_since(fields.time()), fields.integer()};
 }
 
-Strings lost_write_problems(Source& source) {
-  return map_to(source.engine->settings_that_lose_writes(), [](const std::string& setting) {
-    return as_sentence(setting) +
-           " Then bring back what each set has missed with 'synchpoint-apply validate --repair'.";
-  });
-}
-
 SourceStatus read_status(Source& source, const ThresholdFlags& flags) {
   Connection& connection = *source.connection;
   require_source_tables(connection);
   SourceStatus status{.label = connection.address().label(),
                       .backlog = read_backlog(source),
-                      .problems = lost_write_problems(source)};
+                      .problems = source.engine->settings_that_lose_writes()};
   if (auto problem = place_problem(connection, Side::Source))
     status.problems.push_back(std::move(*problem));
   // Before the report, so that a run which ends meanwhile is not taken for dead.

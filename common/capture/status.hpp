@@ -49,11 +49,8 @@ struct SourceStatus {
   bool lag_is_bound() const { return !backlog.was_searched && lag_seconds > 0; }
 };
 
-// Writes nothing. Throws UsageError if Capture is not installed there.
+// Throws UsageError if Capture is not installed there.
 SourceStatus read_status(Source& source, const ThresholdFlags& flags);
-
-// Those of its problems that make targets wrong, and not merely late. It does not look at the log.
-Strings lost_write_problems(Source& source);
 
 // None, unless the reader's own tables have changed since `position`.
 ApplyLag lag_after(Connection& source, const ReaderStatus& reader,

@@ -250,6 +250,9 @@ TEST_F(ValidateSqlite, TakesNoChangeInFlightForTheCauseOfWhatItWillNotMend) {
   }
   EXPECT_TRUE(exits(validate_command(target).run(), 3,
                     {"1 missing, 1 extra, 1 differing", "supplier: 2 rows compared: 1 missing"}));
+  validate_command(target, {"--repair"}).must();
+  replicate(source, target);
+  EXPECT_TRUE(same_tables(source, target));
 }
 
 TEST_F(ValidateSqlite, ComparesWhatTheTargetGeneratesWithWhatTheSourceHas) {
