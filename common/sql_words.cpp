@@ -62,15 +62,16 @@ Token token_at(std::string_view sql, size_t begin, const Lexicon& lexicon) {
   if (!is_word_character(first))
     return {Token::Kind::Sign, std::string(1, first), begin, begin + 1};
   size_t end = begin + 1;
-  while (end < sql.size() && is_word_character(sql[end]) && (first != '$' || sql[end] != '$'))
-    ++end;
+  // In MariaDB's SQL $a$ is a name, and e'a' a name and a string.
+  const bool may_quote = first == '$' && !lexicon.mariadb_comments;
+  while (end < sql.size() && is_word_character(sql[end]) && (!may_quote || sql[end] != '$')) ++end;
   const char next = end < sql.size() ? sql[end] : ' ';
-  if (first == '$' && next == '$') {
+  if (may_quote && next == '$') {
     return {Token::Kind::Literal, "", begin,
             end_of(sql, sql.substr(begin, end + 1 - begin), end + 1)};
   }
   std::string word = to_lower(sql.substr(begin, end - begin));
-  if (word == "e" && next == '\'')
+  if (word == "e" && next == '\'' && !lexicon.mariadb_comments)
     return {Token::Kind::Literal, "", begin, end_of_quotes(sql, end, true)};
   // MariaDB's names may begin with a digit.
   const bool is_number = std::isdigit(static_cast<unsigned char>(first)) != 0 &&

@@ -133,6 +133,21 @@ MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
   return plan;
 }
 
+void warn_of_cascades(Source& source, MemberPlan& plan) {
+  if (!plan.member.keeps_changes()) return;
+  for (const Registration* table : base_tables(plan.registration)) {
+    const std::vector<TableName> parents = source.engine->unlogged_cascades(*table);
+    if (parents.empty()) continue;
+    plan.warnings.push_back(fmt::format(
+        "{} will stop at a gap at each delete or change of key in {}: foreign keys cascade from "
+        "there to {}, and the log does not show what they do. To record those changes, drop the "
+        "CASCADE or SET NULL, and have the application make them.",
+        to_string(plan.member.target),
+        join(parents, " or ", [](const TableName& name) { return to_string(name); }),
+        to_string(table->source)));
+  }
+}
+
 }  // namespace
 
 Member new_member(Target& target, const SubscribeRequest& request, const Registration& registration,
@@ -226,6 +241,7 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
     const auto table =
         target.connection->dialect().describe(*target.connection, plan.member.target);
     fit_to_kind(target, request.kind, table ? &*table : nullptr, local, plan);
+    warn_of_cascades(source, plan);
     if (request.is_whole && !plan.is_new()) keep_if_same(plan);
     require_valid_names(*target.engine, plan);
     decide_on_rows(source, target, request, table ? &*table : nullptr, plan);

@@ -78,9 +78,9 @@ void Planner::note_collations(const Copy& copy) {
     }
   }
   for (const auto& [collation, columns] : columns_by_collation) {
-    report_.left_out(copy.member.target,
-                     fmt::format("collation {} of {}", collation, join(columns, ", ")),
-                     "letter case counts at the target, and the order may differ");
+    report_.left_out(
+        copy.member.target, fmt::format("collation {} of {}", collation, join(columns, ", ")),
+        "the target has another, so letter case may count there and the order may differ");
   }
 }
 

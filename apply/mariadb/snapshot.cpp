@@ -6,6 +6,7 @@
 #include "common/log.hpp"
 #include "common/mariadb/dialect.hpp"
 #include "common/mariadb/log_place.hpp"
+#include "common/parse_json.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -152,7 +153,7 @@ bool binlog_is_captured_to_the_end(Connection& source, const std::vector<TableNa
     const RowBatch restart =
         source.query("SELECT log_position, @@global.server_id FROM ibmsnap_restart");
     Fields fields(restart[0]);
-    const auto bookmark = nlohmann::json::parse(fields.text(), nullptr, false);
+    const auto bookmark = try_parse_json(fields.text());
     if (!bookmark.is_object() || bookmark.value("server_id", int64_t{0}) != fields.integer())
       return false;
     return LogGlance(source, tables)

@@ -3,6 +3,7 @@
 #include "apply/engine/schemaless_source.hpp"
 #include "apply/mariadb/snapshot.hpp"
 #include "apply/mariadb/types.hpp"
+#include "common/capture/mariadb/fingerprint.hpp"
 #include "common/mariadb/catalog.hpp"
 #include "common/mariadb/dialect.hpp"
 #include "common/ranges.hpp"
@@ -93,8 +94,20 @@ class MariadbSource final : public SchemalessSource {
   }
 
   int64_t estimate_rows(const Select& select) override {
-    const RowBatch plan = source().query("EXPLAIN SELECT 1 FROM " + select.from);
-    return parse_integer(plan[plan.size() - 1][is_mariadb_ ? 8 : 9].value_or("")).value_or(0);
+    const size_t rows_column = is_mariadb_ ? 8 : 9;
+    const RowBatch plan = source().query("EXPLAIN FORMAT=TRADITIONAL SELECT 1 FROM " + select.from);
+    if (plan.empty() || plan.width() <= rows_column) return 0;
+    return parse_integer(plan[plan.size() - 1][rows_column].value_or("")).value_or(0);
+  }
+
+  std::vector<TableName> unlogged_cascades(const Registration& registration) override {
+    Registration stored;
+    stored.fingerprint =
+        source()
+            .query_value("SELECT fingerprint FROM ibmsnap_register WHERE registration_id = ?",
+                         {registration.id})
+            .value_or("");
+    return capture::parents_of(capture::BinlogFingerprint::of(stored).cascades);
   }
 
   // A bare NULL would make a binary string of whatever it is part of.
@@ -120,8 +133,10 @@ class MariadbSource final : public SchemalessSource {
             expression);
       case TypeKind::Boolean:
         return fmt::format("CASE ({}) <> 0 WHEN 1 THEN 't' WHEN 0 THEN 'f' END", expression);
-      case TypeKind::Binary:
-        return fmt::format(R"(CONCAT('\x', LOWER(HEX({}))))", expression);
+      case TypeKind::Binary: return mariadb::bytes_as_text(expression);
+      // It may be longer than any string that the server will compute.
+      case TypeKind::Text:
+        return fmt::format(fmt::runtime(type.size ? "CONCAT({})" : "({})"), expression);
         // MySQL would cut the longest ones if it made a string of them.
       case TypeKind::Float: return fmt::format("(({}) + 0e0)", expression);
       case TypeKind::Time: return without_idle_zeros("TIME");

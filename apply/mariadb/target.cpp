@@ -23,11 +23,13 @@ bool upsert_equals_update(const TableShape& table, WrittenColumns values, Writte
 class MariadbTarget final : public TargetEngine {
  public:
   explicit MariadbTarget(Connection& connection)
-      : TargetEngine(connection), collation_(mariadb::exact_collation(connection)) {
+      : TargetEngine(connection),
+        collations_(mariadb::exact_collation(connection),
+                    [this](const std::string& name) { return has_collation(name); }) {
     // The source's log holds what its cascades did, and each block ends where its keys held.
     connection.execute("SET SESSION foreign_key_checks = 0");
     connection.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-    if (!collation_.ends_with("nopad_bin"))  // MySQL, where a TIMESTAMP key cannot say NULL
+    if (!collations_.are_mariadbs())  // MySQL, where a TIMESTAMP key cannot say NULL
       connection.execute("SET SESSION explicit_defaults_for_timestamp = 1");
     const RowBatch settings =
         connection.query("SELECT @@max_allowed_packet, @@lower_case_table_names <> 0");
@@ -60,14 +62,23 @@ class MariadbTarget final : public TargetEngine {
   }
 
   Strings declare(const std::vector<NewColumn>& columns) override {
-    return mariadb_declarations(columns, collation_);
+    return mariadb_declarations(columns, collations_);
+  }
+
+  // Earlier releases gave every string the exact collation.
+  bool is_outdated(const NewColumn& wanted, const Column& column) override {
+    return column.type.collation == collations_.exact() && !compares_like(wanted.type, column);
+  }
+
+  bool compares_like(const ColumnType& source, const Column& column) override {
+    return column.type.collation == collations_.for_source(source);
   }
 
   std::optional<ValueRule> rule_for(const ColumnType& source, const Column& column) override {
-    return mariadb_rule(source, column, collation_);
+    return mariadb_rule(source, column, collations_.exact());
   }
 
-  std::string_view exact_collation() const override { return collation_; }
+  std::string_view exact_collation() const override { return collations_.exact(); }
 
   std::pair<size_t, std::string_view> row_limit() override {
     constexpr size_t kPacketOverhead = size_t{16} << 10;
@@ -123,6 +134,10 @@ class MariadbTarget final : public TargetEngine {
   void drop_key(const TableShape& table, const std::optional<std::string>& index) override {
     target().execute(fmt::format("ALTER TABLE {} DROP INDEX {}", quote(table.name),
                                  quote(index.value_or("PRIMARY"))));
+  }
+
+  void shut_out_older_snapshots(const TableName& table) override {
+    target().execute("ALTER TABLE " + quote(table) + " FORCE");
   }
 
   // An UPDATE takes one row's values, so rows that are all there are inserted over themselves.
@@ -186,7 +201,18 @@ class MariadbTarget final : public TargetEngine {
   }
 
  private:
-  std::string_view collation_;
+  // MariaDB has the full names in a third column, since its newer collations fit several sets.
+  bool has_collation(const std::string& name) {
+    if (known_collations_.empty()) {
+      known_collations_ = map_to(
+          target().query("SELECT * FROM information_schema.collation_character_set_applicability"),
+          [](Row row) { return Fields(row.from(row.width() > 2 ? 2 : 0)).text(); });
+    }
+    return contains(known_collations_, name);
+  }
+
+  Collations collations_;
+  Strings known_collations_;  // until they are needed
   size_t packet_bytes_ = 0;
   bool folds_tables_ = false;
 };

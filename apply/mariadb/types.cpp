@@ -14,29 +14,37 @@ constexpr int64_t kRowBytes = 48000;
 constexpr int64_t kPageBytes = 4000;
 constexpr int64_t kOnPageBelow = 256;
 
+constexpr std::string_view kDecimalAsText =
+    "stored as text, which keeps every digit but does not sort as a number. To have a number, "
+    "create the target's table with a DECIMAL of up to 65 digits there";
+
 using mariadb::NativeType;
 
-bool is_mariadbs(std::string_view collation) { return collation.ends_with("nopad_bin"); }
+std::string collate_clause(const ColumnType& source, const Collations& collations) {
+  const std::string collation = collations.for_source(source);
+  return fmt::format("CHARACTER SET {} COLLATE {}", charset_of(collation), collation);
+}
 
 // The source's own type, where it is MariaDB or MySQL and that is no string of characters.
-std::optional<std::string> native_declaration(const NewColumn& column, std::string_view collation) {
+std::optional<std::string> native_declaration(const NewColumn& column,
+                                              const Collations& collations) {
   if (column.type.origin != Engine::Mariadb || column.type.native.empty()) return std::nullopt;
   const NativeType native(column.type.native);
   const std::string& base = native.base;
   if (native.has_labels()) {
     // The catalogue shows some characters of a label as ?, and others with escapes.
     if (native.arguments.find_first_of("?\\") != std::string::npos) return std::nullopt;
-    return fmt::format("{} CHARACTER SET utf8mb4 COLLATE {}", native.without_collation(),
-                       collation);
+    return native.without_collation() + " " + collate_clause(column.type, collations);
   }
   if (native.is_text() || (column.is_key && (base.ends_with("blob") || native.is_geometry())))
     return std::nullopt;
-  if ((base == "uuid" || base.starts_with("inet")) && !is_mariadbs(collation)) return std::nullopt;
+  if ((base == "uuid" || base.starts_with("inet")) && !collations.are_mariadbs())
+    return std::nullopt;
   if (base == "json") return std::nullopt;  // MySQL would read its decimals back as doubles
   if (base == "float" || base == "double") return base;  // with a scale they would round again
   if (base == "geomcollection") return "geometrycollection";
   // NULL keeps the server from setting it to the present. MySQL refuses that word in a key.
-  const bool says_null = base == "timestamp" && (!column.is_key || is_mariadbs(collation));
+  const bool says_null = base == "timestamp" && (!column.is_key || collations.are_mariadbs());
   return native.without_collation() + (says_null ? " NULL" : "");
 }
 
@@ -90,6 +98,14 @@ int64_t key_share(const std::vector<NewColumn>& columns) {
   return share_among(std::move(wishes), left);
 }
 
+// Equals only the string that is spelt the same, and still lets the server use the column's index.
+std::string exact_comparand(const ColumnType& type, std::string_view exact_collation) {
+  const std::string charset = charset_of(type.collation);
+  const char* value = type.blank_padded ? "RTRIM(?)" : "?";
+  return charset == "utf8mb4" ? fmt::format("{} COLLATE {}", value, exact_collation)
+                              : fmt::format("CAST(CONVERT({} USING {}) AS BINARY)", value, charset);
+}
+
 }  // namespace
 
 int64_t share_among(std::vector<int64_t> wishes, int64_t left) {
@@ -103,12 +119,12 @@ int64_t share_among(std::vector<int64_t> wishes, int64_t left) {
   return kKeyBytes;
 }
 
-Strings mariadb_declarations(const std::vector<NewColumn>& columns, std::string_view collation) {
+Strings mariadb_declarations(const std::vector<NewColumn>& columns, const Collations& collations) {
   const int64_t share = key_share(columns);
   int64_t row_left = kRowBytes;
   int64_t page_left = kPageBytes;
   return map_to(columns, [&](const NewColumn& column) -> std::string {
-    if (auto native = native_declaration(column, collation)) return *native;
+    if (auto native = native_declaration(column, collations)) return *native;
     if (auto fixed = fixed_declaration(column.type)) return *fixed;
     if (column.type.kind == TypeKind::Binary) {
       return column.is_key ? fmt::format("VARBINARY({})", share) : "LONGBLOB";
@@ -122,15 +138,10 @@ Strings mariadb_declarations(const std::vector<NewColumn>& columns, std::string_
       if (*length > kLongestVarchar || bytes > left) length.reset();
       if (length) left -= bytes;
     }
-    return fmt::format("{} CHARACTER SET utf8mb4 COLLATE {}",
-                       length ? fmt::format("{}CHAR({})",
-                                            column.type.origin == Engine::Mariadb &&
-                                                    column.type.native.starts_with("char(")
-                                                ? ""
-                                                : "VAR",
-                                            *length)
-                              : "LONGTEXT",
-                       collation);
+    const bool is_char =
+        column.type.origin == Engine::Mariadb && column.type.native.starts_with("char(");
+    return (length ? fmt::format("{}CHAR({}) ", is_char ? "" : "VAR", *length) : "LONGTEXT ") +
+           collate_clause(column.type, collations);
   });
 }
 
@@ -169,9 +180,10 @@ std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& ta
       if (type.base.ends_with("text")) rule.max_bytes = std::exchange(rule.max_characters, {});
       if (type.base == "longtext") rule.max_bytes.reset();
 
-      if (!target.compares_exactly && !type.blank_padded) {
-        rule.comparand = fmt::format("? COLLATE {}", collation);
-      }
+      if (source.kind == TypeKind::Decimal) rule.caveat = kDecimalAsText;
+      // No two labels are equal, whatever their collation.
+      if (!target.compares_exactly && !(is_native && type.base == "enum"))
+        rule.comparand = exact_comparand(type, collation);
       break;
     case TypeKind::Binary:
       rule.form = ValueRule::Form::Bytes;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/engine/target_engine.hpp"
+#include "apply/mariadb/collations.hpp"
 
 // The type mapping to MariaDB and MySQL that docs/types.md describes.
 namespace synchpoint::apply {
@@ -11,8 +12,8 @@ constexpr int64_t kBytesPerCharacter = 4;
 constexpr int64_t kKeyBytes = 3072;         // InnoDB's limit for all parts of an index
 constexpr int64_t kFixedKeyPartBytes = 32;  // no type but a string takes more
 
+Strings mariadb_declarations(const std::vector<NewColumn>& columns, const Collations& collations);
 // `collation` is the server's one that calls no two strings equal.
-Strings mariadb_declarations(const std::vector<NewColumn>& columns, std::string_view collation);
 std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& target,
                                       std::string_view collation);
 

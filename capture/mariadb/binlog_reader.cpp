@@ -1,6 +1,7 @@
 #include "capture/mariadb/binlog_reader.hpp"
 
 #include "capture/mariadb/group.hpp"
+#include "capture/mariadb/settings_watch.hpp"
 #include "common/capture/mariadb/bookmark.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/log.hpp"
@@ -42,9 +43,11 @@ class BinlogReader final : public LogReader {
         bookmark_(parse_bookmark(bookmark)),
         gtids_(bookmark_.gtids, server.is_mariadb()),
         stream_(open_stream(server, bookmark_)),
-        player_(server, catalog),
-        group_(server, player_) {
+        player_(server, catalog, is_on_own_server() ? bookmark_.blind_until : 0),
+        group_(server, player_),
+        settings_(server, is_on_own_server() ? bookmark_.replicated : std::nullopt) {
     catalog.hold_register();
+    look_at_settings();
     if (is_on_own_server()) {
       rank_ = bookmark_.place.rank();
       player_.tracker().audit(rank_);
@@ -59,6 +62,7 @@ class BinlogReader final : public LogReader {
       deliver(*due, listener);
       return true;
     }
+    if (!transaction_ && settings_.is_due()) look_at_settings();
     if (!transaction_ && is_on_own_server() && player_.tracker().audit(rank_)) {
       if (std::exchange(confirmed_, false))
         player_.tracker().finish_audit();
@@ -76,6 +80,8 @@ class BinlogReader final : public LogReader {
   std::string bookmark() const override {
     Bookmark now = bookmark_;
     now.gtids = gtids_.text();
+    now.replicated = settings_.replicated();
+    now.blind_until = player_.reach().blind_until();
     return to_json(now);
   }
 
@@ -84,11 +90,16 @@ class BinlogReader final : public LogReader {
   void confirm(LogPosition /*position*/) override {
     awaits_confirmation_ = false;
     confirmed_ = true;
+    settings_.complete_notes();
   }
   void close() override {}
 
  private:
   bool is_on_own_server() const { return bookmark_.server_id == server_.id(); }
+
+  void look_at_settings() {
+    if (const auto reason = settings_.look()) player_.play(Loss{*reason});
+  }
 
   // Its log may have the transactions in another order, so only the GTIDs say what was read until
   // all that it has now is behind us.
@@ -140,8 +151,7 @@ class BinlogReader final : public LogReader {
   // A crash cut the transaction short in the log, and the server rolled it back.
   void abandon(LogListener& listener) {
     if (!std::exchange(is_streaming_, false)) return;
-    const std::array<Deed, 1> loss{Loss{"a very large transaction was cut short in the log"}};
-    player_.play(loss, transaction_.value(), listener);
+    player_.play(Loss{"a very large transaction was cut short in the log"});
     player_.end_transaction({rank_}, listener);
   }
 
@@ -167,6 +177,8 @@ class BinlogReader final : public LogReader {
   }
 
   void deliver(State state, LogListener& listener) {
+    // Whoever has sent one takes its answer to mean that nothing before it was missed.
+    if (Player::has_signal(group_.deeds())) look_at_settings();
     player_.play(group_.deeds(), transaction_.value(), listener);
     group_.release_deeds();
     confirmed_ = false;
@@ -209,6 +221,7 @@ class BinlogReader final : public LogReader {
   std::unique_ptr<binlog::Stream> replay_;  // of an XA transaction
   Player player_;
   Group group_;
+  SettingsWatch settings_;
 
   // The transaction that is being read.
   std::optional<LogTransaction> transaction_;

@@ -26,10 +26,6 @@ bool is_uncommitted_alter(const Event& gtid, uint8_t flags) {
          (static_cast<uint8_t>(gtid.body[more_flags_at]) & kStartsOrRollsBack) != 0;
 }
 
-bool is_ascii(std::string_view text) {
-  return !any_of(text, [](char byte) { return static_cast<unsigned char>(byte) > 127; });
-}
-
 }  // namespace
 
 void Group::begin(const Event& gtid, bool keeps_prepared) {
@@ -117,6 +113,7 @@ Group::State Group::add_query(const Event& event) {
       parse_statement(server_.to_utf8(query.text, query.collation), lexicon, query.database,
                       [this](TableName name) { return server_.own_name(std::move(name)); });
   statement.is_strict = query.is_strict();
+  for (std::string& word : statement.words) word = server_.folded(word);
   // A temporary table may hide ours.
   if (statement.kind == Kind::Truncate && (event.flags & kUsesTemporaryTable) != 0)
     statement.kind = Kind::Write;

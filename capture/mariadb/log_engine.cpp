@@ -2,6 +2,7 @@
 
 #include "capture/mariadb/binlog_reader.hpp"
 #include "common/capture/mariadb/engine.hpp"
+#include "common/capture/mariadb/log_settings.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -18,6 +19,7 @@ class BinlogEngine final : public MariadbEngine, public LogEngine {
 
   std::unique_ptr<LogReader> open_log(const std::string& bookmark,
                                       CatalogListener& catalog) override {
+    note_log_faults(server());  // even if the log then cannot be opened
     if (!server().connection().query_flag("SELECT @@global.binlog_format = 'ROW'")) {
       throw UsageError(
           "binlog_format is not ROW, so Capture would hear neither changes nor signals. "

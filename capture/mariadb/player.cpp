@@ -44,6 +44,13 @@ bool Player::watches(LoggedTable& table) {
   return table.is_signal_table || is_captured(table) || !table.children.empty();
 }
 
+bool Player::has_signal(std::span<const Deed> deeds) {
+  return any_of(deeds, [](const Deed& deed) {
+    const auto* held = std::get_if<HeldRows>(&deed);
+    return held != nullptr && held->table->is_signal_table;
+  });
+}
+
 bool Player::would_alter(std::span<const Deed> deeds) {
   return any_of(deeds, [this](const Deed& deed) {
     if (const auto* held = std::get_if<HeldRows>(&deed))
@@ -110,10 +117,15 @@ void Player::note_cascades(const LoggedTable& table, const binlog::Event& event)
     if (!catalog_.captures(log_id) || is_delete != cascade.columns.empty() ||
         (!is_delete && !changes_any(table.map, event, cascade.columns)))
       continue;
-    catalog_.on_unlogged(
-        id,
+    const std::string reason =
         fmt::format("a foreign key may have cascaded to it from {}, which the log does not show",
-                    to_string(table.name)));
+                    to_string(table.name));
+    const auto child = catalog_.registrations().find(id);
+    if (child != catalog_.registrations().end() && !cascades_leave_gaps(child->second)) {
+      catalog_.on_unlogged(id, reason);
+    } else {
+      catalog_.on_missed(id, reason);
+    }
   }
 }
 
@@ -129,8 +141,8 @@ void Player::play(const Statement& statement) {
   if (reach_.hides_a_write(statement, transaction_.id))
     play(
         Loss{"a write was logged as a statement, and a view, trigger or routine that it may have "
-             "used is gone"});
-  reach_.forget();
+             "used is gone or renamed"});
+  reach_.follow(statement);
   if (statement.is_ddl() && tracker_.concerns_us(statement))
     tracker_.follow(statement, transaction_.id);
 }

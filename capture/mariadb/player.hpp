@@ -25,26 +25,31 @@ using Deed = std::variant<HeldRows, std::shared_ptr<const Statement>, Loss>;
 // Tells the listeners what committed transactions did.
 class Player {
  public:
-  Player(Server& server, CatalogListener& catalog)
-      : server_(server), catalog_(catalog), tracker_(server, catalog), reach_(server) {}
+  Player(Server& server, CatalogListener& catalog, uint64_t blind_until)
+      : server_(server),
+        catalog_(catalog),
+        tracker_(server, catalog),
+        reach_(server, blind_until) {}
 
   SchemaTracker& tracker() { return tracker_; }
   const SchemaTracker& tracker() const { return tracker_; }
+  const WriteReach& reach() const { return reach_; }
   // Whether the table's rows are of any interest, as the register is now.
   bool watches(LoggedTable& table);
+  static bool has_signal(std::span<const Deed> deeds);
   // Whether playing them alters a registration, and so must come first after a confirmation.
   bool would_alter(std::span<const Deed> deeds);
 
   // A transaction's deeds may come in several parts.
   void play(std::span<const Deed> deeds, const LogTransaction& transaction, LogListener& listener);
   void end_transaction(LogPosition end, LogListener& listener);
+  void play(const Loss& loss);
 
  private:
   void begin();
   void play(const HeldRows& held);
   void play(const std::shared_ptr<const Statement>& statement) { play(*statement); }
   void play(const Statement& statement);
-  void play(const Loss& loss);
   void note_write(const Statement& statement);
   void pass_on(const LoggedTable& table, const binlog::Event& event);
   void note_cascades(const LoggedTable& table, const binlog::Event& event);

@@ -1,6 +1,7 @@
 #include "capture/mariadb/shapes.hpp"
 
 #include <fmt/core.h>
+#include "common/capture/mariadb/fingerprint.hpp"
 #include "common/mariadb/types.hpp"
 #include "common/ranges.hpp"
 
@@ -73,10 +74,13 @@ class Alteration {
   Inspection run() {
     if (statement_.rewrite)
       doubt(fmt::format("ALTER TABLE ... {} may have changed its rows", *statement_.rewrite));
+    if (statement_.moves_rows) result_.missed_changes = result_.unlogged_change;
     // The old names are all those from before the statement, so columns can swap theirs.
     for (const ColumnEdit& edit : statement_.columns) {
       if (const Column* old = edit.old_name ? column_named(before_, *edit.old_name) : nullptr)
         change(*old, edit);
+      else if (edit.old_name && !is_ascii(*edit.old_name))  // its letter case may differ
+        doubt(fmt::format("column {} was altered under another spelling", spell(*edit.old_name)));
     }
     for (const ColumnEdit& edit : statement_.columns) {
       if (edit.name && column_named(table_, *edit.name) == nullptr) add(*edit.name, edit);
@@ -157,7 +161,30 @@ class Alteration {
   Inspection result_;
 };
 
+// Whether the cascade's parent, or a column that it watches there, may have another name
+// afterwards.
+bool renames_parent(const Statement& ddl, const Cascade& cascade) {
+  const auto is_watched = [&cascade](const std::optional<std::string>& name) {
+    return name && contains(cascade.columns, to_lower(*name));
+  };
+  if (!contains(ddl.tables, cascade.parent)) return false;
+  return !ddl.renames.empty() || any_of(ddl.columns, [&](const ColumnEdit& edit) {
+    return edit.old_name != edit.name && (is_watched(edit.old_name) || is_watched(edit.name));
+  });
+}
+
 }  // namespace
+
+void doubt_cascades(const Registration& registration, const Statement* ddl,
+                    const std::vector<Cascade>& today, Inspection& fate) {
+  const std::vector<Cascade> known = BinlogFingerprint::of(registration).cascades;
+  const auto is_renamed = [ddl](const Cascade& cascade) { return renames_parent(*ddl, cascade); };
+  const bool may_differ = ddl != nullptr && (ddl->adds_cascade || any_of(known, is_renamed));
+  if (known == today && !may_differ) return;
+  constexpr const char* kReason = "the foreign keys that cascade to it have changed";
+  if (!fate.unlogged_change) fate.unlogged_change = kReason;
+  if (!fate.missed_changes && cascades_leave_gaps(registration)) fate.missed_changes = kReason;
+}
 
 Inspection after_alteration(const Registration& registration, const Statement& statement,
                             const TableShape* today) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "capture/mariadb/statement.hpp"
+#include "common/capture/mariadb/cascades.hpp"
 #include "common/capture/register_engine.hpp"
 #include "common/capture/registered_shape.hpp"
 
@@ -14,5 +15,11 @@ namespace synchpoint::capture {
 // whatever does not agree with it is a reason for a refresh.
 Inspection after_alteration(const Registration& registration, const Statement& statement,
                             const TableShape* today);
+
+// The log's rows are matched with the cascades that the catalogue has `today`. Where `ddl` leaves a
+// doubt that those held all along, this gives `fate` a reason for a repair and a gap. `ddl` is null
+// for a change that no statement told of.
+void doubt_cascades(const Registration& registration, const Statement* ddl,
+                    const std::vector<Cascade>& today, Inspection& fate);
 
 }  // namespace synchpoint::capture

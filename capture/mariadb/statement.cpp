@@ -20,6 +20,33 @@ bool has_phrase(Tokens tokens, Words words) {
          tokens.end();
 }
 
+// Table options need no commas between them, so these may stand anywhere in a clause. Another
+// engine may lose rows, or keep those of a transaction that is rolled back.
+bool changes_storage(Tokens clause) {
+  if (has_phrase(clause, {"system", "versioning"})) return true;
+  if (has_any(clause.first(std::min<size_t>(clause.size(), 1)),
+              {"add", "drop", "change", "modify", "rename", "alter", "order"}))
+    return false;  // a column may be called engine
+  for (size_t at = 0; at + 1 < clause.size(); at = after_group(clause, at)) {
+    if (!clause[at].is("engine")) continue;
+    const size_t name = clause[at + 1].is("=") && at + 2 < clause.size() ? at + 2 : at + 1;
+    if (to_lower(clause[name].text) != "innodb") return true;
+  }
+  return false;
+}
+
+// A table option, or work on the table's indexes or partitions, that leaves every row as it is.
+bool is_harmless_clause(const Token& first) {
+  static const Strings kWords = split(
+      "alter algorithm lock force engine comment auto_increment row_format key_block_size default "
+      "character charset collate enable disable order partition remove coalesce rebuild analyze "
+      "optimize check stats_persistent stats_auto_recalc stats_sample_pages page_compressed "
+      "page_compression_level compression encrypted encryption encryption_key_id tablespace "
+      "autoextend_size avg_row_length checksum delay_key_write max_rows min_rows pack_keys",
+      ' ');
+  return first.kind == Token::Kind::Word && contains(kWords, first.text);
+}
+
 class Parser {
  public:
   Parser(std::string_view sql, const std::string& database,
@@ -28,7 +55,7 @@ class Parser {
 
   Statement parse(Tokens tokens) {
     rest_ = tokens;
-    if (take({"set", "statement"})) skip_past("for");
+    while (take({"set", "statement"})) skip_past("for");
     result_.database = own_name_({database_, ""}).schema;
     result_.kind = read_kind();
     if (result_.kind != Kind::Write && result_.kind != Kind::Truncate && !result_.selects)
@@ -43,8 +70,12 @@ class Parser {
  private:
   bool at_any(Words words) const { return !rest_.empty() && has_any(rest_.first(1), words); }
 
+  bool at_phrase(Words words) const {
+    return rest_.size() >= words.size() && has_phrase(rest_.first(words.size()), words);
+  }
+
   bool take(Words words) {
-    if (rest_.size() < words.size() || !has_phrase(rest_.first(words.size()), words)) return false;
+    if (!at_phrase(words)) return false;
     rest_ = rest_.subspan(words.size());
     return true;
   }
@@ -81,7 +112,7 @@ class Parser {
   }
 
   Kind read_kind() {
-    if (take({"begin"})) return Kind::Begin;
+    if (take({"begin"})) return rest_.empty() ? Kind::Begin : Kind::Write;
     if (take({"commit"})) return Kind::Commit;
     if (take({"savepoint"})) return with_subject(Kind::Savepoint);
     if (take({"rollback", "to"})) return with_subject(Kind::RollbackTo);
@@ -94,16 +125,23 @@ class Parser {
     if (take({"drop"})) return read_drop();
     if (take({"alter"})) return read_alter();
     if (take({"rename"}))
-      return take({"table"}) || take({"tables"}) ? read_renames() : Kind::Harmless;
+      return take({"table"}) || take({"tables"}) ? read_renames() : read_other_object();
     if (take({"truncate"})) {
       take({"table"});
       table();
       return Kind::Truncate;
     }
-    return rest_.empty() || at_any({"grant", "revoke", "flush", "analyze", "optimize", "repair",
-                                    "set", "install", "uninstall", "release"})
-               ? Kind::Harmless
-               : Kind::Write;
+    return is_administration() ? Kind::Harmless : Kind::Write;
+  }
+
+  // ANALYZE before anything but TABLE runs that statement.
+  bool is_administration() {
+    if (take({"analyze"}) || take({"optimize"}) || take({"repair"})) {
+      if (!take({"no_write_to_binlog"})) take({"local"});
+      return at_any({"table", "tables", "view"});
+    }
+    if (take({"set"})) return at_any({"password", "role"}) || at_phrase({"default", "role"});
+    return rest_.empty() || at_any({"grant", "revoke", "flush", "install", "uninstall", "release"});
   }
 
   Kind read_index_table() {
@@ -120,7 +158,17 @@ class Parser {
 
   Kind read_other_object() {
     result_.drops_detour = has_any(rest_, {"view", "trigger", "function", "procedure", "package"});
-    return Kind::Harmless;
+    return harmless_if_known_object();
+  }
+
+  // The word for the object may follow others, such as DEFINER.
+  Kind harmless_if_known_object() const {
+    return has_any(rest_, {"view",     "trigger",    "function",  "procedure", "package",
+                           "event",    "user",       "role",      "database",  "schema",
+                           "sequence", "server",     "temporary", "fulltext",  "spatial",
+                           "vector",   "tablespace", "instance",  "library",   "resource"})
+               ? Kind::Harmless
+               : Kind::Write;
   }
 
   Kind read_create() {
@@ -130,10 +178,14 @@ class Parser {
     if (take({"index"})) return read_index_table();
     if (replaces && (take({"database"}) || take({"schema"}))) return read_database();
     const bool is_temporary = take({"temporary"});
-    if (!take({"table"})) return replaces ? read_other_object() : Kind::Harmless;
-    result_.selects = has_any(rest_, {"select"});
+    if (!take({"table"})) {
+      result_.adds_trigger = has_any(rest_, {"trigger"});
+      return replaces ? read_other_object() : harmless_if_known_object();
+    }
+    result_.selects = has_any(rest_, {"select"}) || has_phrase(rest_, {"values", "("}) ||
+                      has_phrase(rest_, {"values", "row"});
     if (is_temporary) return Kind::Harmless;
-    skip_condition();
+    result_.is_conditional = take({"if", "not", "exists"});
     table();
     return replaces ? Kind::Replace : Kind::Create;
   }
@@ -161,7 +213,8 @@ class Parser {
 
   Kind read_alter() {
     take({"online"});
-    if (take({"ignore"})) result_.rewrite = "IGNORE";
+    result_.moves_rows = take({"ignore"});
+    if (result_.moves_rows) result_.rewrite = "IGNORE";
     if (!take({"table"})) return read_other_object();
     skip_condition();
     table();
@@ -171,8 +224,10 @@ class Parser {
       rest_ = clause;
       if (has_any(clause, {"references"}) && has_any(clause, {"cascade", "set"}))
         result_.adds_cascade = true;
-      if (!read_clause())
-        result_.rewrite = text_of(sql_, clause.first(std::min<size_t>(clause.size(), 2)));
+      const bool keeps_rows = at_phrase({"convert", "to"}) || at_phrase({"drop", "primary"});
+      if (read_clause() && !changes_storage(clause)) continue;
+      result_.rewrite = text_of(sql_, clause.first(std::min<size_t>(clause.size(), 2)));
+      result_.moves_rows = result_.moves_rows || !keeps_rows;
     }
     // That holds for the rows that are there, if the column is new.
     if (has_phrase(clauses, {"set", "default"})) {
@@ -200,36 +255,7 @@ class Parser {
     }
     // Rows whose value is on none of the new lists are dropped.
     if (take({"reorganize"})) return !has_phrase(rest_, {"values", "in"});
-    return rest_.empty() || at_any({"alter",
-                                    "algorithm",
-                                    "lock",
-                                    "force",
-                                    "engine",
-                                    "comment",
-                                    "auto_increment",
-                                    "row_format",
-                                    "key_block_size",
-                                    "default",
-                                    "character",
-                                    "charset",
-                                    "collate",
-                                    "enable",
-                                    "disable",
-                                    "order",
-                                    "partition",
-                                    "remove",
-                                    "coalesce",
-                                    "rebuild",
-                                    "analyze",
-                                    "optimize",
-                                    "check",
-                                    "stats_persistent",
-                                    "stats_auto_recalc",
-                                    "stats_sample_pages",
-                                    "page_compressed",
-                                    "encrypted",
-                                    "encryption",
-                                    "tablespace"});
+    return rest_.empty() || is_harmless_clause(rest_.front());
   }
 
   bool read_addition() {
@@ -280,6 +306,10 @@ class Parser {
 
   void define(const std::optional<std::string>& old_name, const std::string& new_name) {
     std::string type = to_lower(name());
+    // Text that has passed through bytes can come back in another character set.
+    if (has_phrase(rest_, {"set", "binary"}) || has_phrase(rest_, {"charset", "binary"}) ||
+        has_phrase(rest_, {"collate", "binary"}) || has_any(rest_, {"byte"}))
+      type = "binary";
     if (!rest_.empty() && rest_.front().is("("))
       type += replace_all(text_of(sql_, rest_.first(after_group(rest_, 0))), " ", "");
     const bool is_computed = has_any(rest_, {"as", "auto_increment", "serial"}) || type == "serial";

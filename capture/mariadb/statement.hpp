@@ -50,10 +50,13 @@ struct Statement {
   bool drops_index = false;
   bool adds_cascade = false;
   std::optional<std::string> rewrite;  // the words with which it may change rows
+  bool moves_rows = false;             // it may add or remove rows too, which a history would miss
   bool is_strict = false;              // it fails where it would otherwise cut a value
 
   bool selects = false;  // it fills a new table by a query, which may call a function that writes
   bool drops_detour = false;  // it takes away or replaces a view, a trigger or a routine
+  bool adds_trigger = false;
+  bool is_conditional = false;  // a CREATE TABLE IF NOT EXISTS
 
   bool is_ddl() const { return kind >= Kind::Alter; }
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "capture/mariadb/statement.hpp"
 #include "common/capture/mariadb/server.hpp"
 #include "common/control/registration.hpp"
@@ -9,16 +11,18 @@ namespace synchpoint::capture {
 // Tells which registered tables a write may have changed, if the log has only its text.
 class WriteReach {
  public:
-  explicit WriteReach(Server& server) : server_(server) {}
+  // `blind_until` is what blind_until() gave at the last commit.
+  WriteReach(Server& server, uint64_t blind_until)
+      : server_(server), blind_until_(blind_until), unknown_until_(blind_until) {}
 
   std::vector<int> registrations_reached(const Statement& write, const Registrations& all);
-  // Whether the statement takes away a detour that an earlier write may have used, and did so
-  // before we could look. `rank` is its place in the log.
-  bool hides_a_write(const Statement& ddl, uint64_t rank) const {
-    return ddl.drops_detour && rank < blind_until_;
-  }
-  // After DDL.
-  void forget() { detours_.reset(); }
+  // Whether the statement takes away or renames a detour that an earlier write may have used, and
+  // did so before we could look. `rank` is its place in the log.
+  bool hides_a_write(const Statement& ddl, uint64_t rank) const;
+  // The place in the log up to which that can be.
+  uint64_t blind_until() const { return blind_until_; }
+  // For every statement that is no write.
+  void follow(const Statement& ddl);
 
  private:
   // The views, routines and tables with triggers through which a write can reach tables that it
@@ -33,7 +37,10 @@ class WriteReach {
 
   Server& server_;
   std::optional<Detours> detours_;
-  uint64_t blind_until_ = 0;
+  uint64_t blind_until_;
+  std::set<std::string> written_;         // the words of the writes that may have used a detour
+  uint64_t unknown_until_;                // up to here, those may be any
+  std::set<TableName> without_triggers_;  // the log has shown their whole life
 };
 
 }  // namespace synchpoint::capture

@@ -54,6 +54,18 @@ class Dialect {
   virtual KeyValues odbc_attributes() const = 0;
   // An expression whose value an ODBC driver delivers unaltered.
   virtual std::string exact_text(const std::string& expression) const { return expression; }
+  // For a column that only spells a binary string in hex: that string's expression, if the client
+  // is to fetch it as it is and spell it itself.
+  virtual std::optional<std::string> bytes_behind(const std::string& /*column*/) const {
+    return std::nullopt;
+  }
+  // Whether a warning that an ODBC driver gives for the statement is to be taken for an error.
+  virtual bool is_grave_warning(std::string_view /*sqlstate*/, std::string_view /*sql*/) const {
+    return false;
+  }
+  // After a stream through ODBC, for a driver that does not give warnings. Throws DatabaseError if
+  // the server may have altered a value.
+  virtual void check_warnings(Connection& /*connection*/) const {}
   // Whether a large result must be fetched through DECLARE CURSOR to bound the driver's memory.
   virtual bool needs_cursor() const { return false; }
   // What stands between an INSERT's columns and its VALUES.

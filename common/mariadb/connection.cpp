@@ -1,33 +1,15 @@
 #include "common/mariadb/connection.hpp"
 
+#include "common/db/hex_columns.hpp"
 #include "common/mariadb/dialect.hpp"
 #include "common/mariadb/link.hpp"
+#include "common/mariadb/row_literals.hpp"
+#include "common/mariadb/warnings.hpp"
 
 namespace synchpoint::mariadb {
 namespace {
 
 using Result = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
-
-// The session has NO_BACKSLASH_ESCAPES, so any bytes can stand in quotes.
-void append_literal(Field value, Binding binding, std::string& sql) {
-  if (!value) return void(sql += "NULL");
-  if (binding == Binding::Integer && parse_integer(*value)) return void(sql += *value);
-  sql += binding == Binding::Bytes ? "_binary'" : "'";
-  std::string_view rest = *value;
-  for (size_t mark = 0; (mark = rest.find('\'')) != std::string_view::npos;
-       rest.remove_prefix(mark + 1)) {
-    sql.append(rest.substr(0, mark)).append("''");
-  }
-  sql.append(rest) += '\'';
-}
-
-std::string with_values(const std::string& sql, std::span<const Binding> bindings, Row row) {
-  return replace_markers(sql, [&](size_t index) {
-    std::string literal;
-    append_literal(row[index], bindings.empty() ? Binding::Text : bindings[index], literal);
-    return literal;
-  });
-}
 
 class NativeConnection final : public Connection {
  public:
@@ -37,7 +19,7 @@ class NativeConnection final : public Connection {
   int64_t execute_each(const std::string& sql, std::span<const Binding> bindings,
                        const RowBatch& rows) override {
     int64_t matched = 0;
-    for (const Row row : rows) matched += execute(with_values(sql, bindings, row));
+    for (const Row row : rows) matched += run_with(sql, bindings, row, rows.width()).matched;
     return matched;
   }
 
@@ -64,18 +46,42 @@ class NativeConnection final : public Connection {
     return true;
   }
 
+  bool has_warnings() const { return mysql_warning_count(link_.get()) > 0; }
+  RowLiterals& literals() { return literals_; }
   void hang_up() { mariadb::hang_up(link_.get()); }
 
  private:
   Outcome run(const std::string& sql, const Params& params) override {
-    RowBatch values(std::max<size_t>(params.size(), 1));
+    if (params.empty()) return run_as_is(sql);
+    RowBatch values(params.size());
     add_row(values, params);
-    const Result result = send(params.empty() ? sql : with_values(sql, {}, values[0]));
-    if (!result) return {RowBatch(), static_cast<int64_t>(mysql_affected_rows(link_.get()))};
-    RowBatch rows(mysql_num_fields(result.get()));
-    while (fetch(result.get(), rows)) {
+    return run_with(sql, {}, values[0], values.width());
+  }
+
+  Outcome run_with(const std::string& sql, std::span<const Binding> bindings, Row row,
+                   size_t width) {
+    const bool is_large = literals_.is_large(row, width);
+    Outcome outcome = run_as_is(replace_markers(sql, [&](size_t index) {
+      std::string literal;
+      literals_.spell(row[index], bindings.empty() ? Binding::Text : bindings[index], is_large,
+                      literal);
+      return literal;
+    }));
+    if (is_large) literals_.release();
+    return outcome;
+  }
+
+  Outcome run_as_is(const std::string& sql) {
+    Outcome outcome;
+    if (const Result result = send(sql)) {
+      outcome.rows = RowBatch(mysql_num_fields(result.get()));
+      while (fetch(result.get(), outcome.rows)) {
+      }
+    } else {
+      outcome.matched = static_cast<int64_t>(mysql_affected_rows(link_.get()));
     }
-    return {std::move(rows)};
+    if (has_warnings() && touches_rows(sql)) refuse_listed_warnings(*this);
+    return outcome;
   }
 
   [[noreturn]] void fail() {
@@ -84,52 +90,63 @@ class NativeConnection final : public Connection {
   }
 
   Link link_;
+  RowLiterals literals_{*this};
 };
 
 class NativeStream final : public RowStream {
  public:
   NativeStream(NativeConnection& connection, const Select& select)
       : connection_(connection),
-        width_(select.columns.size()),
+        columns_(connection.dialect(), select.columns),
         result_(connection.send(
-            fmt::format("SELECT {} FROM {}", join(select.columns, ", "), select.from))) {}
+            fmt::format("SELECT {} FROM {}", join(columns_.selected(), ", "), select.from))) {
+    if (!result_ || mysql_num_fields(result_.get()) != select.columns.size())
+      throw Failure("the server's answer has other columns than the query asked for");
+  }
   ~NativeStream() override {
     if (result_) connection_.hang_up();
   }
 
   bool next(RowBatch& batch) override {
-    batch = RowBatch(width_);
+    batch = RowBatch(columns_.selected().size());
     while (result_ && batch.memory() < kBatchBytes) {
-      if (!connection_.fetch(result_.get(), batch)) result_.reset();
+      if (connection_.fetch(result_.get(), batch)) continue;
+      result_.reset();
+      if (connection_.has_warnings()) refuse_listed_warnings(connection_);
     }
+    columns_.spell(batch);
     return !batch.empty();
   }
 
  private:
   NativeConnection& connection_;
-  size_t width_;
+  HexColumns columns_;
   Result result_;
 };
 
 class NativeLoader final : public RowLoader {
  public:
-  NativeLoader(Connection& connection, BulkInsert into)
+  NativeLoader(NativeConnection& connection, BulkInsert into)
       : connection_(connection), into_(std::move(into)) {}
 
   void add(const RowBatch& rows) override {
+    RowLiterals& literals = connection_.literals();
     const std::string head =
         fmt::format("INSERT INTO {} ({}) VALUES ", into_.table, join(into_.columns, ", "));
     std::string sql;
     for (size_t row = 0; row < rows.size(); ++row) {
+      const bool is_large = literals.is_large(rows[row], rows.width());
       sql += sql.empty() ? head : ",";
       for (size_t column = 0; column < rows.width(); ++column) {
         sql += column == 0 ? '(' : ',';
-        append_literal(rows[row][column],
-                       into_.bindings.empty() ? Binding::Text : into_.bindings[column], sql);
+        literals.spell(rows[row][column],
+                       into_.bindings.empty() ? Binding::Text : into_.bindings[column], is_large,
+                       sql);
       }
       sql += ')';
-      if (sql.size() < kBatchBytes && row + 1 < rows.size()) continue;
+      if (!is_large && row + 1 < rows.size() && sql.size() < literals.statement_bytes()) continue;
       connection_.execute(sql += into_.on_conflict);
+      literals.release();
       sql.clear();
     }
   }
@@ -137,7 +154,7 @@ class NativeLoader final : public RowLoader {
   void finish() override {}
 
  private:
-  Connection& connection_;
+  NativeConnection& connection_;
   BulkInsert into_;
 };
 

@@ -4,10 +4,15 @@
 
 #include "common/mariadb/catalog.hpp"
 #include "common/mariadb/options.hpp"
+#include "common/mariadb/session.hpp"
+#include "common/mariadb/warnings.hpp"
 #include "common/odbc/login.hpp"
 
 namespace synchpoint::mariadb {
 namespace {
+
+constexpr std::string_view kBeforeBytes = R"(CONCAT('\x', LOWER(HEX()";
+constexpr std::string_view kAfterBytes = "/* bytes */)))";
 
 void require_tls_if_asked(Connection& connection) {
   const Address& address = connection.address();
@@ -22,24 +27,13 @@ class MariadbDialect final : public Dialect {
   Engine engine() const override { return Engine::Mariadb; }
   std::string_view name() const override { return "MariaDB"; }
 
-  // Strict, so that the server refuses what it cannot store.
   void prepare_session(Connection& connection) const override {
+    set_up_session(connection);
     require_tls_if_asked(connection);
-    connection.execute(
-        "SET SESSION sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,"
-        "NO_ENGINE_SUBSTITUTION,NO_BACKSLASH_ESCAPES,ALLOW_INVALID_DATES', time_zone = '+00:00', "
-        "sql_safe_updates = 0, "
-        "sql_select_limit = 18446744073709551615, autocommit = 1, completion_type = 0, "
-        "lock_wait_timeout = 10, innodb_lock_wait_timeout = 10, wait_timeout = 28800, "
-        "net_write_timeout = 3600");
   }
 
-  // Gap locks would set Capture and Apply waiting for each other's inserts. A server that logs
-  // statements needs them.
   void prepare_source_session(Connection& connection) const override {
-    connection.execute("SET SESSION max_sort_length = 16384");  // keys are told apart by sorting
-    if (connection.query_flag("SELECT @@binlog_format = 'ROW'"))
-      connection.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+    set_up_source_session(connection);
   }
 
   Fault classify(std::string_view sqlstate, int native_code) const override {
@@ -80,9 +74,21 @@ class MariadbDialect final : public Dialect {
   }
 
   // 2 counts the rows that an UPDATE matched, not those that it changed; 65536 reads ~/.my.cnf.
+  // A session that came back by itself would have lost its settings and its transaction.
   KeyValues odbc_attributes() const override {
-    return {{"OPTION", "65538"}, {"CHARSET", "utf8mb4"}};
+    return {{"OPTION", "65538"}, {"CHARSET", "utf8mb4"}, {"AUTO_RECONNECT", "0"}};
   }
+
+  // The server computes no string longer than max_allowed_packet, and hex is twice as long.
+  std::optional<std::string> bytes_behind(const std::string& column) const override {
+    const size_t end = column.find(kAfterBytes);
+    if (!column.starts_with(kBeforeBytes) || end == std::string::npos ||
+        end + kAfterBytes.size() != column.size())
+      return std::nullopt;
+    return column.substr(kBeforeBytes.size(), end - kBeforeBytes.size());
+  }
+
+  void check_warnings(Connection& connection) const override { refuse_last_warning(connection); }
 
   Strings begin_statements(Access access) const override {
     if (access == Access::Write) return {"START TRANSACTION"};
@@ -164,6 +170,10 @@ KeyValues odbc_login(const Address& address) {
   set("PWD", url.password.value_or(""));
   for (const auto& [key, value] : url.options) set(key, value);
   return login;
+}
+
+std::string bytes_as_text(const std::string& expression) {
+  return fmt::format("{}{}{}", kBeforeBytes, expression, kAfterBytes);
 }
 
 bool is_mariadb(Connection& connection) {

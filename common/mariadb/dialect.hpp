@@ -17,6 +17,9 @@ ServerUrl parse_url(const Address& address);
 // The ODBC attributes that a mariadb:// or mysql:// address stands for.
 KeyValues odbc_login(const Address& address);
 
+// A binary string in the common text form. As a whole column of a stream, it may be of any length.
+std::string bytes_as_text(const std::string& expression);
+
 // Whether the server is MariaDB and not MySQL.
 bool is_mariadb(Connection& connection);
 

@@ -11,6 +11,8 @@
 namespace synchpoint::mariadb {
 namespace {
 
+constexpr size_t kLargestPacket = size_t{1} << 30;
+
 Link new_link() {
   static std::once_flag started;
   std::call_once(started, [] { mysql_library_init(0, nullptr, nullptr); });
@@ -86,6 +88,11 @@ Link open_link(const Address& address) {
     refuse_login(link.get(), address);
   }
   if (asks_for_tls(url) && mysql_get_ssl_cipher(link.get()) == nullptr) refuse_plain_text(address);
+  // An option file has the last word while connecting. A session that came back by itself would
+  // have lost its settings and its transaction.
+  const my_bool reconnects = 0;
+  mysql_options(link.get(), MYSQL_OPT_RECONNECT, &reconnects);
+  link->net.max_packet_size = kLargestPacket;
   return link;
 }
 

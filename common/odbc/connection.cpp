@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "common/db/hex_columns.hpp"
 #include "common/odbc/login.hpp"
 #include "common/odbc/statement.hpp"
 
@@ -84,12 +85,14 @@ class OdbcConnection final : public Connection {
 class OdbcStream final : public RowStream {
  public:
   OdbcStream(OdbcConnection& connection, const Select& select)
-      : statement_(connection, connection.link()),
-        width_(select.columns.size()),
-        raw_bytes_(select.raw_bytes),
+      : connection_(connection),
+        statement_(connection, connection.link()),
+        columns_(connection.dialect(), select.columns),
+        are_bytes_(select.raw_bytes ? std::vector(select.columns.size(), true)
+                                    : columns_.are_bytes()),
         by_cursor_(connection.dialect().needs_cursor()) {
-    const std::string columns = join(select.columns, ", ", [&](const std::string& column) {
-      return raw_bytes_ ? column : connection.dialect().exact_text(column);
+    const std::string columns = join(columns_.selected(), ", ", [&](const std::string& column) {
+      return select.raw_bytes ? column : connection.dialect().exact_text(column);
     });
     statement_.execute_direct(fmt::format(
         "{}SELECT {} FROM {}", by_cursor_ ? "DECLARE synchpoint NO SCROLL CURSOR FOR " : "",
@@ -97,13 +100,15 @@ class OdbcStream final : public RowStream {
   }
 
   bool next(RowBatch& batch) override {
-    batch = RowBatch(width_);
+    batch = RowBatch(are_bytes_.size());
     if (ended_) return false;
     if (by_cursor_) {
       fetch_from_cursor(batch);
     } else {
-      while (!ended_ && batch.memory() < kBatchBytes) ended_ = !statement_.fetch(batch, raw_bytes_);
+      while (!ended_ && batch.memory() < kBatchBytes) ended_ = !statement_.fetch(batch, are_bytes_);
     }
+    if (ended_) connection_.dialect().check_warnings(connection_);
+    columns_.spell(batch);
     return !batch.empty();
   }
 
@@ -111,7 +116,7 @@ class OdbcStream final : public RowStream {
   // The driver holds all that one FETCH returns, so their number follows the rows' size.
   void fetch_from_cursor(RowBatch& batch) {
     statement_.execute_direct(fmt::format("FETCH {} FROM synchpoint", rows_per_fetch_));
-    while (statement_.fetch(batch, raw_bytes_)) {
+    while (statement_.fetch(batch, are_bytes_)) {
     }
     statement_.close_result();
     ended_ = batch.size() < rows_per_fetch_;
@@ -120,9 +125,10 @@ class OdbcStream final : public RowStream {
     rows_per_fetch_ = std::clamp<size_t>(fitting, 1, std::min<size_t>(rows_per_fetch_ * 8, 128));
   }
 
+  Connection& connection_;
   Statement statement_;
-  size_t width_;
-  bool raw_bytes_;
+  HexColumns columns_;
+  std::vector<bool> are_bytes_;
   bool by_cursor_;
   bool ended_ = false;
   size_t rows_per_fetch_ = 4;

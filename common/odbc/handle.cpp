@@ -29,12 +29,12 @@ Handle::~Handle() {
   SQLFreeHandle(type_, handle_);
 }
 
-Diagnostic Handle::diagnostic() const {
+Diagnostic Handle::diagnostic(SQLSMALLINT record) const {
   std::array<char, 6> sqlstate{};
   std::array<char, 2048> message{};
   SQLINTEGER native_code = 0;
   SQLSMALLINT length = 0;
-  SQLGetDiagRec(type_, handle_, 1, as_sql_text(sqlstate.data()), &native_code,
+  SQLGetDiagRec(type_, handle_, record, as_sql_text(sqlstate.data()), &native_code,
                 as_sql_text(message.data()), message.size(), &length);
   return {sqlstate.data(), native_code, tidy(message.data())};
 }

@@ -22,8 +22,8 @@ class Handle {
   Handle& operator=(const Handle&) = delete;
 
   SQLHANDLE get() const { return handle_; }
-  // What the last call on this handle reported.
-  Diagnostic diagnostic() const;
+  // What the last call on this handle reported. Its records count from 1.
+  Diagnostic diagnostic(SQLSMALLINT record = 1) const;
 
  private:
   SQLSMALLINT type_;

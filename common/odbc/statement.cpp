@@ -31,7 +31,7 @@ void Statement::check(SQLRETURN code) {
   const Diagnostic found = handle_.diagnostic();
   Fault fault = connection_.dialect().classify(found.sqlstate, found.native_code);
   // MariaDB's driver reports some refused values as mere information, and stores nothing.
-  if (code == SQL_SUCCESS_WITH_INFO && fault != Fault::BadValue) return;
+  if (code == SQL_SUCCESS_WITH_INFO && fault != Fault::BadValue) return check_warnings();
   if (fault == Fault::Other && (found.sqlstate.empty() || is_dead(link_))) {
     fault = Fault::ConnectionLost;
   }
@@ -43,6 +43,17 @@ void Statement::check(SQLRETURN code) {
                           : found.message);
 }
 
+void Statement::check_warnings() {
+  for (SQLSMALLINT record = 1; record < INT16_MAX; ++record) {
+    const Diagnostic found = handle_.diagnostic(record);
+    if (found.sqlstate.empty()) return;
+    if (!connection_.dialect().is_grave_warning(found.sqlstate, sql_)) continue;
+    connection_.set_spoiled(true);
+    throw DatabaseError(Fault::Other, found.sqlstate,
+                        "the server may have altered a value, since it warns: " + found.message);
+  }
+}
+
 int64_t Statement::matched(SQLRETURN code) {
   check(code);
   SQLLEN count = 0;
@@ -51,10 +62,12 @@ int64_t Statement::matched(SQLRETURN code) {
 }
 
 int64_t Statement::execute_direct(const std::string& sql) {
+  sql_ = sql;
   return matched(SQLExecDirect(handle_.get(), as_sql_text(sql.c_str()), SQL_NTS));
 }
 
 void Statement::prepare(const std::string& sql) {
+  sql_ = sql;
   check(SQLPrepare(handle_.get(), as_sql_text(sql.c_str()), SQL_NTS));
 }
 
@@ -120,17 +133,19 @@ void Statement::fetch_field(SQLUSMALLINT column, bool raw_bytes, RowBatch& batch
     if (!SQL_SUCCEEDED(code)) check(code);
     if (left == SQL_NULL_DATA) break;
     if (left == SQL_NO_TOTAL) left = room + 1;
+    if (left < 0) throw Failure("the ODBC driver gives a value a length of {}", left);
     batch.buffer().append(piece.data(), std::min(left, room));
   } while (left > room);
   batch.end_field(left == SQL_NULL_DATA);
 }
 
-bool Statement::fetch(RowBatch& batch, bool raw_bytes) {
+bool Statement::fetch(RowBatch& batch, const std::vector<bool>& are_bytes) {
   const SQLRETURN code = SQLFetch(handle_.get());
   if (code == SQL_NO_DATA) return false;
   check(code);
   for (size_t column = 1; column <= batch.width(); ++column) {
-    fetch_field(static_cast<SQLUSMALLINT>(column), raw_bytes, batch);
+    fetch_field(static_cast<SQLUSMALLINT>(column), !are_bytes.empty() && are_bytes[column - 1],
+                batch);
   }
   return true;
 }

@@ -21,8 +21,9 @@ class Statement {
   void prepare(const std::string& sql);
 
   size_t result_width();
-  // Adds the result's next row to `batch`; false at the end.
-  bool fetch(RowBatch& batch, bool raw_bytes = false);
+  // Adds the result's next row to `batch`; false at the end. `are_bytes` is empty, or says of each
+  // column whether it is a binary string that is wanted as it is.
+  bool fetch(RowBatch& batch, const std::vector<bool>& are_bytes = {});
   void close_result();
 
  protected:
@@ -40,11 +41,13 @@ class Statement {
     std::string bytes;  // of a tagged value
   };
 
+  void check_warnings();
   void bind(size_t index, Binding binding, Field field);
 
   Connection& connection_;
   const Handle& link_;
   Handle handle_;
+  std::string sql_;
   std::vector<Parameter> parameters_;
 };
 

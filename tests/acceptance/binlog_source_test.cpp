@@ -161,7 +161,9 @@ TEST_F(BinlogSource, AMariaDbCopyHasTheSourcesOwnTypes) {
       "SELECT column_name, replace(CAST(column_type AS CHAR), 'json', 'longtext')" + columns +
       " ORDER BY ordinal_position";
   EXPECT_EQ(copy.text(types), source.text(types));
-  EXPECT_EQ(copy.count(columns.substr(6) + " AND collation_name NOT LIKE 'utf8mb4%bin'"), 0);
+  const std::string collations =
+      "SELECT collation_name" + columns + " AND column_name <> 'j' ORDER BY ordinal_position";
+  EXPECT_EQ(copy.text(collations), source.text(collations));
 }
 
 }  // namespace

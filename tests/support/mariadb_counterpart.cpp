@@ -12,6 +12,7 @@ struct Column {
   std::string name;
   std::string type;  // without its arguments
   std::string precision;
+  std::string scale;
 };
 
 bool begins_with_a_real_day(const std::string& text) {
@@ -24,17 +25,11 @@ bool begins_with_a_real_day(const std::string& text) {
 Reading::Spelling dated(const Column& column, Engine target) {
   std::string zone;
   if (column.type == "timestamp" && target == Engine::Postgres) zone = "+00";
-  if (column.type == "timestamp" && target == Engine::Sqlite) zone = "+00:00";
   return [zone, target](const std::string& text) -> Value {
     if (begins_with_a_real_day(text)) return without_zero_fraction(text) + zone;
     if (target != Engine::Postgres) return without_zero_fraction(text);
     return "-infinity";
   };
-}
-
-// A zero TIMESTAMP is no instant, so it may do without a zone.
-std::string without_idle_zone(const std::string& text) {
-  return text == "0000-00-00 00:00:00+00:00" ? text.substr(0, text.find('+')) : text;
 }
 
 std::string without_zero_bytes(std::string text) {
@@ -64,9 +59,12 @@ ColumnPair pair_of(const Column& column, Engine target) {
   if (column.type == "float" || column.type == "double") {
     pair.target.spell = float_text;
     if (target == Engine::Postgres) pair.target.expression += "::float8";
+  } else if (column.type == "decimal" && target == Engine::Sqlite && column.scale != "0" &&
+             std::stoi(column.precision) <= 15) {
+    pair.source.spell = pair.target.spell = float_text;
   } else if (column.type == "date" || column.type == "datetime" || column.type == "timestamp") {
     pair.source.spell = dated(column, target);
-    pair.target.spell = without_idle_zone;
+    pair.target.spell = without_full_zone;
   } else if (target == Engine::Postgres && !own.spell) {
     pair.source.spell = without_zero_bytes;
   }
@@ -78,11 +76,13 @@ ColumnPair pair_of(const Column& column, Engine target) {
 TablePair mariadb_counterpart(Database& source, const std::string& table, Engine target) {
   const std::string name = unquoted(table);
   TablePair pair{.source = quote_name(name), .target = quote_name(name)};
-  for (const Row& row : source.run("SELECT column_name, CAST(data_type AS CHAR), numeric_precision"
-                                   " FROM information_schema.columns WHERE table_schema = " +
-                                   quote_text(source.name()) + " AND table_name = " +
-                                   quote_text(name) + " ORDER BY ordinal_position")) {
-    pair.columns.push_back(pair_of({*row[0], *row[1], row[2].value_or("")}, target));
+  for (const Row& row :
+       source.run("SELECT column_name, CAST(data_type AS CHAR), numeric_precision, numeric_scale"
+                  " FROM information_schema.columns WHERE table_schema = " +
+                  quote_text(source.name()) + " AND table_name = " + quote_text(name) +
+                  " ORDER BY ordinal_position")) {
+    pair.columns.push_back(
+        pair_of({*row[0], *row[1], row[2].value_or(""), row[3].value_or("")}, target));
   }
   return pair;
 }

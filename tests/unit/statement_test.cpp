@@ -34,19 +34,34 @@ TEST(Statement, FindsTablesHoweverTheyAreSpelt) {
       tables_of("SET STATEMENT max_statement_time = 9 FOR ALTER ONLINE TABLE kiln NOWAIT FORCE"),
       "kiln");
   EXPECT_EQ(tables_of("CREATE UNIQUE INDEX i USING BTREE ON kiln (a)"), "kiln");
+  EXPECT_EQ(parsed("TRUNCATE $a$b").tables.front().table, "$a$b");
   EXPECT_EQ(tables_of("RENAME TABLE a TO b, c WAIT 1 TO a"), "a b c a");
 }
 
 TEST(Statement, WhatIsNotUnderstoodIsAWrite) {
   for (const char* sql : {"UPDATE kiln SET a = 1", "WITH x AS (SELECT 1) DELETE FROM kiln",
-                          "SELECT f()", "MERGE kiln"})
+                          "SELECT f()", "MERGE kiln", "ANALYZE FORMAT=JSON DELETE FROM kiln",
+                          "SET @a = f()", "CREATE NOVELTY kiln"})
     EXPECT_EQ(parsed(sql).kind, Kind::Write) << sql;
   for (const char* sql :
        {"CREATE TEMPORARY TABLE kiln (a int)", "DROP /*!40005 TEMPORARY */ TABLE kiln",
-        "GRANT ALL ON *.* TO x", "RENAME USER a TO b"})
+        "GRANT ALL ON *.* TO x", "RENAME USER a TO b", "ANALYZE LOCAL TABLE kiln",
+        "SET PASSWORD FOR a = 'b'"})
     EXPECT_EQ(parsed(sql).kind, Kind::Harmless) << sql;
   EXPECT_EQ(parsed(R"(UPDATE A SET b = 'it\'s c', d = "e")").words,
             (Strings{"update", "a", "set", "b", "d"}));
+}
+
+TEST(Statement, TellsAlterationsThatMayAddOrRemoveRows) {
+  const auto moves_rows = [](const std::string& clauses) {
+    return parsed("ALTER TABLE kiln " + clauses).moves_rows;
+  };
+  for (const char* clauses : {"DROP PARTITION p0", "EXCHANGE PARTITION p0 WITH TABLE a",
+                              "COMMENT 'a' ENGINE = BLACKHOLE", "IMPORT TABLESPACE"})
+    EXPECT_TRUE(moves_rows(clauses)) << clauses;
+  for (const char* clauses : {"ENGINE InnoDB", "ADD engine int", "DROP PRIMARY KEY",
+                              "CONVERT TO CHARACTER SET utf8mb4", "ADD PARTITION PARTITIONS 2"})
+    EXPECT_FALSE(moves_rows(clauses)) << clauses;
 }
 
 // From "name type" for each column; the first is the key.

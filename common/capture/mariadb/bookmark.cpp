@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include "common/capture/log_position.hpp"
 #include "common/control/control_tables.hpp"
+#include "common/parse_json.hpp"
 #include "common/ranges.hpp"
 
 namespace synchpoint::capture {
@@ -36,16 +37,21 @@ std::string to_json(const Bookmark& bookmark) {
                               {"server_id", bookmark.server_id}};
   if (bookmark.gtids) json["gtids"] = *bookmark.gtids;
   if (!bookmark.prepared.empty()) json["prepared"] = bookmark.prepared;
+  if (bookmark.replicated) json["replicated"] = *bookmark.replicated;
+  if (bookmark.blind_until > bookmark.place.rank()) json["blind_until"] = bookmark.blind_until;
   return json.dump();
 }
 
 Bookmark parse_bookmark(const std::string& json) {
   try {
-    const auto parsed = nlohmann::json::parse(json);
+    const auto parsed = parse_json(json);
     Bookmark bookmark{
         parsed.at("server_id"), {parsed.at("file"), parsed.at("offset")}, parsed.at("file_time")};
     if (parsed.contains("gtids")) bookmark.gtids = parsed["gtids"].get<std::string>();
     if (parsed.contains("prepared")) parsed["prepared"].get_to(bookmark.prepared);
+    if (parsed.contains("replicated"))
+      bookmark.replicated = parsed["replicated"].get<std::string>();
+    bookmark.blind_until = parsed.value("blind_until", uint64_t{0});
     return bookmark;
   } catch (const nlohmann::json::exception&) {
     throw LogLost("ibmsnap_restart holds no place in a binary log");

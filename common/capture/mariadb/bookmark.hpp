@@ -15,6 +15,8 @@ struct Bookmark {
   // The XA transactions that wait for their commit, and the rank at which each begins: 0 if it
   // wrote nothing of ours.
   std::map<std::string, uint64_t> prepared;
+  std::optional<std::string> replicated;  // SettingsWatch::replicated()
+  uint64_t blind_until = 0;               // WriteReach::blind_until(), while that lies ahead
 };
 
 std::string to_json(const Bookmark& bookmark);

@@ -19,6 +19,12 @@ bool is_versioned(Server& server, const TableName& table) {
 
 }  // namespace
 
+std::vector<TableName> parents_of(const std::vector<Cascade>& cascades) {
+  std::vector<TableName> parents = map_to(cascades, &Cascade::parent);
+  parents.erase(std::unique(parents.begin(), parents.end()), parents.end());
+  return parents;
+}
+
 const std::vector<ForeignKeyGraph::Edge>& ForeignKeyGraph::edges_in(const std::string& schema) {
   if (const auto known = edges_.find(schema); known != edges_.end()) return known->second;
   const std::string& database = schema.empty() ? server_.database() : schema;

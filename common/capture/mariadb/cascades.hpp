@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/capture/mariadb/server.hpp"
+#include "common/control/registration.hpp"
 
 namespace synchpoint::capture {
 
@@ -12,6 +13,12 @@ struct Cascade {
 
   auto operator<=>(const Cascade&) const = default;
 };
+
+// Not in a replica that only its master reads: the master has its own foreign keys.
+inline bool cascades_leave_gaps(const Registration& child) { return child.recapture; }
+
+// Of sorted cascades, each once.
+std::vector<TableName> parents_of(const std::vector<Cascade>& cascades);
 
 // The foreign keys as the catalogue has them now. Each database's are read once.
 class ForeignKeyGraph {

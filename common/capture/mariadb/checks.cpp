@@ -2,6 +2,7 @@
 
 #include "common/capture/log_position.hpp"
 #include "common/capture/mariadb/bookmark.hpp"
+#include "common/capture/mariadb/log_settings.hpp"
 #include "common/capture/restart.hpp"
 #include "common/control/layout.hpp"
 #include "common/db/dialect.hpp"
@@ -12,36 +13,15 @@ namespace {
 
 constexpr std::chrono::hours kShortRetention{72};
 
-using Settings = std::map<std::string, std::string>;
+using Release = std::pair<int64_t, int64_t>;
 
-Settings read_settings(Connection& source) {
-  Settings settings;
-  for (const Row row : source.query("SHOW GLOBAL VARIABLES"))
-    settings[Fields(row).text()] = row[1].value_or("");
-  return settings;
+Release release_of(const std::string& version) {
+  Strings parts = split(version, '.');
+  parts.resize(2);
+  return {parse_integer(parts[0]).value_or(0), parse_integer(parts[1]).value_or(0)};
 }
 
-void check_log_settings(const Settings& settings, Report& report) {
-  if (settings.at("log_bin") != "ON")
-    report.error(
-        "log_bin is OFF. Add the lines 'log_bin = binlog' and 'server_id = 1' under [mysqld] in "
-        "my.cnf, and restart the server.");
-  for (const auto& [name, needed] :
-       std::initializer_list<std::pair<const char*, const char*>>{{"binlog_format", "ROW"},
-                                                                  {"binlog_row_image", "FULL"},
-                                                                  {"binlog_row_metadata", "FULL"},
-                                                                  {"binlog_row_value_options", ""},
-                                                                  {"binlog_order_commits", "ON"}}) {
-    const auto found = settings.find(name);
-    if (found == settings.end() || found->second == needed) continue;
-    report.error(
-        "{0} is {1}. Run SET GLOBAL {0} = '{2}'; add the line '{0} = {2}' under [mysqld] in "
-        "my.cnf; and have the application connect again.",
-        name, found->second, needed);
-  }
-}
-
-void check_safety_settings(const Settings& settings, Report& report) {
+void check_safety_settings(const Variables& settings, Report& report) {
   const auto value = [&settings](const char* name) {
     return settings.contains(name) ? settings.at(name) : "";
   };
@@ -61,6 +41,10 @@ void check_safety_settings(const Settings& settings, Report& report) {
   }
   if (settings.contains("gtid_mode") && value("gtid_mode") != "ON")
     report.note("gtid_mode is not ON, so a failover will be a gap in the log.");
+  if (value("binlog_order_commits") == "OFF")
+    report.error(
+        "binlog_order_commits is OFF. Run SET GLOBAL binlog_order_commits = 'ON'; and add the line "
+        "'binlog_order_commits = ON' under [mysqld] in my.cnf.");
   if (value("read_only") == "ON")
     report.error(
         "the server is read-only. Capture writes tables, so give it the primary's address.");
@@ -97,24 +81,9 @@ bool check_table_rights(Server& server, const std::string& user, Report& report)
   return false;
 }
 
-void check_filters(Server& server, Report& report) {
-  for (const Row status : mariadb::log_status(server.connection())) {
-    const Strings only = split(status[2].value_or(""), ',');
-    const bool is_logged = only.empty()
-                               ? !contains(split(status[3].value_or(""), ','), server.database())
-                               : contains(only, server.database());
-    if (!is_logged)
-      report.error(
-          "binlog_do_db or binlog_ignore_db keeps {} out of the log. Change that in my.cnf, and "
-          "restart the server.",
-          server.database());
-  }
-}
-
 // Returns whether it can be read.
 bool check_log(Server& server, const std::string& user, Report& report) {
   try {
-    check_filters(server, report);
     binlog::Stream(
         std::make_unique<binlog::Dump>(server.connection().address(), server.end_of_log()))
         .await_start();
@@ -139,6 +108,25 @@ void check_installation(Server& server, Report& report) {
   }
 }
 
+// `row` has a table's name and engine, whether that has transactions, and whether it is versioned.
+std::optional<std::string> obstacle_of(Row row, bool has_old_times) {
+  Fields fields(row);
+  const std::string table = enquote(fields.text(), '`');
+  const std::string engine = fields.text();
+  if (!fields.flag())
+    return fmt::format(
+        "is a {} table, which has no transactions. To replicate it: ALTER TABLE {} ENGINE=InnoDB;",
+        engine, table);
+  if (fields.flag())
+    return "is system-versioned, so the log mixes its rows with their history. Subscribe to it "
+           "with --refresh-only.";
+  if (!has_old_times) return std::nullopt;
+  return fmt::format(
+      "has times in the format of MariaDB 5.3, which the log does not describe. To convert them: "
+      "ALTER TABLE {} FORCE;",
+      table);
+}
+
 }  // namespace
 
 Findings check_mariadb_server(Server& server) {
@@ -150,64 +138,59 @@ Findings check_mariadb_server(Server& server) {
         "mariadb://user@host:3306/db.");
     return report.take();
   }
-  const Settings settings = read_settings(source);
-  const Strings version = split(settings.at("version"), '.');
-  if (std::pair(std::stoi(version.at(0)), std::stoi(version.at(1))) <
-      (server.is_mariadb() ? std::pair(10, 11) : std::pair(8, 4))) {
+  Variables settings =
+      read_variables(source, {"version", "log_bin", "binlog_expire_logs_seconds", "sync_binlog",
+                              "gtid_mode", "binlog_order_commits", "read_only"});
+  if (release_of(settings["version"]) < (server.is_mariadb() ? Release{10, 11} : Release{8, 4})) {
     report.error("the server's version is {}. Capture needs MariaDB 10.11 or MySQL 8.4, or later.",
-                 settings.at("version"));
+                 settings["version"]);
     return report.take();
   }
-  check_log_settings(settings, report);
+  for (const LogFault& fault : note_log_faults(server)) report.error("{}", fault.text());
   check_safety_settings(settings, report);
   const std::string account = source.query_value("SELECT CURRENT_USER()").value_or("@");
   const std::string user = fmt::format("'{}'@'{}'", account.substr(0, account.rfind('@')),
                                        account.substr(account.rfind('@') + 1));
   const bool has_tables = check_table_rights(server, user, report);
-  if (settings.at("log_bin") == "ON" && check_log(server, user, report) && has_tables)
+  if (settings["log_bin"] == "ON" && check_log(server, user, report) && has_tables)
     check_installation(server, report);
   return report.take();
 }
 
-std::optional<std::string> obstacle_to_capture(Connection& source, const TableName& name) {
+std::vector<SourceTable> list_tables(Connection& source, const std::optional<std::string>& only) {
+  const std::string chosen =
+      "table_schema = DATABASE() AND " + (only ? "table_name = " + source.dialect().literal(*only)
+                                               : "LEFT(table_name, 8) <> 'ibmsnap_'");
+  const Strings with_old_times =
+      source.query_column("SELECT table_name FROM information_schema.columns WHERE " + chosen +
+                          " AND column_type LIKE '%/* mariadb-5.3 */'");
   const RowBatch rows = source.query(
-      "SELECT t.engine, e.transactions = 'YES', table_type = 'SYSTEM VERSIONED', EXISTS (SELECT 1 "
-      "FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? AND "
-      "column_type LIKE '%/* mariadb-5.3 */') "
-      "FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine "
-      "WHERE table_schema = DATABASE() AND table_name = ?",
-      {name.table, name.table});
-  if (rows.empty()) return std::nullopt;
-  Fields fields(rows[0]);
-  const std::string engine = fields.text();
-  const std::string table = enquote(name.table, '`');
-  if (!fields.flag())
-    return fmt::format(
-        "is a {} table, which has no transactions. To replicate it: ALTER TABLE {} ENGINE=InnoDB;",
-        engine, table);
-  if (fields.flag())
-    return "is system-versioned, so the log mixes its rows with their history. Subscribe to it "
-           "with --refresh-only.";
-  if (fields.flag())
-    return fmt::format(
-        "has times in the format of MariaDB 5.3, which the log does not describe. To convert them: "
-        "ALTER TABLE {} FORCE;",
-        table);
-  return std::nullopt;
+      "SELECT table_name, t.engine, e.transactions = 'YES' OR e.engine IS NULL, table_type = "
+      "'SYSTEM VERSIONED' FROM information_schema.tables t LEFT JOIN information_schema.engines e "
+      "ON e.engine = t.engine WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND " +
+      chosen + " ORDER BY 1");
+  return map_to(rows, [&with_old_times](Row row) {
+    const std::string name = Fields(row).text();
+    return SourceTable{{"", name}, true, obstacle_of(row, contains(with_old_times, name))};
+  });
+}
+
+std::optional<std::string> obstacle_to_capture(Connection& source, const TableName& name) {
+  const std::vector<SourceTable> found = list_tables(source, name.table);
+  return found.empty() ? std::nullopt : found.front().unfit;
 }
 
 Findings check_mariadb_table(Server& server, ForeignKeyGraph& graph, const Registration& planned) {
   Report report;
   if (const auto obstacle = obstacle_to_capture(server.connection(), planned.source))
     report.error("{} {}", to_string(planned.source), *obstacle);
-  Strings parents = map_to(graph.cascades_into(planned.source),
-                           [](const Cascade& cascade) { return to_string(cascade.parent); });
-  parents.erase(std::unique(parents.begin(), parents.end()), parents.end());
+  const std::vector<TableName> parents = parents_of(graph.cascades_into(planned.source));
   if (!parents.empty()) {
     report.warning(
         "foreign keys cascade to {} from {}, and the log does not show what they do. A delete or a "
-        "change of key there has its targets compared and repaired.",
-        to_string(planned.source), join(parents, ", "));
+        "change of key there has its copies compared and repaired, and stops its histories.",
+        to_string(planned.source),
+        join(parents, ", ", [](const TableName& name) { return to_string(name); }));
   }
   return report.take();
 }

@@ -12,5 +12,7 @@ Findings check_mariadb_table(Server& server, ForeignKeyGraph& graph, const Regis
 
 // What keeps a table's changes from being captured, and the remedy; worded to follow its name.
 std::optional<std::string> obstacle_to_capture(Connection& source, const TableName& name);
+// The user's tables, or `only` the one of that name, each with its obstacle.
+std::vector<SourceTable> list_tables(Connection& source, const std::optional<std::string>& only);
 
 }  // namespace synchpoint::capture

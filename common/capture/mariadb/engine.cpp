@@ -5,6 +5,7 @@
 #include "common/capture/mariadb/bookmark.hpp"
 #include "common/capture/mariadb/checks.hpp"
 #include "common/capture/mariadb/fingerprint.hpp"
+#include "common/capture/mariadb/log_settings.hpp"
 #include "common/capture/register_store.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/db/dialect.hpp"
@@ -29,21 +30,29 @@ MariadbEngine::MariadbEngine(Connection& source) : source_(source), server_(sour
 }
 
 std::vector<SourceTable> MariadbEngine::user_tables() {
-  const RowBatch rows = source_.query(
-      "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND "
-      "table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND LEFT(table_name, 8) <> 'ibmsnap_' "
-      "ORDER BY 1");
-  return map_to(rows, [this](Row row) {
-    const TableName name{"", Fields(row).text()};
-    const auto obstacle = obstacle_to_capture(source_, name);
-    return SourceTable{name, true,
-                       obstacle ? std::optional("is left out: it " + *obstacle) : std::nullopt};
-  });
+  std::vector<SourceTable> tables = list_tables(source_, std::nullopt);
+  for (SourceTable& table : tables) {
+    if (table.unfit) table.unfit = "is left out: it " + *table.unfit;
+  }
+  return tables;
 }
 
 Strings MariadbEngine::search_path() { return {server_.database()}; }
 
 Findings MariadbEngine::check_server() { return check_mariadb_server(server_); }
+
+// The notes also tell of a setting that only Capture's user may see.
+Strings MariadbEngine::settings_that_lose_writes() {
+  const std::vector<LogFault> faults = note_log_faults(server_);
+  if (!faults.empty() || !ControlTables(source_).exists("signal"))
+    return map_to(faults, &LogFault::text);
+  return map_to(open_fault_notes(source_), [](const FaultNote& note) {
+    return fmt::format(
+        "writes may have missed the log ({}). Once 'synchpoint-capture check' finds nothing wrong, "
+        "'synchpoint-capture run' has the copies repaired.",
+        note.cause);
+  });
+}
 
 Findings MariadbEngine::check_table(const Registration& planned) {
   return check_mariadb_table(server_, foreign_keys_, planned);

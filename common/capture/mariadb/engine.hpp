@@ -12,6 +12,7 @@ class MariadbEngine : public virtual SourceEngine {
   std::vector<SourceTable> user_tables() override;
   Strings search_path() override;
   Findings check_server() override;
+  Strings settings_that_lose_writes() override;
   Findings check_table(const Registration& planned) override;
   void install() override;
   void uninstall() override;

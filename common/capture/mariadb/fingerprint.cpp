@@ -1,12 +1,13 @@
 #include "common/capture/mariadb/fingerprint.hpp"
 
 #include <nlohmann/json.hpp>
+#include "common/parse_json.hpp"
 
 namespace synchpoint::capture {
 
 BinlogFingerprint BinlogFingerprint::of(const Registration& registration) {
   try {
-    const auto parsed = nlohmann::json::parse(registration.fingerprint);
+    const auto parsed = parse_json(registration.fingerprint);
     BinlogFingerprint fingerprint{parsed.at("since")};
     for (const auto& cascade : parsed.at("cascades")) {
       fingerprint.cascades.push_back(

@@ -16,9 +16,17 @@ Server::Server(Connection& connection)
 }
 
 TableName Server::own_name(TableName name) const {
-  if (folds_names_) name = {to_lower(name.schema), to_lower(name.table)};
-  if (name.schema == (folds_names_ ? to_lower(database_) : database_)) name.schema.clear();
+  if (folds_names_) name = {folded(name.schema), folded(name.table)};
+  if (name.schema == (folds_names_ ? folded(database_) : database_)) name.schema.clear();
   return name;
+}
+
+std::string Server::folded(const std::string& name) const {
+  if (is_ascii(name)) return to_lower(name);
+  std::string hex;
+  append_hex(name, hex);
+  return connection_.query_value(fmt::format("SELECT LOWER(CONVERT(X'{}' USING utf8mb3))", hex))
+      .value_or(name);
 }
 
 mariadb::LogPlace Server::end_of_log() const {
@@ -46,14 +54,17 @@ const Server::Collation& Server::collation(int id) {
 }
 
 std::string Server::to_utf8(const std::string& text, int collation_id) {
-  const bool is_ascii = !any_of(text, [](char c) { return static_cast<uint8_t>(c) >= 0x80; });
-  if (is_ascii || collation_id == 0) return text;
+  if (is_ascii(text) || collation_id == 0) return text;
   const std::string& charset = collation(collation_id).charset;
   if (charset.starts_with("utf8") || charset == "binary") return text;
   std::string hex;
   append_hex(text, hex);
   return connection_.query_value(fmt::format("SELECT CONVERT(X'{}' USING {})", hex, charset))
       .value_or(text);
+}
+
+bool is_ascii(std::string_view text) {
+  return !any_of(text, [](char byte) { return static_cast<uint8_t>(byte) >= 0x80; });
 }
 
 int64_t log_id_of(const TableName& name) {

@@ -24,6 +24,8 @@ class Server {
 
   // A table's name as the catalogue has it, and without a schema if it is in our database.
   TableName own_name(TableName name) const;
+  // In lower case, as the server folds names: not only in ASCII.
+  std::string folded(const std::string& name) const;
   // Throws UsageError if it keeps no log.
   mariadb::LogPlace end_of_log() const;
   // Empty if the server gives transactions no ids.
@@ -39,6 +41,8 @@ class Server {
   bool folds_names_ = false;
   std::map<int, Collation> collations_;
 };
+
+bool is_ascii(std::string_view text);
 
 // The id under which the log carries the table of that name.
 int64_t log_id_of(const TableName& name);

@@ -30,7 +30,8 @@ Dump::Dump(const Address& address) : address_(address), link_(link_to(address)) 
       "SET @master_binlog_checksum = @@global.binlog_checksum, @source_binlog_checksum = "
       "@@global.binlog_checksum, "
       "@mariadb_slave_capability = 4, @master_heartbeat_period = 1000000000, "
-      "@source_heartbeat_period = 1000000000, net_write_timeout = 3600");
+      "@source_heartbeat_period = 1000000000, net_write_timeout = 3600 "
+      "/*M! , skip_replication = 0 */");
 }
 
 Dump::Dump(const Address& address, const mariadb::LogPlace& from) : Dump(address) {
