@@ -80,9 +80,20 @@ class NamePlanner {
     }
   }
 
+  // Its table was renamed, dropped and made again, which left only its former names in the
+  // register.
+  bool has_lost_its_table(const Member& member) const {
+    return member.state != MemberState::Dropped &&
+           find_registration(registrations_, member.source) == nullptr &&
+           any_of(registrations_, [&member](const auto& entry) {
+             return contains(entry.second.former_names, member.source);
+           });
+  }
+
   void review_name(size_t index) {
     const Member& member = members_[index];
     const Registration* table = own(member);
+    if (table == nullptr && has_lost_its_table(member)) return bind(index, member.source);
     if (table == nullptr || table->source == member.source) return;
     const bool is_taken = holder(member.source) != nullptr;
     if (table->state == RegistrationState::Dropped) {

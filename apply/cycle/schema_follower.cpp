@@ -133,11 +133,12 @@ class MemberFollower {
                          member_.registration_id != registration_.id;
     update_ = follow_columns(member_, before_, registration_, by_name);
     update_.renews_types = is_to_be_renewed(hand_, member_);
-    if (by_name && !member_.keeps_names()) before_ = with_ids_of(before_, registration_);
+    const bool reuses_names = !member_.keeps_names() || member_.refresh_replaces_rows();
+    if (by_name && reuses_names) before_ = with_ids_of(before_, registration_);
     if (registration_.view) examine_view(hand_.source, registration_, member_);
     examine_expressions(hand_.source, registration_, member_, update_.mapping);
     require_sound_filter(hand_, member_, registration_);
-    if (!member_.keeps_names()) free_reused_names();
+    if (reuses_names) free_reused_names();
     require_distinct_names(*target_.engine, update_.mapping);
 
     next_.source = registration_.source;
@@ -185,13 +186,14 @@ class MemberFollower {
   bool adds_required_column(const AlterationPlan& plan) const {
     if (plan.added.empty() || registration_.disable_refresh || next_.is_loaded_by_user())
       return false;
-    const auto source = hand_.source.engine->describe(registration_.source);
-    return source && any_of(update_.mapping, [&](const MappedColumn& mapped) {
-             const Column* column =
-                 mapped.is_plain() ? source->column(*mapped.source_name) : nullptr;
-             return column != nullptr && !column->nullable &&
-                    find_by(plan.added, &DeclaredColumn::name, mapped.target_name) != nullptr;
-           });
+    const TableShape source =
+        hand_.source.engine->describe(registration_.source).value_or(TableShape());
+    return any_of(update_.mapping, [&](const MappedColumn& mapped) {
+      const Column* column =
+          mapped.is_plain() ? source.column(mapped.source_name.value()) : nullptr;
+      return column != nullptr && !column->nullable &&
+             find_by(plan.added, &DeclaredColumn::name, mapped.target_name) != nullptr;
+    });
   }
 
   // Alters it now, unless that can wait for the rows of a refresh; see apply/refresh/reshape.hpp.

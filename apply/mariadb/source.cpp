@@ -6,6 +6,7 @@
 #include "common/capture/mariadb/fingerprint.hpp"
 #include "common/mariadb/catalog.hpp"
 #include "common/mariadb/dialect.hpp"
+#include "common/mariadb/types.hpp"
 #include "common/ranges.hpp"
 #include "common/sql_words.hpp"
 
@@ -26,6 +27,16 @@ std::string cast_type(const ColumnType& type) {
     case TypeKind::Instant: return "DATETIME(6)";
     default: return "CHAR(65536)";
   }
+}
+
+std::string string_as_text(const std::string& expression, const ColumnType& type) {
+  // Most character sets have codes that Unicode lacks. The server sends those as question marks
+  // without a word, but CONVERT warns of them.
+  const std::string charset = charset_of(mariadb::NativeType(type.native).collation);
+  if (!charset.starts_with("utf") && !contains(Strings{"", "binary", "latin1"}, charset))
+    return fmt::format("CONVERT({} USING utf8mb4)", expression);
+  // One without a limit may be longer than any string that the server will compute.
+  return type.size ? "CONCAT(" + expression + ")" : "(" + expression + ")";
 }
 
 std::string without_escapes(std::string_view literal) {
@@ -134,9 +145,8 @@ class MariadbSource final : public SchemalessSource {
       case TypeKind::Boolean:
         return fmt::format("CASE ({}) <> 0 WHEN 1 THEN 't' WHEN 0 THEN 'f' END", expression);
       case TypeKind::Binary: return mariadb::bytes_as_text(expression);
-      // It may be longer than any string that the server will compute.
       case TypeKind::Text:
-        return fmt::format(fmt::runtime(type.size ? "CONCAT({})" : "({})"), expression);
+        return string_as_text(expression, type);
         // MySQL would cut the longest ones if it made a string of them.
       case TypeKind::Float: return fmt::format("(({}) + 0e0)", expression);
       case TypeKind::Time: return without_idle_zeros("TIME");

@@ -6,6 +6,13 @@
 namespace synchpoint::apply {
 namespace {
 
+// A column that would have another name, if the member did not keep its names.
+struct Wish {
+  std::string column;
+  std::string name;
+  bool is_new = false;
+};
+
 class Follower {
  public:
   Follower(const Member& member, Mapping mapping, const Registration& registration, bool by_name)
@@ -26,6 +33,7 @@ class Follower {
                                                  : ExcludedColumn{0, excluded.name});
     }
     if (!member_.form.is_aggregate()) add_new_columns();
+    if (member_.keeps_names() && member_.refresh_replaces_rows()) take_freed_names();
     map_before_images(member_, registration_, update_.mapping);
     // A kept column whose name a live one has taken is fed by that one from now on.
     std::erase_if(update_.mapping, [all = update_.mapping](const MappedColumn& mapped) {
@@ -33,6 +41,11 @@ class Follower {
                return !other.dropped && other.target_name == mapped.target_name;
              });
     });
+    for (const auto& [name, note] : retirements_) {
+      const MappedColumn* kept = find_by(update_.mapping, &MappedColumn::target_name, name);
+      if (kept != nullptr && kept->dropped)
+        update_.notes.push_back(note + "; the target keeps it, but it is no longer fed");
+    }
     return std::move(update_);
   }
 
@@ -60,9 +73,7 @@ class Follower {
     mapped.dropped = true;
     mapped.is_key = false;
     note_change(mapped, cause);
-    if (mapped.before_image) return;
-    update_.notes.push_back(update_.changes.back() +
-                            "; the target keeps it, but it is no longer fed");
+    if (!mapped.before_image) retirements_.emplace_back(mapped.target_name, update_.changes.back());
   }
 
   void follow(MappedColumn& mapped) {
@@ -81,9 +92,13 @@ class Follower {
     }
     if (mapped.source_name != live->name) note_change(mapped, "is now fed by " + spell(live->name));
     const std::string new_name = member_.mapped_name(live->name);
-    if (!member_.keeps_names() && mapped.target_name == member_.mapped_name(*mapped.source_name) &&
+    if (mapped.target_name == member_.mapped_name(*mapped.source_name) &&
         mapped.target_name != new_name) {
-      update_.renames.push_back({std::exchange(mapped.target_name, new_name), new_name});
+      if (member_.keeps_names()) {
+        wishes_.push_back({mapped.target_name, new_name});
+      } else {
+        update_.renames.push_back({std::exchange(mapped.target_name, new_name), new_name});
+      }
     }
     mapped.source_name = live->name;
     if (member_.key_origin == KeyOrigin::Source)
@@ -112,8 +127,11 @@ class Follower {
       const bool wanted =
           offered.is_key || find_by(update_.excluded, &ExcludedColumn::id, column.id) == nullptr;
       if (!wanted || !has_values(column) || is_mapped(column)) continue;
-      if (member_.keeps_names())
-        offered.target_name = free_name(offered.target_name, update_.mapping);
+      if (member_.keeps_names()) {
+        const std::string wish = offered.target_name;
+        offered.target_name = free_name(wish, update_.mapping);
+        wishes_.push_back({offered.target_name, wish, true});
+      }
       note_change(offered, fmt::format("was added for {} ({})", spell(column.name),
                                        column.type.declaration));
       update_.mapping.push_back(std::move(offered));
@@ -121,10 +139,33 @@ class Follower {
     }
   }
 
+  // A replica or a shared table renames no column. But where the source has given a dropped
+  // column's name to another, the table's column of that name is fed by that one.
+  void take_freed_names() {
+    const auto grant = [this](const Wish& wish) {
+      const MappedColumn* holder = find_by(update_.mapping, &MappedColumn::target_name, wish.name);
+      MappedColumn* mapped = find_by(update_.mapping, &MappedColumn::target_name, wish.column);
+      if (holder == nullptr || !holder->dropped || mapped == nullptr || mapped->is_key)
+        return false;
+      const MappedColumn left = no_longer_fed(*mapped);
+      mapped->target_name = wish.name;
+      if (wish.is_new) return true;
+      retirements_.emplace_back(wish.column, fmt::format("column {} gave way to {}",
+                                                         spell(wish.column), spell(wish.name)));
+      update_.mapping.push_back(left);
+      return true;
+    };
+    // Each may free a name for the next.
+    while (std::erase_if(wishes_, grant) > 0) {
+    }
+  }
+
   const Member& member_;
   const Registration& registration_;
   bool by_name_;
   MappingUpdate update_;
+  std::vector<Wish> wishes_;
+  std::vector<std::pair<std::string, std::string>> retirements_;  // a column, and what befell it
 };
 
 }  // namespace
@@ -142,6 +183,13 @@ Mapping with_ids_of(Mapping mapping, const Registration& registration) {
     mapped.column_id = live != nullptr ? std::optional(live->id) : std::nullopt;
   }
   return mapping;
+}
+
+MappedColumn no_longer_fed(MappedColumn mapped) {
+  mapped.dropped = true;
+  mapped.is_key = false;
+  mapped.column_id.reset();
+  return mapped;
 }
 
 bool is_same_source(const MappedColumn& old, const MappedColumn& now) {

@@ -26,6 +26,9 @@ MappingUpdate follow_columns(const Member& member, Mapping mapping,
 // The mapping with the ids that this registration has for columns of the same names.
 Mapping with_ids_of(Mapping mapping, const Registration& registration);
 
+// The mapping of a column that the table keeps, though its source column now feeds another.
+MappedColumn no_longer_fed(MappedColumn mapped);
+
 // Whether both are fed by one column of one registration, or both by none.
 bool is_same_source(const MappedColumn& old, const MappedColumn& now);
 

@@ -54,13 +54,6 @@ class TableAlterer {
   }
 
  private:
-  static MappedColumn no_longer_fed(MappedColumn mapped) {
-    mapped.dropped = true;
-    mapped.is_key = false;
-    mapped.column_id.reset();
-    return mapped;
-  }
-
   Column column(const std::string& name) const {
     const Column* found = find_column(*target_.engine, table_, name);
     if (found == nullptr) throw TryLater("{} was altered just now", to_string(table_.name));

@@ -17,8 +17,10 @@ void follow_type_renames(Target& target, const Member& member, const Mapping& be
     // Anew each time, since one rename may move another type out of the way.
     const TableShape table = require_target_table(target, member.target);
     if (const Column* column = find_column(*target.engine, table, old.target_name)) {
-      target.engine->follow_type_rename(
-          *column, member.form.is_copy() ? now->type : without_domain(now->type));
+      // As new_columns() declares it, but an array by its element's name.
+      const bool as_declared = member.form.is_copy() || now->type.declaration.ends_with("[]");
+      target.engine->follow_type_rename(*column,
+                                        as_declared ? now->type : without_domain(now->type));
     }
   }
 }

@@ -44,6 +44,7 @@ void rename_type(Connection& target, const std::string& from, const std::string&
 
 void rename_types(Connection& target, const ColumnType& own, const ColumnType& renamed,
                   const std::function<void(const std::string&)>& provide_schema) {
+  if (own.declaration.ends_with("[]") != renamed.declaration.ends_with("[]")) return;
   rename_type(target, element_of(own.declaration), element_of(renamed.declaration), provide_schema);
   const bool is_domain = own.base != own.declaration && !own.declaration.ends_with("[]");
   if (is_domain && !own.built_in) rename_type(target, own.base, renamed.base, provide_schema);

@@ -1,7 +1,7 @@
 #include "apply/replica/transition.hpp"
 
 #include "apply/engine/spelling.hpp"
-#include "apply/member/mapping.hpp"
+#include "apply/member/mapping_update.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
@@ -26,11 +26,12 @@ bool is_same_number(Field one, Field other) {
 }  // namespace
 
 void note_transition(Member& member, const Mapping& before, const Mapping& after) {
-  const Mapping had = live_columns(before);
   Transition& transition = member.transition;
   for (const MappedColumn& mapped : live_columns(after)) {
-    const MappedColumn* old = find_by(had, &MappedColumn::target_name, mapped.target_name);
-    if (old != nullptr && old->type.is_declared_as(mapped.type)) continue;
+    const MappedColumn* old = find_by(before, &MappedColumn::target_name, mapped.target_name);
+    // One that another of the master's columns fed has wrong values, as a retyped one has.
+    if (old != nullptr && old->type.is_declared_as(mapped.type) && is_same_source(*old, mapped))
+      continue;
     (old == nullptr ? transition.added : transition.retyped).push_back(mapped.target_name);
     transition.tracer.reset();
   }

@@ -40,6 +40,8 @@ class DataFile final : public RowStream {
       }
       text_.erase(0, start);
     }
+    if (batch.empty() && !text_.empty())
+      throw UsageError("a data file ends within a line. Write the snapshot again.");
     return !batch.empty();
   }
 

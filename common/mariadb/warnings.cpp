@@ -9,13 +9,21 @@
 namespace synchpoint::mariadb {
 namespace {
 
-constexpr int kBeyondPacket = 1301;
-
 constexpr std::array kHarmless{
     1287, 1681, 3719, 3778, 4079,  // some syntax, character set or collation is deprecated
     1592,                          // a statement is unsafe to log as such
     1739, 3170,                    // an index cannot be used
 };
+
+const char* remedy_for(int code) {
+  constexpr int kBeyondPacket = 1301;
+  constexpr std::array kCannotConvert{1300, 1977, 3854};
+  if (code == kBeyondPacket) return ". Raise its max_allowed_packet";
+  return contains(kCannotConvert, code)
+             ? ". Correct that text at the source and refresh, or copy its bytes with "
+               "--column 'name=CAST(name AS BINARY)'"
+             : "";
+}
 
 [[noreturn]] void refuse(Connection& connection, std::string_view warning, const char* remedy) {
   connection.set_spoiled(true);
@@ -26,8 +34,7 @@ constexpr std::array kHarmless{
 
 void judge(Connection& connection, int code, std::string_view message) {
   if (contains(kHarmless, code)) return;
-  refuse(connection, fmt::format("{} ({})", message, code),
-         code == kBeyondPacket ? ". Raise its max_allowed_packet" : "");
+  refuse(connection, fmt::format("{} ({})", message, code), remedy_for(code));
 }
 
 }  // namespace

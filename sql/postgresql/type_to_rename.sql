@@ -17,7 +17,7 @@ LEFT JOIN types other ON other.place = 2
 CROSS JOIN parse_ident(CAST(? AS text)) AS wanted
 WHERE own.place = 1 AND own.definition IS DISTINCT FROM other.definition AND cardinality(wanted) = 2
   AND NOT EXISTS (
-    SELECT FROM types t WHERE t.oid < 16384 OR NOT pg_has_role(t.typowner, 'USAGE')
+    SELECT FROM types t WHERE t.oid < 16384 OR (t.typelem <> 0 AND t.typtype = 'b') OR NOT pg_has_role(t.typowner, 'USAGE')
       OR EXISTS (SELECT FROM pg_class WHERE oid = t.typrelid AND relkind <> 'c')
       OR EXISTS (SELECT FROM pg_depend WHERE classid = CAST('pg_type' AS regclass) AND objid = t.oid
                  AND deptype = 'e'))

@@ -1,7 +1,7 @@
 -- How many rows each registered table should have. common/capture/sqlite/tallies.hpp tells why.
 CREATE TABLE IF NOT EXISTS ibmsnap_tally (
   registration_id INTEGER PRIMARY KEY,
-  net_rows        BIGINT NOT NULL DEFAULT 0,  -- inserts less deletes, as the triggers saw them
+  net_rows        BIGINT NOT NULL DEFAULT 0,  -- inserts less deletes, before the open unit
   doubts          BIGINT NOT NULL DEFAULT 0,  -- writes that may have deleted a row unseen
   other_rows      BIGINT,                     -- at the last count, the rows beyond net_rows
   counted_doubts  BIGINT NOT NULL DEFAULT 0,

@@ -16,7 +16,7 @@ void expect_gap(Database& source, Database& history, const std::string& cause) {
 TEST(UnloggedWrites, AFilterOfAnyDatabaseIsAnError) {
   const Server server(Engine::MariaDb, {"binlog-ignore-db=scratch"});
   Database source(server);
-  create_stock(source);
+  source.run("CREATE TABLE stock (id int PRIMARY KEY)");
   EXPECT_TRUE(exits(check(source), 2, {"binlog_ignore_db", "my.cnf"}));
 }
 

@@ -75,7 +75,7 @@ TEST_F(PostgresqlValues, AColumnKeepsItsCollation) {
 
 TEST_F(PostgresqlValues, TextSortsByTheSourcesDefaultAndARefreshBringsAnOldTableToThat) {
   if (!is_at_least(15)) GTEST_SKIP() << "a database can have an ICU locale from 15 on";
-  Database numeric{Engine::Postgres, "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-u-kn'"};
+  Database numeric{Engine::Postgres, "LOCALE_PROVIDER icu ICU_LOCALE 'en-u-kn'"};
   numeric.run("CREATE TABLE room (name text PRIMARY KEY); INSERT INTO room VALUES ('a10'), ('a9')");
   mirror(numeric, target);
   EXPECT_EQ(target.text("SELECT min(name) FROM room"), "a9");

@@ -89,6 +89,36 @@ TEST_F(ReusedNamesAtAReplica, LeaveItsUploadsGoingToTheRightTables) {
   EXPECT_EQ(source.text("SELECT v FROM a"), "b");
 }
 
+TEST_F(ReusedNamesAtAReplica, FeedTheColumnOfThatName) {
+  source.run("CREATE TABLE t (id int PRIMARY KEY, x int, v text); INSERT INTO t VALUES (1, 1, '')");
+  make_replica(source, target);
+  for (const std::string round : {"first", "second"}) {
+    source.run("ALTER TABLE t ADD x_new int; UPDATE t SET x_new = x + 1");
+    converge(source, {&target});
+    source.run("BEGIN; ALTER TABLE t DROP x; ALTER TABLE t RENAME x_new TO x; COMMIT");
+    target.run("UPDATE t SET v = '" + round + "'");
+    converge(source, {&target});
+  }
+  target.run("UPDATE t SET x = x * 10");
+  converge(source, {&target});
+  EXPECT_EQ(source.text("SELECT x, v FROM t"), "30|second");
+  source.run("ALTER TABLE t DROP x; ALTER TABLE t ADD x int");
+  converge(source, {&target});
+  EXPECT_TRUE(same_tables(source, target));
+}
+
+using ReusedNamesInASharedTable = OneTarget;
+
+TEST_F(ReusedNamesInASharedTable, FeedTheColumnOfThatName) {
+  source.run("CREATE TABLE t (id int PRIMARY KEY, x int); INSERT INTO t VALUES (1, 1)");
+  register_tables(source);
+  subscribe(source, target, {"t", "--target-where", "id < 100"});
+  replicate(source, target);
+  source.run("ALTER TABLE t DROP x; ALTER TABLE t ADD x bigint; INSERT INTO t VALUES (2, 2)");
+  replicate(source, target);
+  EXPECT_TRUE(same_tables(source, target));
+}
+
 using ReusedNamesInAHistory = OneTarget;
 
 TEST_F(ReusedNamesInAHistory, LeaveItsStoredValues) {

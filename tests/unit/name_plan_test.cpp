@@ -83,6 +83,12 @@ TEST_F(NamePlans, ATableThatIsRenamedOntoADroppedOneFeedsThatOnesCopy) {
   EXPECT_EQ(steps(), "bind 0 a, bind 1 b");
 }
 
+TEST_F(NamePlans, ACopyIsNoLongerFedIfItsTableWasRenamedAndMadeAnewUnseen) {
+  copy(1, "a");
+  table(2, "b").former_names = {{"", "a"}};
+  EXPECT_EQ(steps(), "bind 0 a");
+}
+
 TEST_F(NamePlans, ANameThatIsTakenLaterGetsItsCopyBack) {
   copy(1, "old").former_names = {{"", "orders"}};
   table(1, "old");

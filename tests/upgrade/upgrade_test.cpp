@@ -75,7 +75,7 @@ struct Upgrade : testing::TestWithParam<Engine> {
     Words lines;
     for (const std::string& table : database.tables()) {
       const bool is_control = table.find("ibmsnap_") != std::string::npos;
-      if (!is_control || table.starts_with("ibmsnap_cd_")) continue;
+      if (!is_control || table.starts_with("ibmsnap_cd_") || table.ends_with("_replaced")) continue;
       Words columns = database.columns(table);
       std::sort(columns.begin(), columns.end());
       lines.push_back(table + ": " + join(columns, " "));
@@ -146,9 +146,12 @@ TEST_P(Upgrade, ASnapshotIsLoadedAndADefinitionStillFits) {
   const Scratch folder;
   write_file(folder / "main.set",
              released(apply_command(first, {"export", "--set", "main"})).must().out);
-  released(apply_program({"snapshot", "--source", source.url(), "--set", "main", "--all", "--to",
-                          folder / "snapshot", "--wait", "1"}))
-      .must();
+  {
+    const Process capture = released(capture_command(source, {"run"})).start();
+    released(apply_program({"snapshot", "--source", source.url(), "--set", "main", "--all", "--to",
+                            folder / "snapshot"}))
+        .must();
+  }
   leave_changes();
 
   Database loaded(GetParam());

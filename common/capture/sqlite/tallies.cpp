@@ -23,17 +23,22 @@ std::string tallies_in(Tallies::Scope scope) {
           : fmt::format("counted_schema IS NOT {} OR doubts <> counted_doubts", kSchemaVersion));
 }
 
-// Of the table that has the registration's triggers, whatever it is called now. Empty if there is
-// none, or if only the application can read it.
+// Of the table that has the registration's triggers, whatever it is called now, before the open
+// unit of work. Empty if there is none, or if only the application can read it.
 std::optional<int64_t> count_rows(Connection& source, int registration_id) {
   const auto table =
       source.query_value("SELECT tbl_name FROM sqlite_schema WHERE type = 'trigger' AND name = ?",
                          {trigger_prefix(registration_id) + std::string(kInsertTrigger)});
-  if (!table) return std::nullopt;
+  const auto cd = source.query_value(
+      "SELECT cd_table FROM ibmsnap_register WHERE registration_id = ?", {registration_id});
+  if (!table || !cd) return std::nullopt;
+  const std::string open = net_rows_sql(quote(*cd), "(SELECT commitseq FROM ibmsnap_unit)");
   // An index is quicker to count, but may have a collation of the application's own.
   for (const char* way : {"", " NOT INDEXED"}) {
     try {
-      return Fields(source.query("SELECT count(*) FROM " + quote(*table) + way)[0]).integer();
+      return Fields(source.query(fmt::format("SELECT (SELECT count(*) FROM {}{}) - {}",
+                                             quote(*table), way, open))[0])
+          .integer();
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
       source.set_spoiled(false);
@@ -97,6 +102,14 @@ void Tallies::pass_own_ddl() {
   if (!exist()) return;
   source_.execute(fmt::format(
       "UPDATE ibmsnap_tally SET counted_schema = {0} WHERE counted_schema <> {0}", kSchemaVersion));
+}
+
+std::string net_rows_sql(const std::string& cd, std::string_view commitseq) {
+  return fmt::format(
+      "(SELECT coalesce(sum((ibmsnap_operation = 'I') - (ibmsnap_operation = 'D')), 0) FROM {} "
+      "WHERE "
+      "ibmsnap_commitseq = {})",
+      cd, commitseq);
 }
 
 void provide_tally(Connection& source, int registration_id) {

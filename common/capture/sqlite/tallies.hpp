@@ -52,6 +52,10 @@ class Tallies {
   std::optional<std::string> counted_at_;  // the catalogue's version
 };
 
+// SQL for the inserts less the deletes that a CD table has of one unit of work. They join the tally
+// when the unit ends, so that the application's writes need not count themselves.
+std::string net_rows_sql(const std::string& cd, std::string_view commitseq);
+
 // Gives the registration a tally, unless it has one.
 void provide_tally(Connection& source, int registration_id);
 // For a table whose rows are known to have changed unrecorded. Its next count is taken on trust.

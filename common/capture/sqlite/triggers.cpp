@@ -20,6 +20,12 @@ std::string side_table(const Registration& registration) {
   return trigger_prefix(registration.id) + "replaced";
 }
 
+std::string add_to_tally(const Registration& registration, std::string_view rows) {
+  return fmt::format(
+      "\n  UPDATE ibmsnap_tally SET net_rows = net_rows + {} WHERE registration_id = {};", rows,
+      registration.id);
+}
+
 class Writer {
  public:
   Writer(Connection& source, const Registration& registration, const TableShape& table)
@@ -81,22 +87,16 @@ class Writer {
     return all;
   }
 
-  // Those that count the recorded changes, and Apply's own writes where these are not recorded.
+  // Those that count Apply's own writes, where these are not recorded.
   Strings tally_triggers() const {
-    const auto add = [this](std::string_view rows) {
-      return fmt::format(
-          "\n  UPDATE ibmsnap_tally SET net_rows = net_rows + {} WHERE registration_id = {};", rows,
-          registration_.id);
-    };
     const std::string unrecorded = fmt::format(
         "(SELECT applying FROM ibmsnap_unit) = 'Y' AND (SELECT recapture FROM ibmsnap_register "
         "WHERE registration_id = {}) = 'N'",
         registration_.id);
-    return {bare_trigger("count", "AFTER INSERT ON " + quote(registration_.cd),
-                         "NEW.ibmsnap_operation IN ('I', 'D')",
-                         add("CASE NEW.ibmsnap_operation WHEN 'I' THEN 1 ELSE -1 END")),
-            bare_trigger("count_insert", "AFTER INSERT ON " + table_, unrecorded, add("1")),
-            bare_trigger("count_delete", "AFTER DELETE ON " + table_, unrecorded, add("-1"))};
+    return {bare_trigger("count_insert", "AFTER INSERT ON " + table_, unrecorded,
+                         add_to_tally(registration_, "1")),
+            bare_trigger("count_delete", "AFTER DELETE ON " + table_, unrecorded,
+                         add_to_tally(registration_, "-1"))};
   }
 
   // Its columns have the CD table's types.
@@ -307,8 +307,9 @@ void create_triggers(Connection& source, const Registration& registration,
       "CREATE TRIGGER {}{} INSTEAD OF INSERT ON ibmsnap_seal\nWHEN EXISTS (SELECT 1 FROM {} WHERE "
       "ibmsnap_commitseq = NEW.commitseq)\nBEGIN\n"
       "  UPDATE ibmsnap_register SET cd_new_synchpoint = NEW.commitseq WHERE registration_id = "
-      "{};\nEND",
-      trigger_prefix(registration.id), kSealTrigger, quote(registration.cd), registration.id));
+      "{};{}\nEND",
+      trigger_prefix(registration.id), kSealTrigger, quote(registration.cd), registration.id,
+      add_to_tally(registration, net_rows_sql(quote(registration.cd), "NEW.commitseq"))));
   source.execute(fmt::format("CREATE VIEW {}{} AS SELECT 1 AS one WHERE 0",
                              trigger_prefix(registration.id), kTriggersMadeView));
 }

@@ -8,6 +8,7 @@ ALTER TABLE fare ADD next bigint; UPDATE fare SET next=price+1;
 -- @refreshes all
 BEGIN; ALTER TABLE fare DROP price; ALTER TABLE fare RENAME next TO price; COMMIT;
 -- @check
+-- @may-refresh all
 ALTER TABLE fare ADD next bigint; UPDATE fare SET next=id;
 -- @check
 -- @refreshes all

@@ -1,8 +1,9 @@
--- Codes that no conversion from Unicode yields: unassigned ones, and second codes for one character.
+-- Codes that no conversion from Unicode yields, such as second codes for one character. Those that
+-- Unicode lacks stop the set: see code-beyond-unicode.sql.
 -- @only one-cycle refresh
 SET sql_mode='', group_concat_max_len=100000;
 SELECT GROUP_CONCAT('in_',character_set_name,' text CHARACTER SET ',character_set_name),
- GROUP_CONCAT('GROUP_CONCAT(CONVERT(code USING ',character_set_name,') ORDER BY code SEPARATOR '''')')
+ GROUP_CONCAT('GROUP_CONCAT(IF(LOCATE(''?'',CONVERT(CONVERT(code USING ',character_set_name,') USING utf8mb4) COLLATE utf8mb4_bin),NULL,CONVERT(code USING ',character_set_name,')) ORDER BY code SEPARATOR '''')')
  INTO @columns, @values FROM information_schema.character_sets
  WHERE character_set_name NOT IN ('binary','ucs2') AND character_set_name NOT LIKE 'utf%';
 SET @ddl=CONCAT('CREATE TABLE codes (first int PRIMARY KEY, ',@columns,')');
