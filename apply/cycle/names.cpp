@@ -126,7 +126,8 @@ void doubt_fresh_copies(SetInHand& hand, const Survey& survey) {
 }  // namespace
 
 NameOutcome follow_names(SetInHand& hand, const Survey& survey, bool has_caught_up) {
-  if (!has_caught_up) doubt_fresh_copies(hand, survey);
+  if (!has_caught_up && !hand.source.engine->snapshot_checks_names())
+    doubt_fresh_copies(hand, survey);
   const NameInquiries ask{
       [&](const TableName& name) { return is_table(hand.source, name); },
       [&](const Member& one, const Member& other) {

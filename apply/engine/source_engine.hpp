@@ -93,6 +93,8 @@ class SourceEngine {
   // The first thing in a refresh's transaction. Keeps the tables from being rewritten under its
   // snapshot, and returns that; but it may return nothing unless the snapshot `meets_capture`.
   virtual std::string take_snapshot(const std::vector<TableName>& tables, bool meets_capture) = 0;
+  // Whether one that meets Capture fails if a name is no longer the registered table's.
+  virtual bool snapshot_checks_names() const { return false; }
   // A name by which the first statement of another connection's transaction can take it over.
   // Empty if the engine has no such means.
   virtual std::string share_snapshot() = 0;

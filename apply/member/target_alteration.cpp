@@ -225,7 +225,10 @@ void require_no_own_column_taken(Target& target, const Member& member, const Map
 
 void rename_target_table(Target& target, const TableName& from, const TableName& to) {
   Connection& connection = *target.connection;
-  if (!connection.dialect().table_exists(connection, from)) return;
+  const TargetEngine& engine = *target.engine;
+  const bool is_same_name =
+      from.schema == to.schema && engine.fold_table(from.table) == engine.fold_table(to.table);
+  if (is_same_name || !connection.dialect().table_exists(connection, from)) return;
   if (connection.dialect().name_is_taken(connection, to)) {
     throw MemberError(
         from, fmt::format("its source was renamed, but {} exists already. Rename or drop "

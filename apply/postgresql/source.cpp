@@ -203,6 +203,8 @@ class PostgresqlSource final : public SourceEngine {
         {name_array(tables)}));
   }
 
+  bool snapshot_checks_names() const override { return true; }
+
   // LOCK takes no snapshot. To one taken earlier, a table that was truncated or rewritten since
   // would look empty.
   std::string take_snapshot(const std::vector<TableName>& tables, bool meets_capture) override {

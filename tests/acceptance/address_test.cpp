@@ -96,7 +96,8 @@ TEST_F(Address, OfAnotherSourceInAConfigFileMovesNoSetAndMisleadsNoCommand) {
   const Scratch files;
   write_file(files / "conf", "source = " + other.url() + "\n");
   const Words config = {"--config", files / "conf"};
-  EXPECT_TRUE(exits(refresh_command(target, config).run(), 2, {"give --source"}));
+  source.run("DELETE FROM item WHERE id = 1");
+  refresh_command(target, config).must();
   EXPECT_TRUE(same_tables(source, target));
   const Result status = apply_command(target, Words{"status"} + config).must();
   EXPECT_FALSE(mentions(status.out, {other.name()}));

@@ -35,6 +35,7 @@ TEST_F(Daemons, StopCleanlyOnSigtermAndSigintAndResumeWhereTheyWere) {
 }
 
 TEST_F(Daemons, PickUpLaterRegistrationsMembersAndSets) {
+  subscribe(source, target, {"--all", "--fixed-list"});
   const Process capture = capture_daemon.start();
   const Process apply = apply_daemon.start();
   ASSERT_TRUE(a_change_arrives(source, target));

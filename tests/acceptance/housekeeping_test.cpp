@@ -253,9 +253,10 @@ TEST_F(Upkeep, UninstallReleasesASourceThoughAnotherThatIsGivenIsGone) {
   EXPECT_EQ(source.count("asn.ibmsnap_prune_set"), 0);
 }
 
-TEST_F(Upkeep, ACopiedFileIsNoticedAndGoesOnUnderANewIdWithoutARefresh) {
+TEST_F(Upkeep, ACloneWithItsOriginalsPlaceIsNoticedAndGoesOnUnderANewIdWithoutARefresh) {
   Database copy(Engine::Sqlite);
   target.run("VACUUM INTO " + quote_text(copy.name()));
+  copy.run("UPDATE ibmsnap_target SET place_names = NULL");  // as if its whole machine were cloned
   const auto run = [](Database& database) {
     return apply_command(database, {"run", "--once"}).must().err;
   };

@@ -62,7 +62,7 @@ Verdict resolves(const Path& page, const std::string& link) {
 }
 
 TEST(Manual, EveryRelativeLinkLeadsToAFileAndAHeading) {
-  std::vector<Path> pages = {source_folder() / "README.md"};
+  std::vector<Path> pages = {source_folder() / "README.md", source_folder() / "CHANGELOG.md"};
   for (const auto& file : std::filesystem::directory_iterator(source_folder() / "docs")) {
     if (file.path().extension() == ".md") pages.push_back(file);
   }

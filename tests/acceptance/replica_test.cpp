@@ -209,7 +209,7 @@ TEST_F(Tills, GetWhatTheMasterMakesOfTheirRows) {
   till.run(
       "UPDATE goods SET stock = 2 WHERE id = 1; UPDATE customer SET name = 'alfie' WHERE id = 1");
   settle();
-  EXPECT_EQ(till.text("SELECT price, worth FROM goods WHERE id = 1"), "2.50|5.00");
+  EXPECT_EQ(till.text("SELECT price, worth FROM goods WHERE id = 1"), "2.5|5.00");
   EXPECT_EQ(till.text("SELECT name FROM seen ORDER BY n"), "AL\nALF\nALFIE");
   EXPECT_EQ(conflict_list(master), "value rejected");
 }

@@ -74,9 +74,9 @@ TEST_P(Rules, ReportATableThatIsRefusedAndGoOn) {
              at_target("taken") + " VALUES (7)");
   create("sales.taken");
   create("sales.free");
-  EXPECT_TRUE(
-      exits(try_replicate(source, target), 0, {"sales.taken matches the rule", "--replace"}));
   replicate(source, target);
+  EXPECT_TRUE(exits(apply_command(target, {"status"}).run(), 1,
+                    {"sales.taken is left out", "matches the rule", "--replace"}));
   EXPECT_TRUE(same_rows(source, target, "sales.free"));
   EXPECT_EQ(target.text("SELECT id FROM " + at_target("taken")), "7");
   EXPECT_EQ(target.count(target.control("applytrail") + " WHERE apperrm LIKE '%matches the rule%'"),

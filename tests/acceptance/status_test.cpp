@@ -35,6 +35,7 @@ Json exact_status(Database& target) {
 }
 
 TEST_P(StatusOf, TellsCapturesLagFromApplysAndShowsNoneWhenIdle) {
+  register_tables(source, {"--all", "--fixed-list"});
   source.run("CREATE TABLE other (id int); INSERT INTO other VALUES (1)");
   Json set = exact_status(target)["sets"][0];
   EXPECT_EQ(set["capture_lag_seconds"], 0);

@@ -72,6 +72,22 @@ TEST_P(TableNames, AHistoryTakesItsTablesLastChangesAndThenStopsAtAGap) {
   EXPECT_EQ(source.count(source.control("register") + " WHERE global_record = 'N'"), 1);
 }
 
+TEST_P(TableNames, ACopyFollowsANameThatComesBackInCapitals) {
+  mirror(source, target);
+  const std::string capitals = GetParam() == Engine::Postgres ? "\"ORDERS\"" : "ORDERS";
+  rename("orders", "between_names");
+  rename("between_names", capitals);
+  source.run("INSERT INTO " + capitals + " VALUES (2, 7)");
+  replicate(source, target);
+  EXPECT_EQ(target.text("SELECT id FROM orders ORDER BY id"), "1\n2");
+
+  source.run("DROP TABLE " + capitals);
+  create(capitals, 3);
+  replicate(source, target);
+  EXPECT_EQ(target.text("SELECT id FROM orders"), "3");
+  EXPECT_TRUE(exits(status(), 0));
+}
+
 TEST_P(TableNames, AllTakesInLaterTablesUnlessTheListIsFixed) {
   mirror(source, target);
   Database fixed(Engine::Sqlite);

@@ -167,6 +167,7 @@ struct Failover : Binlog {
 
   void fail_over() {
     server.crash();
+    capture_command(*heir, {"moved"}).must();
     post(*heir);
   }
 

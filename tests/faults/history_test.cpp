@@ -81,7 +81,7 @@ TEST_P(HistoryGaps, ComeOfATableThatIsMadeAgain) {
   source.run("DROP TABLE stock");
   replicate(source, target);
   create_stock(source);
-  expect_stop_and_accept("registered anew");
+  expect_stop_and_accept("another table has taken the name");
   EXPECT_EQ(history_of(target, "count"), "U|11\nU|99");
 }
 

@@ -1,6 +1,7 @@
 #include "common/capture/mariadb/log_settings.hpp"
 
 #include "common/control/control_tables.hpp"
+#include "common/error.hpp"
 #include "common/log.hpp"
 #include "common/ranges.hpp"
 #include "common/sql_words.hpp"

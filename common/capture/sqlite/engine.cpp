@@ -3,8 +3,10 @@
 #include "common/capture/register_store.hpp"
 #include "common/capture/sqlite/inspector.hpp"
 #include "common/capture/sqlite/keeper.hpp"
+#include "common/capture/sqlite/spellings.hpp"
 #include "common/capture/sqlite/tallies.hpp"
 #include "common/capture/sqlite/triggers.hpp"
+#include "common/control/control_tables.hpp"
 #include "common/db/dialect.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/ranges.hpp"
@@ -21,13 +23,14 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
   explicit SqliteEngine(Connection& source) : source_(source) {}
 
   std::vector<SourceTable> user_tables() override {
+    const Spellings spellings(ControlTables(source_).exists("register") ? read_register(source_)
+                                                                        : Registrations());
     return map_to(
         source_.query(
             "SELECT name, type FROM pragma_table_list WHERE schema = 'main' AND type IN ('table', "
             "'virtual') AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'ibmsnap_*' ORDER BY name"),
-        [](Row row) {
-          return SourceTable{{"", Fields(row).text()},
-                             true,
+        [&spellings](Row row) {
+          return SourceTable{spellings.of(Fields(row).text()), true,
                              row[1] == "virtual"
                                  ? std::optional(fmt::format("is left out: it {}", kVirtual))
                                  : std::nullopt};

@@ -4,6 +4,7 @@
 
 #include "common/capture/registered_shape.hpp"
 #include "common/capture/sqlite/conflicts.hpp"
+#include "common/capture/sqlite/spellings.hpp"
 #include "common/capture/sqlite/triggers.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
@@ -85,12 +86,16 @@ bool TriggerInspector::has_changed(const Registration& registration) const {
          has_younger_trigger(registration, registration.source);
 }
 
+const Registrations& TriggerInspector::registrations() const {
+  if (!registrations_) registrations_ = read_register(source_);
+  return *registrations_;
+}
+
 std::vector<const Registration*> TriggerInspector::others_on(
     const TableName& table, const Registration& registration) const {
-  if (!registrations_) registrations_ = read_register(source_);
   const std::vector<const Entry*> entries = entries_of(table);
   std::vector<const Registration*> others;
-  for (const auto& [id, other] : *registrations_) {
+  for (const auto& [id, other] : registrations()) {
     if (id != registration.id && contains(entries, find_own(id, kInsertTrigger)))
       others.push_back(&other);
   }
@@ -118,13 +123,12 @@ bool TriggerInspector::keeps_name(const Registration& registration) const {
 
 std::optional<TableName> TriggerInspector::table_of(const Registration& registration) const {
   const Entry* trigger = find_own(registration.id, kInsertTrigger);
-  const bool is_in_place = has_triggers_under_name(registration);
-  if (!is_in_place && keeps_name(registration)) return registration.source;
+  if (has_triggers_under_name(registration) || keeps_name(registration)) return registration.source;
   if (trigger == nullptr) return std::nullopt;
-  const TableName table{"", trigger->table};
+  const TableName table = Spellings(registrations()).of(trigger->table);
   // A migration may have given it the triggers of the table whose name it took.
   const auto holds_it = [this](auto* other) { return has_triggers_under_name(*other); };
-  if (!is_in_place && any_of(others_on(table, registration), holds_it)) return std::nullopt;
+  if (any_of(others_on(table, registration), holds_it)) return std::nullopt;
   return table;
 }
 
@@ -136,8 +140,14 @@ bool TriggerInspector::was_rebuilt(const Registration& registration, const Table
   const std::vector<const Entry*> entries = entries_of(table);
   const Entry* witness = find_own(registration.id, kSealTrigger);
   if (const Entry* view = find_own(registration.id, kTriggersMadeView);
-      view != nullptr && witness != nullptr && view->age < witness->age)
-    return true;
+      view != nullptr && witness != nullptr) {
+    const auto is_own_trigger = [prefix = trigger_prefix(registration.id)](const Entry* entry) {
+      return entry->type == "trigger" && entry->name.starts_with(prefix);
+    };
+    const size_t on_table = std::count_if(entries.begin(), entries.end(), is_own_trigger);
+    if (view->age < witness->age || view->sql != triggers_made_view(registration.id, on_table + 1))
+      return true;
+  }
   const auto differs = [&, now = fingerprint(table)](Part part) {
     return part_of(now, part) != part_of(registration.fingerprint, part);
   };

@@ -33,6 +33,7 @@ class TriggerInspector {
   // A trigger or the view of a registration, by the end of its name. Null if there is none.
   const Entry* find_own(int registration_id, std::string_view suffix) const;
   std::vector<const Entry*> entries_of(const TableName& table) const;
+  const Registrations& registrations() const;
   // The other registrations whose triggers the table has.
   std::vector<const Registration*> others_on(const TableName& table,
                                              const Registration& registration) const;

@@ -20,6 +20,12 @@ std::string side_table(const Registration& registration) {
   return trigger_prefix(registration.id) + "replaced";
 }
 
+Strings trigger_names(Connection& source, const Registration& registration) {
+  return source.query_column(
+      "SELECT name FROM sqlite_schema WHERE type = 'trigger' AND name GLOB ?",
+      {trigger_prefix(registration.id) + "*"});
+}
+
 std::string add_to_tally(const Registration& registration, std::string_view rows) {
   return fmt::format(
       "\n  UPDATE ibmsnap_tally SET net_rows = net_rows + {} WHERE registration_id = {};", rows,
@@ -293,6 +299,11 @@ std::map<std::string, std::string> recording_triggers(Connection& source,
   return Writer(source, registration, table).recording_triggers();
 }
 
+std::string triggers_made_view(int registration_id, size_t triggers) {
+  return fmt::format("CREATE VIEW {}{} AS SELECT {} AS triggers", trigger_prefix(registration_id),
+                     kTriggersMadeView, triggers);
+}
+
 void create_triggers(Connection& source, const Registration& registration,
                      const TableShape& table) {
   drop_triggers(source, registration);
@@ -310,16 +321,12 @@ void create_triggers(Connection& source, const Registration& registration,
       "{};{}\nEND",
       trigger_prefix(registration.id), kSealTrigger, quote(registration.cd), registration.id,
       add_to_tally(registration, net_rows_sql(quote(registration.cd), "NEW.commitseq"))));
-  source.execute(fmt::format("CREATE VIEW {}{} AS SELECT 1 AS one WHERE 0",
-                             trigger_prefix(registration.id), kTriggersMadeView));
+  source.execute(triggers_made_view(registration.id, trigger_names(source, registration).size()));
 }
 
 void drop_triggers(Connection& source, const Registration& registration) {
-  for (const std::string& name :
-       source.query_column("SELECT name FROM sqlite_schema WHERE type = 'trigger' AND name GLOB ?",
-                           {trigger_prefix(registration.id) + "*"})) {
+  for (const std::string& name : trigger_names(source, registration))
     source.execute("DROP TRIGGER " + quote(name));
-  }
   source.execute(
       fmt::format("DROP VIEW IF EXISTS {}{}", trigger_prefix(registration.id), kTriggersMadeView));
   source.execute("DROP TABLE IF EXISTS " + side_table(registration));

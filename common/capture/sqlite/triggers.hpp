@@ -35,8 +35,9 @@ constexpr std::string_view kInsertTrigger = "insert";
 constexpr std::string_view kBeforeInsertTrigger = "before_insert";
 constexpr std::string_view kBeforeUpdateTrigger = "before_update";
 constexpr std::string_view kSealTrigger = "seal";
-// And that of an empty view, which is made after them all. A trigger that is younger was made
-// again.
+// And that of a view which is made after them all, and tells their number. A trigger that is
+// younger was made again.
 constexpr std::string_view kTriggersMadeView = "made";
+std::string triggers_made_view(int registration_id, size_t triggers);
 
 }  // namespace synchpoint::capture

@@ -1,19 +1,12 @@
--- A new table of the old name is another table: it reaches the kept copy only on the user's word.
+-- The copy under a name follows the table that has it, with no word from the user.
 -- @only one-cycle
 CREATE TABLE rota (id int PRIMARY KEY);
 INSERT INTO rota VALUES (1);
 -- @change
 DROP TABLE rota; CREATE TABLE rota (id int PRIMARY KEY); INSERT INTO rota VALUES (2);
--- @ignore all rota
--- @check
--- @reports all rota
--- @on all
-SELECT * FROM rota;
--- = 1
--- @capture register rota
--- @apply all subscribe --source {source} --set main rota --replace
-INSERT INTO rota VALUES (3);
 -- @refreshes all
+-- @check
+INSERT INTO rota VALUES (3);
 -- @check
 -- @on all
 SELECT * FROM rota ORDER BY id;

@@ -12,7 +12,7 @@ INSERT INTO figure VALUES
 -- @check
 -- @on sqlite
 SELECT typeof(yes), typeof(big), typeof(r), typeof(price), typeof(free) FROM figure WHERE id=2;
--- = integer|integer|real|text|text
+-- = integer|integer|real|real|text
 -- @on mariadb
 SELECT price + 0.01, r FROM figure WHERE id=3;
 -- = 0.01|0.1
