@@ -4,6 +4,7 @@
 #include "common/capture/pruner.hpp"
 #include "common/cli/program.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/place.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -46,6 +47,7 @@ ExitCode prune_command(const Arguments& arguments) {
   const ParameterOverrides overrides = overrides_from(arguments);
   const auto source = connect_source(arguments.address("source"));
   require_source_tables(*source);
+  require_own_place(*source, Side::Source);
   const PruneResult result = prune(*source, read_parameters(*source, overrides));
   fmt::print("pruned {} and {}\n", count_of(result.cd_rows, "CD row"),
              count_of(result.uow_rows, "UOW row"));
@@ -68,9 +70,15 @@ ExitCode uninstall_command(const Arguments& arguments) {
   return ExitCode::Done;
 }
 
-template <void (*Act)(const Address&)>
-ExitCode on_source(const Arguments& arguments) {
-  Act(arguments.address("source"));
+ExitCode moved_command(const Arguments& arguments) {
+  accept_move(arguments.address("source"));
+  return ExitCode::Done;
+}
+
+// The copy has no sets, and its place in the log was the original's.
+ExitCode new_id_command(const Arguments& arguments) {
+  accept_copy(arguments.address("source"));
+  run(arguments.address("source"), {.once = true, .cold = true});
   return ExitCode::Done;
 }
 
@@ -133,14 +141,14 @@ Program program() {
             example,
             false,
             {source},
-            on_source<accept_move>},
+            moved_command},
            {"new-id",
             "Make a copy of a source a source of its own",
             "--source URL",
             example + "_copy",
             false,
             {source},
-            on_source<accept_copy>},
+            new_id_command},
            {"uninstall",
             "Remove all of Capture's tables, and its slot, publication or triggers",
             "--source URL [--force]",

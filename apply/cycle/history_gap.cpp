@@ -19,12 +19,14 @@ std::optional<HistoryGap> gap_of(const Member& member, const Registration& regis
     const Position missed = *registration.gap_synchpoint;
     if (!member.accepted_synchpoint) {
       return HistoryGap{recorded, std::max({missed, pruned, recorded.next()}),
-                        "another table has taken the name of its source"};
+                        recorded == Position() ? "its table had rows before a rule took it in"
+                                               : "another table has taken the name of its source"};
     }
     return HistoryGap{std::min(recorded, missed.previous()), std::max(missed, pruned),
                       registration.gap_reason.value_or("Capture missed them")};
   }
-  if (pruned <= recorded) return std::nullopt;
+  // One without a beginning has its gap once Capture has started on its table.
+  if (pruned <= recorded || !member.accepted_synchpoint) return std::nullopt;
   return HistoryGap{recorded, pruned,
                     "they were pruned before it had them (it may expire, or the target was "
                     "restored from a backup)"};

@@ -106,6 +106,8 @@ void decide_on_rows(Source& source, Target& target, const SubscribeRequest& requ
   member.owns_rows =
       request.replace || is_loaded || !member.form.complete || member.form.is_replica();
   if (is_loaded || !member.form.complete) member.state = MemberState::HandLoaded;
+  if (request.is_late && !member.form.complete && member.keeps_changes())
+    member.recorded_synchpoint = Position();
   if (table == nullptr && is_loaded)
     throw UsageError("--already-loaded was given, but the target has no table {}", name);
   if (table == nullptr &&

@@ -59,6 +59,9 @@ struct SubscribeRequest {
   bool coerce_values = false;
   // It says all that there is to its member, so what it does not give goes back to the default.
   bool is_whole = false;
+  // A rule takes its table in, which may have been written already. A kind of target that starts
+  // empty then begins at a gap.
+  bool is_late = false;
 };
 
 }  // namespace synchpoint::apply

@@ -115,15 +115,46 @@ std::set<TableName> local_targets(SetInHand& hand) {
   return tables;
 }
 
+// An online schema change, or a backup, makes a twin whose name has the table's own in it. What was
+// kept out of the table is kept out of that.
+Strings exclusions_for_twin(const SetInHand& hand, const Registration& table) {
+  Strings excluded;
+  for (const Member& member : hand.members) {
+    if (table.source.table.find(member.source.table) == std::string::npos) continue;
+    for (const ExcludedColumn& column : member.excluded_columns) {
+      const RegisteredColumn* own = find_by(table.columns, &RegisteredColumn::name, column.name);
+      if (own != nullptr && !own->retired() && own->key_position == 0)
+        excluded.push_back(quote(table.source) + "." + quote(column.name));
+    }
+  }
+  return excluded;
+}
+
+// A table that is still empty once its capture is asked for has lost no row.
+void waive_gap_if_empty(SetInHand& hand, Source& source, Member member) {
+  Target& target = hand.target;
+  hand.source.control->enrol_and_start(target.reader(hand.set),
+                                       target.control.members(hand.set.name));
+  if (source.connection->query_flag(fmt::format("SELECT 1 FROM {} LIMIT 1", quote(member.source))))
+    return;
+  member.recorded_synchpoint.reset();
+  target.control.save_member(hand.set.name, member);
+}
+
 // Returns why not, if the table is refused.
 std::optional<std::string> take_in(SetInHand& hand, const SetRule& rule, const TableName& table) {
   try {
-    const SubscribeRequest request = request_for(hand, rule.flags, table);
+    SubscribeRequest request = request_for(hand, rule.flags, table);
     // On a connection of its own, whose use it may change.
     Source source(hand.source.connection->address(), SourceUse::rows());
-    const MemberPlan plan =
-        store_members(source, hand.target, request, select_registrations(source, request.tables))
-            .at(0);
+    const std::vector<Registration> registrations = select_registrations(source, request.tables);
+    request.is_late = !registrations.at(0).ccd;
+    request.tables.excluded_columns = exclusions_for_twin(hand, registrations.at(0));
+    const MemberPlan plan = store_members(source, hand.target, request, registrations).at(0);
+    if (plan.member.recorded_synchpoint) waive_gap_if_empty(hand, source, plan.member);
+    for (const std::string& column : request.tables.excluded_columns)
+      hand.report(plan.member,
+                  fmt::format("{} is left out, as in the table that it is named after", column));
     for (const std::string& warning : plan.warnings) log::warning("{}", warning);
     log::info("set {}: {} -> {}, by the rule '{}'", hand.set.name, to_string(table),
               to_string(plan.member.target), rule.pattern);

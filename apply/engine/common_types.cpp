@@ -36,6 +36,10 @@ bool holds_all_of(const ColumnType& wide, const ColumnType& narrow) {
   return rule && !rule->narrows();
 }
 
+bool is_superseded(const ColumnType& type) {
+  return (type.declaration + type.collation).find(kSupersededPrefix) != std::string::npos;
+}
+
 bool was_renamed(const ColumnType& before, const ColumnType& after) {
   const auto is_named = [](const ColumnType& type) {
     return type.origin == Engine::Postgresql && contains(type.declaration, '.');

@@ -12,6 +12,9 @@ ColumnType without_domain(ColumnType type);
 bool holds_all_of(const ColumnType& wide, const ColumnType& narrow);
 // One that so holds both, if there is one.
 std::optional<ColumnType> type_for_both(const ColumnType& one, const ColumnType& other);
+// How the name of a target's type or collation begins once a new one has taken its own.
+constexpr std::string_view kSupersededPrefix = "ibmsnap_former_";
+bool is_superseded(const ColumnType& type);
 // Whether they are one type of the user's, before and after it got another name or schema.
 bool was_renamed(const ColumnType& before, const ColumnType& after);
 

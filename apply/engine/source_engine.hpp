@@ -10,9 +10,18 @@ namespace synchpoint::apply {
 // A type or collation of the source's own making, as an engine of the same kind can create it.
 struct TypeDefinition {
   TableName name;
-  std::string create;   // the statement
+  std::string head;     // the statement that creates it, up to the next two
+  Strings checks;       // a domain's
   Strings enum_labels;  // in their order
   bool is_collation = false;
+
+  bool is_enum() const { return head.ends_with(" AS ENUM"); }
+  // Empty for a type that only its own code can create.
+  std::string create_statement() const {
+    if (!is_enum()) return head + join(checks, "", [](auto& check) { return " " + check; });
+    return head + " (" + join(enum_labels, ", ", [](auto& label) { return enquote(label, '\''); }) +
+           ")";
+  }
 };
 
 struct Collation {

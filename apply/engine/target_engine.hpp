@@ -84,6 +84,10 @@ class TargetEngine {
   // Whether `column` is just what an earlier release declared for `wanted`, where `declare` now
   // gives something better. False for a column that the user has altered.
   virtual bool is_outdated(const NewColumn& /*wanted*/, const Column& /*column*/) { return false; }
+  // Whether a foreign key or an index needs it to keep the type that other columns have.
+  virtual bool is_tied_to_others(const TableShape& /*table*/, const Column& /*column*/) {
+    return false;
+  }
   // Empty if the column is of another kind.
   virtual std::optional<ValueRule> rule_for(const ColumnType& source, const Column& target) = 0;
   // The name of a collation that calls no two different strings equal.

@@ -2,6 +2,7 @@
 
 #include "apply/mariadb/pages.hpp"
 #include "apply/mariadb/types.hpp"
+#include "common/embedded_sql.hpp"
 #include "common/mariadb/catalog.hpp"
 #include "common/mariadb/dialect.hpp"
 #include "common/ranges.hpp"
@@ -68,6 +69,13 @@ class MariadbTarget final : public TargetEngine {
   // Earlier releases gave every string the exact collation.
   bool is_outdated(const NewColumn& wanted, const Column& column) override {
     return column.type.collation == collations_.exact() && !compares_like(wanted.type, column);
+  }
+
+  bool is_tied_to_others(const TableShape& table, const Column& column) override {
+    const auto& [schema, name] = table.name;
+    return contains(target().query_column(embedded_sql("mariadb/tied_columns.sql"),
+                                          {schema, name, schema, name, schema, name}),
+                    column.name);
   }
 
   bool compares_like(const ColumnType& source, const Column& column) override {

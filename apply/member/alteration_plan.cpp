@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apply/engine/common_types.hpp"
 #include "apply/member/bound_member.hpp"
 #include "apply/member/target_ddl.hpp"
 #include "common/ranges.hpp"
@@ -17,6 +18,12 @@ bool is_circular(const ColumnRename& first, const std::vector<ColumnRename>& ren
     next = find_by(renames, &ColumnRename::from, next->to);
   }
   return false;
+}
+
+bool can_be_renewed(TargetEngine& engine, const TableShape& table, const NewColumn& wanted,
+                    const Column& existing) {
+  return !existing.generation && engine.is_outdated(wanted, existing) &&
+         !engine.is_tied_to_others(table, existing);
 }
 
 class AlterationPlanner {
@@ -182,6 +189,7 @@ class AlterationPlanner {
   }
 
   bool needs_retype(const MappedColumn& mapped, NewColumn wanted, const Column& existing) {
+    if (is_superseded(existing.type)) return true;
     if (!has_new_type(mapped)) return false;
     const auto rule = engine_.rule_for(mapped.type, existing);
     if (rule && !may_alter()) return false;  // a value that does not fit will say so
@@ -202,7 +210,7 @@ class AlterationPlanner {
       plan_.blanked.push_back(existing->name);
     if (needs_retype(mapped, wanted, *existing)) {
       plan_.retyped.push_back({existing->name, declaration, mapped.is_key});
-    } else if (update_.renews_types && engine_.is_outdated(wanted, *existing)) {
+    } else if (update_.renews_types && can_be_renewed(engine_, plan_.table, wanted, *existing)) {
       plan_.retyped.push_back({existing->name, declaration, mapped.is_key, true});
     }
   }
@@ -234,7 +242,7 @@ bool has_outdated_column(TargetEngine& engine, const Member& member, const Table
                          const Mapping& mapping) {
   return any_of(new_columns(member.form, live_columns(mapping)), [&](const NewColumn& wanted) {
     const Column* existing = find_column(engine, table, wanted.name);
-    return existing != nullptr && !existing->generation && engine.is_outdated(wanted, *existing);
+    return existing != nullptr && can_be_renewed(engine, table, wanted, *existing);
   });
 }
 

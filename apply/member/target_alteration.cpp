@@ -71,7 +71,7 @@ class TableAlterer {
   }
 
   // Returns the error with which the engine refused the step, which then has changed nothing.
-  std::optional<DatabaseError> attempt(const std::function<void()>& step) {
+  std::optional<DatabaseError> attempt(const std::function<void()>& step) const {
     const bool can_undo = target_.engine->ddl_is_transactional();
     try {
       std::optional<Savepoint> savepoint;

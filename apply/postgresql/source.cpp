@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "apply/postgresql/collations.hpp"
+#include "apply/postgresql/user_types.hpp"
 #include "common/db/transaction.hpp"
 #include "common/embedded_sql.hpp"
 #include "common/log.hpp"
@@ -97,15 +98,13 @@ class PostgresqlSource final : public SourceEngine {
     const std::string ids = join(column_ids, ",", [](int id) { return std::to_string(id); });
     const Transaction scope(source_);
     source_.execute("SET LOCAL search_path = pg_catalog");  // so that every name has its schema
-    const RowBatch rows = source_.query(
-        embedded_sql("postgresql/used_types.sql") + embedded_sql("postgresql/type_definitions.sql"),
-        {oid_of(table), "{" + ids + "}"});
-    std::vector<TypeDefinition> definitions = collation_definitions(table, ids);
-    for (const Row row : rows) {
-      Fields fields(row);
-      definitions.push_back(
-          {fields.table_name(), fields.text(), parse_json(fields.text()).get<Strings>()});
-    }
+    const std::string needed = embedded_sql("postgresql/used_types.sql") +
+                               ", needed AS (SELECT type_id, max(depth) AS depth FROM used "
+                               "WHERE attnum = ANY (CAST(? AS int[])) GROUP BY type_id)\n";
+    const Params columns{oid_of(table), "{" + ids + "}"};
+    std::vector<TypeDefinition> definitions = collation_definitions(needed, columns);
+    for (TypeDefinition& type : read_type_definitions(source_, needed, columns))
+      definitions.push_back(std::move(type));
     return definitions;
   }
 
@@ -313,22 +312,21 @@ class PostgresqlSource final : public SourceEngine {
     if (other) throw DatabaseError(Fault::Undefined, "42P01", *other + " is now another table");
   }
 
-  // Of the user's own collations that these columns have.
-  std::vector<TypeDefinition> collation_definitions(const TableName& table,
-                                                    const std::string& ids) {
+  // Of the user's own collations that these columns, or their fields, have.
+  std::vector<TypeDefinition> collation_definitions(const std::string& needed,
+                                                    const Params& columns) {
     const RowBatch rows = source_.query(
-        "SELECT DISTINCT nspname, collname, c.oid FROM pg_attribute JOIN pg_collation c ON c.oid = "
-        "attcollation JOIN pg_namespace n ON n.oid = collnamespace WHERE attrelid = CAST(? AS oid) "
-        "AND attnum = ANY (CAST(? AS int[])) AND nspname <> 'pg_catalog'",
-        {oid_of(table), "{" + ids + "}"});
+        needed +
+            "SELECT DISTINCT nspname, collname, c.oid FROM pg_attribute JOIN pg_collation c ON "
+            "c.oid = attcollation JOIN pg_namespace n ON n.oid = collnamespace "
+            "WHERE nspname <> 'pg_catalog' AND attrelid = ANY (ARRAY(SELECT typrelid FROM needed "
+            "JOIN pg_type t ON t.oid = type_id) || CAST(? AS oid)) "
+            "AND (attrelid <> CAST(? AS oid) OR attnum = ANY (CAST(? AS int[])))",
+        {columns[0], columns[1], columns[0], columns[0], columns[1]});
     return map_to(rows, [this](Row row) {
       Fields fields(row);
       const TableName name = fields.table_name();
-      return TypeDefinition{name,
-                            fmt::format("CREATE COLLATION IF NOT EXISTS {} ({})", quote(name),
-                                        collation_options(source_, fields.integer())),
-                            {},
-                            true};
+      return collation_definition(source_, name, fields.integer());
     });
   }
 

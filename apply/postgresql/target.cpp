@@ -2,11 +2,13 @@
 
 #include <map>
 
+#include "apply/engine/common_types.hpp"
 #include "apply/postgresql/collations.hpp"
 #include "apply/postgresql/dependent_views.hpp"
 #include "apply/postgresql/row_statements.hpp"
 #include "apply/postgresql/twin.hpp"
 #include "apply/postgresql/type_rename.hpp"
+#include "apply/postgresql/user_types.hpp"
 #include "common/postgresql/catalog.hpp"
 #include "common/postgresql/dialect.hpp"
 #include "common/ranges.hpp"
@@ -142,13 +144,7 @@ class PostgresqlTarget final : public TargetEngine {
   void provide_types(const std::vector<TypeDefinition>& types) override {
     for (const TypeDefinition& type : types) {
       create_schema(type.name.schema);
-      if (type.is_collation) {
-        if (collations_.missing_for({.collation = quote(type.name)})) target().execute(type.create);
-      } else if (target().query_flag("SELECT to_regtype(?) IS NOT NULL", {quote(type.name)})) {
-        add_labels(type);
-      } else if (!type.create.empty()) {
-        target().execute(type.create);
-      }
+      provide_type(target(), collations_, type);
     }
   }
 
@@ -173,6 +169,7 @@ class PostgresqlTarget final : public TargetEngine {
         related ? "" : fmt::format(" USING CAST(CAST({} AS text) AS {})", quote(column.name), type);
     keeping_views(target(), table, column,
                   [&] { alter_column(table, column, "TYPE " + declaration + conversion); });
+    if (is_superseded(column.type)) drop_superseded_types(target());
   }
 
   void allow_null(const TableShape& table, const Column& column) override {
@@ -324,21 +321,6 @@ class PostgresqlTarget final : public TargetEngine {
   void alter_column(const TableShape& table, const Column& column, const std::string& action) {
     target().execute(fmt::format("ALTER TABLE {} ALTER COLUMN {} {}", quote(table.name),
                                  quote(column.name), action));
-  }
-
-  // From the last to the first, so that the label before which one belongs exists by then.
-  void add_labels(const TypeDefinition& type) {
-    const Strings present = target().query_column(
-        "SELECT enumlabel FROM pg_enum WHERE enumtypid = to_regtype(?)", {quote(type.name)});
-    const Dialect& sql = target().dialect();
-    std::string place;
-    for (auto label = type.enum_labels.rbegin(); label != type.enum_labels.rend(); ++label) {
-      if (!contains(present, *label)) {
-        target().execute(fmt::format("ALTER TYPE {} ADD VALUE IF NOT EXISTS {}{}", quote(type.name),
-                                     sql.literal(*label), place));
-      }
-      place = " BEFORE " + sql.literal(*label);
-    }
   }
 
   TargetCollations collations_{target()};

@@ -24,7 +24,7 @@ std::string script_for(const SchemaStyle& style, Source& source,
       add_schema(name.schema);
       for (const TypeDefinition& type : needed_types(source, plan.member.source, plan.mapping)) {
         add_schema(type.name.schema);
-        add(type.create);
+        add(type.create_statement());
       }
     }
     const auto original = source.engine->describe(plan.member.source);

@@ -69,7 +69,8 @@ class SourceWatch {
     auto found = known_.find(address.label());
     if (found == known_.end()) {
       capture::Source source(address);
-      capture::SourceStatus facts = capture::read_status(source, request_.thresholds);
+      capture::SourceStatus facts =
+          capture::read_status(source, request_.thresholds, capture::Login::Applys);
       status_.sources.push_back(facts);
       found = known_.emplace(address.label(), Known{std::move(source), std::move(facts)}).first;
     }

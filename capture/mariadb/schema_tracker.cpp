@@ -166,6 +166,8 @@ void SchemaTracker::announce(Fates fates, const Statement* ddl) {
                           throw Failure("it {}", *obstacle);
                         BinlogFingerprint fingerprint = BinlogFingerprint::of(registration);
                         fingerprint.cascades = graph.cascades_into(name);
+                        if (const auto obstacle = unreadable_parent(server_, fingerprint.cascades))
+                          throw Failure("it {}", *obstacle);
                         doubt_cascades(registration, ddl, fingerprint.cascades, fate);
                         fate.fingerprint = fingerprint.json();
                         return fate;

@@ -40,8 +40,10 @@ class WalEngine final : public PostgresqlEngine, public LogEngine {
           known.partitioned && any_of(announced, [&known](auto& partition) {
             return partition.table == known.table && !known.parts.contains(partition.oid);
           });
-      if (digest == digests.end() || has_new_partition || registration.is_displaced() ||
-          digest->second != known.digest || (known.lacks_identity && mending_is_due))
+      const bool is_of_first_release = known.origin.empty();
+      if (digest == digests.end() || has_new_partition || is_of_first_release ||
+          registration.is_displaced() || digest->second != known.digest ||
+          (known.lacks_identity && mending_is_due))
         changed.push_back(id);
     }
     return changed;

@@ -38,7 +38,8 @@ std::vector<TableName> select_tables(Source& source, const TableSelection& selec
     const SourceTable& table = *find_by(tables, &SourceTable::name, name);
     if (contains(named, name)) return false;
     if (table.implied && table.unfit)
-      findings.push_back({Finding::Severity::Warning, to_string(name) + " " + *table.unfit});
+      findings.push_back(
+          {Finding::Severity::Warning, to_string(name) + " is left out: it " + *table.unfit});
     return !table.implied || table.unfit.has_value();
   });
   return chosen;

@@ -43,7 +43,7 @@ class Report {
 struct SourceTable {
   TableName name;
   bool implied = true;               // --all and --match take it; a partition comes with its parent
-  std::optional<std::string> unfit;  // why they leave it out all the same, with the remedy
+  std::optional<std::string> unfit;  // why they leave it out all the same; it follows "it"
 };
 
 // What the commands that define things ask of one engine, on one connection that must outlive it.

@@ -60,7 +60,7 @@ std::optional<double> lag_of(const SourceStatus& status, std::optional<Timestamp
 }
 
 std::string command(const SourceStatus& status, std::string_view verb) {
-  return fmt::format("synchpoint-capture {} --source {}", verb, shell_word(status.label));
+  return fmt::format("synchpoint-capture {} --source {}", verb, shell_word(status.capture_address));
 }
 
 void find_uncaptured_tables(Connection& source, SourceStatus& status) {
@@ -162,10 +162,12 @@ ApplyLag lag_after(Connection& source, const ReaderStatus& reader,
   return {seconds_since(fields.time()), fields.integer()};
 }
 
-SourceStatus read_status(Source& source, const ThresholdFlags& flags) {
+SourceStatus read_status(Source& source, const ThresholdFlags& flags, Login login) {
   Connection& connection = *source.connection;
   require_source_tables(connection);
   SourceStatus status{.label = connection.address().label(),
+                      .capture_address = login == Login::Captures ? connection.address().label()
+                                                                  : connection.address().database(),
                       .backlog = read_backlog(source),
                       .problems = source.engine->settings_that_lose_writes()};
   if (auto problem = place_problem(connection, Side::Source))

@@ -31,6 +31,7 @@ struct ReaderStatus {
 
 struct SourceStatus {
   std::string label;
+  std::string capture_address;  // for the commands that problems name
   std::string id;
   Thresholds thresholds;
   Presence capture;
@@ -49,8 +50,12 @@ struct SourceStatus {
   bool lag_is_bound() const { return !backlog.was_searched && lag_seconds > 0; }
 };
 
+// Whose the login is with which the source is asked.
+enum class Login { Captures, Applys };
+
 // Throws UsageError if Capture is not installed there.
-SourceStatus read_status(Source& source, const ThresholdFlags& flags);
+SourceStatus read_status(Source& source, const ThresholdFlags& flags,
+                         Login login = Login::Captures);
 
 // None, unless the reader's own tables have changed since `position`.
 ApplyLag lag_after(Connection& source, const ReaderStatus& reader,

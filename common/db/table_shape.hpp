@@ -46,7 +46,9 @@ struct ColumnType {
 
   bool operator==(const ColumnType&) const = default;
   bool is_declared_as(const ColumnType& other) const {
-    return declaration == other.declaration && native == other.native;
+    // A domain may have been made anew, with other limits.
+    return declaration == other.declaration && native == other.native && size == other.size &&
+           scale == other.scale;
   }
   // As the source's user knows it.
   const std::string& shown() const { return native.empty() ? declaration : native; }

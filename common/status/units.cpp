@@ -53,7 +53,7 @@ std::string spell_time(Timestamp time) {
 }
 
 std::string as_sentence(std::string text) {
-  if (!text.ends_with('.')) text += '.';
+  if (!text.ends_with('.') && !text.ends_with(';')) text += '.';
   return text;
 }
 

@@ -24,6 +24,8 @@ SELECT tree.root, sum(hashtextextended(concat_ws(' ', c.oid, c.xmin, tree.link, 
       (SELECT sum(hashtext(CAST(xmin AS text))) FROM (
          SELECT xmin FROM pg_enum
          UNION ALL
+         SELECT xmin FROM pg_constraint WHERE contypid >= 16384
+         UNION ALL
          SELECT xmin FROM pg_namespace WHERE nspname !~ '^pg_'
          UNION ALL
          SELECT y.xmin FROM pg_type y WHERE y.oid >= 16384 AND y.typrelid = 0 AND y.typelem = 0

@@ -20,6 +20,20 @@ TEST(UnloggedWrites, AFilterOfAnyDatabaseIsAnError) {
   EXPECT_TRUE(exits(check(source), 2, {"binlog_ignore_db", "my.cnf"}));
 }
 
+TEST(UnloggedWrites, OfACascadeThatCaptureCannotTraceAreRefused) {
+  Database other(Engine::MariaDb);
+  Database source(Engine::MariaDb);
+  other.run("CREATE TABLE parent (id int PRIMARY KEY)");
+  source.run("CREATE TABLE child (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES " + other.name() +
+             ".parent (id) ON DELETE CASCADE)");
+  const std::string user = source.create_user();
+  source.run("GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + user + "; GRANT ALL ON " +
+             source.name() + ".* TO " + user);
+  EXPECT_TRUE(exits(check(source.url(user)), 2, {"cannot see", "GRANT SELECT ON"}));
+  source.run("GRANT SELECT ON " + other.name() + ".parent TO " + user);
+  EXPECT_TRUE(exits(check(source.url(user)), 0));
+}
+
 TEST(UnloggedWrites, OfAReplicaAreFoundThoughItRanWhileNobodyLooked) {
   if (on_mysql()) GTEST_SKIP() << "MySQL logs them by default";
   const Server server(Engine::MariaDb);

@@ -104,5 +104,16 @@ TEST_F(MariaDbCollations, ComeToATableOfAnEarlierReleaseWithARefresh) {
   EXPECT_EQ(target.count("member WHERE login = 'ANN' AND email = 'ann@X.org'"), 1);
 }
 
+TEST_F(MariaDbCollations, StayWhereAForeignKeyNeedsThem) {
+  const std::string exact = on_mysql() ? "utf8mb4_0900_bin" : "utf8mb4_nopad_bin";
+  target.run("ALTER TABLE member CONVERT TO CHARACTER SET utf8mb4 COLLATE " + exact);
+  target.run("CREATE TABLE fee (login varchar(9) COLLATE " + exact +
+             ", FOREIGN KEY (login) REFERENCES member (login))");
+  refresh_command(target).must();
+  replicate(source, target);
+  EXPECT_EQ(target.count("member WHERE email = 'ann@X.org'"), 1);
+  EXPECT_EQ(target.count("member WHERE login = 'ANN'"), 0);
+}
+
 }  // namespace
 }  // namespace harness

@@ -35,6 +35,19 @@ TEST_F(PostgresqlValues, AGeneratedValueIsTheRowsOwnAfterItsFunctionWasRedefined
   EXPECT_EQ(refresh_count(target), 1);
 }
 
+TEST_F(PostgresqlValues, AHistoryStopsIfItsWaitingChangesCanNoLongerBeGenerated) {
+  if (is_at_least(18)) GTEST_SKIP() << "the log has the values";
+  source.run(
+      "CREATE TABLE bill (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (2 * id) STORED)");
+  register_tables(source);
+  subscribe(source, target, {"bill", "--as", "ccd"});
+  change("INSERT INTO bill VALUES (1)");
+  source.run("INSERT INTO bill VALUES (2)");
+  capture_once(source);
+  source.run("ALTER TABLE bill ALTER twice DROP EXPRESSION");
+  EXPECT_TRUE(exits(try_replicate(source, target), 1, {"there is a gap", "generated column"}));
+}
+
 TEST_F(PostgresqlValues, APartitionGeneratesByItsOwnExpression) {
   source.run(std::string("CREATE TABLE sale (yr int, net int, gross int") +
              (is_at_least(16) ? " GENERATED ALWAYS AS (net + 19) STORED" : "") +

@@ -52,6 +52,30 @@ TEST_P(Rules, AreFollowedByDaemonsBeforeACatchUpEnds) {
   }
 }
 
+TEST_P(Rules, StopAnAuditTrailThatCameTooLateForATablesFirstRows) {
+  begin({"--as", "ccd"});
+  source.run("CREATE TABLE sales.empty (id int PRIMARY KEY)");
+  replicate(source, target);
+  create("sales.filled");
+  EXPECT_TRUE(exits(try_replicate(source, target), 1, {"filled", "gap", "had rows before a rule"}));
+  source.run("INSERT INTO sales.empty VALUES (1); INSERT INTO sales.filled VALUES (3)");
+  apply_command(target, {"resume", "--set", "main", "--accept-gap"}).must();
+  replicate(source, target);
+  EXPECT_EQ(history_of(target, "id", at_target("empty")), "I|1");
+  EXPECT_EQ(history_of(target, "id", at_target("filled")), "I|3");
+}
+
+TEST_P(Rules, KeepAnExcludedColumnOutOfATablesTwin) {
+  source.run("CREATE TABLE staff (id int PRIMARY KEY, pay int)");
+  register_tables(source);
+  subscribe(source, target, {"--all", "--exclude-column", "staff.pay"});
+  source.run("CREATE TABLE _staff_new (LIKE staff INCLUDING ALL); CREATE TABLE fee (pay int)");
+  replicate(source, target);
+  replicate(source, target);
+  EXPECT_EQ(target.columns("_staff_new"), Words{"id"});
+  EXPECT_EQ(target.columns("fee"), Words{"pay"});
+}
+
 TEST_P(Rules, LeaveOutWhatWasUnsubscribedOrUnregistered) {
   begin();
   create("sales.later");

@@ -170,6 +170,19 @@ TEST_P(Upgrade, ASnapshotIsLoadedAndADefinitionStillFits) {
   }
 }
 
+TEST_P(Upgrade, APartitionedTableGetsItsNextPartitionWithoutAGap) {
+  if (GetParam() != Engine::Postgres) GTEST_SKIP() << "its partitions are tables of their own";
+  source.run("CREATE TABLE sale (id int PRIMARY KEY) PARTITION BY LIST (id)");
+  released(capture_command(source, {"register", "sale"})).must();
+  Database target;
+  subscribe_before(target, {"sale", "--as", "ccd"});
+  replicate(source, target);
+  source.run(
+      "CREATE TABLE sale_1 PARTITION OF sale FOR VALUES IN (1); INSERT INTO sale VALUES (1)");
+  replicate(source, target);
+  EXPECT_EQ(history_of(target, "id", "sale"), "I|1");
+}
+
 TEST_P(Upgrade, TheControlTablesBecomeThoseOfANewInstallation) {
   Database target(GetParam());
   subscribe_before(target, {"stock"});

@@ -25,6 +25,23 @@ std::vector<TableName> parents_of(const std::vector<Cascade>& cascades) {
   return parents;
 }
 
+std::optional<std::string> unreadable_parent(Server& server, const std::vector<Cascade>& cascades) {
+  Connection& source = server.connection();
+  for (const TableName& parent : parents_of(cascades)) {
+    if (parent.schema.empty() ||
+        source.query_flag("SELECT count(*) > 0 FROM information_schema.tables WHERE table_schema = "
+                          "? AND table_name = ?",
+                          {parent.schema, parent.table}))
+      continue;
+    return fmt::format(
+        "has a foreign key that cascades from {}, which Capture's user cannot see, nor what "
+        "cascades to that in turn. Run: GRANT SELECT ON {}.{} TO that user; or drop the key if the "
+        "table is gone.",
+        to_string(parent), enquote(parent.schema, '`'), enquote(parent.table, '`'));
+  }
+  return std::nullopt;
+}
+
 const std::vector<ForeignKeyGraph::Edge>& ForeignKeyGraph::edges_in(const std::string& schema) {
   if (const auto known = edges_.find(schema); known != edges_.end()) return known->second;
   const std::string& database = schema.empty() ? server_.database() : schema;

@@ -20,6 +20,10 @@ inline bool cascades_leave_gaps(const Registration& child) { return child.recapt
 // Of sorted cascades, each once.
 std::vector<TableName> parents_of(const std::vector<Cascade>& cascades);
 
+// Why the parents may have cascades of their own that we cannot see, with the remedy; worded to
+// follow the child's name.
+std::optional<std::string> unreadable_parent(Server& server, const std::vector<Cascade>& cascades);
+
 // The foreign keys as the catalogue has them now. Each database's are read once.
 class ForeignKeyGraph {
  public:

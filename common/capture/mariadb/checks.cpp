@@ -184,7 +184,10 @@ Findings check_mariadb_table(Server& server, ForeignKeyGraph& graph, const Regis
   Report report;
   if (const auto obstacle = obstacle_to_capture(server.connection(), planned.source))
     report.error("{} {}", to_string(planned.source), *obstacle);
-  const std::vector<TableName> parents = parents_of(graph.cascades_into(planned.source));
+  const std::vector<Cascade> cascades = graph.cascades_into(planned.source);
+  if (const auto obstacle = unreadable_parent(server, cascades))
+    report.error("{} {}", to_string(planned.source), *obstacle);
+  const std::vector<TableName> parents = parents_of(cascades);
   if (!parents.empty()) {
     report.warning(
         "foreign keys cascade to {} from {}, and the log does not show what they do. A delete or a "

@@ -29,13 +29,7 @@ MariadbEngine::MariadbEngine(Connection& source) : source_(source), server_(sour
   }
 }
 
-std::vector<SourceTable> MariadbEngine::user_tables() {
-  std::vector<SourceTable> tables = list_tables(source_, std::nullopt);
-  for (SourceTable& table : tables) {
-    if (table.unfit) table.unfit = "is left out: it " + *table.unfit;
-  }
-  return tables;
-}
+std::vector<SourceTable> MariadbEngine::user_tables() { return list_tables(source_, std::nullopt); }
 
 Strings MariadbEngine::search_path() { return {server_.database()}; }
 

@@ -8,6 +8,7 @@
 #include "common/capture/restart.hpp"
 #include "common/control/layout.hpp"
 #include "common/postgresql/catalog.hpp"
+#include "common/sql_words.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -127,6 +128,13 @@ void check_part(Connection& source, const Registration& planned, const Part& par
 // Such a value is read from the row that has the change's key.
 void check_generated_columns(Connection& source, const Registration& planned,
                              const std::string& oid, Report& report) {
+  for (const RegisteredColumn& column : planned.columns) {
+    if (!column.generation || !mentions(*column.generation, "tableoid")) continue;
+    report.error(
+        "the log omits the generated column {} of {}, and tableoid too. Register "
+        "--columns without it.",
+        spell(column.name), to_string(planned.source));
+  }
   if (!planned.key().empty()) return;
   for (const std::string& column :
        postgresql::columns_generated_by_functions(source, oid, computed_columns(planned))) {

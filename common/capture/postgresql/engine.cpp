@@ -23,9 +23,8 @@ std::vector<SourceTable> PostgresqlEngine::user_tables() {
     Fields fields(row);
     SourceTable table{fields.table_name(), fields.flag()};
     if (!fields.flag())
-      table.unfit =
-          fmt::format("is unlogged, and is left out. To replicate it: ALTER TABLE {} SET LOGGED;",
-                      to_string(table.name));
+      table.unfit = fmt::format("is unlogged. To replicate it: ALTER TABLE {} SET LOGGED;",
+                                to_string(table.name));
     return table;
   });
 }

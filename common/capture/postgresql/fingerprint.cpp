@@ -15,8 +15,8 @@ namespace synchpoint::capture {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint::Stamps, file, columns, attachment, key, published,
                                    former_identity)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fingerprint, origin, table, digest, publication,
-                                                type_members, generators, last_column, partitioned,
-                                                root_entry, lacks_identity, parts)
+                                                type_members, type_forms, generators, last_column,
+                                                partitioned, root_entry, lacks_identity, parts)
 
 namespace {
 
@@ -125,6 +125,11 @@ Fingerprint take_fingerprint(Connection& source, const Registration& registratio
               "  attnum) FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)) "
               "FROM used JOIN pg_type t ON t.oid = type_id AND t.typtype = 'c' ORDER BY 1",
           {table}),
+      .type_forms = source
+                        .query_value(embedded_sql("postgresql/used_types.sql") +
+                                         embedded_sql("postgresql/type_forms.sql"),
+                                     {table, table})
+                        .value_or(""),
       .generators = read_generators(source, table, computed_columns(registration)),
   };
   if (const auto root = read_partitioned_table(source, table)) {

@@ -23,6 +23,7 @@ struct Fingerprint {
   std::string digest;
   std::string publication;  // the version of its row
   Strings type_members;     // the labels of its enums and the fields of its composites
+  std::string type_forms;   // a hash of the rest of its types; empty in the first release's
   Strings generators;       // the expressions and functions of the columns that Apply computes
   int64_t last_column = 0;  // the highest id given out, dropped columns included
 

@@ -151,7 +151,12 @@ class TableInspection {
       unlogged = "a column came and went before another was added";
     if (table.partitioned && has_swapped_names(registration_, table))
       note_missed("a column took the name of another, which a partition's changes do not show");
-    result_.types_changed = before_.type_members != now_.type_members;
+    // Apply can no longer compute its values for the changes that are waiting.
+    const auto is_gone = [this](auto& generator) { return !contains(now_.generators, generator); };
+    if (!result_.missed_changes && any_of(before_.generators, is_gone))
+      result_.missed_changes = "a generated column, whose values the log omits, is no longer one";
+    result_.types_changed = before_.type_members != now_.type_members ||
+                            (!before_.type_forms.empty() && before_.type_forms != now_.type_forms);
   }
 
   // Whether the root's entry has published a part that Capture has not, since before its first row.

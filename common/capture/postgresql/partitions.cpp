@@ -14,20 +14,22 @@ bool has_announcements(Connection& source) {
 }
 
 Strings statements_to_create_trigger(const Connection& source) {
-  return {
+  const std::string create_table =
       "CREATE TABLE IF NOT EXISTS asn.ibmsnap_partitions (publication_entry oid NOT NULL, "
       "table_oid oid NOT NULL, partition_oid oid NOT NULL, partition_file oid NOT NULL, "
-      "former_identity text)",
-      // Another publication may be for all tables, and Capture deletes these rows.
-      "ALTER TABLE asn.ibmsnap_partitions REPLICA IDENTITY FULL",
-      "DROP FUNCTION IF EXISTS asn.ibmsnap_publish_partitions()",
-      "CREATE FUNCTION asn.ibmsnap_publish_partitions() RETURNS event_trigger LANGUAGE plpgsql "
-      "SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '500ms' "
-      "SET jit = off AS " +
-          source.dialect().literal(embedded_sql("postgresql/partition_trigger.sql")),
+      "former_identity text)";
+  const std::string create_trigger =
       "CREATE EVENT TRIGGER synchpoint_partitions ON ddl_command_end WHEN TAG IN ('CREATE "
-      "TABLE', 'ALTER TABLE', 'CREATE SCHEMA') EXECUTE FUNCTION asn.ibmsnap_publish_partitions()",
-      "ALTER EVENT TRIGGER synchpoint_partitions ENABLE ALWAYS"};
+      "TABLE', 'ALTER TABLE', 'CREATE SCHEMA') EXECUTE FUNCTION asn.ibmsnap_publish_partitions()";
+  return {create_table,
+          // Another publication may be for all tables, and Capture deletes these rows.
+          "ALTER TABLE asn.ibmsnap_partitions REPLICA IDENTITY FULL",
+          "DROP FUNCTION IF EXISTS asn.ibmsnap_publish_partitions()",
+          "CREATE FUNCTION asn.ibmsnap_publish_partitions() RETURNS event_trigger LANGUAGE plpgsql "
+          "SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '500ms' "
+          "SET jit = off AS " +
+              source.dialect().literal(embedded_sql("postgresql/partition_trigger.sql")),
+          create_trigger, "ALTER EVENT TRIGGER synchpoint_partitions ENABLE ALWAYS"};
 }
 
 }  // namespace

@@ -30,10 +30,9 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
             "SELECT name, type FROM pragma_table_list WHERE schema = 'main' AND type IN ('table', "
             "'virtual') AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'ibmsnap_*' ORDER BY name"),
         [&spellings](Row row) {
-          return SourceTable{spellings.of(Fields(row).text()), true,
-                             row[1] == "virtual"
-                                 ? std::optional(fmt::format("is left out: it {}", kVirtual))
-                                 : std::nullopt};
+          return SourceTable{
+              spellings.of(Fields(row).text()), true,
+              row[1] == "virtual" ? std::optional<std::string>(kVirtual) : std::nullopt};
         });
   }
 
