@@ -29,12 +29,22 @@ std::string cast_type(const ColumnType& type) {
   }
 }
 
-std::string string_as_text(const std::string& expression, const ColumnType& type) {
-  // Most character sets have codes that Unicode lacks. The server sends those as question marks
-  // without a word, but CONVERT warns of them.
+// Most character sets have codes that Unicode lacks, which the server sends as question marks.
+// MariaDB's CONVERT warns of them. MySQL's does not, so where a question mark has come about it is
+// given bytes that are no UTF-8, of which it does warn.
+std::string in_unicode(const std::string& expression, bool is_mariadb) {
+  std::string converted = fmt::format("CONVERT({} USING utf8mb4)", expression);
+  if (is_mariadb) return converted;
+  return fmt::format(
+      "IF(CHAR_LENGTH(REPLACE({1}, '?', '')) < CHAR_LENGTH(REPLACE({0}, '?', '')), "
+      "CONVERT(CONCAT(CAST({0} AS BINARY), x'FF') USING utf8mb4), {1})",
+      expression, converted);
+}
+
+std::string string_as_text(const std::string& expression, const ColumnType& type, bool is_mariadb) {
   const std::string charset = charset_of(mariadb::NativeType(type.native).collation);
   if (!charset.starts_with("utf") && !contains(Strings{"", "binary", "latin1"}, charset))
-    return fmt::format("CONVERT({} USING utf8mb4)", expression);
+    return in_unicode(expression, is_mariadb);
   // One without a limit may be longer than any string that the server will compute.
   return type.size ? "CONCAT(" + expression + ")" : "(" + expression + ")";
 }
@@ -146,7 +156,7 @@ class MariadbSource final : public SchemalessSource {
         return fmt::format("CASE ({}) <> 0 WHEN 1 THEN 't' WHEN 0 THEN 'f' END", expression);
       case TypeKind::Binary: return mariadb::bytes_as_text(expression);
       case TypeKind::Text:
-        return string_as_text(expression, type);
+        return string_as_text(expression, type, is_mariadb_);
         // MySQL would cut the longest ones if it made a string of them.
       case TypeKind::Float: return fmt::format("(({}) + 0e0)", expression);
       case TypeKind::Time: return without_idle_zeros("TIME");

@@ -161,7 +161,7 @@ class AlterationPlanner {
     for (const MappedColumn& mapped : live_) {
       if (mapped.is_key) key.push_back(mapped.target_name);
     }
-    const bool changed = folded(old_key) != folded(key);
+    const bool changed = has_new_key_ = folded(old_key) != folded(key);
     const auto is_foreign = [&](const std::string& name) { return changed && is_reassigned(name); };
     plan_.key_is_foreign = any_of(key, is_foreign);
     if (!any_of(old_key, [&](auto& name) { return fed_by(name) == nullptr || is_foreign(name); }))
@@ -183,8 +183,11 @@ class AlterationPlanner {
     const MappedColumn* old = former(mapped.target_name);
     // A column that is there unmapped may hold older history, which a new type could alter.
     if (old == nullptr) return !member_.keeps_changes();
+    // A key's strings may have to share its room.
+    const bool is_string =
+        mapped.type.kind == TypeKind::Text || mapped.type.kind == TypeKind::Binary;
+    if (has_new_key_ && mapped.is_key && (is_string || !old->is_key)) return true;
     return !old->type.is_declared_as(mapped.type) || old->type.collation != mapped.type.collation ||
-           (!member_.form.appends() && mapped.is_key && !old->is_key) ||
            is_reassigned(mapped.target_name);
   }
 
@@ -222,6 +225,7 @@ class AlterationPlanner {
   bool refresh_follows_;
   Mapping live_;
   std::vector<ColumnRename> blocked_;
+  bool has_new_key_ = false;
   AlterationPlan plan_;
 };
 

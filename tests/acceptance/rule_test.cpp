@@ -54,14 +54,14 @@ TEST_P(Rules, AreFollowedByDaemonsBeforeACatchUpEnds) {
 
 TEST_P(Rules, StopAnAuditTrailThatCameTooLateForATablesFirstRows) {
   begin({"--as", "ccd"});
-  source.run("CREATE TABLE sales.empty (id int PRIMARY KEY)");
+  source.run("CREATE TABLE sales.unused (id int PRIMARY KEY)");
   replicate(source, target);
   create("sales.filled");
   EXPECT_TRUE(exits(try_replicate(source, target), 1, {"filled", "gap", "had rows before a rule"}));
-  source.run("INSERT INTO sales.empty VALUES (1); INSERT INTO sales.filled VALUES (3)");
+  source.run("INSERT INTO sales.unused VALUES (1); INSERT INTO sales.filled VALUES (3)");
   apply_command(target, {"resume", "--set", "main", "--accept-gap"}).must();
   replicate(source, target);
-  EXPECT_EQ(history_of(target, "id", at_target("empty")), "I|1");
+  EXPECT_EQ(history_of(target, "id", at_target("unused")), "I|1");
   EXPECT_EQ(history_of(target, "id", at_target("filled")), "I|3");
 }
 

@@ -73,9 +73,11 @@ TEST_P(Catalog, ACollationThatIgnoresCaseIsReported) {
         "CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2',"
         " deterministic = false)");
   }
-  database.run("CREATE TABLE item (exact text COLLATE " +
-               choose("\"C\"", "utf8mb4_nopad_bin", "binary") + ", loose varchar(9) COLLATE " +
-               choose("nocase", "utf8mb4_general_ci", "nocase") + " UNIQUE)");
+  database.run(
+      "CREATE TABLE item (exact text COLLATE " +
+      choose("\"C\"", harness::on_mysql() ? "utf8mb4_0900_bin" : "utf8mb4_nopad_bin", "binary") +
+      ", loose varchar(9) COLLATE " + choose("nocase", "utf8mb4_general_ci", "nocase") +
+      " UNIQUE)");
   const TableShape shape = describe("item");
   EXPECT_TRUE(shape.column("exact")->compares_exactly);
   EXPECT_FALSE(shape.column("loose")->compares_exactly);

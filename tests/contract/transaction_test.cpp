@@ -97,7 +97,7 @@ TEST_P(Sessions, ARowLockKeepsOtherWritersOutAsContention) {
   connection->query("SELECT id FROM seat" + std::string(connection->dialect().row_lock_clause()));
   const auto other = open();
   // SQLite's driver waits as long as it was told when it connected.
-  other->query(choose("SET lock_timeout = 1", "SET innodb_lock_wait_timeout = 0", "SELECT 1"));
+  other->query(choose("SET lock_timeout = 1", "SET innodb_lock_wait_timeout = 1", "SELECT 1"));
   EXPECT_EQ(fault_of([&] { other->execute("DELETE FROM seat"); }), Fault::Contention);
 }
 

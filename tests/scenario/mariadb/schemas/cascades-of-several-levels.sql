@@ -19,6 +19,7 @@ DELETE FROM staff WHERE id=1;
 -- @may-refresh all
 -- @check
 REPLACE INTO land VALUES (3);
+-- @from mysql DELETE FROM land WHERE id=3;
 -- @may-refresh all
 -- @check
 -- @on all
