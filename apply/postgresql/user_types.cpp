@@ -1,5 +1,7 @@
 #include "apply/postgresql/user_types.hpp"
 
+#include <ranges>
+
 #include "apply/engine/common_types.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/db/dialect.hpp"
@@ -82,14 +84,13 @@ class PresentType {
   // From the last to the first, so that the label before which one belongs exists by then.
   void add_labels(const TypeDefinition& present) {
     const Dialect& sql = target_.dialect();
-    const Strings& labels = wanted_.enum_labels;
     std::string place;
-    for (auto label = labels.rbegin(); label != labels.rend(); ++label) {
-      if (!contains(present.enum_labels, *label)) {
+    for (const std::string& label : std::views::reverse(wanted_.enum_labels)) {
+      if (!contains(present.enum_labels, label)) {
         target_.execute(fmt::format("ALTER TYPE {} ADD VALUE IF NOT EXISTS {}{}",
-                                    quote(wanted_.name), sql.literal(*label), place));
+                                    quote(wanted_.name), sql.literal(label), place));
       }
-      place = " BEFORE " + sql.literal(*label);
+      place = " BEFORE " + sql.literal(label);
     }
   }
 

@@ -16,7 +16,7 @@ struct TableNames : testing::TestWithParam<Engine> {
   void rename(const std::string& from, const std::string& to) {
     source.run("ALTER TABLE " + from + " RENAME TO " + to);
   }
-  void begin(const Words& flags) {
+  void begin(const Words& flags) const {
     register_tables(source, {"orders"});
     subscribe(source, target, Words{"orders"} + flags);
     replicate(source, target);

@@ -39,8 +39,10 @@ TEST(PostgresqlSource, ACommitThatAwaitsAStandbyIsNotLostToARefresh) {
 TEST(PostgresqlSource, AnOldMinorPublishesATableOnlyBetweenItsWriters) {
   Database shared;
   const long version = version_of(shared);
-  if (!(version < 140018 || (version >= 150000 && version < 150013) ||
-        (version >= 160000 && version < 160009) || (version >= 170000 && version < 170005)))
+  const bool is_old = version < 140018 || (version >= 150000 && version < 150013) ||
+                      (version >= 160000 && version < 160009) ||
+                      (version >= 170000 && version < 170005);
+  if (!is_old)
     GTEST_SKIP() << "this version's decoder notices a table that is published under a writer";
   const Server server;
   Database source{server};
