@@ -29,8 +29,11 @@ class PostgresqlDialect final : public Dialect {
     return classify_sqlstate(sqlstate);
   }
 
-  // The others are the driver's own: a value that comes in pieces, an option that it replaced.
+  // The others are a mere notice, the server's farewell to a session that it ends, and the driver's
+  // own: a value that comes in pieces, an option that it replaced.
   bool is_grave_warning(std::string_view sqlstate, std::string_view sql) const override {
+    if (sqlstate.starts_with("00") || classify_sqlstate(sqlstate) == Fault::ConnectionLost)
+      return false;
     return sqlstate != "01004" && !sqlstate.starts_with("01S") && handles_rows(trim(sql));
   }
 

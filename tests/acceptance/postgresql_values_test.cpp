@@ -147,6 +147,19 @@ TEST_F(PostgresqlValues, AWarningAboutAWriteStopsTheSet) {
   EXPECT_EQ(target.count("crate"), 0);
 }
 
+TEST_F(PostgresqlValues, ANoticeOrAFarewellThroughOdbcIsNoWarningAboutTheRows) {
+  source.run("CREATE TABLE item (id int PRIMARY KEY)");
+  mirror(source, target);
+  target.run(
+      "CREATE FUNCTION chat() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'hello'; "
+      "RAISE WARNING 'goodbye' USING errcode = 'admin_shutdown'; RETURN NEW; END $$;"
+      "CREATE TRIGGER chat BEFORE INSERT ON item FOR EACH ROW EXECUTE FUNCTION chat();"
+      "ALTER TABLE item ENABLE ALWAYS TRIGGER chat");
+  source.run("INSERT INTO item VALUES (1)");
+  replicate(source, target.odbc_url());
+  EXPECT_TRUE(same_tables(source, target));
+}
+
 TEST(PostgresqlMoney, KeepsTheDecimalPlacesOfItsLocale) {
   const Scratch locales;
   if (Command{{"localedef", "-i", "ja_JP", "-f", "UTF-8", locales / "ja_JP.UTF-8"}}.run().code != 0)
