@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "apply/engine/common_types.hpp"
 #include "apply/member/facts.hpp"
 #include "apply/member/source_queries.hpp"
 #include "common/db/tagged_value.hpp"
@@ -12,8 +13,6 @@ namespace synchpoint::apply {
 namespace {
 
 constexpr size_t kColumnsInOneQuery = 800;  // each takes two of PostgreSQL's 1664
-
-bool is_string(TypeKind kind) { return kind == TypeKind::Text || kind == TypeKind::Binary; }
 
 bool is_counted(const MappedColumn& mapped) {
   return mapped.comparable && !mapped.before_image && fact_of(mapped) == nullptr;

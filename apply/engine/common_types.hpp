@@ -12,6 +12,7 @@ ColumnType without_domain(ColumnType type);
 bool holds_all_of(const ColumnType& wide, const ColumnType& narrow);
 // One that so holds both, if there is one.
 std::optional<ColumnType> type_for_both(const ColumnType& one, const ColumnType& other);
+inline bool is_string(TypeKind kind) { return kind == TypeKind::Text || kind == TypeKind::Binary; }
 // How the name of a target's type or collation begins once a new one has taken its own.
 constexpr std::string_view kSupersededPrefix = "ibmsnap_former_";
 bool is_superseded(const ColumnType& type);

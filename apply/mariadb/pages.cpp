@@ -1,6 +1,7 @@
 #include "apply/mariadb/pages.hpp"
 
 #include <algorithm>
+#include "apply/engine/common_types.hpp"
 #include "apply/mariadb/types.hpp"
 #include "common/db/dialect.hpp"
 #include "common/ranges.hpp"
@@ -11,15 +12,11 @@ namespace {
 constexpr int64_t kPageBytes = int64_t{24} << 20;
 constexpr int64_t kBytesPerField = 32;
 
-bool is_string(const ColumnType& type) {
-  return type.kind == TypeKind::Text || type.kind == TypeKind::Binary;
-}
-
 // The driver would spell other values in its own way, and a FLOAT has only six digits as text.
 std::string as_string(const WrittenColumn& written) {
   const ColumnType& type = written.column.type;
   const std::string name = quote(written.column.name);
-  if (is_string(type)) return name;
+  if (is_string(type.kind)) return name;
   if (type.base == "bit") return bits_as_text(name, type.declaration);
   return fmt::format(fmt::runtime(type.base == "float" ? "CONCAT({} + 0e0)" : "CONCAT({})"), name);
 }
@@ -113,7 +110,7 @@ class Pages final : public RowStream {
   int64_t bytes_of(int64_t rows) const {
     std::string size = std::to_string(kBytesPerField * columns_.size());
     for (size_t column = 0; column < columns_.size(); ++column) {
-      if (is_string(columns_[column].column.type))
+      if (is_string(columns_[column].column.type.kind))
         size += fmt::format(" + IFNULL(LENGTH({}), 0)", name(column));
     }
     return Fields(target_.query(

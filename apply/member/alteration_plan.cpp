@@ -161,14 +161,16 @@ class AlterationPlanner {
     for (const MappedColumn& mapped : live_) {
       if (mapped.is_key) key.push_back(mapped.target_name);
     }
-    const bool changed = has_new_key_ = folded(old_key) != folded(key);
-    const auto is_foreign = [&](const std::string& name) { return changed && is_reassigned(name); };
+    has_new_key_ = folded(old_key) != folded(key);
+    const auto is_foreign = [&](const std::string& name) {
+      return has_new_key_ && is_reassigned(name);
+    };
     plan_.key_is_foreign = any_of(key, is_foreign);
     if (!any_of(old_key, [&](auto& name) { return fed_by(name) == nullptr || is_foreign(name); }))
       plan_.matching_key = old_key;
 
     std::vector<UniqueKey>& keys = plan_.table.unique_keys;
-    if (const UniqueKey* stale = changed && !old_key.empty() ? key_on(old_key) : nullptr) {
+    if (const UniqueKey* stale = has_new_key_ && !old_key.empty() ? key_on(old_key) : nullptr) {
       plan_.stale_key = *stale;
       keys.erase(keys.begin() + (stale - keys.data()));
       for (const std::string& name : old_key) release(name);
@@ -184,9 +186,7 @@ class AlterationPlanner {
     // A column that is there unmapped may hold older history, which a new type could alter.
     if (old == nullptr) return !member_.keeps_changes();
     // A key's strings may have to share its room.
-    const bool is_string =
-        mapped.type.kind == TypeKind::Text || mapped.type.kind == TypeKind::Binary;
-    if (has_new_key_ && mapped.is_key && (is_string || !old->is_key)) return true;
+    if (has_new_key_ && mapped.is_key && (is_string(mapped.type.kind) || !old->is_key)) return true;
     return !old->type.is_declared_as(mapped.type) || old->type.collation != mapped.type.collation ||
            is_reassigned(mapped.target_name);
   }
