@@ -25,8 +25,9 @@ std::optional<HistoryGap> gap_of(const Member& member, const Registration& regis
     return HistoryGap{std::min(recorded, missed.previous()), std::max(missed, pruned),
                       registration.gap_reason.value_or("Capture missed them")};
   }
-  // One without a beginning has its gap once Capture has started on its table.
-  if (pruned <= recorded || !member.accepted_synchpoint) return std::nullopt;
+  // One that a rule took in late has its gap once Capture has started on its table.
+  const bool awaits_start = recorded == Position() && !member.accepted_synchpoint;
+  if (pruned <= recorded || awaits_start) return std::nullopt;
   return HistoryGap{recorded, pruned,
                     "they were pruned before it had them (it may expire, or the target was "
                     "restored from a backup)"};

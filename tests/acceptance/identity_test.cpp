@@ -50,6 +50,18 @@ TEST_P(Identity, AMovedTargetGoesOnAfterOneCommandAndARestoredOneAfterNone) {
   EXPECT_EQ(refresh_count(copy), 1);
 }
 
+TEST_P(Identity, ACopiedSourceIsCapturedAfterOneCommand) {
+  create_stock(original);
+  register_tables(original);
+  copy.copy_from(original);
+  capture_command(copy, {"new-id"}).must();
+  subscribe(copy, other);
+  replicate(copy, other);
+  copy.run("INSERT INTO stock VALUES (3, 'c', 30)");
+  replicate(copy, other);
+  EXPECT_TRUE(same_tables(copy, other));
+}
+
 TEST_P(Identity, ACopiedSourceFeedsNoneOfTheOriginalsSets) {
   Database& target = other;
   create_stock(original);
@@ -61,6 +73,7 @@ TEST_P(Identity, ACopiedSourceFeedsNoneOfTheOriginalsSets) {
   const Command in_ambience = run.with_environment("SYNCHPOINT_SOURCE", copy.url());
 
   EXPECT_TRUE(exits(capture_command(copy, {"run", "--once"}).run(), 2, {"moved", "new-id"}));
+  EXPECT_TRUE(exits(capture_command(copy, {"prune"}).run(), 2, {"new-id"}));
   EXPECT_TRUE(exits(subscribe_command(copy, target).run(), 2, {"new-id"}));
   EXPECT_TRUE(
       exits(apply_command(target, {"run", "--once", "--source", copy.url()}).run(), 2, {"new-id"}));

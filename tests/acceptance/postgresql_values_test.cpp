@@ -48,6 +48,13 @@ TEST_F(PostgresqlValues, AHistoryStopsIfItsWaitingChangesCanNoLongerBeGenerated)
   EXPECT_TRUE(exits(try_replicate(source, target), 1, {"there is a gap", "generated column"}));
 }
 
+TEST_F(PostgresqlValues, AColumnThatIsGeneratedFromTableoidIsRefused) {
+  if (is_at_least(18)) GTEST_SKIP() << "the log has the values";
+  source.run(
+      "CREATE TABLE bill (id int PRIMARY KEY, home oid GENERATED ALWAYS AS (tableoid) STORED)");
+  EXPECT_TRUE(exits(capture_command(source, {"register", "bill"}).run(), 2, {"home", "--columns"}));
+}
+
 TEST_F(PostgresqlValues, APartitionGeneratesByItsOwnExpression) {
   source.run(std::string("CREATE TABLE sale (yr int, net int, gross int") +
              (is_at_least(16) ? " GENERATED ALWAYS AS (net + 19) STORED" : "") +

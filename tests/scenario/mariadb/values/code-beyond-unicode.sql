@@ -3,5 +3,6 @@
 CREATE TABLE label (id int PRIMARY KEY, words varchar(9) CHARACTER SET cp1250);
 -- @change
 INSERT INTO label VALUES (1, _cp1250 x'4181');
--- @stops all label warns "AS BINARY"
+-- @from mariadb @stops all label cp1250 "AS BINARY"
+-- @from mysql @stops all label warns "AS BINARY"
 -- @check

@@ -5,7 +5,9 @@ SET sql_mode='', group_concat_max_len=100000;
 SELECT GROUP_CONCAT('in_',character_set_name,' text CHARACTER SET ',character_set_name),
  GROUP_CONCAT('GROUP_CONCAT(IF(LOCATE(''?'',CONVERT(CONVERT(code USING ',character_set_name,') USING utf8mb4) COLLATE utf8mb4_bin),NULL,CONVERT(code USING ',character_set_name,')) ORDER BY code SEPARATOR '''')')
  INTO @columns, @values FROM information_schema.character_sets
- WHERE character_set_name NOT IN ('binary','ucs2','ascii') AND character_set_name NOT LIKE 'utf%';
+ WHERE character_set_name NOT IN ('binary','ucs2')
+-- @from mysql AND character_set_name<>'ascii'
+ AND character_set_name NOT LIKE 'utf%';
 SET @ddl=CONCAT('CREATE TABLE codes (first int PRIMARY KEY, ',@columns,')');
 PREPARE ddl FROM @ddl; EXECUTE ddl;
 -- @change
