@@ -1,5 +1,5 @@
 # Each folder beside support/ becomes one test program, <folder>_tests, unless it has a
-# CMakeLists.txt of its own. scripts/test starts the servers that they need.
+# CMakeLists.txt of its own. support/selection.hpp says which tests run by default.
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
@@ -18,7 +18,8 @@ list(FILTER support_sources EXCLUDE REGEX "/fault_points\\.cpp$")
 add_library(harness STATIC ${support_sources})
 target_include_directories(harness PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(harness PUBLIC GTest::gtest Threads::Threads PRIVATE PkgConfig::ORACLES)
-target_compile_options(harness PUBLIC -O0)  # tests wait far more than they compute
+# Tests wait far more than they compute, and their own lines need no counting.
+target_compile_options(harness PUBLIC -O0 -fno-profile-arcs -fno-test-coverage)
 target_precompile_headers(harness PRIVATE <gtest/gtest.h> <chrono> <filesystem> <functional>
                                           <optional>)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -33,7 +34,7 @@ function(synchpoint_tests folder)
   endif()
   set(target ${folder}_tests)
   add_executable(${target} ${sources})
-  target_link_libraries(${target} PRIVATE harness GTest::gmock_main nlohmann_json::nlohmann_json)
+  target_link_libraries(${target} PRIVATE harness GTest::gmock nlohmann_json::nlohmann_json)
   target_precompile_headers(${target} REUSE_FROM harness)
   add_dependencies(${target} synchpoint-capture synchpoint-apply faulty-capture faulty-apply)
   if(NOT folder IN_LIST black_box_folders)
@@ -44,8 +45,9 @@ function(synchpoint_tests folder)
   # Data files define tests too, and ctest lists a program's tests anew only once it is relinked.
   file(GLOB_RECURSE data CONFIGURE_DEPENDS ${folder}/*.sql)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS "${data}")
-  gtest_discover_tests(${target} TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-                       DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  set(discovery TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${target} ${discovery} TEST_FILTER quick PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${target} ${discovery} TEST_FILTER rest PROPERTIES TIMEOUT 300 LABELS full)
 endfunction()
 
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)

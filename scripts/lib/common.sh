@@ -24,10 +24,10 @@ postgres_bin() {
   echo "$bin"
 }
 
-# Prints the folder of MySQL's programs: MYSQL_BIN, or else where scripts/setup --mysql puts those
-# of MYSQL_SERIES. That is outside the checkout, which a server's user may not be able to read.
-mysql_bin() {
-  realpath -m "${MYSQL_BIN:-/var/tmp/synchpoint-mysql-${MYSQL_SERIES:-8.4}-$EUID/bin}"
+# conda_bin postgresql|mysql VERSION prints the folder in which scripts/setup puts those programs.
+# It is outside the checkout, which a server's user may not be able to read.
+conda_bin() {
+  echo "/var/tmp/synchpoint-$1-$2-$EUID/bin"
 }
 
 # Prints CLANG_TIDY, or else the name of Debian's program and package. Version 22 leaves the
@@ -41,7 +41,7 @@ forget_database_environment() {
   local name
   for name in $(compgen -e); do
     case $name in
-      MYSQL_BIN | MYSQL_SERIES) ;;
+      MYSQL_BIN) ;;
       PG[A-Z]* | MYSQL_* | SYNCHPOINT_SOURCE | SYNCHPOINT_TARGET | SYNCHPOINT_FAULT) unset "$name" ;;
     esac
   done

@@ -23,7 +23,7 @@ struct CondensedCcds : StockTarget {
     EXPECT_EQ(refresh_count(target), 1);
   }
 };
-ON_EVERY_ENGINE(CondensedCcds);
+ON_ANY_ENGINE(CondensedCcds);
 
 TEST_P(CondensedCcds, ThatAreNotCompleteHaveOnlyTheChangedRows) {
   begin();

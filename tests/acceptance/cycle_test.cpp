@@ -17,7 +17,7 @@ struct Cycle : EveryTarget {
                        " ORDER BY trail_id DESC LIMIT 1");
   }
 };
-ON_EVERY_ENGINE(Cycle);
+ON_ANY_ENGINE(Cycle);
 
 TEST_P(Cycle, OneCronLineIsAWholeReplicationTheFirstTimeToo) {
   const Command cron = Command{{"sh", "-c",

@@ -119,7 +119,7 @@ struct ApplyLock : EveryTarget {
     mirror(source, target);
   }
 };
-ON_EVERY_ENGINE(ApplyLock);
+ON_ANY_ENGINE(ApplyLock);
 
 TEST_P(ApplyLock, TurnsAwayASecondRunButNotCatchUpOrAnotherQualifier) {
   const Process capture = capture_command(source, {"run"}).start();

@@ -65,7 +65,7 @@ void subscribe_every_kind(Database& source, Database& target) {
 struct DefinitionOnEngine : EveryTarget {
   Scratch folder;
 };
-ON_EVERY_ENGINE(DefinitionOnEngine);
+ON_ANY_ENGINE(DefinitionOnEngine);
 
 TEST_P(DefinitionOnEngine, EveryKindOfMemberComesBackFromItsFile) {
   Database first(Engine::Sqlite);

@@ -22,7 +22,7 @@ struct ExistingTarget : EveryTarget {
     return verdict ? not_subscribed(source, target, {"item"}) : verdict;
   }
 };
-ON_EVERY_ENGINE(ExistingTarget);
+ON_ANY_ENGINE(ExistingTarget);
 
 TEST_P(ExistingTarget, KeepsItsColumnOrderExtraColumnsAndIndexes) {
   target.run(

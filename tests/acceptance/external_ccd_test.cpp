@@ -35,7 +35,7 @@ struct ExternalCcds : testing::TestWithParam<Engine> {
   Database feed{GetParam()};
   Database target;
 };
-ON_EVERY_ENGINE(ExternalCcds);
+ON_ANY_ENGINE(ExternalCcds);
 
 TEST_P(ExternalCcds, ThatAreCondensedFeedACopy) {
   create("PRIMARY KEY");

@@ -49,7 +49,7 @@ struct Filters : EveryTarget {
     EXPECT_EQ(refresh_count(target), 1);
   }
 };
-ON_EVERY_ENGINE(Filters);
+ON_ANY_ENGINE(Filters);
 
 TEST_P(Filters, LetRowsInAndOutByTheirKey) {
   create("PRIMARY KEY");

@@ -22,7 +22,7 @@ Result run_remedy(const Command& status) {
 }
 
 using HealthAt = EveryTarget;
-ON_EVERY_ENGINE(HealthAt);
+ON_ANY_ENGINE(HealthAt);
 
 TEST_P(HealthAt, DifferencesFailEveryVerdictUntilTheyAreRepaired) {
   source.run(std::string(kItems) + kSuppliers);

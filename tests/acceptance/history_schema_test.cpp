@@ -9,7 +9,7 @@ namespace {
 struct AlteredHistories : StockTarget {
   AlteredHistories() : StockTarget({"--as", "ccd"}) {}
 };
-ON_EVERY_ENGINE(AlteredHistories);
+ON_ANY_ENGINE(AlteredHistories);
 
 TEST_P(AlteredHistories, KeepTheirRowsThroughSchemaChangesThatTheyLagBehind) {
   begin();

@@ -9,7 +9,7 @@ namespace {
 struct HistoryTables : StockTarget {
   HistoryTables() : StockTarget({"--as", "ccd"}) {}
 };
-ON_EVERY_ENGINE(HistoryTables);
+ON_ANY_ENGINE(HistoryTables);
 
 TEST_P(HistoryTables, NeedOnlyTheRightToInsert) {
   if (GetParam() == Engine::Sqlite) GTEST_SKIP() << "SQLite has no rights";

@@ -9,7 +9,7 @@ namespace {
 struct Histories : StockTarget {
   Histories() : StockTarget({"--as", "ccd"}) {}
 };
-ON_EVERY_ENGINE(Histories);
+ON_ANY_ENGINE(Histories);
 
 TEST_P(Histories, HaveEveryChangeSinceTheSubscriptionOnceAndInOrder) {
   create_stock(source);

@@ -37,7 +37,7 @@ struct Housekeeping : EveryTarget {
   }
   long rows_of(const char* table) { return target.count(target.control(table)); }
 };
-ON_EVERY_ENGINE(Housekeeping);
+ON_ANY_ENGINE(Housekeeping);
 
 TEST_P(Housekeeping, ARunDeletesTheTargetsRecordsOnceTheyAreOld) {
   const std::string log = make_log_table();
@@ -103,7 +103,7 @@ struct AtTheSource : testing::TestWithParam<Engine> {
   Database source{GetParam()};
   Database target{Engine::Sqlite};
 };
-ON_EVERY_ENGINE(AtTheSource);
+ON_ANY_ENGINE(AtTheSource);
 
 TEST_P(AtTheSource, OldSignalsGoUnlessTheyArePendingOrASetHasYetToPassThem) {
   const std::string signals =

@@ -14,7 +14,7 @@ struct Identity : testing::TestWithParam<Engine> {
   Database copy{GetParam()};
   Database other{Engine::Sqlite};
 };
-ON_EVERY_ENGINE(Identity);
+ON_ANY_ENGINE(Identity);
 
 TEST_P(Identity, ACopiedTargetIsRefusedBeforeItMovesAPrunePoint) {
   Database& source = other;

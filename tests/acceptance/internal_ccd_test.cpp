@@ -27,6 +27,7 @@ struct InternalCcds : testing::TestWithParam<bool> {
   Database source;
   Database target{Engine::Sqlite};
 };
+ONE_PARAMETER_WILL_DO(InternalCcds);
 INSTANTIATE_TEST_SUITE_P(, InternalCcds, testing::Bool(),
                          [](const auto& test) { return test.param ? "condensed" : "history"; });
 

@@ -19,7 +19,7 @@ struct ManyRows : EveryTarget {
     return target.number("SELECT sum(set_reworked) FROM " + target.control("applytrail"));
   }
 };
-ON_EVERY_ENGINE(ManyRows);
+ON_ANY_ENGINE(ManyRows);
 
 TEST_P(ManyRows, AreFoundByTheirExactKeys) {
   source.run(
@@ -62,7 +62,7 @@ struct LargeBlock : EveryTarget {
 
   const Command once = apply_command(target, {"run", "--once"});
 };
-ON_EVERY_ENGINE(LargeBlock);
+ON_ANY_ENGINE(LargeBlock);
 
 TEST_P(LargeBlock, WhoseLastRowCannotBeReadLeavesNothing) {
   subscribe(source, target, {"page", "--column", "density=1500 / words"});

@@ -83,6 +83,7 @@ TEST_F(LargeCopy, ShowsNoRowAfterAKill) {
 
 // It is taken at the second batch, within the twin; or at the last, which is the sibling's.
 struct LargeCopyUnderASnapshot : LargeCopy, testing::WithParamInterface<int> {};
+ONE_PARAMETER_WILL_DO(LargeCopyUnderASnapshot);
 INSTANTIATE_TEST_SUITE_P(, LargeCopyUnderASnapshot, testing::Values(2, 5));
 
 TEST_P(LargeCopyUnderASnapshot, ShowsItNoRow) {
@@ -180,7 +181,7 @@ INSTANTIATE_TEST_SUITE_P(
                     "CREATE PUBLICATION onward FOR ALL TABLES"));
 
 struct LargeRefresh : EveryTarget {};
-ON_EVERY_ENGINE(LargeRefresh);
+ON_ANY_ENGINE(LargeRefresh);
 
 TEST_P(LargeRefresh, OfOnePartitionedKeylessTableTakesEachRowOnce) {
   source.run(

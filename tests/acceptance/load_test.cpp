@@ -51,7 +51,7 @@ void replicate_under_load(std::string (*address)(const Database&)) {
   std::list<Database> targets;
   std::list<Process> appliers;
   std::vector<std::future<Verdict>> readers;
-  for (const Engine engine : kEngines) {
+  for (const Engine engine : engines_to_try()) {
     const Database& target = targets.emplace_back(engine);
     subscribe(address(source), address(target));
     appliers.emplace_back(apply_command(address(target), {"run"}));

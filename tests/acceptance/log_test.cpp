@@ -35,7 +35,7 @@ struct UnderCron : testing::TestWithParam<Engine> {
   Database source{GetParam()};
   Database target{GetParam()};
 };
-ON_EVERY_ENGINE(UnderCron);
+ON_ANY_ENGINE(UnderCron);
 
 TEST_P(UnderCron, AGoodRunPrintsNothing) {
   source.run(kItems);

@@ -31,6 +31,7 @@ struct MiddleTiers : testing::TestWithParam<std::tuple<Engine, bool>> {
   Database middle{std::get<Engine>(GetParam())};
   Database target;
 };
+ONE_PARAMETER_WILL_DO(MiddleTiers);
 INSTANTIATE_TEST_SUITE_P(, MiddleTiers,
                          testing::Combine(testing::ValuesIn(kEngines), testing::Bool()),
                          [](const auto& test) {

@@ -22,7 +22,7 @@ struct Naming : EveryTarget {
     return names;
   }
 };
-ON_EVERY_ENGINE(Naming);
+ON_ANY_ENGINE(Naming);
 
 constexpr const char* kTwoSchemas =
     "CREATE SCHEMA east; CREATE TABLE east.deal (id int PRIMARY KEY);"

@@ -88,6 +88,7 @@ struct StandardSql : testing::TestWithParam<std::string> {
   std::optional<Virtuoso> foreign;
   std::string url;
 };
+ONE_PARAMETER_WILL_DO(StandardSql);
 INSTANTIATE_TEST_SUITE_P(, StandardSql, testing::Values("postgresql", "sqlite", "virtuoso"),
                          [](const auto& each) { return each.param; });
 

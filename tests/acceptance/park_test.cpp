@@ -42,7 +42,7 @@ struct Parking : EveryTarget {
     }
   }
 };
-ON_EVERY_ENGINE(Parking);
+ON_ANY_ENGINE(Parking);
 
 TEST_P(Parking, LastsUntilResumeWhichRefreshesOnce) {
   for (int repeat = 0; repeat < 2; ++repeat)

@@ -27,7 +27,7 @@ struct RefreshModes : EveryTarget {
 
   const std::string whole_log = "I|1|kettle|10\nUS|2|whisk|20\nUT|2|whisk|0\nD|9|junk|9";
 };
-ON_EVERY_ENGINE(RefreshModes);
+ON_ANY_ENGINE(RefreshModes);
 
 TEST_P(RefreshModes, DifferentialWritesOnlyWhatDiffers) {
   for (const Words& tables : {Words{}, Words{"item"}}) {

@@ -19,7 +19,7 @@ struct RefreshOnly : EveryTarget {
 
   const Command once = apply_command(target, {"run", "--once"});
 };
-ON_EVERY_ENGINE(RefreshOnly);
+ON_ANY_ENGINE(RefreshOnly);
 
 TEST_P(RefreshOnly, NeedsNothingButSelect) {
   const std::string user = source.create_user();

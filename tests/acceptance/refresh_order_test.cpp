@@ -40,7 +40,7 @@ TEST_F(RefreshOrder, IsTheUsersWhereThereIsOne) {
 }
 
 struct FlaggedMembers : EveryTarget {};
-ON_EVERY_ENGINE(FlaggedMembers);
+ON_ANY_ENGINE(FlaggedMembers);
 
 TEST_P(FlaggedMembers, KeepAStateThatTheUserSetsInMidCycle) {
   source.run(std::string(kItems) + kSuppliers);
@@ -59,6 +59,7 @@ TEST_P(FlaggedMembers, KeepAStateThatTheUserSetsInMidCycle) {
 }
 
 struct LongRefresh : EveryTarget {};
+ONE_PARAMETER_WILL_DO(LongRefresh);
 INSTANTIATE_TEST_SUITE_P(, LongRefresh, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
 

@@ -27,7 +27,7 @@ struct ReusedNames : EveryTarget {
 
   Database reader{Engine::Sqlite};
 };
-ON_EVERY_ENGINE(ReusedNames);
+ON_ANY_ENGINE(ReusedNames);
 
 TEST_P(ReusedNames, OfTablesRotateThroughAMiddleTierWhileOneIsStaged) {
   begin(

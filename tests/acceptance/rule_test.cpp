@@ -23,7 +23,7 @@ struct Rules : EveryTarget {
     return (GetParam() == Engine::Postgres ? "sales." : "") + table;
   }
 };
-ON_EVERY_ENGINE(Rules);
+ON_ANY_ENGINE(Rules);
 
 TEST_P(Rules, TakeInLaterTablesWithTheirRowsUnderCron) {
   begin({"--exclude", "sales.private"});

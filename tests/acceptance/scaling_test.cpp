@@ -54,6 +54,7 @@ struct Hosts : EveryTarget {
 
   Dice dice;
 };
+ONE_PARAMETER_WILL_DO(Hosts);
 INSTANTIATE_TEST_SUITE_P(, Hosts, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
 

@@ -52,7 +52,7 @@ struct Schedules : EveryTarget {
     return target.count("entry");
   }
 };
-ON_EVERY_ENGINE(Schedules);
+ON_ANY_ENGINE(Schedules);
 
 TEST_P(Schedules, AnIntervalHoldsChangesBackButNotACatchUp) {
   begin({"--every", "60"});

@@ -33,7 +33,7 @@ struct SharedTables : EveryTarget {
 
   Database other;
 };
-ON_EVERY_ENGINE(SharedTables);
+ON_ANY_ENGINE(SharedTables);
 
 TEST_P(SharedTables, KeepTheOthersRowsThroughChangesATruncationAndARefresh) {
   begin();

@@ -27,7 +27,7 @@ void write_one_bad_transaction(Database& source) {
 }
 
 using Skip = EveryTarget;
-ON_EVERY_ENGINE(Skip);
+ON_ANY_ENGINE(Skip);
 
 TEST_P(Skip, LeavesOutJustThatTransactionAndRecordsItsRows) {
   begin_with_a_check(source, target);

@@ -41,7 +41,7 @@ struct Snapshots : EveryTarget {
                                           "--all", "--to", folder, "--wait", "0"});
   const Command load = apply_command(target, {"load", "--from", folder});
 };
-ON_EVERY_ENGINE(Snapshots);
+ON_ANY_ENGINE(Snapshots);
 
 TEST_P(Snapshots, AreLoadedBetweenTheSetsStatementsAtTheSource) {
   write_snapshot();

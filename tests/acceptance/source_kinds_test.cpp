@@ -23,7 +23,7 @@ struct KindsFrom : EveryPair {
     return target.text("SELECT " + columns + " FROM " + table + " ORDER BY 1, 2");
   }
 };
-ON_EVERY_PAIR(KindsFrom);
+ON_ANY_PAIR(KindsFrom);
 
 TEST_P(KindsFrom, CopiesTakeFiltersExpressionsAndCommitTimes) {
   begin({{"timed", "--as", "point-in-time"},

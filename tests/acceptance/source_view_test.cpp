@@ -39,7 +39,7 @@ struct SourceViews : EveryPair {
     EXPECT_EQ(refresh_count(target), 1);
   }
 };
-ON_EVERY_PAIR(SourceViews);
+ON_ANY_PAIR(SourceViews);
 
 TEST_P(SourceViews, RowsEnterAndLeaveAViewOfOneTable) {
   // Only SQLite ignores the letter case of an alias.

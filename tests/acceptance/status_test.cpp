@@ -18,6 +18,7 @@ struct StatusOf : testing::TestWithParam<std::tuple<Engine, Engine>> {
   Database source{std::get<0>(GetParam())};
   Database target{std::get<1>(GetParam())};
 };
+ONE_PARAMETER_WILL_DO(StatusOf);
 INSTANTIATE_TEST_SUITE_P(, StatusOf,
                          testing::Values(std::tuple(Engine::Postgres, Engine::MariaDb),
                                          std::tuple(Engine::MariaDb, Engine::Postgres),

@@ -38,7 +38,7 @@ struct Subsets : EveryTarget {
       "'P' THEN 'PENDING' END";
   const Words pending = where("status = 'P'", "status = 'PENDING'");
 };
-ON_EVERY_ENGINE(Subsets);
+ON_ANY_ENGINE(Subsets);
 
 TEST_P(Subsets, RestoreThePendingRowsAloneAndCheckTheDeletedOnesAlone) {
   target.run(

@@ -26,7 +26,7 @@ struct TableNames : testing::TestWithParam<Engine> {
   Database source{GetParam()};
   Database target{Engine::Sqlite};
 };
-ON_EVERY_ENGINE(TableNames);
+ON_ANY_ENGINE(TableNames);
 
 TEST_P(TableNames, ANameThatIsTakenAgainLaterGetsItsCopyBackWithItsMapping) {
   begin({"--exclude-column", "orders.secret"});

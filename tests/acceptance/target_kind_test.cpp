@@ -7,7 +7,7 @@ namespace harness {
 namespace {
 
 using TargetKinds = StockTarget;
-ON_EVERY_ENGINE(TargetKinds);
+ON_ANY_ENGINE(TargetKinds);
 
 TEST_P(TargetKinds, APointInTimeCopyHasEachRowsCommitTime) {
   begin({"--as", "point-in-time"});

@@ -41,6 +41,7 @@ struct EveryTill : Tills, testing::WithParamInterface<std::tuple<Engine, Engine>
   EveryTill() : Tills(std::get<0>(GetParam()), std::get<1>(GetParam())) {}
 };
 #define ON_REPLICA_PAIRS(suite)                                                            \
+  ONE_PARAMETER_WILL_DO(suite);                                                            \
   INSTANTIATE_TEST_SUITE_P(, suite,                                                        \
                            testing::Values(std::tuple(Engine::Postgres, Engine::Sqlite),   \
                                            std::tuple(Engine::Postgres, Engine::Postgres), \

@@ -32,7 +32,7 @@ struct Validate : EveryTarget {
     return target.count(target.control("applytrail") + " WHERE apperrm LIKE '%" + text + "%'");
   }
 };
-ON_EVERY_ENGINE(Validate);
+ON_ANY_ENGINE(Validate);
 
 TEST_P(Validate, NamesTheKeysAndColumnsAndChangesNothing) {
   EXPECT_TRUE(
@@ -329,7 +329,7 @@ TEST_P(ValidateTypes, ReadsEveryRowOnceWhateverTheKey) {
 }
 
 struct ValidateUnderLoad : EveryTarget {};
-ON_EVERY_ENGINE(ValidateUnderLoad);
+ON_ANY_ENGINE(ValidateUnderLoad);
 
 TEST_P(ValidateUnderLoad, ReportsThePlantedDifferenceAndNoOther) {
   const std::string pgbench = postgres_program("pgbench");

@@ -56,7 +56,7 @@ struct Views : EveryTarget {
     EXPECT_EQ(refresh_count(target), 1);
   }
 };
-ON_EVERY_ENGINE(Views);
+ON_ANY_ENGINE(Views);
 
 TEST_P(Views, OfOneTableLetRowsInAndOut) {
   create_shop();

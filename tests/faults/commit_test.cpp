@@ -18,6 +18,7 @@ struct CaptureCommit : MirroredLedger, testing::WithParamInterface<const char*> 
                            words);
   }
 };
+ONE_PARAMETER_WILL_DO(CaptureCommit);
 INSTANTIATE_TEST_SUITE_P(, CaptureCommit, testing::Values("libpq", "odbc"),
                          [](const auto& named) { return named.param; });
 
@@ -67,7 +68,7 @@ struct ApplyCommit : LedgerOnEveryTarget {
   const Command once = apply_command(target, {"run", "--once"});
   const Command daemon = apply_command(target, {"run"});
 };
-ON_EVERY_ENGINE(ApplyCommit);
+ON_ANY_ENGINE(ApplyCommit);
 
 TEST_P(ApplyCommit, AKillAtAnyPointLeavesAllOfACycleOrNone) {
   for (const std::string& point : kApplyPoints) {
@@ -122,6 +123,7 @@ TEST_P(ApplyCommit, AKillAfterFollowingASchemaChangeDoesNotRepeatIt) {
 }
 
 struct Fencing : LedgerOnEveryTarget {};
+ONE_PARAMETER_WILL_DO(Fencing);
 INSTANTIATE_TEST_SUITE_P(, Fencing, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
 

@@ -36,7 +36,7 @@ struct HistoryGaps : StockTarget {
     replicate(source, target);
   }
 };
-ON_EVERY_ENGINE(HistoryGaps);
+ON_ANY_ENGINE(HistoryGaps);
 
 TEST_P(HistoryGaps, DoNotComeOfTheRetentionLimit) {
   begin();

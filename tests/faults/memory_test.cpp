@@ -55,7 +55,7 @@ Verdict within_bounds(const Result& result) {
 #endif
 }
 
-// Servers of its own, so that no other test's Capture has to read their logs.
+// Servers of its own, so that their large logs go with the test.
 struct Bales : testing::Test {
   Bales() { source.run("SET statement_timeout = 0"); }
 
@@ -66,8 +66,8 @@ struct Bales : testing::Test {
     return targets.emplace_back(*mariadb);
   }
 
-  void mirror_to_every_engine() {
-    for (const Engine engine : kEngines) mirror(source, add_target(engine));
+  void mirror_to_targets() {
+    for (const Engine engine : engines_to_try()) mirror(source, add_target(engine));
   }
 
   Server server;
@@ -93,7 +93,7 @@ struct Memory : Bales {
 };
 
 TEST_F(Memory, OneHugeTransactionPassesWithinBoundsAndAppearsAtOnce) {
-  mirror_to_every_engine();
+  mirror_to_targets();
   insert(1, scale.rows);
   EXPECT_TRUE(within_bounds(capture_command(source, {"run", "--once"}).run(kLongRun)));
   const std::string both_ends = "bale WHERE id IN (1, " + std::to_string(scale.rows) + ")";
@@ -114,7 +114,7 @@ TEST_F(Memory, OneHugeTransactionPassesWithinBoundsAndAppearsAtOnce) {
 
 TEST_F(Memory, ATableThatDiffersInEveryRowIsComparedAndMendedWithinBounds) {
   insert(1, scale.rows);
-  mirror_to_every_engine();
+  mirror_to_targets();
   for (Database& target : targets) {
     target.run("UPDATE bale SET straw = upper(straw)");
     const Result result = validate_command(target, {"--repair"}).run(kLongRun);
@@ -158,7 +158,7 @@ struct HugeValue : Bales {
 };
 
 TEST_F(HugeValue, OfAHundredMegabytesPassesThroughTheLog) {
-  mirror_to_every_engine();
+  mirror_to_targets();
   insert(1, 100);
   for (Database& target : targets) {
     replicate(source, target);
@@ -169,7 +169,7 @@ TEST_F(HugeValue, OfAHundredMegabytesPassesThroughTheLog) {
 
 TEST_F(HugeValue, OfAHundredMegabytesPassesThroughARefresh) {
   insert(1, 100);
-  mirror_to_every_engine();
+  mirror_to_targets();
   for (Database& target : targets) EXPECT_TRUE(same_bales(source, target, 1));
 }
 

@@ -36,7 +36,7 @@ struct InterruptedRefresh : LedgerOnEveryTarget {
   const Command once = apply_command(target, {"run", "--once"});
   const Words tables_before = target.tables();
 };
-ON_EVERY_ENGINE(InterruptedRefresh);
+ON_ANY_ENGINE(InterruptedRefresh);
 
 TEST_P(InterruptedRefresh, OfASetKeepsTheOldRowsUntilItsCommit) {
   order_refresh();

@@ -67,7 +67,7 @@ struct Reshape : EveryTarget {
   const Command once = apply_command(target, {"run", "--once"});
   Words tables;
 };
-ON_EVERY_ENGINE(Reshape);
+ON_ANY_ENGINE(Reshape);
 
 TEST_P(Reshape, OfAWholeSetShowsTypesAndRowsTogether) {
   begin({"item"});

@@ -86,7 +86,7 @@ TEST_F(SourceFromDump, RefreshesASetThatHasNothingToLose) {
 }
 
 struct RestoredTarget : LedgerOnEveryTarget {};
-ON_EVERY_ENGINE(RestoredTarget);
+ON_ANY_ENGINE(RestoredTarget);
 
 TEST_P(RestoredTarget, CatchesUpWithoutAReloadWhileItsChangesAreKept) {
   target.back_up();

@@ -64,7 +64,7 @@ struct ResumedLoad : EveryTarget {
     return first;
   }
 };
-ON_EVERY_ENGINE(ResumedLoad);
+ON_ANY_ENGINE(ResumedLoad);
 
 TEST_P(ResumedLoad, DoesNotCopyAFinishedPartAgain) {
   create("PRIMARY KEY");

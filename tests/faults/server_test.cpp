@@ -85,6 +85,7 @@ TEST_F(SourceServer, DaemonsStartedWhileItIsDownWaitForIt) {
 }
 
 struct TargetServer : testing::TestWithParam<Engine> {};
+ONE_PARAMETER_WILL_DO(TargetServer);
 INSTANTIATE_TEST_SUITE_P(, TargetServer, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
 
@@ -123,7 +124,7 @@ struct DroppedConnections : LedgerOnEveryTarget {
     EXPECT_TRUE(equal_without_reload(source, target));
   }
 };
-ON_EVERY_ENGINE(DroppedConnections);
+ON_ANY_ENGINE(DroppedConnections);
 
 TEST_P(DroppedConnections, AreMadeAgain) { drop_again_and_again(source, target); }
 

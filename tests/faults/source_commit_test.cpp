@@ -104,7 +104,7 @@ TEST_P(CaptureFrom, RandomKillsLeaveWholeTransactionsAndEqualTargetsWithoutARelo
 }
 
 using ApplyFrom = LedgerOnEveryPair;
-ON_EVERY_PAIR(ApplyFrom);
+ON_ANY_PAIR(ApplyFrom);
 
 TEST_P(ApplyFrom, AKillAtAnyPointLeavesAllOfACycleOrNone) {
   const bool seals = source.engine() == Engine::Sqlite;

@@ -52,7 +52,7 @@ struct RandomConflicts : EveryPair {
   Dice dice;
   const Words columns = {"id", "a", "b", "c"};
 };
-ON_EVERY_PAIR(RandomConflicts);
+ON_ANY_PAIR(RandomConflicts);
 
 TEST_P(RandomConflicts, LeaveTheCopiesEqualWithNoChangeMissingOrRepeated) {
   source.run(

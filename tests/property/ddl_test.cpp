@@ -115,6 +115,7 @@ class Migrator {
 };
 
 using RandomDdl = testing::TestWithParam<std::tuple<Engine, Engine>>;
+ONE_PARAMETER_WILL_DO(RandomDdl);
 INSTANTIATE_TEST_SUITE_P(, RandomDdl,
                          testing::Values(std::tuple(Engine::Postgres, Engine::MariaDb),
                                          std::tuple(Engine::MariaDb, Engine::Sqlite),

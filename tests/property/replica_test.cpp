@@ -167,6 +167,7 @@ class Fleet {
 };
 
 struct RandomReplicas : testing::TestWithParam<Engine> {};
+ONE_PARAMETER_WILL_DO(RandomReplicas);
 INSTANTIATE_TEST_SUITE_P(, RandomReplicas, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
 

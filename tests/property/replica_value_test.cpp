@@ -73,6 +73,7 @@ struct ReplicaValues : EveryPair {
     target.run("DELETE FROM " + table + " WHERE id > 0");
   }
 };
+ONE_PARAMETER_WILL_DO(ReplicaValues);
 INSTANTIATE_TEST_SUITE_P(, ReplicaValues,
                          testing::Combine(testing::ValuesIn(kEngines), testing::ValuesIn(kEngines)),
                          pair_name);

@@ -83,7 +83,7 @@ class Trial {
 struct RandomTransactions : testing::TestWithParam<Engine> {
   Trial trial{GetParam()};
 };
-ON_EVERY_ENGINE(RandomTransactions);
+ON_ANY_ENGINE(RandomTransactions);
 
 TEST_P(RandomTransactions, LeaveCreatedTablesEqual) {
   mirror(trial.source, trial.target);

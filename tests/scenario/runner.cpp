@@ -100,6 +100,8 @@ class Runner {
         {"database", header},
         {"spare", header},
         {"needs", header},
+        {"stepwise", header},
+        {"every-target", header},
         {"zone", [&] { zone_.emplace(words.at(0)); }},
         {"fails", [&] { error_words_ = words; }},
         {"register", [&] { registration_ = words; }},

@@ -27,6 +27,17 @@ std::vector<Engine> sources_of(const Path& file) {
   return {folder == "sqlite" ? Engine::Sqlite : Engine::Postgres};
 }
 
+// Such as cases_key_swap__one_cycle: a test's name takes only letters, digits and underscores.
+std::string name_of(const Performance& performance) {
+  const auto& [file, source, variant, run] = performance;
+  std::string name = file.lexically_relative(scenario_folder()).replace_extension().string() + "__";
+  if (sources_of(file).size() > 1) name += "from_" + engine_name(source) + "__";
+  name += (variant.empty() ? "" : variant + "__") + run;
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return c == '-' || c == '/'; }, '_');
+  return name;
+}
+
 std::vector<Performance> all_performances() {
   std::set<Path> files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(scenario_folder())) {
@@ -37,8 +48,11 @@ std::vector<Performance> all_performances() {
     for (const Engine source : sources_of(file)) {
       for (const std::string& variant :
            Words{""} + read_script(file, engine_name(source)).variants) {
-        for (const std::string& run : read_script(file, engine_name(source), variant).runs()) {
+        const Script script = read_script(file, engine_name(source), variant);
+        for (const std::string& run : script.runs()) {
           performances.push_back({file, source, variant, run});
+          if (script.is_quick(run)) continue;
+          in_quick_run("Scenario.Holds/" + name_of(performances.back()), Quick::Never);
         }
       }
     }
@@ -46,19 +60,9 @@ std::vector<Performance> all_performances() {
   return performances;
 }
 
-// Such as cases_key_swap__one_cycle: a test's name takes only letters, digits and underscores.
-std::string test_name(const testing::TestParamInfo<Performance>& info) {
-  const auto& [file, source, variant, run] = info.param;
-  std::string name = file.lexically_relative(scenario_folder()).replace_extension().string() + "__";
-  if (sources_of(file).size() > 1) name += "from_" + engine_name(source) + "__";
-  name += (variant.empty() ? "" : variant + "__") + run;
-  std::replace_if(
-      name.begin(), name.end(), [](char c) { return c == '-' || c == '/'; }, '_');
-  return name;
-}
-
 using Scenario = testing::TestWithParam<Performance>;
-INSTANTIATE_TEST_SUITE_P(, Scenario, testing::ValuesIn(all_performances()), test_name);
+INSTANTIATE_TEST_SUITE_P(, Scenario, testing::ValuesIn(all_performances()),
+                         [](const auto& each) { return name_of(each.param); });
 
 TEST_P(Scenario, Holds) {
   // The list of tests is the same whichever server stands for MariaDB.

@@ -1,4 +1,5 @@
 #include "tests/scenario/script.hpp"
+#include "tests/support/selection.hpp"
 
 #include <algorithm>
 #include <iomanip>
@@ -111,6 +112,23 @@ Words Script::runs() const {
   if (const Step* only = find("only")) return only->arguments();
   const Step* also = find("also");
   return Words{"one-cycle", "each-commit"} + (also != nullptr ? also->arguments() : Words());
+}
+
+bool Script::is_quick(const std::string& run) const {
+  return run != "each-commit" || find("only") != nullptr || find("stepwise") != nullptr;
+}
+
+std::vector<Engine> Script::targets() const {
+  const auto names_an_engine = [](const Step& step) {
+    const Words words = step.directive.empty() ? Words() : step.arguments();
+    return step.directive != "needs" && !words.empty() &&
+           std::any_of(kEngines.begin(), kEngines.end(),
+                       [&](Engine engine) { return lists(words[0], engine_name(engine)); });
+  };
+  const bool differ = file.parent_path().filename() == "values" ||
+                      find("every-target") != nullptr ||
+                      std::any_of(steps.begin(), steps.end(), names_an_engine);
+  return differ ? std::vector(kEngines.begin(), kEngines.end()) : engines_to_try();
 }
 
 Engine Script::source() const {

@@ -44,7 +44,7 @@ void require_stopped(Target& target, const Result& result) {
 
 Stage::Stage(const Script& script, bool least_rights)
     : server_(make_server(script)), source_(make_source(script, server_)) {
-  for (const Engine engine : kEngines) targets_.emplace_back(engine_name(engine), engine);
+  for (const Engine engine : script.targets()) targets_.emplace_back(engine_name(engine), engine);
   if (script.find("spare") != nullptr) targets_.emplace_back("spare", Engine::Sqlite);
   if (least_rights) use_least_rights();
 }

@@ -6,7 +6,9 @@
 namespace harness {
 
 Database::Database(Engine engine, const std::string& options)
-    : Database(engine, engine == Engine::Sqlite ? 0 : shared_port(engine), options) {}
+    : Database(engine, engine == Engine::Sqlite ? 0 : pooled_port(engine), options) {
+  pooled_ = engine != Engine::Sqlite;
+}
 
 Database::Database(const Server& server, const std::string& options)
     : Database(server.engine(), server.port(), options) {}
@@ -25,7 +27,7 @@ Database::Database(Engine engine, int port, const std::string& options)
 Database::~Database() {
   try {
     // A private server goes as a whole, and may be down by now.
-    if (engine_ != Engine::Sqlite && port_ == shared_port(engine_)) drop();
+    if (pooled_) drop();
   } catch (const std::exception& error) {
     std::cerr << "could not drop " << name_ << ": " << error.what() << "\n";
   }
@@ -37,7 +39,7 @@ void Database::create() {
   std::string sql = "CREATE DATABASE " + name_ + " " + options_;
   if (engine_ == Engine::Postgres) {
     sql += " TEMPLATE template0";
-    // Keeps the template out of the log that every other test's Capture has to read.
+    // Quicker than the default, which writes the whole template to the log.
     const int version = std::stoi(to_text(server->run("SHOW server_version_num")));
     if (version >= 150000) sql += " STRATEGY file_copy";
   }

@@ -67,6 +67,7 @@ class Database {
 
   Engine engine_;
   int port_;
+  bool pooled_ = false;
   std::string options_;
   Scratch folder_;
   std::string name_;

@@ -21,9 +21,7 @@ Path servers_folder() {
 }
 
 Path postgres_program(const std::string& name) {
-  // A server records its own command line, which begins with its program.
-  const std::string command = read_file(servers_folder() / "postgresql/data/postmaster.opts");
-  return Path(command.substr(0, command.find(" \""))).replace_filename(name);
+  return canonical(servers_folder() / "postgresql-bin") / name;
 }
 
 std::string unique_name(const std::string& prefix) {

@@ -11,7 +11,7 @@ using Path = std::filesystem::path;
 Path source_folder();
 Path build_folder();
 
-// Holds the servers that scripts/test started. Throws if there are none.
+// Holds the tests' servers and scratch folders. Throws unless scripts/test has made it.
 Path servers_folder();
 
 // One of PostgreSQL's programs, of the release that the servers run.

@@ -14,10 +14,11 @@ namespace harness {
 namespace {
 
 // A sanitizer's own exit code is 1, which would pass for an expected failure.
-const Words kLauncher = {"env", "ASAN_OPTIONS=exitcode=99", "UBSAN_OPTIONS=exitcode=99"};
+const Words kSanitizers = {"ASAN_OPTIONS=exitcode=99", "UBSAN_OPTIONS=exitcode=99"};
 
 pid_t spawn(const Command& command, const Path& out, const Path& err) {
-  Words words = kLauncher + command.environment + command.words;
+  Words words = command.words;
+  Words settings = kSanitizers + command.environment;
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -31,6 +32,7 @@ pid_t spawn(const Command& command, const Path& out, const Path& err) {
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(open(out.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), STDOUT_FILENO);
   dup2(open(err.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), STDERR_FILENO);
+  for (std::string& setting : settings) putenv(setting.data());
   if (command.folder.empty() || chdir(command.folder.c_str()) == 0) {
     execvp(arguments[0], arguments.data());
   }

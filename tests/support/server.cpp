@@ -1,8 +1,39 @@
 #include "tests/support/server.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <iostream>
 
 namespace harness {
+namespace {
+
+Command server_script(const Words& words) {
+  return Command{Words{source_folder() / "scripts/lib/server"} + words}
+      .with_environment("PG_BIN", servers_folder() / "postgresql-bin")
+      .with_environment("MYSQL_BIN", servers_folder() / "mysql-bin")
+      .with_environment("PREPARED", servers_folder() / "prepared");
+}
+
+void create_server(Engine engine, const Path& folder, const Words& settings = {}) {
+  const std::string flavour =
+      engine == Engine::MariaDb && on_mysql() ? "mysql" : engine_name(engine);
+  server_script(Words{"create", flavour, folder} + settings).must(2 * kPatience);
+}
+
+// Takes the first number that no running test has. The lock ends with this process.
+int claim_number() {
+  for (int number = 1;; ++number) {
+    const Path lock = servers_folder() / ("lock-" + std::to_string(number));
+    const int file = open(lock.c_str(), O_CREAT | O_RDONLY | O_CLOEXEC, 0600);
+    if (file < 0) throw std::system_error(errno, std::generic_category(), lock);
+    if (flock(file, LOCK_EX | LOCK_NB) == 0) return number;
+    close(file);
+  }
+}
+
+}  // namespace
 
 std::string engine_name(Engine engine) {
   constexpr std::array kNames = {"postgresql", "mariadb", "sqlite"};
@@ -13,20 +44,21 @@ std::ostream& operator<<(std::ostream& stream, Engine engine) {
   return stream << engine_name(engine);
 }
 
-bool on_mysql() { return read_file(servers_folder() / "mariadb/engine").starts_with("mysql"); }
+bool on_mysql() { return exists(servers_folder() / "mysql-bin"); }
 
-int shared_port(Engine engine) {
-  return std::stoi(read_file(servers_folder() / engine_name(engine) / "port"));
+int pooled_port(Engine engine) {
+  static const int kNumber = claim_number();
+  const Path folder = servers_folder() / (engine_name(engine) + "-" + std::to_string(kNumber));
+  if (!exists(folder / "port")) {
+    remove_all(folder);
+    create_server(engine, folder);
+    server_script({"start", folder}).must();
+  }
+  return std::stoi(read_file(folder / "port"));
 }
 
 Server::Server(Engine engine, const Words& settings) : engine_(engine) {
-  if (engine == Engine::MariaDb && on_mysql()) {
-    control({"create", "mysql"}, settings)
-        .with_environment("MYSQL_BIN", servers_folder() / "mariadb/bin")
-        .must(2 * kPatience);
-  } else {
-    control({"create", engine_name(engine)}, settings).must();
-  }
+  create_server(engine, folder_.path(), settings);
   start();
   port_ = std::stoi(read_file(folder_ / "port"));
 }
@@ -39,17 +71,11 @@ Server::~Server() {
   }
 }
 
-Command Server::control(const Words& words, const Words& settings) const {
-  const Words script = {source_folder() / "scripts/lib/server"};
-  return Command{script + words + Words{folder_.path()} + settings}.with_environment(
-      "PG_BIN", postgres_program("initdb").parent_path());
-}
+void Server::start() { server_script({"start", folder_.path()}).must(); }
 
-void Server::start() { control({"start"}).must(); }
+void Server::stop() { server_script({"stop", folder_.path()}).must(); }
 
-void Server::stop() { control({"stop"}).must(); }
-
-void Server::crash() { control({"crash"}).must(); }
+void Server::crash() { server_script({"crash", folder_.path()}).must(); }
 
 void Server::back_up() {
   stop();

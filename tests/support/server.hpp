@@ -18,12 +18,12 @@ std::ostream& operator<<(std::ostream& stream, Engine engine);
 // Whether MySQL stands in for MariaDB, as under scripts/test --mysql.
 bool on_mysql();
 
-// The port of the server that all tests share.
-int shared_port(Engine engine);
+// The port of a running server that the tests use one after another. While this process lives no
+// other test uses it, so a test's Capture reads only that test's log.
+int pooled_port(Engine engine);
 
 // A server of the test's own, which must outlive its Databases. It is for tests that stop, restore
-// or reconfigure one, and for those that keep a write open: PostgreSQL makes no slot, in any
-// database, until such a transaction ends.
+// or reconfigure one, or that need a second.
 class Server {
  public:
   // Settings are NAME=VALUE.
@@ -42,8 +42,6 @@ class Server {
   void restore();
 
  private:
-  Command control(const Words& words, const Words& settings = {}) const;
-
   Engine engine_;
   Scratch folder_;
   int port_ = 0;
