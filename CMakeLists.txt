@@ -12,6 +12,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 option(SYNCHPOINT_TESTS "Build the tests" OFF)
 option(SYNCHPOINT_WERROR "Treat the compiler's warnings as errors" OFF)
+option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -33,10 +35,43 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
+# Makes a library of each layer that this folder's layers.txt lists, such as apply_refresh. Each
+# depends on those before it, and the first on `below`. synchpoint_FOLDER stands for them all.
+#
+# A layer's files are compiled together, a few at a time, which spares two thirds of the work.
+function(synchpoint_layers below)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME top)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS layers.txt)
+  file(STRINGS layers.txt patterns REGEX "^[a-z]")
+  foreach(pattern IN LISTS patterns)
+    string(REGEX REPLACE " .*" "" pattern "${pattern}")
+    file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${pattern})
+    list(FILTER folders EXCLUDE REGEX "\\.")
+    set(siblings "")
+    foreach(folder IN LISTS folders)
+      string(MAKE_C_IDENTIFIER ${top}/${folder} layer)
+      file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+      if(NOT sources)
+        add_library(${layer} INTERFACE)
+        target_link_libraries(${layer} INTERFACE ${below})
+      else()
+        add_library(${layer} STATIC ${sources})
+        target_link_libraries(${layer} PUBLIC ${below})
+        target_precompile_headers(${layer} REUSE_FROM synchpoint_headers)
+      endif()
+      list(APPEND siblings ${layer})
+    endforeach()
+    set(below ${siblings})
+  endforeach()
+  add_library(synchpoint_${top} INTERFACE)
+  target_link_libraries(synchpoint_${top} INTERFACE ${below})
+endfunction()
+
 # Links one of the two programs. The tests link them a second time, with live fault points.
 function(synchpoint_program target program fault_points directory)
   add_executable(${target} ${PROJECT_SOURCE_DIR}/${program}/main.cpp ${fault_points})
   target_link_libraries(${target} PRIVATE synchpoint_${program})
+  target_precompile_headers(${target} REUSE_FROM synchpoint_headers)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME synchpoint-${program}
                                              RUNTIME_OUTPUT_DIRECTORY ${directory})
 endfunction()
@@ -59,18 +94,12 @@ add_subdirectory(sql)
 add_subdirectory(common)
 foreach(program capture apply)
   add_subdirectory(${program})
-  synchpoint_program(synchpoint-${program} ${program} common/no_fault_points.cpp
+  synchpoint_program(synchpoint-${program} ${program} $<TARGET_OBJECTS:synchpoint_headers>
                      ${PROJECT_BINARY_DIR}/bin)
   synchpoint_install(synchpoint-${program})
 endforeach()
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-
-# Nearly every file includes these, and would spend a third of its compile time on them.
-foreach(library common capture apply)
-  target_precompile_headers(synchpoint_${library} PRIVATE <algorithm> <chrono> <functional> <map>
-    <memory> <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h>)
-endforeach()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "Synchpoint maintainers <maintainers@synchpoint.example>"

@@ -1,4 +1,4 @@
-#include "apply/cli/commands.hpp"
+#include "apply/commands/cli/commands.hpp"
 
 namespace synchpoint::apply {
 namespace {

@@ -1,10 +1,11 @@
-#include "capture/admin/commands.hpp"
-#include "capture/admin/status.hpp"
+#include "capture/commands/commands.hpp"
+#include "capture/commands/status.hpp"
 #include "capture/run/runner.hpp"
-#include "common/capture/pruner.hpp"
 #include "common/cli/program.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/place.hpp"
+#include "common/engines/registry.hpp"
+#include "common/source/pruner.hpp"
 
 namespace synchpoint::capture {
 namespace {

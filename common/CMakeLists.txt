@@ -2,17 +2,22 @@ find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq)
-pkg_check_modules(PRIVATE_LIBS REQUIRED IMPORTED_TARGET odbc libmariadb liburiparser libxxhash zlib libzstd
-                  libcrypto libssl)
+find_package(utf8cpp REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libpq odbc libmariadb liburiparser
+                  libxxhash zlib libzstd libcrypto libssl)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "no_fault_points\\.cpp$")
-add_library(synchpoint_common STATIC ${sources})
-target_include_directories(synchpoint_common PUBLIC ${PROJECT_SOURCE_DIR}
-                                             PRIVATE ${PROJECT_BINARY_DIR}/sql)
-target_link_libraries(synchpoint_common
-  PUBLIC fmt::fmt Threads::Threads PkgConfig::LIBPQ nlohmann_json::nlohmann_json
-  PRIVATE Boost::program_options spdlog::spdlog PkgConfig::PRIVATE_LIBS)
-set_source_files_properties(cli/program.cpp PROPERTIES
-  COMPILE_DEFINITIONS SYNCHPOINT_VERSION="${PROJECT_VERSION}")
+# What every layer is compiled with. Their flags must be the same, for they share one precompiled
+# header, of what nearly every file includes.
+add_library(synchpoint_headers OBJECT no_fault_points.cpp)
+target_precompile_headers(synchpoint_headers PRIVATE <algorithm> <chrono> <filesystem> <functional>
+  <future> <list> <map> <memory> <optional> <set> <span> <string> <unordered_map> <variant> <vector>
+  <fmt/format.h>)
+add_library(synchpoint_libraries INTERFACE)
+target_include_directories(synchpoint_libraries INTERFACE ${PROJECT_SOURCE_DIR}
+                                                          ${PROJECT_BINARY_DIR}/sql)
+target_link_libraries(synchpoint_libraries INTERFACE fmt::fmt Threads::Threads utf8cpp
+  nlohmann_json::nlohmann_json Boost::program_options spdlog::spdlog PkgConfig::LIBRARIES)
+target_compile_definitions(synchpoint_libraries INTERFACE SYNCHPOINT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(synchpoint_headers PRIVATE synchpoint_libraries)
+
+synchpoint_layers(synchpoint_libraries)

@@ -1,4 +1,4 @@
-#include "common/fault_point.hpp"
+#include "common/base/fault_point.hpp"
 
 namespace synchpoint {
 

@@ -1,4 +1,4 @@
-# Embeds every .sql file below this folder; common/embedded_sql.hpp gives access to them.
+# Embeds every .sql file below this folder; common/base/embedded_sql.hpp gives access to them.
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.sql)
 set(entries "")
 foreach(file IN LISTS files)

@@ -1,4 +1,4 @@
--- What a target's own tables show to be wrong with its sets. apply/status/health.cpp runs each
+-- What a target's own tables show to be wrong with its sets. apply/commands/status/health.cpp runs each
 -- query and gives its rows words, and the view ibmsnap_set_problems is their union. They are standard
 -- SQL, as target_tables.sql is. A stall is a problem only once it has lasted for max_lag.
 

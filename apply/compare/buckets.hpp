@@ -2,7 +2,7 @@
 
 #include <vector>
 #include "apply/compare/row_image.hpp"
-#include "apply/write/spill_file.hpp"
+#include "apply/read/spill_file.hpp"
 
 namespace synchpoint::apply {
 

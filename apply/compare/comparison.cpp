@@ -1,13 +1,140 @@
 #include "apply/compare/comparison.hpp"
 
 #include <future>
-#include "apply/compare/matcher.hpp"
-#include "apply/member/source_queries.hpp"
-#include "apply/write/change.hpp"
-#include "common/fault_point.hpp"
+#include <unordered_map>
+#include "apply/read/change.hpp"
+#include "apply/read/source_queries.hpp"
+#include "common/base/fault_point.hpp"
 
 namespace synchpoint::apply {
 namespace {
+
+// Pairs the two sides' rows of one group of buckets by their identity, in memory.
+class Matcher {
+ public:
+  Matcher(RowImager& imager, const BoundMember& member)
+      : imager_(imager),
+        has_key_(member.key_width > 0),
+        may_lack_rows_(member.may_lack_rows),
+        changes_tell_all_(has_key_ && !may_lack_rows_ && !member.reads_ccd &&
+                          !member.definition.kind->uploads()),
+        rows_(member.columns.size()) {}
+
+  void add_source(Row row);
+  void add_target(Row row);
+  // These come after those above.
+  void add_beyond_subset(Row row);
+  void add_arrival(Row row, bool is_new);
+  void add_departure(Row row);
+
+  // Returns the number of rows that changes in flight explain.
+  int64_t list(bool with_equal_rows, const std::function<void(const Difference&)>& report) const;
+
+ private:
+  struct Entry {
+    std::optional<uint32_t> source;  // indexes of rows_
+    std::optional<uint32_t> target;
+    int64_t source_copies = 0;
+    int64_t target_copies = 0;
+    int64_t gained = 0;  // by the changes in flight
+    bool changed = false;
+    bool foreseen = false;  // one of them leaves the row as the source has it, or lacks it
+  };
+
+  void keep(std::optional<uint32_t>& place, Row row);
+  Entry* find(Row row);
+  std::optional<Difference> judge(const Entry& entry) const;
+
+  RowImager& imager_;
+  bool has_key_;
+  bool may_lack_rows_;
+  bool changes_tell_all_;  // the last change to a key must leave it as the source has it
+  RowBatch rows_;
+  std::unordered_map<std::string, Entry> entries_;
+};
+
+using Kind = Difference::Kind;
+
+void Matcher::keep(std::optional<uint32_t>& place, Row row) {
+  if (place) return;
+  place = static_cast<uint32_t>(rows_.size());
+  rows_.add_row(row);
+}
+
+Matcher::Entry* Matcher::find(Row row) {
+  const auto found = entries_.find(std::string(imager_.identity_of(row)));
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+void Matcher::add_source(Row row) {
+  Entry& entry = entries_[std::string(imager_.identity_of(row))];
+  keep(entry.source, row);
+  ++entry.source_copies;
+}
+
+void Matcher::add_target(Row row) {
+  Entry& entry = entries_[std::string(imager_.identity_of(row))];
+  keep(entry.target, row);
+  ++entry.target_copies;
+}
+
+void Matcher::add_beyond_subset(Row row) {
+  if (Entry* entry = find(row)) keep(entry->source, row);
+}
+
+void Matcher::add_arrival(Row row, bool is_new) {
+  Entry* entry = find(row);
+  if (entry == nullptr) return;
+  if (is_new) ++entry->gained;
+  entry->changed = true;
+  if (entry->source && imager_.differing_columns(rows_[*entry->source], row).empty())
+    entry->foreseen = true;
+}
+
+void Matcher::add_departure(Row row) {
+  Entry* entry = find(row);
+  if (entry == nullptr) return;
+  --entry->gained;
+  entry->changed = true;
+  if (!entry->source) entry->foreseen = true;
+}
+
+// Empty if the changes in flight explain it.
+std::optional<Difference> Matcher::judge(const Entry& entry) const {
+  const Row source = rows_[entry.source.value_or(entry.target.value_or(0))];
+  const Row target = rows_[entry.target.value_or(entry.source.value_or(0))];
+  // A change explains nothing if the source has moved on from it by a write that was not captured.
+  const bool explained = entry.changed && (entry.foreseen || !changes_tell_all_);
+  if (entry.source_copies == entry.target_copies && (has_key_ || entry.gained == 0)) {
+    if (imager_.differing_columns(source, target).empty())
+      return Difference{Kind::Equal, source, target};
+    if (explained) return std::nullopt;
+    return Difference{Kind::Differing, source, target, 1, entry.changed};
+  }
+  if (entry.changed && !explained)
+    return Difference{entry.source ? Kind::Missing : Kind::Extra, source, target, 1, true};
+  if (may_lack_rows_ && entry.changed) return std::nullopt;
+  const int64_t lacking = entry.source_copies - entry.gained - entry.target_copies;
+  if (lacking > 0) return Difference{Kind::Missing, source, target, lacking};
+  // A change to a key overwrites whatever the target has under it.
+  if (lacking == 0 || (has_key_ && entry.changed)) return std::nullopt;
+  const bool strayed = entry.source && entry.source_copies == 0;
+  return Difference{strayed ? Kind::Strayed : Kind::Extra, source, target, -lacking};
+}
+
+int64_t Matcher::list(bool with_equal_rows,
+                      const std::function<void(const Difference&)>& report) const {
+  int64_t explained = 0;
+  for (const auto& [identity, entry] : entries_) {
+    const std::optional<Difference> difference = judge(entry);
+    if (!difference) {
+      ++explained;
+    } else if (difference->kind != Kind::Equal || with_equal_rows) {
+      report(*difference);
+    }
+  }
+  return explained;
+}
 
 template <typename Visit>
 void read_all(RowStream& stream, Progress& progress, const std::stop_token& stop, Visit visit) {
@@ -27,7 +154,7 @@ Comparison::Comparison(Source& source, Target& target, const BoundMember& member
       member_(member),
       rows_(std::move(rows)),
       subset_(std::move(subset)),
-      imager_(*target.engine, member) {}
+      imager_(target.types, member) {}
 
 Select Comparison::source_select() const {
   return subset_ ? narrowed(rows_, subset_->source_where) : rows_;
@@ -49,7 +176,7 @@ void Comparison::read_both(Progress& progress, const Visit& at_source, const Vis
     read_side(at_source, [this] { return source_.connection->stream(source_select()); });
   });
   read_side(at_target, [this] {
-    return target_.engine->read_rows(
+    return target_.queries.read_rows(
         member_.table, member_.columns, member_.key_width,
         subset_ ? std::optional(subset_->target_where) : member_.live_rows());
   });
@@ -71,14 +198,14 @@ bool Comparison::read(bool with_equal_rows) {
   {
     BucketSums at_source(expected);
     BucketSums at_target(expected);
-    const auto summer = [width = member_.columns.size()](BucketSums& sums, Census* census) {
-      return [width, &sums, census](RowImager& imager, Row row) {
-        if (census != nullptr) census->tally(row);
+    const auto summer = [width = member_.columns.size()](BucketSums& sums, ColumnCounts* counts) {
+      return [width, &sums, counts](RowImager& imager, Row row) {
+        if (counts != nullptr) counts->tally(row);
         sums.add(imager.image_of(row), row.bytes(width).size() + width * sizeof(uint32_t));
       };
     };
     Progress progress("comparing both sides of " + name, 2 * expected);
-    read_both(progress, summer(at_source, source_census_), summer(at_target, target_census_));
+    read_both(progress, summer(at_source, source_counts_), summer(at_target, target_counts_));
     if (suspects_ != nullptr) {
       for_each_image(*suspects_,
                      [&](Row row, Step /*step*/) { at_source.suspect(imager_.identity_of(row)); });

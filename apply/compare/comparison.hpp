@@ -12,10 +12,10 @@
 #include <functional>
 #include <optional>
 #include "apply/compare/buckets.hpp"
-#include "apply/compare/census.hpp"
-#include "apply/engine/endpoints.hpp"
-#include "apply/write/spool.hpp"
-#include "common/progress.hpp"
+#include "apply/compare/column_counts.hpp"
+#include "apply/read/spool.hpp"
+#include "apply/set/endpoints.hpp"
+#include "common/base/progress.hpp"
 
 namespace synchpoint::apply {
 
@@ -45,10 +45,10 @@ class Comparison {
   // Without a key, a wrong row that equals one in flight would make the sides look alike, and yet
   // stay. This has read() keep all rows that the changes concern. They must outlive that call.
   void suspect(const Spool& changes) { suspects_ = &changes; }
-  // Has read() show every row of each side to its census. They must outlive that call.
-  void tally_in(Census& at_source, Census& at_target) {
-    source_census_ = &at_source;
-    target_census_ = &at_target;
+  // Has read() show every row of each side to its count. They must outlive that call.
+  void tally_in(ColumnCounts& at_source, ColumnCounts& at_target) {
+    source_counts_ = &at_source;
+    target_counts_ = &at_target;
   }
   // Steps 1 and 2. Returns whether there is anything to list.
   bool read(bool with_equal_rows = false);
@@ -79,8 +79,8 @@ class Comparison {
   std::optional<Subset> subset_;
   RowImager imager_;
   const Spool* suspects_ = nullptr;
-  Census* source_census_ = nullptr;
-  Census* target_census_ = nullptr;
+  ColumnCounts* source_counts_ = nullptr;
+  ColumnCounts* target_counts_ = nullptr;
   bool with_equal_rows_ = false;
   bool truncation_in_flight_ = false;
   int64_t source_rows_ = 0;

@@ -1,6 +1,6 @@
 #include "apply/compare/row_image.hpp"
 
-#include "common/ranges.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -9,12 +9,12 @@ bool is_compared(const MappedColumn& mapped) { return mapped.comparable || mappe
 
 }  // namespace
 
-RowImager::RowImager(const TargetEngine& engine, const BoundMember& member) {
+RowImager::RowImager(const TargetTypes& engine, const BoundMember& member) {
   for (size_t index = 0; index < member.columns.size(); ++index) {
     const MappedColumn& mapped = member.mapping[index];
     if (!is_compared(mapped)) continue;
     const WrittenColumn& written = member.columns[index];
-    const bool respelt = (member.reads_ccd || mapped.type.origin != Engine::Postgresql) &&
+    const bool respelt = (member.reads_ccd || !mapped.type.system().is_common) &&
                          mapped.type.kind == TypeKind::Float &&
                          written.column.type.declaration == mapped.type.declaration;
     columns_.push_back({index,

@@ -2,7 +2,7 @@
 
 #include <string>
 #include <vector>
-#include "apply/member/bound_member.hpp"
+#include "apply/mapping/bound_member.hpp"
 
 namespace synchpoint::apply {
 
@@ -16,7 +16,7 @@ class RowImager {
     std::string_view all;
   };
 
-  RowImager(const TargetEngine& engine, const BoundMember& member);
+  RowImager(const TargetTypes& engine, const BoundMember& member);
 
   Image image_of(Row row);
   std::string_view identity_of(Row row);

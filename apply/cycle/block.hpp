@@ -1,11 +1,12 @@
 #pragma once
 
 #include <list>
-#include "apply/cycle/change_reader.hpp"
-#include "apply/cycle/set_in_hand.hpp"
 #include "apply/cycle/shape_cache.hpp"
-#include "apply/cycle/survey.hpp"
+#include "apply/read/change_reader.hpp"
+#include "apply/read/source_state.hpp"
 #include "apply/refresh/job.hpp"
+#include "apply/set/locked_set.hpp"
+#include "apply/set/turn.hpp"
 
 namespace synchpoint::apply {
 
@@ -14,7 +15,7 @@ struct Block {
   SubscriptionSet next;        // the set once it has them
   bool passes_tracer = false;  // the copies' snapshots have then served
   Jobs staged;
-  std::optional<std::string> held_by;    // what keeps it short of its goal
+  std::optional<Wait> held_by;           // what keeps it short of its goal
   std::list<Registration> through_ccds;  // of the members that an internal CCD serves
   std::unique_ptr<ChangeReader> reader;
 
@@ -22,13 +23,14 @@ struct Block {
 };
 
 // Opens the snapshot in which the next block is read. Throws unless the source is the set's own.
-Survey begin_survey(SetInHand& hand, std::unique_ptr<Transaction>& snapshot);
+SourceState begin_reading(Source& source, LockedSet& set, std::unique_ptr<Transaction>& snapshot);
 
-// Chooses where the next block on the way to `goal` ends, and reads it within the survey's
+// Chooses where the next block on the way to `goal` ends, and reads it within `state`'s
 // snapshot; a large one is still being read on return. Tables without new CD rows are not touched.
-// If a member is staged, the load tracer must have been answered. The survey must outlive the
+// If a member is staged, the load tracer must have been answered. `state` must outlive the
 // block.
-Block read_block(SetInHand& hand, Survey& survey, ShapeCache& cache, Position goal,
+Block read_block(Source& source, LockedSet& set, SourceState& state, ShapeCache& cache,
+                 Position goal, const std::optional<Turn>& turn,
                  std::unique_ptr<Transaction> snapshot);
 
 }  // namespace synchpoint::apply

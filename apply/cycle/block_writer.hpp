@@ -2,19 +2,22 @@
 #pragma once
 
 #include "apply/cycle/block.hpp"
+#include "apply/write/change_writer.hpp"
 
 namespace synchpoint::apply {
 
 // Moves the set past the block, in one transaction with whatever `write` does. Commits nothing, and
 // returns false, if the rows that were read cannot be trusted.
-bool commit_block(SetInHand& hand, Survey& survey, Block& block, bool does_work,
+bool commit_block(Source& source, LockedSet& set, SourceState& state, Block& block, bool does_work,
                   const std::function<void()>& write);
 
-// What a cycle has that do: writes the block's changes, and shows its staged copies.
-void write_changes(SetInHand& hand, Survey& survey, Block& block, ErrorDetail detail);
+// The usual `write`: it writes the block's changes, and shows its staged copies. A set with
+// replicas must give their writer.
+void write_changes(LockedSet& set, Block& block, ErrorDetail detail,
+                   const ChangeWriter* download = nullptr);
 
 // Capture renames CD columns when their source's are renamed, and a query sees that at once,
 // whatever its snapshot.
-bool shapes_have_changed(Source& source, const Survey& survey);
+bool shapes_have_changed(Source& source, const SourceState& state);
 
 }  // namespace synchpoint::apply

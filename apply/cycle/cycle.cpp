@@ -3,213 +3,233 @@
 #include "apply/cycle/block_writer.hpp"
 #include "apply/cycle/names.hpp"
 #include "apply/cycle/parking.hpp"
-#include "apply/cycle/preparation.hpp"
-#include "apply/cycle/statements.hpp"
-#include "apply/cycle/turn_end.hpp"
-#include "apply/define/rules.hpp"
-#include "apply/member/target_ddl.hpp"
-#include "apply/refresh/mend.hpp"
-#include "apply/refresh/recopy.hpp"
-#include "apply/refresh/resumption.hpp"
-#include "apply/refresh/stages.hpp"
 #include "apply/refresh/swap_table.hpp"
+#include "apply/replica/download.hpp"
 #include "apply/replica/exchange.hpp"
-#include "common/fault_point.hpp"
-#include "common/log.hpp"
-#include "common/ranges.hpp"
+#include "apply/subscribe/rules.hpp"
+#include "common/base/fault_point.hpp"
+#include "common/base/log.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-using Kind = CycleResult::Kind;
+class Cycle {
+  using Kind = CycleResult::Kind;
 
-void replace_lost_tracer(SetInHand& hand) {
-  Transaction transaction(*hand.target.connection);
-  hand.target.control.fence(hand.set);
-  hand.set.load_tracer = hand.source.control->send_load_tracer(hand.target.reader(hand.set));
-  hand.target.control.save_source(hand.set);
-  transaction.commit();
-}
+ public:
+  // Without a turn it only gets the set's members loaded.
+  Cycle(Source& source, LockedSet& set, const std::optional<Turn>& turn, SetMemory& memory,
+        const CycleOptions& options)
+      : source_(source), set_(set), turn_(turn), memory_(memory), options_(options) {}
 
-void log_block(const SetInHand& hand) {
-  const RowCounts& rows = hand.trail.rows;
-  log::debug("set {}: {} inserted, {} updated and {} deleted, up to position {}", hand.set.name,
-             rows.inserted, rows.updated, rows.deleted,
-             hand.set.synchpoint.value_or(Position()).value);
-  if (rows.reworked == 0) return;
-  log::warning("set {}: {} found the target other than expected, and were reworked", hand.set.name,
-               count_of(rows.reworked, "change"));
-}
-
-// Does what had to wait for the tracer, short of showing the staged copies.
-std::optional<CycleResult> finish_stages(SetInHand& hand, Survey& survey,
-                                         std::unique_ptr<Transaction>& snapshot,
-                                         const CycleOptions& options) {
-  const Member* waiting = find_by(hand.members, &Member::has_stage, true);
-  if (waiting == nullptr) return std::nullopt;
-  if (!survey.tracer.position) {
-    return CycleResult{
-        Kind::AwaitingTracer,
-        fmt::format("{} is copied, and will be shown once Capture has read up to that copy",
-                    to_string(waiting->source))};
-  }
-  if (!options.may_copy) return CycleResult{Kind::Advanced};
-  for (Member& member : hand.members) {
-    if (member.state == MemberState::Compared) {
-      finish_mends(hand, survey, std::move(snapshot));
-    } else if (member.state == MemberState::Staged && member.stage_kind == StageKind::Parts) {
-      join_parts(hand, survey, member);
-    } else {
-      continue;
+  CycleResult run(const std::function<ReplicaLink&()>& link) {
+    finish_swaps(set_);
+    if (!std::exchange(memory_.has_cleared_up, true)) drop_spent_stages(set_);
+    if (options_.recopy && set_.row.has_rules) {
+      if (auto result = follow_refresh_only_rules(source_, set_)) return *result;
     }
-    return CycleResult{Kind::Advanced};
-  }
-  return std::nullopt;
-}
+    if (!set_.row.has_replicas()) return set_.row.has_captured_member ? mirror() : only_recopy();
 
-// Does what must come before the next block, if anything must.
-std::optional<CycleResult> prepare(SetInHand& hand, Survey& survey,
-                                   std::unique_ptr<Transaction>& snapshot,
-                                   const CycleOptions& options) {
-  if (has_recopy_to_do(hand, options)) {
-    snapshot.reset();
-    return recopy_members(hand, options);
+    link_ = &link();
+    Exchange exchange(*link_, source_, set_, options_.record_idle);
+    if (auto wait = exchange.upload_and_correct()) return CycleResult::after(wait);
+    const CycleResult result = mirror();
+    return result.kind == Kind::Current ? exchange.settle(result) : result;
   }
-  if (!members_are_ready(hand, survey)) {
-    snapshot.reset();
-    return prepare_members(hand, survey, options);
+
+ private:
+  // Following the rules and running the user's statements both write at the source, and so end its
+  // snapshot. The loop then reads again, at most once for each.
+  CycleResult mirror() {
+    while (true) {
+      release_parked_members(source_, set_, memory_.released);
+      source_.control->gather_changes();
+      const std::optional<Position> final_position = memory_.final_position.of(source_, set_);
+      std::unique_ptr<Transaction> snapshot;
+      SourceState state = begin_reading(source_, set_, snapshot);
+
+      const NameOutcome names = follow_names(source_, set_, state);
+      if (names == NameOutcome::Changed) {
+        memory_.rules_level.reset();  // they may now want a table that a member has left
+        return {Kind::Advanced};
+      }
+      if (names == NameOutcome::Settled && rules_are_due(state)) {
+        snapshot.reset();
+        if (auto result = take_in_tables(state)) return *result;
+        continue;
+      }
+
+      if (!state.tracer.position) state.tracer.position = final_position;
+      if (auto result = advance_refreshes(source_, set_, state, snapshot, options_)) return *result;
+
+      const std::optional<Position> goal =
+          goal_of(source_, turn_, set_.row, state.progress.synchpoint);
+      if (!goal) {
+        snapshot.reset();
+        return await_cap();
+      }
+      if (set_.row.has_statements && !announced_ && has_work(state)) {
+        snapshot.reset();
+        set_.run_statements(Moment::SourceBefore, *source_.connection);
+        announced_ = true;
+        continue;
+      }
+      return take_block(state, *goal, std::move(snapshot), names);
+    }
   }
-  if (hand.set.load_tracer && !survey.tracer.exists) {
-    snapshot.reset();
-    replace_lost_tracer(hand);
-    return CycleResult{Kind::Advanced};
+
+  // A set of refresh-only members has nothing left to do once they are copied.
+  CycleResult only_recopy() {
+    std::unique_ptr<Transaction> no_snapshot;
+    if (auto result = recopy_members(source_, set_, no_snapshot, options_)) return *result;
+    SubscriptionSet next = set_.row;
+    next.status = SetStatus::Succeeded;
+    if (end_turn(next)) set_.record(next, false);
+    return {serves_event() ? Kind::Advanced : Kind::Current};
   }
-  return finish_stages(hand, survey, snapshot, options);
-}
 
-// With `announced`, the statements before it have run at the source, so the others must follow even
-// if none of its changes concerns the target.
-CycleResult apply_block(SetInHand& hand, Survey& survey, Block& block, bool announced,
-                        const CycleOptions& options) {
-  if (!block.empty()) fault_point("apply-after-read");
-  const bool more = block.next.status == SetStatus::MoreToDo;
-  const bool ends_turn = end_turn(hand, block.next);
-  const bool does_work = !block.empty() || ends_turn || announced;
-  if (does_work || more || options.record_idle || hand.set.status != SetStatus::Succeeded) {
-    const auto write = [&] { write_changes(hand, survey, block, options.detail); };
-    if (!commit_block(hand, survey, block, does_work, write)) return {Kind::Advanced};
-    if (!block.empty()) log_block(hand);
+  bool rules_are_due(const SourceState& state) const {
+    return memory_.rules_level != state.progress.register_level || memory_.next_rules.passed();
   }
-  const bool served_event = ends_turn && hand.turn->event;  // another may be waiting
-  return {.kind = more || served_event ? Kind::Advanced : Kind::Current, .held_by = block.held_by};
-}
 
-// A set of refresh-only members has nothing left to do once they are copied.
-CycleResult end_turn_without_changes(SetInHand& hand) {
-  SubscriptionSet next = hand.set;
-  next.status = SetStatus::Succeeded;
-  if (end_turn(hand, next)) hand.record(next, false);
-  return {hand.turn && hand.turn->event ? Kind::Advanced : Kind::Current};
-}
+  std::optional<CycleResult> take_in_tables(const SourceState& state) {
+    auto result = follow_rules(source_, set_, state.registrations);
+    if (result && result->wait) return result;
+    memory_.rules_level = state.progress.register_level;
+    memory_.next_rules = Deadline(std::chrono::minutes(1));
+    return result;
+  }
 
-bool has_work(SetInHand& hand, Survey& survey) {
-  return (hand.turn && !hand.set.timing.is_continuous()) ||
-         any_of(hand.members, [&](const Member& member) {
-           const Registration* registration =
-               member.is_set_aside() ? nullptr : survey.registration_of(member);
-           return hand.turn && registration != nullptr &&
-                  registration->cd_new_synchpoint > resume_point(hand.set, member);
-         });
-}
+  // At an idle source only a tracer can show that the event's period is over. One is sent each
+  // second at most, and none while the last is still on its way.
+  CycleResult await_cap() {
+    if (turn_->event->end_of_period && memory_.next_heartbeat.passed()) {
+      memory_.next_heartbeat = Deadline(std::chrono::seconds(1));
+      const TracerState last =
+          memory_.heartbeat ? source_.control->tracer(*memory_.heartbeat) : TracerState();
+      if (!last.exists || last.position) memory_.heartbeat = source_.control->send_tracer();
+    }
+    return {Kind::AwaitingTracer,
+            Wait{Wait::For::Capture, "Capture has not read up to the cap of its event"}};
+  }
 
-// The user's statements at the source run once there is known to be work, and then it looks again.
-CycleResult mirror(SetInHand& hand, SetMemory& memory, const CycleOptions& options,
-                   bool announced = false) {
-  release_parked_members(hand, memory.released);
-  Source& source = hand.source;
-  source.control->gather_changes();
-  const std::optional<Position> final_position = memory.final_position.of(hand);
-  std::unique_ptr<Transaction> snapshot;
-  Survey survey = begin_survey(hand, snapshot);
-  const NameOutcome names = follow_names(hand, survey);
-  if (names == NameOutcome::Changed) {
-    memory.rules = {};  // they may now want a table that a member has left
+  bool has_work(SourceState& state) const {
+    if (!turn_) return false;
+    return !set_.row.timing.is_continuous() || any_of(set_.members, [&](const Member& member) {
+      const Registration* registration =
+          member.is_set_aside() ? nullptr : state.registration_of(member);
+      return registration != nullptr &&
+             registration->cd_new_synchpoint > resume_point(set_.row, member);
+    });
+  }
+
+  CycleResult take_block(SourceState& state, Position goal, std::unique_ptr<Transaction> snapshot,
+                         NameOutcome names) {
+    std::optional<Block> block;
+    try {
+      block = read_block(source_, set_, state, memory_.shapes, goal, turn_, std::move(snapshot));
+      warn_if_past_the_cap(state, block->next, goal);
+      const CycleResult result = apply_block(state, *block);
+      if (names == NameOutcome::Settled || result.kind != Kind::Current) return result;
+      follow_names(source_, set_, state, true);
+    } catch (const MemberError&) {
+      // It is no failure if a table was altered at the source while the block was being read.
+      if (block) block->reader->wait();
+      if (!shapes_have_changed(source_, state)) throw;
+    }
     return {Kind::Advanced};
   }
-  if (names == NameOutcome::Settled && memory.rules.are_due(survey.progress.register_level)) {
-    snapshot.reset();
-    const bool took_in = follow_rules(hand, survey.registrations);
-    memory.rules.note_followed(survey.progress.register_level);
-    return took_in ? CycleResult{Kind::Advanced} : mirror(hand, memory, options, announced);
-  }
-  if (!survey.tracer.position) survey.tracer.position = final_position;
-  if (auto result = prepare(hand, survey, snapshot, options)) return *result;
 
-  const std::optional<Position> goal = goal_of(hand, survey);
-  if (!goal) {
-    snapshot.reset();
-    // On an idle source nothing else would show that the period is over.
-    if (hand.turn->event->end_of_period) memory.nudger.nudge(source);
-    return {Kind::AwaitingTracer, "Capture has not read up to the cap of its event"};
-  }
-  if (hand.set.has_statements && !announced && has_work(hand, survey)) {
-    snapshot.reset();
-    run_statements(hand, Moment::SourceBefore);
-    return mirror(hand, memory, options, true);
+  CycleResult apply_block(SourceState& state, Block& block) {
+    if (!block.empty()) fault_point("apply-after-read");
+    const bool more = block.next.status == SetStatus::MoreToDo;
+    const bool ends_turn = end_turn(block.next);
+    const bool does_work = !block.empty() || ends_turn || announced_;
+    if (does_work || more || options_.record_idle || set_.row.status != SetStatus::Succeeded) {
+      std::optional<Download> download;
+      if (link_ != nullptr) {
+        if (auto wait =
+                download.emplace(*link_, set_).bind(source_, state, block.reader->changes()))
+          return CycleResult::after(wait);
+      }
+      const auto write = [&] {
+        write_changes(set_, block, options_.detail, download ? &*download : nullptr);
+      };
+      if (!commit_block(source_, set_, state, block, does_work, write)) return {Kind::Advanced};
+      if (!block.empty()) log_block();
+    }
+    // After one event, another may be waiting.
+    return {.kind = more || (ends_turn && serves_event()) ? Kind::Advanced : Kind::Current,
+            .held_by = block.held_by};
   }
 
-  std::optional<Block> block;
-  try {
-    block = read_block(hand, survey, memory.shapes, *goal, std::move(snapshot));
-    warn_if_past_the_cap(hand, survey, block->next, *goal);
-    const CycleResult result = apply_block(hand, survey, *block, announced, options);
-    if (names == NameOutcome::Settled || result.kind != Kind::Current) return result;
-    follow_names(hand, survey, true);
-    return {Kind::Advanced};
-  } catch (const MemberError&) {
-    if (block) block->reader->wait();
-    if (!shapes_have_changed(source, survey)) throw;
-    return {Kind::Advanced};
+  bool serves_event() const { return turn_ && turn_->event; }
+
+  // Makes `next` end a scheduled set's turn, if it has reached its goal. Returns whether it does.
+  bool end_turn(SubscriptionSet& next) const {
+    if (!turn_ || set_.row.timing.is_continuous() || next.status != SetStatus::Succeeded)
+      return false;
+    next.last_success = set_.trail.started;
+    if (turn_->event) next.last_event = turn_->event->time;
+    return true;
   }
-}
+
+  // A refresh or an interval may have taken the set further than its event allows.
+  void warn_if_past_the_cap(const SourceState& state, const SubscriptionSet& next, Position goal) {
+    if (!serves_event() || next.status != SetStatus::Succeeded) return;
+    const Event& event = *turn_->event;
+    // A copy holds what its snapshot saw, which may be all that came before its tracer.
+    const bool copied_later =
+        (!state.tracer.position || *state.tracer.position > goal) &&
+        any_of(set_.members, [](const Member& member) { return member.load_snapshot.has_value(); });
+    const bool went_further =
+        next.synchpoint > goal || (event.end_of_period && set_.row.synchtime > event.end_of_period);
+    if (!event.is_capped() || (!copied_later && !went_further)) return;
+    set_.trail.message = fmt::format("it {} past the cap of its event of {}",
+                                     went_further ? "is" : "was refreshed so late that it may be",
+                                     to_string(event.time));
+    log::warning("set {}: {}", set_.name(), *set_.trail.message);
+  }
+
+  void log_block() const {
+    const RowCounts& rows = set_.trail.rows;
+    log::debug("set {}: {} inserted, {} updated and {} deleted, up to position {}", set_.name(),
+               rows.inserted, rows.updated, rows.deleted,
+               set_.row.synchpoint.value_or(Position()).value);
+    if (rows.reworked == 0) return;
+    log::warning("set {}: {} found the target other than expected, and were reworked", set_.name(),
+                 count_of(rows.reworked, "change"));
+  }
+
+  Source& source_;
+  LockedSet& set_;
+  const std::optional<Turn>& turn_;
+  SetMemory& memory_;
+  const CycleOptions& options_;
+  ReplicaLink* link_ = nullptr;  // if the set has replicas
+  // The user's statements before the cycle have run at the source, so the others must follow even
+  // if none of the block's changes concerns the target.
+  bool announced_ = false;
+};
 
 }  // namespace
 
 CycleResult run_cycle(Source& source, Target& target, const std::string& set_name,
                       SetMemory& memory, const CycleOptions& options,
                       const std::function<ReplicaLink&()>& link) {
+  using Kind = CycleResult::Kind;
   const auto lock = target.try_lock_set(set_name);
-  if (!lock) return {Kind::Busy, "another command is at work on it"};
-  const std::vector<SubscriptionSet> sets = target.control.sets();
-  const SubscriptionSet* set = find_by(sets, &SubscriptionSet::name, set_name);
-  if (set == nullptr) return {Kind::Current};  // it was unsubscribed just now
-  std::optional<Turn> turn = due_turn(target, *set);
+  if (!lock) return {Kind::Busy, Wait{Wait::For::Others, "another command is at work on it"}};
+  const std::vector<SubscriptionSet> rows = target.control.sets();
+  const SubscriptionSet* row = find_by(rows, &SubscriptionSet::name, set_name);
+  if (row == nullptr) return {Kind::Current};  // it was unsubscribed just now
+  std::optional<Turn> turn = due_turn(target, *row);
   if (!turn && options.off_schedule) turn.emplace();
-  if (!turn && !set->has_unloaded_member) return {Kind::Current};
-  SetInHand hand{source,
-                 target,
-                 *set,
-                 target.control.members(set_name),
-                 {.source_connected = source.connected},
-                 turn};
+  if (!turn && !row->has_unloaded_member) return {Kind::Current};
 
-  finish_swaps(hand);
-  if (!std::exchange(memory.has_cleared_up, true)) drop_spent_stages(hand);
-
-  try {
-    if (options.recopy && hand.set.has_rules && follow_refresh_only_rules(hand))
-      return {Kind::Advanced};
-    if (hand.set.has_replicas()) {
-      hand.link = &link();
-      return exchange(hand, options, [&] { return mirror(hand, memory, options); });
-    }
-    if (hand.set.has_captured_member) return mirror(hand, memory, options);
-    return has_recopy_to_do(hand, options) ? recopy_members(hand, options)
-                                           : end_turn_without_changes(hand);
-  } catch (const NotReady& obstacle) {
-    if (obstacle.until() == NotReady::Until::NextSurvey) return {Kind::Advanced};
-    return {Kind::Waiting, obstacle.what()};
-  }
+  LockedSet set{
+      target, *row, target.control.members(set_name), {.source_connected = source.connected}};
+  return Cycle(source, set, turn, memory, options).run(link);
 }
 
 }  // namespace synchpoint::apply

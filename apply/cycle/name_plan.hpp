@@ -16,7 +16,7 @@
 
 #include <functional>
 
-#include "apply/control/member.hpp"
+#include "apply/model/member.hpp"
 #include "common/control/registration.hpp"
 
 namespace synchpoint::apply {

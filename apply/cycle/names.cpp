@@ -1,7 +1,7 @@
 #include "apply/cycle/names.hpp"
 
-#include "apply/ccd/registration.hpp"
 #include "apply/cycle/name_plan.hpp"
+#include "apply/mapping/ccd_registration.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
@@ -16,48 +16,48 @@ bool is_table(const Source& source, const TableName& name) {
 }
 
 // What the user chose for the member, apart from its table.
-auto choices_of(const SetInHand& hand, const Member& member) {
+auto choices_of(const LockedSet& set, const Member& member) {
   Strings expressions;
-  for (const MappedColumn& mapped : hand.target.control.mapping(hand.set.name, member.id())) {
+  for (const MappedColumn& mapped : set.mapping_of(member)) {
     if (!mapped.is_plain() && !mapped.dropped)
       expressions.push_back(mapped.target_name + "=" + mapped.expression);
   }
-  return std::tuple(member.form, member.filter, member.key_origin, member.lowercase_names,
+  return std::tuple(member.kind, member.filter, member.key_origin, member.lowercase_names,
                     map_to(member.excluded_columns, &ExcludedColumn::name), expressions);
 }
 
-bool has_changes_to_take(const Member& member, const Survey& survey) {
-  const auto own = survey.registrations.find(member.registration_id);
-  return member.recorded_synchpoint && own != survey.registrations.end() &&
+bool has_changes_to_take(const Member& member, const SourceState& state) {
+  const auto own = state.registrations.find(member.registration_id);
+  return member.recorded_synchpoint && own != state.registrations.end() &&
          own->second.cd_new_synchpoint > member.recorded_synchpoint;
 }
 
-// The preparation then finds the table by its name, and follows it as one that was registered anew.
+// The schema follower then finds the table by its name, and follows it as one that was registered
+// anew.
 void go_by_name(Member& member, const TableName& name) {
   member.source = name;
   member.registration_id = member.shape_level = 0;
 }
 
-void bind(SetInHand& hand, const Survey& survey, Member& member, const TableName& name) {
+void bind(LockedSet& set, const SourceState& state, Member& member, const TableName& name) {
   std::vector<TableName>& former = member.former_names;
   former.erase(std::find(former.begin(), former.end(), name), former.end());
   go_by_name(member, name);
   member.accepted_synchpoint.reset();  // so that a history stops at a gap
-  const Registration* table = find_registration(survey.registrations, name);
+  const Registration* table = find_registration(state.registrations, name);
   if (table != nullptr && table->holds_name()) {
-    if (member.form.complete) member.flag_for_reload();
-    return hand.report(
+    if (member.kind->starts_full()) life::require_reload(member);
+    return set.report(
         member, fmt::format("it follows the table that has taken the name {}", to_string(name)));
   }
-  member.load_synchpoint.reset();
+  life::drop(member, true);
   member.load_snapshot.reset();
-  member.end_refresh(MemberState::Dropped);
-  hand.report(member, fmt::format("it is no longer fed, until a table named {} is registered",
-                                  to_string(name)));
+  set.report(member, fmt::format("it is no longer fed, until a table named {} is registered",
+                                 to_string(name)));
 }
 
-void duplicate(SetInHand& hand, Member& member, const TableName& name) {
-  Target& target = hand.target;
+void duplicate(LockedSet& set, Member& member, const TableName& name) {
+  Target& target = set.target;
   Member second = member;
   second.target = member.target_for(name);
   if (target.connection->dialect().table_exists(*target.connection, second.target)) {
@@ -72,73 +72,72 @@ void duplicate(SetInHand& hand, Member& member, const TableName& name) {
   second.log_table.reset();
   second.owns_rows = true;
   if (second.ccd_registration) second.ccd_registration = new_ccd_id();
-  second.flag_for_reload();
-  Mapping mapping = target.control.mapping(hand.set.name, member.id());
+  life::require_reload(second);
+  Mapping mapping = set.mapping_of(member);
   std::erase_if(mapping, std::mem_fn(&MappedColumn::dropped));
-  target.control.insert_member(hand.set, second);
-  target.control.save_mapping(hand.set, second.id(), mapping);
-  hand.report(second, fmt::format("it is made again, for the table that has taken the name {}",
-                                  to_string(name)));
+  target.control.insert_member(set.row, second);
+  target.control.save_mapping(set.row, second.id(), mapping);
+  set.report(second, fmt::format("it is made again, for the table that has taken the name {}",
+                                 to_string(name)));
   member.chosen_by_rule = true;  // what was asked for is now the second one
 }
 
-void take(SetInHand& hand, const Survey& survey, const NameStep& step) {
-  Member& member = hand.members[step.member];
+void take(LockedSet& set, const SourceState& state, const NameStep& step) {
+  Member& member = set.members[step.member];
   switch (step.kind) {
     case Kind::Remember: member.former_names.push_back(step.name); break;
-    case Kind::Bind: bind(hand, survey, member, step.name); break;
-    case Kind::Duplicate: duplicate(hand, member, step.name); [[fallthrough]];
+    case Kind::Bind: bind(set, state, member, step.name); break;
+    case Kind::Duplicate: duplicate(set, member, step.name); [[fallthrough]];
     case Kind::Forget: std::erase(member.former_names, step.name); break;
   }
-  hand.target.control.save_member(hand.set.name, member);
+  set.save(member);
 }
 
 // A refresh reads a table by the name that the register has. While Capture is behind, another table
 // may have that, so a rename that comes to light before the refresh's tracer spoils the copy.
-bool may_hold_another_table(const SetInHand& hand, const Survey& survey, const Member& member) {
-  const auto own = survey.registrations.find(member.registration_id);
-  if (!member.load_snapshot || member.state != MemberState::Loaded || !member.form.complete ||
-      own == survey.registrations.end() || own->second.shape_level == member.shape_level)
+bool may_hold_another_table(Source& source, const SourceState& state, const Member& member) {
+  const auto own = state.registrations.find(member.registration_id);
+  if (!member.load_snapshot || member.state != MemberState::Loaded || !member.kind->starts_full() ||
+      own == state.registrations.end() || own->second.shape_level == member.shape_level)
     return false;
   const auto renamed =
-      ControlTables(*hand.source.connection)
+      ControlTables(*source.connection)
           .query_position("SELECT rename_synchpoint FROM {register} WHERE registration_id = ?",
                           {member.registration_id});
   // The register tells only of the last one.
   const bool is_only_change = own->second.shape_level == member.shape_level + 1;
-  const bool came_later = survey.tracer.position && renamed > survey.tracer.position;
+  const bool came_later = state.tracer.position && renamed > state.tracer.position;
   return renamed > member.load_synchpoint && !(came_later && is_only_change);
 }
 
-void doubt_fresh_copies(SetInHand& hand, const Survey& survey) {
-  for (Member& member : hand.members) {
-    if (!may_hold_another_table(hand, survey, member)) continue;
-    Transaction transaction(*hand.target.connection);
-    hand.target.control.fence(hand.set);
-    member.flag_for_reload();
-    hand.target.control.save_member(hand.set.name, member);
-    hand.report(member,
-                "it needs a refresh, because its table was renamed about the time of its last");
+void doubt_fresh_copies(Source& source, LockedSet& set, const SourceState& state) {
+  for (Member& member : set.members) {
+    if (!may_hold_another_table(source, state, member)) continue;
+    SetTransaction transaction(set);
+    life::require_reload(member);
+    set.save(member);
+    set.report(member,
+               "it needs a refresh, because its table was renamed about the time of its last");
     transaction.commit();
   }
 }
 
 }  // namespace
 
-NameOutcome follow_names(SetInHand& hand, const Survey& survey, bool has_caught_up) {
-  if (!has_caught_up && !hand.source.engine->snapshot_checks_names())
-    doubt_fresh_copies(hand, survey);
+NameOutcome follow_names(Source& source, LockedSet& set, const SourceState& state,
+                         bool has_caught_up) {
+  if (!has_caught_up && !source.engine->snapshot_checks_names())
+    doubt_fresh_copies(source, set, state);
   const NameInquiries ask{
-      [&](const TableName& name) { return is_table(hand.source, name); },
+      [&](const TableName& name) { return is_table(source, name); },
       [&](const Member& one, const Member& other) {
-        return choices_of(hand, one) == choices_of(hand, other);
+        return choices_of(set, one) == choices_of(set, other);
       },
-      [&](const Member& member) { return !has_caught_up && has_changes_to_take(member, survey); }};
-  const NamePlan plan = plan_names(hand.members, survey.registrations, ask);
+      [&](const Member& member) { return !has_caught_up && has_changes_to_take(member, state); }};
+  const NamePlan plan = plan_names(set.members, state.registrations, ask);
   if (plan.steps.empty()) return plan.is_postponed ? NameOutcome::Postponed : NameOutcome::Settled;
-  Transaction transaction(*hand.target.connection);
-  hand.target.control.fence(hand.set);
-  for (const NameStep& step : plan.steps) take(hand, survey, step);
+  SetTransaction transaction(set);
+  for (const NameStep& step : plan.steps) take(set, state, step);
   transaction.commit();
   return NameOutcome::Changed;
 }

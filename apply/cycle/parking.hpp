@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apply/cycle/set_in_hand.hpp"
+#include "apply/set/locked_set.hpp"
 
 namespace synchpoint::apply {
 
@@ -10,6 +10,6 @@ void park_member(Target& target, const std::string& set_name, Member& member);
 
 // Completes the parking of members whose state was set by SQL, and releases the CD rows of all that
 // are parked. `released` are those for which that was done in the last cycle.
-void release_parked_members(SetInHand& hand, std::vector<MemberId>& released);
+void release_parked_members(Source& source, LockedSet& set, std::vector<MemberId>& released);
 
 }  // namespace synchpoint::apply

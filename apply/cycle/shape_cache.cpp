@@ -1,7 +1,7 @@
 #include "apply/cycle/shape_cache.hpp"
 
-#include "apply/member/target_ddl.hpp"
-#include "common/ranges.hpp"
+#include "apply/mapping/target_tables.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "apply/cycle/set_in_hand.hpp"
+#include "apply/set/locked_set.hpp"
 
 namespace synchpoint::apply {
 

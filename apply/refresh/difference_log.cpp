@@ -1,8 +1,8 @@
 #include "apply/refresh/difference_log.hpp"
 
-#include "apply/member/target_ddl.hpp"
-#include "apply/refresh/stages.hpp"
-#include "common/ranges.hpp"
+#include "apply/mapping/target_tables.hpp"
+#include "apply/refresh/stage.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -16,22 +16,22 @@ std::string columns_of(std::string_view table, const Strings& columns) {
 
 }  // namespace
 
-void create_log_table(SetInHand& hand, Member& member, const BoundMember& bound) {
-  Connection& target = *hand.target.connection;
-  std::string started = to_string(hand.trail.started);
+void create_log_table(LockedSet& set, Member& member, const BoundMember& bound) {
+  Connection& target = *set.target.connection;
+  std::string started = to_string(set.trail.started);
   std::erase_if(started, [](char c) { return c < '0' || c > '9'; });
   TableName name = target.dialect().control_table(fmt::format(
-      "log_{}_{}_{}_{}", plain_name(hand.set.name, 12), plain_name(bound.table.name.table, 19),
+      "log_{}_{}_{}_{}", plain_name(set.name(), 12), plain_name(bound.table.name.table, 19),
       started.substr(0, 8), started.substr(8, 6)));
   name.table =
       unused_name(name.table, kLongestName, target.dialect().tables_beside_control(target));
   member.log_table = name.table;
   member.refresh_result.reset();
-  hand.target.control.note_log_table(hand.set.name, member);
+  set.target.control.note_log_table(set.name(), member);
   ControlTables(target).remove("logtables", {{"log_table", name.table}});
   ControlTables(target).insert("logtables", {{"log_table", name.table},
-                                             {"create_time", hand.trail.started},
-                                             {"set_name", hand.set.name},
+                                             {"create_time", set.trail.started},
+                                             {"set_name", set.name()},
                                              {"target_owner", member.target.schema},
                                              {"target_table", member.target.table}});
   // The outer join lets every column be NULL, as the target's own are in a source's image.
@@ -39,7 +39,7 @@ void create_log_table(SetInHand& hand, Member& member, const BoundMember& bound)
       "CREATE TABLE {}{} AS SELECT substr('US', 1, 2) AS ibmsnap_action, {} FROM (SELECT 1 AS one) "
       "AS one "
       "LEFT JOIN {} AS t ON 1 = 0 WHERE 1 = 0",
-      quote(name), hand.target.engine->table_options(),
+      quote(name), set.target.ddl.table_options(),
       columns_of("t", map_to(bound.table.columns, &Column::name)), quote(bound.table.name)));
 }
 
@@ -57,8 +57,7 @@ TableName log_table_of(const Target& target, const Member& member) {
   return {target.connection->dialect().control_table("").schema, member.log_table.value()};
 }
 
-RowCounts log_differences(SetInHand& hand, const Job& job) {
-  Target& target = hand.target;
+RowCounts log_differences(Target& target, const Job& job) {
   const BoundMember& bound = job.bound;
   const Strings key = bound.key_names();
   const Strings columns = map_to(bound.table.columns, &Column::name);
@@ -74,14 +73,14 @@ RowCounts log_differences(SetInHand& hand, const Job& job) {
         fmt::format("INSERT INTO {} (ibmsnap_action, {}) SELECT '{}', {} FROM {} AS s LEFT JOIN {} "
                     "AS t ON {} WHERE t.{} IS {}NULL",
                     quote(log_table_of(target, *job.member)), quote_list(columns), action, image,
-                    quote(list), target.engine->own_rows(bound.table), same_key(key, "s"),
+                    quote(list), target.queries.own_rows(bound.table), same_key(key, "s"),
                     quote(key.front()), action == "I" ? "" : "NOT "));
   };
-  const TableName stage = stage_table(target, hand.set.name, bound.definition.id());
+  const TableName stage = job.stage.rows();
   RowCounts logged{.inserted = log("I", stage, source_image),
                    .updated = log("US", stage, source_image)};
   log("UT", stage, target_image);
-  logged.deleted = log("D", gone_table(target, hand.set.name, bound.definition.id()), target_image);
+  logged.deleted = log("D", job.stage.gone(), target_image);
   return logged;
 }
 

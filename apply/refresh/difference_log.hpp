@@ -6,13 +6,13 @@
 namespace synchpoint::apply {
 
 // Gives the member a new one, beside the control tables.
-void create_log_table(SetInHand& hand, Member& member, const BoundMember& bound);
+void create_log_table(LockedSet& set, Member& member, const BoundMember& bound);
 // Also drops it, if its refresh never got to fill it. Not within a transaction.
 void forget_log_table(Target& target, Member& member);
 
 TableName log_table_of(const Target& target, const Member& member);
 
 // Copies the staged differences to the member's log table, before they are written.
-RowCounts log_differences(SetInHand& hand, const Job& job);
+RowCounts log_differences(Target& target, const Job& job);
 
 }  // namespace synchpoint::apply

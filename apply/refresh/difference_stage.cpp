@@ -1,12 +1,12 @@
 #include "apply/refresh/difference_stage.hpp"
 
 #include "apply/compare/comparison.hpp"
+#include "apply/read/change.hpp"
 #include "apply/refresh/difference_log.hpp"
-#include "apply/refresh/stages.hpp"
-#include "apply/write/change.hpp"
+#include "apply/refresh/stage.hpp"
 #include "apply/write/row_buffer.hpp"
 #include "apply/write/table_writer.hpp"
-#include "common/ranges.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -22,14 +22,13 @@ BoundMember own_keys(const BoundMember& bound) {
   return keys;
 }
 
-void fill_stages(SetInHand& hand, const Job& job, Comparison& comparison, ErrorDetail detail) {
+void fill_stages(Target& target, const Job& job, Comparison& comparison, ErrorDetail detail) {
   using Kind = Difference::Kind;
-  Target& target = hand.target;
   const BoundMember keys = own_keys(job.bound);
   TableWriter row_writer(target, job.bound, detail);
   TableWriter key_writer(target, keys, detail);
-  const TableName stage = stage_table(target, hand.set.name, job.member->id());
-  const TableName gone = gone_table(target, hand.set.name, job.member->id());
+  const TableName stage = job.stage.rows();
+  const TableName gone = job.stage.gone();
   RowBuffer new_rows(job.bound.columns.size(), [&](Rows rows) { row_writer.insert(rows, stage); });
   RowBuffer old_keys(keys.columns.size(), [&](Rows rows) { key_writer.insert(rows, gone); });
 
@@ -64,31 +63,28 @@ bool read_both_sides(Target& target, const Member& member, Comparison& compariso
 
 }  // namespace
 
-void stage_differences(SetInHand& hand, Job& job, ErrorDetail detail) {
-  Target& target = hand.target;
+void stage_differences(Source& source, LockedSet& set, Job& job, ErrorDetail detail) {
+  Target& target = set.target;
   Member& member = *job.member;
-  Comparison comparison(hand.source, target, job.bound, job.select,
+  Comparison comparison(source, target, job.bound, job.select,
                         member.use_subset ? member.subset : std::nullopt);
   const bool found = read_both_sides(target, member, comparison);
 
-  const TableName stage = stage_table(target, hand.set.name, member.id());
-  const TableName gone = gone_table(target, hand.set.name, member.id());
-  create_stage(target, stage, job.bound, job.bound.column_names());
-  create_stage(target, gone, job.bound, job.bound.key_names());
-  if (found) fill_stages(hand, job, comparison, detail);
-  for (const TableName& table : {stage, gone}) {
-    if (found) target.engine->provide_index(table, job.bound.key_names());
-    target.engine->analyze(table);
+  job.stage.create_rows(job.bound);
+  job.stage.create_gone(job.bound);
+  if (found) fill_stages(set.target, job, comparison, detail);
+  for (const TableName& table : {job.stage.rows(), job.stage.gone()}) {
+    if (found) target.ddl.provide_index(table, job.bound.key_names());
+    target.ddl.analyze(table);
   }
-  if (keeps_log(member.refresh_mode)) create_log_table(hand, member, job.bound);
+  if (keeps_log(member.refresh_mode)) create_log_table(set, member, job.bound);
   job.route = Route::Differences;
 }
 
-void discount_differences(SetInHand& hand, const Job& job, const Spool& changes) {
-  for (const auto name_of : {stage_table, gone_table}) {
-    const BoundMember stage =
-        job.bound.moved_to(name_of(hand.target, hand.set.name, job.member->id()));
-    TableWriter writer(hand.target, stage, ErrorDetail::Batch);
+void discount_differences(Target& target, const Job& job, const Spool& changes) {
+  for (const TableName& name : {job.stage.rows(), job.stage.gone()}) {
+    const BoundMember stage = job.bound.moved_to(name);
+    TableWriter writer(target, stage, ErrorDetail::Batch);
     RowBuffer keys(stage.key_width, [&writer](Rows rows) { writer.erase_keys(rows); });
     for_each_change(changes, stage.columns.size(), [&](const Change& change) {
       if (change.operation() == Operation::Truncate) return void(writer.erase_all());
@@ -102,19 +98,16 @@ void discount_differences(SetInHand& hand, const Job& job, const Spool& changes)
   }
 }
 
-void require_same_subset(SetInHand& hand, const Job& job) {
+void require_same_subset(Target& target, const Job& job) {
   constexpr size_t kNamedKeys = 20;
-  Target& target = hand.target;
   const BoundMember& bound = job.bound;
   const std::string disputed = fmt::format(
       "({0}) IN (SELECT {0} FROM {1}) AND (({3}\n) IS NOT TRUE OR ({0}) IN (SELECT {0} FROM {2}))",
-      quote_list(bound.key_names()),
-      quote(stage_table(target, hand.set.name, bound.definition.id())),
-      quote(gone_table(target, hand.set.name, bound.definition.id())),
+      quote_list(bound.key_names()), quote(job.stage.rows()), quote(job.stage.gone()),
       job.member->subset.value().target_where);
   Strings named;
   int64_t count = 0;
-  const auto keys = target.engine->read_rows(bound.table, bound.key(), bound.key_width, disputed);
+  const auto keys = target.queries.read_rows(bound.table, bound.key(), bound.key_width, disputed);
   for (RowBatch batch; keys->next(batch); count += static_cast<int64_t>(batch.size())) {
     for (size_t row = 0; row < batch.size() && named.size() < kNamedKeys; ++row) {
       size_t column = 0;

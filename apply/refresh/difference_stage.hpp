@@ -3,19 +3,19 @@
 // gone table.
 #pragma once
 
+#include "apply/read/spool.hpp"
 #include "apply/refresh/job.hpp"
-#include "apply/write/spool.hpp"
 
 namespace synchpoint::apply {
 
 // Compares the member with its source, in the snapshot that the source's connection holds, and
 // creates its log table if its mode keeps one. In standard mode every row counts as differing.
-void stage_differences(SetInHand& hand, Job& job, ErrorDetail detail);
+void stage_differences(Source& source, LockedSet& set, Job& job, ErrorDetail detail);
 
 // Takes out the keys that these changes will write anyway. In the caller's transaction.
-void discount_differences(SetInHand& hand, const Job& job, const Spool& changes);
+void discount_differences(Target& target, const Job& job, const Spool& changes);
 
 // Throws MemberError, naming them, if keys are in one side's subset and outside the other's.
-void require_same_subset(SetInHand& hand, const Job& job);
+void require_same_subset(Target& target, const Job& job);
 
 }  // namespace synchpoint::apply

@@ -1,29 +1,30 @@
 #include "apply/refresh/difference_writer.hpp"
 
-#include "apply/compare/doubt.hpp"
 #include "apply/compare/row_image.hpp"
 #include "apply/refresh/difference_log.hpp"
-#include "apply/refresh/stages.hpp"
+#include "apply/refresh/stage.hpp"
+#include "apply/store/doubt.hpp"
 #include "apply/write/extra_values.hpp"
 #include "apply/write/foreign_keys.hpp"
 #include "apply/write/table_writer.hpp"
-#include "common/log.hpp"
-#include "common/ranges.hpp"
+#include "common/base/log.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
 class DifferenceWriter {
  public:
-  DifferenceWriter(SetInHand& hand, const Job& job)
-      : hand_(hand),
-        target_(hand.target),
+  DifferenceWriter(LockedSet& set, const Job& job)
+      : set_(set),
+        target_(set.target),
         member_(*job.member),
         bound_(job.bound),
+        job_(job),
         key_(bound_.key_names()),
-        stage_(quote(stage_table(target_, hand.set.name, member_.id()))),
-        gone_(quote(gone_table(target_, hand.set.name, member_.id()))) {
-    if (member_.log_table) logged_ = log_differences(hand, job);
+        stage_(quote(job.stage.rows())),
+        gone_(quote(job.stage.gone())) {
+    if (member_.log_table) logged_ = log_differences(set.target, job);
   }
 
   bool only_logs() const { return member_.refresh_mode == RefreshMode::LogOnly; }
@@ -44,20 +45,20 @@ class DifferenceWriter {
   }
 
   void erase() {
-    written_.deleted += execute(target_.engine->delete_listed(bound_.table, gone_, key_));
+    written_.deleted += execute(target_.writes.delete_listed(bound_.table, gone_, key_));
     for (const auto& [column, rule] : bound_.key()) {
       if (!column.nullable) continue;  // no list can name a row whose key is NULL
       const std::string subset = member_.use_subset ? member_.subset.value().target_where : "1 = 1";
       written_.deleted += execute(fmt::format(
           "DELETE FROM {} AND {} IS NULL",
-          rows_where(target_.engine->own_rows(bound_.table), subset), quote(column.name)));
+          rows_where(target_.queries.own_rows(bound_.table), subset), quote(column.name)));
     }
   }
 
   void insert() {
     written_.inserted += execute(fmt::format(
-        "{} LEFT JOIN {} AS t ON {} WHERE t.{} IS NULL", move_from_stage(hand_, bound_),
-        target_.engine->own_rows(bound_.table), same_key(key_, "s"), quote(key_.front())));
+        "{} LEFT JOIN {} AS t ON {} WHERE t.{} IS NULL", job_.stage.move_into(bound_),
+        target_.queries.own_rows(bound_.table), same_key(key_, "s"), quote(key_.front())));
   }
 
   void update() {
@@ -65,14 +66,14 @@ class DifferenceWriter {
     if (!respells_keys_)
       values.erase(values.begin(), values.begin() + static_cast<ptrdiff_t>(key_.size()));
     if (!values.empty())
-      written_.updated += target_.engine->update_from(bound_.table, stage_, key_, values);
+      written_.updated += target_.writes.update_from(bound_.table, stage_, key_, values);
   }
 
   // A key can be both missing and extra, as 1.0 and 1.00 are. Where deletes come last, its row
   // must be updated instead.
   void spare_respelt_keys() {
-    const BoundMember gone = bound_.moved_to(gone_table(target_, hand_.set.name, member_.id()));
-    respells_keys_ = execute(target_.engine->delete_listed(gone.table, stage_, key_)) > 0;
+    const BoundMember gone = bound_.moved_to(job_.stage.gone());
+    respells_keys_ = execute(target_.writes.delete_listed(gone.table, stage_, key_)) > 0;
   }
 
   // An updated row may refer to a new one of its own table. The new ones are then rewritten too.
@@ -80,7 +81,7 @@ class DifferenceWriter {
     if (try_update_and_insert()) return;
     const std::string held =
         fmt::format("SELECT count(*) FROM {} AS s JOIN {} AS t ON {}", stage_,
-                    target_.engine->own_rows(bound_.table), same_key(key_, "s"));
+                    target_.queries.own_rows(bound_.table), same_key(key_, "s"));
     const int64_t present = Fields(target_.connection->query(held)[0]).integer();
     insert();
     if (present > 0) update();
@@ -90,7 +91,7 @@ class DifferenceWriter {
   void finish() {
     if (written_.inserted + written_.updated > 0)
       TableWriter(target_, bound_, ErrorDetail::Batch).advance_sequences();
-    RowCounts& total = hand_.trail.rows;
+    RowCounts& total = set_.trail.rows;
     total.inserted += written_.inserted;
     total.updated += written_.updated;
     total.deleted += written_.deleted;
@@ -105,12 +106,12 @@ class DifferenceWriter {
         !ignored.empty() && member_.refresh_mode != RefreshMode::Standard) {
       result += "; not compared: " + join(ignored, ", ", spell);
     }
-    log::info("set {}: {}: {}", hand_.set.name, to_string(member_.target), result);
+    log::info("set {}: {}: {}", set_.name(), to_string(member_.target), result);
     member_.refresh_result = result;
     if (only_logs() && logged_.inserted + logged_.updated + logged_.deleted > 0)
-      raise_doubt(*target_.connection, hand_.set.name, member_.id(), DoubtKind::Differs, result);
+      raise_doubt(*target_.connection, set_.name(), member_.id(), DoubtKind::Differs, result);
     if (!only_logs() && !member_.use_subset)
-      clear_doubt_by_refresh(*target_.connection, hand_.set.name, member_.id());
+      clear_doubt_by_refresh(*target_.connection, set_.name(), member_.id());
   }
 
  private:
@@ -140,17 +141,18 @@ class DifferenceWriter {
 
   void replace() {
     ExtraValues extras(target_, bound_);
-    extras.keep_all(has_staged_key(hand_, bound_));
-    const int64_t replaced = execute(target_.engine->delete_listed(bound_.table, stage_, key_));
-    written_.inserted += execute(move_from_stage(hand_, bound_)) - replaced;
+    extras.keep_all(job_.stage.has_key_of(bound_));
+    const int64_t replaced = execute(target_.writes.delete_listed(bound_.table, stage_, key_));
+    written_.inserted += execute(job_.stage.move_into(bound_)) - replaced;
     written_.updated += replaced;
     extras.restore();
   }
 
-  SetInHand& hand_;
+  LockedSet& set_;
   Target& target_;
   Member& member_;
   const BoundMember& bound_;
+  const Job& job_;
   Strings key_;
   std::string stage_;
   std::string gone_;
@@ -161,12 +163,11 @@ class DifferenceWriter {
 
 }  // namespace
 
-void write_differences(SetInHand& hand, const std::vector<Job*>& jobs) {
+void write_differences(LockedSet& set, const std::vector<Job*>& jobs) {
   if (jobs.empty()) return;
-  TargetEngine& engine = *hand.target.engine;
-  const ForeignKeys foreign_keys(engine.enforced_foreign_keys());
+  const ForeignKeys foreign_keys(set.target.session.enforced_foreign_keys());
   std::vector<DifferenceWriter> writers =
-      map_to(jobs, [&hand](const Job* job) { return DifferenceWriter(hand, *job); });
+      map_to(jobs, [&set](const Job* job) { return DifferenceWriter(set, *job); });
   std::vector<DifferenceWriter*> tied;
   for (DifferenceWriter& writer : writers) {
     if (writer.only_logs()) continue;
@@ -182,7 +183,7 @@ void write_differences(SetInHand& hand, const std::vector<Job*>& jobs) {
   for (DifferenceWriter* writer : tied) {
     writer->spare_respelt_keys();
     if (writer->deletes())
-      foreign_keys.require_no_cascade(engine, writer->bound().table.name, tied_tables);
+      foreign_keys.require_no_cascade(set.target, writer->bound().table.name, tied_tables);
     refusing_rows(writer->bound(), [writer] { writer->insert_and_update(); });
   }
   std::reverse(tied.begin(), tied.end());

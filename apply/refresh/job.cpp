@@ -1,12 +1,12 @@
 #include "apply/refresh/job.hpp"
 
 #include <algorithm>
-#include "apply/control/history_notes.hpp"
-#include "apply/member/source_queries.hpp"
-#include "apply/member/target_ddl.hpp"
+#include "apply/mapping/target_tables.hpp"
+#include "apply/read/source_queries.hpp"
 #include "apply/refresh/reshape.hpp"
+#include "apply/store/history_notes.hpp"
 #include "apply/write/foreign_keys.hpp"
-#include "common/ranges.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -30,54 +30,54 @@ bool has_earlier_rows(Target& target, const Job& job) {
 
 }  // namespace
 
-BoundMember bind_live_columns(const SetInHand& hand, const Member& member,
+BoundMember bind_live_columns(Source& source, const LockedSet& set, const Member& member,
                               const Registration& registration) {
-  Target& target = hand.target;
-  if (auto coming = coming_table(hand, member)) {
-    return bind_member(*target.engine, std::move(coming->shape), live_columns(coming->mapping),
+  Target& target = set.target;
+  if (auto coming = coming_table(source, set, member)) {
+    return bind_member(target.types, std::move(coming->shape), live_columns(coming->mapping),
                        member, registration);
   }
-  BoundMember bound = bind_member(*target.engine, require_target_table(target, member.target),
-                                  live_columns(target.control.mapping(hand.set.name, member.id())),
-                                  member, registration);
+  BoundMember bound = bind_member(target.types, require_target_table(target, member.target),
+                                  live_columns(set.mapping_of(member)), member, registration);
   // A replica's sequences keep its keys apart from the others', so once it is loaded they are the
   // user's.
-  if (member.form.is_replica() && (!member.created_target || holds_rows(target, bound.table))) {
+  if (member.kind->uploads() && (!member.created_target || holds_rows(target, bound.table))) {
     for (WrittenColumn& written : bound.columns) written.column.sequence.reset();
   }
   return bound;
 }
 
-std::unique_ptr<SourceSnapshot> open_jobs(SetInHand& hand, Jobs& jobs) {
-  auto snapshot =
-      std::make_unique<SourceSnapshot>(hand.source, hand.target.reader(hand.set),
-                                       hand.set.source_epoch, map_to(jobs, &Job::registration));
+std::optional<Wait> open_jobs(Source& source, LockedSet& set, Jobs& jobs,
+                              SourceSnapshot& snapshot) {
+  if (auto wait =
+          snapshot.take(set.reader(), set.row.source_epoch, map_to(jobs, &Job::registration)))
+    return wait;
   for (Job& job : jobs) {
-    job.bound = bind_live_columns(hand, *job.member, *job.registration);
+    job.bound = bind_live_columns(source, set, *job.member, *job.registration);
     const Member& member = *job.member;
     const int64_t earlier =
-        member.form.is_history() ? count_refreshes(*hand.target.connection, member.id()) : 0;
+        member.kind->logs_refreshes() ? count_refreshes(*set.target.connection, member.id()) : 0;
     // Two copies may have one position.
-    job.facts = {snapshot->position(), snapshot->time(), kCopyIntent * (earlier + 1)};
-    job.select = select_rows(hand.source, *job.registration, snapshot->table(*job.registration),
-                             member, job.bound.mapping, job.facts);
+    job.facts = {snapshot.position(), snapshot.time(), kCopyIntent * (earlier + 1)};
+    job.select = select_rows(source, *job.registration, snapshot.table(*job.registration), member,
+                             job.bound.mapping, job.facts);
     const bool truncates =
-        member.form.is_history() && (earlier > 0 || has_earlier_rows(hand.target, job));
-    if (!truncates && !member.form.marks_deletes()) continue;
-    job.marker = read_marker(hand.source, *job.registration, job.bound.mapping, job.facts,
+        member.kind->logs_refreshes() && (earlier > 0 || has_earlier_rows(set.target, job));
+    if (!truncates && !member.kind->marks_deletes()) continue;
+    job.marker = read_marker(source, *job.registration, job.bound.mapping, job.facts,
                              truncates ? Operation::Truncate : Operation::Delete);
   }
-  return snapshot;
+  return std::nullopt;
 }
 
-void put_in_refresh_order(SetInHand& hand, Jobs& jobs) {
+void put_in_refresh_order(Source& source, Target& target, Jobs& jobs) {
   if (jobs.size() < 2) return;
-  put_parents_first(jobs, hand.source.engine->foreign_keys(), &Member::source);
+  put_parents_first(jobs, source.engine->foreign_keys(), &Member::source);
   std::stable_sort(jobs.begin(), jobs.end(), [](const Job& a, const Job& b) {
     return a.member->refresh_order.value_or(INT64_MAX) <
            b.member->refresh_order.value_or(INT64_MAX);
   });
-  put_parents_first(jobs, hand.target.engine->enforced_foreign_keys(), &Member::target);
+  put_parents_first(jobs, target.session.enforced_foreign_keys(), &Member::target);
 }
 
 std::vector<TableName> targets_of(const Jobs& jobs) {

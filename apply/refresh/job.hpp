@@ -1,9 +1,9 @@
 #pragma once
 
-#include "apply/cycle/set_in_hand.hpp"
-#include "apply/member/bound_member.hpp"
-#include "apply/member/source_queries.hpp"
-#include "apply/refresh/source_snapshot.hpp"
+#include "apply/mapping/bound_member.hpp"
+#include "apply/read/source_queries.hpp"
+#include "apply/read/source_snapshot.hpp"
+#include "apply/refresh/stage.hpp"
 
 namespace synchpoint::apply {
 
@@ -11,15 +11,19 @@ namespace synchpoint::apply {
 enum class Route {
   Direct,  // within the transaction that shows them
   Stage,
-  Twin,         // a stage that takes the table's place
+  Shadow,       // a stage that takes the table's place
   Swap,         // by a stage to a swap table, which is filled before that transaction
   Differences,  // only what differs is staged
 };
 
 // One member's part in a refresh or a validation.
 struct Job {
+  Job(const LockedSet& set, Member& its_member, Registration* its_source)
+      : member(&its_member), registration(its_source), stage(set, its_member) {}
+
   Member* member;
   Registration* registration;
+  Stage stage;
   BoundMember bound;
   Select select;  // of all its source's rows
   Route route = Route::Direct;
@@ -34,15 +38,16 @@ using Jobs = std::vector<Job>;
 
 // To the member's table as a pending change will leave it. Not within a transaction if there is
 // one.
-BoundMember bind_live_columns(const SetInHand& hand, const Member& member,
+BoundMember bind_live_columns(Source& source, const LockedSet& set, const Member& member,
                               const Registration& registration);
 
-// Takes the snapshot in which the jobs read their sources, and binds them.
-std::unique_ptr<SourceSnapshot> open_jobs(SetInHand& hand, Jobs& jobs);
+// Takes the snapshot in which the jobs read their sources, and binds them; or says why not.
+[[nodiscard]] std::optional<Wait> open_jobs(Source& source, LockedSet& set, Jobs& jobs,
+                                            SourceSnapshot& snapshot);
 
 // Members with a refresh_order come first, by that; then parents before their children. A foreign
 // key that the target enforces outweighs both.
-void put_in_refresh_order(SetInHand& hand, Jobs& jobs);
+void put_in_refresh_order(Source& source, Target& target, Jobs& jobs);
 
 std::vector<TableName> targets_of(const Jobs& jobs);
 

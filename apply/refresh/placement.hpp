@@ -11,19 +11,19 @@ namespace synchpoint::apply {
 void require_own_rows(Target& target, const Member& member, const TableShape& table);
 
 // Before that transaction, for the staged jobs whose tables cannot be altered within it.
-void fill_swap_tables(SetInHand& hand, Jobs& jobs);
+void fill_swap_tables(LockedSet& set, Jobs& jobs);
 
-// Alters, empties and fills the jobs' tables, in their order, or writes their differences. Twins
-// are left to show_twins(). `fill` serves the direct route, and sets the job's rows.
-void put_in_place(SetInHand& hand, Jobs& jobs, const std::function<void(Job&)>& fill = {});
+// Alters, empties and fills the jobs' tables, in their order, or writes their differences. Shadow
+// tables are left to show_shadows(). `fill` serves the direct route, and sets the job's rows.
+void put_in_place(LockedSet& set, Jobs& jobs, const std::function<void(Job&)>& fill = {});
 
-struct TwinOf {
-  const BoundMember* member;
-  std::unique_ptr<Twin> twin;
+struct ShadowOf {
+  const Job* job;
+  std::unique_ptr<ShadowTable> shadow;
 };
 
-void build_keys(std::span<const TwinOf> twins);
+void build_keys(std::span<const ShadowOf> shadows);
 // As the last step of the transaction, since the tables stay locked until its end.
-void show_twins(SetInHand& hand, std::span<const TwinOf> twins);
+void show_shadows(Target& target, std::span<const ShadowOf> shadows);
 
 }  // namespace synchpoint::apply

@@ -1,30 +1,31 @@
 #include "apply/refresh/reshape.hpp"
 
-#include "apply/ccd/registration.hpp"
-#include "apply/member/pending_change.hpp"
-#include "apply/member/target_alteration.hpp"
-#include "apply/refresh/stages.hpp"
-#include "common/fault_point.hpp"
+#include "apply/mapping/ccd_registration.hpp"
+#include "apply/mapping/pending_change.hpp"
+#include "apply/mapping/target_alteration.hpp"
+#include "apply/refresh/stage.hpp"
+#include "common/base/fault_point.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
 AlterationPlan plan_of(Target& target, const Member& member, const PendingChange& change) {
-  return plan_alteration(*target.engine, member, require_target_table(target, member.target),
+  return plan_alteration(target.types, member, require_target_table(target, member.target),
                          change.before, change.update, true);
 }
 
 }  // namespace
 
-std::optional<ComingTable> coming_table(const SetInHand& hand, const Member& member) {
+std::optional<ComingTable> coming_table(Source& source, const LockedSet& set,
+                                        const Member& member) {
   const auto change = pending_change_of(member);
   if (!change || change->is_shown) return std::nullopt;
-  Target& target = hand.target;
-  introduce_source(hand.source, target);
+  Target& target = set.target;
+  introduce_source(source, target);
   ComingTable coming{.mapping = change->update.mapping, .needs_swap = needs_swap(target, member)};
   following_change(target, member, member.source, [&] {
-    coming.shape = altered_shape(target, plan_of(target, member, *change),
-                                 scratch_table(target, hand.set.name, member.id()));
+    coming.shape =
+        altered_shape(target, plan_of(target, member, *change), Stage(set, member).scratch());
   });
   return coming;
 }
@@ -32,8 +33,7 @@ std::optional<ComingTable> coming_table(const SetInHand& hand, const Member& mem
 // The user may have made the change by hand.
 bool needs_swap(Target& target, const Member& member) {
   const auto change = pending_change_of(member);
-  return change && !target.engine->ddl_is_transactional() &&
-         !plan_of(target, member, *change).empty();
+  return change && !target.ddl.ddl_is_transactional() && !plan_of(target, member, *change).empty();
 }
 
 Reshape::Reshape(Target& target, Job& job, const TableName& table) {
@@ -50,7 +50,7 @@ Reshape::Reshape(Target& target, Job& job, const TableName& table) {
       alter_target_table(target, altered, change.before, change.update, true, keep_own_values);
   fault_point("refresh-after-ddl");
   member.pending_change = to_json(change);
-  job.bound = bind_member(*target.engine, require_target_table(target, table),
+  job.bound = bind_member(target.types, require_target_table(target, table),
                           live_columns(change.update.mapping), member, *job.registration);
 }
 
@@ -58,28 +58,28 @@ void Reshape::restore_own_values() {
   if (own_values_) own_values_->restore();
 }
 
-void end_pending_change(SetInHand& hand, const Job& job) {
+void end_pending_change(LockedSet& set, const Job& job) {
   Member& member = *job.member;
   auto change = pending_change_of(member);
   if (!change) return;
-  adopt_mapping(hand, member, change->update, *job.registration);
+  adopt_mapping(set, member, change->update, *job.registration);
   change->is_shown = true;
   member.pending_change = job.route == Route::Swap ? std::optional(to_json(*change)) : std::nullopt;
 }
 
-void adopt_mapping(SetInHand& hand, Member& member, const MappingUpdate& update,
+void adopt_mapping(LockedSet& set, Member& member, const MappingUpdate& update,
                    const Registration& registration) {
-  Target& target = hand.target;
-  target.control.save_mapping(hand.set, member.id(), update.mapping);
-  for (const std::string& note : update.notes) hand.report(member, note);
-  if (member.ccd_registration && member.form.complete &&
+  Target& target = set.target;
+  target.control.save_mapping(set.row, member.id(), update.mapping);
+  for (const std::string& note : update.notes) set.report(member, note);
+  if (member.ccd_registration && member.kind->starts_full() &&
       !can_be_a_source(member, update.mapping, registration)) {
     withdraw_ccd(*target.connection, member);
     member.ccd_registration.reset();
-    hand.report(member,
-                "it is no longer a source for other sets, since its key does not tell rows apart");
+    set.report(member,
+               "it is no longer a source for other sets, since its key does not tell rows apart");
   }
-  register_ccd(target, hand.set.name, member, update.mapping, registration, update.renames);
+  register_ccd(target, set.name(), member, update.mapping, registration, update.renames);
 }
 
 }  // namespace synchpoint::apply

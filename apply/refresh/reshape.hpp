@@ -12,7 +12,7 @@
 // changes again, 1 is repeated from them.
 #pragma once
 
-#include "apply/member/mapping_update.hpp"
+#include "apply/mapping/mapping_update.hpp"
 #include "apply/refresh/job.hpp"
 #include "apply/write/extra_values.hpp"
 
@@ -26,7 +26,7 @@ struct ComingTable {
 };
 
 // Empty if no change is pending. Not within a transaction.
-std::optional<ComingTable> coming_table(const SetInHand& hand, const Member& member);
+std::optional<ComingTable> coming_table(Source& source, const LockedSet& set, const Member& member);
 // Whether a pending change needs DDL that would commit by itself.
 bool needs_swap(Target& target, const Member& member);
 
@@ -43,11 +43,11 @@ class Reshape {
 
 // In the transaction that shows the job's rows; the caller saves the member. Does nothing if no
 // change is pending.
-void end_pending_change(SetInHand& hand, const Job& job);
+void end_pending_change(LockedSet& set, const Job& job);
 
 // Stores the mapping that the member's table now takes, and tells its readers and the user. In the
 // caller's transaction, which then saves the member.
-void adopt_mapping(SetInHand& hand, Member& member, const MappingUpdate& update,
+void adopt_mapping(LockedSet& set, Member& member, const MappingUpdate& update,
                    const Registration& registration);
 
 }  // namespace synchpoint::apply

@@ -1,19 +1,19 @@
 #include "apply/refresh/resumption.hpp"
 
-#include "apply/compare/pending.hpp"
-#include "apply/copy/methods.hpp"
-#include "apply/refresh/stages.hpp"
-#include "common/log.hpp"
-#include "common/ranges.hpp"
+#include "apply/read/pending_changes.hpp"
+#include "apply/refresh/stage.hpp"
+#include "apply/write/copy_methods.hpp"
+#include "common/base/log.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-std::string signature_of(SetInHand& hand, const Job& job) {
+std::string signature_of(Source& source, LockedSet& set, const Job& job) {
   const std::string facts = fmt::format(
-      "{} {} {} {} {} {} {}", hand.set.source_id, hand.set.source_epoch.value_or(""),
+      "{} {} {} {} {} {} {}", set.row.source_id, set.row.source_epoch.value_or(""),
       job.registration->id, job.registration->shape_level,
-      hand.source.engine->storage_signature(job.member->source),
+      source.engine->storage_signature(job.member->source),
       join(job.select.columns, ",") + job.select.from,
       join(job.bound.columns, ",",
            [](auto& written) { return written.column.name + written.column.type.declaration; }));
@@ -26,20 +26,20 @@ bool has_all_changes_since(const Registration& registration, Position position) 
 
 }  // namespace
 
-void begin_parted_load(SetInHand& hand, const Job& job, const SourceSnapshot& snapshot,
-                       const std::string& witness, const Strings& conditions) {
+void begin_parted_load(Source& source, LockedSet& set, const Job& job,
+                       const SourceSnapshot& snapshot, const std::string& restore_check,
+                       const Strings& conditions) {
   const PartedLoad load{
-      signature_of(hand, job), witness, snapshot.id(), snapshot.position(),
+      signature_of(source, set, job), restore_check, snapshot.id(), snapshot.position(),
       map_to(conditions, [](auto& condition) { return PartedLoad::Part{condition}; })};
-  Transaction transaction(*hand.target.connection);
-  LoadParts(*hand.target.connection, hand.set.name, job.member->id()).insert(load);
+  Transaction transaction(*set.target.connection);
+  job.stage.parts().insert(load);
   transaction.commit();
 }
 
-std::optional<PartedLoad> find_resumable_load(SetInHand& hand, const Job& job) {
-  Connection& target = *hand.target.connection;
+std::optional<PartedLoad> find_resumable_load(Source& source, LockedSet& set, const Job& job) {
   const Registration& registration = *job.registration;
-  auto load = LoadParts(target, hand.set.name, job.member->id()).read();
+  auto load = job.stage.parts().read();
   if (!load || !any_of(load->parts, [](auto& part) { return part.rows.has_value(); }))
     return std::nullopt;
   // An update that is not captured may still move its row. Without a key, it is not known in which
@@ -48,24 +48,22 @@ std::optional<PartedLoad> find_resumable_load(SetInHand& hand, const Job& job) {
       !registration.options.skip_unchanged_rows &&
       (!job.bound.by_whole_row || registration.cd_new_synchpoint <= load->first_synchpoint);
   if (changes_tell_all && has_all_changes_since(registration, load->first_synchpoint) &&
-      load->signature == signature_of(hand, job) &&
-      hand.source.control->tracer(load->witness).exists &&
-      target.dialect().table_exists(target,
-                                    stage_table(hand.target, hand.set.name, job.member->id()))) {
+      load->signature == signature_of(source, set, job) &&
+      source.control->tracer(load->restore_check).exists && job.stage.exists()) {
     return load;
   }
-  log::info("set {}: the interrupted copy of {} starts over", hand.set.name,
+  log::info("set {}: the interrupted copy of {} starts over", set.name(),
             to_string(job.member->source));
   return std::nullopt;
 }
 
-void join_parts(SetInHand& hand, Survey& survey, Member& member) {
-  Target& target = hand.target;
-  Registration& registration = *survey.registration_of(member);
-  hand.source.read_columns_of(registration);
-  const BoundMember stage = bind_live_columns(hand, member, registration)
-                                .moved_to(stage_table(target, hand.set.name, member.id()));
-  const LoadParts parts(*target.connection, hand.set.name, member.id());
+void join_parts(Source& source, LockedSet& set, SourceState& state, Member& member) {
+  Target& target = set.target;
+  Registration& registration = *state.registration_of(member);
+  source.read_columns_of(registration);
+  const BoundMember stage =
+      bind_live_columns(source, set, member, registration).moved_to(Stage(set, member).rows());
+  const LoadParts parts = Stage(set, member).parts();
 
   std::optional<PendingChanges> changes;
   if (const auto load = parts.read();
@@ -73,21 +71,19 @@ void join_parts(SetInHand& hand, Survey& survey, Member& member) {
     Member at_first = member;
     at_first.load_synchpoint = load->first_synchpoint;
     at_first.load_snapshot = load->first_snapshot;
-    changes.emplace(hand.source, registration, stage,
-                    pending_range(hand.source, hand.set, at_first, survey.tracer.position.value(),
+    changes.emplace(source, registration, stage,
+                    pending_range(source, set.row, at_first, state.tracer.position.value(),
                                   member.load_snapshot));
   }
   const Spool* changed = changes ? changes->spool() : nullptr;
   const bool usable = changes && (changed == nullptr || !stage.by_whole_row);
-  if (usable && changed != nullptr)
-    target.engine->provide_index(stage.table.name, stage.key_names());
+  if (usable && changed != nullptr) target.ddl.provide_index(stage.table.name, stage.key_names());
 
-  Transaction transaction(*target.connection);
-  target.control.fence(hand.set);
-  member.stage_kind = StageKind::Rows;
+  SetTransaction transaction(set);
+  life::stage(member, StageKind::Rows);
   if (!usable) {
-    member.flag_for_reload();
-    hand.report(
+    life::require_reload(member);
+    set.report(
         member,
         "its interrupted copy starts over, since the changes made meanwhile cannot be fitted in");
   } else if (changed != nullptr) {
@@ -95,7 +91,7 @@ void join_parts(SetInHand& hand, Survey& survey, Member& member) {
     apply_by_replacement(target, writer, *changed);
   }
   parts.remove();
-  target.control.save_member(hand.set.name, member);
+  set.save(member);
   transaction.commit();
 }
 

@@ -8,21 +8,22 @@
 // snapshot had it.
 #pragma once
 
-#include "apply/control/load_parts.hpp"
-#include "apply/cycle/survey.hpp"
+#include "apply/read/source_state.hpp"
 #include "apply/refresh/job.hpp"
+#include "apply/store/load_parts.hpp"
 
 namespace synchpoint::apply {
 
 // Records a copy that is about to begin.
-void begin_parted_load(SetInHand& hand, const Job& job, const SourceSnapshot& snapshot,
-                       const std::string& witness, const Strings& conditions);
+void begin_parted_load(Source& source, LockedSet& set, const Job& job,
+                       const SourceSnapshot& snapshot, const std::string& restore_check,
+                       const Strings& conditions);
 
 // The job's interrupted copy, if some of it is done and all of that can be used.
-std::optional<PartedLoad> find_resumable_load(SetInHand& hand, const Job& job);
+std::optional<PartedLoad> find_resumable_load(Source& source, LockedSet& set, const Job& job);
 
 // Brings a stage of parts to its last snapshot, or else flags the member to start over. Within the
-// survey's snapshot, whose tracer must be answered.
-void join_parts(SetInHand& hand, Survey& survey, Member& member);
+// state's snapshot, whose tracer must be answered.
+void join_parts(Source& source, LockedSet& set, SourceState& state, Member& member);
 
 }  // namespace synchpoint::apply

@@ -1,8 +1,8 @@
 #include "apply/refresh/shared_table.hpp"
 
-#include "apply/member/member_error.hpp"
-#include "apply/member/target_ddl.hpp"
-#include "apply/refresh/stages.hpp"
+#include "apply/mapping/target_tables.hpp"
+#include "apply/model/member_error.hpp"
+#include "apply/refresh/stage.hpp"
 
 namespace synchpoint::apply {
 
@@ -19,13 +19,13 @@ void require_no_overlap(Target& target, const std::string& set_name, const Membe
   }
 }
 
-void require_no_overlap(const SetInHand& hand, const Job& job) {
+void require_no_overlap(const LockedSet& set, const Job& job) {
   const Member& member = *job.member;
   if (!member.target_filter) return;
-  require_no_overlap(hand.target, hand.set.name, member, job.bound.table);
+  require_no_overlap(set.target, set.name(), member, job.bound.table);
   if (member.refresh_replaces_rows() || job.route != Route::Stage) return;
-  if (!holds_rows(hand.target, job.bound.table,
-                  fmt::format("{} AND ({}\n) IS NOT TRUE", has_staged_key(hand, job.bound),
+  if (!holds_rows(set.target, job.bound.table,
+                  fmt::format("{} AND ({}\n) IS NOT TRUE", job.stage.has_key_of(job.bound),
                               *member.target_filter)))
     return;
   throw MemberError(member.target,
@@ -34,13 +34,13 @@ void require_no_overlap(const SetInHand& hand, const Job& job) {
                                 to_string(member.source), *member.target_filter));
 }
 
-void require_rows_in_share(const SetInHand& hand, const Job& job) {
+void require_rows_in_share(const LockedSet& set, const Job& job) {
   const Member& member = *job.member;
-  if (!member.target_filter || member.form.appends()) return;
-  require_no_overlap(hand, job);
-  const RowBatch count = hand.target.connection->query(
+  if (!member.target_filter || member.kind->appends()) return;
+  require_no_overlap(set, job);
+  const RowBatch count = set.target.connection->query(
       "SELECT count(*) FROM " +
-      rows_where(hand.target.engine->own_rows(job.bound.table), member.target_filter));
+      rows_where(set.target.queries.own_rows(job.bound.table), member.target_filter));
   if (Fields(count[0]).integer() >= job.rows) return;
   throw MemberError(member.target,
                     fmt::format("some rows of {} do not meet its --target-where {}, so no refresh "

@@ -10,8 +10,8 @@ namespace synchpoint::apply {
 void require_no_overlap(Target& target, const std::string& set_name, const Member& member,
                         const TableShape& table);
 // Before its rows go: none of those that it would replace is another member's.
-void require_no_overlap(const SetInHand& hand, const Job& job);
+void require_no_overlap(const LockedSet& set, const Job& job);
 // After the new ones have come: each of them is the member's, and its alone.
-void require_rows_in_share(const SetInHand& hand, const Job& job);
+void require_rows_in_share(const LockedSet& set, const Job& job);
 
 }  // namespace synchpoint::apply

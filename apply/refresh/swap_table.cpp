@@ -1,8 +1,8 @@
 #include "apply/refresh/swap_table.hpp"
 
-#include "apply/member/pending_change.hpp"
-#include "apply/member/target_alteration.hpp"
-#include "common/fault_point.hpp"
+#include "apply/mapping/pending_change.hpp"
+#include "apply/mapping/target_alteration.hpp"
+#include "common/base/fault_point.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -36,7 +36,7 @@ void refill_original(Target& target, const Member& member, const PendingChange& 
     target.connection->execute("DELETE FROM " + quote(original.target));
     alter_target_table(target, original, change.before, change.update, true);
     copy_all_rows(target, member.target, original.target);
-    target.engine->shut_out_older_snapshots(original.target);
+    target.ddl.shut_out_older_snapshots(original.target);
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     throw MemberError(
@@ -54,37 +54,36 @@ TableName swap_table(const Member& member) { return beside(member, "swap"); }
 
 void create_swap_table(Target& target, const Member& member, bool with_rows) {
   drop_if_exists(target, swap_table(member));
-  target.engine->create_like(swap_table(member), member.target);
+  target.ddl.create_like(swap_table(member), member.target);
   if (with_rows) copy_all_rows(target, member.target, swap_table(member));
 }
 
-void commit_with_swaps(SetInHand& hand, Transaction& transaction) {
+void commit_with_swaps(LockedSet& set, Transaction& transaction) {
   std::vector<TableRename> renames;
-  for (const Member& member : hand.members) {
+  for (const Member& member : set.members) {
     const auto change = pending_change_of(member);
     if (change && change->is_shown) add_swap(member, renames);
   }
-  if (!renames.empty() && !hand.target.connection->spoiled())
-    hand.target.engine->rename_together(renames);
+  if (!renames.empty() && !set.target.connection->spoiled())
+    set.target.ddl.rename_together(renames);
   transaction.commit();
 }
 
 void finish_swap(Target& target, const std::string& set_name, Member& member) {
   const auto change = pending_change_of(member);
-  if (!change || target.engine->ddl_is_transactional()) return;
+  if (!change || target.ddl.ddl_is_transactional()) return;
   if (!change->is_shown) return drop_if_exists(target, swap_table(member));
 
   if (table_exists(target, swap_table(member))) {  // the statement committed, and then failed
     std::vector<TableRename> renames;
     add_swap(member, renames);
-    target.engine->rename_together(renames);
+    target.ddl.rename_together(renames);
   }
   const TableName spent = beside(member, "spent");
   if (table_exists(target, original_table(member))) {
     refill_original(target, member, *change);
     fault_point("swap-before-return");
-    target.engine->rename_together(
-        {{member.target, spent}, {original_table(member), member.target}});
+    target.ddl.rename_together({{member.target, spent}, {original_table(member), member.target}});
     fault_point("swap-after-return");
   }
   drop_if_exists(target, spent);
@@ -92,8 +91,8 @@ void finish_swap(Target& target, const std::string& set_name, Member& member) {
   target.control.save_member(set_name, member);
 }
 
-void finish_swaps(SetInHand& hand) {
-  for (Member& member : hand.members) finish_swap(hand.target, hand.set.name, member);
+void finish_swaps(LockedSet& set) {
+  for (Member& member : set.members) finish_swap(set.target, set.name(), member);
 }
 
 }  // namespace synchpoint::apply

@@ -11,7 +11,7 @@
 // tell which step is next, and the set does nothing else until all are done.
 #pragma once
 
-#include "apply/cycle/set_in_hand.hpp"
+#include "apply/set/locked_set.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
@@ -20,10 +20,10 @@ TableName swap_table(const Member& member);
 void create_swap_table(Target& target, const Member& member, bool with_rows);
 
 // Step 2's end, or a plain commit if no member has a swap table.
-void commit_with_swaps(SetInHand& hand, Transaction& transaction);
+void commit_with_swaps(LockedSet& set, Transaction& transaction);
 
 // Step 3, or whatever a crash has left to do. Not within a transaction.
 void finish_swap(Target& target, const std::string& set_name, Member& member);
-void finish_swaps(SetInHand& hand);
+void finish_swaps(LockedSet& set);
 
 }  // namespace synchpoint::apply

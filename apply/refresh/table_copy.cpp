@@ -4,13 +4,13 @@
 #include <future>
 #include <mutex>
 
-#include "apply/control/load_parts.hpp"
-#include "apply/member/source_queries.hpp"
+#include "apply/read/source_queries.hpp"
+#include "apply/store/load_parts.hpp"
 #include "apply/write/table_writer.hpp"
+#include "common/base/fault_point.hpp"
+#include "common/base/log.hpp"
+#include "common/base/ranges.hpp"
 #include "common/db/transaction.hpp"
-#include "common/fault_point.hpp"
-#include "common/log.hpp"
-#include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -47,15 +47,14 @@ void load(Source& source, Target& target, TableCopy& copy, ErrorDetail detail, P
 // Copies that the first pair of connections shares with helpers.
 class SharedCopies {
  public:
-  SharedCopies(SetInHand& hand, const SourceSnapshot& snapshot, std::span<TableCopy> copies,
-               ErrorDetail detail)
-      : source_(hand.source),
-        target_(hand.target),
-        set_name_(hand.set.name),
+  SharedCopies(Source& source, Target& target, const SourceSnapshot& snapshot,
+               std::span<TableCopy> copies, ErrorDetail detail)
+      : source_(source),
+        target_(target),
         tables_(snapshot.locked_tables()),
         copies_(copies),
         detail_(detail),
-        progress_(progress_of(hand.source, copies)) {}
+        progress_(progress_of(source, copies)) {}
 
   void run(size_t jobs) {
     std::unique_ptr<Lock> sign_of_life;
@@ -78,8 +77,7 @@ class SharedCopies {
         TableCopy& copy = copies_[index];
         load(source, target, copy, detail_, progress_);
         if (copy.recorded_part) {
-          LoadParts(*target.connection, set_name_, copy.job->member->id())
-              .finish(*copy.recorded_part, copy.rows);
+          copy.job->stage.parts(*target.connection).finish(*copy.recorded_part, copy.rows);
         }
         if (&target != &target_) require_first_connection(*target.connection);
         transaction.commit();
@@ -118,7 +116,7 @@ class SharedCopies {
 
   Source& source_;
   Target& target_;
-  const std::string& set_name_;
+
   const std::vector<TableName>& tables_;
   std::span<TableCopy> copies_;
   ErrorDetail detail_;
@@ -131,17 +129,17 @@ class SharedCopies {
 
 }  // namespace
 
-void copy_table(SetInHand& hand, TableCopy copy, ErrorDetail detail) {
-  Progress progress = progress_of(hand.source, {&copy, 1});
-  load(hand.source, hand.target, copy, detail, progress);
+void copy_table(Source& source, Target& target, TableCopy copy, ErrorDetail detail) {
+  Progress progress = progress_of(source, {&copy, 1});
+  load(source, target, copy, detail, progress);
   copy.job->rows += copy.rows;
 }
 
-void copy_side_by_side(SetInHand& hand, const SourceSnapshot& snapshot,
+void copy_side_by_side(Source& source, Target& target, const SourceSnapshot& snapshot,
                        std::vector<TableCopy> copies, const CycleOptions& options) {
   if (copies.empty()) return;
-  SharedCopies(hand, snapshot, copies, options.detail)
-      .run(hand.target.engine->has_one_writer() ? 1 : std::min(options.jobs, copies.size()));
+  SharedCopies(source, target, snapshot, copies, options.detail)
+      .run(target.session.has_one_writer() ? 1 : std::min(options.jobs, copies.size()));
   for (const TableCopy& copy : copies) copy.job->rows += copy.rows;
 }
 

@@ -14,10 +14,10 @@ struct TableCopy {
 };
 
 // In the caller's transaction at the target. Adds to the job's rows.
-void copy_table(SetInHand& hand, TableCopy copy, ErrorDetail detail);
+void copy_table(Source& source, Target& target, TableCopy copy, ErrorDetail detail);
 
 // Commits each by itself, on up to `options.jobs` pairs of connections. Adds to the jobs' rows.
-void copy_side_by_side(SetInHand& hand, const SourceSnapshot& snapshot,
+void copy_side_by_side(Source& source, Target& target, const SourceSnapshot& snapshot,
                        std::vector<TableCopy> copies, const CycleOptions& options);
 
 }  // namespace synchpoint::apply

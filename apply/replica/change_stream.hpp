@@ -1,7 +1,7 @@
 #pragma once
 
-#include "apply/write/change.hpp"
-#include "apply/write/target_kind.hpp"
+#include "apply/read/change.hpp"
+#include "apply/write/change_writer.hpp"
 
 namespace synchpoint::apply {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "apply/control/source_control.hpp"
 #include "apply/replica/image.hpp"
+#include "apply/store/source_control.hpp"
 
 namespace synchpoint::apply {
 

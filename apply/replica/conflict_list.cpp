@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "apply/engine/endpoints.hpp"
-#include "common/parse_json.hpp"
+#include "apply/set/endpoints.hpp"
+#include "common/base/parse_json.hpp"
 
 namespace synchpoint::apply {
 namespace {

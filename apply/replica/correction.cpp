@@ -2,8 +2,8 @@
 
 #include "apply/replica/replica_writer.hpp"
 #include "apply/replica/unsettled.hpp"
+#include "common/base/fault_point.hpp"
 #include "common/db/transaction.hpp"
-#include "common/fault_point.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -23,17 +23,20 @@ struct Case {
 
 class Correction {
  public:
-  Correction(SetInHand& hand, Survey& survey)
-      : hand_(hand),
-        survey_(survey),
-        link_(*hand.link),
-        reader_(hand.target.reader(hand.set)),
+  Correction(ReplicaLink& link, Source& source, LockedSet& set, SourceState& state)
+      : link_(link),
+        source_(source),
+        set_(set),
+        state_(state),
+
+        reader_(set.reader()),
         unsettled_(*link_.master.connection, reader_) {}
 
   Settlement run() {
     for (auto page = unsettled_.page_after(-1); !page.empty();
          page = unsettled_.page_after(page.back().key)) {
       std::vector<Case> cases = open_cases(page);
+      if (left_.wait) break;
       if (cases.empty()) continue;
       const Found wanted = read_master(cases);
       write_replica(cases, wanted);
@@ -47,13 +50,15 @@ class Correction {
   // Null while the member is parked, is about to be copied, or must follow its table.
   ReplicaTable* table_named(const TableName& name) {
     const auto [entry, is_new] = tables_.try_emplace(name);
-    const Member* member = is_new ? find_by(hand_.members, &Member::target, name) : nullptr;
-    if (member != nullptr && member->form.is_replica() && !member->is_set_aside() &&
+    const Member* member = is_new ? find_by(set_.members, &Member::target, name) : nullptr;
+    if (member != nullptr && member->kind->uploads() && !member->is_set_aside() &&
         !member->wants_reload()) {
-      const Registration* registration = survey_.registration_of(*member);
+      const Registration* registration = state_.registration_of(*member);
       if (registration != nullptr && registration->state == RegistrationState::Active &&
-          registration->shape_level == member->shape_level)
-        entry->second = link_.bind(hand_, survey_, *member);
+          registration->shape_level == member->shape_level) {
+        entry->second = link_.bind(source_, set_, state_, *member);
+        if (!entry->second) left_.wait = await_master(*member);
+      }
     }
     return entry->second.get();
   }
@@ -79,7 +84,7 @@ class Correction {
   bool decide(Case& each, Digest now, Digest wanted) const {
     Doubt& doubt = each.doubt;
     const TracerState tracer = doubt.tracer ? tracers_.at(*doubt.tracer) : TracerState();
-    const bool is_passed = tracer.position && tracer.position <= hand_.set.uploaded;
+    const bool is_passed = tracer.position && tracer.position <= set_.row.uploaded;
     if (doubt.rejection == Mark::Undone && (is_passed || !tracer.exists))
       doubt.rejection = Mark::None;
     if (now == wanted) return false;
@@ -90,9 +95,8 @@ class Correction {
   }
 
   void write_replica(std::vector<Case>& cases, const Found& wanted) {
-    Target& target = hand_.target;
-    Transaction transaction(*target.connection);
-    target.control.fence(hand_.set);
+    Target& target = set_.target;
+    SetTransaction transaction(set_);
     const Found found =
         find_rows(map_to(cases, &Case::key), &ReplicaTable::replica, Locking::ForUpdate);
     Edits edits;
@@ -102,7 +106,7 @@ class Correction {
     }
     if (edits.empty()) return;
 
-    target.engine->begin_writing();
+    target.session.begin_writing();
     target.as_source().begin_own_writes(reader_.origin());
     ReplicaWriter writer(target);
     std::unordered_set<Digest> blocked;
@@ -126,13 +130,13 @@ class Correction {
   }
 
   void add_trail(const Edits& edits) const {
-    TrailEntry entry{.started = hand_.trail.started,
-                     .source_connected = hand_.trail.source_connected,
+    TrailEntry entry{.started = set_.trail.started,
+                     .source_connected = set_.trail.source_connected,
                      .message = "corrected to the master's rows"};
     for (const Edit& edit : edits) count_edit(edit, entry.rows);
-    SubscriptionSet sound = hand_.set;
+    SubscriptionSet sound = set_.row;
     sound.status = SetStatus::Succeeded;
-    hand_.target.control.add_trail(sound, entry);
+    set_.target.control.add_trail(sound, entry);
   }
 
   // Returns whether its row stays in the table.
@@ -168,9 +172,10 @@ class Correction {
     transaction.commit();
   }
 
-  SetInHand& hand_;
-  Survey& survey_;
   ReplicaLink& link_;
+  Source& source_;
+  LockedSet& set_;
+  SourceState& state_;
   Reader reader_;
   UnsettledRows unsettled_;
   std::map<TableName, std::shared_ptr<ReplicaTable>> tables_;
@@ -180,8 +185,8 @@ class Correction {
 
 }  // namespace
 
-Settlement correct_replica(SetInHand& hand, Survey& survey) {
-  return Correction(hand, survey).run();
+Settlement correct_replica(ReplicaLink& link, Source& source, LockedSet& set, SourceState& state) {
+  return Correction(link, source, set, state).run();
 }
 
 }  // namespace synchpoint::apply

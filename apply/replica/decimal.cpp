@@ -1,71 +1,38 @@
 #include "apply/replica/decimal.hpp"
 
-#include <algorithm>
-#include <vector>
+#include <fmt/format.h>
+#include <boost/multiprecision/cpp_int.hpp>
+#include "common/base/text.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-struct Term {
-  int sign;
-  std::string_view whole;
-  std::string_view fraction;
-};
+using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>,
+                                              boost::multiprecision::et_off>;
 
-std::optional<Term> parse_term(std::string_view text, int sign) {
-  if (text.starts_with('-')) {
-    text.remove_prefix(1);
-    sign = -sign;
-  }
-  const size_t point = std::min(text.find('.'), text.size());
-  const Term term{sign, text.substr(0, point), text.substr(std::min(point + 1, text.size()))};
-  const auto is_digits = [](std::string_view part) {
-    return part.find_first_not_of("0123456789") == std::string_view::npos;
-  };
-  return !term.whole.empty() && is_digits(term.whole) && is_digits(term.fraction)
-             ? std::optional(term)
-             : std::nullopt;
+size_t fraction_digits(std::string_view number) {
+  return number.size() - std::min(number.find('.'), number.size() - 1) - 1;
 }
 
-// From the sum of each place's digits, the lowest first. Empty if the number is negative.
-std::optional<std::string> carried(const std::vector<int>& places, int sign) {
-  std::string digits;
-  int carry = 0;
-  for (const int place : places) {
-    const int sum = sign * place + carry;
-    const int digit = (sum % 10 + 10) % 10;
-    digits += static_cast<char>('0' + digit);
-    carry = (sum - digit) / 10;
-  }
-  std::reverse(digits.begin(), digits.end());
-  return carry < 0 ? std::nullopt : std::optional(digits);
+// The number times 10 to the power of `scale`.
+Integer scaled(std::string_view number, size_t scale) {
+  std::string digits =
+      replace_all(number, ".", "") + std::string(scale - fraction_digits(number), '0');
+  digits.erase(0, digits.find_first_not_of("-0"));  // a leading zero would make it octal
+  const Integer size = digits.empty() ? Integer() : Integer(digits);
+  return number.starts_with('-') ? -size : size;
 }
 
 }  // namespace
 
 std::optional<std::string> add_difference(std::string_view a, std::string_view b,
                                           std::string_view c) {
-  std::vector<Term> terms;
-  size_t scale = 0;
-  size_t whole = 0;
-  for (const auto& term : {parse_term(a, 1), parse_term(b, 1), parse_term(c, -1)}) {
-    if (!term) return std::nullopt;
-    terms.push_back(*term);
-    scale = std::max(scale, term->fraction.size());
-    whole = std::max(whole, term->whole.size() + 1);
-  }
-  std::vector<int> places(whole + scale);
-  for (const Term& term : terms) {
-    size_t place = scale + term.whole.size();
-    for (const std::string_view part : {term.whole, term.fraction}) {
-      for (const char digit : part) places[--place] += term.sign * (digit - '0');
-    }
-  }
-  const auto positive = carried(places, 1);
-  std::string digits = positive ? *positive : carried(places, -1).value();
-  digits.erase(0, std::min(digits.find_first_not_of('0'), whole - 1));
+  if (!is_plain_number(a) || !is_plain_number(b) || !is_plain_number(c)) return std::nullopt;
+  const size_t scale = std::max({fraction_digits(a), fraction_digits(b), fraction_digits(c)});
+  const Integer sum = scaled(a, scale) + scaled(b, scale) - scaled(c, scale);
+  std::string digits = fmt::format("{:0>{}}", abs(sum).str(), scale + 1);
   if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
-  return positive ? digits : "-" + digits;
+  return sum < 0 ? "-" + digits : digits;
 }
 
 }  // namespace synchpoint::apply

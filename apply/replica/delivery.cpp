@@ -1,6 +1,6 @@
 #include "apply/replica/delivery.hpp"
 
-#include "apply/member/member_error.hpp"
+#include "apply/model/member_error.hpp"
 #include "apply/replica/edit_writer.hpp"
 #include "common/db/transaction.hpp"
 
@@ -75,11 +75,11 @@ void write_in_turn(std::span<const Edit> edits) {
 
 class Delivery {
  public:
-  Delivery(const Court& court, const std::vector<Consignment>& consignments, bool in_order)
-      : court_(court),
-        consignments_(consignments),
+  Delivery(const JudgeInputs& inputs, const std::vector<TableChanges>& tables, bool in_order)
+      : inputs_(inputs),
+        tables_(tables),
         in_order_(in_order),
-        stream_(map_to(consignments, &Consignment::changes)) {}
+        stream_(map_to(tables, &TableChanges::changes)) {}
 
   RowCounts run() {
     while (!stream_.ended()) {
@@ -117,7 +117,7 @@ class Delivery {
          !stream_.ended() && stream_.position() == only.value_or(stream_.position());
          stream_.advance()) {
       if ((writes.size() >= most || bytes >= kBytesAtOnce) && !may_replace(writes.back())) break;
-      const auto& [table, changes] = consignments_[stream_.member()];
+      const auto& [table, changes] = tables_[stream_.member()];
       const Change change = stream_.current();
       const int64_t intent = change.order().second;
       const Write& write = writes.emplace_back(
@@ -136,13 +136,13 @@ class Delivery {
                                         bool ends_unit = true) const {
     if (edits.empty()) return std::nullopt;
     try {
-      Savepoint savepoint(*court_.master.connection);
+      Savepoint savepoint(*inputs_.master.connection);
       if (in_order || need_order(edits, &ReplicaTable::master)) {
         write_in_turn(edits);
       } else {
         write_net(net_effect(edits), &ReplicaTable::master, true);
       }
-      if (ends_unit) court_.master.engine->check_constraints();
+      if (ends_unit) inputs_.master.session.check_constraints();
       savepoint.keep();
       return std::nullopt;
     } catch (const DatabaseError& error) {
@@ -164,7 +164,7 @@ class Delivery {
 
   // Each try judges anew, since the row in the way may have been committed just now.
   std::optional<Rejection> try_units(Writes writes, bool in_order) {
-    Judge judge(court_, writes);
+    Judge judge(inputs_, writes);
     auto rejection = try_to_write(judge.edits(), in_order);
     if (rejection) return rejection;
     judge.record();
@@ -182,7 +182,7 @@ class Delivery {
       deliver_units(writes.first(half));
       deliver_units(writes.subspan(half));
     } else if (const auto rejection = try_units(writes, true)) {
-      Judge(court_, writes, rejection).record();
+      Judge(inputs_, writes, rejection).record();
     }
   }
 
@@ -190,11 +190,11 @@ class Delivery {
   std::optional<Rejection> try_large_transaction(bool in_order) {
     const Position position = stream_.position();
     RowCounts rows = rows_;
-    Savepoint savepoint(*court_.master.connection);
+    Savepoint savepoint(*inputs_.master.connection);
     for (bool goes_on = true; goes_on;) {
       const std::vector<Write> part = take(kChangesAtOnce, position);
       goes_on = continues(part.back());
-      Judge judge(court_, part);
+      Judge judge(inputs_, part);
       if (const auto code = judge.rejection()) return Rejection{*code};
       if (auto rejection = try_to_write(judge.edits(), in_order, !goes_on)) return rejection;
       judge.record();
@@ -214,11 +214,11 @@ class Delivery {
     }
     if (!rejection) return;
     for (stream_ = start; !stream_.ended() && stream_.position() == start.position();)
-      Judge(court_, take(kChangesAtOnce, start.position()), rejection).record();
+      Judge(inputs_, take(kChangesAtOnce, start.position()), rejection).record();
   }
 
-  const Court& court_;
-  const std::vector<Consignment>& consignments_;
+  const JudgeInputs& inputs_;
+  const std::vector<TableChanges>& tables_;
   bool in_order_;
   ChangeStream stream_;
   RowCounts rows_;
@@ -226,8 +226,9 @@ class Delivery {
 
 }  // namespace
 
-RowCounts deliver(const Court& court, const std::vector<Consignment>& consignments, bool in_order) {
-  return Delivery(court, consignments, in_order).run();
+RowCounts deliver(const JudgeInputs& inputs, const std::vector<TableChanges>& tables,
+                  bool in_order) {
+  return Delivery(inputs, tables, in_order).run();
 }
 
 }  // namespace synchpoint::apply

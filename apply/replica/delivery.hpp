@@ -6,7 +6,7 @@
 namespace synchpoint::apply {
 
 // One table's changes of a block.
-struct Consignment {
+struct TableChanges {
   ReplicaTable* table;
   const MemberChanges* changes;
 };
@@ -14,6 +14,7 @@ struct Consignment {
 // Judges the changes, and writes those that stand, within the caller's transaction at the master.
 // Returns what it wrote. Unless it must keep `in_order`, it writes the net effect of many units at
 // once; the one that the master refuses is then found by halving.
-RowCounts deliver(const Court& court, const std::vector<Consignment>& consignments, bool in_order);
+RowCounts deliver(const JudgeInputs& inputs, const std::vector<TableChanges>& tables,
+                  bool in_order);
 
 }  // namespace synchpoint::apply

@@ -16,13 +16,15 @@ struct Course {
   bool is_written = false;
 };
 
-class Download {
+// Gathers the changes by key, and writes them as memory fills.
+class KeyedWriter {
  public:
-  explicit Download(SetInHand& hand)
-      : hand_(hand),
-        reader_(hand.target.reader(hand.set)),
+  KeyedWriter(ReplicaLink& link, LockedSet& set)
+      : link_(link),
+        set_(set),
+        reader_(set.reader()),
         origin_(reader_.origin()),
-        writer_(hand.target) {}
+        writer_(set.target) {}
 
   void add(ReplicaTable& table, const Change& change) {
     if (change.operation() == Operation::Truncate) return truncated_.push_back(&table.bound());
@@ -57,9 +59,8 @@ class Download {
   void truncate() {
     if (truncated_.empty()) return;
     flush();
-    TargetEngine& engine = *hand_.target.engine;
-    hand_.trail.rows.deleted += ForeignKeys(engine.enforced_foreign_keys())
-                                    .empty_tables(engine, std::exchange(truncated_, {}));
+    set_.trail.rows.deleted += ForeignKeys(set_.target.session.enforced_foreign_keys())
+                                   .empty_tables(set_.target, std::exchange(truncated_, {}));
   }
 
   Edits edits_to_replay() const {
@@ -87,13 +88,13 @@ class Download {
       if (!course.is_written && now != course.latest.digest()) unsettled.push_back(course.latest);
     }
     const Edits edits = edits_to_replay();
-    const bool in_order = hand_.set.commit_count || writer_.is_tied(edits) ||
+    const bool in_order = set_.row.commit_count || writer_.is_tied(edits) ||
                           need_order(edits, &ReplicaTable::replica);
     if (!edits.empty() && (!in_order || !writer_.try_in_order(edits))) {
       for (const Edit& refused : writer_.write_what_fits(net_effect(edits)))
         unsettled.push_back(refused.after);
     }
-    for (const Edit& edit : edits) count_edit(edit, hand_.trail.rows);
+    for (const Edit& edit : edits) count_edit(edit, set_.trail.rows);
     mark(unsettled);
     courses_.clear();
     edits_.clear();
@@ -103,7 +104,7 @@ class Download {
   // This commits before the block does, so a crash leaves at most a mark too many.
   void mark(const Images& keys) const {
     if (keys.empty()) return;
-    Connection& master = *hand_.link->master.connection;
+    Connection& master = *link_.master.connection;
     const UnsettledRows rows(master, reader_);
     Transaction transaction(master);
     const Doubts known = rows.find(map_to(keys, &Image::key));
@@ -115,7 +116,8 @@ class Download {
     transaction.commit();
   }
 
-  SetInHand& hand_;
+  ReplicaLink& link_;
+  LockedSet& set_;
   Reader reader_;
   std::string origin_;
   ReplicaWriter writer_;
@@ -127,25 +129,31 @@ class Download {
 
 }  // namespace
 
-void download(SetInHand& hand, Survey& survey, const std::vector<MemberChanges>& changes) {
-  std::vector<const MemberChanges*> members;
-  std::vector<std::shared_ptr<ReplicaTable>> tables;
+std::optional<Wait> Download::bind(Source& master, SourceState& state,
+                                   const std::vector<MemberChanges>& changes) {
   for (const MemberChanges& each : changes) {
     const Member& member = each.member->definition;
-    if (!member.form.is_replica()) continue;
-    auto table = hand.link->bind(hand, survey, member);
+    if (!member.kind->uploads()) continue;
+    auto table = link_.bind(master, set_, state, member);
+    if (!table) return await_master(member);
     if (table->bound().column_names() != each.member->column_names()) {
-      hand.link->forget(member);
+      link_.forget(member);
       throw TryLater("{} was altered just now", to_string(member.target));
     }
-    members.push_back(&each);
-    tables.push_back(std::move(table));
+    tables_[&each] = std::move(table);
   }
-  if (members.empty()) return;
-  Download download(hand);
-  for (ChangeStream stream(members); !stream.ended(); stream.advance())
-    download.add(*tables[stream.member()], stream.current());
-  download.finish();
+  return std::nullopt;
+}
+
+int64_t Download::apply(Target& /*target*/, std::span<const MemberChanges* const> members,
+                        const WriteOptions& /*options*/) const {
+  const auto tables =
+      map_to(members, [this](const MemberChanges* each) { return tables_.at(each).get(); });
+  KeyedWriter writer(link_, set_);
+  for (ChangeStream stream({members.begin(), members.end()}); !stream.ended(); stream.advance())
+    writer.add(*tables[stream.member()], stream.current());
+  writer.finish();
+  return 0;
 }
 
 }  // namespace synchpoint::apply

@@ -1,6 +1,6 @@
 #include "apply/replica/edit_writer.hpp"
 
-#include "common/fault_point.hpp"
+#include "common/base/fault_point.hpp"
 
 namespace synchpoint::apply {
 namespace {

@@ -1,7 +1,7 @@
 // The ways to write edits at either end, within the caller's transaction.
 #pragma once
 
-#include "apply/control/subscription.hpp"
+#include "apply/model/subscription.hpp"
 #include "apply/replica/replica_table.hpp"
 
 namespace synchpoint::apply {

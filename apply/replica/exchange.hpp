@@ -13,17 +13,33 @@
 // Apply marks its own transactions at both ends with the set's origin, so none comes back.
 //
 // Whatever is written at the replica is in its CD tables, and so is judged sooner or later. If a
-// refresh has overwritten it by then and the master accepts it, 3 finds the row wrong and 2 mends
+// refresh has overwritten it by then and the master accepts it, 3 finds the row wrong and 2 repairs
 // it.
 #pragma once
 
-#include <functional>
-
-#include "apply/cycle/set_in_hand.hpp"
+#include "apply/replica/correction.hpp"
+#include "apply/replica/link.hpp"
 
 namespace synchpoint::apply {
 
-CycleResult exchange(SetInHand& hand, const CycleOptions& options,
-                     const std::function<CycleResult()>& mirror);
+// Steps 1, 2 and 4. The cycle takes step 3, with a Download.
+class Exchange {
+ public:
+  // Without `record_idle`, an upload's position that only passes over nothing is not stored.
+  Exchange(ReplicaLink& link, Source& master, LockedSet& set, bool record_idle);
+
+  [[nodiscard]] std::optional<Wait> upload_and_correct();
+  // After a download that has left the set current. Returns what the cycle comes to.
+  CycleResult settle(CycleResult result);
+
+ private:
+  std::optional<Wait> go_round(Settlement& left);
+
+  ReplicaLink& link_;
+  Source& master_;
+  LockedSet& set_;
+  bool record_idle_;
+  SourceState state_;
+};
 
 }  // namespace synchpoint::apply

@@ -1,15 +1,10 @@
 #include "apply/replica/image.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "apply/replica/replica_table.hpp"
 #include "apply/write/row_json.hpp"
-#include "common/parse_json.hpp"
 
 namespace synchpoint::apply {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kNull = "%";
 
@@ -67,9 +62,7 @@ std::optional<std::string> to_json(const Image& image) {
 }
 
 std::string storable(std::string_view text) {
-  const std::string valid = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
-  return replace_all(parse_json<Json>(valid).get<std::string>(), std::string_view("\0", 1),
-                     "\uFFFD");
+  return replace_all(as_utf8(text), std::string_view("\0", 1), "\uFFFD");
 }
 
 }  // namespace synchpoint::apply

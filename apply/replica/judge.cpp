@@ -32,9 +32,9 @@ bool lets_latest_win(const ReplicaTable& table) {
 
 }  // namespace
 
-Judge::Judge(const Court& court, Writes writes, std::optional<Rejection> forced)
-    : court_(court),
-      unsettled_(*court.master.connection, court.reader),
+Judge::Judge(const JudgeInputs& inputs, Writes writes, std::optional<Rejection> forced)
+    : inputs_(inputs),
+      unsettled_(*inputs.master.connection, inputs.reader),
       forced_(std::move(forced)) {
   lock_rows(writes);
   edits_.reserve(writes.size());
@@ -82,9 +82,9 @@ void Judge::find_respelt_rows(Writes writes) {
 std::vector<Digest> Judge::parent_keys(const Image& row) const {
   std::vector<Digest> keys;
   for (const MasterTable::Parent& parent : row.table().at_master().parents) {
-    const auto member = court_.parents.find(parent.table);
+    const auto member = inputs_.parents.find(parent.table);
     ReplicaTable* table =
-        row.exists() && member != court_.parents.end() ? member->second.get() : nullptr;
+        row.exists() && member != inputs_.parents.end() ? member->second.get() : nullptr;
     if (table == nullptr || table->key_width() != parent.columns.size()) continue;
     RowBatch values(parent.columns.size());
     for (size_t column = 0; column < values.width(); ++column) {
@@ -157,8 +157,8 @@ bool Judge::depends_on_rejected(const Write& write) {
                          : stored != stored_.end() ? stored->second
                                                    : Doubt();
     if (parent.rejection != Mark::Undone) return parent.rejection == Mark::Insert;
-    const auto undone = court_.tracers.find(parent.tracer.value_or(""));
-    return undone != court_.tracers.end() &&
+    const auto undone = inputs_.tracers.find(parent.tracer.value_or(""));
+    return undone != inputs_.tracers.end() &&
            write.position <= undone->second.value_or(write.position);
   });
 }
@@ -186,7 +186,7 @@ Resolution Judge::resolve(const Dispute& dispute, Timestamp written) {
     case Kind::Replica: return {edit.after};
     case Kind::Merge:
     case Kind::Additive: return merge_columns(dispute);
-    case Kind::Sql: return ask_user_query(*court_.master.connection, dispute);
+    case Kind::Sql: return ask_user_query(*inputs_.master.connection, dispute);
     case Kind::Latest: break;
   }
   const std::optional<Timestamp> time = time_of(master);
@@ -209,7 +209,7 @@ std::optional<Timestamp> Judge::time_of(const Image& master) {
       if (Image* row = earlier.written ? nullptr : find_by(rows, &Image::key, earlier.master.key()))
         *row = earlier.master;
     }
-    times->second = read_row_times(court_.source, *court_.master.connection, rows);
+    times->second = read_row_times(inputs_.source, *inputs_.master.connection, rows);
   }
   const auto found = times->second.find(master.key());
   return found == times->second.end() ? std::nullopt : std::optional(found->second);
@@ -330,8 +330,8 @@ void Judge::record() {
   }
   unsettled_.erase(outdated);
   unsettled_.insert(entries);
-  save_row_times(*court_.master.connection, times);
-  record_conflicts(*court_.master.connection, court_.reader, conflicts_);
+  save_row_times(*inputs_.master.connection, times);
+  record_conflicts(*inputs_.master.connection, inputs_.reader, conflicts_);
 }
 
 }  // namespace synchpoint::apply

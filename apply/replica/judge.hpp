@@ -8,7 +8,7 @@
 namespace synchpoint::apply {
 
 // What a judge knows beside the writes.
-struct Court {
+struct JudgeInputs {
   Source& source;  // the master, for its changes
   Target& master;  // within the upload's transaction
   Reader reader;
@@ -30,7 +30,7 @@ struct Rejection {
 class Judge {
  public:
   // The writes must outlive it.
-  Judge(const Court& court, Writes writes, std::optional<Rejection> forced = {});
+  Judge(const JudgeInputs& inputs, Writes writes, std::optional<Rejection> forced = {});
 
   // What the caller must write at the master.
   const Edits& edits() const { return edits_; }
@@ -74,7 +74,7 @@ class Judge {
   void change(const Image& key, RowState next);
   void look_again();
 
-  const Court& court_;
+  const JudgeInputs& inputs_;
   UnsettledRows unsettled_;
   std::optional<Rejection> forced_;
   std::unordered_map<Digest, RowState> rows_;

@@ -5,39 +5,43 @@
 
 namespace synchpoint::apply {
 
-KeysInMotion::KeysInMotion(SetInHand hand, Survey& survey, Duration wait)
-    : link_(hand.source.connection->address(), hand.target.connection->address()) {
-  hand.link = &link_;
-  std::erase_if(hand.members, [](const Member& member) {
-    return !member.form.is_replica() || member.is_set_aside();
+KeysInMotion::KeysInMotion(Source& master, LockedSet set, SourceState& state, Duration wait)
+    : link_(master.connection->address(), set.target.connection->address()) {
+  std::erase_if(set.members, [](const Member& member) {
+    return !member.kind->uploads() || member.is_set_aside();
   });
-  for (const Member& member : hand.members) tables_[member.id()] = link_.bind(hand, survey, member);
+  for (const Member& member : set.members) {
+    tables_[member.id()] = link_.bind(master, set, state, member);
+    if (!tables_[member.id()]) throw_if_waiting(await_master(member));
+  }
   try {
-    await_replica_capture(link_.replica, hand.members, wait);
+    await_replica_capture(link_.replica, set.members, wait);
   } catch (const TryLater& behind) {
     unknown_ = behind.what();
   }
-  read_pending(hand);
-  const UnsettledRows unsettled(*link_.master.connection, hand.target.reader(hand.set));
+  read_pending(set);
+  const UnsettledRows unsettled(*link_.master.connection, set.reader());
   for (auto page = unsettled.page_after(-1); !page.empty();
        page = unsettled.page_after(page.back().key)) {
     for (const UnsettledRows::Entry& entry : page) keys_.insert(entry.key);
   }
 }
 
-void KeysInMotion::read_pending(const SetInHand& hand) {
+void KeysInMotion::read_pending(const LockedSet& set) {
   const Transaction snapshot(*link_.replica.connection, Access::Snapshot);
   const Registrations registered = link_.replica.control->registrations();
-  for (const Member& member : hand.members) {
-    const Registration* found = replica_registration(hand.target, registered, member);
+  for (const Member& member : set.members) {
+    const Registration* found = replica_registration(set.target, registered, member);
     const auto after =
-        found != nullptr ? pending_after(member, *found, hand.set.uploaded.value()) : std::nullopt;
+        found != nullptr ? pending_after(member, *found, set.row.uploaded.value()) : std::nullopt;
     if (!after) continue;
     ReplicaTable& table = *tables_.at(member.id());
     Registration registration = *found;
+    auto order =
+        order_changes(link_.replica, set.reader(), table, registration, *after, {INT64_MAX});
+    if (const Wait* wait = std::get_if<Wait>(&order)) throw_if_waiting(*wait);
     const ChangeReader reader(link_.replica, nullptr,
-                              {order_changes(hand, table, registration, *after, {INT64_MAX})},
-                              false);
+                              {std::get<ChangeReader::Order>(std::move(order))}, false);
     for (const MemberChanges& pending : reader.changes()) {
       for_each_change(pending.changes, table.width(), [&](const Change& change) {
         const Edit edit = table.edit_of_replica(change, pending.member->mapping);

@@ -11,13 +11,13 @@ namespace synchpoint::apply {
 class KeysInMotion {
  public:
   // Under the set's lock, and after the replica's snapshot was taken.
-  KeysInMotion(SetInHand hand, Survey& survey, Duration wait);
+  KeysInMotion(Source& master, LockedSet set, SourceState& state, Duration wait);
 
   // Throws TryLater if that cannot be told, since the replica's Capture is behind.
   bool hold(const Member& member, Row row) const;
 
  private:
-  void read_pending(const SetInHand& hand);
+  void read_pending(const LockedSet& set);
 
   ReplicaLink link_;
   std::map<MemberId, std::shared_ptr<ReplicaTable>> tables_;

@@ -1,6 +1,6 @@
 #include "apply/replica/link.hpp"
 
-#include "apply/member/member_error.hpp"
+#include "apply/model/member_error.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -25,12 +25,12 @@ bool is_bound_as(const ReplicaTable& table, const Member& member,
 
 ReplicaLink::ReplicaLink(const Address& master_address, const Address& replica_address)
     : master(master_address), replica(replica_address) {
-  master.engine->write_as_application();
+  master.session.write_as_application();
 }
 
-std::shared_ptr<ReplicaTable> ReplicaLink::bind(SetInHand& hand, Survey& survey,
-                                                const Member& member) {
-  Registration* registration = survey.registration_of(member);
+std::shared_ptr<ReplicaTable> ReplicaLink::bind(Source& source, const LockedSet& set,
+                                                SourceState& state, const Member& member) {
+  Registration* registration = state.registration_of(member);
   if (registration == nullptr) {
     throw MemberError(member.target,
                       fmt::format("its master {0} is no longer registered. Run 'synchpoint-capture "
@@ -38,14 +38,14 @@ std::shared_ptr<ReplicaTable> ReplicaLink::bind(SetInHand& hand, Survey& survey,
                                   to_string(member.source)));
   }
 
-  Mapping mapping = hand.target.control.mapping(hand.set.name, member.id());
+  Mapping mapping = set.mapping_of(member);
   Bound& bound = bound_[member.id()];
   if (bound.expiry.passed() || bound.mapping != mapping ||
       !is_bound_as(*bound.table, member, *registration)) {
     Registration whole = *registration;
     whole.columns = read_columns(*master.connection, whole.id);
-    auto table =
-        std::make_shared<ReplicaTable>(hand.source, hand.target, *this, member, whole, mapping);
+    auto table = ReplicaTable::bind(source, set.target, *this, member, whole, mapping);
+    if (!table) return nullptr;
     bound = {std::move(table), std::move(mapping), Deadline(kLifetime)};
   }
   return bound.table;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "apply/cycle/set_in_hand.hpp"
-#include "apply/cycle/survey.hpp"
+#include "apply/read/source_state.hpp"
 #include "apply/replica/replica_table.hpp"
+#include "apply/set/locked_set.hpp"
 
 namespace synchpoint::apply {
 
@@ -11,8 +11,10 @@ struct ReplicaLink {
   // Throws UsageError if the replica is no source.
   ReplicaLink(const Address& master_address, const Address& replica_address);
 
-  // Kept from one cycle to the next, for as long as it is right.  Throws MemberError and NotReady.
-  std::shared_ptr<ReplicaTable> bind(SetInHand& hand, Survey& survey, const Member& member);
+  // Kept from one cycle to the next, for as long as it is right.  Null while Capture is behind
+  // the master's table; see await_master(). Throws MemberError.
+  std::shared_ptr<ReplicaTable> bind(Source& source, const LockedSet& set, SourceState& state,
+                                     const Member& member);
 
   void forget(const Member& member) { bound_.erase(member.id()); }
 

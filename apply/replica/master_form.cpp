@@ -34,7 +34,7 @@ std::string_view as_digit(std::string_view text) {
 
 void add_in_master_form(Field value, const ColumnType& replica, const ColumnType& master,
                         RowBatch& out) {
-  const bool master_tags = master.origin == Engine::Sqlite;
+  const bool master_tags = master.system().is_loose;
   if (!value || (replica.origin == master.origin && replica.kind == master.kind))
     return out.add(value);
   std::string_view text = *value;
@@ -58,11 +58,11 @@ void add_in_master_form(Field value, const ColumnType& replica, const ColumnType
   out.add(text);
 }
 
-ValueRule master_rule(TargetEngine& master, const ColumnType& type, const Column& column) {
+ValueRule master_rule(TargetTypes& master, const ColumnType& type, const Column& column) {
   ValueRule rule = master.rule_for(type, column).value_or(ValueRule());
   if (!master.has_typed_columns()) return rule;
   rule.foreign = {
-      .source = type.kind, .target = type.kind, .no_zero_byte = type.origin == Engine::Postgresql};
+      .source = type.kind, .target = type.kind, .no_zero_byte = !type.system().allows_zero_byte};
   // A replica's column may be less strict, so even the master's own type limits its values.
   if (column.type.kind == TypeKind::Integer && !rule.range && rule.binding == Binding::Integer &&
       type.kind == TypeKind::Integer)

@@ -1,7 +1,7 @@
 // The way back for values: from a replica's column to its master's.
 #pragma once
 
-#include "apply/engine/target_engine.hpp"
+#include "apply/ports/target_types.hpp"
 
 namespace synchpoint::apply {
 
@@ -11,6 +11,6 @@ void add_in_master_form(Field value, const ColumnType& replica, const ColumnType
                         RowBatch& out);
 
 // For such values of that type, into the master's own column.
-ValueRule master_rule(TargetEngine& master, const ColumnType& type, const Column& column);
+ValueRule master_rule(TargetTypes& master, const ColumnType& type, const Column& column);
 
 }  // namespace synchpoint::apply

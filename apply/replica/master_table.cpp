@@ -1,10 +1,11 @@
 #include "apply/replica/master_table.hpp"
 
-#include "apply/finish/schema_engine.hpp"
-#include "apply/member/mapping.hpp"
-#include "apply/member/member_error.hpp"
-#include "apply/refresh/source_snapshot.hpp"
+#include "apply/engines/registry.hpp"
+#include "apply/mapping/mapping.hpp"
+#include "apply/model/member_error.hpp"
+#include "apply/ports/schema_engine.hpp"
 #include "apply/replica/master_form.hpp"
+#include "apply/set/endpoints.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -48,8 +49,9 @@ Columns additive_columns(const MasterTable& table, const Member& member, const M
 
 }  // namespace
 
-MasterTable describe_master(const Source& source, Target& master, const Member& member,
-                            const Registration& registration, const Mapping& mapping) {
+std::optional<MasterTable> describe_master(const Source& source, Target& master,
+                                           const Member& member, const Registration& registration,
+                                           const Mapping& mapping) {
   MasterTable table{{.filter = member.filter, .refuses_skips = true}};
   // Its last changes are still downloaded.
   if (registration.state == RegistrationState::Dropped) return table;
@@ -62,17 +64,14 @@ MasterTable describe_master(const Source& source, Target& master, const Member& 
       connection.dialect().describe_source(connection, registration.source).value_or(TableShape());
   for (const MappedColumn& mapped : mapping) {
     const Column* column = layout.table.column(mapped.source_name.value());
-    if (column == nullptr) {
-      throw NotReady(NotReady::Until::Later, fmt::format("Capture has yet to follow a change to {}",
-                                                         to_string(registration.source)));
-    }
+    if (column == nullptr) return std::nullopt;
     const Column* present = as_source.column(column->name);
     if (contains(member.transition.added, mapped.target_name))
       layout.added.push_back(layout.columns.size());
     if (contains(member.transition.retyped, mapped.target_name) ||
         (present != nullptr && !present->type.is_declared_as(mapped.type)))
       table.retyped.push_back(layout.columns.size());
-    layout.columns.push_back({*column, master_rule(*master.engine, mapped.type, *column)});
+    layout.columns.push_back({*column, master_rule(master.types, mapped.type, *column)});
     layout.selected.push_back(source.engine->as_text(
         quote(column->name), live_column_named(registration, column->name)->type));
     layout.key_width += mapped.is_key ? 1 : 0;

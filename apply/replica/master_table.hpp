@@ -1,6 +1,7 @@
 #pragma once
 
-#include "apply/control/mapped_column.hpp"
+#include "apply/model/cycle_result.hpp"
+#include "apply/model/mapped_column.hpp"
 #include "apply/replica/table_end.hpp"
 
 namespace synchpoint::apply {
@@ -25,9 +26,15 @@ struct MasterTable {
   }
 };
 
-// Throws NotReady if the registration is behind the table, and MemberError if the resolver names a
-// column that cannot be additive.
-MasterTable describe_master(const Source& source, Target& master, const Member& member,
-                            const Registration& registration, const Mapping& mapping);
+// Empty if the registration is behind the table. Throws MemberError if the resolver names a column
+// that cannot be additive.
+std::optional<MasterTable> describe_master(const Source& source, Target& master,
+                                           const Member& member, const Registration& registration,
+                                           const Mapping& mapping);
+
+// What to wait for then.
+inline Wait await_master(const Member& member) {
+  return {Wait::For::Capture, "Capture has yet to follow a change to " + to_string(member.source)};
+}
 
 }  // namespace synchpoint::apply

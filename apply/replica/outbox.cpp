@@ -1,10 +1,8 @@
 #include "apply/replica/outbox.hpp"
 
-#include "apply/member/change_queries.hpp"
-#include "apply/member/mapping.hpp"
-#include "apply/refresh/source_snapshot.hpp"
-#include "apply/validate/in_flight.hpp"
-#include "common/log.hpp"
+#include "apply/mapping/mapping.hpp"
+#include "apply/read/change_queries.hpp"
+#include "common/base/log.hpp"
 
 namespace synchpoint::apply {
 
@@ -12,7 +10,7 @@ const Registration* replica_registration(const Target& target, const Registratio
                                          const Member& member) {
   if (const Registration* exact = find_registration(registered, member.target)) return exact;
   const auto folded = [&target](const TableName& name) {
-    return TableName{name.schema, target.engine->fold_table(name.table)};
+    return TableName{name.schema, target.types.fold_table(name.table)};
   };
   const auto* entry = find_by(
       registered, [&](auto& each) { return folded(each.second.source); }, folded(member.target));
@@ -30,12 +28,12 @@ std::vector<Member> as_readers(const Target& target, const Registrations& regist
     const Registration* registration =
         member.uploads() ? replica_registration(target, registered, member) : nullptr;
     if (registration == nullptr) continue;
-    readers.push_back({.source = registration->source,
-                       .target = member.target,
-                       .number = member.number,
-                       .form = {TargetStructure::Ccd, false, false},
-                       .state = MemberState::Loaded,
-                       .recorded_synchpoint = set.uploaded});
+    Member& reader = readers.emplace_back(Member{.source = registration->source,
+                                                 .target = member.target,
+                                                 .number = member.number,
+                                                 .kind = &change_history(),
+                                                 .recorded_synchpoint = set.uploaded});
+    life::restore(reader, MemberState::Loaded);
   }
   return readers;
 }
@@ -83,29 +81,29 @@ std::optional<Position> pending_after(const Member& member, const Registration& 
   return registration.cd_new_synchpoint > after ? std::optional(after) : std::nullopt;
 }
 
-ChangeReader::Order order_changes(const SetInHand& hand, const ReplicaTable& table,
-                                  Registration& registration, Position after, Position through) {
-  Source& replica = hand.link->replica;
+std::variant<ChangeReader::Order, Wait> order_changes(Source& replica, const Reader& reader,
+                                                      const ReplicaTable& table,
+                                                      Registration& registration, Position after,
+                                                      Position through) {
   replica.read_columns_of(registration);
   BoundMember stored{.table = table.bound().table,
                      .key_width = table.key_width(),
-                     .definition = {.source = registration.source, .form = table.member().form}};
+                     .definition = {.source = registration.source, .kind = table.member().kind}};
   for (const std::string& name : table.bound().column_names()) {
     const RegisteredColumn* column = live_column_named(registration, name);
     if (column == nullptr || !column->replicated()) {
-      throw NotReady(NotReady::Until::Later,
-                     fmt::format("the replica's Capture has yet to see the column {} of {}",
-                                 spell(name), to_string(registration.source)));
+      return Wait{Wait::For::Capture,
+                  fmt::format("the replica's Capture has yet to see the column {} of {}",
+                              spell(name), to_string(registration.source))};
     }
     stored.mapping.push_back(plain_mapping(stored.definition, *column));
   }
-  const std::string not_ours =
-      fmt::format("COALESCE(uow.ibmsnap_apply_qual, '') <> {}",
-                  replica.connection->dialect().literal(hand.target.reader(hand.set).origin()));
+  const std::string not_ours = fmt::format("COALESCE(uow.ibmsnap_apply_qual, '') <> {}",
+                                           replica.connection->dialect().literal(reader.origin()));
   std::vector<Select> selects =
       select_changes(replica, registration, stored, {after, through, not_ours});
-  return {std::make_shared<const BoundMember>(std::move(stored)), &registration,
-          std::move(selects)};
+  return ChangeReader::Order{std::make_shared<const BoundMember>(std::move(stored)), &registration,
+                             std::move(selects)};
 }
 
 }  // namespace synchpoint::apply

@@ -1,7 +1,8 @@
 // The replica as a source: its registrations, its prune rows and its changes.
 #pragma once
 
-#include "apply/cycle/change_reader.hpp"
+#include <variant>
+#include "apply/read/change_reader.hpp"
 #include "apply/replica/link.hpp"
 
 namespace synchpoint::apply {
@@ -30,8 +31,11 @@ void await_replica_capture(Source& replica, const std::vector<Member>& members, 
 std::optional<Position> pending_after(const Member& member, const Registration& registration,
                                       Position uploaded);
 
-// What reads the changes that the replica's own writers have made to a table. Throws NotReady.
-ChangeReader::Order order_changes(const SetInHand& hand, const ReplicaTable& table,
-                                  Registration& registration, Position after, Position through);
+// What reads the changes that the replica's own writers have made to a table, once its Capture
+// knows all the columns.
+std::variant<ChangeReader::Order, Wait> order_changes(Source& replica, const Reader& reader,
+                                                      const ReplicaTable& table,
+                                                      Registration& registration, Position after,
+                                                      Position through);
 
 }  // namespace synchpoint::apply

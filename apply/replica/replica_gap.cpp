@@ -1,7 +1,6 @@
 #include "apply/replica/replica_gap.hpp"
 
-#include "apply/member/member_error.hpp"
-#include "apply/refresh/source_snapshot.hpp"
+#include "apply/model/member_error.hpp"
 #include "apply/replica/outbox.hpp"
 
 namespace synchpoint::apply {
@@ -39,99 +38,72 @@ std::optional<std::string> gap_of(const Member& member, const Registration& regi
   return std::nullopt;
 }
 
-std::string gap_message(const SetInHand& hand, const std::string& cause) {
+std::string gap_message(const std::string& set_name, const std::string& cause) {
   return fmt::format(
       "some of the replica's changes may never reach the master, because {}. To go on with the "
       "master's rows, and keep the replica's that differ in a log table, run: synchpoint-apply "
       "resume --set {} --accept-gap",
-      cause, hand.set.name);
+      cause, set_name);
 }
 
-bool has_begun(const SetInHand& hand) { return any_of(hand.members, &Member::upload_start); }
+bool has_begun(const LockedSet& set) { return any_of(set.members, &Member::upload_start); }
 
 // A master that has lost the row gets it back as the replica remembers it.
-UploadPoint provide_point(SetInHand& hand) {
-  Connection& master = *hand.link->master.connection;
-  const UploadPointRow row(master, hand.target.reader(hand.set));
-  if (const auto point = has_begun(hand) ? row.read() : std::nullopt) return *point;
-  UploadPoint point{hand.link->replica.control->progress().source_id, hand.set.uploaded.value(),
+UploadPoint provide_point(ReplicaLink& link, LockedSet& set) {
+  Connection& master = *link.master.connection;
+  const UploadPointRow row(master, set.reader());
+  if (const auto point = has_begun(set) ? row.read() : std::nullopt) return *point;
+  UploadPoint point{link.replica.control->progress().source_id, set.row.uploaded.value(),
                     std::nullopt, current_time()};
   Transaction transaction(master);
-  if (!has_begun(hand)) row.remove();
+  if (!has_begun(set)) row.remove();
   row.insert(point);
   transaction.commit();
   return point;
 }
 
-void start_members(SetInHand& hand) {
-  ReplicaLink& link = *hand.link;
-  const int64_t level = link.replica.control->progress().register_level;
-  if (link.enrolled_level == level &&
-      !any_of(hand.members, [](auto& member) { return member.uploads() && !member.upload_start; }))
-    return;
-  const PruneControls rows = enrol_uploads(link.replica, hand.target, hand.set, hand.members);
-  for (Member& member : hand.members) {
-    if (const auto cause = restart_of(member, rows))
-      throw MemberError(member.target, gap_message(hand, *cause));
-    const auto row = rows.find(member.id());
-    if (row == rows.end() || member.upload_start) continue;
-    member.upload_start = row->second.start;
-    if (member.upload_start) hand.target.control.save_member(hand.set.name, member);
-  }
-  for (const Member& member : hand.members) {
-    if (member.upload_start && rows.contains(member.id()) && !rows.at(member.id()).start)
-      throw NotReady(NotReady::Until::Later,
-                     "the replica's Capture has not answered its CAPSTART signal");
-  }
-  link.enrolled_level = level;
-}
-
-std::string accept_gap(SetInHand& hand, Member& member, const std::string& cause) {
-  const bool is_parked = member.state == MemberState::Parked;
-  member.flag_for_reload(RefreshMode::DifferentialLog);
-  if (is_parked) member.state = MemberState::Parked;
+std::string accept_gap(LockedSet& set, Member& member, const std::string& cause) {
+  life::require_reload_when_resumed(member, RefreshMode::DifferentialLog);
   member.refresh_ordered = true;
-  hand.target.control.save_member(hand.set.name, member);
+  set.save(member);
   const std::string news =
       "accepted that some of its changes may never reach the master, because " + cause;
-  hand.target.control.add_trail(
-      hand.set, {.is_upload = true, .target_table = to_string(member.target), .message = news});
-  return fmt::format("set {}: {}: {}\n", hand.set.name, to_string(member.target), news);
+  set.target.control.add_trail(
+      set.row, {.is_upload = true, .target_table = to_string(member.target), .message = news});
+  return fmt::format("set {}: {}: {}\n", set.name(), to_string(member.target), news);
 }
 
 // The replica's positions may repeat, so its uploads begin as a new set's do.
-std::string begin_anew(SetInHand& hand, const std::string& cause) {
+std::string begin_anew(ReplicaLink& link, LockedSet& set, const std::string& cause) {
   std::string news;
-  Transaction transaction(*hand.target.connection);
-  hand.target.control.fence(hand.set);
-  hand.target.as_source().withdraw(master_reader(hand.set));
-  hand.set.uploaded = Position();
-  hand.target.control.save_upload(hand.set, hand.link->replica.control->progress().source_id,
-                                  std::nullopt);
-  for (Member& member : hand.members) {
-    if (!member.form.is_replica()) continue;
+  SetTransaction transaction(set);
+  set.target.as_source().withdraw(master_reader(set.row));
+  set.row.uploaded = Position();
+  set.target.control.save_upload(set.row, link.replica.control->progress().source_id, std::nullopt);
+  for (Member& member : set.members) {
+    if (!member.kind->uploads()) continue;
     member.upload_start = member.upload_checked = std::nullopt;
-    hand.target.control.save_member(hand.set.name, member);
-    if (member.uploads()) news += accept_gap(hand, member, cause);
+    set.save(member);
+    if (member.uploads()) news += accept_gap(set, member, cause);
   }
   transaction.commit();
-  enrol_uploads(hand.link->replica, hand.target, hand.set, hand.members);
+  enrol_uploads(link.replica, set.target, set.row, set.members);
   return news;
 }
 
 }  // namespace
 
-UploadPoint begin_uploads(SetInHand& hand) {
-  UploadPoint point = provide_point(hand);
-  if (const auto cause = broken_lineage(hand.link->replica, point))
-    throw Failure("{}", gap_message(hand, *cause));
-  start_members(hand);
+UploadPoint begin_uploads(ReplicaLink& link, LockedSet& set) {
+  UploadPoint point = provide_point(link, set);
+  if (const auto cause = broken_lineage(link.replica, point))
+    throw Failure("{}", gap_message(set.name(), *cause));
+
   return point;
 }
 
-Registration& require_no_gap(const SetInHand& hand, Registrations& registered, const Member& member,
+Registration& require_no_gap(const LockedSet& set, Registrations& registered, const Member& member,
                              const UploadPoint& point) {
-  const Registration* registration = replica_registration(hand.target, registered, member);
+  const Registration* registration = replica_registration(set.target, registered, member);
   const bool is_to_be_remade = registration != nullptr &&
                                registration->state == RegistrationState::Dropped &&
                                member.wants_reload();
@@ -147,28 +119,25 @@ Registration& require_no_gap(const SetInHand& hand, Registrations& registered, c
                         : ""));
   }
   if (const auto cause = gap_of(member, *registration, point))
-    throw MemberError(member.target, gap_message(hand, *cause));
-  if (member.upload_start && registration->state == RegistrationState::Inactive)
-    throw NotReady(NotReady::Until::Later,
-                   "the replica's Capture has not answered its CAPSTART signal");
+    throw MemberError(member.target, gap_message(set.name(), *cause));
   return registered.at(registration->id);
 }
 
-std::string accept_replica_gaps(SetInHand& hand, const std::vector<MemberId>& chosen) {
-  Source& replica = hand.link->replica;
+std::string accept_replica_gaps(ReplicaLink& link, LockedSet& set,
+                                const std::vector<MemberId>& chosen) {
+  Source& replica = link.replica;
   replica.control->gather_changes();
-  const UploadPoint point = provide_point(hand);
-  if (const auto cause = broken_lineage(replica, point)) return begin_anew(hand, *cause);
+  const UploadPoint point = provide_point(link, set);
+  if (const auto cause = broken_lineage(replica, point)) return begin_anew(link, set, *cause);
 
-  const PruneControls rows = enrol_uploads(replica, hand.target, hand.set, hand.members);
+  const PruneControls rows = enrol_uploads(replica, set.target, set.row, set.members);
   replica.control->gather_changes();
   const Registrations registered = replica.control->registrations();
   std::string news;
-  Transaction transaction(*hand.target.connection);
-  hand.target.control.fence(hand.set);
-  for (Member& member : hand.members) {
+  SetTransaction transaction(set);
+  for (Member& member : set.members) {
     if (!rows.contains(member.id()) || !contains(chosen, member.id())) continue;
-    const Registration& registration = *replica_registration(hand.target, registered, member);
+    const Registration& registration = *replica_registration(set.target, registered, member);
     auto cause = restart_of(member, rows);
     if (!cause) cause = gap_of(member, registration, point);
     if (!cause) continue;
@@ -176,10 +145,32 @@ std::string accept_replica_gaps(SetInHand& hand, const std::vector<MemberId>& ch
         std::max({member.upload_start, rows.at(member.id()).start, registration.cd_old_synchpoint});
     member.upload_checked = std::max(
         {member.upload_checked, registration.gap_synchpoint, registration.reload_synchpoint});
-    news += accept_gap(hand, member, *cause);
+    news += accept_gap(set, member, *cause);
   }
   transaction.commit();
   return news;
+}
+
+std::optional<Wait> start_uploads(ReplicaLink& link, LockedSet& set) {
+  const int64_t level = link.replica.control->progress().register_level;
+  if (link.enrolled_level == level &&
+      !any_of(set.members, [](auto& member) { return member.uploads() && !member.upload_start; }))
+    return std::nullopt;
+  const PruneControls rows = enrol_uploads(link.replica, set.target, set.row, set.members);
+  for (Member& member : set.members) {
+    if (const auto cause = restart_of(member, rows))
+      throw MemberError(member.target, gap_message(set.name(), *cause));
+    const auto row = rows.find(member.id());
+    if (row == rows.end() || member.upload_start) continue;
+    member.upload_start = row->second.start;
+    if (member.upload_start) set.save(member);
+  }
+  for (const Member& member : set.members) {
+    if (member.upload_start && rows.contains(member.id()) && !rows.at(member.id()).start)
+      return await_replica_start();
+  }
+  link.enrolled_level = level;
+  return std::nullopt;
 }
 
 }  // namespace synchpoint::apply

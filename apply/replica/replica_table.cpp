@@ -1,7 +1,7 @@
 #include "apply/replica/replica_table.hpp"
 
-#include "apply/member/mapping.hpp"
-#include "apply/member/target_ddl.hpp"
+#include "apply/mapping/mapping.hpp"
+#include "apply/mapping/target_tables.hpp"
 #include "apply/replica/link.hpp"
 #include "apply/replica/master_form.hpp"
 #include "apply/write/foreign_keys.hpp"
@@ -40,15 +40,26 @@ Edit edit_of(const Change& change, ImageOf image_of) {
 
 }  // namespace
 
-ReplicaTable::ReplicaTable(Source& source, Target& target, ReplicaLink& link, const Member& member,
-                           const Registration& registration, Mapping mapping)
-    : registration_(registration),
-      bound_(bind_member(*target.engine, require_target_table(target, member.target),
-                         by_present_names(std::move(mapping), member, registration), member,
-                         registration)),
-      imager_(*target.engine, bound_),
-      name_(digest_of(quote(member.target))),
-      at_master_(describe_master(source, link.master, member, registration, bound_.mapping)),
+std::shared_ptr<ReplicaTable> ReplicaTable::bind(Source& source, Target& target, ReplicaLink& link,
+                                                 const Member& member,
+                                                 const Registration& registration,
+                                                 Mapping mapping) {
+  BoundMember bound =
+      bind_member(target.types, require_target_table(target, member.target),
+                  by_present_names(std::move(mapping), member, registration), member, registration);
+  auto at_master = describe_master(source, link.master, member, registration, bound.mapping);
+  if (!at_master) return nullptr;
+  return std::make_shared<ReplicaTable>(target, link, registration, std::move(bound),
+                                        std::move(*at_master));
+}
+
+ReplicaTable::ReplicaTable(Target& target, ReplicaLink& link, Registration registration,
+                           BoundMember bound, MasterTable at_master)
+    : registration_(std::move(registration)),
+      bound_(std::move(bound)),
+      imager_(target.types, bound_),
+      name_(digest_of(quote(member().target))),
+      at_master_(std::move(at_master)),
       master_(link.master, at_master_.layout, [this](Row row) { return image_of(row); }),
       replica_(bind_replica(target, link.replica)) {}
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "apply/compare/row_image.hpp"
-#include "apply/member/bound_member.hpp"
+#include "apply/mapping/bound_member.hpp"
+#include "apply/read/change.hpp"
 #include "apply/replica/master_table.hpp"
-#include "apply/write/change.hpp"
 
 namespace synchpoint::apply {
 
@@ -12,9 +12,13 @@ struct ReplicaLink;
 // One member of a replica, bound to its tables at both ends as they are now.
 class ReplicaTable {
  public:
-  // `registration` is the master's, with its columns. Throws MemberError and NotReady.
-  ReplicaTable(Source& source, Target& target, ReplicaLink& link, const Member& member,
-               const Registration& registration, Mapping mapping);
+  // `registration` is the master's, with its columns. Null if that is behind the master's table.
+  // Throws MemberError.
+  static std::shared_ptr<ReplicaTable> bind(Source& source, Target& target, ReplicaLink& link,
+                                            const Member& member, const Registration& registration,
+                                            Mapping mapping);
+  ReplicaTable(Target& target, ReplicaLink& link, Registration registration, BoundMember bound,
+               MasterTable at_master);
   ReplicaTable(const ReplicaTable&) = delete;
   ReplicaTable& operator=(const ReplicaTable&) = delete;
 

@@ -1,6 +1,6 @@
 #include "apply/replica/replica_writer.hpp"
 
-#include "apply/member/member_error.hpp"
+#include "apply/model/member_error.hpp"
 #include "apply/write/extra_values.hpp"
 #include "common/db/transaction.hpp"
 
@@ -15,7 +15,7 @@ bool ReplicaWriter::attempt(const std::function<void()>& write) {
   try {
     Savepoint savepoint(*target_.connection);
     write();
-    target_.engine->check_constraints();
+    target_.session.check_constraints();
     savepoint.keep();
     return true;
   } catch (const DatabaseError& error) {

@@ -10,7 +10,7 @@ namespace synchpoint::apply {
 class ReplicaWriter {
  public:
   explicit ReplicaWriter(Target& target)
-      : target_(target), foreign_keys_(target.engine->enforced_foreign_keys()) {}
+      : target_(target), foreign_keys_(target.session.enforced_foreign_keys()) {}
 
   bool is_tied(const Edits& edits) const;
 

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
-#include "apply/member/member_error.hpp"
+#include "apply/model/member_error.hpp"
 #include "apply/replica/decimal.hpp"
+#include "common/base/sql_words.hpp"
 #include "common/db/transaction.hpp"
-#include "common/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {

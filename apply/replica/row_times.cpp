@@ -1,6 +1,6 @@
 #include "apply/replica/row_times.hpp"
 
-#include "apply/member/change_queries.hpp"
+#include "apply/read/change_queries.hpp"
 #include "apply/replica/unsettled.hpp"
 #include "common/db/transaction.hpp"
 

@@ -82,7 +82,7 @@ void TableEnd::read(std::span<const Image> keys, Locking locking, Found& found) 
   if (layout_.filter)
     columns.push_back(fmt::format("CASE WHEN ({}\n) THEN 'Y' END", *layout_.filter));
   send(keys, key(), [&](const RowBatch& batch) {
-    for (Select& select : database_->engine->select_by_keys(layout_.table, written(key()), batch,
+    for (Select& select : database_->queries.select_by_keys(layout_.table, written(key()), batch,
                                                             locking == Locking::ForUpdate)) {
       select.columns = columns;
       const auto stream = database_->connection->stream(select);
@@ -163,7 +163,7 @@ void TableEnd::update(std::span<const Edit> edits) const {
     const std::vector<WrittenColumn> values = written(changed);
     send(rows, joined(changed, key()), [&](const RowBatch& batch) {
       const int64_t count =
-          database_->engine->update_rows(layout_.table, values, written(key()), batch);
+          database_->writes.update_rows(layout_.table, values, written(key()), batch);
       require_written(count >= static_cast<int64_t>(batch.size()));
     });
   }
@@ -176,7 +176,7 @@ void TableEnd::move(const Edit& edit) const {
     RowBatch row(changed.size() + layout_.key_width);
     convert(edit.after, changed, row);
     convert(*place, key(), row);
-    if (database_->engine->update_rows(layout_.table, written(changed), written(key()), row) > 0)
+    if (database_->writes.update_rows(layout_.table, written(changed), written(key()), row) > 0)
       return;
   }
   require_written(false);
@@ -185,7 +185,7 @@ void TableEnd::move(const Edit& edit) const {
 void TableEnd::erase(std::span<const Image> keys) const {
   int64_t count = 0;
   send(keys, key(), [&](const RowBatch& batch) {
-    count += database_->engine->delete_rows(layout_.table, written(key()), batch, std::nullopt);
+    count += database_->writes.delete_rows(layout_.table, written(key()), batch, std::nullopt);
   });
   if (!layout_.refuses_skips || count >= static_cast<int64_t>(keys.size())) return;
   // A cascade may have been first.
@@ -201,7 +201,7 @@ std::string TableEnd::as_query(const Image* image) const {
   if (exists) convert(*image, all, values);
   const std::string columns = join(all, ", ", [&](size_t index) {
     const Field value = exists ? values[0][index] : std::nullopt;
-    return database_->engine->value_sql(layout_.columns[index], value) + " AS " +
+    return database_->queries.value_sql(layout_.columns[index], value) + " AS " +
            quote(column(index).name);
   });
   return fmt::format("SELECT {} FROM (SELECT 1) AS one WHERE 1 = {:d}", columns, exists);

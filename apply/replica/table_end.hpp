@@ -3,8 +3,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "apply/engine/endpoints.hpp"
 #include "apply/replica/image.hpp"
+#include "apply/set/endpoints.hpp"
 
 namespace synchpoint::apply {
 
@@ -46,12 +46,12 @@ class TableEnd {
       : database_(&database),
         layout_(std::move(layout)),
         image_of_(std::move(image_of)),
-        row_limit_(database.engine->row_limit().first) {}
+        row_limit_(database.types.row_limit().first) {}
 
   const Layout& layout() const { return layout_; }
   const Column& column(size_t index) const { return layout_.columns[index].column; }
   bool fires_triggers() const {
-    return layout_.table.has_triggers && database_->engine->fires_triggers();
+    return layout_.table.has_triggers && database_->session.fires_triggers();
   }
 
   // It may also find rows whose keys only the engine calls equal to these.

@@ -1,16 +1,15 @@
 #include "apply/replica/transition.hpp"
 
-#include "apply/engine/spelling.hpp"
-#include "apply/member/mapping_update.hpp"
+#include "apply/mapping/mapping_update.hpp"
+#include "apply/model/spelling.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
-void save(SetInHand& hand, Member& member) {
-  Transaction transaction(*hand.target.connection);
-  hand.target.control.fence(hand.set);
-  hand.target.control.save_member(hand.set.name, member);
+void save(LockedSet& set, Member& member) {
+  SetTransaction transaction(set);
+  set.save(member);
   transaction.commit();
 }
 
@@ -25,42 +24,30 @@ bool is_same_number(Field one, Field other) {
 
 }  // namespace
 
-void note_transition(Member& member, const Mapping& before, const Mapping& after) {
-  Transition& transition = member.transition;
-  for (const MappedColumn& mapped : live_columns(after)) {
-    const MappedColumn* old = find_by(before, &MappedColumn::target_name, mapped.target_name);
-    // One that another of the master's columns fed has wrong values, as a retyped one has.
-    if (old != nullptr && old->type.is_declared_as(mapped.type) && is_same_source(*old, mapped))
-      continue;
-    (old == nullptr ? transition.added : transition.retyped).push_back(mapped.target_name);
-    transition.tracer.reset();
-  }
-}
-
-void send_transition_tracers(SetInHand& hand) {
-  const SourceControl& replica = *hand.link->replica.control;
-  for (Member& member : hand.members) {
+void send_transition_tracers(ReplicaLink& link, LockedSet& set) {
+  const SourceControl& replica = *link.replica.control;
+  for (Member& member : set.members) {
     Transition& transition = member.transition;
     if (transition.empty() || member.state != MemberState::Loaded ||
         (transition.tracer && replica.tracer(*transition.tracer).exists))
       continue;
     transition.tracer = replica.send_tracer();
-    save(hand, member);
+    save(set, member);
   }
 }
 
-std::optional<Position> end_transitions(SetInHand& hand, Position uploaded) {
+std::optional<Position> end_transitions(ReplicaLink& link, LockedSet& set, Position uploaded) {
   std::optional<Position> nearest;
-  for (Member& member : hand.members) {
+  for (Member& member : set.members) {
     const auto& tracer = member.transition.tracer;
-    const auto end = tracer ? hand.link->replica.control->tracer(*tracer).position : std::nullopt;
+    const auto end = tracer ? link.replica.control->tracer(*tracer).position : std::nullopt;
     if (!end) continue;
     if (*end > std::max(uploaded, member.upload_start.value_or(uploaded))) {
       nearest = std::min(*end, nearest.value_or(*end));
       continue;
     }
     member.transition = {};
-    save(hand, member);
+    save(set, member);
   }
   return nearest;
 }

@@ -9,13 +9,11 @@
 
 namespace synchpoint::apply {
 
-void note_transition(Member& member, const Mapping& before, const Mapping& after);
-
-void send_transition_tracers(SetInHand& hand);
+void send_transition_tracers(ReplicaLink& link, LockedSet& set);
 
 // Ends the transitions of which no change is left after `uploaded`. Returns the nearest known end
 // of the others, which no block may go beyond.
-std::optional<Position> end_transitions(SetInHand& hand, Position uploaded);
+std::optional<Position> end_transitions(ReplicaLink& link, LockedSet& set, Position uploaded);
 
 // The edit as if the replica had had the master's values in those columns.
 Edit with_masters_values(const Edit& edit, const Image& master);

@@ -2,13 +2,13 @@
 
 #include <unordered_map>
 
-#include "apply/control/source_control.hpp"
 #include "apply/replica/image.hpp"
+#include "apply/store/source_control.hpp"
 
 namespace synchpoint::apply {
 
 // Why the replica's row under some key may differ from the master's, in a way that no download
-// will mend.
+// will repair.
 struct Doubt {
   enum class Rejection : char {
     None = 'N',

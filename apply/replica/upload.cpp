@@ -4,8 +4,8 @@
 #include "apply/replica/outbox.hpp"
 #include "apply/replica/replica_gap.hpp"
 #include "apply/replica/transition.hpp"
-#include "common/fault_point.hpp"
-#include "common/log.hpp"
+#include "common/base/fault_point.hpp"
+#include "common/base/log.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -30,40 +30,55 @@ struct Extent {
 
 class Upload {
  public:
-  Upload(SetInHand& hand, Survey& survey)
-      : hand_(hand),
-        survey_(survey),
-        link_(*hand.link),
-        replica_(*link_.replica.control),
-        reader_(hand.target.reader(hand.set)) {}
+  Upload(ReplicaLink& link, Source& source, LockedSet& set, SourceState& state)
+      : link_(link),
+        source_(source),
+        set_(set),
+        state_(state),
 
-  void run(bool record_idle) {
+        replica_(*link_.replica.control),
+        reader_(set.reader()) {}
+
+  std::optional<Wait> run(bool record_idle) {
     replica_.gather_changes();
     // Before the starts are read, so that no member starts unseen within the range.
     goal_ = replica_.progress().synchpoint;
-    point_ = begin_uploads(hand_);
+    point_ = begin_uploads(link_, set_);
+    if (auto wait = start_uploads(link_, set_)) return wait;
     // The master may have committed just before a crash.
-    if (hand_.set.uploaded < point_.synchpoint)
-      report({}, hand_.set.uploaded.value(), point_.synchpoint);
+    if (set_.row.uploaded < point_.synchpoint)
+      report({}, set_.row.uploaded.value(), point_.synchpoint);
     while (upload_block()) throw_if_stop_requested();
-    end_transitions(hand_, goal_);
+    if (wait_) return wait_;
+    end_transitions(link_, set_, goal_);
     flag_unlogged_changes();
-    if (hand_.set.uploaded >= goal_) return;
-    if (record_idle) return report({}, goal_, goal_);
-    hand_.set.uploaded = goal_;
+    if (record_idle && set_.row.uploaded < goal_) report({}, goal_, goal_);
+    set_.row.uploaded = std::max(set_.row.uploaded, std::optional(goal_));
+    return std::nullopt;
   }
 
  private:
+  // Null if it must wait.
+  std::shared_ptr<ReplicaTable> bind(const Member& member) {
+    auto table = link_.bind(source_, set_, state_, member);
+    if (!table) wait_ = await_master(member);
+    return table;
+  }
+
   std::vector<Busy> find_busy_members() {
     std::vector<Busy> busy;
-    for (const Member& member : hand_.members) {
+    for (const Member& member : set_.members) {
       if (!member.uploads()) continue;
-      Registration& registration = require_no_gap(hand_, registered_, member, point_);
+      Registration& registration = require_no_gap(set_, registered_, member, point_);
+      if (member.upload_start && registration.state == RegistrationState::Inactive)
+        wait_ = await_replica_start();
+      if (wait_) return {};
       const auto after = member.upload_start
                              ? pending_after(member, registration, point_.synchpoint)
                              : std::nullopt;
       if (!after || *after >= goal_) continue;
-      auto table = link_.bind(hand_, survey_, member);
+      auto table = bind(member);
+      if (!table) return {};
       if (table->registration().state != RegistrationState::Dropped)
         busy.push_back({std::move(table), &registration, *after});
     }
@@ -76,8 +91,8 @@ class Upload {
                             return a.after < b.after;
                           })->after;
     Position limit = transition_end > from ? std::min(goal_, *transition_end) : goal_;
-    if (hand_.set.commit_count)
-      limit = std::min(limit, Position{from.value + *hand_.set.commit_count});
+    if (set_.row.commit_count)
+      limit = std::min(limit, Position{from.value + *set_.row.commit_count});
     Extent extent{point_};
     for (const CaptureCommit& commit : replica_.commits_from(from.next(), kCommitsInSight)) {
       if (extent.end.synchpoint >= limit ||
@@ -93,46 +108,53 @@ class Upload {
     return extent;
   }
 
-  Court make_court(const std::vector<Busy>& busy) {
-    Court court{hand_.source, link_.master, reader_};
-    for (const Member& member : hand_.members) {
+  JudgeInputs judge_inputs(const std::vector<Busy>& busy) {
+    JudgeInputs inputs{source_, link_.master, reader_};
+    for (const Member& member : set_.members) {
       const Registration* registration =
-          member.uploads() ? survey_.registration_of(member) : nullptr;
+          member.uploads() ? state_.registration_of(member) : nullptr;
       const bool is_parent =
           registration != nullptr && any_of(busy, [registration](const Busy& each) {
             return find_by(each.table->at_master().parents, &MasterTable::Parent::table,
                            registration->source) != nullptr;
           });
-      if (is_parent) court.parents[registration->source] = link_.bind(hand_, survey_, member);
+      if (is_parent) inputs.parents[registration->source] = bind(member);
     }
     for (const std::string& token : UnsettledRows(*link_.master.connection, reader_).tracers()) {
       if (const TracerState tracer = replica_.tracer(token); tracer.exists)
-        court.tracers[token] = tracer.position;
+        inputs.tracers[token] = tracer.position;
     }
-    return court;
+    return inputs;
   }
 
+  // Returns false once nothing is left, or it must wait.
   bool upload_block() {
-    const auto transition_end = end_transitions(hand_, point_.synchpoint);
+    const auto transition_end = end_transitions(link_, set_, point_.synchpoint);
     auto snapshot = std::make_unique<Transaction>(*link_.replica.connection, Access::Snapshot);
     registered_ = replica_.registrations();
     const std::vector<Busy> busy = find_busy_members();
     if (busy.empty()) return false;
     const Extent extent = choose_extent(busy, transition_end);
-    const Court court = make_court(busy);
-    std::vector<ChangeReader::Order> orders = map_to(busy, [&](const Busy& each) {
-      return order_changes(hand_, *each.table, *each.registration, each.after,
-                           extent.end.synchpoint);
-    });
+    const JudgeInputs inputs = judge_inputs(busy);
+    if (wait_) return false;
+    std::vector<ChangeReader::Order> orders;
     std::map<const BoundMember*, ReplicaTable*> tables;
-    for (size_t index = 0; index < busy.size(); ++index)
-      tables[orders[index].member.get()] = busy[index].table.get();
+    for (const Busy& each : busy) {
+      auto order = order_changes(link_.replica, reader_, *each.table, *each.registration,
+                                 each.after, extent.end.synchpoint);
+      if (const Wait* wait = std::get_if<Wait>(&order)) {
+        wait_ = *wait;
+        return false;
+      }
+      tables[orders.emplace_back(std::get<ChangeReader::Order>(std::move(order))).member.get()] =
+          each.table.get();
+    }
     const ChangeReader reader(link_.replica, std::move(snapshot), std::move(orders),
                               extent.bytes >= kReadAheadBytes);
     fault_point("upload-after-read");
     const RowCounts rows = commit_despite_deadlocks(
-        court, reader, extent.end, map_to(reader.changes(), [&tables](const MemberChanges& each) {
-          return Consignment{tables.at(each.member.get()), &each};
+        inputs, reader, extent.end, map_to(reader.changes(), [&tables](const MemberChanges& each) {
+          return TableChanges{tables.at(each.member.get()), &each};
         }));
     report(rows, std::exchange(point_, extent.end).synchpoint, extent.end.synchpoint);
     return true;
@@ -140,25 +162,25 @@ class Upload {
 
   // A history should have each change, and not their net effect.
   bool must_keep_order() const {
-    return hand_.set.commit_count || !ControlTables(*link_.master.connection)
-                                          .query(
-                                              "SELECT 1 FROM {pruncntl} WHERE kept_synchpoint IS "
-                                              "NOT NULL AND target_server <> ? LIMIT 1",
-                                              {kMasterReader})
-                                          .empty();
+    return set_.row.commit_count || !ControlTables(*link_.master.connection)
+                                         .query(
+                                             "SELECT 1 FROM {pruncntl} WHERE kept_synchpoint IS "
+                                             "NOT NULL AND target_server <> ? LIMIT 1",
+                                             {kMasterReader})
+                                         .empty();
   }
 
-  RowCounts commit(const Court& court, const ChangeReader& reader, const UploadPoint& end,
-                   const std::vector<Consignment>& consignments) {
+  RowCounts commit(const JudgeInputs& inputs, const ChangeReader& reader, const UploadPoint& end,
+                   const std::vector<TableChanges>& tables) {
     Target& master = link_.master;
     const UploadPointRow row(*master.connection, reader_);
     Transaction transaction(*master.connection);
     row.fence(point_);
     RowCounts rows;
-    if (!consignments.empty()) {
-      master.engine->begin_writing();
+    if (!tables.empty()) {
+      master.session.begin_writing();
       master.as_source().begin_own_writes(reader_.origin());
-      rows = deliver(court, consignments, must_keep_order());
+      rows = deliver(inputs, tables, must_keep_order());
       master.as_source().end_own_writes(reader_.origin());
     }
     reader.finish();
@@ -169,12 +191,12 @@ class Upload {
     return rows;
   }
 
-  RowCounts commit_despite_deadlocks(const Court& court, const ChangeReader& reader,
+  RowCounts commit_despite_deadlocks(const JudgeInputs& inputs, const ChangeReader& reader,
                                      const UploadPoint& end,
-                                     const std::vector<Consignment>& consignments) {
+                                     const std::vector<TableChanges>& tables) {
     for (int tries = 1;; ++tries) {
       try {
-        return commit(court, reader, end, consignments);
+        return commit(inputs, reader, end, tables);
       } catch (const DatabaseError& error) {
         if (!error.sqlstate().starts_with("40") || tries == kMostDeadlocks) throw;
         log::debug("uploading again: {}", error.what());
@@ -189,18 +211,17 @@ class Upload {
     const std::vector<CaptureCommit> holder = replica_.commits_from(position, 1);
     const std::optional<Timestamp> time =
         holder.empty() ? std::nullopt : std::optional(holder.front().synchtime);
-    Target& target = hand_.target;
-    hand_.set.uploaded = position;
+    Target& target = set_.target;
+    set_.row.uploaded = position;
 
-    Transaction transaction(*target.connection);
-    target.control.fence(hand_.set);
-    target.control.save_upload(hand_.set, point_.replica_id, time);
-    const SubscriptionSet upward{.name = hand_.set.name,
-                                 .qualifier = hand_.set.qualifier,
+    SetTransaction transaction(set_);
+    target.control.save_upload(set_.row, point_.replica_id, time);
+    const SubscriptionSet upward{.name = set_.name(),
+                                 .qualifier = set_.row.qualifier,
                                  .synchpoint = position,
                                  .synchtime = time};
     if (verdicts.conflicts + rows.inserted + rows.updated + rows.deleted > 0) {
-      target.control.add_trail(upward, {.started = hand_.trail.started,
+      target.control.add_trail(upward, {.started = set_.trail.started,
                                         .source_connected = link_.replica.connected,
                                         .rows = rows,
                                         .is_upload = true,
@@ -208,9 +229,9 @@ class Upload {
     }
     note_rejections(verdicts);
     target.as_source().keep_for_histories(
-        master_reader(hand_.set),
-        as_readers(target, replica_.registrations(), hand_.set, hand_.members));
-    if (!target.as_source().save_prune_point(master_reader(hand_.set), upward))
+        master_reader(set_.row),
+        as_readers(target, replica_.registrations(), set_.row, set_.members));
+    if (!target.as_source().save_prune_point(master_reader(set_.row), upward))
       link_.enrolled_level.reset();
     transaction.commit();
     replica_.prune_changes();
@@ -218,34 +239,33 @@ class Upload {
     if (verdicts.rejected_units == 0) return;
     log::warning(
         "set {0}: the master rejected {1}. To see why, run: synchpoint-apply conflicts --set {0}",
-        hand_.set.name, count_of(verdicts.rejected_units, "transaction"));
+        set_.name(), count_of(verdicts.rejected_units, "transaction"));
   }
 
   void note_rejections(const Verdicts& verdicts) {
     for (const auto& [position, code] : verdicts.codes) {
-      ControlTables(*hand_.target.connection)
-          .update("uow", {{"ibmsnap_rej_code", static_cast<char>(code)}},
-                  {{"ibmsnap_commitseq", position}});
+      ControlTables(*set_.target.connection)
+          .update("uow", {{"ibmsnap_rej_code", code}}, {{"ibmsnap_commitseq", position}});
     }
-    for (Member& member : hand_.members) {
+    for (Member& member : set_.members) {
       const Registration* registration =
-          member.uploads() ? survey_.registration_of(member) : nullptr;
+          member.uploads() ? state_.registration_of(member) : nullptr;
       if (registration != nullptr && contains(verdicts.truncated, registration->source))
         flag(member, "it was truncated at the replica, which the master does not follow");
     }
   }
 
   void flag_unlogged_changes() {
-    for (Member& member : hand_.members) {
+    for (Member& member : set_.members) {
       const Registration* registration =
           member.uploads() && member.upload_start
-              ? replica_registration(hand_.target, registered_, member)
+              ? replica_registration(set_.target, registered_, member)
               : nullptr;
       if (registration == nullptr ||
           registration->reload_synchpoint <= std::max(member.upload_start, member.upload_checked))
         continue;
       member.upload_checked = registration->reload_synchpoint;
-      Transaction transaction(*hand_.target.connection);
+      Transaction transaction(*set_.target.connection);
       flag(member, "at the replica " + registration->reload_reason.value_or("Capture asks for it"));
       transaction.commit();
     }
@@ -253,26 +273,29 @@ class Upload {
 
   void flag(Member& member, const std::string& cause) {
     if (member.state != MemberState::Parked && !member.wants_reload()) {
-      member.flag_for_reload(RefreshMode::Differential);
-      hand_.report(member, "it needs a refresh, because " + cause);
+      life::require_reload(member, RefreshMode::Differential);
+      set_.report(member, "it needs a refresh, because " + cause);
     }
-    hand_.target.control.save_member(hand_.set.name, member);
+    set_.save(member);
   }
 
-  SetInHand& hand_;
-  Survey& survey_;
   ReplicaLink& link_;
+  Source& source_;
+  LockedSet& set_;
+  SourceState& state_;
   const SourceControl& replica_;
   Reader reader_;
   Position goal_;
   UploadPoint point_;
+  std::optional<Wait> wait_;
   Registrations registered_;  // at the replica
 };
 
 }  // namespace
 
-void upload(SetInHand& hand, Survey& survey, bool record_idle) {
-  Upload(hand, survey).run(record_idle);
+std::optional<Wait> upload(ReplicaLink& link, Source& source, LockedSet& set, SourceState& state,
+                           bool record_idle) {
+  return Upload(link, source, set, state).run(record_idle);
 }
 
 }  // namespace synchpoint::apply

@@ -5,8 +5,9 @@
 namespace synchpoint::apply {
 
 // Carries all that the replica's Capture has committed to the master, a block at a time, and tells
-// the replica the verdicts. `survey` is of the master. Without `record_idle`, a position that only
+// the replica the verdicts. `state` is of the master. Without `record_idle`, a position that only
 // passes over nothing is not stored.
-void upload(SetInHand& hand, Survey& survey, bool record_idle);
+std::optional<Wait> upload(ReplicaLink& link, Source& source, LockedSet& set, SourceState& state,
+                           bool record_idle);
 
 }  // namespace synchpoint::apply

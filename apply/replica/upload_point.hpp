@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apply/control/source_control.hpp"
+#include "apply/store/source_control.hpp"
 
 namespace synchpoint::apply {
 

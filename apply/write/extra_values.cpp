@@ -1,6 +1,6 @@
 #include "apply/write/extra_values.hpp"
 
-#include "common/ranges.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 
@@ -15,7 +15,7 @@ ExtraValues::ExtraValues(Target& target, const BoundMember& member, Strings key)
     return member.table.column(name)->sequence.has_value();
   });
   if (extras_.empty() || key_.empty()) return;
-  if (!target.engine->can(Ability::CloneTables)) {
+  if (!target.types.can(Ability::CloneTables)) {
     throw MemberError(
         member.table.name,
         fmt::format("its rows must be replaced, and standard SQL cannot keep the values of its own "
@@ -39,17 +39,17 @@ void ExtraValues::keep_all(const std::optional<std::string>& condition) {
   if (table_.empty()) return;
   target_->connection->execute(
       fmt::format("INSERT INTO {} SELECT {} FROM {}", table_, quote_list(columns_),
-                  rows_where(target_->engine->own_rows(member_->table), condition)));
+                  rows_where(target_->queries.own_rows(member_->table), condition)));
 }
 
 void ExtraValues::index() {
-  if (!table_.empty()) target_->engine->provide_index({"", table_}, key_);
+  if (!table_.empty()) target_->ddl.provide_index({"", table_}, key_);
 }
 
 void ExtraValues::restore() {
   if (table_.empty()) return;
-  target_->engine->update_from(member_->table, table_, key_, extras_);
-  target_->engine->drop_temporary_table(table_);
+  target_->writes.update_from(member_->table, table_, key_, extras_);
+  target_->ddl.drop_temporary_table(table_);
 }
 
 }  // namespace synchpoint::apply

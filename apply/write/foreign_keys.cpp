@@ -1,7 +1,7 @@
 #include "apply/write/foreign_keys.hpp"
 
-#include "apply/member/member_error.hpp"
-#include "common/ranges.hpp"
+#include "apply/model/member_error.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 
@@ -40,36 +40,36 @@ bool ForeignKeys::has_cycle(const std::vector<TableName>& tables) const {
   return false;
 }
 
-void ForeignKeys::require_no_cascade(TargetEngine& engine, const TableName& parent,
+void ForeignKeys::require_no_cascade(Target& target, const TableName& parent,
                                      const std::vector<TableName>& tables) const {
   for (const ForeignKey& key : keys_) {
     if (!key.acts_on_delete || key.parent != parent || contains(tables, key.child)) continue;
-    throw MemberError(parent,
-                      fmt::format("deleting its rows would cascade to {}. Change that foreign key, "
-                                  "or keep it from being enforced: {}",
-                                  to_string(key.child), engine.how_to_suspend_constraints()));
+    throw MemberError(
+        parent, fmt::format("deleting its rows would cascade to {}. Change that foreign key, "
+                            "or keep it from being enforced: {}",
+                            to_string(key.child), target.session.how_to_suspend_constraints()));
   }
 }
 
-int64_t ForeignKeys::empty_tables(TargetEngine& engine,
+int64_t ForeignKeys::empty_tables(Target& target,
                                   const std::vector<const BoundMember*>& members) const {
   const std::vector<TableName> names =
       map_to(members, [](const BoundMember* member) { return member->table.name; });
-  for (const TableName& name : names) require_no_cascade(engine, name, names);
+  for (const TableName& name : names) require_no_cascade(target, name, names);
   std::vector<size_t> children_first = parents_first(names);
   std::reverse(children_first.begin(), children_first.end());
   try {
     // Not TRUNCATE: that commits on MariaDB, and on PostgreSQL empties a table for older snapshots.
-    return engine.execute_together(map_to(children_first, [&](size_t index) {
+    return target.writes.execute_together(map_to(children_first, [&](size_t index) {
       const BoundMember* member = members[index];
       return "DELETE FROM " +
-             rows_where(engine.own_rows(member->table), member->definition.target_filter);
+             rows_where(target.queries.own_rows(member->table), member->definition.target_filter);
     }));
   } catch (const DatabaseError& error) {
     if (error.fault() != Fault::ForeignKeyViolation) throw;
     throw MemberError(names.front(),
                       fmt::format("cannot empty it: {}. Let Apply suspend foreign keys: {}",
-                                  error.what(), engine.how_to_suspend_constraints()),
+                                  error.what(), target.session.how_to_suspend_constraints()),
                       error.fault(), error.sqlstate());
   }
 }

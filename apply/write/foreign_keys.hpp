@@ -1,7 +1,8 @@
 #pragma once
 
-#include "apply/engine/target_engine.hpp"
-#include "apply/member/bound_member.hpp"
+#include "apply/mapping/bound_member.hpp"
+#include "apply/ports/target_rows.hpp"
+#include "apply/set/endpoints.hpp"
 
 namespace synchpoint::apply {
 
@@ -17,12 +18,12 @@ class ForeignKeys {
   bool has_cycle(const std::vector<TableName>& tables) const;
 
   // Throws MemberError if deleting rows of `parent` would cascade beyond `tables`.
-  void require_no_cascade(TargetEngine& engine, const TableName& parent,
+  void require_no_cascade(Target& target, const TableName& parent,
                           const std::vector<TableName>& tables) const;
 
   // Deletes all the rows that the members own, and returns their number. Throws MemberError if that
   // would cascade to another table.
-  int64_t empty_tables(TargetEngine& engine, const std::vector<const BoundMember*>& members) const;
+  int64_t empty_tables(Target& target, const std::vector<const BoundMember*>& members) const;
 
  private:
   std::vector<ForeignKey> keys_;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/base/text.hpp"
 #include "common/db/row_batch.hpp"
-#include "common/text.hpp"
 
 namespace synchpoint::apply {
 

@@ -3,10 +3,10 @@
 #include <numeric>
 
 #include "apply/write/foreign_keys.hpp"
+#include "common/base/fault_point.hpp"
+#include "common/base/ranges.hpp"
 #include "common/db/tagged_value.hpp"
 #include "common/db/transaction.hpp"
-#include "common/fault_point.hpp"
-#include "common/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -30,7 +30,7 @@ TableWriter::TableWriter(Target& target, const BoundMember& member, ErrorDetail 
       detail_(detail),
       all_(indexes(0, member.columns.size())),
       key_(indexes(0, member.key_width)),
-      row_limit_(target.engine->row_limit()) {
+      row_limit_(target.types.row_limit()) {
   for (const size_t index : all_) {
     const auto& [column, rule] = member.columns[index];
     checked_.push_back(!rule.takes_all_as_is());
@@ -64,9 +64,9 @@ void TableWriter::pass_on(const DatabaseError& error, const std::string& place) 
   std::string remedy;
   if (error.fault() == Fault::ForeignKeyViolation) {
     remedy = "Make the foreign key DEFERRABLE, or keep it from being enforced: " +
-             target_.engine->how_to_suspend_constraints();
+             target_.session.how_to_suspend_constraints();
   } else if (error.fault() == Fault::Denied) {
-    remedy = member_.definition.form.appends()
+    remedy = member_.definition.kind->appends()
                  ? "Grant Apply's user INSERT on it."
                  : "Grant Apply's user SELECT, INSERT, UPDATE and DELETE on it.";
   } else if (error.fault() == Fault::UniqueViolation &&
@@ -173,7 +173,7 @@ bool TableWriter::can_pass_packed(const Connection& source) const {
     auto [column, rule] = member_.columns[index];
     rule.not_null = rule.not_null && column.nullable;
     return !rule.takes_all_as_is() || from.base != column.type.base ||
-           !target_.engine->packs_portably(from);
+           !target_.types.packs_portably(from);
   });
 }
 
@@ -225,8 +225,8 @@ int64_t TableWriter::load(RowStream& rows, const TableName& into, Progress& prog
 void TableWriter::upsert(Rows rows, size_t width) {
   for (const Row row : width == all_.size() ? rows : Rows()) note_numbers(row);
   send(rows, indexes(0, width), [&](const RowBatch& batch) {
-    target_.engine->upsert_rows(member_.table, WrittenColumns(member_.columns).first(width),
-                                member_.key_width, batch);
+    target_.writes.upsert_rows(member_.table, WrittenColumns(member_.columns).first(width),
+                               member_.key_width, batch);
     return 0;
   });
 }
@@ -234,7 +234,7 @@ void TableWriter::upsert(Rows rows, size_t width) {
 void TableWriter::stamp_all(Row row) {
   const size_t first = member_.key_width;
   send({&row, 1}, indexes(first, first + member_.stamp_width), [&](const RowBatch& batch) {
-    return target_.engine->update_where(
+    return target_.writes.update_where(
         member_.table, WrittenColumns(member_.columns).subspan(first, member_.stamp_width), batch,
         member_.live_rows().value());
   });
@@ -245,8 +245,8 @@ void TableWriter::require_own_keys(Rows keys, std::string_view objection) {
   const auto count_strays = [&](Rows some) {
     const Savepoint undone(*target_.connection);
     return send(some, key_, [&](const RowBatch& batch) {
-      return target_.engine->delete_rows(member_.table, member_.key(), batch,
-                                         "(" + own + "\n) IS NOT TRUE");
+      return target_.writes.delete_rows(member_.table, member_.key(), batch,
+                                        "(" + own + "\n) IS NOT TRUE");
     });
   };
   if (keys.empty() || count_strays(keys) == 0) return;
@@ -268,9 +268,9 @@ int64_t TableWriter::update(Rows rows, size_t width) {
   Layout layout = indexes(first, width);
   layout.insert(layout.end(), key_.begin(), key_.end());
   return send(rows, layout, [&](const RowBatch& batch) {
-    return target_.engine->update_rows(
-        member_.table, WrittenColumns(member_.columns).subspan(first, width - first), member_.key(),
-        batch);
+    return target_.writes.update_rows(member_.table,
+                                      WrittenColumns(member_.columns).subspan(first, width - first),
+                                      member_.key(), batch);
   });
 }
 
@@ -280,27 +280,26 @@ int64_t TableWriter::move(Row old_key, Row values) {
   convert(values, all_, batch);
   convert(old_key, key_, batch);
   return send_batch({&old_key, 1}, {}, batch, [this](const RowBatch& row) {
-    return target_.engine->update_rows(member_.table, member_.columns, member_.key(), row);
+    return target_.writes.update_rows(member_.table, member_.columns, member_.key(), row);
   });
 }
 
 int64_t TableWriter::erase_keys(Rows keys) {
   return send(keys, key_, [this](const RowBatch& batch) {
-    return target_.engine->delete_rows(member_.table, member_.key(), batch,
-                                       member_.definition.target_filter);
+    return target_.writes.delete_rows(member_.table, member_.key(), batch,
+                                      member_.definition.target_filter);
   });
 }
 
 int64_t TableWriter::erase_matching(Rows rows) {
   return send(rows, all_, [this](const RowBatch& batch) {
-    return target_.engine->delete_matching(member_.table, member_.columns, member_.key_width,
-                                           batch);
+    return target_.writes.delete_matching(member_.table, member_.columns, member_.key_width, batch);
   });
 }
 
 int64_t TableWriter::erase_all() {
   try {
-    return ForeignKeys({}).empty_tables(*target_.engine, {&member_});
+    return ForeignKeys({}).empty_tables(target_, {&member_});
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     pass_on<MemberError>(error, "");
@@ -309,7 +308,7 @@ int64_t TableWriter::erase_all() {
 
 void TableWriter::copy_aside(Rows keys, const std::string& into, const Strings& columns) {
   send(keys, key_, [&](const RowBatch& batch) {
-    return target_.engine->copy_rows(member_.table, member_.key(), batch, into, columns);
+    return target_.writes.copy_rows(member_.table, member_.key(), batch, into, columns);
   });
 }
 
@@ -317,7 +316,7 @@ void TableWriter::advance_sequences() {
   for (auto& [index, seen] : numbers_) {
     const RowBatch bounds = target_.connection->query(
         fmt::format("SELECT min({0}), max({0}) FROM {1}", quote(member_.columns[index].column.name),
-                    target_.engine->own_rows(member_.table)));
+                    target_.queries.own_rows(member_.table)));
     const auto least = parse_integer(bounds[0][0].value_or(""));
     const auto most = parse_integer(bounds[0][1].value_or(""));
     if (least && most) seen = {*least, *most};
@@ -330,7 +329,7 @@ void TableWriter::finish() {
     if (!seen) continue;
     const Column& column = member_.columns[index].column;
     try {
-      target_.engine->advance_sequence(column, *std::exchange(seen, {}));
+      target_.writes.advance_sequence(column, *std::exchange(seen, {}));
     } catch (const DatabaseError& error) {
       if (error.fault() != Fault::Denied) throw;
       throw MemberError(member_.table.name,

@@ -3,10 +3,10 @@
 #include <functional>
 #include <map>
 
-#include "apply/engine/endpoints.hpp"
-#include "apply/member/bound_member.hpp"
-#include "apply/member/member_error.hpp"
-#include "common/progress.hpp"
+#include "apply/mapping/bound_member.hpp"
+#include "apply/model/member_error.hpp"
+#include "apply/set/endpoints.hpp"
+#include "common/base/progress.hpp"
 
 namespace synchpoint::apply {
 

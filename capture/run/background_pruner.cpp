@@ -3,9 +3,10 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "common/capture/pruner.hpp"
-#include "common/error.hpp"
-#include "common/log.hpp"
+#include "common/base/error.hpp"
+#include "common/base/log.hpp"
+#include "common/engines/registry.hpp"
+#include "common/source/pruner.hpp"
 
 namespace synchpoint::capture {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "common/capture/parameters.hpp"
 #include "common/db/address.hpp"
+#include "common/source/parameters.hpp"
 
 namespace synchpoint::capture {
 

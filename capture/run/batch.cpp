@@ -1,8 +1,8 @@
 #include "capture/run/batch.hpp"
 
+#include "common/base/fault_point.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
-#include "common/fault_point.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -15,14 +15,14 @@ const Strings& uow_columns() {
 
 }  // namespace
 
-Batch::Batch(Connection& source, RegisterEngine& engine, Registry& registry, Restart& committed,
+Batch::Batch(Connection& source, RegisterEngine& engine, RegisterCache& cache, Restart& committed,
              BatchTotals& totals)
     : source_(source),
-      registry_(registry),
+      cache_(cache),
       committed_(committed),
       totals_(totals),
       transaction_(source),
-      editor_(source, engine, registry.registrations(), committed.max_commitseq),
+      editor_(source, engine, cache.registrations(), committed.max_commitseq),
       units_of_work_(uow_columns().size()) {
   const Restart stored = lock_restart(source);
   if (stored.epoch != committed.epoch || stored.log_position != committed.log_position ||
@@ -31,7 +31,7 @@ Batch::Batch(Connection& source, RegisterEngine& engine, Registry& registry, Res
   }
   if (stored.register_level != committed.register_level) {
     require_source_tables(source);
-    registry.load();
+    cache.load();
     committed.register_level = stored.register_level;
   }
 }
@@ -50,13 +50,13 @@ void Batch::add_unit_of_work(Position position, const LogTransaction& transactio
 // Beyond a batch for each table a write gains nothing, and the log's reader stands still for
 // longer.
 bool Batch::is_full(size_t memory_limit) const {
-  return registry_.waiting_bytes() + units_of_work_.memory() >=
-         std::min(memory_limit, (registry_.tables_fed() + 1) * kBatchBytes / 2);
+  return cache_.waiting_bytes() + units_of_work_.memory() >=
+         std::min(memory_limit, (cache_.tables_fed() + 1) * kBatchBytes / 2);
 }
 
 void Batch::write_rows() {
-  cd_bytes_ += registry_.waiting_bytes();
-  const auto rows = static_cast<int64_t>(registry_.write_rows());
+  cd_bytes_ += cache_.waiting_bytes();
+  const auto rows = static_cast<int64_t>(cache_.write_rows());
   cd_rows_ += rows;
   totals_.cd_rows += rows;
   source_.insert({quote(source_.dialect().control_table("uow")), uow_columns()}, units_of_work_);
@@ -69,7 +69,7 @@ void Batch::commit(const std::string& log_position, std::optional<Timestamp> rea
   next.log_position = log_position;
   next.max_commitseq = editor_.position();
   next.total_rows += cd_rows_;
-  registry_.write_register();
+  cache_.write_register();
   if (editor_.save()) ++next.register_level;
 
   const Timestamp now = current_time();

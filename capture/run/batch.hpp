@@ -14,9 +14,9 @@
 // what RESTART covers, whether or not the engine heard 4. If the commit's reply is lost, the next
 // start reads RESTART and so learns the outcome.
 
-#include "capture/run/registry.hpp"
-#include "common/capture/restart.hpp"
+#include "capture/run/register_cache.hpp"
 #include "common/db/transaction.hpp"
+#include "common/source/restart.hpp"
 
 namespace synchpoint::capture {
 
@@ -28,7 +28,7 @@ struct BatchTotals {
 class Batch {
  public:
   // `committed` is RESTART as this Capture last saw it; commit() brings it up to date.
-  Batch(Connection& source, RegisterEngine& engine, Registry& registry, Restart& committed,
+  Batch(Connection& source, RegisterEngine& engine, RegisterCache& cache, Restart& committed,
         BatchTotals& totals);
 
   RegisterEditor& editor() { return editor_; }
@@ -45,7 +45,7 @@ class Batch {
 
  private:
   Connection& source_;
-  Registry& registry_;
+  RegisterCache& cache_;
   Restart& committed_;
   BatchTotals& totals_;
   Transaction transaction_;

@@ -1,8 +1,8 @@
 #include "capture/run/captured_table.hpp"
 
-#include "common/capture/cd_layout.hpp"
+#include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
-#include "common/ranges.hpp"
+#include "common/source/cd_layout.hpp"
 
 namespace synchpoint::capture {
 namespace {

@@ -9,7 +9,7 @@ constexpr Duration kMendInterval = std::chrono::seconds(2);
 
 std::vector<int> CatalogFollower::changed_registrations() {
   const Clock::time_point started = Clock::now();
-  std::vector<int> changed = engine_.changed_registrations(registry_.registrations());
+  std::vector<int> changed = engine_.changed_registrations(cache_.registrations());
   check_time_ = Clock::now() - started;
   std::erase_if(changed, [this](int id) { return !next_attempt_[id].passed(); });
   return changed;
@@ -39,7 +39,7 @@ void CatalogFollower::follow(Batch& batch, const std::vector<int>& changed,
     }
   }
   editor.rename(new_names);
-  registry_.index_tables();
+  cache_.index_tables();
 }
 
 }  // namespace synchpoint::capture

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture/log_engine.hpp"
+#include "capture/log/log_engine.hpp"
 
 namespace synchpoint::capture {
 

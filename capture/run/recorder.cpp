@@ -1,7 +1,7 @@
 #include "capture/run/recorder.hpp"
 
-#include "common/fault_point.hpp"
-#include "common/ranges.hpp"
+#include "common/base/fault_point.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -31,8 +31,8 @@ Recorder::Recorder(Connection& source, LogEngine& engine)
     : source_(source),
       engine_(engine),
       committed_(read_restart(source)),
-      registry_(source, engine),
-      follower_(engine, registry_),
+      cache_(source, engine),
+      follower_(engine, cache_),
       signal_table_(source.dialect().control_table("signal")) {
   reload_register();
 }
@@ -40,7 +40,7 @@ Recorder::Recorder(Connection& source, LogEngine& engine)
 void Recorder::reload_register() { committed_.register_level = -1; }
 
 Batch& Recorder::batch() {
-  return batch_ ? *batch_ : batch_.emplace(source_, engine_, registry_, committed_, totals_);
+  return batch_ ? *batch_ : batch_.emplace(source_, engine_, cache_, committed_, totals_);
 }
 
 void Recorder::commit(const std::string& bookmark, std::optional<Timestamp> read_time) {
@@ -55,8 +55,8 @@ void Recorder::commit(const std::string& bookmark, std::optional<Timestamp> read
 
 void Recorder::follow_catalog() {
   Batch& open = batch();
-  if (std::exchange(known_ids_version_, registry_.version()) != registry_.version()) {
-    for (const auto& [id, registration] : registry_.registrations()) {
+  if (std::exchange(known_ids_version_, cache_.version()) != cache_.version()) {
+    for (const auto& [id, registration] : cache_.registrations()) {
       for (const int64_t log_id : engine_.log_ids(registration)) known_ids_.insert(log_id);
     }
   }
@@ -67,15 +67,15 @@ void Recorder::look_for_parent(const LogTable& table) {
   const auto may_be_parent = [this](const auto& entry) {
     return is_captured(entry.second) && engine_.may_gain_log_ids(entry.second);
   };
-  if (strangers_.contains(table.id) || !any_of(registry_.registrations(), may_be_parent)) return;
+  if (strangers_.contains(table.id) || !any_of(cache_.registrations(), may_be_parent)) return;
   strangers_.insert(table.id);
   await_visible();
   follow_catalog();
-  if (!registry_.destinations(table.id).empty() || known_ids_.contains(table.id) ||
+  if (!cache_.destinations(table.id).empty() || known_ids_.contains(table.id) ||
       engine_.is_logged_by_request(table.id))
     return;
   // It has left its parent again, and only its columns can tell which that was.
-  for (auto& entry : registry_.registrations()) {
+  for (auto& entry : cache_.registrations()) {
     if (!may_be_parent(entry) || find_route(entry.second, table, true).doubt) continue;
     note_missed(entry.second,
                 fmt::format("its partition {} was added, and detached or dropped again",
@@ -99,15 +99,15 @@ void Recorder::on_table(const LogTable& table) {
   LogTable& known = log_tables_[table.id];
   if (known == table) return;
   known = table;
-  for (Registry::Destination& destination : registry_.destinations(table.id)) {
+  for (RegisterCache::Destination& destination : cache_.destinations(table.id)) {
     destination.route.reset();
   }
 }
 
-std::span<Registry::Destination> Recorder::routed_destinations(const LogTable& table) {
+std::span<RegisterCache::Destination> Recorder::routed_destinations(const LogTable& table) {
   const auto route_all = [&] {
     bool all_exact = true;
-    for (Registry::Destination& to : registry_.destinations(table.id)) {
+    for (RegisterCache::Destination& to : cache_.destinations(table.id)) {
       if (to.route) continue;
       to.route = find_route(to.table->registration(), table, to.is_partition);
       all_exact = all_exact && to.route->exact;
@@ -119,7 +119,7 @@ std::span<Registry::Destination> Recorder::routed_destinations(const LogTable& t
     follow_catalog();
     route_all();
   }
-  return registry_.destinations(table.id);
+  return cache_.destinations(table.id);
 }
 
 void Recorder::await_visible() {
@@ -142,10 +142,10 @@ void Recorder::on_change(const LogChange& change) {
     if (signal) signals_.push_back(std::move(*signal));
     return;
   }
-  if (registry_.destinations(table.id).empty()) look_for_parent(table);
+  if (cache_.destinations(table.id).empty()) look_for_parent(table);
   if (!captures(table.id)) return;
   hold_register();
-  for (const Registry::Destination& to : routed_destinations(table)) {
+  for (const RegisterCache::Destination& to : routed_destinations(table)) {
     CapturedTable& captured = *to.table;
     if (!to.route || !is_captured(captured.registration())) continue;
     if (origin_ && !captured.registration().recapture) continue;
@@ -154,7 +154,7 @@ void Recorder::on_change(const LogChange& change) {
     } else if (!captured.skips(*to.route, change)) {
       const size_t memory = captured.memory();
       captured.add(*to.route, change, sequence());
-      registry_.note_rows_added(captured, captured.memory() - memory);
+      cache_.note_rows_added(captured, captured.memory() - memory);
       fault_point("capture-row");
     }
   }
@@ -165,12 +165,12 @@ void Recorder::on_truncate(std::span<const int64_t> table_ids) {
   hold_register();
   for (const int64_t id : table_ids) {
     const auto described = log_tables_.find(id);
-    if (described != log_tables_.end() && registry_.destinations(id).empty())
+    if (described != log_tables_.end() && cache_.destinations(id).empty())
       look_for_parent(described->second);
   }
   std::map<int, std::pair<CapturedTable*, size_t>> truncated_parts;
   for (const int64_t id : table_ids) {
-    for (const Registry::Destination& to : registry_.destinations(id)) {
+    for (const RegisterCache::Destination& to : cache_.destinations(id)) {
       auto& [table, parts] = truncated_parts[to.table->registration().id];
       table = to.table;
       ++parts;
@@ -185,7 +185,7 @@ void Recorder::on_truncate(std::span<const int64_t> table_ids) {
     }
     const size_t memory = table->memory();
     table->add_truncation(sequence());
-    registry_.note_rows_added(*table, table->memory() - memory);
+    cache_.note_rows_added(*table, table->memory() - memory);
   }
 }
 
@@ -214,7 +214,7 @@ void Recorder::on_commit(LogPosition end) {
 
 // Only a signal makes a table active, so the register that we hold can rule one out.
 bool Recorder::captures(int64_t table_id) {
-  return any_of(registry_.destinations(table_id),
+  return any_of(cache_.destinations(table_id),
                 [](auto& to) { return is_captured(to.table->registration()); });
 }
 

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "capture/run/catalog_follower.hpp"
-#include "common/capture/signals.hpp"
+#include "common/source/signals.hpp"
 
 namespace synchpoint::capture {
 
@@ -20,8 +20,8 @@ class Recorder final : public LogListener, public CatalogListener {
   void on_truncate(std::span<const int64_t> table_ids) override;
   void on_commit(LogPosition end) override;
 
-  const Registrations& registrations() override { return registry_.registrations(); }
-  int register_version() const override { return registry_.version(); }
+  const Registrations& registrations() override { return cache_.registrations(); }
+  int register_version() const override { return cache_.version(); }
   void hold_register() override { batch(); }
   bool captures(int64_t table_id) override;
   void on_altered(const std::vector<int>& registration_ids, const Inspector& inspect) override;
@@ -55,7 +55,7 @@ class Recorder final : public LogListener, public CatalogListener {
   // Its copies are refreshed, and its histories stop.
   void note_missed(Registration& registration, const std::string& reason);
   // Each with its route.
-  std::span<Registry::Destination> routed_destinations(const LogTable& table);
+  std::span<RegisterCache::Destination> routed_destinations(const LogTable& table);
   // Before the catalogue, or a refresh, is trusted to show what the transaction did.
   void await_visible();
   Sequence& sequence();
@@ -64,7 +64,7 @@ class Recorder final : public LogListener, public CatalogListener {
   Connection& source_;
   LogEngine& engine_;
   Restart committed_;
-  Registry registry_;
+  RegisterCache cache_;
   CatalogFollower follower_;
   BatchTotals totals_;
   Requests requests_;
@@ -75,7 +75,7 @@ class Recorder final : public LogListener, public CatalogListener {
   std::vector<int64_t> batch_transactions_;  // the ids of those that have a position in the batch
   std::unordered_set<int64_t> strangers_;    // tables whose parent was looked for in this batch
   std::unordered_set<int64_t> known_ids_;    // under which any registration has had changes logged
-  int known_ids_version_ = -1;               // of the registry, when those were last gathered
+  int known_ids_version_ = -1;               // of the cache, when those were last gathered
 
   std::optional<LogTransaction> transaction_;
   std::optional<Sequence> sequence_;  // once the transaction has a position

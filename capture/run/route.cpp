@@ -1,6 +1,6 @@
 #include "capture/run/route.hpp"
 
-#include "common/ranges.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::capture {
 namespace {

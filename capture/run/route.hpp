@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture/log_reader.hpp"
+#include "capture/log/log_reader.hpp"
 
 namespace synchpoint::capture {
 

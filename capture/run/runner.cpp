@@ -1,17 +1,52 @@
 #include "capture/run/runner.hpp"
 
-#include "capture/run/cold_start.hpp"
+#include "capture/engines/registry.hpp"
+#include "capture/log/log_engine.hpp"
+#include "capture/run/batch.hpp"
 #include "capture/run/session.hpp"
-#include "capture/sqlite/tender.hpp"
-#include "common/capture/installation.hpp"
+#include "common/cli/daemon.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/place.hpp"
-#include "common/daemon.hpp"
+#include "common/engines/registry.hpp"
+#include "common/source/installation.hpp"
+#include "common/source/register_store.hpp"
+#include "common/source/signals.hpp"
 #include "common/status/presence.hpp"
 
 namespace synchpoint::capture {
 namespace {
+
+// A database restored from a dump has the same names for what are, to the log, other tables.
+void register_again_if_replaced(Source& source, const Registration& old) {
+  Connection& connection = *source.connection;
+  const auto present = source.engine->table_id(old.source);
+  if (!present || *present == source.engine->table_id(old)) return;
+  const auto table = connection.dialect().describe_source(connection, old.source);
+  if (!table || old.state == RegistrationState::Dropped) return;
+  Registration planned = plan_again(source, old, *table);
+  retry_while_busy(old.source, [&] { store_registration(source, planned, old); });
+}
+
+// Gives up the old place in the log and goes on from its end, in a new epoch. Positions keep
+// rising. Every set that sees the new epoch refreshes its targets. The caller holds Capture's lock.
+void cold_start(Source& source, LogEngine& engine) {
+  Connection& connection = *source.connection;
+  const auto lock = lock_definitions(connection);
+  // If this is interrupted, the new log is ahead of RESTART, which the next start takes for a gap.
+  const std::string start = engine.start_log();
+  for (const auto& [id, registration] : read_whole_register(connection)) {
+    register_again_if_replaced(source, registration);
+  }
+
+  Restart committed = read_restart(connection);
+  RegisterCache cache(connection, engine);
+  BatchTotals totals;
+  committed.register_level = -1;
+  Batch batch(connection, engine, cache, committed, totals);
+  begin_epoch(batch.editor());
+  batch.commit(start, current_time());
+}
 
 void stop_registration(Connection& source, const BrokenRegistration& broken) {
   Transaction transaction(source);
@@ -76,7 +111,7 @@ void read_log(Source& source, LogEngine& engine, RunOptions& options) {
 }
 
 void run_connected(const Address& address, RunOptions& options) {
-  Source source(address);
+  Source source = open_source(address);
   require_source_tables(*source.connection);
   if (!options.cold) keep_place(*source.connection, Side::Source);
   auto lock = try_lock_capture(*source.connection);
@@ -90,7 +125,7 @@ void run_connected(const Address& address, RunOptions& options) {
   // It is the one command that a restore or a failover needs.
   if (options.cold) claim_place(*source.connection, Side::Source);
   const auto engine = log_engine(*source.connection);
-  if (!engine) return tend_triggers(source, options);
+  if (!engine) return run_without_log(source, options);
   read_log(source, *engine, options);
 }
 

@@ -1,8 +1,9 @@
 #include "capture/run/session.hpp"
 
-#include "common/capture/pruner.hpp"
+#include "common/base/fault_point.hpp"
 #include "common/control/control_tables.hpp"
-#include "common/fault_point.hpp"
+#include "common/engines/registry.hpp"
+#include "common/source/pruner.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -29,7 +30,7 @@ Session::Session(Connection& source, LogEngine& engine, const ParameterOverrides
     : source_(source),
       overrides_(overrides),
       recorder_(source, engine),
-      rules_(source, engine),
+      rules_(source, engine, open_source),
       reader_(engine.open_log(recorder_.committed().log_position.value_or(""), recorder_)),
       committed_position_(reader_->position()),
       read_time_(engine) {

@@ -3,8 +3,8 @@
 #include "capture/run/background_pruner.hpp"
 #include "capture/run/read_time.hpp"
 #include "capture/run/recorder.hpp"
-#include "common/capture/parameters.hpp"
-#include "common/capture/rule_follower.hpp"
+#include "common/source/parameters.hpp"
+#include "common/source/rule_follower.hpp"
 
 namespace synchpoint::capture {
 

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <limits>
 
-#include "common/error.hpp"
-#include "common/ranges.hpp"
+#include "common/base/error.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint {
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "common/base/table_finder.hpp"
 #include "common/db/address.hpp"
-#include "common/table_finder.hpp"
 
 namespace synchpoint {
 

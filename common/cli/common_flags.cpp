@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "common/ranges.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint {
 namespace {

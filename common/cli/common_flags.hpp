@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/base/log_setup.hpp"
 #include "common/cli/program.hpp"
-#include "common/log_setup.hpp"
 
 namespace synchpoint {
 

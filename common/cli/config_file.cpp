@@ -1,9 +1,9 @@
 #include "common/cli/config_file.hpp"
 
+#include "common/base/ranges.hpp"
+#include "common/base/text.hpp"
 #include "common/cli/common_flags.hpp"
 #include "common/cli/settings_file.hpp"
-#include "common/ranges.hpp"
-#include "common/text.hpp"
 
 namespace synchpoint {
 

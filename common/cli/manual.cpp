@@ -1,7 +1,7 @@
 #include "common/cli/manual.hpp"
 
+#include "common/base/ranges.hpp"
 #include "common/cli/common_flags.hpp"
-#include "common/ranges.hpp"
 
 namespace synchpoint {
 namespace {

@@ -6,10 +6,10 @@
 #include <csignal>
 #include <cstdio>
 
+#include "common/base/ranges.hpp"
 #include "common/cli/common_flags.hpp"
 #include "common/cli/config_file.hpp"
 #include "common/cli/manual.hpp"
-#include "common/ranges.hpp"
 
 namespace synchpoint {
 namespace {

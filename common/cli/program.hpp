@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "common/base/error.hpp"
 #include "common/cli/arguments.hpp"
-#include "common/error.hpp"
 
 namespace synchpoint {
 

@@ -5,10 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "common/file_descriptor.hpp"
-#include "common/parse_json.hpp"
-#include "common/ranges.hpp"
-#include "common/text.hpp"
+#include "common/base/file_descriptor.hpp"
+#include "common/base/parse_json.hpp"
+#include "common/base/ranges.hpp"
+#include "common/base/text.hpp"
 
 namespace synchpoint {
 namespace {
@@ -40,11 +40,7 @@ bool begins_with_curly_quote(std::string_view text) {
 }
 
 void require_utf8(std::string_view text) {
-  try {
-    static_cast<void>(Json(text).dump());
-  } catch (const Json::exception&) {
-    throw UsageError("save the file as UTF-8");
-  }
+  if (!is_utf8(text)) throw UsageError("save the file as UTF-8");
 }
 
 // A comment follows a blank, outside any pair of quotes.

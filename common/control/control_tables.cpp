@@ -2,8 +2,9 @@
 
 #include <mutex>
 
+#include "common/base/embedded_sql.hpp"
+#include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
-#include "common/embedded_sql.hpp"
 
 namespace synchpoint {
 namespace {
@@ -106,6 +107,14 @@ Strings ControlTables::statements_of(std::string_view path) const {
 
 void ControlTables::run_script(std::string_view path) const {
   for (const std::string& statement : statements_of(path)) connection_.execute(statement);
+}
+
+void ControlTables::insert_all(std::string_view table, const std::vector<Assignments>& rows) const {
+  if (rows.empty()) return;
+  RowBatch batch(rows.front().size());
+  for (const Assignments& row : rows) add_row(batch, map_to(row, &Assignment::value));
+  connection_.insert(
+      {expand(fmt::format("{{{}}}", table)), map_to(rows.front(), &Assignment::column)}, batch);
 }
 
 }  // namespace synchpoint

@@ -20,12 +20,14 @@ class ControlTables {
   std::optional<Position> query_position(std::string_view sql, const Params& params = {}) const;
 
   struct Assignment {
-    const char* column;
+    std::string column;
     Param value;
   };
   using Assignments = std::vector<Assignment>;
 
   void insert(std::string_view table, const Assignments& values) const;
+  // Rows that have the same columns, in one go.
+  void insert_all(std::string_view table, const std::vector<Assignments>& rows) const;
   // Both take the rows that equal `key`, and return their number.
   int64_t update(std::string_view table, const Assignments& values, const Assignments& key) const;
   int64_t remove(std::string_view table, const Assignments& key) const;
@@ -41,5 +43,11 @@ class ControlTables {
  private:
   Connection& connection_;
 };
+
+inline ControlTables::Assignments operator+(ControlTables::Assignments first,
+                                            const ControlTables::Assignments& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 }  // namespace synchpoint

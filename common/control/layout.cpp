@@ -1,9 +1,9 @@
 #include "common/control/layout.hpp"
 
+#include "common/base/log.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/migrations.hpp"
 #include "common/db/transaction.hpp"
-#include "common/log.hpp"
 
 namespace synchpoint {
 namespace {

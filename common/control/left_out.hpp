@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "common/base/table_name.hpp"
 #include "common/control/control_tables.hpp"
-#include "common/table_name.hpp"
 
 namespace synchpoint {
 

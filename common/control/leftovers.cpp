@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
+#include "common/base/log.hpp"
+#include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/db/dialect.hpp"
-#include "common/log.hpp"
-#include "common/ranges.hpp"
 
 namespace synchpoint {
 

@@ -2,19 +2,44 @@
 
 #include <array>
 
+#include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/place.hpp"
 #include "common/control/views.hpp"
+#include "common/db/connection.hpp"
 #include "common/db/dialect.hpp"
-#include "common/embedded_sql.hpp"
-#include "common/ranges.hpp"
-#include "common/status/old_validations.hpp"
 
 namespace synchpoint {
 namespace {
 
+// A step of a target's migration, safe to repeat. Before members had doubts, only a set's latest
+// validation named the tables that differed. Unless a refresh has followed it, they get their
+// doubt.
+void carry_over_differences(Connection& target) {
+  const ControlTables control(target);
+  const RowBatch rows = control.query(
+      "SELECT v.set_name, v.endtime, v.description, m.target_owner, m.target_table FROM "
+      "{validations} v JOIN {subs_membr} m ON m.set_name = v.set_name WHERE v.outcome = "
+      "'different' AND m.doubt IS NULL AND v.validation_id = (SELECT max(validation_id) FROM "
+      "{validations} l WHERE l.set_name = v.set_name AND l.outcome <> 'failed') AND NOT EXISTS "
+      "(SELECT 1 FROM {applytrail} t WHERE t.set_name = v.set_name AND t.full_refresh = 'Y' AND "
+      "t.endtime > v.endtime)");
+  for (const Row row : rows) {
+    Fields fields(row);
+    const std::string set_name = fields.text();
+    const Timestamp time = fields.time();
+    const std::string listed = ", " + fields.text() + ", ";
+    const TableName table = fields.table_name();
+    if (listed.find(", " + to_string(table) + ", ") == std::string::npos) continue;
+    control.update(
+        "subs_membr",
+        {{"doubt", 'D'}, {"doubt_time", time}, {"doubt_reason", "as a validation found"}},
+        {{"set_name", set_name}, {"target_owner", table.schema}, {"target_table", table.table}});
+  }
+}
+
 // Empty if there is no such table.
-Strings column_names(Connection& database, const TableName& table) {
+Strings columns_of_table(Connection& database, const TableName& table) {
   const Dialect& dialect = database.dialect();
   if (!dialect.table_exists(database, table)) return {};
   return map_to(dialect.describe(database, table).value_or(TableShape()).columns,
@@ -40,10 +65,10 @@ Strings column_definitions(const std::string& statement) {
 
 // The role that migrates may not be the one that runs, nor the one that watches.
 void give_rights_of(Connection& database, const TableName& model, const TableName& added) {
-  if (database.dialect().engine() != Engine::Postgresql) return;
-  for (const std::string& statement : database.query_column(
-           fmt::format(fmt::runtime(embedded_sql("postgresql/adopt_tables.sql")),
-                       fmt::arg("added", quote(added)), fmt::arg("model", quote(model)))))
+  const auto query = database.dialect().own_sql("adopt_tables");
+  if (!query) return;
+  for (const std::string& statement : database.query_column(fmt::format(
+           fmt::runtime(*query), fmt::arg("added", quote(added)), fmt::arg("model", quote(model)))))
     database.execute(statement);
 }
 
@@ -55,7 +80,7 @@ void add_what_is_missing(Connection& database, std::string_view script, std::str
   for (const std::string& statement : ControlTables(database).statements_of(script)) {
     const TableName table = dialect.control_table(
         first_word(std::string_view(statement).substr(statement.find(kPrefix) + kPrefix.size())));
-    const Strings present = column_names(database, table);
+    const Strings present = columns_of_table(database, table);
     if (present.empty()) {
       database.execute(statement);
       give_rights_of(database, dialect.control_table(model), table);
@@ -79,7 +104,7 @@ void source_to_level_2(Connection& source) {
 void target_to_level_2(Connection& target) {
   add_what_is_missing(target, "target_tables.sql", "subs_set");
   // The next cycle meets those tables again, and lists them in ibmsnap_subs_left_out.
-  if (contains(column_names(target, target.dialect().control_table("subs_rules")), "refusals"))
+  if (contains(columns_of_table(target, target.dialect().control_table("subs_rules")), "refusals"))
     ControlTables(target).execute("ALTER TABLE {subs_rules} DROP COLUMN refusals");
   carry_over_differences(target);
   create_views(target, "target_views.sql");

@@ -5,13 +5,12 @@
 
 #include <filesystem>
 
+#include "common/base/file_descriptor.hpp"
+#include "common/base/host.hpp"
+#include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/rule.hpp"
 #include "common/db/dialect.hpp"
-#include "common/embedded_sql.hpp"
-#include "common/file_descriptor.hpp"
-#include "common/host.hpp"
-#include "common/ranges.hpp"
 
 namespace synchpoint {
 namespace {
@@ -41,20 +40,10 @@ Place place_of_file(const std::string& path) {
 }
 
 Place place_of(Connection& database) {
-  const auto on_server = [&database](std::string_view query) {
-    return Place{{database.address().database()},
-                 database.query_value(embedded_sql(query)).value_or("")};
-  };
-  switch (database.dialect().engine()) {
-    case Engine::Postgresql: return on_server("postgresql/instance.sql");
-    case Engine::Mariadb: return on_server("mariadb/instance.sql");
-    case Engine::Sqlite:
-      return place_of_file(
-          database.query_value("SELECT file FROM pragma_database_list WHERE name = 'main'")
-              .value_or(""));
-    case Engine::Standard: break;
-  }
-  return {{database.address().database()}};
+  const Dialect& dialect = database.dialect();
+  if (const auto path = dialect.file_of(database)) return place_of_file(*path);
+  const auto query = dialect.own_sql("instance");
+  return {{database.address().database()}, query ? database.query_value(*query).value_or("") : ""};
 }
 
 // Empty if the user has cleared it.

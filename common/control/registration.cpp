@@ -3,76 +3,109 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
+#include "common/control/row_mapper.hpp"
 #include "common/control/rule.hpp"
 #include "common/db/dialect.hpp"
-#include "common/ranges.hpp"
 
 namespace synchpoint {
 namespace {
 
-constexpr std::string_view kColumnFields =
-    "colno, column_id, column_name, former_name, column_type, generation, key_position, "
-    "cd_column, before_column, last_synchpoint, registration_id";
+// A row of ibmsnap_regcols.
+struct ColumnRow {
+  int registration_id = 0;
+  RegisteredColumn column;
+};
 
-RegisteredColumn read_column(Fields& fields) {
-  return {.number = fields.small_integer(),
-          .id = fields.small_integer(),
-          .name = fields.text(),
-          .former_name = fields.optional(&Fields::text),
-          .type = column_type_from_json(fields.text()),
-          .generation = fields.optional(&Fields::text),
-          .key_position = fields.small_integer(),
-          .cd_column = fields.optional(&Fields::text),
-          .before_column = fields.optional(&Fields::text),
-          .last_synchpoint = fields.optional(&Fields::position)};
+void regcols_columns(RowMapper& column, ColumnRow& row) {
+  RegisteredColumn& each = row.column;
+  column("registration_id", row.registration_id);
+  column("colno", each.number);
+  column("column_id", each.id);
+  column("column_name", each.name);
+  column("former_name", each.former_name);
+  column(
+      "column_type", each.type, [](const ColumnType& type) { return to_json(type); },
+      column_type_from_json);
+  column("generation", each.generation);
+  column("key_position", each.key_position);
+  column("cd_column", each.cd_column);
+  column("before_column", each.before_column);
+  column("last_synchpoint", each.last_synchpoint);
 }
 
-constexpr std::string_view kRegisterFields =
-    "registration_id, source_owner, source_table, cd_owner, cd_table, cd_old_synchpoint, "
-    "cd_new_synchpoint, disable_refresh, conflict_level, recapture, before_img_prefix, "
-    "chg_upd_to_del_ins, chgonly, "
-    "all_columns, deferrable_key, state, state_info, shape_level, reload_synchpoint, "
-    "reload_reason, reload_level, gap_synchpoint, gap_reason, writer_horizon, former_names";
-
-Registration read_registration(Fields& fields) {
-  return {.id = fields.small_integer(),
-          .source = fields.table_name(),
-          .cd = fields.table_name(),
-          .cd_old_synchpoint = fields.optional(&Fields::position),
-          .cd_new_synchpoint = fields.optional(&Fields::position),
-          .disable_refresh = fields.flag(),
-          .detects_conflicts = fields.flag(),
-          .recapture = fields.flag(),
-          .options = {!fields.text().empty(), fields.flag(), fields.flag(), fields.flag()},
-          .deferrable_key = fields.flag(),
-          .state = fields.code<RegistrationState>(),
-          .state_info = fields.optional(&Fields::text),
-          .shape_level = fields.small_integer(),
-          .reload_synchpoint = fields.optional(&Fields::position),
-          .reload_reason = fields.optional(&Fields::text),
-          .reload_level = fields.small_integer(),
-          .gap_synchpoint = fields.optional(&Fields::position),
-          .gap_reason = fields.optional(&Fields::text),
-          .writer_horizon = fields.optional(&Fields::text),
-          .former_names = tables_from_json(fields.optional(&Fields::text))};
+// Those of ibmsnap_register that tables and CCDs both have.
+void register_columns(RowMapper& column, Registration& each) {
+  column("registration_id", each.id);
+  column("source_owner", each.source.schema);
+  column("source_table", each.source.table);
+  column("cd_owner", each.cd.schema);
+  column("cd_table", each.cd.table);
+  column("cd_old_synchpoint", each.cd_old_synchpoint);
+  column("cd_new_synchpoint", each.cd_new_synchpoint);
+  column("disable_refresh", each.disable_refresh);
+  column("conflict_level", each.detects_conflicts);
+  column("recapture", each.recapture);
+  std::string before_prefix;
+  column("before_img_prefix", before_prefix);
+  each.options.before_images = !before_prefix.empty();
+  column("chg_upd_to_del_ins", each.options.update_as_delete_insert);
+  column("chgonly", each.options.skip_unchanged_rows);
+  column("all_columns", each.options.all_columns);
+  column("deferrable_key", each.deferrable_key);
+  column("state", each.state);
+  column("state_info", each.state_info);
+  column("shape_level", each.shape_level);
+  column("reload_synchpoint", each.reload_synchpoint);
+  column("reload_reason", each.reload_reason);
+  column("reload_level", each.reload_level);
+  column("gap_synchpoint", each.gap_synchpoint);
+  column("gap_reason", each.gap_reason);
+  column("writer_horizon", each.writer_horizon);
+  column("former_names", each.former_names, tables_to_json, tables_from_json);
 }
 
-Registrations read_rows(Connection& source, std::string_view fingerprint) {
+void table_columns(RowMapper& column, Registration& each) {
+  register_columns(column, each);
+  TableName ccd;
+  column("ccd_owner", ccd.schema);
+  column("ccd_table", ccd.table);
+  if (!ccd.table.empty()) each.internal_ccd = ccd;
+}
+
+// The fingerprint is long, and only Capture needs it.
+void whole_table_columns(RowMapper& column, Registration& each) {
+  table_columns(column, each);
+  column("fingerprint", each.fingerprint);
+}
+
+void ccd_columns(RowMapper& column, Registration& each) {
+  register_columns(column, each);
+  CcdFacts& ccd = each.ccd.emplace();
+  column("ccd_old_synchpoint", each.cd_old_synchpoint);
+  column("feed_id", ccd.feed);
+  column("source_condensed", ccd.condensed);
+  column("source_complete", ccd.complete);
+  column("all_rows", ccd.all_rows);
+  column("uow_columns", ccd.uow_columns);
+  column("synchpoint", ccd.synchpoint);
+  column("synchtime", ccd.synchtime);
+  each.cd = each.source;
+  if (!each.cd_new_synchpoint) each.cd_new_synchpoint = ccd.synchpoint;
+}
+
+Registrations read_rows(Connection& source, RowColumns<Registration> columns, int structure) {
   Registrations all;
-  for (const Row row : ControlTables(source).select(
-           "register", fmt::format("{}, {}, ccd_owner, ccd_table", kRegisterFields, fingerprint),
-           {{"global_record", false}, {"source_structure", 1}})) {
-    Fields fields(row);
-    Registration registration = read_registration(fields);
-    registration.fingerprint = fields.text();
-    if (TableName ccd = fields.table_name(); !ccd.table.empty())
-      registration.internal_ccd = std::move(ccd);
-    const int id = registration.id;
-    all.emplace(id, std::move(registration));
-  }
+  for (Registration& each :
+       read_records(ControlTables(source), "register", columns,
+                    {{"global_record", false}, {"source_structure", structure}}))
+    all[each.id] = std::move(each);
   return all;
 }
+
+constexpr int kTableStructure = 1;
+constexpr int kCcdStructure = 3;
 
 std::string displacement_mark(int id) { return fmt::format(" (former {})", id); }
 
@@ -108,89 +141,47 @@ const RegisteredColumn* Registration::live_column(int column_id) const {
   return nullptr;
 }
 
-Registrations read_register(Connection& source) { return read_rows(source, "''"); }
-
-std::vector<RegisteredColumn> read_columns(Connection& source, int registration_id) {
-  std::vector<RegisteredColumn> columns;
-  for (const Row row : ControlTables(source).select(
-           "regcols", kColumnFields, {{"registration_id", registration_id}}, "ORDER BY colno")) {
-    Fields fields(row);
-    columns.push_back(read_column(fields));
-  }
-  return columns;
-}
-
-void save_columns(Connection& source, const Registration& registration) {
-  const Strings names{"registration_id", "colno",         "column_id",      "column_name",
-                      "former_name",     "column_type",   "generation",     "key_position",
-                      "cd_column",       "before_column", "last_synchpoint"};
-  RowBatch rows(names.size());
-  for (const RegisteredColumn& column : registration.columns) {
-    add_row(rows, {registration.id, column.number, column.id, column.name, column.former_name,
-                   to_json(column.type), column.generation, column.key_position, column.cd_column,
-                   column.before_column, column.last_synchpoint});
-  }
-  ControlTables(source).remove("regcols", {{"registration_id", registration.id}});
-  source.insert({quote(source.dialect().control_table("regcols")), names}, rows);
-}
-
-void save_registration(Connection& source, const Registration& registration) {
-  ControlTables(source).update("register",
-                               {{"source_owner", registration.source.schema},
-                                {"source_table", registration.source.table},
-                                {"cd_new_synchpoint", registration.cd_new_synchpoint},
-                                {"deferrable_key", registration.deferrable_key},
-                                {"state", static_cast<char>(registration.state)},
-                                {"state_info", registration.state_info},
-                                {"shape_level", registration.shape_level},
-                                {"reload_synchpoint", registration.reload_synchpoint},
-                                {"reload_reason", registration.reload_reason},
-                                {"gap_synchpoint", registration.gap_synchpoint},
-                                {"gap_reason", registration.gap_reason},
-                                {"writer_horizon", registration.writer_horizon},
-                                {"former_names", tables_to_json(registration.former_names)},
-                                {"fingerprint", registration.fingerprint}},
-                               {{"registration_id", registration.id}});
+Registrations read_register(Connection& source) {
+  return read_rows(source, table_columns, kTableStructure);
 }
 
 Registrations read_ccd_register(Connection& source) {
-  Registrations all;
-  for (const Row row : ControlTables(source).select(
-           "register",
-           fmt::format(
-               "{}, ccd_old_synchpoint, feed_id, source_condensed, source_complete, all_rows, "
-               "uow_columns, synchpoint, synchtime",
-               kRegisterFields),
-           {{"source_structure", 3}})) {
-    Fields fields(row);
-    Registration registration = read_registration(fields);
-    registration.cd = registration.source;
-    registration.cd_old_synchpoint = fields.optional(&Fields::position);
-    registration.ccd = {fields.text(),
-                        fields.flag(),
-                        fields.flag(),
-                        fields.flag(),
-                        fields.flag(),
-                        fields.optional(&Fields::position),
-                        fields.optional(&Fields::time)};
-    if (!registration.cd_new_synchpoint)
-      registration.cd_new_synchpoint = registration.ccd->synchpoint;
-    const int id = registration.id;
-    all.emplace(id, std::move(registration));
+  return read_rows(source, ccd_columns, kCcdStructure);
+}
+
+Registrations read_whole_register(Connection& source) {
+  Registrations all = read_rows(source, whole_table_columns, kTableStructure);
+  for (ColumnRow& row :
+       read_records(ControlTables(source), "regcols", regcols_columns, {}, "ORDER BY colno")) {
+    const auto owner = all.find(row.registration_id);
+    if (owner != all.end()) owner->second.columns.push_back(std::move(row.column));
   }
   return all;
 }
 
-Registrations read_whole_register(Connection& source) {
-  Registrations all = read_rows(source, "fingerprint");
-  for (const Row row :
-       ControlTables(source).select("regcols", kColumnFields, {}, "ORDER BY colno")) {
-    Fields fields(row);
-    RegisteredColumn column = read_column(fields);
-    const auto owner = all.find(fields.small_integer());
-    if (owner != all.end()) owner->second.columns.push_back(std::move(column));
-  }
-  return all;
+std::vector<RegisteredColumn> read_columns(Connection& source, int registration_id) {
+  return map_to(read_records(ControlTables(source), "regcols", regcols_columns,
+                             {{"registration_id", registration_id}}, "ORDER BY colno"),
+                &ColumnRow::column);
+}
+
+void save_columns(Connection& source, const Registration& registration) {
+  const ControlTables tables(source);
+  tables.remove("regcols", {{"registration_id", registration.id}});
+  tables.insert_all("regcols", map_to(registration.columns, [&](const RegisteredColumn& column) {
+                      return values_of(regcols_columns, {registration.id, column});
+                    }));
+}
+
+void save_registration(Connection& source, const Registration& registration) {
+  using Its = Registration;
+  ControlTables(source).update(
+      "register",
+      values_of(whole_table_columns, registration, &Its::source, &Its::cd_new_synchpoint,
+                &Its::deferrable_key, &Its::state, &Its::state_info, &Its::shape_level,
+                &Its::reload_synchpoint, &Its::reload_reason, &Its::gap_synchpoint,
+                &Its::gap_reason, &Its::writer_horizon, &Its::former_names, &Its::fingerprint),
+      {{"registration_id", registration.id}});
 }
 
 const Registration* find_registration(const Registrations& all, const TableName& source) {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include <memory>
+#include "common/base/timestamp.hpp"
 #include "common/db/connection.hpp"
 #include "common/db/table_shape.hpp"
-#include "common/timestamp.hpp"
 
 namespace synchpoint {
 

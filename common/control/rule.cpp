@@ -1,10 +1,10 @@
 #include "common/control/rule.hpp"
 
 #include <nlohmann/json.hpp>
+#include "common/base/error.hpp"
+#include "common/base/parse_json.hpp"
+#include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
-#include "common/error.hpp"
-#include "common/parse_json.hpp"
-#include "common/ranges.hpp"
 
 namespace synchpoint {
 

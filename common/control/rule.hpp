@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/table_finder.hpp"
+#include "common/base/table_finder.hpp"
 
 namespace synchpoint {
 

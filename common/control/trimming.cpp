@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "common/stop.hpp"
+#include "common/base/stop.hpp"
 
 namespace synchpoint {
 namespace {

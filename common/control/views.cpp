@@ -2,24 +2,14 @@
 
 #include <functional>
 
+#include "common/base/embedded_sql.hpp"
+#include "common/base/log.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/db/dialect.hpp"
 #include "common/db/transaction.hpp"
-#include "common/embedded_sql.hpp"
-#include "common/log.hpp"
 
 namespace synchpoint {
 namespace {
-
-// The engine's piece of SQL for a word of the scripts; empty if it has none.
-std::optional<std::string> engine_sql(const Connection& connection, std::string_view word) {
-  try {
-    const std::string folder = to_lower(connection.dialect().name());
-    return std::string(trim(embedded_sql(fmt::format("{}/{}.sql", folder, word))));
-  } catch (const Failure&) {
-    return std::nullopt;
-  }
-}
 
 // Replaces each "{WORD ARGUMENT}" that begins with `opening` by what `fill` makes of its argument.
 std::string filled(std::string sql, std::string_view opening,
@@ -46,13 +36,14 @@ Strings view_names(std::string_view script) {
 }  // namespace
 
 void create_views(Connection& connection, std::string_view script) {
-  const auto age = engine_sql(connection, "age");
+  const auto age = connection.dialect().own_sql("age");
   if (!age) return;
-  const std::string log_sizes =
-      engine_sql(connection, "log_sizes").value_or("NULL AS unread_bytes, NULL AS held_bytes");
+  const std::string log_sizes = connection.dialect()
+                                    .own_sql("log_sizes")
+                                    .value_or("NULL AS unread_bytes, NULL AS held_bytes");
   const auto age_of = [&age](const std::string& time) { return replace_all(*age, "{time}", time); };
   // A view that is replaced keeps its grants, and the user's views on it.
-  const bool replaces = connection.dialect().engine() != Engine::Sqlite;
+  const bool replaces = connection.dialect().replaces_views();
   try {
     if (!replaces) drop_views(connection, script);
     for (std::string statement : split_script(embedded_sql(script))) {
@@ -78,7 +69,7 @@ void require_droppable_views(Connection& connection, std::string_view script) {
 }
 
 void drop_views(Connection& connection, std::string_view script) {
-  if (!engine_sql(connection, "age")) return;
+  if (!connection.dialect().own_sql("age")) return;
   for (const std::string& name : view_names(script))
     ControlTables(connection).execute("DROP VIEW IF EXISTS " + name);
 }

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <memory>
 
-#include "common/error.hpp"
-#include "common/ranges.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/ranges.hpp"
+#include "common/base/text.hpp"
 
 namespace synchpoint {
 namespace {

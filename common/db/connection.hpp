@@ -128,12 +128,4 @@ std::string replace_markers(std::string_view sql,
 
 enum class IfMissing { Fail, Create };  // a SQLite file
 
-// An unreachable server is a DatabaseError of Fault::ConnectionLost. A refused login, an unknown
-// database and a missing driver are UsageErrors.
-std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing = IfMissing::Fail);
-
-// The same for a source, by a client that streams results where the engine's ODBC driver would hold
-// them whole.
-std::unique_ptr<Connection> connect_source(const Address& address);
-
 }  // namespace synchpoint

@@ -1,6 +1,7 @@
 #include "common/db/dialect.hpp"
 
-#include "common/log.hpp"
+#include "common/base/embedded_sql.hpp"
+#include "common/base/log.hpp"
 
 namespace synchpoint {
 namespace {
@@ -59,6 +60,11 @@ std::unique_ptr<Lock> try_session_lock(Connection& connection, const std::string
                                        std::string release_sql) {
   if (!connection.query_flag(take_sql)) return nullptr;
   return std::make_unique<SessionLock>(connection, std::move(release_sql));
+}
+
+std::optional<std::string> Dialect::own_sql(std::string_view name) const {
+  const auto text = find_embedded_sql(fmt::format("{}/{}.sql", to_lower(this->name()), name));
+  return text ? std::optional(std::string(trim(*text))) : std::nullopt;
 }
 
 }  // namespace synchpoint

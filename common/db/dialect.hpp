@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "common/base/error.hpp"
+#include "common/base/stop.hpp"
 #include "common/db/connection.hpp"
 #include "common/db/table_shape.hpp"
-#include "common/error.hpp"
-#include "common/stop.hpp"
 
 namespace synchpoint {
 
@@ -72,6 +72,14 @@ class Dialect {
   virtual std::string_view insert_clause() const { return ""; }
 
   virtual std::string literal(std::string_view text) const { return enquote(text, '\''); }
+  // For `validate`'s check of its own reading, and so kept apart from how values are read: the
+  // number of a column's values that are not NULL; and the bytes of one string, for text those of
+  // its UTF-8, if the engine can tell.
+  virtual std::string count_values(const std::string& value) const {
+    return "count(" + value + ")";
+  }
+  virtual std::optional<std::string> byte_length(const std::string& value, bool is_text) const = 0;
+
   virtual Strings begin_statements(Access access) const = 0;
   // For Transaction. The defaults do it in SQL.
   virtual void begin(Connection& connection, Access access) const;
@@ -83,6 +91,13 @@ class Dialect {
   virtual bool ddl_is_transactional() const { return true; }
   // What follows a SELECT that locks its rows against other writers. Empty if nothing does.
   virtual std::string_view row_lock_clause() const { return " FOR UPDATE"; }
+  // Whether it has CREATE OR REPLACE VIEW.
+  virtual bool replaces_views() const { return true; }
+  // The path of the database, if that is a file.
+  virtual std::optional<std::string> file_of(Connection& /*connection*/) const {
+    return std::nullopt;
+  }
+
   virtual ControlTableWords control_table_words() const = 0;
 
   virtual bool table_exists(Connection& connection, const TableName& name) const = 0;
@@ -105,6 +120,8 @@ class Dialect {
 
   // "register" gives asn.ibmsnap_register, or ibmsnap_register.
   TableName control_table(std::string_view short_name) const;
+  // The text of sql/ENGINE/NAME.sql, if this engine has that file.
+  std::optional<std::string> own_sql(std::string_view name) const;
 };
 
 // Every session takes standard quotes.

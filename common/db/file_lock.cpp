@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "common/file_descriptor.hpp"
+#include "common/base/file_descriptor.hpp"
 
 namespace synchpoint {
 namespace {

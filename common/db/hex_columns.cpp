@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "common/ranges.hpp"
-#include "common/text.hpp"
+#include "common/base/ranges.hpp"
+#include "common/base/text.hpp"
 
 namespace synchpoint {
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <charconv>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace synchpoint {
 namespace {

@@ -3,10 +3,10 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "common/base/error.hpp"
+#include "common/base/parse_json.hpp"
+#include "common/base/ranges.hpp"
 #include "common/db/values.hpp"
-#include "common/error.hpp"
-#include "common/parse_json.hpp"
-#include "common/ranges.hpp"
 
 namespace synchpoint {
 namespace {
@@ -86,6 +86,20 @@ const UniqueKey* TableShape::identifying_key() const {
     if (!unusable) return &key;
   }
   return nullptr;
+}
+
+const TypeSystem& ColumnType::system() const {
+  static constexpr TypeSystem kPostgresql{.is_common = true, .allows_zero_byte = false};
+  static constexpr TypeSystem kMariadb{.lists_labels = true};
+  static constexpr TypeSystem kSqlite{.is_loose = true};
+  static constexpr TypeSystem kOther;
+  switch (origin) {
+    case Engine::Postgresql: return kPostgresql;
+    case Engine::Mariadb: return kMariadb;
+    case Engine::Sqlite: return kSqlite;
+    case Engine::Standard: break;
+  }
+  return kOther;
 }
 
 }  // namespace synchpoint

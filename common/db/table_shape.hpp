@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "common/base/table_name.hpp"
 #include "common/db/engine.hpp"
 #include "common/db/row_batch.hpp"
-#include "common/table_name.hpp"
 
 namespace synchpoint {
 
@@ -28,6 +28,14 @@ enum class TypeKind {
   Other,
 };
 
+// What sets one engine's types apart, for code that meets them after they have left its source.
+struct TypeSystem {
+  bool is_common = false;  // its types and its text of values are those of the common form
+  bool is_loose = false;   // a value may be of another storage class than its column, and has a tag
+  bool lists_labels = false;     // a native declaration may be a list of the values that it allows
+  bool allows_zero_byte = true;  // in text
+};
+
 struct ColumnType {
   TypeKind kind = TypeKind::Other;
   // Integer, Float: bytes. Decimal: digits. Text: characters. Binary: bytes. Empty if unlimited.
@@ -44,6 +52,7 @@ struct ColumnType {
   Engine origin = Engine::Postgresql;
   std::string native;  // its declaration in that engine, if that is another
 
+  const TypeSystem& system() const;  // of its origin
   bool operator==(const ColumnType&) const = default;
   bool is_declared_as(const ColumnType& other) const {
     // A domain may have been made anew, with other limits.

@@ -1,7 +1,7 @@
 #include "common/db/tls.hpp"
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace synchpoint {
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "common/log.hpp"
+#include "common/base/log.hpp"
 
 namespace synchpoint {
 namespace {

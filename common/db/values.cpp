@@ -1,6 +1,6 @@
 #include "common/db/values.hpp"
 
-#include "common/error.hpp"
+#include "common/base/error.hpp"
 
 namespace synchpoint {
 

@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "common/base/position.hpp"
+#include "common/base/table_name.hpp"
+#include "common/base/timestamp.hpp"
 #include "common/db/row_batch.hpp"
-#include "common/position.hpp"
-#include "common/table_name.hpp"
-#include "common/timestamp.hpp"
 
 // Typed values on their way into and out of control tables and catalogues.
 namespace synchpoint {
@@ -24,6 +24,9 @@ struct Param {
   Param(char code) : text(std::string(1, code)) {}
   Param(bool flag) : text(flag ? "Y" : "N") {}
   Param(std::integral auto number) : text(std::to_string(number)) {}
+  template <typename Code>
+  requires std::is_enum_v<Code> Param(Code code)
+      : Param(static_cast<std::underlying_type_t<Code>>(code)) {}
   Param(Position position) : text(std::to_string(position.value)) {}
   Param(Timestamp time) : text(to_string(time)) {}
   template <typename T>
@@ -61,9 +64,14 @@ class Fields {
 
   template <typename T>
   std::optional<T> optional(T (Fields::*read)()) {
-    if (row_[column_]) return (this->*read)();
+    return skip_null() ? std::nullopt : std::optional((this->*read)());
+  }
+
+  // Passes over the next field if it is NULL, and returns whether it was.
+  bool skip_null() {
+    if (row_[column_]) return false;
     ++column_;
-    return std::nullopt;
+    return true;
   }
 
  private:

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace synchpoint::odbc {
 namespace {

@@ -2,11 +2,10 @@
 
 #include <array>
 
+#include "common/base/error.hpp"
+#include "common/base/ranges.hpp"
+#include "common/base/text.hpp"
 #include "common/db/tls.hpp"
-#include "common/error.hpp"
-#include "common/mariadb/dialect.hpp"
-#include "common/ranges.hpp"
-#include "common/text.hpp"
 
 namespace synchpoint::odbc {
 namespace {
@@ -29,8 +28,7 @@ Strings installed_drivers() {
 
 bool server_is_away(const Diagnostic& found) {
   // MariaDB's driver has no SQLSTATE for these.
-  if (contains(mariadb::kServerIsAway, found.native_code) || found.sqlstate.starts_with("HYT"))
-    return true;
+  if (contains(kMariadbIsAway, found.native_code) || found.sqlstate.starts_with("HYT")) return true;
   // PostgreSQL's driver has one code for every failure, so here alone the message must tell.
   const auto says = [&found](const char* words) {
     return found.message.find(words) != std::string::npos;

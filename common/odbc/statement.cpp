@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "common/base/text.hpp"
 #include "common/db/dialect.hpp"
 #include "common/db/tagged_value.hpp"
-#include "common/text.hpp"
 
 namespace synchpoint::odbc {
 namespace {

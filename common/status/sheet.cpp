@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/ranges.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace synchpoint {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "common/timestamp.hpp"
+#include "common/base/timestamp.hpp"
 
 namespace synchpoint {
 

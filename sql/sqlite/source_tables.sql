@@ -1,4 +1,4 @@
--- What SQLite adds to capture_tables.sql. common/capture/sqlite/keeper.hpp describes the protocol.
+-- What SQLite adds to capture_tables.sql. common/engines/sqlite/trigger_capture.hpp describes the protocol.
 
 CREATE TABLE ibmsnap_signal (
   signal_id       INTEGER PRIMARY KEY,

@@ -1,4 +1,4 @@
--- How many rows each registered table should have. common/capture/sqlite/tallies.hpp tells why.
+-- How many rows each registered table should have. common/engines/sqlite/tallies.hpp tells why.
 CREATE TABLE IF NOT EXISTS ibmsnap_tally (
   registration_id INTEGER PRIMARY KEY,
   net_rows        BIGINT NOT NULL DEFAULT 0,  -- inserts less deletes, before the open unit

@@ -77,7 +77,7 @@ TEST_P(RefreshModes, GoOnInTheNextRoundUnderCronAndSurviveKills) {
   source.run("UPDATE item SET stock = 32 WHERE id = 3; INSERT INTO supplier VALUES (2, 'York')");
   capture_once(source);
   ASSERT_TRUE(
-      exits(apply_command(target, {"run", "--once"}).with_fault("mend-before-commit:kill").run(),
+      exits(apply_command(target, {"run", "--once"}).with_fault("repair-before-commit:kill").run(),
             kKilled));
   EXPECT_EQ(target.count("item WHERE id = 9"), 1);
   replicate(source, target);
@@ -144,7 +144,7 @@ TEST_P(RefreshModes, LeaveNoLogTableBehindAnAttemptThatWasKilled) {
   mirror_and_drift();
   const size_t tables = target.tables().size();
   const Command logging = refresh_command(target, {"item", "--mode", "differential-log"});
-  for (const char* fault : {"refresh-before-commit:kill", "mend-before-commit:kill"}) {
+  for (const char* fault : {"refresh-before-commit:kill", "repair-before-commit:kill"}) {
     ASSERT_TRUE(exits(logging.with_fault(fault).run(), kKilled));
   }
   logging.must();

@@ -1,4 +1,5 @@
 #include "tests/contract/driver.hpp"
+#include "common/engines/registry.hpp"
 
 namespace synchpoint {
 

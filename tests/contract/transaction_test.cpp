@@ -1,5 +1,6 @@
 // Transactions, savepoints, kinds of fault, and locks.
 
+#include "common/engines/registry.hpp"
 #include "tests/contract/driver.hpp"
 
 namespace synchpoint {

@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <vector>
 
-#include "capture/mariadb/binlog/json.hpp"
-#include "capture/mariadb/binlog/rows.hpp"
-#include "capture/mariadb/statement.hpp"
-#include "common/capture/mariadb/binlog/compression.hpp"
-#include "common/capture/mariadb/binlog/gtid.hpp"
+#include "capture/engines/mariadb/binlog_json.hpp"
+#include "capture/engines/mariadb/binlog_rows.hpp"
+#include "capture/engines/mariadb/statement.hpp"
+#include "common/engines/mariadb/binlog_compression.hpp"
+#include "common/engines/mariadb/binlog_gtid.hpp"
 
 namespace synchpoint::capture::binlog {
 namespace {

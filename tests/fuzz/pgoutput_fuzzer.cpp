@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "capture/postgresql/pgoutput.hpp"
+#include "capture/engines/postgresql/pgoutput.hpp"
 #include "tests/support/pgoutput_messages.hpp"
 
 namespace synchpoint::capture {

@@ -9,7 +9,7 @@
 namespace harness {
 namespace {
 
-constexpr int kRounds = 7;
+constexpr int kDdlRounds = 7;
 constexpr int kMostStepsPerRound = 5;
 
 // Changes a few tables, whose names and columns' names it uses again and again.
@@ -130,7 +130,7 @@ TEST_P(RandomDdl, LeavesEachNameACopyOfItsTable) {
   mirror(source, target);
   const Command capture = capture_command(source, {"run"});
   std::optional<Process> running;
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < kDdlRounds; ++round) {
     for (int steps = dice.between(1, kMostStepsPerRound); steps > 0; --steps) {
       if (dice.one_in(2)) running.reset();
       migrator.step();

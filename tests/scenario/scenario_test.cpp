@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tests/scenario/runner.hpp"
+#include "tests/support/selection.hpp"
 
 namespace harness::scenario {
 namespace {

@@ -17,8 +17,8 @@
 #include <sstream>
 #include <string>
 
-#include "common/error.hpp"
-#include "common/fault_point.hpp"
+#include "common/base/error.hpp"
+#include "common/base/fault_point.hpp"
 
 namespace synchpoint {
 namespace {

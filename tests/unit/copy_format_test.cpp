@@ -1,4 +1,4 @@
-#include "common/postgresql/copy_format.hpp"
+#include "common/db/copy_format.hpp"
 
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include "apply/definition/file.hpp"
+#include "apply/commands/definition/file.hpp"
 
 #include "tests/support/paths.hpp"
 #include "tests/unit/refusal.hpp"

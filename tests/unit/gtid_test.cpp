@@ -1,4 +1,4 @@
-#include "common/capture/mariadb/binlog/gtid.hpp"
+#include "common/engines/mariadb/binlog_gtid.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
-#include "apply/copy/key_order.hpp"
+#include "apply/write/key_order.hpp"
 
 #include <gtest/gtest.h>
 
-#include "common/ranges.hpp"
+#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {

@@ -1,4 +1,4 @@
-#include "common/log_file.hpp"
+#include "common/base/log_file.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

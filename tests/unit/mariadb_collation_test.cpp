@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "apply/mariadb/collations.hpp"
-#include "common/mariadb/catalog.hpp"
-#include "common/ranges.hpp"
+#include "apply/engines/mariadb/collations.hpp"
+#include "common/base/ranges.hpp"
+#include "common/engines/mariadb/catalog.hpp"
 
 namespace synchpoint::apply {
 namespace {

@@ -16,7 +16,6 @@ struct NamePlans : testing::Test {
     return members.emplace_back(Member{.source = {"", name},
                                        .registration_id = id,
                                        .target = {"", name},
-                                       .state = MemberState::Loaded,
                                        .target_prefix = "",
                                        .shape_level = 1});
   }
@@ -103,7 +102,7 @@ TEST_F(NamePlans, ANameThatIsTakenLaterGetsItsCopyBack) {
 
 TEST_F(NamePlans, AHistoryFirstTakesTheChangesOfTheTableThatItLeaves) {
   Member& history = copy(1, "a");
-  history.form = {TargetStructure::Ccd, false, false};
+  history.kind = &change_history();
   history.recorded_synchpoint = Position{5};
   table(1, "b");
   table(2, "a");

@@ -1,4 +1,4 @@
-#include "common/table_finder.hpp"
+#include "common/base/table_finder.hpp"
 #include "tests/unit/refusal.hpp"
 
 namespace synchpoint {

@@ -1,4 +1,4 @@
-#include "apply/copy/net_effect.hpp"
+#include "apply/write/net_effect.hpp"
 
 #include <gtest/gtest.h>
 

@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "apply/replica/decimal.hpp"
+#include "common/base/error.hpp"
+#include "common/base/parse_json.hpp"
 #include "common/db/values.hpp"
-#include "common/error.hpp"
-#include "common/parse_json.hpp"
 
 namespace synchpoint {
 namespace {

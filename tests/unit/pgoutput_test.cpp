@@ -1,4 +1,4 @@
-#include "capture/postgresql/pgoutput.hpp"
+#include "capture/engines/postgresql/pgoutput.hpp"
 
 #include "tests/support/pgoutput_messages.hpp"
 #include "tests/unit/refusal.hpp"

@@ -1,4 +1,4 @@
-#include "common/progress.hpp"
+#include "common/base/progress.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "apply/engine/spelling.hpp"
+#include "apply/model/spelling.hpp"
 
 #include <gtest/gtest.h>
 

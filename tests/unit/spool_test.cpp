@@ -1,11 +1,11 @@
-#include "apply/write/spool.hpp"
+#include "apply/read/spool.hpp"
 
 #include <gtest/gtest.h>
 
 #include <thread>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace synchpoint::apply {
 namespace {

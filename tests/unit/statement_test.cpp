@@ -1,11 +1,11 @@
 // Reading the statements of a binary log, and following a table's columns through them.
 
-#include "capture/mariadb/statement.hpp"
+#include "capture/engines/mariadb/statement.hpp"
 
 #include <gtest/gtest.h>
 
-#include "capture/mariadb/shapes.hpp"
-#include "common/mariadb/types.hpp"
+#include "capture/engines/mariadb/shapes.hpp"
+#include "common/engines/mariadb/types.hpp"
 
 namespace synchpoint::capture {
 namespace {

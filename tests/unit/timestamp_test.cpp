@@ -1,4 +1,4 @@
-#include "common/timestamp.hpp"
+#include "common/base/timestamp.hpp"
 
 #include "tests/unit/refusal.hpp"
 

@@ -1,4 +1,4 @@
-#include "apply/engine/value_rule.hpp"
+#include "apply/model/value_rule.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
-#include "apply/view/view_query.hpp"
+#include "apply/mapping/view_query.hpp"
 
-#include "common/sql_words.hpp"
+#include "common/base/sql_words.hpp"
 #include "tests/unit/refusal.hpp"
 
 namespace synchpoint::apply {

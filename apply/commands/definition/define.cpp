@@ -1,0 +1,208 @@
+// `define` plans the whole file first, under the set's lock, and then takes up to three steps:
+//   1. It removes the members whose tables others are to have.
+//   2. It stores all that is new or changed, in one transaction.
+//   3. It removes the other members that the file lacks.
+// A crash between two steps leaves a set that runs, and the same command does the rest.
+#include "apply/commands/definition/commands.hpp"
+#include "apply/commands/definition/member_part.hpp"
+#include "apply/commands/definition/plan.hpp"
+#include "apply/commands/definition/stored.hpp"
+#include "apply/commands/sets/commands.hpp"
+#include "apply/commands/sets/removal.hpp"
+#include "apply/commands/sets/target_file.hpp"
+#include "apply/replica/outbox.hpp"
+#include "apply/set/identity.hpp"
+#include "apply/subscribe/replicas.hpp"
+#include "apply/subscribe/subscriber.hpp"
+#include "common/base/fault_point.hpp"
+#include "common/base/log.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// What the command line says for every member. The definition takes its set and source from that.
+SubscribeRequest settle_names(const DefineRequest& request, Definition& definition) {
+  Part& set = definition.set;
+  const std::optional<std::string> name = request.set ? request.set : set.text("name");
+  if (!name) throw error_at(request.path, set.line(), "give the [set] a name, or use --set");
+  require_valid_label(*name);
+  if (!request.source && !set.text("source"))
+    throw error_at(request.path, set.line(), "give the [set] a source, or use --source");
+  SubscribeRequest base{
+      .source = request.source ? *request.source : Address(set.text("source").value()),
+      .target = request.target,
+      .set = *name,
+      .replace = request.replace,
+      .already_loaded = request.already_loaded};
+  for (const auto& [key, value] : {std::pair{"name", *name}, {"source", base.source.label()}}) {
+    set.erase(key);
+    set.add(key, value);
+  }
+  return base;
+}
+
+// Spells their patterns as they are stored, and puts them in the order in which they are tried.
+void settle_rules(const SubscribeRequest& base, Definition& definition) {
+  for (Part& rule : definition.rules) {
+    TableSelection selection;
+    definition.within(rule, [&] { selection = member_request(rule, base).tables.selection; });
+    for (const auto& [key, patterns] :
+         {std::pair{"match", selection.match}, {"exclude", selection.exclude}}) {
+      rule.erase(key);
+      for (const std::string& pattern : patterns) rule.add(key, pattern);
+    }
+  }
+  std::sort(
+      definition.rules.begin(), definition.rules.end(),
+      [](const Part& one, const Part& other) { return one.text("match") < other.text("match"); });
+}
+
+void require_consent(const DefinitionPlan& plan, bool accepts_gaps) {
+  Strings names;
+  for (const Removal& removal : plan.removals) {
+    const Member& member = removal.member;
+    if (member.keeps_changes() || member.kind->uploads() || !removal.readers.empty())
+      names.push_back(to_string(member.target));
+  }
+  if (names.empty() || accepts_gaps) return;
+  throw UsageError(
+      "the file removes {}, or makes {} anew. No refresh could make up for the changes that a "
+      "history, an archive or a replica then misses, and the sets that read a CCD would stop. If "
+      "that is meant, add --accept-gap.",
+      join(names, ", "), names.size() == 1 ? "it" : "them");
+}
+
+// Returns whether it changes anything.
+bool print_plan(const DefinitionPlan& plan, const Definition& definition) {
+  for (const std::string& warning : plan.warnings) log::warning("{}", warning);
+  for (const MemberChange& change : plan.changes) {
+    for (const std::string& warning : change.plan.warnings) log::warning("{}", warning);
+  }
+  const std::string steps = describe_plan(plan, definition);
+  if (steps.empty()) fmt::print("set {}: nothing to change\n", *definition.set.text("name"));
+  fmt::print("{}", steps);
+  return !steps.empty();
+}
+
+class Definer {
+ public:
+  Definer(Source& source, const Definition& definition, const SubscribeRequest& base)
+      : source_(source),
+        definition_(definition),
+        base_(base),
+        new_file_(base.target),
+        found_(base.target, IfMissing::Create),
+        definitions_(lock_definitions(found_.target, new_file_)) {
+    found_.lock = found_.target.await_set(base.set);
+  }
+
+  void run(bool accepts_gaps) {
+    const DefinitionPlan plan = plan_definition(source_, found_.target, definition_, base_);
+    require_consent(plan, accepts_gaps);
+    if (choose(plan, false)) {
+      require_own_rows_at_source();
+      require_uploads();
+    }
+    DefinitionPlan rest = plan;
+    if (choose(plan, true)) {
+      remove_chosen();
+      fault_point("define-after-removal");
+      // What the removed members held is free now, such as a CCD's place in the register.
+      rest = plan_definition(source_, found_.target, definition_, base_);
+    }
+    std::vector<MemberPlan> plans = map_to(rest.changes, &MemberChange::plan);
+    const bool has_work = !describe_plan(rest, definition_).empty();
+    if (has_work) store(rest, plans);
+    new_file_.keep();
+    // Before the old ones go: with the last replica its Capture would, and the positions with it.
+    complete_replicas(rest, plans);
+    if (choose(rest, false)) remove_chosen();
+    print_plan(plan, definition_);
+    if (has_work) warn_if_password_is_needed(base_.source);
+  }
+
+ private:
+  // Returns whether there are any.
+  bool choose(const DefinitionPlan& plan, bool only_in_the_way) {
+    std::vector<MemberId> ids;
+    for (const Removal& removal : plan.removals) {
+      if (removal.clears_the_way || !only_in_the_way) ids.push_back(removal.member.id());
+    }
+    if (ids.empty()) return false;
+    found_.set = found_.target.control.require_set(base_.set);
+    found_.chosen.clear();
+    found_.others.clear();
+    for (Member& member : found_.target.control.members(base_.set))
+      (contains(ids, member.id()) ? found_.chosen : found_.others).push_back(std::move(member));
+    return true;
+  }
+
+  void require_own_rows_at_source() {
+    if (!found_.set.has_captured_member || !may_be_a_copy(found_.target, found_.set, source_))
+      return;
+    throw UsageError(
+        "the source's rows for set {} may be another target's, since this one was restored or "
+        "copied. At a copy run 'synchpoint-apply new-id' first. At the original let the set run.",
+        base_.set);
+  }
+
+  void require_uploads() const {
+    try {
+      require_uploaded(found_);
+    } catch (const UsageError& error) {
+      throw UsageError("{} That is a flag of 'synchpoint-apply unsubscribe'.", error.what());
+    }
+  }
+
+  void remove_chosen() {
+    remove_members(found_, found_.set.has_captured_member ? &source_ : nullptr);
+  }
+
+  void store(const DefinitionPlan& plan, std::vector<MemberPlan>& plans) {
+    Target& target = found_.target;
+    SubscribeRequest request = base_;
+    request.tables.refresh_only = !plan.reads_changes();
+    for (MemberPlan& each : plans) each.warnings.clear();  // they are printed with the plan
+    store_plans(source_, target, request, plans,
+                [&] { save_settings(target, plan.old, definition_); });
+    const SubscriptionSet set = target.control.require_set(base_.set);
+    if (!plan.old_set || plan.old_set->qualifier == set.qualifier) return;
+    if (set.has_captured_member) relabel_reader(*source_.connection, target.reader(set));
+    if (plan.old_set->has_replicas()) relabel_reader(*target.connection, master_reader(set));
+  }
+
+  // For the unchanged ones too, since an earlier command may have ended before this.
+  void complete_replicas(const DefinitionPlan& plan, std::vector<MemberPlan>& plans) {
+    for (const Member& member : plan.unchanged) {
+      if (member.uploads()) plans.push_back({.member = member, .old_mapping = Mapping()});
+    }
+    open_way_back(found_.target, base_.set, plans);
+    for (const MemberPlan& each : plans) {
+      for (const std::string& warning : each.warnings) log::warning("{}", warning);
+    }
+  }
+
+  Source& source_;
+  const Definition& definition_;
+  const SubscribeRequest& base_;
+  NewFileGuard new_file_;
+  ChosenSet found_;
+  std::unique_ptr<Lock> definitions_;
+};
+
+}  // namespace
+
+void define(const DefineRequest& request) {
+  Definition definition = read_definition(request.path);
+  const SubscribeRequest base = settle_names(request, definition);
+  settle_rules(base, definition);
+  Source source(base.source, SourceUse::rows());
+  if (!request.dry_run) return Definer(source, definition, base).run(request.accepts_gaps);
+  const StandIn stand_in(request.target);
+  Target target(stand_in.address(), IfMissing::Create);
+  const DefinitionPlan plan = plan_definition(source, target, definition, base);
+  if (print_plan(plan, definition)) fmt::print("This was a dry run: nothing has changed.\n");
+  require_consent(plan, request.accepts_gaps);
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <set>
+
+#include "apply/commands/finish/copy.hpp"
+#include "apply/commands/finish/report.hpp"
+
+namespace synchpoint::apply {
+
+// Works out what a copy lacks of its source's schema, and reports what it cannot have.
+class Planner {
+ public:
+  // `alike`: the source and the target have the same engine.
+  Planner(Target& target, SchemaWriter& writer, FinishReport& report, bool alike)
+      : target_(target), writer_(writer), report_(report), alike_(alike) {}
+
+  // All but the foreign keys, which need their parents' keys first. `copies` holds all that are
+  // being finished, and their parents.
+  Additions plan_table(const Copy& copy, const std::vector<Copy>& copies);
+  Additions plan_references(const Copy& copy, const std::vector<Copy>& copies);
+
+ private:
+  // In plan_columns.cpp.
+  void plan_column(const Copy& copy, const ColumnSchema& original);
+  void plan_numbering(const Copy& copy, ColumnSchema wanted);
+  void note_collations(const Copy& copy);
+  // In plan_constraints.cpp.
+  void plan_index(const Copy& copy, const Index& original, bool is_referred_to);
+  void plan_check(const Copy& copy, const Check& original);
+  void plan_reference(const Copy& copy, const Reference& original, const Copy* parent);
+
+  // Takes the addition into the plan, as far as the target can have it. Of one that is there
+  // already it only reports the losses, so that every run lists the same.
+  void propose(const Copy& copy, Addition addition, bool is_there = false,
+               const std::string& loss = "");
+  void leave_out(const Copy& copy, const Addition& addition, const std::string& reason);
+  // Why the source's SQL would not mean the same at the target; empty if it would.
+  std::string why_not_portable(const Copy& copy, const std::string& sql) const;
+
+  // The names to try for an index or a constraint, the better first.
+  Strings names_for(const Copy& copy, const Addition& addition);
+  void give_name(const Copy& copy, Addition& addition);
+
+  Target& target_;
+  SchemaWriter& writer_;
+  FinishReport& report_;
+  bool alike_;
+  Additions plan_;
+  TargetTable planned_;                                        // as it will be with `plan_`
+  std::set<std::pair<std::string, std::string>> names_given_;  // by scope, in lower case
+};
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,277 @@
+#include "apply/commands/validate/validation.hpp"
+
+#include <future>
+#include <list>
+#include "apply/mapping/mapping_update.hpp"
+#include "apply/mapping/unregistered.hpp"
+#include "apply/read/pending_changes.hpp"
+#include "apply/read/source_state.hpp"
+#include "apply/refresh/job.hpp"
+#include "apply/replica/keys_in_motion.hpp"
+#include "common/base/fault_point.hpp"
+#include "common/base/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// The changes that a snapshot of the source saw and a set had yet to apply. It has a connection of
+// its own, whose snapshot keeps them readable while Apply and pruning go on.
+class InFlight {
+ public:
+  // After the snapshot was taken. If Capture is running, this waits for its answer.
+  InFlight(const Address& source, SubscriptionSet set, const std::vector<TableName>& tables,
+           std::string snapshot, Duration wait);
+
+  // Throws TryLater if Capture does not answer, or if the changes are not all there. It waits
+  // for that answer only once.
+  std::unique_ptr<PendingChanges> changes_of(const Job& job);
+
+ private:
+  void open(Position end);
+
+  Source source_;
+  SubscriptionSet set_;
+  std::string snapshot_;
+  Duration wait_;
+  std::string tracer_;
+  std::optional<Transaction> transaction_;
+  SourceState state_;
+  Position end_;
+};
+
+InFlight::InFlight(const Address& source, SubscriptionSet set, const std::vector<TableName>& tables,
+                   std::string snapshot, Duration wait)
+    : source_(set, source),
+      set_(std::move(set)),
+      snapshot_(std::move(snapshot)),
+      wait_(wait),
+      tracer_(source_.control->send_tracer()) {
+  if (source_.control->capture_is_running()) {
+    open(await_tracer(source_, tracer_, wait_));
+  } else if (const auto end = source_.final_position(tables)) {
+    open(*end);
+  }
+}
+
+void InFlight::open(Position end) {
+  end_ = end;
+  transaction_.emplace(*source_.connection, Access::Snapshot);
+  state_ = read_source_state(source_, set_);
+}
+
+std::unique_ptr<PendingChanges> InFlight::changes_of(const Job& job) {
+  if (!transaction_) open(await_tracer(source_, tracer_, std::exchange(wait_, {})));
+  const Registration* now = state_.registration_of(*job.member);
+  if (now == nullptr || now->state != RegistrationState::Active ||
+      now->shape_level != job.registration->shape_level ||
+      state_.reason_to_refresh(set_, *job.member, *now)) {
+    throw TryLater(
+        "the changes of {} that were in flight can no longer be read. Try again after the set's "
+        "next cycle.",
+        to_string(job.member->source));
+  }
+  return std::make_unique<PendingChanges>(
+      source_, *job.registration, job.bound,
+      pending_range(source_, set_, *job.member, end_, snapshot_));
+}
+
+// So that the set need not stand still while Capture works off a backlog.
+void let_capture_catch_up(const SetChoice& choice, Duration wait) {
+  const Target target(choice.target);
+  target.require_control_tables();
+  const SubscriptionSet set = target.control.require_set(choice.set);
+  if (!set.has_captured_member) return;
+  Source source(set, choice.source);
+  if (source.control->capture_is_running())
+    await_tracer(source, source.control->send_tracer(), wait);
+}
+
+class Validator {
+ public:
+  Validator(const SetChoice& choice, Duration wait)
+      : named_(!choice.tables.empty()),
+        wait_(wait),
+        found_(choice),
+        source_(found_.set, choice.source),
+        set_{found_.target, found_.set, found_.chosen},
+        report_{found_.set.name} {}
+
+  Report run() {
+    choose_jobs();
+    Connection& target = *set_.target.connection;
+    const Transaction target_snapshot(target, Access::Snapshot);
+    SourceSnapshot snapshot(source_);
+    throw_if_waiting(open_jobs(source_, set_, jobs_, snapshot));
+    std::vector<TableName> captured;
+    for (const Job& job : jobs_) {
+      // To an older snapshot a rewritten table would look empty. This keeps DDL out until the end.
+      target.query("SELECT 1 FROM " + quote(job.member->target) + " LIMIT 1");
+      if (job.registration->is_captured()) {
+        for (TableName& table : job.member->source_tables()) captured.push_back(std::move(table));
+      }
+    }
+    if (!captured.empty()) {
+      if (snapshot.position() < set_.row.synchpoint)
+        throw TryLater("the target has a commit that the source does not show yet");
+      in_flight_.emplace(source_.connection->address(), set_.row, captured, snapshot.id(), wait_);
+    }
+    if (set_.row.has_replicas()) in_motion_.emplace(source_, set_, state_, wait_);
+    found_.lock.reset();
+    fault_point("validate-after-snapshots");
+
+    for (Job& job : jobs_) {
+      TableReport& report = report_.tables.at(job.member - set_.members.data());
+      bind_generated_columns(job, snapshot);
+      try {
+        compare(job, report);
+      } catch (const TryLater& obstacle) {
+        report.undecided = obstacle.what();
+      }
+    }
+    return std::move(report_);
+  }
+
+ private:
+  std::optional<std::string> reason_to_skip(const Member& member) const {
+    if (member.state == MemberState::Parked) return "it is parked";
+    if (member.state == MemberState::Dropped) return "its source was dropped";
+    if (member.keeps_changes() || member.kind->appends())
+      return "it keeps what the source no longer has";
+    if (member.refresh_only && !named_ && set_.row.has_captured_member) {
+      return "it is refresh-only; name it to compare it with its source as that is now";
+    }
+    return std::nullopt;
+  }
+
+  bool has_same_columns(const Member& member, const Registration& source) const {
+    const Mapping mapping = set_.mapping_of(member);
+    return live_columns(follow_columns(member, mapping, source, true).mapping) ==
+           live_columns(mapping);
+  }
+
+  Registration* ready_registration(const Member& member) {
+    Registration* registration =
+        member.refresh_only
+            ? &uncaptured_.emplace_back(describe_unregistered(source_, member.source))
+            : state_.registration_of(member);
+    const bool ready =
+        member.state == MemberState::Loaded && registration != nullptr &&
+        registration->state == RegistrationState::Active &&
+        registration->shape_level == member.shape_level &&
+        (member.refresh_only ? has_same_columns(member, *registration)
+                             : !state_.reason_to_refresh(set_.row, member, *registration));
+    if (ready) return registration;
+    throw TryLater(
+        "{} waits for a load, a refresh or a schema change. Validate it after 'synchpoint-apply "
+        "run'.",
+        to_string(member.target));
+  }
+
+  void choose_jobs() {
+    if (set_.row.has_captured_member) {
+      const Transaction snapshot(*source_.connection, Access::Snapshot);
+      state_ = read_source_state(source_, set_.row);
+      require_lineage(source_, set_.reader(), set_.row, state_);
+    }
+    for (Member& member : set_.members) {
+      report_.tables.push_back(
+          {member.source, member.target, member.number, reason_to_skip(member)});
+      if (!report_.tables.back().skipped)
+        jobs_.emplace_back(set_, member, ready_registration(member));
+    }
+    if (!jobs_.empty()) return;
+    const TableReport& first = report_.tables.at(0);
+    throw UsageError("there is nothing to compare: {} is {}", to_string(first.target),
+                     first.summary());
+  }
+
+  // Apply does not write a column that the target generates, but the source's value is the one that
+  // was asked for. Without a key, rows could not be told to differ in just that.
+  void bind_generated_columns(Job& job, const SourceSnapshot& snapshot) {
+    const TableShape table = job.bound.table;
+    const Mapping mapping =
+        live_columns(set_.target.control.mapping(set_.name(), job.member->id()));
+    if (job.bound.key_width == 0 || mapping.size() == job.bound.mapping.size()) return;
+    TargetTypes& engine = set_.target.types;
+    TableShape plain = table;
+    for (Column& column : plain.columns) {
+      const MappedColumn* mapped = find_by(
+          mapping, [&engine](auto& each) { return engine.fold_column(each.target_name); },
+          engine.fold_column(column.name));
+      if (mapped != nullptr && engine.rule_for(mapped->type, column)) column.generation.reset();
+    }
+    job.bound = bind_member(engine, std::move(plain), mapping, *job.member, *job.registration);
+    for (WrittenColumn& written : job.bound.columns)
+      written.column.generation = table.column(written.column.name)->generation;
+    job.select = select_rows(source_, *job.registration, snapshot.table(*job.registration),
+                             *job.member, job.bound.mapping, job.facts);
+  }
+
+  // Throws TryLater where there is no telling.
+  void compare(const Job& job, TableReport& report) {
+    Comparison comparison(source_, set_.target, job.bound, job.select, std::nullopt);
+    ColumnCounts at_source = ColumnCounts::of_source(source_, job.bound, job.select);
+    ColumnCounts at_target = ColumnCounts::of_target(set_.target, job.bound);
+    comparison.tally_in(at_source, at_target);
+    const bool captured = job.registration->is_captured();
+    // Without a key, even tables that look alike may differ by just what is in flight.
+    std::unique_ptr<PendingChanges> pending;
+    if (captured && job.bound.key_width == 0 && !job.member->is_join())
+      pending = in_flight_->changes_of(job);
+    if (pending && pending->spool() != nullptr) comparison.suspect(*pending->spool());
+    const bool disagree = comparison.read();
+    report.rows_compared = comparison.source_rows();
+    report.ignored_columns = ignored_columns(job.bound);
+
+    auto counting = std::async(std::launch::async, [&at_source] { return at_source.miscounts(); });
+    const Strings of_target = at_target.miscounts();
+    Strings miscounts = counting.get();
+    // What a misread source seems to differ in means nothing. Only one that is not captured may
+    // rightly give other rows each time, as a view can.
+    if (disagree && (miscounts.empty() || !captured)) {
+      if (captured && !pending) pending = in_flight_->changes_of(job);
+      list_differences(job, comparison, std::move(pending), report);
+    }
+    if (report.has_differing_rows()) return;
+    miscounts.insert(miscounts.end(), of_target.begin(), of_target.end());
+    report.miscounts = std::move(miscounts);
+  }
+
+  void list_differences(const Job& job, Comparison& comparison,
+                        std::unique_ptr<PendingChanges> pending, TableReport& report) {
+    if (pending && pending->spool() != nullptr) {
+      if (job.member->is_join())
+        throw TryLater("it is a join whose tables are changing, and may be ahead of its set");
+      comparison.discount(*pending->spool());
+    }
+    pending.reset();
+    const RowImager imager(set_.target.types, job.bound);
+    comparison.list([&](const Difference& difference) {
+      if (in_motion_ && in_motion_->hold(*job.member, difference.source))
+        return void(++report.in_flight);
+      report.add(difference, job.bound, imager);
+    });
+    report.in_flight += comparison.rows_in_flight();
+  }
+
+  bool named_;
+  Duration wait_;
+  ChosenSet found_;
+  Source source_;
+  LockedSet set_;
+  Report report_;
+  SourceState state_;
+  std::list<Registration> uncaptured_;
+  Jobs jobs_;
+  std::optional<InFlight> in_flight_;
+  std::optional<KeysInMotion> in_motion_;
+};
+
+}  // namespace
+
+Report validate(const SetChoice& choice, Duration wait) {
+  let_capture_catch_up(choice, wait);
+  return Validator(choice, wait).run();
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,234 @@
+#include "apply/engines/mariadb/engine.hpp"
+
+#include "apply/engines/mariadb/pages.hpp"
+#include "apply/engines/mariadb/types.hpp"
+#include "common/base/embedded_sql.hpp"
+#include "common/base/ranges.hpp"
+#include "common/engines/mariadb/catalog.hpp"
+#include "common/engines/mariadb/dialect.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr size_t kMaxNameCharacters = 64;
+constexpr size_t kFewRows = 8;
+
+// An insert fires other triggers, and has its checks see the defaults of columns that it omits.
+bool upsert_equals_update(const TableShape& table, WrittenColumns values, WrittenColumns key) {
+  const auto stored = std::count_if(table.columns.begin(), table.columns.end(),
+                                    [](const Column& column) { return !column.generation; });
+  return !table.has_triggers && values.front().column.name != key.front().column.name &&
+         values.size() + key.size() == static_cast<size_t>(stored);
+}
+
+class MariadbTarget final : public TargetEngine {
+ public:
+  explicit MariadbTarget(Connection& connection)
+      : TargetEngine(connection),
+        collations_(mariadb::exact_collation(connection),
+                    [this](const std::string& name) { return has_collation(name); }) {
+    // The source's log holds what its cascades did, and each block ends where its keys held.
+    connection.execute("SET SESSION foreign_key_checks = 0");
+    connection.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    if (!collations_.are_mariadbs())  // MySQL, where a TIMESTAMP key cannot say NULL
+      connection.execute("SET SESSION explicit_defaults_for_timestamp = 1");
+    const RowBatch settings =
+        connection.query("SELECT @@max_allowed_packet, @@lower_case_table_names <> 0");
+    Fields fields(settings[0]);
+    packet_bytes_ = fields.integer();
+    folds_tables_ = fields.flag();
+  }
+
+  std::string schema_for(const std::string& /*source_schema*/,
+                         const std::optional<std::string>& requested) override {
+    const bool is_own = requested == target().query_value("SELECT DATABASE()");
+    return is_own ? "" : requested.value_or("");
+  }
+
+  void require_valid_name(const std::string& name) const override {
+    const bool has_rare_character =
+        any_of(name, [](char c) { return static_cast<uint8_t>(c) >= 0xF0; });
+    if (character_count(name) <= kMaxNameCharacters && !name.ends_with(' ') &&
+        !has_rare_character) {
+      return;
+    }
+    throw UsageError(
+        "MariaDB cannot have the name {}: its names have at most 64 characters, none of them "
+        "outside Unicode's first plane, and no blank at the end",
+        spell(name));
+  }
+
+  std::string fold_table(const std::string& name) const override {
+    return folds_tables_ ? to_lower(name) : name;
+  }
+
+  Strings declare(const std::vector<NewColumn>& columns) override {
+    return mariadb_declarations(columns, collations_);
+  }
+
+  // Earlier releases gave every string the exact collation.
+  bool is_outdated(const NewColumn& wanted, const Column& column) override {
+    return column.type.collation == collations_.exact() && !compares_like(wanted.type, column);
+  }
+
+  bool is_tied_to_others(const TableShape& table, const Column& column) override {
+    const auto& [schema, name] = table.name;
+    return contains(target().query_column(embedded_sql("mariadb/tied_columns.sql"),
+                                          {schema, name, schema, name, schema, name}),
+                    column.name);
+  }
+
+  bool compares_like(const ColumnType& source, const Column& column) override {
+    return column.type.collation == collations_.for_source(source);
+  }
+
+  std::optional<ValueRule> rule_for(const ColumnType& source, const Column& column) override {
+    return mariadb_rule(source, column, collations_.exact());
+  }
+
+  std::string_view exact_collation() const override { return collations_.exact(); }
+
+  std::pair<size_t, std::string_view> row_limit() override {
+    constexpr size_t kPacketOverhead = size_t{16} << 10;
+    const size_t limit = packet_bytes_ - std::min(kPacketOverhead, packet_bytes_ / 2);
+    if (limit >= kMaxRowBytes) return TargetEngine::row_limit();
+    return {limit, "the server's max_allowed_packet, which you can raise"};
+  }
+
+  std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
+                                       size_t key_width,
+                                       const std::optional<std::string>& condition) override {
+    return read_in_pages(target(), table, columns, key_width, condition);
+  }
+
+  void create_schema(const std::string& name) override {
+    if (name.empty() ||
+        target().query_flag("SELECT 1 FROM information_schema.schemata WHERE schema_name = ?",
+                            {name})) {
+      return;
+    }
+    target().execute("CREATE DATABASE " + quote(name));
+  }
+
+  // Gap locks would have two uploads that insert rows wait for each other.
+  void write_as_application() override {
+    target().execute("SET SESSION foreign_key_checks = 1");
+    target().execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+  }
+
+  std::string_view table_options() const override { return kMariadbTableOptions; }
+
+  // MySQL has no IF NOT EXISTS here.
+  void provide_index(const TableName& table, const Strings& columns) override {
+    if (!target().query("SHOW INDEX FROM " + quote(table)).empty()) return;
+    target().execute(
+        fmt::format("CREATE INDEX by_key ON {} ({})", quote(table), quote_list(columns)));
+  }
+
+  void retype_column(const TableShape& table, const Column& column,
+                     const std::string& declaration) override {
+    target().execute(fmt::format("ALTER TABLE {} MODIFY COLUMN {} {}{}{}", quote(table.name),
+                                 quote(column.name), declaration,
+                                 column.nullable ? "" : " NOT NULL",
+                                 mariadb::column_attributes(target(), table.name, column.name)));
+  }
+
+  void allow_null(const TableShape& table, const Column& column) override {
+    Column nullable = column;
+    nullable.nullable = true;
+    retype_column(table, nullable, full_declaration(column.type));
+  }
+
+  void drop_key(const TableShape& table, const std::optional<std::string>& index) override {
+    target().execute(fmt::format("ALTER TABLE {} DROP INDEX {}", quote(table.name),
+                                 quote(index.value_or("PRIMARY"))));
+  }
+
+  void shut_out_older_snapshots(const TableName& table) override {
+    target().execute("ALTER TABLE " + quote(table) + " FORCE");
+  }
+
+  // An UPDATE takes one row's values, so rows that are all there are inserted over themselves.
+  int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
+                      const RowBatch& rows) override {
+    const auto count = static_cast<int64_t>(rows.size());
+    const std::string touch = fmt::format("UPDATE {0} SET {1} = {1} WHERE", own_rows(table),
+                                          quote(key.front().column.name));
+    if (rows.size() < kFewRows || !upsert_equals_update(table, values, key) ||
+        execute_for_keys(touch, key, rows, values.size()) != count) {
+      return TargetEngine::update_rows(table, values, key, rows);
+    }
+    std::vector<WrittenColumn> columns(values.begin(), values.end());
+    columns.insert(columns.end(), key.begin(), key.end());
+    upsert_rows(table, columns, 0, rows);
+    return count;
+  }
+
+  // The key is set too: a row that is there, and collides in another unique index, then fails and
+  // harms no other.
+  void upsert_rows(const TableShape& table, WrittenColumns columns, size_t /*key_width*/,
+                   const RowBatch& rows) override {
+    BulkInsert upsert = bulk_insert(table, columns);
+    upsert.on_conflict = " ON DUPLICATE KEY UPDATE " + join(upsert.columns, ", ", [](auto& name) {
+                           return fmt::format("{0} = VALUES({0})", name);
+                         });
+    target().insert(upsert, rows);
+  }
+
+  int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t /*indexed*/,
+                          const RowBatch& rows) override {
+    // As JSON, MySQL calls [1] and [1.0] equal.
+    const std::string matches = join(columns, " AND ", [](const WrittenColumn& written) {
+      if (written.column.type.base != "json") return comparisons({&written, 1}, "<=>");
+      return fmt::format("CAST({} AS BINARY) <=> CAST(CAST(? AS JSON) AS BINARY)",
+                         quote(written.column.name));
+    });
+    return target().execute_each(
+        fmt::format("DELETE FROM {} WHERE {} LIMIT 1", own_rows(table), matches),
+        bindings_of(columns), rows);
+  }
+
+  int64_t update_from(const TableShape& table, const std::string& from, const Strings& key,
+                      const Strings& columns) override {
+    const auto assign = [](auto& name) { return fmt::format("t.{0} = kept.{0}", quote(name)); };
+    return target().execute(fmt::format("UPDATE {} AS kept JOIN {} AS t ON {} SET {}", from,
+                                        own_rows(table), same_key(key, "kept"),
+                                        join(columns, ", ", assign)));
+  }
+
+  // With a subquery the server would scan, and lock, the whole table.
+  std::string delete_listed(const TableShape& table, const std::string& list,
+                            const Strings& key) const override {
+    return fmt::format("DELETE t FROM {} AS listed STRAIGHT_JOIN {} AS t ON {}", list,
+                       own_rows(table), same_key(key, "listed"));
+  }
+
+  // Without TEMPORARY the statement would commit the transaction.
+  void drop_temporary_table(const std::string& name) override {
+    target().execute("DROP TEMPORARY TABLE " + name);
+  }
+
+ private:
+  // MariaDB has the full names in a third column, since its newer collations fit several sets.
+  bool has_collation(const std::string& name) {
+    if (known_collations_.empty()) {
+      known_collations_ = map_to(
+          target().query("SELECT * FROM information_schema.collation_character_set_applicability"),
+          [](Row row) { return Fields(row.from(row.width() > 2 ? 2 : 0)).text(); });
+    }
+    return contains(known_collations_, name);
+  }
+
+  Collations collations_;
+  Strings known_collations_;  // until they are needed
+  size_t packet_bytes_ = 0;
+  bool folds_tables_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<TargetEngine> mariadb_target(Connection& target) {
+  return std::make_unique<MariadbTarget>(target);
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,16 @@
+// This engine's implementations of the ports, for the registry.
+#pragma once
+
+#include "apply/ports/schema_engine.hpp"
+#include "apply/ports/target_engine.hpp"
+
+namespace synchpoint::apply {
+
+std::unique_ptr<SourceEngine> postgresql_source(Connection& source);
+Strings postgresql_declarations(const std::vector<NewColumn>& columns);
+
+std::unique_ptr<TargetEngine> postgresql_target(Connection& target);
+std::unique_ptr<SchemaReader> postgresql_schema_reader(Connection& connection);
+std::unique_ptr<SchemaWriter> postgresql_schema_writer(Connection& connection);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "apply/ports/target_engine.hpp"
+
+namespace synchpoint::apply {
+
+// As TargetEngine::create_shadow.
+std::unique_ptr<ShadowTable> postgresql_shadow(Connection& target, const TableShape& table,
+                                               const TableName& name);
+
+}  // namespace synchpoint::apply

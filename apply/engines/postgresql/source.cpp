@@ -1,0 +1,372 @@
+#include "apply/engines/postgresql/engine.hpp"
+
+#include <set>
+#include <tuple>
+
+#include "apply/engines/postgresql/collations.hpp"
+#include "apply/engines/postgresql/user_types.hpp"
+#include "common/base/embedded_sql.hpp"
+#include "common/base/log.hpp"
+#include "common/base/parse_json.hpp"
+#include "common/base/ranges.hpp"
+#include "common/base/sql_words.hpp"
+#include "common/db/transaction.hpp"
+#include "common/engines/postgresql/catalog.hpp"
+#include "common/engines/postgresql/dialect.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+std::string lock_statement(const std::vector<TableName>& tables) {
+  return fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE",
+                     join(tables, ", ", [](auto& table) { return quote(table); }));
+}
+
+std::string name_array(const std::vector<TableName>& tables) {
+  return postgresql::array_literal(map_to(tables, [](auto& table) { return quote(table); }));
+}
+
+std::vector<TableName> table_names(const RowBatch& rows) {
+  return map_to(rows, [](Row row) { return Fields(row).table_name(); });
+}
+
+class PostgresqlSource final : public SourceEngine {
+ public:
+  explicit PostgresqlSource(Connection& source) : source_(source) {}
+
+  Strings search_path() override { return postgresql::search_path(source_); }
+
+  std::string how_to_grant_rights() override {
+    return fmt::format(
+        "Apply's role needs SELECT on the source tables, and: GRANT USAGE ON SCHEMA asn TO {0}; "
+        "GRANT SELECT ON ALL TABLES IN SCHEMA asn TO {0}; GRANT INSERT ON asn.ibmsnap_signal TO "
+        "{0}; "
+        "GRANT INSERT, UPDATE, DELETE ON asn.ibmsnap_pruncntl, asn.ibmsnap_prune_set TO {0};",
+        role_);
+  }
+
+  std::vector<TableName> readable_tables() override {
+    return table_names(source_.query(embedded_sql("postgresql/readable_tables.sql")));
+  }
+
+  std::vector<TableName> views() override {
+    return table_names(
+        source_.query("SELECT schemaname, viewname FROM pg_views WHERE schemaname NOT IN "
+                      "('pg_catalog', 'information_schema')"));
+  }
+
+  std::optional<std::string> view_definition(const TableName& view) override {
+    return source_.query_value(
+        "SELECT pg_get_viewdef(oid) FROM pg_class WHERE oid = CAST(? AS oid) AND relkind = 'v'",
+        {oid_of(view)});
+  }
+
+  std::optional<TableName> resolve_table(const std::string& spelt, bool only) override {
+    const std::vector<TableName> found =
+        table_names(source_.query("SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON "
+                                  "n.oid = relnamespace WHERE c.oid = to_regclass(?) AND "
+                                  "CASE WHEN ? THEN relkind = 'r' ELSE relkind = 'p' OR NOT EXISTS "
+                                  "(SELECT FROM pg_inherits WHERE inhparent = c.oid) END",
+                                  {spelt, only}));
+    return found.empty() ? std::nullopt : std::optional(found.front());
+  }
+
+  std::optional<TableShape> describe(const TableName& table) override {
+    const auto oid = oid_of(table);
+    return oid ? postgresql::describe_by_oid(source_, *oid) : std::nullopt;
+  }
+
+  bool numbers_columns() const override { return true; }
+  std::vector<ForeignKey> foreign_keys() override { return postgresql::foreign_keys(source_); }
+
+  int64_t estimate_rows(const Select& select) override {
+    const auto plan = source_.query_value("EXPLAIN (FORMAT JSON) SELECT FROM " + select.from);
+    try {
+      const double rows = parse_json(plan.value_or("")).at(0).at("Plan").at("Plan Rows");
+      return static_cast<int64_t>(std::clamp(rows, 0.0, 1e15));
+    } catch (const nlohmann::json::exception&) {
+      return 0;  // it is only a guess
+    }
+  }
+
+  std::string own_rows(const TableShape& table) const override {
+    return postgresql::own_rows(table);
+  }
+
+  std::vector<TypeDefinition> type_definitions(const TableName& table,
+                                               const std::vector<int>& column_ids) override {
+    const std::string ids = join(column_ids, ",", [](int id) { return std::to_string(id); });
+    const Transaction scope(source_);
+    source_.execute("SET LOCAL search_path = pg_catalog");  // so that every name has its schema
+    const std::string needed = embedded_sql("postgresql/used_types.sql") +
+                               ", needed AS (SELECT type_id, max(depth) AS depth FROM used "
+                               "WHERE attnum = ANY (CAST(? AS int[])) GROUP BY type_id)\n";
+    const Params columns{oid_of(table), "{" + ids + "}"};
+    std::vector<TypeDefinition> definitions = collation_definitions(needed, columns);
+    for (TypeDefinition& type : read_type_definitions(source_, needed, columns))
+      definitions.push_back(std::move(type));
+    return definitions;
+  }
+
+  std::optional<Collation> default_collation() override {
+    if (!default_collation_) default_collation_ = database_collation(source_);
+    return default_collation_;
+  }
+
+  // Capture's fingerprint has the table's OID, which holds whatever has become of its name.
+  std::optional<StoredValue> stored_value(const Registration& registration,
+                                          const RegisteredColumn& generated) const override {
+    const std::tuple column{registration.id, registration.shape_level, generated.id};
+    if (surely_computed_.contains(column)) return std::nullopt;
+    const std::string oid =
+        source_
+            .query_value(
+                "SELECT CAST(fingerprint AS jsonb) ->> 'table' FROM asn.ibmsnap_register "
+                "WHERE registration_id = ?",
+                {registration.id})
+            .value_or("0");
+    const auto table = postgresql::describe_by_oid(source_, oid);
+    const Column* live = table ? find_by(table->columns, &Column::id, generated.id) : nullptr;
+    if (!table || live == nullptr ||
+        postgresql::columns_generated_by_functions(source_, oid, {live->name}).empty()) {
+      surely_computed_.insert(column);
+      return std::nullopt;
+    }
+    StoredValue stored{own_rows(*table)};
+    for (const Column& each : table->columns) stored.columns[each.id] = each.name;
+    return stored;
+  }
+
+  // Only a view keeps an expression's type with its limits. A WHERE clause refuses aggregates and
+  // functions that return sets.
+  ExpressionFacts examine_expression(const std::string& rows, const std::string& expression,
+                                     const std::optional<Strings>& groups) override {
+    const Transaction scope(source_);
+    source_.execute(fmt::format(
+        "CREATE TEMPORARY VIEW synchpoint_expression AS SELECT ({}\n) AS value FROM {} {}",
+        expression, rows,
+        groups ? fmt::format("GROUP BY {} HAVING ({}\n) IS NULL",
+                             groups->empty() ? "()" : join(*groups, ", "), expression)
+               : fmt::format("WHERE ({}\n) IS NULL", expression)));
+    const auto oid =
+        source_.query_value("SELECT CAST(to_regclass('pg_temp.synchpoint_expression') AS oid)");
+    const RowBatch facts = source_.query(embedded_sql("postgresql/view_varies.sql"), {oid});
+    Fields fields(facts[0]);
+    const auto view = postgresql::describe_by_oid(source_, oid.value_or("0"));
+    if (!view || view->columns.empty())
+      throw Failure("the server does not describe {}", expression);
+    return {view->columns.front().type, fields.flag() || has_read_the_clock(expression, oid),
+            fields.flag()};
+  }
+
+  bool has_lateral_rows() const override { return true; }
+
+  std::string typed(const std::string& expression, const ColumnType& type) const override {
+    return fmt::format("CAST(({}\n) AS {})", expression, type.base);
+  }
+
+  std::string as_text(const std::string& expression, const ColumnType& /*type*/) const override {
+    return expression;
+  }
+
+  std::string either(const Strings& values, const ColumnType& type) const override {
+    return typed("COALESCE(" +
+                     join(values, ", ", [](auto& value) { return "CAST(" + value + " AS text)"; }) +
+                     ")",
+                 type);
+  }
+
+  std::string exact(const std::string& value) const override {
+    return fmt::format("CAST({} AS text) COLLATE \"C\"", value);
+  }
+
+  // A CD table's statistics are always out of date, and mislead the planner into sorting.
+  void prepare_to_read_changes()
+      override {  // A query that must sort all the same would then seem costly enough to compile.
+    source_.execute(
+        "SELECT set_config('enable_sort', 'off', true), set_config('jit', 'off', true)");
+  }
+
+  bool has_old_writers(const Registration& registration) override {
+    return registration.writer_horizon &&
+           source_.query_flag(embedded_sql("postgresql/old_writers.sql"),
+                              {registration.writer_horizon, quote(registration.source)});
+  }
+
+  // LOCK refuses materialized views and foreign tables, and a role that may read only some columns.
+  std::vector<TableName> lockable(const std::vector<TableName>& tables) override {
+    return table_names(source_.query(
+        "SELECT nspname, relname FROM unnest(CAST(? AS text[])) AS given (name) "
+        "JOIN pg_class c ON c.oid = to_regclass(name) JOIN pg_namespace n ON n.oid = relnamespace "
+        "WHERE relkind IN ('r', 'p', 'v') AND has_table_privilege(c.oid, 'SELECT')",
+        {name_array(tables)}));
+  }
+
+  bool snapshot_checks_names() const override { return true; }
+
+  // LOCK takes no snapshot. To one taken earlier, a table that was truncated or rewritten since
+  // would look empty.
+  std::string take_snapshot(const std::vector<TableName>& tables, bool meets_capture) override {
+    if (!tables.empty()) source_.execute(lock_statement(tables));
+    if (meets_capture) require_registered_tables(tables);
+    return source_.query_value("SELECT CAST(pg_current_snapshot() AS text)").value_or("");
+  }
+
+  std::string share_snapshot() override {
+    return source_.query_value("SELECT pg_export_snapshot()").value_or("");
+  }
+
+  // DDL that waits for the first connection would keep this one waiting in turn.
+  void join_snapshot(const std::string& name, const std::vector<TableName>& tables) override {
+    source_.execute("SET TRANSACTION SNAPSHOT " + source_.dialect().literal(name));
+    if (!tables.empty()) source_.execute(lock_statement(tables) + " NOWAIT");
+  }
+
+  // By ranges of pages, the same in each partition.
+  Strings divide(const TableName& table) override {
+    constexpr int64_t kFewestPages = 1024;
+    constexpr int64_t kMostParts = 64;
+    const int64_t pages =
+        Fields(source_.query(
+                   "SELECT greatest(pg_relation_size(root), (SELECT max(pg_relation_size(relid)) "
+                   "FROM pg_partition_tree(root))) / CAST(current_setting('block_size') AS int) "
+                   "FROM to_regclass(?) AS root",
+                   {quote(table)})[0])
+            .integer();
+    const int64_t count = std::min(pages / kFewestPages, kMostParts);
+    Strings conditions;
+    for (int64_t part = 0; count > 1 && part < count; ++part) {
+      conditions.push_back(fmt::format("ctid >= '({},0)'", pages * part / count));
+      if (part + 1 < count)
+        conditions.back() += fmt::format(" AND ctid < '({},0)'", pages * (part + 1) / count);
+    }
+    return conditions;
+  }
+
+  // A rewrite moves rows, and gives the table another file.
+  std::string storage_signature(const TableName& table) override {
+    return source_
+        .query_value(
+            "SELECT concat(pg_relation_filenode(root), (SELECT "
+            "array_agg(pg_relation_filenode(relid) "
+            "ORDER BY relid) FROM pg_partition_tree(root))) FROM to_regclass(?) AS root",
+            {quote(table)})
+        .value_or("");
+  }
+
+  bool follows(const std::string& snapshot, const std::string& earlier) override {
+    try {
+      return source_.query_flag(
+          "SELECT pg_snapshot_xmax(a) BETWEEN pg_snapshot_xmax(b) AND "
+          "pg_snapshot_xmax(pg_current_snapshot()) "
+          "AND NOT EXISTS (SELECT FROM pg_snapshot_xip(a) AS open (id) WHERE "
+          "pg_visible_in_snapshot(id, b)) "
+          "FROM CAST(? AS pg_snapshot) AS a, CAST(? AS pg_snapshot) AS b",
+          {snapshot, earlier});
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      throw UsageError("--as-of takes what SELECT pg_current_snapshot() gives: {}", error.what());
+    }
+  }
+
+  // On a copy of Capture's slot, which a Capture that starts meanwhile must find free.
+  bool is_captured_to_the_end(const std::vector<TableName>& tables) override {
+    const std::string copy = "synchpoint_glance_" + random_token();
+    try {
+      if (!source_.query_flag(
+              "SELECT pg_copy_logical_replication_slot(s.slot_name, CAST(? AS name), true) IS NOT "
+              "NULL "
+              "FROM pg_replication_slots s, asn.ibmsnap_restart r "
+              "WHERE s.slot_name = 'synchpoint_' || s.datoid AND s.database = current_database() "
+              "AND s.confirmed_flush_lsn <= CAST(r.log_position AS pg_lsn)",
+              {copy})) {
+        return false;
+      }
+      const bool nothing_unread = source_.query_flag(embedded_sql("postgresql/unread_changes.sql"),
+                                                     {name_array(tables), copy});
+      drop_slot(copy);
+      return nothing_unread;
+    } catch (const DatabaseError& error) {
+      if (error.fault() == Fault::ConnectionLost) throw;
+      log::debug("cannot look at the log: {}", error.what());
+      drop_slot(copy);
+      return false;
+    }
+  }
+
+  std::string unseen_by(const std::string& snapshot) const override {
+    return fmt::format("NOT pg_visible_in_snapshot(CAST(CAST(ibmsnap_uowid AS text) AS xid8), {})",
+                       source_.dialect().literal(snapshot));
+  }
+
+ private:
+  // Two tables may swap names, and swap back before Capture looks.
+  void require_registered_tables(const std::vector<TableName>& tables) {
+    const auto other = source_.query_value(
+        "SELECT name FROM unnest(CAST(? AS text[])) AS given (name) "
+        "JOIN pg_class c ON c.oid = to_regclass(name) JOIN pg_namespace n ON n.oid = relnamespace "
+        "JOIN asn.ibmsnap_register ON source_owner = nspname AND source_table = relname "
+        "WHERE source_structure = 1 AND state <> 'D' "
+        "AND CAST(nullif(fingerprint, '') AS jsonb) ->> 'table' <> CAST(c.oid AS text)",
+        {name_array(tables)});
+    if (other) throw DatabaseError(Fault::Undefined, "42P01", *other + " is now another table");
+  }
+
+  // Of the user's own collations that these columns, or their fields, have.
+  std::vector<TypeDefinition> collation_definitions(const std::string& needed,
+                                                    const Params& columns) {
+    const RowBatch rows = source_.query(
+        needed +
+            "SELECT DISTINCT nspname, collname, c.oid FROM pg_attribute JOIN pg_collation c ON "
+            "c.oid = attcollation JOIN pg_namespace n ON n.oid = collnamespace "
+            "WHERE nspname <> 'pg_catalog' AND attrelid = ANY (ARRAY(SELECT typrelid FROM needed "
+            "JOIN pg_type t ON t.oid = type_id) || CAST(? AS oid)) "
+            "AND (attrelid <> CAST(? AS oid) OR attnum = ANY (CAST(? AS int[])))",
+        {columns[0], columns[1], columns[0], columns[0], columns[1]});
+    return map_to(rows, [this](Row row) {
+      Fields fields(row);
+      const TableName name = fields.table_name();
+      return collation_definition(source_, name, fields.integer());
+    });
+  }
+
+  // A literal such as 'today' becomes a time when it is parsed, so the view no longer has it.
+  bool has_read_the_clock(const std::string& expression, const std::optional<std::string>& view) {
+    return any_of(tokenize(expression), [&](const Token& token) {
+      const Strings words{"now", "today", "yesterday", "tomorrow"};
+      if (token.kind != Token::Kind::Literal ||
+          !any_of(words, [&token](auto& word) { return mentions(token.text, word); }))
+        return false;
+      return source_.query_flag("SELECT strpos(pg_get_viewdef(CAST(? AS oid)), ?) = 0",
+                                {view, enquote(token.text, '\'')});
+    });
+  }
+
+  std::optional<std::string> oid_of(const TableName& table) {
+    return source_.query_value(
+        "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+        "WHERE nspname = CAST(? AS name) AND relname = CAST(? AS name)",
+        {table.schema, table.table});
+  }
+
+  void drop_slot(const std::string& name) {
+    source_.query(
+        "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = ?",
+        {name});
+  }
+
+  Connection& source_;
+  std::optional<Collation> default_collation_;
+  mutable std::set<std::tuple<int, int, int>>
+      surely_computed_;  // registration, shape level, column
+  // Asked at once: after a refusal the transaction answers nothing.
+  std::string role_ = source_.query_value("SELECT quote_ident(current_user)").value_or("");
+};
+
+}  // namespace
+
+std::unique_ptr<SourceEngine> postgresql_source(Connection& source) {
+  return std::make_unique<PostgresqlSource>(source);
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,30 @@
+// The registry of Apply's engines: the one place that knows which of them implements the ports
+// for a connection. That must outlive the answer.
+#pragma once
+
+#include "apply/ports/schema_engine.hpp"
+#include "apply/ports/target_engine.hpp"
+#include "apply/store/source_control.hpp"
+
+namespace synchpoint::apply {
+
+std::unique_ptr<TargetEngine> target_engine(Connection& target);
+// The control tables that Capture, or the engine's triggers, keep at a source.
+std::unique_ptr<SourceControl> capture_control(Connection& source);
+// These three throw UsageError for a database that gets only standard SQL.
+std::unique_ptr<SourceEngine> source_engine(Connection& source);
+std::unique_ptr<SchemaReader> schema_reader(Connection& connection);
+std::unique_ptr<SchemaWriter> schema_writer(Connection& connection);
+
+// How an engine's tables are declared, for scripts that are written without a connection to it.
+struct SchemaStyle {
+  std::string_view engine;
+  std::string_view preamble;
+  Strings (*declare)(const std::vector<NewColumn>&);
+  std::string_view table_options;
+  bool like_source;  // it has the source's schemas and types
+};
+
+std::vector<SchemaStyle> schema_styles();
+
+}  // namespace synchpoint::apply

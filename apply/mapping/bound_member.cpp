@@ -1,0 +1,222 @@
+#include "apply/mapping/bound_member.hpp"
+
+#include "apply/model/facts.hpp"
+#include "apply/model/member_error.hpp"
+#include "apply/model/view_basis.hpp"
+#include "common/base/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// Returns what is wrong, if anything is.
+std::optional<std::string> bind_column(TargetTypes& engine, const MappedColumn& mapped,
+                                       BoundMember& bound) {
+  const std::string name = spell(mapped.target_name);
+  const Column* column = find_column(engine, bound.table, mapped.target_name);
+  if (column == nullptr) {
+    if (mapped.dropped) return std::nullopt;
+    if (is_fact_by_name(mapped)) {
+      return fmt::format("it has no column {}, which {} needs; add it", name,
+                         bound.definition.kind->flags());
+    }
+    return fmt::format("it has no column {}; add it, or leave it out with --exclude-column", name);
+  }
+  if (column->generation && !mapped.is_key) return std::nullopt;  // the target computes it
+  std::optional<ValueRule> rule = engine.rule_for(mapped.type, *column);
+  if (!rule) {
+    return fmt::format(
+        "its column {} is {}, which cannot hold the source's {}; change its type, or "
+        "convert the value with --column",
+        name, column->type.declaration, mapped.type.shown());
+  }
+  const bool is_key = bound.definition.kind->is_key(mapped);
+  // A condensed CCD keeps a deleted 'a' beside a live 'A', so its key must stay exact.
+  const bool collates_alike = engine.compares_like(mapped.type, *column) &&
+                              (!bound.definition.kind->marks_deletes() || mapped.type.blank_padded);
+  if (is_key && !column->compares_exactly && !collates_alike &&
+      (column->type.built_in || column->type.base != mapped.type.base)) {
+    return fmt::format(
+        "the collation of its key column {} calls different strings equal; give it a "
+        "binary one that does not pad ({})",
+        name, engine.exact_collation());
+  }
+  // No change would find a row whose key is NULL, and only the source's own key cannot be.
+  const bool is_own_key = mapped.is_plain() && bound.definition.key_origin == KeyOrigin::Source;
+  rule->not_null = (!column->nullable || (is_key && !is_own_key)) && !mapped.dropped;
+  if (!mapped.type.system().is_common) {
+    if (!rule->foreign) rule->foreign = {mapped.type.kind, column->type.kind};
+    rule->foreign->coerces = bound.definition.coerces_values;
+  }
+  if (bound.definition.omits_offsets && rule->form == ValueRule::Form::FullZone)
+    rule->form = ValueRule::Form::WithoutZone;
+  bound.mapping.push_back(mapped);
+  bound.columns.push_back({*column, *rule});
+  if (is_key) ++bound.key_width;
+  // Apply may only have the right to insert.
+  if (bound.definition.kind->appends()) bound.columns.back().column.sequence.reset();
+  return std::nullopt;
+}
+
+std::optional<std::string> key_problem(const BoundMember& bound) {
+  const Strings key = bound.key_names();
+  const bool has_key = any_of(bound.table.unique_keys, [&key](const UniqueKey& unique) {
+    return std::is_permutation(key.begin(), key.end(), unique.columns.begin(),
+                               unique.columns.end());
+  });
+  if (key.empty() || has_key) return std::nullopt;
+  return fmt::format(
+      "it needs a primary key or a unique index on ({}), {}", join(key, ", ", spell),
+      bound.definition.is_plain_copy() ? "as the source has" : "by which its rows are found");
+}
+
+// A unique index of which Apply writes every column must not refuse the rows that the kind keeps.
+std::optional<std::string> contradiction(const BoundMember& bound) {
+  const Strings written = bound.column_names();
+  for (const UniqueKey& index : bound.table.unique_keys) {
+    if (any_of(index.columns, [&](auto& name) { return !contains(written, name); })) continue;
+    if (auto objection = bound.definition.kind->objection_to(index.columns, bound.key_names()))
+      return objection;
+  }
+  return std::nullopt;
+}
+
+enum class ColumnRole { Key, Stamp, Other };
+
+ColumnRole role_of(const MappedColumn& mapped, const TargetKind& kind,
+                   const Registration& registration) {
+  if (kind.is_key(mapped)) return ColumnRole::Key;
+  return kind.is_stamp(mapped, registration) ? ColumnRole::Stamp : ColumnRole::Other;
+}
+
+void note_extra_columns(const TargetTypes& engine, const Mapping& mapping, BoundMember& bound,
+                        Strings& problems) {
+  for (const Column& column : bound.table.columns) {
+    const bool mapped = any_of(mapping, [&](const MappedColumn& each) {
+      return engine.fold_column(each.target_name) == engine.fold_column(column.name);
+    });
+    if (mapped || column.generation) continue;
+    bound.extra_columns.push_back(column.name);
+    if (column.nullable || column.has_default) continue;
+    problems.push_back(fmt::format(
+        "its column {} is NOT NULL and gets no value; give it a default, or a value with --column",
+        spell(column.name)));
+  }
+}
+
+void require_abilities(const TargetTypes& engine, const Member& member, const Mapping& mapping) {
+  const bool is_simple =
+      member.kind->fits_standard_sql() && !member.change_filter && !member.target_filter;
+  if (!is_simple && !engine.can(Ability::KeepEveryKind)) {
+    throw MemberError(member.target,
+                      "a target that gets only standard SQL can be --as copy or point-in-time, "
+                      "without --changes-where and --target-where. Keep other kinds in "
+                      "PostgreSQL, MariaDB or SQLite.");
+  }
+  if (!any_of(mapping, &MappedColumn::is_key) && !member.refresh_only &&
+      !engine.can(Ability::TellEqualRows)) {
+    throw MemberError(member.target,
+                      "its source has no key, and standard SQL cannot delete one of several equal "
+                      "rows. Give the source a primary key, or subscribe it with --key or "
+                      "--refresh-only.");
+  }
+}
+
+}  // namespace
+
+Strings BoundMember::column_names() const {
+  return map_to(columns, [](const WrittenColumn& written) { return written.column.name; });
+}
+
+Strings BoundMember::key_names() const {
+  Strings names = column_names();
+  names.resize(key_width);
+  return names;
+}
+
+BoundMember BoundMember::moved_to(const TableName& name) const {
+  BoundMember moved = *this;
+  moved.table = {.name = name};
+  moved.extra_columns.clear();
+  moved.definition.target_filter.reset();
+  for (WrittenColumn& written : moved.columns) {
+    written.column.sequence.reset();
+    moved.table.columns.push_back(written.column);
+  }
+  return moved;
+}
+
+std::optional<std::string> BoundMember::live_rows() const {
+  return definition.kind->live_rows(definition.target_filter);
+}
+
+bool is_filter_blind(const Member& member, const Registration& registration) {
+  const auto& view = registration.view;
+  const bool view_is_blind = view && view->filter && !view->is_join() &&
+                             !has_old_values(*view->filter, view->only_table());
+  return view_is_blind || (member.filter && !has_old_values(*member.filter, registration));
+}
+
+const Column* find_column(const TargetTypes& engine, const TableShape& table,
+                          const std::string& name) {
+  return find_by(
+      table.columns, [&engine](const Column& column) { return engine.fold_column(column.name); },
+      engine.fold_column(name));
+}
+
+void require_distinct_names(const TargetTypes& engine, const Mapping& mapping) {
+  std::map<std::string, const MappedColumn*> by_name;
+  for (const MappedColumn& mapped : mapping) {
+    const auto [entry, is_new] = by_name.emplace(engine.fold_column(mapped.target_name), &mapped);
+    if (is_new) continue;
+    throw UsageError(
+        "the columns {} and {} would have one name at the target. Subscribe with --exclude-column "
+        "for one, and add it under another name with --column",
+        entry->second->expression, mapped.expression);
+  }
+}
+
+Mapping live_columns(Mapping mapping) {
+  std::erase_if(mapping, [](const MappedColumn& mapped) { return mapped.dropped; });
+  return mapping;
+}
+
+BoundMember bind_member(TargetTypes& engine, TableShape table, const Mapping& mapping,
+                        const Member& member, const Registration& registration) {
+  require_abilities(engine, member, mapping);
+  BoundMember bound{.table = std::move(table), .definition = member};
+  Strings problems;
+  if (const auto& storage = bound.table.storage_without_transactions) {
+    problems.push_back(fmt::format("{} has no transactions; run ALTER TABLE {} ENGINE=InnoDB",
+                                   *storage, to_string(bound.table.name)));
+  }
+  for (const ColumnRole role : {ColumnRole::Key, ColumnRole::Stamp, ColumnRole::Other}) {
+    for (const MappedColumn& mapped : mapping) {
+      if (role_of(mapped, *member.kind, registration) != role) continue;
+      if (auto problem = bind_column(engine, mapped, bound)) problems.push_back(*problem);
+    }
+    if (role == ColumnRole::Stamp) bound.stamp_width = bound.columns.size() - bound.key_width;
+  }
+  note_extra_columns(engine, mapping, bound, problems);
+  for (const auto find_problem : {key_problem, contradiction}) {
+    if (auto problem = problems.empty() ? find_problem(bound) : std::nullopt)
+      problems.push_back(*problem);
+  }
+  if (problems.empty() && bound.columns.empty())
+    problems.emplace_back("none of its columns is mapped");
+  bound.by_whole_row =
+      !member.kind->appends() && (bound.key_width == 0 || registration.deferrable_key);
+  if (problems.empty() && bound.by_whole_row && member.needs_key()) {
+    problems.emplace_back(
+        "its source no longer has a key that tells rows apart; give it one again");
+  }
+  if (!problems.empty())
+    throw MemberError(bound.table.name, "the target does not fit: " + join(problems, ". Also, "));
+  bound.reads_ccd = registration.ccd.has_value();
+  const bool is_condensed = registration.ccd && registration.ccd->condensed;
+  bound.filter_is_blind = is_filter_blind(member, registration);
+  bound.may_lack_rows =
+      is_condensed || bound.filter_is_blind || member.change_filter || member.is_join();
+  return bound;
+}
+
+}  // namespace synchpoint::apply

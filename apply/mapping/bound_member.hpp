@@ -1,0 +1,64 @@
+#pragma once
+
+#include "apply/model/subscription.hpp"
+#include "apply/ports/target_types.hpp"
+#include "common/control/registration.hpp"
+
+namespace synchpoint::apply {
+
+// A member's mapping, checked against its target table as that is now. Rows for it have the
+// columns in this order, the key's first.
+struct BoundMember {
+  TableShape table;
+  Mapping mapping;
+  std::vector<WrittenColumn> columns;  // one for each of `mapping`
+  size_t key_width = 0;
+  bool by_whole_row = false;  // changes find their rows by all values, not by the key
+  Strings extra_columns;      // the target's own
+  Member definition;
+  // In a condensed CCD the key is followed by this many columns that tell of the change, and so are
+  // written for a delete too.
+  size_t stamp_width = 0;
+  // The changes do not tell whether a row met the filter before them.
+  bool filter_is_blind = false;
+  // A change may rightly find its row missing, or an insert find it there.
+  bool may_lack_rows = false;
+  bool reads_ccd = false;  // whose engine may spell a float in its own way
+
+  WrittenColumns key() const { return WrittenColumns(columns).first(key_width); }
+  // Of the changes that found the table other than they assumed, those that should not have.
+  int64_t unexpected(int64_t reworked) const { return may_lack_rows ? 0 : reworked; }
+  // Only a replay shows whether two of the source's rows have one key.
+  bool doubts_its_key() const {
+    return definition.key_origin == KeyOrigin::Assumed && !definition.change_filter &&
+           !definition.is_join();
+  }
+  Strings column_names() const;
+  Strings key_names() const;
+  // The same columns in a table of ours that was made from them.
+  BoundMember moved_to(const TableName& name) const;
+  // How many of a row's values tell it from the others.
+  size_t identity_width() const { return by_whole_row ? columns.size() : key_width; }
+  // The condition that the rows which stand for the source's meet; empty if all do.
+  std::optional<std::string> live_rows() const;
+};
+
+// Throws MemberError, with each reason and its remedy, if the table does not fit.
+
+BoundMember bind_member(TargetTypes& engine, TableShape table, const Mapping& mapping,
+                        const Member& member, const Registration& registration);
+
+// Whether a filter cannot be judged for the row as it was before a change.
+bool is_filter_blind(const Member& member, const Registration& registration);
+
+// The target's column of that name, as the engine compares names.
+const Column* find_column(const TargetTypes& engine, const TableShape& table,
+                          const std::string& name);
+
+// Throws UsageError if the target would take two of the columns for one.
+void require_distinct_names(const TargetTypes& engine, const Mapping& mapping);
+
+// The mapping without the columns that the source has dropped.
+Mapping live_columns(Mapping mapping);
+
+}  // namespace synchpoint::apply

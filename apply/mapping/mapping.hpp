@@ -1,0 +1,28 @@
+#pragma once
+
+#include "apply/model/subscription.hpp"
+#include "common/control/registration.hpp"
+
+// Which target column gets what. These functions touch no database.
+namespace synchpoint::apply {
+
+MappedColumn plain_mapping(const Member& member, const RegisteredColumn& column);
+// `wish`, numbered if the mapping has that name.
+std::string free_name(const std::string& wish, const Mapping& mapping);
+// Every column that the registration captures, under its own name.
+Mapping default_mapping(const Member& member, const Registration& registration);
+
+void add_uow_columns(Mapping& mapping);
+// Makes the mapping's before images those that the member asks for.
+void map_before_images(const Member& member, const Registration& registration, Mapping& mapping);
+
+// Null if there is none.
+const RegisteredColumn* live_column_named(const Registration& registration,
+                                          const std::string& name);
+// The registered column that a plain mapping reads; for a dropped one, its last version.
+const RegisteredColumn* source_column(const Registration& registration, const MappedColumn& mapped);
+// All the versions of it, one for each type that it has had, whose values the mapping takes.
+std::vector<const RegisteredColumn*> source_versions(const Registration& registration,
+                                                     const MappedColumn& mapped);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,85 @@
+#include "apply/mapping/pending_change.hpp"
+
+#include "apply/model/member_error.hpp"
+#include "common/base/parse_json.hpp"
+#include "common/base/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using Json = nlohmann::json;
+
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <typename Value>
+std::optional<Value> unless_null(const Json& json) {
+  return json.is_null() ? std::nullopt : std::optional(json.get<Value>());
+}
+
+// The keys are the columns of ibmsnap_subs_cols.
+Json write_column(const MappedColumn& column) {
+  return {{"target_name", column.target_name},
+          {"expression", column.expression},
+          {"is_key", column.is_key},
+          {"column_type", synchpoint::to_json(column.type)},
+          {"source_name", or_null(column.source_name)},
+          {"column_id", or_null(column.column_id)},
+          {"dropped", column.dropped},
+          {"comparable", column.comparable},
+          {"before_image", column.before_image},
+          {"first_colno", or_null(column.first_colno)}};
+}
+
+MappedColumn read_column(const Json& json) {
+  return {.target_name = json.at("target_name").get<std::string>(),
+          .expression = json.at("expression").get<std::string>(),
+          .is_key = json.at("is_key").get<bool>(),
+          .type = column_type_from_json(json.at("column_type").get<std::string>()),
+          .source_name = unless_null<std::string>(json.at("source_name")),
+          .column_id = unless_null<int>(json.at("column_id")),
+          .dropped = json.at("dropped").get<bool>(),
+          .comparable = json.at("comparable").get<bool>(),
+          .before_image = json.at("before_image").get<bool>(),
+          .first_colno = unless_null<int>(json.at("first_colno"))};
+}
+
+Json write_rename(const ColumnRename& rename) { return {{"from", rename.from}, {"to", rename.to}}; }
+
+ColumnRename read_rename(const Json& json) {
+  return {json.at("from").get<std::string>(), json.at("to").get<std::string>()};
+}
+
+}  // namespace
+
+std::string to_json(const PendingChange& change) {
+  const MappingUpdate& update = change.update;
+  const Json json{{"before", map_to(change.before, write_column)},
+                  {"after", map_to(update.mapping, write_column)},
+                  {"renames", map_to(update.renames, write_rename)},
+                  {"notes", update.notes},
+                  {"renews_types", update.renews_types},
+                  {"is_shown", change.is_shown}};
+  return json.dump();
+}
+
+std::optional<PendingChange> pending_change_of(const Member& member) {
+  if (!member.pending_change) return std::nullopt;
+  try {
+    const Json json = parse_json(*member.pending_change);
+    return PendingChange{.before = map_to(json.at("before"), read_column),
+                         .update = {.mapping = map_to(json.at("after"), read_column),
+                                    .renames = map_to(json.at("renames"), read_rename),
+                                    .notes = json.at("notes").get<Strings>(),
+                                    .renews_types = json.at("renews_types").get<bool>()},
+                         .is_shown = json.at("is_shown").get<bool>()};
+  } catch (const Json::exception&) {
+    throw MemberError(member.target,
+                      "its pending_change in ibmsnap_subs_membr is damaged. Unsubscribe the table, "
+                      "and subscribe it again with --replace.");
+  }
+}
+
+}  // namespace synchpoint::apply

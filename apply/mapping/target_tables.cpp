@@ -1,0 +1,134 @@
+#include "apply/mapping/target_tables.hpp"
+
+#include "apply/mapping/bound_member.hpp"
+#include "apply/mapping/mapping_update.hpp"
+#include "apply/model/common_types.hpp"
+#include "apply/model/facts.hpp"
+#include "apply/model/member_error.hpp"
+#include "common/base/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// In the order of the source's key, as far as it is that.
+Strings key_of(Mapping mapping, const Registration& registration) {
+  std::erase_if(mapping, std::not_fn(&MappedColumn::is_key));
+  const auto position = [&registration](const MappedColumn& mapped) {
+    const RegisteredColumn* registered = source_column(registration, mapped);
+    return registered != nullptr ? registered->key_position : 0;
+  };
+  std::stable_sort(mapping.begin(), mapping.end(),
+                   [&](auto& a, auto& b) { return position(a) < position(b); });
+  return map_to(mapping, &MappedColumn::target_name);
+}
+
+}  // namespace
+
+std::vector<NewColumn> new_columns(const TargetKind& kind, const Mapping& mapping) {
+  return map_to(mapping, [&kind](const MappedColumn& mapped) { return kind.new_column(mapped); });
+}
+
+std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
+                                         const Mapping& mapping) {
+  Strings names;
+  for (const MappedColumn& mapped : live_columns(mapping)) {
+    const bool is_bare = mapped.type.built_in && !contains(mapped.type.declaration, '.') &&
+                         mapped.type.collation.empty();
+    if (mapped.source_name && !is_bare) names.push_back(*mapped.source_name);
+  }
+  const auto shape = names.empty() ? std::nullopt : source.engine->describe(table);
+  if (!shape) return {};
+  std::vector<int> column_ids;
+  for (const Column& column : shape->columns) {
+    if (contains(names, column.name)) column_ids.push_back(column.id);
+  }
+  return source.engine->type_definitions(table, column_ids);
+}
+
+void introduce_source(Source& source, Target& target) {
+  if (are_alike(source, target)) target.types.meet_source(*source.engine);
+}
+
+void provide_types(Source& source, Target& target, const Member& member, const Mapping& mapping) {
+  if (!are_alike(source, target)) return;
+  introduce_source(source, target);
+  target.ddl.provide_types(needed_types(source, member.source, mapping));
+}
+
+std::string create_table_statement(
+    const TableName& name, const TargetKind& kind, const Mapping& mapping,
+    const Registration& registration, const TableShape* source,
+    const std::function<Strings(const std::vector<NewColumn>&)>& declare) {
+  const Mapping live = live_columns(mapping);
+  std::vector<NewColumn> columns = new_columns(kind, live);
+  const Strings key = kind.appends() ? Strings() : key_of(live, registration);
+  for (size_t index = 0; index < live.size() && kind.deletes_rows(); ++index) {
+    const Column* column = source != nullptr && live[index].is_plain()
+                               ? source->column(*live[index].source_name)
+                               : nullptr;
+    columns[index].numbered = column != nullptr && column->sequence && !column->nullable;
+  }
+
+  Strings definitions = declare(columns);
+  for (size_t index = 0; index < columns.size(); ++index) {
+    definitions[index] = fmt::format("{} {}{}", quote(columns[index].name), definitions[index],
+                                     columns[index].is_key ? " NOT NULL" : "");
+  }
+  if (!key.empty()) definitions.push_back("PRIMARY KEY (" + quote_list(key) + ")");
+  return fmt::format("CREATE TABLE {} (\n  {}\n)", quote(name), join(definitions, ",\n  "));
+}
+
+void create_target_table(Source& source, Target& target, const Member& member,
+                         const Mapping& mapping, const Registration& registration) {
+  const auto original = registration.ccd || member.target_filter
+                            ? std::nullopt
+                            : source.engine->describe(member.source);
+  if (target.types.can(Ability::DefineTables)) {
+    target.ddl.create_schema(member.target.schema);
+    provide_types(source, target, member, mapping);
+    target.ddl.require_collations(member.target, new_columns(*member.kind, live_columns(mapping)));
+  }
+  const std::string create = create_table_statement(
+      member.target, *member.kind, mapping, registration, original ? &*original : nullptr,
+      [&target](const std::vector<NewColumn>& columns) { return target.types.declare(columns); });
+  if (!target.types.can(Ability::DefineTables)) {
+    throw MemberError(
+        member.target,
+        fmt::format("it is missing, and a target that gets only standard SQL must have its tables "
+                    "already. If it has another name or letter case, give that with --into. "
+                    "Otherwise create it, starting from: {}",
+                    join(split(create, '\n'), " ", trim)));
+  }
+  target.connection->execute(create + std::string(target.ddl.table_options()));
+  if (member.kind->needs_order_index(member.ccd_registration.has_value())) {
+    target.connection->execute(fmt::format("CREATE INDEX ibmsnap_order_{} ON {} ({}, {})",
+                                           random_token(), quote(member.target), kCommitSeq,
+                                           kIntentSeq));
+  }
+}
+
+bool table_exists(const Target& target, const TableName& table) {
+  return target.connection->dialect().table_exists(*target.connection, table);
+}
+
+void drop_if_exists(Target& target, const TableName& table) {
+  if (table_exists(target, table)) target.connection->execute("DROP TABLE " + quote(table));
+}
+
+TableShape require_target_table(Target& target, const TableName& name) {
+  auto table = target.connection->dialect().describe(*target.connection, name);
+  if (table) return std::move(*table);
+  if (!target.types.can(Ability::DefineTables))
+    throw MemberError(
+        name, "it is missing at the target. Create it, and run 'synchpoint-apply refresh'.");
+  throw MemberError(
+      name, "it is missing at the target. 'synchpoint-apply refresh' creates and fills it again.");
+}
+
+bool holds_rows(Target& target, const TableShape& table,
+                const std::optional<std::string>& condition) {
+  return target.connection->query_flag(
+      "SELECT 1 FROM " + rows_where(target.queries.own_rows(table), condition) + " LIMIT 1");
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,91 @@
+#include "apply/model/facts.hpp"
+
+#include "apply/model/common_types.hpp"
+#include "apply/model/view_basis.hpp"
+#include "common/base/sql_words.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+ColumnType one_letter() {
+  return {.kind = TypeKind::Text,
+          .size = 1,
+          .blank_padded = true,
+          .declaration = "character(1)",
+          .base = "pg_catalog.bpchar"};
+}
+
+// As in to_jsonb(orders) or orders.*
+bool names_whole_row(const std::vector<Token>& tokens, const std::string& table) {
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    const bool qualifies =
+        at + 2 < tokens.size() && tokens[at + 1].is(".") && !tokens[at + 2].is("*");
+    if (tokens[at].is_name() && tokens[at].text == table && !qualifies) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+const std::vector<Fact>& all_facts() {
+  static const std::vector<Fact> kFacts{
+      {kCommitSeq, common_type(TypeKind::Integer), Fact::Home::Change},
+      {kIntentSeq, common_type(TypeKind::Integer), Fact::Home::Change},
+      {kOperation, one_letter(), Fact::Home::Change},
+      {kLogMarker, common_type(TypeKind::Instant), Fact::Home::Uow},
+      {"ibmsnap_uowid", common_type(TypeKind::Integer), Fact::Home::UowColumns},
+      {"ibmsnap_authid", common_type(TypeKind::Text), Fact::Home::UowColumns}};
+  return kFacts;
+}
+
+const Fact* fact_of(const MappedColumn& mapped) {
+  return mapped.source_name ? nullptr : find_by(all_facts(), &Fact::name, mapped.expression);
+}
+
+Reads reads_of(std::string_view expression, const Registration& registration) {
+  const std::vector<Token> tokens = tokenize(expression);
+  const Strings words = map_to(
+      tokens, [](const Token& token) { return token.is_name() ? to_lower(token.text) : ""; });
+  Strings own;  // a column outweighs whatever else has its name
+  for (const RegisteredColumn& column : registration.columns) {
+    if (!column.retired()) own.push_back(column.name);
+  }
+  const auto is_read = [&](const std::string& name) {
+    return contains(words, to_lower(name)) && !contains(own, name);
+  };
+  const bool whole_row = !contains(own, registration.source.table) &&
+                         names_whole_row(tokens, registration.source.table);
+  Reads reads;
+  for (const RegisteredColumn& column : registration.columns) {
+    if (column.retired() || !column.replicated()) continue;
+    if (whole_row || contains(words, to_lower(column.name))) reads.columns.push_back(&column);
+    if (column.before_column && is_read(*column.before_column))
+      reads.before_images.push_back(&column);
+  }
+  for (const Fact& fact : all_facts()) {
+    if (is_read(fact.name)) reads.facts.push_back(&fact);
+  }
+  return reads;
+}
+
+bool has_old_value(const RegisteredColumn& column, const Registration& registration) {
+  if (column.before_column || !column.generation) return column.before_column.has_value();
+  if (!registration.view) return has_old_values(*column.generation, registration);
+  return !registration.view->is_join() &&
+         has_old_values(*column.generation, registration.view->only_table());
+}
+
+bool has_old_values(std::string_view expression, const Registration& registration) {
+  return !any_of(reads_of(expression, registration).columns, [&](const RegisteredColumn* column) {
+    // A generated column is made of ordinary ones, whatever else its words seem to name.
+    const bool names_itself = column->generation && column->generation == expression;
+    return !names_itself && !has_old_value(*column, registration);
+  });
+}
+
+MappedColumn column_of(const Fact& fact) {
+  return {
+      .target_name = fact.name, .expression = fact.name, .type = fact.type, .comparable = false};
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,205 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+#include "apply/model/life.hpp"
+#include "apply/model/resolver.hpp"
+#include "apply/model/target_kind.hpp"
+#include "common/base/position.hpp"
+#include "common/base/ranges.hpp"
+#include "common/base/table_name.hpp"
+
+namespace synchpoint::apply {
+
+// As flags and control tables spell them, in the order above.
+inline Strings refresh_mode_names() {
+  return {"standard", "differential", "differential-log", "log-only"};
+}
+
+inline std::optional<RefreshMode> parse_refresh_mode(std::string_view name) {
+  const Strings names = refresh_mode_names();
+  const std::string* found = find_by(names, std::identity(), to_lower(trim(name)));
+  return found == nullptr ? std::nullopt
+                          : std::optional(static_cast<RefreshMode>(found - names.data()));
+}
+
+inline bool keeps_log(RefreshMode mode) {
+  return mode == RefreshMode::DifferentialLog || mode == RefreshMode::LogOnly;
+}
+
+// The same rows, in each side's own SQL.
+struct Subset {
+  std::string source_where;
+  std::string target_where;
+
+  bool operator==(const Subset&) const = default;
+};
+
+enum class KeyOrigin : char {
+  Source = 'S',
+  User = 'U',     // chosen by --key, and known to be unique
+  Assumed = 'A',  // chosen by --key, and unique only by the user's word
+};
+
+// The columns whose old values a CCD keeps beside the new ones.
+enum class BeforeImages : char { None = 'N', Key = 'K', All = 'A' };
+
+// Tells a member from the others of its set, even from those that feed the same table.
+struct MemberId {
+  TableName target;
+  int number = 0;
+
+  auto operator<=>(const MemberId&) const = default;
+};
+
+// Known by id and by name, so that neither a rename nor making it anew lets it through.
+struct ExcludedColumn {
+  int id = 0;
+  std::string name;
+};
+
+// The part of a member's row that the user and Apply both write.
+struct Standing {
+  MemberState state = MemberState::NeedsRefresh;
+  RefreshMode mode = RefreshMode::Standard;
+  std::optional<Subset> subset;  // that is in use
+};
+
+// A replica's columns that may not have the master's values yet. See apply/replica/transition.hpp.
+struct Transition {
+  Strings added;
+  Strings retyped;
+  std::optional<std::string> tracer;
+
+  bool empty() const { return added.empty() && retyped.empty(); }
+  bool operator==(const Transition&) const = default;
+};
+
+// A row of ibmsnap_subs_membr.
+struct Member {
+  TableName source;
+  int registration_id = 0;
+  TableName target;
+  int number = 0;
+  const TargetKind* kind = &plain_copy();
+  life::State state;
+  std::optional<std::string> target_prefix;  // empty if the user named the target outright
+  bool lowercase_names = false;
+  std::vector<ExcludedColumn> excluded_columns;
+  bool created_target = false;
+  bool owns_rows = false;        // a refresh may replace what the target holds
+  bool refresh_ordered = false;  // by the user, which outweighs disable_refresh
+  int shape_level = 0;           // of the registration, as last followed; 0 to find it anew by name
+  std::optional<Position> load_synchpoint;   // its copy saw every change up to here
+  std::optional<std::string> load_snapshot;  // and these transactions after it
+
+  std::optional<StageKind> stage_kind;
+  bool refresh_only = false;
+  std::optional<int64_t> refresh_order;
+  RefreshMode refresh_mode = RefreshMode::Standard;  // of the pending refresh
+  bool use_subset = false;                           // likewise
+  std::optional<Subset> subset;                      // the last one given
+  std::optional<std::string> refresh_result;
+  bool refresh_refused = false;
+  std::optional<std::string> log_table;
+  std::optional<std::string> filter;         // a predicate on the source's rows
+  std::optional<std::string> change_filter;  // one on its changes
+  std::optional<std::string> target_filter;  // one on a shared table's rows: those that it owns
+  KeyOrigin key_origin = KeyOrigin::Source;
+  BeforeImages before_images = BeforeImages::None;
+  std::vector<TableName> view_tables;   // if its source is a view of registered tables
+  std::optional<int> ccd_registration;  // its own row in the register of the target's database
+  int reload_level = 0;                 // of the registration, as last copied
+  // For one that keeps changes: it has all up to here, and knows of all gaps up to there.
+  std::optional<Position> recorded_synchpoint;
+  std::optional<Position> accepted_synchpoint;
+  Resolver resolver;
+  // For a replica, in its own positions: its changes count from here on, and what its Capture has
+  // missed up to there is dealt with.
+  std::optional<Position> upload_start;
+  std::optional<Position> upload_checked;
+  Transition transition;
+  // A change to its table that waits for its refresh, as apply/mapping/pending_change.hpp spells
+  // it.
+  std::optional<std::string> pending_change;
+  std::vector<TableName> former_names;  // of its source, oldest first; see apply/cycle/names.hpp
+  bool chosen_by_rule = false;          // so nobody misses it once its source is dropped
+  bool omits_offsets = false;   // from times in UTC, though its table's declarations do not say so
+  bool coerces_values = false;  // as its set does
+  Standing stored;              // as its row was last read or written
+
+  MemberId id() const { return {target, number}; }
+  // A parked replica still sends its changes.
+  bool uploads() const { return kind->uploads() && state != MemberState::Dropped; }
+  bool is_join() const { return view_tables.size() > 1; }
+  std::vector<TableName> source_tables() const {
+    return view_tables.empty() ? std::vector{source} : view_tables;
+  }
+  // No refresh could make up for a change that it missed, so it never skips one.
+  bool keeps_changes() const {
+    return !refresh_only && (!kind->starts_full() || kind->appends() || change_filter);
+  }
+  // Its changes cannot be applied by whole rows, as a plain copy's can.
+  bool needs_key() const { return !kind->appends() && (!kind->is_plain() || change_filter); }
+  // Otherwise its table keeps rows that the source no longer has.
+  bool refresh_replaces_rows() const { return kind->deletes_rows() && !change_filter; }
+  // Whether its whole table should be just as the source was at the set's position.
+  bool can_be_repaired() const { return refresh_replaces_rows() && !target_filter && !is_join(); }
+  bool is_plain_copy() const {
+    return can_be_repaired() && kind->is_plain() && key_origin == KeyOrigin::Source &&
+           view_tables.empty();
+  }
+  // A refresh gives back all that matters of its table, should that have to be cleared.
+  bool is_expendable() const { return owns_rows && !keeps_names(); }
+  // The names and values that its table holds are not its alone to change.
+  bool keeps_names() const {
+    return keeps_changes() || kind->appends() || target_filter || kind->uploads();
+  }
+  // Its table's name was derived from its source's, and changes with that.
+  bool follows_renames() const { return target_prefix && !keeps_names(); }
+  // What its table is called once its source has this name.
+  TableName target_for(const TableName& new_source) const {
+    if (!follows_renames() || source == new_source) return target;
+    const bool keeps_schema = target.schema == mapped_name(source.schema);
+    return {keeps_schema ? mapped_name(new_source.schema) : target.schema,
+            target_prefix.value_or("") + mapped_name(new_source.table)};
+  }
+  // Once it has its first position.
+  void begin_record() {
+    if (keeps_changes() && !recorded_synchpoint)
+      recorded_synchpoint = accepted_synchpoint = load_synchpoint;
+  }
+
+  Standing standing() const { return {state, refresh_mode, use_subset ? subset : std::nullopt}; }
+
+  // It is neither started, altered nor refreshed with the members that take changes.
+  bool is_set_aside() const {
+    return state == MemberState::Parked || state == MemberState::Dropped || refresh_only;
+  }
+
+  bool is_loaded_by_user() const {
+    return state == MemberState::AwaitsLoad || state == MemberState::HandLoaded;
+  }
+
+  // Its table is at the set's synchpoint, but for any drift.
+  bool is_in_step() const {
+    return !stage_kind && !is_loaded_by_user() && (load_synchpoint || refresh_only);
+  }
+
+  // A refresh that leaves the member at its position; apply/refresh/repair.hpp describes it.
+  bool wants_repair() const {
+    return state == MemberState::NeedsRefresh && is_in_step() && can_be_repaired() &&
+           (use_subset || refresh_mode != RefreshMode::Standard);
+  }
+  bool wants_reload() const { return state == MemberState::NeedsRefresh && !wants_repair(); }
+  bool has_pending_repair() const { return wants_repair() || state == MemberState::Compared; }
+  bool has_stage() const { return state == MemberState::Staged || state == MemberState::Compared; }
+
+  // The target's name for a source column.
+  std::string mapped_name(const std::string& name) const {
+    return lowercase_names ? to_lower(name) : name;
+  }
+};
+
+}  // namespace synchpoint::apply

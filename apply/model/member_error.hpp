@@ -1,0 +1,31 @@
+#pragma once
+
+#include "common/base/error.hpp"
+#include "common/base/table_name.hpp"
+
+namespace synchpoint::apply {
+
+// An error that one member's target table caused. The trail records which.
+class MemberError : public DatabaseError {
+ public:
+  MemberError(const TableName& target, const std::string& message, Fault fault = Fault::Other,
+              std::string sqlstate = "")
+      : DatabaseError(fault, std::move(sqlstate), "table " + to_string(target) + ": " + message),
+        target_table_(to_string(target)) {}
+
+  const std::string& target_table() const { return target_table_; }
+
+ private:
+  std::string target_table_;
+};
+
+// The server refused a batch without saying for which row. Doing the work again with
+// ErrorDetail::Row finds it.
+class RefusedBatch : public MemberError {
+ public:
+  using MemberError::MemberError;
+};
+
+enum class ErrorDetail { Batch, Row };
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,94 @@
+#include "apply/model/spelling.hpp"
+
+#include <array>
+#include <charconv>
+#include "common/base/text.hpp"
+#include "common/db/common_types.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+std::string_view without_idle_zeros(std::string_view text) {
+  if (text.find('.') == std::string_view::npos) return text;
+  text = text.substr(0, text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.remove_suffix(1);
+  return text;
+}
+
+void append_number(std::string_view text, std::string& out) {
+  if (text.find_first_not_of("-.0123456789") != std::string_view::npos) return void(out += text);
+  text = without_idle_zeros(text);
+  while (text.size() > 1 && text[0] == '0' && text[1] != '.') text.remove_prefix(1);
+  out += text == "-0" ? "0" : text;
+}
+
+void append_real(Spelling spelling, std::string_view text, std::string& out) {
+  const auto parsed = parse_double(text);
+  if (!parsed) return void(out += text);
+  double value = *parsed;
+  if (spelling == Spelling::Single) value = static_cast<float>(value);
+  value += 0.0;  // some engines have no negative zero
+  std::array<char, 32> digits{};
+  const auto written =
+      spelling == Spelling::Rounded
+          ? std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general, 15)
+          : std::to_chars(digits.begin(), digits.end(), value);
+  out.append(digits.data(), written.ptr);
+}
+
+void append_moment(std::string_view text, std::string& out) {
+  const auto cut = [&text](std::string_view suffix) {
+    const bool found = text.ends_with(suffix);
+    if (found) text.remove_suffix(suffix.size());
+    return found;
+  };
+  if (cut(" BC")) out += "BC ";
+  if (!cut("+00:00")) cut("+00");
+  text = without_idle_zeros(text);
+  cut(" 00:00:00");
+  out += text;
+}
+
+}  // namespace
+
+Spelling spelling_by_kind(const ColumnType& source, const ColumnType& target,
+                          const ValueRule& rule) {
+  if (source.base == target.base && source.declaration == target.declaration)
+    return Spelling::Exact;
+  if (rule.form == ValueRule::Form::Digit) return Spelling::Truth;
+  // Apply finds a row by the very text that it wrote.
+  if (target.kind == TypeKind::Text)
+    return target.blank_padded ? Spelling::Padded : Spelling::Exact;
+  switch (source.kind) {
+    case TypeKind::Integer:
+    case TypeKind::Decimal:
+    case TypeKind::Float:
+      if (target.kind == TypeKind::Float)
+        return target.size == 4 ? Spelling::Single : Spelling::Double;
+      return Spelling::Number;
+    case TypeKind::Date:
+    case TypeKind::Time:
+    case TypeKind::DateTime:
+    case TypeKind::Instant: return Spelling::Moment;
+    case TypeKind::Text:
+      return target.kind == TypeKind::Date || has_fraction(target.kind) ? Spelling::Moment
+                                                                        : Spelling::Exact;
+    default: return Spelling::Exact;
+  }
+}
+
+void append_respelt(Spelling spelling, std::string_view text, std::string& out) {
+  switch (spelling) {
+    case Spelling::Exact: out += text; return;
+    case Spelling::Padded: out += text.substr(0, text.find_last_not_of(' ') + 1); return;
+    case Spelling::Truth:
+      return append_real(Spelling::Double, text == "t" ? "1" : text == "f" ? "0" : text, out);
+    case Spelling::Number: return append_number(text, out);
+    case Spelling::Single:
+    case Spelling::Double:
+    case Spelling::Rounded: return append_real(spelling, text, out);
+    case Spelling::Moment: return append_moment(text, out);
+  }
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include "apply/model/value_rule.hpp"
+
+namespace synchpoint::apply {
+
+// What may differ between the source's text of a value and the target's, while the value is the
+// same.
+enum class Spelling {
+  Exact,
+  Padded,  // trailing blanks
+  Truth,   // t and f, or 1 and 0
+  Number,  // zeros that mean nothing
+  Single,  // any text for the same float
+  Double,
+  Rounded,  // any text for the same 15 digits
+  Moment,   // UTC's offset, the zeros of a fraction, and midnight
+};
+
+// For engines that enforce their types.
+Spelling spelling_by_kind(const ColumnType& source, const ColumnType& target,
+                          const ValueRule& rule);
+
+// Appends the one form that all those texts have. Text of another kind stays as it is.
+void append_respelt(Spelling spelling, std::string_view text, std::string& out);
+
+}  // namespace synchpoint::apply

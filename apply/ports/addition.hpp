@@ -1,0 +1,49 @@
+#pragma once
+
+#include "apply/ports/schema.hpp"
+
+namespace synchpoint::apply {
+
+// One thing that a target table lacks, under the target's names.
+struct Addition {
+  enum class Kind { Index, NotNull, Default, UpdateStamp, Numbering, Check, Reference };
+
+  Kind kind;
+  ColumnSchema column;  // as the source has it; the kind says which part is meant
+  Index index;
+  Check check;
+  Reference reference;
+  std::vector<ColumnType> parent_types;       // of the columns that `reference` refers to
+  bool is_referred_to = false;                // `index`, by a foreign key
+  std::map<std::string, ColumnType> retyped;  // the columns that need another type for it
+
+  bool alters_column() const {
+    return kind != Kind::Index && kind != Kind::Check && kind != Kind::Reference;
+  }
+};
+
+using Additions = std::vector<Addition>;
+
+// For the report: "unique key by_mail (mail)".
+std::string to_string(const Addition& addition);
+
+// A copy's table, as it is after the steps so far.
+struct TargetTable {
+  TableShape shape;
+  TableSchema schema;
+  Strings key;           // by which Apply finds rows
+  bool created = false;  // by Apply, which may therefore change its types
+  Additions printed;     // are in `schema`, but not in the catalogue
+
+  const Column& column(const std::string& name) const { return *shape.column(name); }
+  const ColumnSchema& schema_of(const std::string& column_name) const;
+  // Notes that it has the addition now.
+  void take(const Addition& addition);
+};
+
+// In standard SQL: ("a", "b" DESC), and what follows ADD for the others.
+std::string parts_clause(const Index& index);
+std::string check_clause(const Check& check);
+std::string reference_clause(const Reference& reference);
+
+}  // namespace synchpoint::apply

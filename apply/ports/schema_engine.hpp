@@ -1,0 +1,61 @@
+// What `finish` asks of an engine, on one connection that must outlive the answer.
+#pragma once
+
+#include <memory>
+
+#include "apply/ports/addition.hpp"
+#include "common/db/dialect.hpp"
+
+namespace synchpoint::apply {
+
+class SchemaReader {
+ public:
+  virtual ~SchemaReader() = default;
+
+  // Empty unless there is such a table.
+  virtual std::optional<TableSchema> read(const TableName& table) = 0;
+  // The views, routines and the like, which belong to no table.
+  virtual std::vector<SchemaObject> database_objects() = 0;
+};
+
+// The names among which a new one must be unique.
+struct NameScope {
+  std::string id;
+  Strings taken;
+  size_t max_bytes = 0;
+};
+
+// How well an engine can do what the source does.
+struct Fit {
+  std::string obstacle;  // why not at all
+  std::string loss;      // or else what is different
+};
+
+class SchemaWriter {
+ public:
+  virtual ~SchemaWriter() = default;
+
+  virtual NameScope names(const TableName& table, Addition::Kind kind) = 0;
+  // Makes the addition into the nearest that the table can have. Changes nothing that lasts.
+  // Throws DatabaseError if the server refuses a trial.
+  virtual Fit fit(const TargetTable& table, Addition& addition) = 0;
+  // Those that make the additions in one go: all or none, given a transaction where DDL has them.
+  virtual Strings statements(const TargetTable& table, const Additions& additions) = 0;
+
+  // What makes a user's session like Apply's, and the statements as a script for that.
+  virtual std::string script_preamble() const = 0;
+  virtual std::string as_script(const Strings& statements) const = 0;
+};
+
+// Obstacles and losses that several engines have.
+inline constexpr const char* kForeignExpression = "it is an expression in the source's own SQL";
+inline constexpr const char* kNeedsTrigger = "the target would need a trigger for it";
+inline constexpr const char* kCheckedAtOnce = "it is checked at once, and cannot be deferred";
+inline constexpr const char* kCountsByOne = "it counts by one";
+inline constexpr const char* kNoMatchFull = "the target has no MATCH FULL";
+
+// For an engine without full-text, spatial and prefix indexes. A prefix becomes its whole column
+// where that is the same to a query and `is_short` says that every value fits an index.
+Fit fit_to_whole_columns(Index& index, const std::function<bool(const std::string&)>& is_short);
+
+}  // namespace synchpoint::apply

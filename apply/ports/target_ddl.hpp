@@ -1,0 +1,68 @@
+#pragma once
+
+#include "apply/ports/target_types.hpp"
+#include "common/db/dialect.hpp"
+
+namespace synchpoint::apply {
+
+struct TableRename {
+  TableName from;
+  TableName to;
+};
+
+// A second, bare table that is filled in an empty one's stead, and then takes its place. Its key is
+// built in one go, and any number of connections can fill it unseen.
+class ShadowTable {
+ public:
+  virtual ~ShadowTable() = default;
+  // Once its rows are committed.
+  virtual void build_key() = 0;
+  // In the caller's transaction, which then locks the table. Does nothing, and returns false, if
+  // that would lose anything that the table has, or disturb a reader.
+  virtual bool take_over() = 0;
+};
+
+// How a target's engine makes and alters tables.
+class TargetDdl {
+ public:
+  virtual ~TargetDdl() = default;
+
+  bool ddl_is_transactional() const { return target().dialect().ddl_is_transactional(); }
+  virtual void create_schema(const std::string& /*name*/) {}
+  // Creates those that are missing, and adds missing labels.
+  virtual void provide_types(const std::vector<TypeDefinition>& /*types*/) {}
+  // Throws Failure if a new table could not sort and compare as its source does.
+  virtual void require_collations(const TableName& /*table*/,
+                                  const std::vector<NewColumn>& /*columns*/) {}
+  // Gives the column's type the name that its counterpart now has at the source, if it can.
+  virtual void follow_type_rename(const Column& /*column*/, const ColumnType& /*renamed*/) {}
+  virtual std::string_view table_options() const { return ""; }
+  virtual void rename_table(const TableName& from, const TableName& to);
+  // Converts the values too. Throws DatabaseError if one does not convert.
+  virtual void retype_column(const TableShape& table, const Column& column,
+                             const std::string& declaration) = 0;
+  virtual void allow_null(const TableShape& table, const Column& column) = 0;
+  // A unique index of ours, or without a name the primary key.
+  virtual void drop_key(const TableShape& table, const std::optional<std::string>& index) = 0;
+  // Only an engine whose DDL commits by itself needs these three. An empty table with the columns
+  // and indexes of another; several renames, which readers see all at once and which commit the
+  // open transaction; and a rebuild, after which a snapshot from before it cannot read the table.
+  virtual void create_like(const TableName& table, const TableName& model);
+  virtual void rename_together(const std::vector<TableRename>& renames);
+  virtual void shut_out_older_snapshots(const TableName& /*table*/) {}
+  // Gives a table of ours an index that is not unique, unless it has it. Not within a transaction.
+  virtual void provide_index(const TableName& table, const Strings& columns);
+  // Null if one could not take the table's place. Not within a transaction.
+  virtual std::unique_ptr<ShadowTable> create_shadow(const TableShape& /*table*/,
+                                                     const TableName& /*name*/) {
+    return nullptr;
+  }
+  virtual void drop_temporary_table(const std::string& name);
+  // A hint that most of the table's rows are new.
+  virtual void analyze(const TableName& /*table*/) {}
+
+ protected:
+  virtual Connection& target() const = 0;
+};
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,116 @@
+// What Apply asks of a target's engine to read and write rows, within the caller's transaction.
+#pragma once
+
+#include "apply/ports/target_types.hpp"
+
+namespace synchpoint::apply {
+
+// "t.a = other.a AND t.b = other.b"
+std::string same_key(const Strings& key, std::string_view other);
+
+// The clause by which an INSERT updates the rows whose keys are there already.
+std::string on_conflict_update(WrittenColumns columns, size_t key_width);
+
+// `rows`, and a WHERE clause if there is a condition. That may be a user's, with OR or a comment.
+std::string rows_where(const std::string& rows, const std::optional<std::string>& condition);
+
+// What Apply's writes meet at the target: rights, triggers and constraints.
+class TargetSession {
+ public:
+  virtual ~TargetSession() = default;
+
+  // What this user lacks to write the table, or only to add rows, with the statement that grants
+  // it.
+  virtual std::optional<std::string> missing_rights(const TableShape& table, bool only_inserts);
+  // What the session could not turn off.
+  virtual bool fires_triggers() const { return true; }
+  virtual std::vector<ForeignKey> enforced_foreign_keys() { return {}; }
+  // How the user can turn that off; empty if there is no way.
+  virtual std::string how_to_suspend_constraints() { return ""; }
+  // Turns on all that an application's writes meet, as uploads to a master must. Not within a
+  // transaction.
+  virtual void write_as_application() = 0;
+  // Throws now what the commit would throw for deferred constraints.
+  virtual void check_constraints() {}
+  virtual bool has_one_writer() const { return false; }
+  virtual void begin_writing() {}
+
+ protected:
+  virtual Connection& target() const = 0;
+};
+
+// Finding rows, and reading them back.
+class TargetQueries {
+ public:
+  virtual ~TargetQueries() = default;
+
+  virtual std::string own_rows(const TableShape& table) const;
+  // The `columns` of the rows that meet the condition, or of
+  // all, with every digit and with binary strings in hex. The first `key_width` are a unique key.
+  virtual std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
+                                               size_t key_width,
+                                               const std::optional<std::string>& condition);
+  // Throws DatabaseError if the table's rows cannot be chosen by it.
+  virtual void check_predicate(const TableShape& table, const std::string& predicate);
+  // A value, in its converted form, as an expression.
+  virtual std::string value_sql(const WrittenColumn& written, Field value) const;
+  // Selects by which to find the rows that have these keys, and perhaps others that the engine
+  // calls equal. They lack their columns.
+  virtual std::vector<Select> select_by_keys(const TableShape& table, WrittenColumns key,
+                                             const RowBatch& keys, bool locks) const;
+
+ protected:
+  virtual Connection& target() const = 0;
+};
+
+// Writing rows, which are in their converted form. A number that is returned is that of the rows
+// matched.
+class TargetWrites : public TargetQueries {
+ public:
+  // `rows` hold the values, then the key. No key comes twice.
+  virtual int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
+                              const RowBatch& rows);
+  // `rows` begin with the key. One whose key is there already sets these columns of that row.
+  virtual void upsert_rows(const TableShape& table, WrittenColumns columns, size_t key_width,
+                           const RowBatch& rows);
+  // Of the rows with these keys, those that meet the condition.
+  virtual int64_t delete_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
+                              const std::optional<std::string>& condition);
+  // Gives the rows that meet the condition the values of the one row in `values`.
+  int64_t update_where(const TableShape& table, WrittenColumns columns, const RowBatch& values,
+                       const std::string& condition);
+  // For each of `rows`, deletes one row that has the same values, NULLs included. The first
+  // `indexed` columns are a key.
+  virtual int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,
+                                  const RowBatch& rows) = 0;
+  // Inserts the `columns` of the rows with these keys into another table.
+  int64_t copy_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
+                    const std::string& into, const Strings& columns);
+  // Sets the `columns` of `table` to those of the row of `from` that has the same key.
+  virtual int64_t update_from(const TableShape& table, const std::string& from, const Strings& key,
+                              const Strings& columns);
+  // The statement that deletes the rows whose keys `list` holds.
+  virtual std::string delete_listed(const TableShape& table, const std::string& list,
+                                    const Strings& key) const;
+  // Runs statements that change rows so that foreign keys are checked only after the last.
+  virtual int64_t execute_together(const Strings& statements);
+  // Moves the column's sequence past the values that were written.
+  virtual void advance_sequence(const Column& /*column*/, ValueRule::Range /*written*/) {}
+
+ protected:
+  // "a = ? AND b = ?"
+  static std::string comparisons(WrittenColumns columns, std::string_view equals);
+  static std::vector<Binding> bindings_of(WrittenColumns first, WrittenColumns second = {});
+
+  // Runs a statement for many rows at once. `statement_for` gives it for a number of rows, each
+  // with a parameter for every binding, taken from `first_column` on.
+  int64_t execute_in_groups(const std::function<std::string(size_t)>& statement_for,
+                            const std::vector<Binding>& bindings, const RowBatch& rows,
+                            size_t first_column = 0);
+  // The same for a statement that ends with WHERE or AND.
+  int64_t execute_for_keys(const std::string& statement, WrittenColumns key, const RowBatch& rows,
+                           size_t first_column = 0);
+  BulkInsert bulk_insert(const TableShape& table, WrittenColumns columns) const;
+};
+
+}  // namespace synchpoint::apply

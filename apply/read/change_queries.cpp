@@ -1,0 +1,221 @@
+#include "apply/read/change_queries.hpp"
+
+#include "apply/model/view_basis.hpp"
+#include "apply/read/change_image.hpp"
+#include "apply/read/join_queries.hpp"
+#include "apply/read/source_queries.hpp"
+#include "apply/store/feed_control.hpp"
+#include "common/db/common_types.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr const char* kAlways = "1 = 1";
+
+std::string is_among(const std::string& operation, std::string_view codes) {
+  return fmt::format("{} IN ({})", operation,
+                     join(codes, ", ", [](char code) { return fmt::format("'{}'", code); }));
+}
+
+class ChangeQuery {
+ public:
+  ChangeQuery(const Source& source, const Registration& registration, const BoundMember& member,
+              const ChangeRange& range)
+      : source_(source),
+        engine_(*source.engine),
+        registration_(registration),
+        member_(member),
+        definition_(member.definition),
+        range_(range),
+        stored_operation_(ChangeImage(engine_, registration, "").header(kOperation)),
+        stored_(engine_, registration, stored_operation_) {}
+
+  Select rows() {
+    const bool is_filtered = stored_.passes(definition_.filter).has_value();
+    std::string from = tables();
+    operation_ = is_filtered ? filtered_operation() : unfiltered_operation();
+    if (is_filtered && engine_.has_lateral_rows()) {
+      // OFFSET keeps the planner from working the operation out again wherever it is used.
+      from +=
+          fmt::format(" CROSS JOIN LATERAL (SELECT {} AS operation OFFSET 0) AS seen", operation_);
+      operation_ = "seen.operation";
+    }
+    const std::string order = stored_.header(kCommitSeq) + ", " + stored_.header(kIntentSeq);
+    return {columns(is_filtered),
+            fmt::format("{} WHERE {}{} ORDER BY {}", from, conditions(),
+                        is_filtered ? " AND " + operation_ + " IS NOT NULL" : "", order)};
+  }
+
+  // A row for each group of the changes.
+  Select groups() const {
+    const std::string wanted =
+        fmt::format("{} AND CASE WHEN {} <> 'T' THEN {} END", conditions(), stored_operation_,
+                    stored_.passes(definition_.filter).value_or(kAlways));
+    Select select{{std::to_string(range_.through.value), "0", "'I'"},
+                  tables() + " WHERE " + wanted};
+    if (!stored_.is_read_in_place()) select.from = stored_.rows(reads(), tables(), wanted);
+    for (const MappedColumn& mapped : member_.mapping)
+      select.columns.push_back(engine_.as_text(value_in_row(engine_, mapped), mapped.type));
+    const Strings groups = groups_of(engine_, member_.mapping);
+    select.from += groups.empty() ? " HAVING count(*) > 0" : " GROUP BY " + join(groups, ", ");
+    return select;
+  }
+
+ private:
+  const std::optional<CcdFacts>& ccd() const { return stored_.changes().ccd; }
+  bool reads_condensed() const { return ccd() && ccd()->condensed; }
+  Reads reads() const {
+    return reads_of(expressions_of(definition_, member_.mapping), registration_);
+  }
+
+  std::string within(const std::string& column) const {
+    return fmt::format("{0} > {1} AND {0} <= {2}", column, range_.after.value,
+                       range_.through.value);
+  }
+
+  std::string tables() const {
+    const bool needs_uow =
+        range_.uow_condition || definition_.kind->uploads() ||
+        any_of(reads().facts, [](const Fact* fact) { return fact->home != Fact::Home::Change; }) ||
+        any_of(member_.mapping, [](const MappedColumn& mapped) {
+          return fact_of(mapped) != nullptr && fact_of(mapped)->home != Fact::Home::Change;
+        });
+    if (ccd() || !needs_uow) return stored_.from();
+    return fmt::format("{} JOIN {} AS uow ON uow.ibmsnap_commitseq = cd.ibmsnap_commitseq AND {}",
+                       stored_.from(), quote(source_.connection->dialect().control_table("uow")),
+                       within("uow.ibmsnap_commitseq"));
+  }
+
+  std::string conditions() const {
+    Strings all{within(stored_.header(kCommitSeq))};
+    // A condensed row may have moved on since the snapshot that the condition is about.
+    if (range_.uow_condition && !reads_condensed()) all.push_back(*range_.uow_condition);
+    const bool has_copies =
+        ccd() && !reads_condensed() && !ccd()->feed.starts_with(kExternalFeedPrefix);
+    if (has_copies) all.push_back(fmt::format("{} < {}", stored_.header(kIntentSeq), kCopyIntent));
+    if (definition_.change_filter) all.push_back(is_chosen(*definition_.change_filter));
+    return join(all, " AND ");
+  }
+
+  // A truncation has no values. A history records it unless the predicate is against it, and other
+  // tables lose their rows only if the predicate is for that, as for a delete.
+  std::string is_chosen(const std::string& filter) const {
+    const std::string truncation =
+        !definition_.kind->appends()
+            ? stored_.meets(filter) + " AND " + stored_.as("'D'").meets(filter)
+            : stored_.meets(reads_of(filter, registration_).no_value()
+                                ? filter
+                                : "(" + filter + "\n) IS NOT FALSE");
+    return fmt::format("CASE WHEN {} = 'T' THEN {} ELSE {} END", stored_operation_, truncation,
+                       stored_.meets(filter));
+  }
+
+  // The latest operation on a key does not tell whether the reader has that key.
+  std::string unfiltered_operation() const {
+    return reads_condensed()
+               ? fmt::format("CASE {} WHEN 'D' THEN 'D' ELSE 'U' END", stored_operation_)
+               : stored_operation_;
+  }
+
+  // The operation as a filtered member sees it; NULL if it concerns only rows outside.
+  std::string filtered_operation() const {
+    const auto met = [this](const ChangeImage& old) {
+      return member_.filter_is_blind ? kAlways : old.passes(definition_.filter).value();
+    };
+    return fmt::format(
+        "CASE {3} WHEN 'I' THEN CASE WHEN {0} THEN 'I' END "
+        "WHEN 'D' THEN CASE WHEN {1} THEN 'D' END "
+        "WHEN 'U' THEN CASE WHEN {0} THEN CASE WHEN {2} THEN 'U' ELSE 'I' END "
+        "WHEN {2} THEN 'D' END ELSE 'T' END",
+        stored_.passes(definition_.filter).value(), met(stored_), met(stored_.before()),
+        unfiltered_operation());
+  }
+
+  std::string key_moves() const {
+    Strings moved;
+    for (size_t index = 0; index < member_.key_width; ++index) {
+      const MappedColumn& mapped = member_.mapping[index];
+      moved.push_back(engine_.exact(stored_.value(mapped, kAlways)) + " <> " +
+                      engine_.exact(stored_.before().value(mapped, kAlways)));
+    }
+    return fmt::format("CASE WHEN {} = 'U' THEN {} END", operation_, join(moved, " OR "));
+  }
+
+  // The operations for which the column has a value.
+  std::string_view operations_with(size_t index) const {
+    const MappedColumn& mapped = member_.mapping[index];
+    if (mapped.before_image) return stored_.changes().options.before_images ? "UD" : "U";
+    return definition_.kind->operations_with(mapped, registration_,
+                                             index < member_.identity_width());
+  }
+
+  // A delete that was an update has its values in the old image.
+  std::string value_of(size_t index, const ChangeImage& image, bool is_filtered) const {
+    const MappedColumn& mapped = member_.mapping[index];
+    const std::string_view operations = operations_with(index);
+    const std::string wanted = is_among(operation_, operations);
+    std::string value = (mapped.before_image ? image.before() : image).value(mapped, wanted);
+    if (!is_filtered || fact_of(mapped) != nullptr) return value;
+    if (mapped.before_image) return fmt::format("CASE WHEN {} THEN {} END", wanted, value);
+    if (operations != "IUD" && (definition_.kind->deletes_rows() || !mapped.is_plain()))
+      return value;
+    return fmt::format("CASE WHEN {} = 'D' AND {} = 'U' THEN {} ELSE {} END", operation_,
+                       unfiltered_operation(), image.before().value(mapped, kAlways), value);
+  }
+
+  Strings columns(bool is_filtered) const {
+    Strings columns{stored_.header(kCommitSeq), stored_.header(kIntentSeq), operation_};
+    const auto add = [&](size_t index, const std::string& value) {
+      columns.push_back(engine_.as_text(value, member_.mapping[index].type));
+    };
+    std::string shown = is_filtered ? operation_ : stored_operation_;
+    const std::string moves = definition_.kind->marks_deletes() ? key_moves() : "";
+    if (!moves.empty()) shown = fmt::format("CASE WHEN {} THEN 'I' ELSE {} END", moves, shown);
+    const ChangeImage image = stored_.as(shown);
+    for (size_t index = 0; index < member_.mapping.size(); ++index)
+      add(index, value_of(index, image, is_filtered));
+    const bool uploads = definition_.kind->uploads();
+    const size_t old_width = uploads ? member_.mapping.size() : member_.identity_width();
+    for (size_t index = 0; index < old_width; ++index)
+      add(index, image.before().value(member_.mapping[index], operation_ + " = 'U'"));
+    for (size_t index = member_.key_width; index < member_.key_width + member_.stamp_width;
+         ++index) {
+      add(index, fmt::format("CASE WHEN {} = 'T' OR {} THEN {} END", operation_, moves,
+                             stored_.as("'D'").value(member_.mapping[index], kAlways)));
+    }
+    if (uploads)
+      columns.insert(columns.end(), {"uow.ibmsnap_apply_qual",
+                                     engine_.as_text(source_.control->change_time(),
+                                                     common_type(TypeKind::Instant)),
+                                     "uow.is_transaction"});
+    return columns;
+  }
+
+  const Source& source_;
+  const SourceEngine& engine_;
+  const Registration& registration_;
+  const BoundMember& member_;
+  const Member& definition_;
+  const ChangeRange& range_;
+  std::string stored_operation_;
+  ChangeImage stored_;
+  std::string operation_;  // as the member sees it
+};
+
+}  // namespace
+
+std::string expressions_of(const Member& member, const Mapping& mapping) {
+  return join(mapping, "\n", &MappedColumn::expression) + "\n" + member.filter.value_or("") + "\n" +
+         member.change_filter.value_or("");
+}
+
+std::vector<Select> select_changes(const Source& source, const Registration& registration,
+                                   const BoundMember& member, const ChangeRange& range) {
+  if (range.after >= range.through) return {};
+  if (registration.view && registration.view->is_join())
+    return select_join_changes(source, registration, member, range);
+  ChangeQuery query(source, registration, member, range);
+  return {member.definition.kind->groups_rows() ? query.groups() : query.rows()};
+}
+
+}  // namespace synchpoint::apply

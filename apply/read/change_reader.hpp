@@ -1,0 +1,60 @@
+#pragma once
+
+#include <future>
+#include <stop_token>
+#include <vector>
+
+#include "apply/mapping/bound_member.hpp"
+#include "apply/model/subscription.hpp"
+#include "apply/read/spool.hpp"
+#include "apply/set/endpoints.hpp"
+#include "common/db/transaction.hpp"
+
+namespace synchpoint::apply {
+
+// One member's changes of a block, in source order.
+struct MemberChanges {
+  std::shared_ptr<const BoundMember> member;
+  Spool changes;
+  bool precedes_copy = false;  // the member's staged copy has seen them
+};
+
+// Fills a spool with each member's CD rows, and then ends the source's snapshot. The source's
+// connection is its alone until then.
+class ChangeReader {
+ public:
+  struct Order {
+    std::shared_ptr<const BoundMember> member;
+    const Registration* registration;
+    std::vector<Select> selects;
+    bool precedes_copy = false;
+  };
+
+  // With `ahead`, a thread reads while the caller writes what has come so far.
+  ChangeReader(Source& source, std::unique_ptr<Transaction> snapshot, std::vector<Order> orders,
+               bool ahead);
+  // Abandoning the reading may close the connection.
+  ~ChangeReader() { stop_.request_stop(); }
+  ChangeReader(const ChangeReader&) = delete;
+  ChangeReader& operator=(const ChangeReader&) = delete;
+
+  const std::vector<MemberChanges>& changes() const { return changes_; }
+  // Both wait for the end. finish() throws whatever the reading threw.
+  void wait() const;
+  RowCounts finish() const;
+
+ private:
+  void read_all();
+  void read(const Order& order, Spool& spool);
+
+  Source& source_;
+  std::unique_ptr<Transaction> snapshot_;
+  std::vector<Order> orders_;
+  SpoolSpace space_;
+  std::vector<MemberChanges> changes_;
+  RowCounts rows_;
+  std::stop_source stop_;
+  std::shared_future<void> reading_;  // last, since destroying it waits for the thread
+};
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <condition_variable>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "apply/read/spill_file.hpp"
+#include "common/db/row_batch.hpp"
+
+namespace synchpoint::apply {
+
+using SharedBatch = std::shared_ptr<const RowBatch>;
+
+// The memory that some spools share, and the nameless temporary file that takes what exceeds it.
+// It must outlive them. One thread fills them all.
+class SpoolSpace {
+ public:
+  explicit SpoolSpace(size_t memory_bytes) : memory_left_(memory_bytes) {}
+
+  // Whoever waits for a spool that is not closed gets this error instead.
+  void fail(std::exception_ptr error);
+
+ private:
+  friend class Spool;
+
+  size_t memory_left_;
+  SpillFile file_;
+
+  std::mutex mutex_;  // for the spools' contents, and the error
+  std::condition_variable changed_;
+  std::exception_ptr error_;
+};
+
+// Batches of rows, kept to be read any number of times. Another thread may read while it fills.
+class Spool {
+ public:
+  struct Size {
+    size_t rows = 0;
+    size_t bytes = 0;
+  };
+
+  explicit Spool(SpoolSpace& space) : space_(&space) {}
+
+  void add(RowBatch batch);
+  void close();
+
+  // Waits until it is there. Null if the spool was closed with fewer.
+  SharedBatch batch(size_t index) const;
+  // Waits until the spool is closed.
+  Size size() const;
+
+ private:
+  using Entry = std::variant<SharedBatch, SpillFile::Place>;
+
+  Entry store(RowBatch batch);
+  std::optional<Entry> await(size_t index) const;
+
+  SpoolSpace* space_;
+  std::vector<Entry> entries_;
+  Size size_;
+  bool closed_ = false;
+};
+
+}  // namespace synchpoint::apply

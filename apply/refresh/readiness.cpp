@@ -1,0 +1,176 @@
+#include "apply/refresh/readiness.hpp"
+
+#include "apply/refresh/history_gap.hpp"
+#include "apply/refresh/incomplete_members.hpp"
+#include "apply/refresh/stage.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+using Flagged = std::vector<std::pair<Member*, std::string>>;  // with the news
+
+bool has_lost_its_stage(const LockedSet& set, const Member& member) {
+  return member.has_stage() && !Stage(set, member).exists();
+}
+
+// For a member that starts empty, and whose table was dropped before its first cycle: the position
+// at which it began.
+std::optional<Position> late_start(Source& source, const LockedSet& set, const Member& member) {
+  if (member.kind->starts_full() || member.recorded_synchpoint) return std::nullopt;
+  Transaction transaction(*source.connection);
+  const auto start = source.control->enrol(set.reader(), set.members)[member.id()].start;
+  transaction.commit();
+  return start;
+}
+
+// Returns the news, if there is any.
+std::optional<std::string> flag(Source& source, const LockedSet& set, SourceState& state,
+                                Member& member) {
+  const Registration* registration = live_registration(state, member);
+  if (registration == nullptr) return std::nullopt;
+  auto reason = state.reason_to_refresh(set.row, member, *registration);
+  if (registration->state == RegistrationState::Dropped) {
+    const auto start = late_start(source, set, member);
+    life::drop(member, reason.has_value());
+    if (start) {
+      member.load_synchpoint = start;
+      member.begin_record();
+    }
+    return "its source table was dropped; the target keeps it, but it is no longer fed, until "
+           "another table takes that name";
+  }
+  if (member.kind->starts_full() && member.wants_reload() && member.load_synchpoint &&
+      set.row.source_epoch != state.progress.epoch) {
+    member.load_synchpoint.reset();
+    return "its refresh can no longer be taken back, because Capture was cold started";
+  }
+  const bool stale_stage = member.has_stage() && (member.shape_level != registration->shape_level ||
+                                                  has_lost_its_stage(set, member));
+  if (!reason && stale_stage && member.state == MemberState::Compared) {
+    life::compare_again(member);
+    return "it is compared again, because its table has changed";
+  }
+  if (!reason && (stale_stage || member.state == MemberState::Dropped))
+    reason = RefreshReason{"its table has changed"};
+  if (!reason) return std::nullopt;
+  // After a restore the source may have given its ids to other tables and columns.
+  if (!set.row.synchpoint && !member.recorded_synchpoint) member.shape_level = 0;
+  life::require_reload_over_order(
+      member, reason->is_gap ? RefreshMode::Differential : RefreshMode::Standard);
+  return "it needs a refresh, because " + reason->text;
+}
+
+// A member that needs one repair after another would never be shown, and would hold up its set. A
+// refresh of the whole set is shown at once.
+void flag_siblings(std::vector<Member>& members, SourceState& state, Flagged& flagged) {
+  if (any_of(members, [&state](const Member& member) {
+        return !member.is_set_aside() &&
+               (member.keeps_changes() || state.registration_of(member)->disable_refresh);
+      }))
+    return;
+  for (Member& member : members) {
+    if (member.is_set_aside() || member.state != MemberState::Loaded) continue;
+    life::require_reload(member, RefreshMode::Differential);
+    flagged.emplace_back(&member,
+                         "it is refreshed along with a member that needs one repair after another");
+  }
+}
+
+// A history keeps its place when the set's is reset.
+std::optional<Position> furthest_record(const std::vector<Member>& members) {
+  std::optional<Position> furthest;
+  for (const Member& member : members) {
+    if (member.state != MemberState::Parked)
+      furthest = std::max(furthest, member.recorded_synchpoint);
+  }
+  return furthest;
+}
+
+void store_flags(Source& source, LockedSet& set, const std::string& epoch, const Flagged& flagged) {
+  const auto recorded = set.row.synchpoint ? std::nullopt : furthest_record(set.members);
+  if (flagged.empty() && !recorded && set.row.source_epoch == epoch) return;
+  SetTransaction transaction(set);
+  for (const auto& [member, news] : flagged) {
+    set.save(*member);
+    set.report(*member, news);
+  }
+  if (recorded) set.row = moved_to(source, set.row, *recorded);
+  set.row.source_epoch = epoch;
+  set.target.control.save_source(set.row);
+  transaction.commit();
+}
+
+void require_refreshes_allowed(const LockedSet& set, SourceState& state) {
+  for (const Member& member : set.members) {
+    if (member.state != MemberState::NeedsRefresh || member.refresh_ordered ||
+        member.refresh_only || !member.kind->starts_full())
+      continue;
+    if (!live_registration(state, member)->disable_refresh) continue;
+    throw MemberError(
+        member.target,
+        fmt::format("it needs a refresh, which disable_refresh forbids for {}. Set that to "
+                    "0 in ibmsnap_register, or run 'synchpoint-apply refresh --set {}'.",
+                    to_string(member.source), set.name()));
+  }
+}
+
+}  // namespace
+
+Registration* live_registration(SourceState& state, const Member& member) {
+  if (member.state == MemberState::Parked || member.refresh_only) return nullptr;
+  Registration* registration = state.registration_of(member);
+  const bool gone = registration == nullptr || registration->state == RegistrationState::Dropped;
+  if (gone && member.state == MemberState::Dropped) return nullptr;
+  if (registration == nullptr && state.source->is_feed()) {
+    throw MemberError(member.target,
+                      fmt::format("its source {} is no longer a registered CCD. Subscribe or "
+                                  "register that again, or unsubscribe the table.",
+                                  to_string(member.source)));
+  }
+  if (registration == nullptr) {
+    throw MemberError(member.target,
+                      fmt::format("its source {0} is no longer registered. Run 'synchpoint-capture "
+                                  "register {0}', or unsubscribe the table.",
+                                  to_string(member.source)));
+  }
+  if (registration->state == RegistrationState::Stopped) {
+    throw MemberError(member.target,
+                      fmt::format("Capture has stopped on {}: {}", to_string(member.source),
+                                  registration->state_info.value_or("")));
+  }
+  return registration;
+}
+
+bool members_are_ready(const LockedSet& set, SourceState& state) {
+  require_no_history_gap(set, state);
+  bool ready = set.row.source_epoch == state.progress.epoch;
+  for (const Member& member : set.members) {
+    if (member.state == MemberState::Dropped && member.recorded_synchpoint && !set.row.synchpoint)
+      ready = false;
+    const Registration* registration = live_registration(state, member);
+    if (registration == nullptr) continue;
+    ready = ready && set.row.synchpoint && registration->id == member.registration_id &&
+            (member.state == MemberState::Loaded || member.has_stage()) &&
+            registration->state == RegistrationState::Active &&
+            registration->shape_level == member.shape_level &&
+            !state.reason_to_refresh(set.row, member, *registration) &&
+            !has_reload_to_note(member, *registration) && !has_lost_its_stage(set, member);
+  }
+  return ready;
+}
+
+void flag_members(Source& source, LockedSet& set, SourceState& state) {
+  Flagged flagged;
+  bool overtaken = false;
+  for (Member& member : set.members) {
+    const bool was_staged = member.state == MemberState::Staged;
+    if (auto news = flag(source, set, state, member)) flagged.emplace_back(&member, *news);
+    overtaken = overtaken || (was_staged && member.wants_reload() &&
+                              member.refresh_mode == RefreshMode::Differential);
+  }
+  if (overtaken) flag_siblings(set.members, state, flagged);
+  store_flags(source, set, state.progress.epoch, flagged);
+  require_refreshes_allowed(set, state);
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,20 @@
+// Which members can take changes as they are, and which need a refresh: step 1 of protocol.hpp.
+#pragma once
+
+#include "apply/read/source_state.hpp"
+#include "apply/set/locked_set.hpp"
+
+namespace synchpoint::apply {
+
+// Null for a parked or refresh-only member, and for one whose source table is gone and which has
+// been reported. Throws MemberError if its table is not being captured.
+Registration* live_registration(SourceState& state, const Member& member);
+
+// Whether every member can take changes as it is. Throws if one never will without the user.
+bool members_are_ready(const LockedSet& set, SourceState& state);
+
+// Gives each member the state that its source calls for, and tells the user. Throws MemberError if
+// one needs a refresh that disable_refresh forbids.
+void flag_members(Source& source, LockedSet& set, SourceState& state);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,295 @@
+#include "apply/refresh/schema_follower.hpp"
+
+#include "apply/mapping/bound_member.hpp"
+#include "apply/mapping/ccd_registration.hpp"
+#include "apply/mapping/expression.hpp"
+#include "apply/mapping/old_values.hpp"
+#include "apply/mapping/pending_change.hpp"
+#include "apply/mapping/target_alteration.hpp"
+#include "apply/mapping/type_renames.hpp"
+#include "apply/mapping/view_registration.hpp"
+#include "apply/model/view_basis.hpp"
+#include "apply/refresh/reshape.hpp"
+#include "apply/refresh/stage.hpp"
+#include "apply/store/ccd_progress.hpp"
+#include "apply/store/history_notes.hpp"
+#include "common/base/fault_point.hpp"
+#include "common/base/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// Ends a change to the member's table by storing what the member now is. `also` may change `next`.
+void store_member(Source& source, LockedSet& set, DdlTransaction& transaction, Member& member,
+                  Member& next, const std::function<void()>& also) {
+  Target& target = set.target;
+  fault_point("apply-after-ddl");
+  transaction.end_of_ddl();
+  target.control.fence(set.row);
+  target.control.rename_member(set.name(), member.id(), next.id());
+  also();
+  set.save(next);
+  // First, so that a crash leaves a row that holds the CD rows under one name or the other.
+  if (next.target != member.target) {
+    source.control->rename_target(set.reader(), member.id(), next.target);
+  }
+  transaction.commit();
+  member = next;
+}
+
+// Over a CD row, a filter would read NULL for a column that is gone, and let no row through.
+void require_sound_filter(Source& source, const Member& member, const Registration& registration) {
+  try {
+    examine_filters(source, registration, member);
+    require_known_rows(member, registration);
+  } catch (const UsageError& error) {
+    throw MemberError(member.target,
+                      fmt::format("{} Subscribe it again with another --where.", error.what()));
+  }
+}
+
+void note_in_history(const LockedSet& set, const Member& member, const MappingUpdate& update,
+                     bool is_remade) {
+  if (!member.recorded_synchpoint) return;
+  Connection& target = *set.target.connection;
+  if (!update.changes.empty()) {
+    add_note(
+        target, set.name(), member.id(),
+        {HistoryNote::Type::SchemaChange, join(update.changes, "; "), member.recorded_synchpoint});
+  }
+  if (!is_remade) return;
+  add_note(target, set.name(), member.id(),
+           {HistoryNote::Type::Gap,
+            "its table was missing, and was made again",
+            {},
+            member.recorded_synchpoint});
+  raise_ccd_floor(target, member, *member.recorded_synchpoint);
+}
+
+// A rebuilt SQLite table has lost its triggers. They are back before the transaction ends, so that
+// is no gap. Returns the position up to which the replica has none.
+std::optional<Position> follow_own_ddl(Target& target, const Member& member) {
+  if (!target.session.has_one_writer()) return member.upload_checked;
+  target.as_source().gather_changes();
+  return target.as_source().progress().synchpoint;
+}
+
+// Whether the user has ordered a standard refresh of a table that Apply created with types that it
+// no longer gives. A refresh that Apply needs by itself has cost the member its position.
+bool is_to_be_renewed(Source& source, const LockedSet& set, const Member& member) {
+  if (const auto pending = pending_change_of(member); pending && pending->update.renews_types)
+    return true;
+  const bool is_ordered =
+      member.wants_reload() && member.refresh_mode == RefreshMode::Standard &&
+      (member.refresh_only ? member.refresh_ordered : member.load_synchpoint.has_value());
+  Target& target = set.target;
+  if (!is_ordered || !member.created_target || !member.is_expendable() ||
+      !table_exists(target, member.target))
+    return false;
+  introduce_source(source, target);
+  return has_outdated_column(target.types, member, require_target_table(target, member.target),
+                             set.mapping_of(member));
+}
+
+// Brings one member in line with its registration.
+class MemberFollower {
+ public:
+  MemberFollower(Source& source, LockedSet& set, Member& member, const Registration& registration)
+      : source_(source),
+        set_(set),
+        target_(set.target),
+        member_(member),
+        registration_(registration),
+        next_(member) {}
+
+  void run() {
+    follow_mapping();
+    const bool is_renamed = next_.target != member_.target;
+    if (is_renamed) Stage(set_, member_).drop();
+    DdlTransaction transaction(target_);
+    if (is_renamed) rename_target_table(target_, member_.target, next_.target);
+    const bool is_remade = refresh_follows() && !table_exists(target_, next_.target);
+    is_remade ? remake_table() : change_table();
+    if (next_.upload_start) next_.upload_checked = follow_own_ddl(target_, next_);
+    if (next_.kind->uploads()) note_transition(next_, before_, update_.mapping);
+    store_member(source_, set_, transaction, member_, next_, [&] {
+      if (news_) set_.report(next_, *news_);
+      if (next_.pending_change) return keep_mapping(is_renamed);
+      adopt_mapping(set_, next_, update_, registration_);
+      // Until its refresh, it may lack values that did not convert.
+      if (refresh_follows() && next_.kind->starts_full()) suspend_ccd(*target_.connection, next_);
+      note_in_history(set_, next_, update_, is_remade);
+    });
+  }
+
+ private:
+  bool refresh_follows() const {
+    return next_.wants_reload() || (next_.refresh_only && !next_.wants_repair());
+  }
+
+  void follow_mapping() {
+    before_ = set_.mapping_of(member_);
+    const bool by_name = member_.shape_level == 0 || registration_.view ||
+                         member_.registration_id != registration_.id;
+    update_ = follow_columns(member_, before_, registration_, by_name);
+    update_.renews_types = is_to_be_renewed(source_, set_, member_);
+    const bool reuses_names = !member_.keeps_names() || member_.refresh_replaces_rows();
+    if (by_name && reuses_names) before_ = with_ids_of(before_, registration_);
+    if (registration_.view) examine_view(source_, registration_, member_);
+    examine_expressions(source_, registration_, member_, update_.mapping);
+    require_sound_filter(source_, member_, registration_);
+    if (reuses_names) free_reused_names();
+    require_distinct_names(target_.types, update_.mapping);
+
+    next_.source = registration_.source;
+    next_.target = member_.target_for(registration_.source);
+    next_.registration_id = registration_.id;
+    next_.shape_level = registration_.shape_level;
+    next_.excluded_columns = update_.excluded;
+    if (registration_.view)
+      next_.view_tables = map_to(base_tables(registration_), &Registration::source);
+    if (std::exchange(next_.pending_change, {})) require_reload();
+    if (!member_.kind->appends()) require_old_values(next_, update_.mapping, registration_);
+  }
+
+  // A column whose name has passed to another source column is fed by that one, from a refresh on.
+  // Capture may not ask for it: it remembers only a column's last two names.
+  void free_reused_names() {
+    const auto name_of = [this](const MappedColumn& mapped) {
+      return target_.types.fold_column(mapped.target_name);
+    };
+    for (const MappedColumn& mapped : live_columns(update_.mapping)) {
+      const MappedColumn* old = find_by(before_, name_of, name_of(mapped));
+      if (old == nullptr || is_same_source(*old, mapped)) continue;
+      std::erase_if(update_.mapping, [&](const MappedColumn& kept) {
+        return kept.dropped && name_of(kept) == name_of(mapped);
+      });
+      require_reload(fmt::format("the name {} passed to another column", spell(old->target_name)));
+    }
+  }
+
+  // Without its position the member cannot be taken back to Loaded, nor merely repaired.
+  void require_reload(const std::optional<std::string>& reason = {}) {
+    if (reason && !refresh_follows()) news_ = "it needs a refresh, because " + *reason;
+    life::forfeit_position(next_);
+  }
+
+  void remake_table() {
+    next_.created_target = true;
+    create_target_table(source_, target_, next_, update_.mapping, registration_);
+  }
+
+  // Such a column was filled by updates, and would be empty until they arrive. They changed every
+  // row, so a refresh costs no more than they do.
+  bool adds_required_column(const AlterationPlan& plan) const {
+    if (plan.added.empty() || registration_.disable_refresh || next_.is_loaded_by_user())
+      return false;
+    const TableShape source = source_.engine->describe(registration_.source).value_or(TableShape());
+    return any_of(update_.mapping, [&](const MappedColumn& mapped) {
+      const Column* column =
+          mapped.is_plain() ? source.column(mapped.source_name.value()) : nullptr;
+      return column != nullptr && !column->nullable &&
+             find_by(plan.added, &DeclaredColumn::name, mapped.target_name) != nullptr;
+    });
+  }
+
+  // Alters it now, unless that can wait for the rows of a refresh; see apply/refresh/reshape.hpp.
+  void change_table() {
+    require_no_own_column_taken(target_, next_, before_, update_);
+    follow_type_renames(target_, next_, before_, update_.mapping);
+    provide_types(source_, target_, next_, update_.mapping);
+    if (next_.is_expendable() && target_.types.can(Ability::DefineTables)) {
+      const TableShape table = require_target_table(target_, next_.target);
+      const AlterationPlan plan =
+          plan_alteration(target_.types, next_, table, before_, update_, true);
+      const bool has_old_rows = !plan.empty() && holds_rows(target_, table);
+      if (has_old_rows && !refresh_follows() && adds_required_column(plan))
+        require_reload("it has a new NOT NULL column");
+      if (has_old_rows && refresh_follows()) {
+        require_reload();
+        next_.pending_change = to_json(PendingChange{before_, update_});
+        return;
+      }
+    }
+    update_.mapping = alter_target_table(target_, next_, before_, update_,
+                                         refresh_follows() && next_.is_expendable());
+  }
+
+  // The table still has its old columns, but the member has its new name and registration.
+  void keep_mapping(bool is_renamed) {
+    target_.control.save_mapping(set_.row, next_.id(), before_);
+    if (is_renamed) register_ccd(target_, set_.name(), next_, before_, registration_);
+  }
+
+  Source& source_;
+  LockedSet& set_;
+  Target& target_;
+  Member& member_;
+  const Registration& registration_;
+  Member next_;
+  Mapping before_;
+  MappingUpdate update_;
+  std::optional<std::string> news_;
+};
+
+// Frees the member's name for another that was given it, as when two tables swap theirs. Its stage
+// and its registration as a CCD go by that name too.
+void step_aside(Source& source, LockedSet& set, Member& member, const Registration& registration) {
+  Target& target = set.target;
+  Member next = member;
+  next.target.table = fmt::format("ibmsnap_renaming_{:x}", hash_bytes(quote(member.target)));
+  const Mapping mapping = set.mapping_of(member);
+  Stage(set, member).drop();
+  DdlTransaction transaction(target);
+  rename_target_table(target, member.target, next.target);
+  store_member(source, set, transaction, member, next,
+               [&] { register_ccd(target, set.name(), next, mapping, registration); });
+}
+
+bool is_behind(Source& source, const LockedSet& set, const Member& member,
+               const Registration& registration) {
+  if (member.registration_id != registration.id || member.shape_level != registration.shape_level)
+    return true;
+  if (member.state == MemberState::Staged) return false;
+  // The user may have altered the table, or subscribed it again, since a change was put off.
+  return member.pending_change || is_to_be_renewed(source, set, member) ||
+         (member.wants_reload() && !table_exists(set.target, member.target));
+}
+
+}  // namespace
+
+void follow_unregistered(Source& source, LockedSet& set, Member& member,
+                         const Registration& table) {
+  const Mapping mapping = set.mapping_of(member);
+  const Mapping followed = follow_columns(member, mapping, table, true).mapping;
+  if (followed != mapping || member.pending_change || !table_exists(set.target, member.target) ||
+      is_to_be_renewed(source, set, member))
+    MemberFollower(source, set, member, table).run();
+}
+
+void follow_schema_changes(Source& source, LockedSet& set, SourceState& state) {
+  std::vector<Member*> behind;
+  for (Member& member : set.members) {
+    if (!member.is_set_aside() && is_behind(source, set, member, *state.registration_of(member)))
+      behind.push_back(&member);
+  }
+  // The member that holds the name which this one is to get, and has yet to give it up.
+  const auto blocker = [&](const Member* member) -> Member* {
+    const TableName name = member->target_for(state.registration_of(*member)->source);
+    Member** holder = name == member->target ? nullptr : find_by(behind, &Member::target, name);
+    return holder == nullptr || *holder == member ? nullptr : *holder;
+  };
+  while (!behind.empty()) {
+    const auto next = std::find_if(behind.begin(), behind.end(), std::not_fn(blocker));
+    Member& member = next != behind.end() ? **next : *blocker(behind.front());
+    Registration& registration = *state.registration_of(member);
+    following_change(set.target, member, registration.source, [&] {
+      if (next == behind.end()) return step_aside(source, set, member, registration);
+      source.read_columns_of(registration);
+      MemberFollower(source, set, member, registration).run();
+      behind.erase(next);
+    });
+  }
+}
+
+}  // namespace synchpoint::apply

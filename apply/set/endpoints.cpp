@@ -1,0 +1,129 @@
+#include "apply/set/endpoints.hpp"
+
+#include "apply/engines/registry.hpp"
+#include "apply/set/source_address.hpp"
+#include "apply/store/feed_control.hpp"
+#include "common/base/log.hpp"
+#include "common/control/layout.hpp"
+#include "common/control/place.hpp"
+#include "common/engines/registry.hpp"
+
+namespace synchpoint::apply {
+
+SourceUse source_use(const SubscriptionSet& set) {
+  return {set.has_captured_member, set.source_id.starts_with(kFeedPrefix) ? set.source_id : ""};
+}
+
+Source::Source(const Address& address, const SourceUse& wanted)
+    : connection(connect_source(address)), engine(source_engine(*connection)) {
+  put_to(wanted);
+}
+
+Source::Source(const SubscriptionSet& set, const std::optional<Address>& given)
+    : Source(given && !given->is_ambient() ? *given : address_of_source(set, given),
+             source_use(set)) {
+  // A database at the remembered address has taken the source's place, and the set's lineage tells
+  // whether it can go on from there.
+  if (connection->address().database() == Address(set.source_address).database()) return;
+  if (const auto problem = place_problem()) throw UsageError("{}", *problem);
+}
+
+std::optional<std::string> Source::place_problem() const {
+  if (!is_feed())
+    return use.changes ? synchpoint::place_problem(*connection, Side::Source) : std::nullopt;
+  // A feed's id is that of the set which writes its CCDs, if a set does.
+  try {
+    if (!open_control_tables(*connection, Side::Target)) return std::nullopt;
+    return synchpoint::place_problem(*connection, Side::Target);
+  } catch (const Error& error) {
+    if (error.code() != ExitCode::Usage) throw;
+    return std::nullopt;  // a reader needs no right on those tables
+  }
+}
+
+void Source::put_to(const SourceUse& wanted) {
+  use = wanted;
+  try {
+    control = is_feed() ? feed_control(*connection, use.feed) : capture_control(*connection);
+    if (use.changes && !is_feed()) require_source_tables(*connection);
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::Denied) throw;
+    throw UsageError("{}: {}. {}", connection->address().label(), error.what(),
+                     engine->how_to_grant_rights());
+  }
+}
+
+void Source::read_columns_of(Registration& registration) const {
+  if (!registration.view) registration.columns = read_columns(*connection, registration.id);
+}
+
+std::string Source::unseen_by(const std::string& snapshot) const {
+  if (!is_feed()) return engine->unseen_by(snapshot);
+  return fmt::format("ibmsnap_commitseq > {}", parse_integer(snapshot).value_or(0));
+}
+
+std::optional<Position> Source::final_position(const std::vector<TableName>& tables) const {
+  if (control->capture_is_running() || !engine->is_captured_to_the_end(tables)) return std::nullopt;
+  return control->progress().synchpoint;
+}
+
+Target::Target(const Address& address, IfMissing if_missing)
+    : connection(connect(address, if_missing)),
+      control(*connection),
+      engine_(target_engine(*connection)) {}
+
+void Target::require_control_tables() const {
+  if (open_control_tables(*connection, Side::Target)) return;
+  throw UsageError("{} has no sets. Make one with 'synchpoint-apply subscribe'.",
+                   connection->address().label());
+}
+
+Reader Target::reader(const SubscriptionSet& set) const {
+  if (!is_in_own_place_) require_own_place(*connection, Side::Target);
+  is_in_own_place_ = true;
+  return {control.target_id(), connection->address().label(), set.qualifier, set.name,
+          set.allow_expiry};
+}
+
+const SourceControl& Target::as_source() {
+  if (!as_source_) as_source_ = capture_control(*connection);
+  return *as_source_;
+}
+
+std::unique_ptr<Lock> Target::try_lock_set(const std::string& set_name) const {
+  const Dialect& dialect = connection->dialect();
+  if (!dialect.try_lock(*connection, "queue " + set_name)) return nullptr;
+  return dialect.try_lock(*connection, "set " + set_name);
+}
+
+std::unique_ptr<Lock> Target::await_set(const std::string& set_name) const {
+  // A busy daemon frees the set only for moments, so it watches this second lock and gives way.
+  std::unique_ptr<Lock> queue;
+  std::unique_ptr<Lock> lock;
+  while (!lock) {
+    if (!queue) queue = await_lock(*connection, "queue " + set_name, Duration(100));
+    lock = await_lock(*connection, "set " + set_name, std::chrono::seconds(2));
+    if (!lock) log::info("waiting for the cycle of set {} to end", set_name);
+  }
+  return lock;
+}
+
+bool are_alike(const Source& source, const Target& target) {
+  return source.connection->dialect().engine() == target.connection->dialect().engine();
+}
+
+Position await_tracer(Source& source, const std::string& tracer, Duration wait) {
+  Position captured;
+  for (Deadline patience(wait);; pause_for(Duration(10))) {
+    if (const auto position = source.control->tracer(tracer).position) return *position;
+    const Position now = source.control->progress().synchpoint;
+    if (std::exchange(captured, now) != now) patience = Deadline(wait);
+    if (!patience.passed()) continue;
+    throw TryLater(
+        "Capture has not answered, so differences cannot be told from changes in flight. See that "
+        "'synchpoint-capture run' runs; if cron runs it, give a --wait that reaches its next "
+        "turn.");
+  }
+}
+
+}  // namespace synchpoint::apply

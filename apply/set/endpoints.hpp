@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+
+#include "apply/ports/target_engine.hpp"
+#include "apply/store/source_control.hpp"
+#include "apply/store/target_control.hpp"
+#include "common/db/dialect.hpp"
+
+namespace synchpoint::apply {
+
+// What a set reads at its source.
+struct SourceUse {
+  bool changes =
+      true;          // from Capture, whose control tables must then be there; otherwise only rows
+  std::string feed;  // the CCDs that stand in for Capture, if any do
+
+  static SourceUse rows() { return {false}; }
+  auto operator<=>(const SourceUse&) const = default;
+};
+
+SourceUse source_use(const SubscriptionSet& set);
+
+// A connection to a source, with its engine and control tables.
+struct Source {
+  explicit Source(const Address& address, const SourceUse& wanted = {});
+  // As the set reads it: at the address of --source, or else as address_of_source() says.
+  Source(const SubscriptionSet& set, const std::optional<Address>& given);
+
+  // Throws UsageError if the source cannot serve so.
+  void put_to(const SourceUse& wanted);
+  // Why this database may be a copy of the source whose id it has, if it may.
+  std::optional<std::string> place_problem() const;
+  bool is_feed() const { return !use.feed.empty(); }
+  // Those of a view are there from the start.
+  void read_columns_of(Registration& registration) const;
+  // A condition on a change's UOW row, or CCD row: the snapshot did not see its transaction.
+  std::string unseen_by(const std::string& snapshot) const;
+
+  // With no Capture running, a position after which it has nothing to add for these tables; if it
+  // can be sure of that. Not within a transaction.
+  std::optional<Position> final_position(const std::vector<TableName>& tables) const;
+
+  std::unique_ptr<Connection> connection;
+  std::unique_ptr<SourceEngine> engine;
+  SourceUse use;
+  std::unique_ptr<SourceControl> control;
+  Timestamp connected = current_time();
+};
+
+// The same for a target, whose control tables may be missing.
+struct Target {
+  explicit Target(const Address& address, IfMissing if_missing = IfMissing::Fail);
+
+  void require_control_tables() const;
+  // Throws UsageError at a copy of a target, which must not speak for the original.
+  Reader reader(const SubscriptionSet& set) const;
+  // Its control tables as a source, which a replica and its master both are.
+  const SourceControl& as_source();
+  // Keeps cycles and other commands off the set. Null if one of them holds it, or a command waits.
+  std::unique_ptr<Lock> try_lock_set(const std::string& set_name) const;
+  // The same for a command, which waits for as long as it takes.
+  std::unique_ptr<Lock> await_set(const std::string& set_name) const;
+
+  std::unique_ptr<Connection> connection;
+  TargetControl control;
+
+ private:
+  std::unique_ptr<TargetEngine> engine_;
+
+ public:
+  // Its engine, by what is asked of it.
+  TargetTypes& types = *engine_;
+  TargetDdl& ddl = *engine_;
+  TargetSession& session = *engine_;
+  TargetQueries& queries = *engine_;
+  TargetWrites& writes = *engine_;
+
+ private:
+  std::unique_ptr<SourceControl> as_source_;
+  mutable bool is_in_own_place_ = false;  // as far as that has been checked
+};
+
+// Whether the two have the same engine, and so the same SQL and types.
+bool are_alike(const Source& source, const Target& target);
+
+// Returns the tracer's position. Throws TryLater once Capture has made no progress for `wait`.
+Position await_tracer(Source& source, const std::string& tracer, Duration wait);
+
+// Keeps two programs from defining a target's members at once.
+constexpr const char* kDefinitionsLock = "apply definitions";
+
+}  // namespace synchpoint::apply

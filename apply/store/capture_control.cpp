@@ -1,0 +1,98 @@
+#include "apply/store/capture_control.hpp"
+
+#include "common/control/layout.hpp"
+#include "common/db/dialect.hpp"
+#include "common/db/transaction.hpp"
+
+namespace synchpoint::apply {
+
+Registrations CaptureControl::registrations() const { return read_register(source_); }
+
+LeftOut CaptureControl::left_out() const { return LeftOutRows::of_source(source_).read(); }
+
+SourceProgress CaptureControl::progress() const {
+  const RowBatch rows = tables().query(
+      "SELECT g.arch_level, r.source_id, r.epoch, r.register_level, g.synchpoint "
+      "FROM {restart} r, {register} g WHERE g.registration_id = 0");
+  if (rows.empty())
+    throw Failure("the control tables of {} are incomplete", source_.address().label());
+  Fields fields(rows[0]);
+  require_known_level(source_, fields.integer());
+  return {fields.text(), fields.text(), fields.integer(), fields.position()};
+}
+
+std::vector<CaptureCommit> CaptureControl::commits_from(Position position, int limit) const {
+  const RowBatch rows = tables().query(
+      fmt::format("SELECT first_synchpoint, synchpoint, synchtime, token, cd_bytes FROM "
+                  "{{capcommit}} WHERE synchpoint >= ? ORDER BY synchpoint LIMIT {}",
+                  limit),
+      {position});
+  return map_to(rows, [](Row row) {
+    Fields fields(row);
+    return CaptureCommit{fields.position(), fields.position(), fields.time(), fields.text(),
+                         fields.integer()};
+  });
+}
+
+std::optional<Timestamp> CaptureControl::commit_time(Position position) const {
+  const RowBatch rows =
+      tables().select("uow", "ibmsnap_logmarker", {{"ibmsnap_commitseq", position}});
+  return rows.empty() ? std::nullopt : std::optional(Fields(rows[0]).time());
+}
+
+std::optional<Position> CaptureControl::first_after(Position from, Position to,
+                                                    Timestamp time) const {
+  return tables().query_position(
+      "SELECT min(ibmsnap_commitseq) FROM {uow} WHERE ibmsnap_commitseq > ? "
+      "AND ibmsnap_commitseq <= ? AND ibmsnap_logmarker > ?",
+      {from, to, time});
+}
+
+std::string CaptureControl::send_tracer() const { return send_user_signal("TRACER"); }
+
+std::string CaptureControl::send_load_tracer(const Reader& reader) const {
+  Transaction transaction(source_);
+  std::string token = send_tracer();
+  tables().update("prune_set", {{"load_tracer", token}}, set_key(reader));
+  transaction.commit();
+  return token;
+}
+
+TracerState CaptureControl::tracer(const std::string& token) const {
+  const RowBatch rows = tables().select("signal", "signal_lsn", {{"signal_input_in", token}});
+  if (rows.empty()) return {};
+  return {true, Fields(rows[0]).optional(&Fields::position)};
+}
+
+bool CaptureControl::capture_is_running() const {
+  return source_.dialect().try_lock(source_, kCaptureLock) == nullptr;
+}
+
+std::string CaptureControl::send_rules_tracer() const { return send_user_signal("RULES"); }
+
+void CaptureControl::request_start(const PruneControl& rows) const {
+  for (const int64_t map_id : rows.map_ids) send("CMD", "CAPSTART", map_id);
+}
+
+std::string CaptureControl::why_not_started(const TableName& /*table*/) const {
+  return "Capture has not answered its CAPSTART signal";
+}
+
+Strings CaptureControl::pending_starts() const {
+  return source_.query_column(
+      tables().expand("SELECT signal_input_in FROM {signal} WHERE signal_state = 'P' AND "
+                      "signal_subtype = 'CAPSTART'"));
+}
+
+void CaptureControl::send(const char* type, const char* subtype, const Param& input) const {
+  tables().insert("signal",
+                  {{"signal_type", type}, {"signal_subtype", subtype}, {"signal_input_in", input}});
+}
+
+std::string CaptureControl::send_user_signal(const char* subtype) const {
+  std::string token = random_token();
+  send("USER", subtype, token);
+  return token;
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,344 @@
+#include "apply/subscribe/member_planner.hpp"
+
+#include "apply/mapping/mapping.hpp"
+#include "apply/mapping/view_registration.hpp"
+#include "apply/model/facts.hpp"
+#include "apply/model/view_basis.hpp"
+#include "apply/read/source_queries.hpp"
+#include "apply/subscribe/column_flags.hpp"
+#include "apply/subscribe/existing_table.hpp"
+#include "apply/subscribe/kind_rules.hpp"
+#include "apply/subscribe/replicas.hpp"
+#include "apply/subscribe/target_name.hpp"
+#include "common/base/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+// Planning a member that the set has, from a request that says all there is to it.
+
+void restore_key(MemberPlan& plan) {
+  const Strings key = plan.registration.key();
+  const bool has_key = !plan.member.kind->groups_rows();
+  if (has_key) plan.member.key_origin = KeyOrigin::Source;
+  for (MappedColumn& mapped : plan.mapping) {
+    const RegisteredColumn* column = plan.registration.live_column(mapped.column_id.value_or(0));
+    mapped.is_key =
+        has_key && !mapped.dropped && !mapped.before_image && mapped.source_name &&
+        (contains(key, *mapped.source_name) ||
+         (plan.registration.is_captured() && column != nullptr && column->key_position > 0));
+  }
+}
+
+// Whether --column, or --uow-columns, gives the column again.
+bool is_repeated(const SubscribeRequest& request, const Mapping& mapping,
+                 const MappedColumn& mapped) {
+  if (request.kind.uow_columns && is_fact_by_name(mapped)) return true;
+  const Strings names = map_to(mapping, &MappedColumn::target_name);
+  return any_of(request.tables.columns, [&](const std::string& typed) {
+    const std::string* name = resolve_name(parse_column_flag(typed).first, names);
+    return name != nullptr && *name == mapped.target_name;
+  });
+}
+
+void restore_columns(const SubscribeRequest& request, MemberPlan& plan) {
+  const Member& member = plan.member;
+  const bool is_aggregate = member.kind->groups_rows();
+  Mapping restored;
+  for (const MappedColumn& mapped : plan.mapping) {
+    if (mapped.dropped || mapped.before_image || (mapped.is_plain() && !is_aggregate) ||
+        member.kind->is_own_column(mapped) || is_repeated(request, plan.mapping, mapped)) {
+      restored.push_back(mapped);
+    } else if (const RegisteredColumn* column =
+                   live_column_named(plan.registration, mapped.source_name.value_or(""));
+               column != nullptr && !is_aggregate) {
+      restored.emplace_back(plain_mapping(member, *column)).target_name = mapped.target_name;
+    }
+  }
+  plan.mapping = std::move(restored);
+}
+
+// The request then leaves out those that it names. One that the source lacks for now is no column
+// that a flag could name, so its exclusion stays.
+void restore_excluded(MemberPlan& plan) {
+  std::erase_if(plan.member.excluded_columns, [&plan](const ExcludedColumn& excluded) {
+    const RegisteredColumn* column = live_column_named(plan.registration, excluded.name);
+    if (column == nullptr) return false;
+    const MappedColumn plain = plain_mapping(plan.member, *column);
+    std::erase_if(plan.mapping, [&plain](const MappedColumn& mapped) {
+      return mapped.dropped && mapped.target_name == plain.target_name;
+    });
+    if (column->replicated() &&
+        find_by(plan.mapping, &MappedColumn::target_name, plain.target_name) == nullptr)
+      plan.mapping.push_back(plain);
+    return true;
+  });
+}
+
+// Before the request's flags are applied: undoes the choices that it does not repeat. What has only
+// followed the source's schema stays.
+void restore_defaults(const SubscribeRequest& request, MemberPlan& plan) {
+  Member& member = plan.member;
+  member.filter = request.tables.filter;
+  member.change_filter = request.kind.change_filter;
+  member.target_filter = request.kind.target_filter;
+  member.refresh_order.reset();
+  member.resolver = {};
+  if (member.before_images == BeforeImages::All && !request.kind.before_images) {
+    member.before_images = BeforeImages::Key;
+    std::erase_if(plan.mapping, [](const MappedColumn& mapped) {
+      return mapped.before_image && !mapped.dropped;
+    });
+  }
+  restore_columns(request, plan);
+  restore_excluded(plan);
+  restore_key(plan);
+}
+
+// Afterwards: a member that has come out with its old rows and columns is not mapped anew.
+void keep_if_same(MemberPlan& plan) {
+  const auto rows_of = [](const Member& member) {
+    return std::tie(member.filter, member.change_filter, member.target_filter, member.key_origin);
+  };
+  plan.refiltered = rows_of(plan.member) != rows_of(*plan.old_member);
+  const Mapping& old = *plan.old_mapping;
+  if (std::is_permutation(old.begin(), old.end(), plan.mapping.begin(), plan.mapping.end()))
+    plan.mapping = old;
+}
+
+void require_valid_names(const TargetTypes& engine, const MemberPlan& plan) {
+  const std::string source = to_string(plan.member.source);
+  if (to_lower(plan.member.target.table).starts_with("ibmsnap_")) {
+    throw UsageError(
+        "names that begin with ibmsnap_ are for control tables. Give {} another with --into.",
+        source);
+  }
+  try {
+    engine.require_valid_name(plan.member.target.schema);
+    engine.require_valid_name(plan.member.target.table);
+    for (const MappedColumn& mapped : plan.mapping) engine.require_valid_name(mapped.target_name);
+  } catch (const UsageError& error) {
+    throw UsageError("{}: {}. Choose another with --into, or with --exclude-column and --column.",
+                     source, error.what());
+  }
+  require_distinct_names(engine, plan.mapping);
+}
+
+// Also meets row-level security, which is an error for Apply's sessions.
+void require_readable(Source& source, const MemberPlan& plan) {
+  try {
+    std::vector<TableName> tables{plan.registration.source};
+    for (const Registration* base : base_tables(plan.registration))
+      tables.insert(tables.end(), {base->source, base->cd});
+    for (const TableName& table : tables) {
+      if (table.table.empty()) continue;
+      source.connection->query("SELECT 1 FROM " + quote(table) + " WHERE 1 = 0");
+    }
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    throw UsageError("{}", unreadable(plan.registration, error));
+  }
+}
+
+// The members that the target has, and those that the request adds.
+class Holders {
+ public:
+  Holders(const TargetTypes& engine, const std::map<std::string, std::vector<Member>>& members)
+      : engine_(engine) {
+    for (const auto& [set_name, of_set] : members) {
+      for (const Member& member : of_set)
+        by_table_[folded_name(engine, member.target)].emplace_back(set_name, member);
+    }
+  }
+
+  // Returns the member that the set has for this source and table, or else numbers the new one.
+  std::optional<Member> claim(const std::string& set_name, Member& wanted) {
+    std::vector<std::pair<std::string, Member>>& holders =
+        by_table_[folded_name(engine_, wanted.target)];
+    for (const auto& [its_set, holder] : holders) {
+      if (its_set == set_name && holder.source == wanted.source) return holder;
+    }
+    for (const auto& [its_set, holder] : holders) {
+      if (!holder.target_filter || !wanted.target_filter ||
+          holder.target_filter == wanted.target_filter) {
+        throw UsageError(
+            "{} and {} (set {}) would both go to {}. Give one another name with --into, "
+            "--target-prefix or --target-schema, "
+            "or each its own rows with --target-where.",
+            to_string(wanted.source), to_string(holder.source), its_set, to_string(holder.target));
+      }
+      if (holder.kind != wanted.kind)
+        throw UsageError("{} is subscribed {}, and can be of only one kind",
+                         to_string(holder.target), holder.kind->flags());
+      wanted.target = holder.target;
+      wanted.number = std::max(wanted.number, holder.number + 1);
+    }
+    holders.emplace_back(set_name, wanted);
+    return std::nullopt;
+  }
+
+ private:
+  const TargetTypes& engine_;
+  std::map<TableName, std::vector<std::pair<std::string, Member>>> by_table_;
+};
+
+void require_same_kind(const Member& member, const SubscribeRequest& request) {
+  const std::string name = to_string(member.target);
+  const TargetKind* asked = request.kind.chosen;
+  if (asked != nullptr ? asked != member.kind : member.kind->groups_rows()) {
+    throw UsageError("{} is subscribed {}. Say so again, or unsubscribe it first to change that.",
+                     name, member.kind->flags());
+  }
+  if (member.refresh_only != request.tables.refresh_only) {
+    throw UsageError("{} is subscribed {} --refresh-only. Unsubscribe it first to change that.",
+                     name, member.refresh_only ? "with" : "without");
+  }
+}
+
+// In standard SQL, a table that was made without quotes has its name in capitals.
+void adopt_upper_case(Connection& target, Member& member) {
+  const TableName upper{to_upper(member.target.schema), to_upper(member.target.table)};
+  const Dialect& dialect = target.dialect();
+  if (dialect.table_exists(target, member.target) || !dialect.table_exists(target, upper)) return;
+  member.target = upper;
+  member.target_prefix.reset();
+}
+
+MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
+                      const Registration& registration, const Preset* preset, Holders& holders) {
+  MemberPlan plan{registration, new_member(target, request, registration, preset)};
+  if (const auto held = holders.claim(request.set, plan.member)) {
+    const Member wanted = std::exchange(plan.member, *held);
+    if (request.is_whole) plan.member.target_prefix = wanted.target_prefix;
+    plan.old_mapping = target.control.mapping(request.set, held->id());
+    plan.old_member = held;
+    require_same_kind(*held, request);
+  }
+  plan.mapping = plan.old_mapping.value_or(
+      plan.member.kind->first_mapping(default_mapping(plan.member, registration)));
+  if (preset != nullptr) plan.mapping = preset->mapping;
+  if (preset != nullptr && request.lowercase_names) {
+    for (MappedColumn& mapped : plan.mapping) mapped.target_name = to_lower(mapped.target_name);
+  }
+  if (request.is_whole && !plan.is_new()) restore_defaults(request, plan);
+  if (request.refresh_order) plan.member.refresh_order = request.refresh_order;
+  return plan;
+}
+
+void warn_of_cascades(Source& source, MemberPlan& plan) {
+  if (!plan.member.keeps_changes()) return;
+  for (const Registration* table : base_tables(plan.registration)) {
+    const std::vector<TableName> parents = source.engine->unlogged_cascades(*table);
+    if (parents.empty()) continue;
+    plan.warnings.push_back(fmt::format(
+        "{} will stop at a gap at each delete or change of key in {}: foreign keys cascade from "
+        "there to {}, and the log does not show what they do. To record those changes, drop the "
+        "CASCADE or SET NULL, and have the application make them.",
+        to_string(plan.member.target),
+        join(parents, " or ", [](const TableName& name) { return to_string(name); }),
+        to_string(table->source)));
+  }
+}
+
+}  // namespace
+
+Member new_member(Target& target, const SubscribeRequest& request, const Registration& registration,
+                  const Preset* preset) {
+  TargetTypes& engine = target.types;
+  Member member{.source = registration.source,
+                .registration_id = registration.id,
+                .target_prefix = request.target_prefix,
+                .lowercase_names = request.lowercase_names,
+                .shape_level = registration.shape_level,
+                .refresh_only = request.tables.refresh_only};
+  if (request.kind.chosen != nullptr) member.kind = request.kind.chosen;
+  member.change_filter = request.kind.change_filter;
+  member.target_filter = request.kind.target_filter;
+  if (member.kind->groups_rows()) member.key_origin = KeyOrigin::User;
+  if (registration.view)
+    member.view_tables = map_to(base_tables(registration), &Registration::source);
+  std::string table = registration.source.table;
+  if (preset != nullptr) {
+    const Member& model = preset->member;
+    table = model.target.table;
+    member.target_prefix = model.target_prefix
+                               ? std::optional(request.target_prefix + *model.target_prefix)
+                               : std::nullopt;
+    member.lowercase_names = member.lowercase_names || model.lowercase_names;
+    member.excluded_columns = model.excluded_columns;
+    member.refresh_order = model.refresh_order;
+    member.filter = model.filter;
+  }
+  std::optional<std::string> schema;
+  if (request.target_schema)
+    schema = target_spelling(engine, parse_names(*request.target_schema, '\0').front());
+  member.target = {engine.schema_for(member.mapped_name(registration.source.schema), schema),
+                   request.target_prefix + member.mapped_name(table)};
+  if (request.into) {
+    member.target = parse_target_name(engine, *request.into, "into", member.target.schema);
+    member.target_prefix.reset();
+  }
+  if (!engine.can(Ability::DefineTables)) adopt_upper_case(*target.connection, member);
+  return member;
+}
+
+TableName folded_name(const TargetTypes& engine, const TableName& name) {
+  return {engine.fold_table(name.schema), engine.fold_table(name.table)};
+}
+
+// A database that was restored from the source's dump has its id too, but not its locks.
+bool is_same_database(Source& source, Target& target) {
+  if (!are_alike(source, target)) return false;
+  const std::string name = random_token();
+  const auto held = source.connection->dialect().try_lock(*source.connection, name);
+  return target.connection->dialect().try_lock(*target.connection, name) == nullptr;
+}
+
+std::vector<MemberPlan> plan_members(Source& source, Target& target,
+                                     const SubscribeRequest& request,
+                                     const std::vector<Registration>& registrations,
+                                     const std::map<std::string, std::vector<Member>>& others) {
+  for (const auto& [flag, value] : {std::pair{"into", &request.into}, {"key", &request.kind.key}}) {
+    if (*value && registrations.size() > 1)
+      throw UsageError("--{} is for one table at a time, and {} are selected", flag,
+                       registrations.size());
+  }
+  Holders holders(target.types, others);
+  const bool local = is_same_database(source, target);
+  if (local && target.session.has_one_writer() && !source.is_feed() &&
+      !request.tables.refresh_only) {
+    throw UsageError(
+        "a SQLite file has one writer at a time, so it cannot be a target of its own changes. Give "
+        "the set another file.");
+  }
+  std::vector<MemberPlan> plans;
+  for (const Registration& registration : registrations) {
+    const Preset* preset =
+        request.tables.presets.empty() ? nullptr : &request.tables.presets[plans.size()];
+    const MemberPlan& plan =
+        plans.emplace_back(begin_plan(target, request, registration, preset, holders));
+    if (local && (plan.member.target == registration.source ||
+                  contains(plan.member.view_tables, plan.member.target))) {
+      throw UsageError(
+          "{} would be its own target. Give it another name with --into, --target-prefix or "
+          "--target-schema.",
+          to_string(registration.source));
+    }
+    require_readable(source, plan);
+    if (registration.view) examine_view(source, registration, plan.member);
+  }
+  for (MemberPlan& plan : plans) fit_to_replica(source, target, request, plan);
+  apply_column_flags(source, request.tables, request.kind, plans);
+  for (MemberPlan& plan : plans) {
+    const auto table =
+        target.connection->dialect().describe(*target.connection, plan.member.target);
+    fit_to_kind(target, request.kind, table ? &*table : nullptr, local, plan);
+    warn_of_cascades(source, plan);
+    if (request.is_whole && !plan.is_new()) keep_if_same(plan);
+    require_valid_names(target.types, plan);
+    decide_on_rows(source, target, request, table ? &*table : nullptr, plan);
+  }
+  return plans;
+}
+
+}  // namespace synchpoint::apply

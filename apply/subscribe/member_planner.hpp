@@ -1,0 +1,39 @@
+#pragma once
+
+#include "apply/set/endpoints.hpp"
+#include "apply/subscribe/request.hpp"
+
+namespace synchpoint::apply {
+
+// One member that `subscribe` is to make or change.
+struct MemberPlan {
+  Registration registration;
+  Member member;
+  Mapping mapping;
+  std::optional<Mapping> old_mapping;  // these two if the set has this member already
+  std::optional<Member> old_member;
+  bool create_table = false;
+  bool erase_rows = false;  // which its kind of target would otherwise keep
+  bool refiltered = false;
+  Strings warnings;
+
+  bool is_new() const { return !old_mapping; }
+  bool remapped() const { return old_mapping && (refiltered || *old_mapping != mapping); }
+};
+
+// Checks the request against both ends, and changes nothing. `others` are the target's members, by
+// set. Throws UsageError.
+std::vector<MemberPlan> plan_members(Source& source, Target& target,
+                                     const SubscribeRequest& request,
+                                     const std::vector<Registration>& registrations,
+                                     const std::map<std::string, std::vector<Member>>& others);
+
+// The member as the request would make it, but for its columns and its filter.
+Member new_member(Target& target, const SubscribeRequest& request, const Registration& registration,
+                  const Preset* preset = nullptr);
+// The same for any two names that the engine takes for one.
+TableName folded_name(const TargetTypes& engine, const TableName& name);
+
+bool is_same_database(Source& source, Target& target);
+
+}  // namespace synchpoint::apply

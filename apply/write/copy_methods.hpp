@@ -1,0 +1,22 @@
+#pragma once
+
+#include "apply/write/change_writer.hpp"
+
+// The three ways to bring a copy up to date. Each returns how many changes were reworked, and
+// leaves it to the caller to undo its work if it fails.
+namespace synchpoint::apply {
+
+// The quickest: one delete, update and insert for the net effect per key. Empty if a row that it
+// should update is missing, or a key moved in a table with columns of its own. It may break a
+// unique index that the source's order did not.
+std::optional<int64_t> apply_net_effect(TableWriter& writer, const Spool& changes);
+
+// Takes out every row that the changes touch, then puts in what they left. No unique index that
+// holds in the end can object, but a foreign key that is enforced would.
+int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& changes);
+
+// Replays the members' changes in their common order, as foreign keys and triggers expect.
+int64_t apply_in_order(Target& target, std::span<const MemberChanges* const> members,
+                       const WriteOptions& options);
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "apply/read/change.hpp"
+
+namespace synchpoint::apply {
+
+// What a run of changes comes to for each row. It holds views, so their batches must outlive it.
+class NetEffect {
+ public:
+  struct Result {
+    std::vector<Row> deleted;   // were there, and are gone
+    std::vector<Row> updated;   // were there, and still are
+    std::vector<Row> inserted;  // are new
+    std::vector<Row> fleeting;  // came and went; only those with a key
+  };
+
+  // Rows are told apart by their first `identity_width` values. If those are the `whole_row`, equal
+  // rows are counted. Only the rows whose hash falls in `part` of `parts` are taken.
+  NetEffect(size_t identity_width, bool whole_row, size_t part = 0, size_t parts = 1)
+      : identity_width_(identity_width), whole_row_(whole_row), part_(part), parts_(parts) {}
+
+  static size_t part_of(Row row, size_t identity_width, size_t parts);
+
+  void add(const Change& change);
+
+  // Whether the table was emptied before the rest.
+  bool truncated() const { return truncated_; }
+  bool only_inserts() const { return only_inserts_; }
+  bool moved_a_key() const { return moved_a_key_; }
+  size_t memory() const;
+  Result result() const;
+
+ private:
+  struct Entry {
+    Row row;  // its latest values
+    uint32_t hash;
+    int32_t copies;  // by key, 1 if it is there now; by whole row, how many more there are
+    bool existed;
+  };
+
+  void note(Row row, bool existed, int32_t step);
+  void grow();
+
+  size_t identity_width_;
+  bool whole_row_;
+  size_t part_;
+  size_t parts_;
+  bool truncated_ = false;
+  bool only_inserts_ = true;
+  bool moved_a_key_ = false;
+  std::vector<Entry> entries_;   // in the order of their first change
+  std::vector<uint32_t> slots_;  // open addressing; an index of entries_ plus one, or 0
+};
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,141 @@
+#include "apply/write/copy_methods.hpp"
+#include "apply/write/extra_values.hpp"
+#include "apply/write/key_order.hpp"
+#include "apply/write/net_effect.hpp"
+#include "common/base/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr size_t kNetBytes = size_t{64} << 20;
+// Inserts alone cancel nothing, so the target may as well begin while more are read.
+constexpr size_t kInsertBytes = size_t{8} << 20;
+
+int64_t count(const std::vector<Row>& rows) { return static_cast<int64_t>(rows.size()); }
+
+// For a member whose updates often find no row. Another unique index, a trigger or a default could
+// tell an insert that collides from an update.
+bool can_upsert(const BoundMember& member) {
+  const TableShape& table = member.table;
+  return member.may_lack_rows && member.columns.size() > member.key_width &&
+         table.unique_keys.size() == 1 && !table.unique_keys.front().deferrable &&
+         !table.has_triggers && member.extra_columns.empty();
+}
+
+std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& net) {
+  const BoundMember& member = writer.member();
+  if (net.moved_a_key() && !member.extra_columns.empty()) return std::nullopt;
+  if (net.truncated()) writer.erase_all();
+  NetEffect::Result rows = net.result();
+  for (auto* each : {&rows.deleted, &rows.updated, &rows.inserted})
+    sort_by_key(*each, member.key());
+  int64_t reworked = count(rows.deleted);
+  reworked -=
+      member.by_whole_row ? writer.erase_matching(rows.deleted) : writer.erase_keys(rows.deleted);
+  reworked += writer.erase_keys(rows.fleeting);  // a target loaded by hand may have them
+  if (can_upsert(member)) {
+    writer.upsert(rows.updated, member.columns.size());
+  } else if (writer.update(rows.updated) != count(rows.updated)) {
+    return std::nullopt;
+  }
+  writer.insert(rows.inserted);
+  return member.unexpected(reworked);
+}
+
+// The changes that concern one part of the keys, copied so that the rest need not stay in memory.
+std::vector<RowBatch> changes_of_part(const BoundMember& member, const Spool& changes, size_t part,
+                                      size_t parts) {
+  std::vector<RowBatch> kept;
+  for (size_t index = 0; const SharedBatch batch = changes.batch(index); ++index) {
+    RowBatch& copy = kept.emplace_back(batch->width());
+    const auto in_part = [&](Row row) {
+      return NetEffect::part_of(row, member.identity_width(), parts) == part;
+    };
+    for (const Row row : *batch) {
+      const Change change(row, member.columns.size());
+      if (change.operation() == Operation::Truncate || in_part(change.values()) ||
+          (change.operation() == Operation::Update && in_part(change.old_identity()))) {
+        copy.add_row(row);
+      }
+    }
+    copy.shrink();
+    throw_if_stop_overdue();
+  }
+  return kept;
+}
+
+int64_t take_out(TableWriter& writer, ExtraValues& extras, const NetEffect::Result& rows) {
+  if (writer.member().key_width == 0)
+    return count(rows.deleted) - writer.erase_matching(rows.deleted);
+  // By whole row an update is a delete and an insert, which may fall in different parts.
+  const bool by_whole_row = writer.member().by_whole_row;
+  extras.keep(writer, by_whole_row ? rows.inserted : rows.updated);
+  const int64_t unexpected = writer.erase_keys(rows.inserted) + writer.erase_keys(rows.fleeting);
+  if (by_whole_row) extras.keep(writer, rows.deleted);
+  const int64_t found = writer.erase_keys(rows.updated) + writer.erase_keys(rows.deleted);
+  return by_whole_row ? 0 : count(rows.updated) + count(rows.deleted) - found + unexpected;
+}
+
+void put_aside(Spool& spool, size_t width, Rows rows) {
+  RowBatch batch(width);
+  for (const Row row : rows) {
+    batch.add_row(row);
+    if (batch.memory() >= kBatchBytes) spool.add(std::exchange(batch, RowBatch(width)));
+  }
+  spool.add(std::move(batch));
+}
+
+}  // namespace
+
+std::optional<int64_t> apply_net_effect(TableWriter& writer, const Spool& changes) {
+  const BoundMember& member = writer.member();
+  int64_t reworked = 0;
+  size_t next = 0;
+  for (SharedBatch batch = changes.batch(next); batch;) {
+    NetEffect net(member.identity_width(), member.by_whole_row);
+    std::vector<SharedBatch> held;
+    for (size_t bytes = 0;
+         batch && bytes + net.memory() < (net.only_inserts() ? kInsertBytes : kNetBytes);
+         batch = changes.batch(++next)) {
+      bytes += held.emplace_back(batch)->memory();
+      for (const Row row : *batch) net.add(Change(row, member.columns.size()));
+    }
+    const auto more = write_net_effect(writer, net);
+    if (!more) return std::nullopt;
+    reworked += *more;
+  }
+  return reworked;
+}
+
+// A row's changes may lie anywhere among more than memory holds, so the keys are taken part by
+// part.
+int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& changes) {
+  const BoundMember& member = writer.member();
+  constexpr size_t kBytesPerEntry = 128;
+  const Spool::Size size = changes.size();
+  const size_t parts = (size.bytes + size.rows * kBytesPerEntry) * 2 / kNetBytes + 1;
+  ExtraValues extras(target, member);
+  SpoolSpace space(kNetBytes / 4);
+  Spool survivors(space);
+  int64_t reworked = 0;
+  for (size_t part = 0; part < parts; ++part) {
+    const std::vector<RowBatch> batches = changes_of_part(member, changes, part, parts);
+    NetEffect net(member.identity_width(), member.by_whole_row, part, parts);
+    for (const RowBatch& batch : batches) {
+      for (const Row row : batch) net.add(Change(row, member.columns.size()));
+    }
+    if (net.truncated() && part == 0) writer.erase_all();
+    const NetEffect::Result rows = net.result();
+    reworked += take_out(writer, extras, rows);
+    put_aside(survivors, member.columns.size(), rows.updated);
+    put_aside(survivors, member.columns.size(), rows.inserted);
+  }
+  survivors.close();
+  for (size_t index = 0; const SharedBatch batch = survivors.batch(index); ++index) {
+    writer.insert(map_to(*batch, std::identity()));
+  }
+  extras.restore();
+  return member.unexpected(reworked);
+}
+
+}  // namespace synchpoint::apply

@@ -1,0 +1,140 @@
+#include <deque>
+
+#include "apply/read/change.hpp"
+#include "apply/write/copy_methods.hpp"
+#include "common/base/ranges.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+constexpr size_t kLongestRunBytes = size_t{16} << 20;
+
+// Walks through one member's changes, and writes them.
+class Replay {
+ public:
+  Replay(Target& target, const MemberChanges& changes, ErrorDetail detail)
+      : member_(*changes.member), spool_(changes.changes), writer_(target, member_, detail) {
+    turn_page();
+  }
+
+  bool ended() const { return batch_ == nullptr; }
+  const std::pair<int64_t, int64_t>& order() const { return order_; }
+  Operation operation() const { return current().operation(); }
+  TableWriter& writer() { return writer_; }
+
+  void advance() {
+    if (++row_ < batch_->size()) {
+      order_ = current().order();
+    } else {
+      turn_page();
+    }
+  }
+
+  // Writes the next change. Inserts or deletes that follow it without a break, and before `limit`,
+  // go in the same statement: rows of one source statement may refer to each other in any order.
+  int64_t write_next(const std::pair<int64_t, int64_t>& limit) {
+    const Change first = current();
+    std::vector<SharedBatch> held{batch_};
+    std::vector<Row> rows{first.values()};
+    advance();
+    if (first.operation() == Operation::Update) return update(first);
+    for (size_t bytes = 0;
+         !ended() && order_ < limit && operation() == first.operation() && bytes < kLongestRunBytes;
+         advance()) {
+      if (held.back() != batch_) bytes += held.emplace_back(batch_)->memory();
+      rows.push_back(current().values());
+    }
+    return first.operation() == Operation::Insert ? insert(rows) : erase(rows);
+  }
+
+ private:
+  Change current() const { return {(*batch_)[row_], member_.columns.size()}; }
+
+  void turn_page() {
+    batch_ = spool_.batch(next_batch_++);
+    row_ = 0;
+    if (batch_) order_ = current().order();
+  }
+
+  int64_t erase(Rows rows) {
+    return static_cast<int64_t>(rows.size()) -
+           (member_.by_whole_row ? writer_.erase_matching(rows) : writer_.erase_keys(rows));
+  }
+
+  // A row that is there already is updated, unless it may be another with the same key.
+  int64_t insert(Rows rows) {
+    const int64_t present =
+        member_.by_whole_row || member_.doubts_its_key() ? 0 : writer_.update(rows);
+    if (present == 0) {
+      writer_.insert(rows);
+    } else if (present < static_cast<int64_t>(rows.size())) {
+      for (const Row& row : rows) insert({&row, 1});
+    }
+    return present;
+  }
+
+  // A row that is missing is inserted.
+  int64_t update(const Change& change) {
+    const Row values = change.values();
+    const Row old = change.old_identity();
+    if (member_.by_whole_row) {
+      const int64_t missing = erase({&old, 1});
+      writer_.insert({&values, 1});
+      return missing;
+    }
+    const bool moves = !same_fields(values, old, member_.key_width);
+    if ((moves ? writer_.move(old, values) : writer_.update({&values, 1})) > 0) return 0;
+    insert({&values, 1});  // a cascade at the target may have moved it already
+    return 1;
+  }
+
+  const BoundMember& member_;
+  const Spool& spool_;
+  TableWriter writer_;
+  SharedBatch batch_;
+  size_t next_batch_ = 0;
+  size_t row_ = 0;
+  std::pair<int64_t, int64_t> order_;
+};
+
+// One TRUNCATE gives a row for each of its tables.
+void truncate_together(Target& target, const std::vector<Replay*>& waiting,
+                       const ForeignKeys& foreign_keys) {
+  std::vector<Replay*> truncated;
+  for (Replay* replay : waiting) {
+    if (replay->operation() != Operation::Truncate) break;
+    truncated.push_back(replay);
+  }
+  foreign_keys.empty_tables(
+      target, map_to(truncated, [](Replay* replay) { return &replay->writer().member(); }));
+  for (Replay* replay : truncated) replay->advance();
+}
+
+}  // namespace
+
+int64_t apply_in_order(Target& target, std::span<const MemberChanges* const> members,
+                       const WriteOptions& options) {
+  std::deque<Replay> replays;
+  std::vector<Replay*> waiting;
+  for (const MemberChanges* member : members) {
+    waiting.push_back(&replays.emplace_back(target, *member, options.detail));
+  }
+  int64_t reworked = 0;
+  while (std::erase_if(waiting, [](Replay* replay) { return replay->ended(); }), !waiting.empty()) {
+    std::sort(waiting.begin(), waiting.end(),
+              [](Replay* a, Replay* b) { return a->order() < b->order(); });
+    if (waiting.front()->operation() == Operation::Truncate) {
+      truncate_together(target, waiting, options.foreign_keys);
+    } else {
+      constexpr std::pair<int64_t, int64_t> kEnd{INT64_MAX, 0};
+      // Two members of one source have the same order, so the first of a run is always taken.
+      Replay& next = *waiting.front();
+      reworked += next.writer().member().unexpected(
+          next.write_next(waiting.size() > 1 ? waiting[1]->order() : kEnd));
+    }
+  }
+  for (Replay& replay : replays) replay.writer().finish();
+  return reworked;
+}
+
+}  // namespace synchpoint::apply

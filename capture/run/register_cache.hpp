@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "capture/log/log_engine.hpp"
+#include "capture/run/captured_table.hpp"
+#include "common/source/register_editor.hpp"
+
+namespace synchpoint::capture {
+
+// The register as the running Capture holds it: where each table's changes go, and what has yet to
+// be written in the open transaction.
+class RegisterCache {
+ public:
+  struct Destination {
+    CapturedTable* table;
+    bool is_partition;
+    std::optional<Route> route;  // found at the first change after the table was described
+  };
+
+  RegisterCache(Connection& source, const LogEngine& engine) : source_(source), engine_(engine) {}
+
+  // Both discard what has not been written.
+  void load();
+  void index_tables();  // after a registration's columns or parts have changed
+
+  Registrations& registrations() { return registrations_; }
+  // Empty for a table that is not registered.
+  std::span<Destination> destinations(int64_t log_id);
+
+  void note_rows_added(CapturedTable& table, size_t bytes);
+  size_t waiting_bytes() const { return waiting_bytes_; }
+  size_t tables_fed() const { return fed_.size(); }
+  // Writes the waiting CD rows, and returns their number.
+  size_t write_rows();
+
+  // Saves the newest position of each CD table that was fed.
+  void write_register();
+  // Rises whenever the registrations are loaded or indexed anew.
+  int version() const { return version_; }
+
+ private:
+  Connection& source_;
+  const LogEngine& engine_;
+  Registrations registrations_;
+  std::map<int, CapturedTable> tables_;
+  std::unordered_map<int64_t, std::vector<Destination>> destinations_;
+  std::set<int> fed_;  // have new CD rows in the open transaction
+  int version_ = 0;
+  size_t waiting_bytes_ = 0;
+};
+
+}  // namespace synchpoint::capture

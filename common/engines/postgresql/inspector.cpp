@@ -1,0 +1,246 @@
+#include "common/engines/postgresql/inspector.hpp"
+
+#include "common/base/log.hpp"
+#include "common/base/ranges.hpp"
+#include "common/db/transaction.hpp"
+#include "common/engines/postgresql/catalog.hpp"
+#include "common/engines/postgresql/partitions.hpp"
+#include "common/engines/postgresql/publishing.hpp"
+#include "common/source/cd_layout.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+// Then Capture can go on: it notices each value that the log omits.
+bool lacks_only_large_values(const Registration& registration, Part part) {
+  part.has_toast_table = false;
+  return statements_to_publish(registration, part).empty();
+}
+
+void require_loggable(const Registration& registration, const Part& part) {
+  if (const auto obstacle = obstacle_to_logging(registration, part)) throw Failure("{}", *obstacle);
+  if (gets_full_identity(registration, part) && part.harm_of_full_identity) {
+    throw Failure("{} now needs REPLICA IDENTITY FULL, under which its updates would fail: {}",
+                  to_string(part.name), *part.harm_of_full_identity);
+  }
+}
+
+// Runs the statements in a transaction, followed by `last_step`. Throws Failure.
+void alter_logging(Connection& source, const TableName& table, const Strings& statements,
+                   const std::function<void()>& last_step = {}) {
+  try {
+    Transaction transaction(source);
+    execute_briefly(source, statements);
+    if (last_step) last_step();
+    transaction.commit();
+    for (const std::string& statement : statements) log::info("ran {}", clip(statement, 200));
+  } catch (const DatabaseError& error) {
+    if (error.fault() == Fault::ConnectionLost) throw;
+    throw Failure("Capture cannot make the log carry all of {}: {}. Have its owner run: {};",
+                  to_string(table), error.what(), join(statements, "; "));
+  }
+}
+
+// Until the transaction ends. TRUNCATE leaves a new file behind, and VACUUM the statistics.
+bool has_never_held_rows(Connection& source, const Part& part) {
+  execute_briefly(source, {"LOCK TABLE ONLY " + quote(part.name) + " IN SHARE MODE"});
+  return source.query_flag(
+      "SELECT pg_relation_size(oid) = 0 AND relfilenode = oid AND pg_stat_get_tuples_inserted(oid) "
+      "= 0 "
+      "FROM pg_class WHERE oid = CAST(? AS oid)",
+      {part.oid});
+}
+
+// The log may show the values of a column that we never saw under the name of a later one.
+bool may_have_reused_a_name(const Fingerprint& before, const TableShape& table) {
+  int64_t expected = before.last_column + 1;
+  return any_of(table.columns, [&](const Column& column) {
+    return column.id > before.last_column && column.id != expected++;
+  });
+}
+
+// A plain table's rows show that by the order of their columns, but a partition has its own order.
+bool has_swapped_names(const Registration& before, const TableShape& table) {
+  return any_of(before.columns, [&](const RegisteredColumn& known) {
+    const Column* named = table.column(known.name);
+    return !known.retired() && named != nullptr && named->id != known.id &&
+           before.live_column(named->id) != nullptr;
+  });
+}
+
+std::optional<std::string> unlogged_default(const Registration& before, const Registration& now,
+                                            const std::vector<Part>& parts) {
+  for (const RegisteredColumn& column : now.columns) {
+    if (column.retired() || !column.replicated() || before.live_column(column.id) != nullptr)
+      continue;
+    if (any_of(parts,
+               [&](const Part& part) { return contains(part.defaulted_columns, column.name); })) {
+      return fmt::format("column {} was added with a default", spell(column.name));
+    }
+  }
+  return std::nullopt;
+}
+
+// One look at a table that may have changed.
+class TableInspection {
+ public:
+  TableInspection(Connection& source, const Registration& registration, const Fingerprint& before)
+      : source_(source), registration_(registration), before_(before), evolved_(registration) {}
+
+  Inspection run(const SourceEngine& engine) {
+    // First, so that every partition is either covered by this or found below.
+    cover_future_partitions();
+    const std::string digest = read_digests(source_, {before_.table})[before_.table];
+    result_.shape = describe();
+    if (!result_.shape) return result_;
+    evolve(engine, evolved_, *result_.shape, {});
+    // Before the parts, or a partition that is created in between would seem to have gone.
+    announced_ = read_announced_partitions(source_);
+    std::erase_if(announced_, [this](auto& each) { return each.table != before_.table; });
+    parts_ = read_parts(source_, before_.table);
+    now_ = take_fingerprint(source_, evolved_, before_.table, digest, parts_);
+
+    compare(*result_.shape);
+    for (const Part& part : parts_) repair(part);
+    release_lost_parts();
+    now_.lacks_identity = has_put_off_;
+    result_.fingerprint = to_json(now_);
+    return result_;
+  }
+
+ private:
+  // A column that is computed stays so, since the CD rows that it has lack its values.
+  std::optional<TableShape> describe() const {
+    std::vector<int> computed;
+    for (const RegisteredColumn& column : registration_.columns) {
+      if (column.generation && !column.retired()) computed.push_back(column.id);
+    }
+    return postgresql::describe_as_logged(source_, std::to_string(before_.table), computed);
+  }
+
+  void note_missed(const char* reason) {
+    result_.unlogged_change = result_.missed_changes = reason;
+  }
+
+  void put_off(const Failure& error) {
+    if (!before_.lacks_identity)
+      log::warning("{} Until then a change may cost a refresh.", error.what());
+    has_put_off_ = true;
+  }
+
+  void cover_future_partitions() {
+    const auto root = read_partitioned_table(source_, before_.table);
+    if (!root) return;
+    const Strings statements = statements_for_future_partitions(source_, *root);
+    const bool is_harmful = root->published != 0;
+    if (statements.empty() || (!root->may_publish && !is_harmful)) return;
+    try {
+      alter_logging(source_, root->name, statements);
+    } catch (const Failure& error) {
+      if (is_harmful) throw;
+      put_off(error);
+    }
+  }
+
+  void compare(const TableShape& table) {
+    result_.missed_changes = missed_changes(before_, now_);
+    std::optional<std::string>& unlogged = result_.unlogged_change;
+    unlogged = unlogged_change(before_, now_);
+    if (!unlogged) unlogged = unlogged_default(registration_, evolved_, parts_);
+    if (!unlogged && may_have_reused_a_name(before_, table))
+      unlogged = "a column came and went before another was added";
+    if (table.partitioned && has_swapped_names(registration_, table))
+      note_missed("a column took the name of another, which a partition's changes do not show");
+    // Apply can no longer compute its values for the changes that are waiting.
+    const auto is_gone = [this](auto& generator) { return !contains(now_.generators, generator); };
+    if (!result_.missed_changes && any_of(before_.generators, is_gone))
+      result_.missed_changes = "a generated column, whose values the log omits, is no longer one";
+    result_.types_changed = before_.type_members != now_.type_members ||
+                            (!before_.type_forms.empty() && before_.type_forms != now_.type_forms);
+  }
+
+  // Whether the root's entry has published a part that Capture has not, since before its first row.
+  bool is_covered_by_root(const Part& part) const {
+    if (before_.root_entry == 0 || before_.root_entry != now_.root_entry) return false;
+    if (before_.parts.contains(part.oid)) return part.published == 0;
+    const bool came_with_a_known_one = any_of(parts_, [&](const Part& other) {
+      return other.attached == part.attached && before_.parts.contains(other.oid);
+    });
+    return part.file == part.oid && (part.attached == 0 || came_with_a_known_one);
+  }
+
+  // Publishes the part as the registration now needs it.
+  void repair(const Part& part) {
+    require_loggable(evolved_, part);
+    const auto known = before_.parts.find(part.oid);
+    const bool is_new = known == before_.parts.end();
+    const AnnouncedPartition* announced = find_by(announced_, &AnnouncedPartition::oid, part.oid);
+    const bool is_covered = is_covered_by_root(part);
+    bool is_whole =
+        !is_new || is_covered ||
+        (announced != nullptr && announced->is_published && announced->file == part.file);
+
+    Fingerprint::Stamps& stamps = now_.parts[part.oid];
+    if (announced != nullptr) stamps.former_identity = announced->former_identity;
+    if (!is_new) stamps.former_identity = known->second.former_identity;
+    if (gets_full_identity(evolved_, part)) stamps.former_identity = part.identity;
+    const Strings statements = statements_to_publish(evolved_, part);
+    try {
+      if (!statements.empty() || (!is_whole && part.owned)) {
+        alter_logging(source_, part.name, statements,
+                      [&] { is_whole = is_whole || has_never_held_rows(source_, part); });
+      }
+    } catch (const Failure& error) {
+      if (!is_covered && (!is_whole || !lacks_only_large_values(evolved_, part))) throw;
+      put_off(error);
+    }
+    if (!is_whole)
+      note_missed("a partition was attached with rows, or written to before it was published");
+    if (part.published == 0 || part.filtered) {
+      for (const Part& mended : read_parts(source_, part.oid)) stamps.published = mended.published;
+    }
+  }
+
+  void release_lost_parts() {
+    for (const auto& [oid, stamps] : before_.parts) {
+      if (!now_.parts.contains(oid)) release(oid, stamps.former_identity);
+    }
+    for (const AnnouncedPartition& announced : announced_) {
+      if (now_.parts.contains(announced.oid) || before_.parts.contains(announced.oid)) continue;
+      note_missed("a partition was added, and detached or dropped again");
+      if (announced.is_published) release(announced.oid, announced.former_identity);
+      forget_announced_partition(source_, announced.oid);
+    }
+  }
+
+  void release(int64_t oid, const std::string& former_identity) {
+    forget_announced_partition(source_, oid);
+    try {
+      Transaction transaction(source_);
+      unpublish_part(source_, oid, former_identity);
+      transaction.commit();
+    } catch (const DatabaseError& error) {
+      if (error.fault() == Fault::ConnectionLost) throw;
+      log::warning("a detached partition stays in the publication: {}", error.what());
+    }
+  }
+
+  Connection& source_;
+  const Registration& registration_;
+  const Fingerprint& before_;
+  Registration evolved_;
+  std::vector<AnnouncedPartition> announced_;
+  std::vector<Part> parts_;
+  Fingerprint now_;
+  Inspection result_;
+  bool has_put_off_ = false;
+};
+
+}  // namespace
+
+Inspection inspect_table(Connection& source, const SourceEngine& engine,
+                         const Registration& registration, const Fingerprint& before) {
+  return TableInspection(source, registration, before).run(engine);
+}
+
+}  // namespace synchpoint::capture

@@ -1,0 +1,177 @@
+#include "common/engines/sqlite/catalog.hpp"
+
+#include "common/base/ranges.hpp"
+#include "common/db/common_types.hpp"
+#include "common/db/dialect.hpp"
+
+namespace synchpoint::sqlite {
+namespace {
+
+constexpr std::string_view kCollate = " COLLATE ";
+// Marks the type of a key column whose index has another collation. SQLite goes by the last clause,
+// which is the column's own.
+constexpr std::string_view kOtherInKey = " COLLATE BINARY";
+
+// SQLite's rules for a column's affinity, in their order.
+ColumnType type_by_affinity(const std::string& declaration) {
+  const std::string upper = to_upper(declaration);
+  const auto has = [&upper](auto... words) {
+    return ((upper.find(words) != std::string::npos) || ...);
+  };
+  const auto type = [&declaration](TypeKind kind, const char* affinity) {
+    return ColumnType{.kind = kind, .declaration = declaration, .base = affinity};
+  };
+  if (has("INT")) return type(TypeKind::Integer, "INTEGER");
+  if (has("CHAR", "CLOB", "TEXT")) return type(TypeKind::Text, "TEXT");
+  if (has("BLOB") || upper.empty()) return type(TypeKind::Binary, "BLOB");
+  if (has("REAL", "FLOA", "DOUB")) return type(TypeKind::Float, "REAL");
+  return type(TypeKind::Decimal, "NUMERIC");
+}
+
+// No pragma tells it. A compound query's column has the collation of its first part.
+std::string read_collation(Connection& connection, const TableName& table,
+                           const std::string& column) {
+  try {
+    return connection
+        .query_value(
+            fmt::format("SELECT CASE WHEN x = 'A' THEN 'NOCASE' WHEN x = 'a ' THEN 'RTRIM' END "
+                        "FROM (SELECT {} AS x FROM {} WHERE 0 UNION ALL SELECT 'a' LIMIT 1)",
+                        quote(column), quote(table)))
+        .value_or("");
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    connection.set_spoiled(false);
+    return "";  // one of the application's own
+  }
+}
+
+void read_collations(Connection& connection, TableShape& table) {
+  if (!connection.query_flag(
+          "SELECT type = 'view' OR sql LIKE '%COLLATE%' FROM sqlite_schema WHERE "
+          "type IN ('table', 'view') AND name = ? COLLATE NOCASE",
+          {table.name.table}))
+    return;
+  for (Column& column : table.columns) {
+    if (column.type.kind != TypeKind::Integer)
+      column.type.collation = read_collation(connection, table.name, column.name);
+  }
+}
+
+bool is_keyed_by_other_collation(Connection& connection, const TableShape& table,
+                                 const Column& column) {
+  const UniqueKey* key = table.identifying_key();
+  return !column.type.collation.empty() && key != nullptr && contains(key->columns, column.name) &&
+         connection.query_flag(
+             "SELECT 1 FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) part WHERE "
+             "i.\"unique\" AND part.key AND part.name = ? AND upper(part.coll) <> ?",
+             {table.name.table, column.name, column.type.collation});
+}
+
+TableShape read_shape(Connection& connection, const TableName& name) {
+  TableShape table{
+      .name = name,
+      .has_triggers =
+          connection.query_flag("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = "
+                                "? COLLATE NOCASE AND name NOT GLOB 'ibmsnap_*'",
+                                {name.table}),
+  };
+  const Strings inexact = connection.query_column(
+      "SELECT part.name FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) part "
+      "WHERE i.\"unique\" AND part.key AND upper(part.coll) <> 'BINARY'",
+      {name.table});
+  for (const Row row : connection.query(
+           "SELECT cid + 1, name, type, NOT \"notnull\" AND pk = 0, dflt_value IS NOT NULL "
+           "OR (upper(type) = 'INTEGER' AND pk = 1 AND max(pk) OVER () = 1), "
+           "CASE WHEN hidden > 1 THEN 'generated' END FROM pragma_table_xinfo(?) ORDER BY cid",
+           {name.table})) {
+    Fields fields(row);
+    Column& column = table.columns.emplace_back(Column{
+        .id = fields.small_integer(),
+        .name = fields.text(),
+        .type = type_by_affinity(fields.text()),
+        .nullable = fields.flag(),
+        .has_default = fields.flag(),
+        .generation = fields.optional(&Fields::text),
+    });
+    column.compares_exactly = !contains(inexact, column.name);
+  }
+  table.unique_keys = read_unique_keys(connection.query(
+      "SELECT '', 1, 0, name, pk FROM pragma_table_xinfo(?) WHERE pk > 0 UNION ALL "
+      "SELECT i.name, 0, 0, part.name, part.seqno FROM pragma_index_list(?) i, "
+      "pragma_index_info(i.name) part WHERE i.\"unique\" AND NOT i.partial AND i.origin <> 'pk' "
+      "ORDER BY 1, 5",
+      {name.table, name.table}));
+  read_collations(connection, table);
+  return table;
+}
+
+}  // namespace
+
+std::optional<std::string> stored_name(Connection& connection, const TableName& name) {
+  return connection.query_value(
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
+      {name.table});
+}
+
+std::optional<TableShape> describe_table(Connection& connection, const TableName& name) {
+  return stored_name(connection, name) ? std::optional(read_shape(connection, name)) : std::nullopt;
+}
+
+std::string affinity_of(const std::string& declaration) {
+  return type_by_affinity(declaration).base;
+}
+
+ColumnType source_type(const std::string& declaration, const std::string& collation) {
+  const ColumnType stored = type_by_affinity(declaration);
+  const std::string upper = to_upper(declaration);
+  TypeKind kind = declaration.empty() ? TypeKind::Text : stored.kind;
+  // Any name that SQLite does not know, such as DATETIME or JSON, has the affinity of numbers.
+  if (kind == TypeKind::Decimal && !upper.starts_with("NUM") && !upper.starts_with("DEC"))
+    kind = upper.starts_with("BOOL") ? TypeKind::Boolean : TypeKind::Text;
+  ColumnType type = common_type(kind);
+  type.origin = Engine::Sqlite;
+  type.native = collation.empty() ? declaration : declaration + std::string(kCollate) + collation;
+  type.log_id = static_cast<int64_t>(hash_bytes(type.declaration + stored.base + collation) >> 1);
+  return type;
+}
+
+std::string declaration_of(const ColumnType& source) {
+  return source.native.substr(0, source.native.find(kCollate));
+}
+
+std::string collation_of(const ColumnType& source) {
+  const size_t clause = source.native.rfind(kCollate);
+  return clause == std::string::npos ? "" : source.native.substr(clause + kCollate.size());
+}
+
+bool has_key_of_other_collation(const ColumnType& source) {
+  return source.native.find(kOtherInKey) != std::string::npos;
+}
+
+std::string decimal_text_sql(const std::string& expression, int64_t scale) {
+  return fmt::format(
+      "CASE WHEN typeof({0}) IN ('real', 'integer') THEN printf('%.{1}f', {0}) ELSE CAST({0} AS "
+      "TEXT) END",
+      expression, scale);
+}
+
+std::optional<TableShape> describe_as_source(Connection& connection, const TableName& name) {
+  if (!connection.query_flag(
+          "SELECT 1 FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE",
+          {name.table}))
+    return std::nullopt;
+  TableShape table = read_shape(connection, name);
+  const bool is_strict =
+      connection.query_flag("SELECT strict FROM pragma_table_list(?)", {name.table});
+  for (Column& column : table.columns) {
+    const std::string declaration =
+        is_strict && to_upper(column.type.declaration) == "ANY" ? "" : column.type.declaration;
+    const bool is_other_in_key = is_keyed_by_other_collation(connection, table, column);
+    column.type = source_type(declaration, column.type.collation);
+    if (is_other_in_key) column.type.native.insert(declaration.size(), kOtherInKey);
+    column.generation.reset();  // triggers see its values
+  }
+  return table;
+}
+
+}  // namespace synchpoint::sqlite

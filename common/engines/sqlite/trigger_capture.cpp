@@ -1,0 +1,172 @@
+#include "common/engines/sqlite/trigger_capture.hpp"
+
+#include "common/base/fault_point.hpp"
+#include "common/base/ranges.hpp"
+#include "common/control/control_tables.hpp"
+#include "common/db/transaction.hpp"
+#include "common/engines/sqlite/catalog.hpp"
+#include "common/engines/sqlite/inspector.hpp"
+#include "common/engines/sqlite/triggers.hpp"
+#include "common/source/registered_shape.hpp"
+#include "common/source/restart.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+constexpr int64_t kBytesPerChange = 200;  // a guess, by which Apply sizes its blocks
+
+void doubt_overtaken_tables(Connection& source, RegisterEditor& editor) {
+  for (const Row row : source.query("SELECT registration_id FROM ibmsnap_overtaken")) {
+    const auto found = editor.registrations().find(static_cast<int>(Fields(row).integer()));
+    if (found != editor.registrations().end())
+      editor.require_reload(
+          found->second,
+          "a foreign key or a temporary trigger changed a row amid that row's own write");
+  }
+  source.execute("DELETE FROM ibmsnap_overtaken");
+}
+
+void note_lost_rows(const std::vector<int>& registration_ids, RegisterEditor& editor) {
+  const std::string reason =
+      "rows came or went that its triggers did not see, as when REPLACE deletes by a unique index "
+      "that they did not know";
+  for (const int id : registration_ids) {
+    Registration& registration = editor.registrations().at(id);
+    editor.note_gap(registration, reason);
+    editor.require_reload(registration, reason);
+  }
+}
+
+}  // namespace
+
+std::string SqliteRegisterEngine::cd_type(const ColumnType& type) const {
+  const std::string declaration = sqlite::declaration_of(type);
+  return sqlite::affinity_of(declaration) + type.native.substr(declaration.size());
+}
+
+void end_unit(Connection& source, const std::optional<std::string>& origin) {
+  source.execute("INSERT INTO ibmsnap_seal SELECT commitseq, NULL, ? FROM ibmsnap_unit", {origin});
+}
+
+std::string TriggerCapture::pending_signals() const {
+  return std::string("ibmsnap_signal WHERE signal_state = 'P'") +
+         (program_ == Program::Apply
+              ? " AND upper(trim(signal_type) || ' ' || trim(signal_subtype)) IS NOT 'CMD STOP'"
+              : "");
+}
+
+bool TriggerCapture::has_work() {
+  if (source_.query_flag(
+          "SELECT intentseq > 0 OR commitseq > max_commitseq + 1 OR EXISTS (SELECT 1 FROM " +
+          pending_signals() + ") FROM ibmsnap_unit, ibmsnap_restart"))
+    return true;
+  if (tallies_.need_count(Tallies::Scope::Due)) return true;
+  const std::string version = catalogue_version(source_);
+  if (version == checked_schema_) return false;
+  const TriggerInspector inspector(source_);
+  if (any_of(read_whole_register(source_), [&](const auto& entry) {
+        return entry.second.state != RegistrationState::Stopped &&
+               inspector.has_changed(entry.second);
+      }))
+    return true;
+  checked_schema_ = version;
+  return false;
+}
+
+void TriggerCapture::follow_tables(RegisterEditor& editor) {
+  const TriggerInspector before(source_);
+  std::map<int, TableName> new_names;
+  std::vector<std::pair<Registration*, Inspection>> changed;
+  for (auto& [id, registration] : editor.registrations()) {
+    if (registration.state != RegistrationState::Stopped && before.has_changed(registration))
+      changed.emplace_back(&registration, before.inspect(registration));
+  }
+  for (auto& [registration, inspection] : changed) {
+    drop_triggers(source_, *registration);
+    try {
+      editor.follow(*registration, inspection);
+    } catch (const BrokenRegistration& broken) {
+      editor.set_state(*registration, RegistrationState::Stopped, broken.what());
+      continue;
+    }
+    if (!inspection.shape) continue;
+    create_triggers(source_, *registration, *inspection.shape);
+    if (inspection.missed_changes) restart_tally(source_, registration->id);
+    if (inspection.shape->name != registration->source)
+      new_names[registration->id] = inspection.shape->name;
+  }
+  editor.rename(new_names);
+  if (changed.empty()) return;
+  tallies_.pass_own_ddl();
+  const TriggerInspector after(source_);
+  for (auto& [registration, inspection] : changed)
+    registration->fingerprint = after.fingerprint(registration->source);
+}
+
+// Before any copy is taken of a table whose recording has just begun.
+void TriggerCapture::start_tallies() {
+  if (!tallies_.need_count(Tallies::Scope::Uncounted)) return;
+  tallies_.count_ahead(Tallies::Scope::Uncounted);
+  std::optional<Transaction> transaction;
+  if (!source_.in_transaction()) transaction.emplace(source_);
+  tallies_.settle(Tallies::Scope::Uncounted);
+  if (transaction) transaction->commit();
+}
+
+void TriggerCapture::seal(const std::function<void(RegisterEditor&)>& more) {
+  prepare();
+  std::optional<Transaction> transaction;
+  if (!source_.in_transaction()) transaction.emplace(source_);
+  end_unit(source_);
+  const Restart restart = read_restart(source_);
+  const RowBatch unit = source_.query("SELECT commitseq - 1, unpublished FROM ibmsnap_unit");
+  Fields fields(unit[0]);
+  Registrations registrations = read_whole_register(source_);
+  RegisterEditor editor(source_, engine_, registrations, fields.position());
+  note_lost_rows(tallies_.settle(Tallies::Scope::Due), editor);
+  if (catalogue_version(source_) != checked_schema_) follow_tables(editor);
+  doubt_overtaken_tables(source_, editor);
+  more(editor);
+  if (editor.save()) raise_register_level(source_);
+
+  const Timestamp now = current_time();
+  source_.execute("UPDATE ibmsnap_unit SET commitseq = ?, unpublished = 0",
+                  {editor.position().next()});
+  const int64_t rows = fields.integer();
+  publish_progress(source_, restart, editor.position(), now, rows * kBytesPerChange);
+  ControlTables(source_).update("restart",
+                                {{"max_commitseq", editor.position()},
+                                 {"max_commit_time", now},
+                                 {"curr_commit_time", now},
+                                 {"read_time", now},
+                                 {"total_rows", restart.total_rows + rows}},
+                                {});
+  if (!transaction) return;
+  const std::string version = catalogue_version(source_);
+  fault_point("capture-before-commit");
+  transaction->commit();
+  fault_point("capture-after-commit");
+  checked_schema_ = version;
+}
+
+Requests TriggerCapture::keep_up() {
+  Requests requests;
+  if (!has_work()) return requests;
+  seal([&](RegisterEditor& editor) {
+    for (const Row row : source_.query(
+             "SELECT signal_id, signal_lsn, signal_type, signal_subtype, signal_input_in FROM " +
+             pending_signals() + " ORDER BY signal_id")) {
+      Fields fields(row);
+      const Signal signal = make_signal(fields.integer(), row[2], row[3], row[4]);
+      const auto ended_unit = fields.optional(&Fields::position);
+      SignalHandler(editor, requests)
+          .obey(signal, ended_unit ? *ended_unit : editor.take_position());
+    }
+  });
+  start_tallies();
+  return requests;
+}
+
+void TriggerCapture::begin_anew() { seal(begin_epoch); }
+
+}  // namespace synchpoint::capture

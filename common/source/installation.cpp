@@ -1,0 +1,185 @@
+#include "common/source/installation.hpp"
+
+#include "common/control/control_tables.hpp"
+#include "common/control/layout.hpp"
+#include "common/control/leftovers.hpp"
+#include "common/control/place.hpp"
+#include "common/control/views.hpp"
+#include "common/db/transaction.hpp"
+#include "common/source/register_editor.hpp"
+#include "common/source/register_store.hpp"
+#include "common/source/restart.hpp"
+
+namespace synchpoint::capture {
+namespace {
+
+constexpr Duration kPatience = std::chrono::seconds(30);
+
+// In the caller's transaction.
+void rename_in_register(Source& source, const std::map<int, TableName>& new_names) {
+  Connection& connection = *source.connection;
+  const Restart restart = lock_restart(connection);
+  Registrations all = read_whole_register(connection);
+  RegisterEditor editor(connection, *source.engine, all, restart.max_commitseq);
+  editor.rename(new_names);
+  if (editor.save()) raise_register_level(connection);
+}
+
+void forget_sets_without_members(Connection& source) {
+  ControlTables(source).execute(
+      "DELETE FROM {prune_set} WHERE NOT EXISTS (SELECT 1 FROM {pruncntl} m WHERE "
+      "m.target_server = {prune_set}.target_server AND m.set_name = {prune_set}.set_name)");
+}
+
+bool feeds_a_history(Connection& source, const TableName& table) {
+  return !ControlTables(source)
+              .query(
+                  "SELECT 1 FROM {pruncntl} WHERE source_owner = ? AND source_table = ? AND "
+                  "kept_synchpoint IS NOT NULL AND target_server <> ?",
+                  {table.schema, table.table, kMasterReader})
+              .empty();
+}
+
+// Frees the name for a new registration. One whose table is gone stays under another, if a history
+// may still need its last changes.
+void make_way(Source& source, const TableName& name, const std::optional<Registration>& replaced) {
+  Connection& connection = *source.connection;
+  const RowBatch holders =
+      ControlTables(connection)
+          .select("register", "registration_id",
+                  {{"source_owner", name.schema}, {"source_table", name.table}});
+  const int holder = holders.empty() ? 0 : Fields(holders[0]).small_integer();
+  if (holder != (replaced ? replaced->id : 0)) throw NameTaken(name);
+  if (!replaced) return;
+  if (replaced->state == RegistrationState::Dropped && feeds_a_history(connection, name))
+    return rename_in_register(source, {{replaced->id, replaced->displaced_name()}});
+  source.engine->stop_logging(*replaced);
+  erase_registration(connection, *replaced);
+}
+
+}  // namespace
+
+std::unique_ptr<Lock> lock_definitions(Connection& source) {
+  auto lock = await_lock(source, kDefinitionsLock, kPatience);
+  if (!lock) throw TryLater("another register or unregister is at work. Try again when it ends.");
+  return lock;
+}
+
+std::unique_ptr<Lock> try_lock_capture(Connection& source) {
+  return await_lock(source, kCaptureLock, kDyingSessionWait);
+}
+
+void install(Source& source) {
+  const ControlTables control(*source.connection);
+  Transaction transaction(*source.connection);
+  source.engine->install();
+  create_views(*source.connection, "source_views.sql");
+  transaction.end_of_ddl();
+  control.insert("capparms", {{"only_row", true}});
+  control.insert("restart",
+                 {{"source_id", random_token()}, {"epoch", random_token()}, {"max_commitseq", 0}});
+  control.insert("register", {{"registration_id", 0},
+                              {"source_owner", ""},
+                              {"source_table", ""},
+                              {"global_record", true},
+                              {"synchpoint", 0},
+                              {"arch_level", kLayoutLevel}});
+  claim_place(*source.connection, Side::Source);
+  transaction.commit();
+}
+
+void start_log_once(Source& source) {
+  if (read_restart(*source.connection).log_position) return;
+  const std::string position = source.engine->start_log();
+  ControlTables(*source.connection).update("restart", {{"log_position", position}}, {});
+}
+
+void rename_registrations(Source& source, const std::map<int, TableName>& new_names) {
+  Transaction transaction(*source.connection);
+  rename_in_register(source, new_names);
+  transaction.commit();
+}
+
+Strings store_registration(Source& source, Registration& planned,
+                           const std::optional<Registration>& replaced) {
+  Connection& connection = *source.connection;
+  const bool all_at_once = connection.dialect().ddl_is_transactional();
+  drop_stray_cd_tables(connection);
+  if (!all_at_once) make_cd_table(source, planned);
+  Transaction transaction(connection);
+  lock_restart(connection);
+  make_way(source, planned.source, replaced);
+  if (all_at_once) make_cd_table(source, planned);
+  Strings notes = create_registration(source, planned);
+  transaction.commit();
+  if (replaced) drop_stray_cd_tables(connection);
+  return notes;
+}
+
+void remove_registration(Source& source, const Registration& registration) {
+  Connection& connection = *source.connection;
+  Strings left_to_owner;
+  retry_while_busy(registration.source, [&] {
+    Transaction transaction(connection);
+    lock_restart(connection);
+    left_to_owner = source.engine->stop_logging(registration);
+    erase_registration(connection, registration);
+    ControlTables(connection)
+        .remove("pruncntl", {{"source_owner", registration.source.schema},
+                             {"source_table", registration.source.table}});
+    forget_sets_without_members(connection);
+    transaction.commit();
+    drop_stray_cd_tables(connection);
+  });
+  if (!left_to_owner.empty()) {
+    log::warning("the owner of {} must still run: {};", to_string(registration.source),
+                 join(left_to_owner, "; "));
+  }
+}
+
+void give_new_id(Connection& source) {
+  const ControlTables control(source);
+  Transaction transaction(source);
+  control.update("restart", {{"source_id", random_token()}}, {});
+  // The readers of its CCDs do not go by that id.
+  control.execute(
+      "DELETE FROM {pruncntl} WHERE EXISTS (SELECT 1 FROM {register} r WHERE r.source_structure = "
+      "1 AND r.source_owner = {pruncntl}.source_owner AND r.source_table = "
+      "{pruncntl}.source_table)");
+  forget_sets_without_members(source);
+  for (const char* table : {"uploads", "unsettled"}) control.remove(table, {});
+  claim_place(source, Side::Source);
+  transaction.commit();
+}
+
+void uninstall(Source& source) {
+  if (capture_is_installed(*source.connection)) {
+    require_droppable_views(*source.connection, "source_views.sql");
+    for (const auto& [id, registration] : read_whole_register(*source.connection)) {
+      remove_registration(source, registration);
+    }
+  }
+  drop_stray_cd_tables(*source.connection);
+  source.engine->uninstall();
+  remove_leftovers(*source.connection);
+}
+
+void retry_while_busy(const TableName& table, const std::function<void()>& attempt) {
+  const Deadline limit(kPatience);
+  Backoff backoff(Duration(200), std::chrono::seconds(2));
+  for (bool first = true;; first = false) {
+    try {
+      return attempt();
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Contention) throw;
+      if (limit.passed()) {
+        throw TryLater("{} is locked by a long transaction ({}). Try again when that has ended.",
+                       to_string(table), error.what());
+      }
+      if (first) log::info("waiting for the transactions that use {}", to_string(table));
+      pause_for(backoff.next());
+    }
+  }
+}
+
+}  // namespace synchpoint::capture

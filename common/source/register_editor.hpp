@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include "common/base/error.hpp"
+#include "common/source/register_engine.hpp"
+
+namespace synchpoint::capture {
+
+// One registration's CD table refuses its rows. The others can go on without it.
+class BrokenRegistration : public Failure {
+ public:
+  BrokenRegistration(const Registration& registration, const DatabaseError& cause)
+      : Failure("cannot write {0}: {1}. Mend the cause, then run: synchpoint-capture register {2}",
+                to_string(registration.cd), cause.what(), to_string(registration.source)),
+        id_(registration.id) {}
+
+  int registration_id() const { return id_; }
+
+ private:
+  int id_;
+};
+
+// The new names, by registration, and those of the registrations that they push aside.
+std::map<int, TableName> with_displaced(const Registrations& all,
+                                        std::map<int, TableName> new_names);
+
+// One transaction's changes to the registrations, and the positions that it counts out. That
+// transaction has locked RESTART.
+class RegisterEditor {
+ public:
+  // No position after `committed` has been given out.
+  RegisterEditor(Connection& source, RegisterEngine& engine, Registrations& registrations,
+                 Position committed)
+      : source_(source),
+        engine_(engine),
+        registrations_(registrations),
+        committed_(committed),
+        position_(committed) {}
+
+  Connection& source() const { return source_; }
+  RegisterEngine& engine() const { return engine_; }
+  Registrations& registrations() const { return registrations_; }
+
+  Position take_position() { return position_ = position_.next(); }
+  Position position() const { return position_; }
+  // Whether it holds anything that Apply will want to see.
+  bool advanced() const { return position_ > committed_; }
+
+  // Says that the table's rows may differ from what its CD rows tell. Apply refreshes its copies.
+  void require_reload(Registration& registration, const std::string& reason);
+  // Says that changes to the table were missed, so that its histories stop. It takes a position of
+  // its own, later than that at which any member has started.
+  void note_gap(Registration& registration, const std::string& reason);
+  void set_state(Registration& registration, RegistrationState state, const std::string& why);
+  // Makes registrations and CD tables follow their tables. Throws BrokenRegistration.
+  void follow(Registration& registration, const Inspection& inspection);
+  // All at once, since two tables may have swapped names.
+  void rename(const std::map<int, TableName>& new_names);
+
+  // Has save() write the whole row.
+  void note_changed(const Registration& registration) { changed_.insert(registration.id); }
+  // Returns whether there was any, so that the register's level must rise.
+  bool save();
+
+ private:
+  // Returns why its copies must be refreshed, if they must.
+  std::optional<std::string> follow_columns(Registration& registration,
+                                            const Inspection& inspection);
+
+  Connection& source_;
+  RegisterEngine& engine_;
+  Registrations& registrations_;
+  Position committed_;
+  Position position_;
+  std::optional<Position> gap_position_;
+  std::set<int> changed_;
+};
+
+}  // namespace synchpoint::capture
