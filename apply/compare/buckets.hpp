@@ -2,7 +2,7 @@
 
 #include <vector>
 #include "apply/compare/row_image.hpp"
-#include "apply/read/spill_file.hpp"
+#include "apply/read/spool.hpp"
 
 namespace synchpoint::apply {
 

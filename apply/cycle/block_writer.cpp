@@ -2,7 +2,6 @@
 
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/protocol.hpp"
-#include "apply/refresh/stage.hpp"
 #include "apply/refresh/swap_table.hpp"
 #include "common/base/fault_point.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include "apply/cycle/shape_cache.hpp"
+#include "apply/cycle/block.hpp"
 #include "apply/refresh/protocol.hpp"
 #include "apply/replica/link.hpp"
 

@@ -11,7 +11,7 @@ using Kind = NameStep::Kind;
 
 // A view that stands in for a renamed table is no table of its own.
 bool is_table(const Source& source, const TableName& name) {
-  return !source.is_feed() && source.connection->dialect().table_exists(*source.connection, name) &&
+  return !source.is_feed() && source.connection->table_exists(name) &&
          !source.engine->view_definition(name);
 }
 
@@ -60,7 +60,7 @@ void duplicate(LockedSet& set, Member& member, const TableName& name) {
   Target& target = set.target;
   Member second = member;
   second.target = member.target_for(name);
-  if (target.connection->dialect().table_exists(*target.connection, second.target)) {
+  if (target.connection->table_exists(second.target)) {
     throw MemberError(member.target,
                       fmt::format("another table has taken its source's former name {}, but {} is "
                                   "in the way of a copy of that. Rename or drop it.",

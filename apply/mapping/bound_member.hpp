@@ -61,4 +61,12 @@ void require_distinct_names(const TargetTypes& engine, const Mapping& mapping);
 // The mapping without the columns that the source has dropped.
 Mapping live_columns(Mapping mapping);
 
+// Whether a source's changes tell a member enough of the rows as they were. Both throw UsageError.
+
+// To judge its filter, where a guess will not do.
+void require_known_rows(const Member& member, const Registration& registration);
+// To find each row by its key, or by all its values.
+void require_old_values(const Member& member, const Mapping& mapping,
+                        const Registration& registration);
+
 }  // namespace synchpoint::apply

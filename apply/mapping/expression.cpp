@@ -1,7 +1,6 @@
 #include "apply/mapping/expression.hpp"
 
 #include "apply/mapping/ccd_registration.hpp"
-#include "apply/mapping/mapping.hpp"
 #include "apply/model/common_types.hpp"
 #include "common/base/sql_words.hpp"
 

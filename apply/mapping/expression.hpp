@@ -1,7 +1,6 @@
 #pragma once
 
 #include "apply/model/facts.hpp"
-#include "apply/model/subscription.hpp"
 #include "apply/set/endpoints.hpp"
 #include "common/control/registration.hpp"
 

@@ -227,8 +227,8 @@ void rename_target_table(Target& target, const TableName& from, const TableName&
   const TargetTypes& engine = target.types;
   const bool is_same_name =
       from.schema == to.schema && engine.fold_table(from.table) == engine.fold_table(to.table);
-  if (is_same_name || !connection.dialect().table_exists(connection, from)) return;
-  if (connection.dialect().name_is_taken(connection, to)) {
+  if (is_same_name || !connection.table_exists(from)) return;
+  if (connection.name_is_taken(to)) {
     throw MemberError(
         from, fmt::format("its source was renamed, but {} exists already. Rename or drop "
                           "that, or set the member's target_prefix to NULL to keep the name.",

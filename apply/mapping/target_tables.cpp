@@ -1,7 +1,6 @@
 #include "apply/mapping/target_tables.hpp"
 
 #include "apply/mapping/bound_member.hpp"
-#include "apply/mapping/mapping_update.hpp"
 #include "apply/model/common_types.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/model/member_error.hpp"
@@ -107,16 +106,13 @@ void create_target_table(Source& source, Target& target, const Member& member,
   }
 }
 
-bool table_exists(const Target& target, const TableName& table) {
-  return target.connection->dialect().table_exists(*target.connection, table);
-}
-
 void drop_if_exists(Target& target, const TableName& table) {
-  if (table_exists(target, table)) target.connection->execute("DROP TABLE " + quote(table));
+  if (target.connection->table_exists(table))
+    target.connection->execute("DROP TABLE " + quote(table));
 }
 
 TableShape require_target_table(Target& target, const TableName& name) {
-  auto table = target.connection->dialect().describe(*target.connection, name);
+  auto table = target.connection->describe(name);
   if (table) return std::move(*table);
   if (!target.types.can(Ability::DefineTables))
     throw MemberError(
@@ -129,6 +125,24 @@ bool holds_rows(Target& target, const TableShape& table,
                 const std::optional<std::string>& condition) {
   return target.connection->query_flag(
       "SELECT 1 FROM " + rows_where(target.queries.own_rows(table), condition) + " LIMIT 1");
+}
+
+void follow_type_renames(Target& target, const Member& member, const Mapping& before,
+                         const Mapping& after) {
+  if (!member.created_target || !target.types.has_user_types()) return;
+  for (const MappedColumn& old : before) {
+    const MappedColumn* now = find_by(after, &MappedColumn::column_id, old.column_id);
+    if (!old.is_plain() || now == nullptr || !now->is_plain() || !was_renamed(old.type, now->type))
+      continue;
+    // Anew each time, since one rename may move another type out of the way.
+    const TableShape table = require_target_table(target, member.target);
+    if (const Column* column = find_column(target.types, table, old.target_name)) {
+      // As new_columns() declares it, but an array by its element's name.
+      const bool is_array = now->type.declaration.ends_with("[]");
+      target.ddl.follow_type_rename(*column,
+                                    is_array ? now->type : member.kind->stored_type(now->type));
+    }
+  }
 }
 
 }  // namespace synchpoint::apply

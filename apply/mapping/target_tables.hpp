@@ -49,11 +49,15 @@ std::string create_table_statement(
 std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
                                          const Mapping& mapping);
 
-bool table_exists(const Target& target, const TableName& table);
 void drop_if_exists(Target& target, const TableName& table);
 
 TableShape require_target_table(Target& target, const TableName& name);
 bool holds_rows(Target& target, const TableShape& table,
                 const std::optional<std::string>& condition = {});
+
+// Renames the types of a table that Apply created as they were renamed at the source. Otherwise two
+// that have swapped their names would each be taken for the other.
+void follow_type_renames(Target& target, const Member& member, const Mapping& before,
+                         const Mapping& after);
 
 }  // namespace synchpoint::apply

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "apply/model/mapped_column.hpp"
 #include "apply/model/member.hpp"
 #include "common/base/position.hpp"
 #include "common/base/timestamp.hpp"

@@ -15,7 +15,7 @@ class SchemalessSource : public SourceEngine {
   std::vector<TableName> views() override { return as_tables(view_names()); }
   std::optional<TableName> resolve_table(const std::string& spelt, bool only) override;
   std::optional<TableShape> describe(const TableName& table) override {
-    return source_.dialect().describe_source(source_, table);
+    return source_.describe_source(table);
   }
   bool numbers_columns() const override { return false; }
   std::string own_rows(const TableShape& table) const override { return quote(table.name); }

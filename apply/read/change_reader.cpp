@@ -3,12 +3,19 @@
 #include "apply/model/member_error.hpp"
 #include "apply/read/change.hpp"
 #include "apply/read/source_queries.hpp"
+#include "apply/read/source_state.hpp"
 #include "common/base/stop.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
 constexpr size_t kSpoolMemory = size_t{64} << 20;
+
+// A row of a condensed CCD moves on with each change, so it may be found at any later position.
+ChangeRange widened(ChangeRange range, const Registration& registration) {
+  if (registration.ccd && registration.ccd->condensed) range.through = Position{INT64_MAX};
+  return range;
+}
 
 }  // namespace
 
@@ -72,5 +79,22 @@ void ChangeReader::read(const Order& order, Spool& spool) {
   }
   spool.close();
 }
+
+ChangeRange pending_range(const Source& source, const SubscriptionSet& set, const Member& member,
+                          Position through, const std::optional<std::string>& seen_by) {
+  Strings conditions;
+  if (member.load_snapshot) conditions.push_back(source.unseen_by(*member.load_snapshot));
+  if (seen_by) conditions.push_back("NOT (" + source.unseen_by(*seen_by) + ")");
+  ChangeRange range{resume_point(set, member), through};
+  if (!conditions.empty()) range.uow_condition = join(conditions, " AND ");
+  return range;
+}
+
+PendingChanges::PendingChanges(Source& source, const Registration& registration,
+                               const BoundMember& member, const ChangeRange& range)
+    : reader_(source, nullptr,
+              {{std::make_shared<const BoundMember>(member), &registration,
+                select_changes(source, registration, member, widened(range, registration))}},
+              false) {}
 
 }  // namespace synchpoint::apply

@@ -3,7 +3,6 @@
 
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/expression.hpp"
-#include "apply/model/facts.hpp"
 #include "apply/set/endpoints.hpp"
 
 namespace synchpoint::apply {

@@ -3,7 +3,6 @@
 #include <map>
 #include "apply/model/cycle_result.hpp"
 #include "apply/set/endpoints.hpp"
-#include "common/base/error.hpp"
 #include "common/control/registration.hpp"
 #include "common/db/transaction.hpp"
 

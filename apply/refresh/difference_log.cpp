@@ -1,7 +1,6 @@
 #include "apply/refresh/difference_log.hpp"
 
 #include "apply/mapping/target_tables.hpp"
-#include "apply/refresh/stage.hpp"
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -23,8 +22,7 @@ void create_log_table(LockedSet& set, Member& member, const BoundMember& bound) 
   TableName name = target.dialect().control_table(fmt::format(
       "log_{}_{}_{}_{}", plain_name(set.name(), 12), plain_name(bound.table.name.table, 19),
       started.substr(0, 8), started.substr(8, 6)));
-  name.table =
-      unused_name(name.table, kLongestName, target.dialect().tables_beside_control(target));
+  name.table = unused_name(name.table, kLongestName, target.tables_beside_control());
   member.log_table = name.table;
   member.refresh_result.reset();
   set.target.control.note_log_table(set.name(), member);
@@ -47,7 +45,7 @@ void forget_log_table(Target& target, Member& member) {
   if (member.log_table && !member.refresh_result) {
     Connection& connection = *target.connection;
     const TableName name = log_table_of(target, member);
-    const auto table = connection.dialect().describe(connection, name);
+    const auto table = connection.describe(name);
     if (table && !holds_rows(target, *table)) connection.execute("DROP TABLE " + quote(name));
   }
   member.log_table.reset();

@@ -3,10 +3,7 @@
 #include "apply/compare/comparison.hpp"
 #include "apply/read/change.hpp"
 #include "apply/refresh/difference_log.hpp"
-#include "apply/refresh/stage.hpp"
-#include "apply/write/row_buffer.hpp"
 #include "apply/write/table_writer.hpp"
-#include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {

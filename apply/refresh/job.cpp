@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include "apply/mapping/target_tables.hpp"
-#include "apply/read/source_queries.hpp"
 #include "apply/refresh/reshape.hpp"
 #include "apply/store/history_notes.hpp"
 #include "apply/write/foreign_keys.hpp"

@@ -9,7 +9,7 @@ namespace {
 void drop(Connection& target, const std::string& log_table) {
   const ControlTables control(target);
   const TableName name{target.dialect().control_table("").schema, log_table};
-  if (target.dialect().table_exists(target, name)) target.execute("DROP TABLE " + quote(name));
+  if (target.table_exists(name)) target.execute("DROP TABLE " + quote(name));
   control.update("subs_membr", {{"log_table", std::nullopt}}, {{"log_table", log_table}});
   control.remove("logtables", {{"log_table", log_table}});
 }

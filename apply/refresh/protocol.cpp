@@ -2,7 +2,6 @@
 
 #include <list>
 #include "apply/mapping/unregistered.hpp"
-#include "apply/refresh/incomplete_members.hpp"
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/readiness.hpp"
 #include "apply/refresh/reload.hpp"

@@ -1,6 +1,6 @@
 #include "apply/refresh/resumption.hpp"
 
-#include "apply/read/pending_changes.hpp"
+#include "apply/read/change_reader.hpp"
 #include "apply/refresh/stage.hpp"
 #include "apply/write/copy_methods.hpp"
 #include "common/base/log.hpp"

@@ -3,10 +3,9 @@
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/ccd_registration.hpp"
 #include "apply/mapping/expression.hpp"
-#include "apply/mapping/old_values.hpp"
 #include "apply/mapping/pending_change.hpp"
 #include "apply/mapping/target_alteration.hpp"
-#include "apply/mapping/type_renames.hpp"
+#include "apply/mapping/target_tables.hpp"
 #include "apply/mapping/view_registration.hpp"
 #include "apply/model/view_basis.hpp"
 #include "apply/refresh/reshape.hpp"
@@ -84,7 +83,7 @@ bool is_to_be_renewed(Source& source, const LockedSet& set, const Member& member
       (member.refresh_only ? member.refresh_ordered : member.load_synchpoint.has_value());
   Target& target = set.target;
   if (!is_ordered || !member.created_target || !member.is_expendable() ||
-      !table_exists(target, member.target))
+      !target.connection->table_exists(member.target))
     return false;
   introduce_source(source, target);
   return has_outdated_column(target.types, member, require_target_table(target, member.target),
@@ -108,7 +107,7 @@ class MemberFollower {
     if (is_renamed) Stage(set_, member_).drop();
     DdlTransaction transaction(target_);
     if (is_renamed) rename_target_table(target_, member_.target, next_.target);
-    const bool is_remade = refresh_follows() && !table_exists(target_, next_.target);
+    const bool is_remade = refresh_follows() && !target_.connection->table_exists(next_.target);
     is_remade ? remake_table() : change_table();
     if (next_.upload_start) next_.upload_checked = follow_own_ddl(target_, next_);
     if (next_.kind->uploads()) note_transition(next_, before_, update_.mapping);
@@ -253,7 +252,7 @@ bool is_behind(Source& source, const LockedSet& set, const Member& member,
   if (member.state == MemberState::Staged) return false;
   // The user may have altered the table, or subscribed it again, since a change was put off.
   return member.pending_change || is_to_be_renewed(source, set, member) ||
-         (member.wants_reload() && !table_exists(set.target, member.target));
+         (member.wants_reload() && !set.target.connection->table_exists(member.target));
 }
 
 }  // namespace
@@ -262,8 +261,8 @@ void follow_unregistered(Source& source, LockedSet& set, Member& member,
                          const Registration& table) {
   const Mapping mapping = set.mapping_of(member);
   const Mapping followed = follow_columns(member, mapping, table, true).mapping;
-  if (followed != mapping || member.pending_change || !table_exists(set.target, member.target) ||
-      is_to_be_renewed(source, set, member))
+  if (followed != mapping || member.pending_change ||
+      !set.target.connection->table_exists(member.target) || is_to_be_renewed(source, set, member))
     MemberFollower(source, set, member, table).run();
 }
 

@@ -11,7 +11,7 @@ TableName Stage::table(std::string_view suffix) const {
   return target_->connection->dialect().control_table(fmt::format("stage_{:x}{}", hash, suffix));
 }
 
-bool Stage::exists() const { return table_exists(*target_, rows()); }
+bool Stage::exists() const { return target_->connection->table_exists(rows()); }
 
 void Stage::create(const TableName& name, const BoundMember& bound, const Strings& columns) const {
   // The table may have yet to get these columns, and Apply need not have the right to read a
@@ -55,7 +55,7 @@ std::string Stage::has_key_of(const BoundMember& bound) const {
 
 void drop_spent_stages(const LockedSet& set) {
   Connection& target = *set.target.connection;
-  const Strings names = target.dialect().tables_beside_control(target);
+  const Strings names = target.tables_beside_control();
   const std::set<std::string> present(names.begin(), names.end());
   for (const Member& member : set.members) {
     const Stage stage(set, member);

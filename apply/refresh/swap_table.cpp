@@ -74,13 +74,14 @@ void finish_swap(Target& target, const std::string& set_name, Member& member) {
   if (!change || target.ddl.ddl_is_transactional()) return;
   if (!change->is_shown) return drop_if_exists(target, swap_table(member));
 
-  if (table_exists(target, swap_table(member))) {  // the statement committed, and then failed
+  if (target.connection->table_exists(
+          swap_table(member))) {  // the statement committed, and then failed
     std::vector<TableRename> renames;
     add_swap(member, renames);
     target.ddl.rename_together(renames);
   }
   const TableName spent = beside(member, "spent");
-  if (table_exists(target, original_table(member))) {
+  if (target.connection->table_exists(original_table(member))) {
     refill_original(target, member, *change);
     fault_point("swap-before-return");
     target.ddl.rename_together({{member.target, spent}, {original_table(member), member.target}});

@@ -5,11 +5,9 @@
 #include <mutex>
 
 #include "apply/read/source_queries.hpp"
-#include "apply/store/load_parts.hpp"
 #include "apply/write/table_writer.hpp"
 #include "common/base/fault_point.hpp"
 #include "common/base/log.hpp"
-#include "common/base/ranges.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
@@ -60,8 +58,7 @@ class SharedCopies {
     std::unique_ptr<Lock> sign_of_life;
     std::vector<std::future<void>> helpers;
     if (jobs > 1) snapshot_ = source_.engine->share_snapshot();
-    if (!snapshot_.empty())
-      sign_of_life = target_.connection->dialect().try_lock(*target_.connection, lock_name_);
+    if (!snapshot_.empty()) sign_of_life = target_.connection->try_lock(lock_name_);
     while (!snapshot_.empty() && helpers.size() + 1 < jobs) {
       helpers.push_back(std::async(std::launch::async, [this] { help(); }));
     }
@@ -92,7 +89,7 @@ class SharedCopies {
   // The set's lock went with that connection, so the stage may be another Apply's by now.
   void require_first_connection(Connection& helper) {
     const std::lock_guard one_at_a_time(probing_);
-    if (helper.dialect().try_lock(helper, lock_name_)) {
+    if (helper.try_lock(lock_name_)) {
       throw TryLater("lost the connection to {} during a copy", helper.address().label());
     }
   }

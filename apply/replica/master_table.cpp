@@ -3,7 +3,6 @@
 #include "apply/engines/registry.hpp"
 #include "apply/mapping/mapping.hpp"
 #include "apply/model/member_error.hpp"
-#include "apply/ports/schema_engine.hpp"
 #include "apply/replica/master_form.hpp"
 #include "apply/set/endpoints.hpp"
 
@@ -57,11 +56,10 @@ std::optional<MasterTable> describe_master(const Source& source, Target& master,
   if (registration.state == RegistrationState::Dropped) return table;
   Connection& connection = *master.connection;
   TableEnd::Layout& layout = table.layout;
-  layout.table =
-      connection.dialect().describe(connection, registration.source).value_or(TableShape());
+  layout.table = connection.describe(registration.source).value_or(TableShape());
   // Capture and the member may both be behind it.
   const TableShape as_source =
-      connection.dialect().describe_source(connection, registration.source).value_or(TableShape());
+      connection.describe_source(registration.source).value_or(TableShape());
   for (const MappedColumn& mapped : mapping) {
     const Column* column = layout.table.column(mapped.source_name.value());
     if (column == nullptr) return std::nullopt;

@@ -1,8 +1,6 @@
 #include "apply/replica/transition.hpp"
 
-#include "apply/mapping/mapping_update.hpp"
 #include "apply/model/spelling.hpp"
-#include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
 namespace {

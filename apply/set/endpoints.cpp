@@ -1,7 +1,6 @@
 #include "apply/set/endpoints.hpp"
 
 #include "apply/engines/registry.hpp"
-#include "apply/set/source_address.hpp"
 #include "apply/store/feed_control.hpp"
 #include "common/base/log.hpp"
 #include "common/control/layout.hpp"
@@ -9,6 +8,29 @@
 #include "common/engines/registry.hpp"
 
 namespace synchpoint::apply {
+namespace {
+
+// Empty unless the database has the id of the set's source, and is where that belongs. Throws if it
+// cannot be asked.
+std::optional<SourceProgress> progress_at(const Address& address, const SubscriptionSet& set) {
+  Source source(address, SourceUse::rows());
+  const SourceUse use = source_use(set);
+  if (use.feed.empty() && !capture_is_installed(*source.connection)) return std::nullopt;
+  source.put_to(use);
+  const SourceProgress progress = source.control->progress();
+  if (progress.source_id != set.source_id || source.place_problem()) return std::nullopt;
+  return progress;
+}
+
+std::optional<SourceProgress> progress_if_up(const Address& address, const SubscriptionSet& set) {
+  try {
+    return progress_at(address, set);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
 
 SourceUse source_use(const SubscriptionSet& set) {
   return {set.has_captured_member, set.source_id.starts_with(kFeedPrefix) ? set.source_id : ""};
@@ -123,6 +145,25 @@ Position await_tracer(Source& source, const std::string& tracer, Duration wait) 
         "Capture has not answered, so differences cannot be told from changes in flight. See that "
         "'synchpoint-capture run' runs; if cron runs it, give a --wait that reaches its next "
         "turn.");
+  }
+}
+
+Address address_of_source(const SubscriptionSet& set, const std::optional<Address>& given) {
+  Address remembered(set.source_address);
+  if (!given) return remembered;
+  if (given->database() == remembered.database()) return *given;
+  // Nothing but its address tells such a source from another.
+  if (!set.has_captured_member) return remembered;
+  try {
+    const auto there = progress_at(*given, set);
+    if (!there) return remembered;
+    if (there->epoch == set.source_epoch) return *given;
+    // A cold start makes a copy take the source's place, even if the original still runs.
+    const auto original = progress_if_up(remembered, set);
+    return original && original->epoch != there->epoch ? remembered : *given;
+  } catch (const Error&) {
+    if (progress_if_up(remembered, set)) return remembered;
+    throw;
   }
 }
 

@@ -2,9 +2,11 @@
 
 #include <memory>
 
+#include "apply/model/subscription.hpp"
 #include "apply/ports/target_engine.hpp"
 #include "apply/store/source_control.hpp"
 #include "apply/store/target_control.hpp"
+#include "common/db/address.hpp"
 #include "common/db/dialect.hpp"
 
 namespace synchpoint::apply {
@@ -89,5 +91,10 @@ Position await_tracer(Source& source, const std::string& tracer, Duration wait);
 
 // Keeps two programs from defining a target's members at once.
 constexpr const char* kDefinitionsLock = "apply definitions";
+
+// `given`, if that is the set's own source; otherwise the address that the set remembers. A
+// target's sets may have several sources, and the environment may name any of them, or a copy of
+// one.
+Address address_of_source(const SubscriptionSet& set, const std::optional<Address>& given);
 
 }  // namespace synchpoint::apply

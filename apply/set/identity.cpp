@@ -1,6 +1,5 @@
 #include "apply/set/identity.hpp"
 
-#include "apply/set/quiet_target.hpp"
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
 #include "common/control/layout.hpp"

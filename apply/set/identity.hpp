@@ -7,7 +7,7 @@
 #pragma once
 
 #include "apply/set/chosen_set.hpp"
-#include "apply/set/source_address.hpp"
+#include "apply/set/endpoints.hpp"
 
 namespace synchpoint::apply {
 

@@ -65,7 +65,7 @@ TracerState CaptureControl::tracer(const std::string& token) const {
 }
 
 bool CaptureControl::capture_is_running() const {
-  return source_.dialect().try_lock(source_, kCaptureLock) == nullptr;
+  return source_.try_lock(kCaptureLock) == nullptr;
 }
 
 std::string CaptureControl::send_rules_tracer() const { return send_user_signal("RULES"); }

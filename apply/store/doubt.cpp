@@ -1,7 +1,5 @@
 #include "apply/store/doubt.hpp"
 
-#include "common/base/ranges.hpp"
-
 namespace synchpoint::apply {
 namespace {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "apply/model/member.hpp"
-#include "common/control/control_tables.hpp"
 
 namespace synchpoint::apply {
 

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 #include "apply/model/member.hpp"
-#include "common/base/table_name.hpp"
 #include "common/control/control_tables.hpp"
 
 namespace synchpoint::apply {

@@ -12,4 +12,13 @@ std::pair<TypedName, std::string> parse_column_flag(const std::string& typed);
 void apply_column_flags(Source& source, const TableRequest& request, const KindRequest& kind,
                         std::vector<MemberPlan>& plans);
 
+// These throw UsageError. `typed` is a list of the target's columns.
+void choose_key(Source& source, const std::string& typed, MemberPlan& plan);
+// It may name columns of the source too, which then become the target's.
+void choose_groups(const std::string& typed, MemberPlan& plan);
+
+// Sources that share a table may have the same keys, so the constants by which --target-where tells
+// their rows apart join the key. `table` is null if there is none yet.
+void add_share_to_key(const TableShape* table, MemberPlan& plan);
+
 }  // namespace synchpoint::apply

@@ -106,8 +106,7 @@ void decide_on_rows(Source& source, Target& target, const SubscribeRequest& requ
     member.recorded_synchpoint = Position();
   if (table == nullptr && is_loaded)
     throw UsageError("--already-loaded was given, but the target has no table {}", name);
-  if (table == nullptr &&
-      target.connection->dialect().name_is_taken(*target.connection, member.target)) {
+  if (table == nullptr && target.connection->name_is_taken(member.target)) {
     throw UsageError("{} exists at the target, but is no table. Choose another name with --into.",
                      name);
   }

@@ -2,11 +2,10 @@
 
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/ccd_registration.hpp"
-#include "apply/mapping/old_values.hpp"
 #include "apply/model/common_types.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/model/view_basis.hpp"
-#include "apply/subscribe/key_flags.hpp"
+#include "apply/subscribe/column_flags.hpp"
 #include "common/base/sql_words.hpp"
 #include "common/control/layout.hpp"
 

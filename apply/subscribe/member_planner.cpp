@@ -9,7 +9,7 @@
 #include "apply/subscribe/existing_table.hpp"
 #include "apply/subscribe/kind_rules.hpp"
 #include "apply/subscribe/replicas.hpp"
-#include "apply/subscribe/target_name.hpp"
+#include "common/base/error.hpp"
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -290,8 +290,8 @@ TableName folded_name(const TargetTypes& engine, const TableName& name) {
 bool is_same_database(Source& source, Target& target) {
   if (!are_alike(source, target)) return false;
   const std::string name = random_token();
-  const auto held = source.connection->dialect().try_lock(*source.connection, name);
-  return target.connection->dialect().try_lock(*target.connection, name) == nullptr;
+  const auto held = source.connection->try_lock(name);
+  return target.connection->try_lock(name) == nullptr;
 }
 
 std::vector<MemberPlan> plan_members(Source& source, Target& target,
@@ -330,8 +330,7 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
   for (MemberPlan& plan : plans) fit_to_replica(source, target, request, plan);
   apply_column_flags(source, request.tables, request.kind, plans);
   for (MemberPlan& plan : plans) {
-    const auto table =
-        target.connection->dialect().describe(*target.connection, plan.member.target);
+    const auto table = target.connection->describe(plan.member.target);
     fit_to_kind(target, request.kind, table ? &*table : nullptr, local, plan);
     warn_of_cascades(source, plan);
     if (request.is_whole && !plan.is_new()) keep_if_same(plan);
@@ -339,6 +338,20 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
     decide_on_rows(source, target, request, table ? &*table : nullptr, plan);
   }
   return plans;
+}
+
+std::string target_spelling(const TargetTypes& engine, const TypedName& typed) {
+  return engine.fold_column("A") == "A" ? typed.folded() : typed.text;
+}
+
+TableName parse_target_name(TargetTypes& engine, const std::string& typed, std::string_view flag,
+                            const std::string& default_schema) {
+  const std::vector<TypedName> parts = parse_names(typed, '.');
+  if (parts.size() > 2) throw UsageError("--{} takes TABLE or SCHEMA.TABLE", flag);
+  return {parts.size() == 2
+              ? engine.schema_for(default_schema, target_spelling(engine, parts.front()))
+              : default_schema,
+          target_spelling(engine, parts.back())};
 }
 
 }  // namespace synchpoint::apply

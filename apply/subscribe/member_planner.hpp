@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/ports/target_types.hpp"
 #include "apply/set/endpoints.hpp"
 #include "apply/subscribe/request.hpp"
 
@@ -35,5 +36,11 @@ Member new_member(Target& target, const SubscribeRequest& request, const Registr
 TableName folded_name(const TargetTypes& engine, const TableName& name);
 
 bool is_same_database(Source& source, Target& target);
+
+// Where the engine folds names, the case that the user typed is the one meant.
+std::string target_spelling(const TargetTypes& engine, const TypedName& typed);
+// The value of a flag that takes TABLE or SCHEMA.TABLE. Throws UsageError.
+TableName parse_target_name(TargetTypes& engine, const std::string& typed, std::string_view flag,
+                            const std::string& default_schema);
 
 }  // namespace synchpoint::apply

@@ -69,7 +69,7 @@ void require_master_rights(Target& master, const std::vector<MemberPlan>& plans)
     tables.push_back(master.connection->dialect().control_table(name));
   Strings lacks;
   for (const TableName& name : tables) {
-    auto table = master.connection->dialect().describe(*master.connection, name);
+    auto table = master.connection->describe(name);
     if (!table) {
       lacks.push_back(fmt::format(
           "{}: it cannot be seen. GRANT SELECT, INSERT, UPDATE and DELETE on it to Apply's user.",
@@ -98,7 +98,7 @@ void require_fitting_registration(const Registration& registration) {
 // In the letter case that the replica has it in.
 std::string as_typed(Target& target, const TableName& name) {
   if (!name.schema.empty()) return quote(name);
-  const Strings tables = target.connection->dialect().tables_beside_control(*target.connection);
+  const Strings tables = target.connection->tables_beside_control();
   const std::string* stored = find_by(
       tables, [&target](auto& each) { return target.types.fold_table(each); },
       target.types.fold_table(name.table));

@@ -3,13 +3,11 @@
 #include <map>
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/ccd_registration.hpp"
-#include "apply/mapping/mapping.hpp"
 #include "apply/mapping/target_alteration.hpp"
 #include "apply/mapping/target_tables.hpp"
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/history_notes.hpp"
 #include "apply/subscribe/existing_table.hpp"
-#include "apply/subscribe/member_planner.hpp"
 #include "apply/subscribe/replicas.hpp"
 #include "apply/subscribe/rules.hpp"
 #include "common/base/log.hpp"

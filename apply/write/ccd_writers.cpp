@@ -1,7 +1,6 @@
 #include "apply/write/change_writer.hpp"
 
 #include "apply/store/ccd_progress.hpp"
-#include "apply/write/key_order.hpp"
 #include "apply/write/net_effect.hpp"
 
 namespace synchpoint::apply {

@@ -1,7 +1,6 @@
 #include "apply/write/change_writer.hpp"
 
 #include "apply/read/change.hpp"
-#include "apply/write/row_buffer.hpp"
 
 namespace synchpoint::apply {
 namespace {

@@ -1,7 +1,5 @@
 #include "apply/write/extra_values.hpp"
 
-#include "common/base/ranges.hpp"
-
 namespace synchpoint::apply {
 
 ExtraValues::ExtraValues(Target& target, const BoundMember& member, Strings key)

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "apply/mapping/bound_member.hpp"
-#include "apply/ports/target_rows.hpp"
 #include "apply/set/endpoints.hpp"
 
 namespace synchpoint::apply {

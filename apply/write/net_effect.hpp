@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "apply/ports/target_rows.hpp"
 #include "apply/read/change.hpp"
 
 namespace synchpoint::apply {
@@ -53,5 +54,9 @@ class NetEffect {
   std::vector<Entry> entries_;   // in the order of their first change
   std::vector<uint32_t> slots_;  // open addressing; an index of entries_ plus one, or 0
 };
+
+// Puts rows, which begin with the key, in about the order of the target's index. The target then
+// visits each page once, and not once for each row.
+void sort_by_key(std::vector<Row>& rows, WrittenColumns key);
 
 }  // namespace synchpoint::apply

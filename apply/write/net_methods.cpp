@@ -1,6 +1,5 @@
 #include "apply/write/copy_methods.hpp"
 #include "apply/write/extra_values.hpp"
-#include "apply/write/key_order.hpp"
 #include "apply/write/net_effect.hpp"
 #include "common/base/ranges.hpp"
 

@@ -7,7 +7,6 @@
 #include "common/db/transaction.hpp"
 #include "common/engines/registry.hpp"
 #include "common/source/installation.hpp"
-#include "common/source/register_store.hpp"
 #include "common/source/registering.hpp"
 #include "common/source/restart.hpp"
 #include "common/source/rule_follower.hpp"

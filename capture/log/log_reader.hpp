@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "common/base/error.hpp"
 #include "common/base/stop.hpp"
 #include "common/source/log_position.hpp"
 #include "common/source/register_engine.hpp"

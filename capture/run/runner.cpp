@@ -22,7 +22,7 @@ void register_again_if_replaced(Source& source, const Registration& old) {
   Connection& connection = *source.connection;
   const auto present = source.engine->table_id(old.source);
   if (!present || *present == source.engine->table_id(old)) return;
-  const auto table = connection.dialect().describe_source(connection, old.source);
+  const auto table = connection.describe_source(old.source);
   if (!table || old.state == RegistrationState::Dropped) return;
   Registration planned = plan_again(source, old, *table);
   retry_while_busy(old.source, [&] { store_registration(source, planned, old); });

@@ -5,6 +5,7 @@
 
 #include <utf8.h>
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
 #include <charconv>
 #include <numeric>
 #include <random>
@@ -118,8 +119,7 @@ std::string show_value(std::optional<std::string_view> value) {
 }
 
 void append_hex(std::string_view bytes, std::string& out) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  for (const uint8_t byte : bytes) out.append({kDigits[byte >> 4], kDigits[byte & 15]});
+  boost::algorithm::hex_lower(bytes, std::back_inserter(out));
 }
 
 void append_unhexed(std::string_view digits, std::string& out) {
@@ -155,6 +155,14 @@ std::string suggestion(std::string_view word, const Strings& candidates) {
 
 std::string count_of(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string shell_word(std::string_view text) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@,+";
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos)
+    return std::string(text);
+  return "'" + replace_all(text, "'", R"('\'')") + "'";
 }
 
 }  // namespace synchpoint

@@ -60,4 +60,7 @@ std::string join(const Range& items, std::string_view separator, const Spell& sp
   return joined;
 }
 
+// The text as one word of a shell command that a message names: in quotes only if it needs them.
+std::string shell_word(std::string_view text);
+
 }  // namespace synchpoint

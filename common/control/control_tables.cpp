@@ -91,8 +91,7 @@ RowBatch ControlTables::select(std::string_view table, std::string_view columns,
 }
 
 bool ControlTables::exists(std::string_view table) const {
-  return connection_.dialect().table_exists(connection_,
-                                            connection_.dialect().control_table(table));
+  return connection_.table_exists(connection_.dialect().control_table(table));
 }
 
 Strings ControlTables::statements_of(std::string_view path) const {

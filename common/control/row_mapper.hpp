@@ -8,6 +8,7 @@
 // From that one function follow the SELECT list, the reading of a row, and the values to write.
 #pragma once
 
+#include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
 
 namespace synchpoint {

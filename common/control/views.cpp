@@ -5,7 +5,6 @@
 #include "common/base/embedded_sql.hpp"
 #include "common/base/log.hpp"
 #include "common/control/control_tables.hpp"
-#include "common/db/dialect.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint {

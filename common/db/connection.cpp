@@ -1,4 +1,5 @@
 #include "common/db/connection.hpp"
+#include "common/db/dialect.hpp"
 
 namespace synchpoint {
 
@@ -46,6 +47,26 @@ std::string replace_markers(std::string_view sql,
     replaced += c;
   }
   return replaced;
+}
+
+bool Connection::table_exists(const TableName& name) { return dialect_->table_exists(*this, name); }
+
+bool Connection::name_is_taken(const TableName& name) {
+  return dialect_->name_is_taken(*this, name);
+}
+
+Strings Connection::tables_beside_control() { return dialect_->tables_beside_control(*this); }
+
+std::optional<TableShape> Connection::describe(const TableName& name) {
+  return dialect_->describe(*this, name);
+}
+
+std::optional<TableShape> Connection::describe_source(const TableName& name) {
+  return dialect_->describe_source(*this, name);
+}
+
+std::unique_ptr<Lock> Connection::try_lock(const std::string& name) {
+  return dialect_->try_lock(*this, name);
 }
 
 }  // namespace synchpoint

@@ -7,11 +7,13 @@
 #include <functional>
 #include "common/db/address.hpp"
 #include "common/db/row_batch.hpp"
+#include "common/db/table_shape.hpp"
 #include "common/db/values.hpp"
 
 namespace synchpoint {
 
 class Dialect;
+class Lock;
 
 // A query whose result may be of any size.
 struct Select {
@@ -88,6 +90,14 @@ class Connection {
   std::optional<std::string> query_value(const std::string& sql, const Params& params = {});
   Strings query_column(const std::string& sql, const Params& params = {});
   bool query_flag(const std::string& sql, const Params& params = {});
+
+  // What its dialect says of this database; see there.
+  bool table_exists(const TableName& name);
+  bool name_is_taken(const TableName& name);
+  Strings tables_beside_control();
+  std::optional<TableShape> describe(const TableName& name);
+  std::optional<TableShape> describe_source(const TableName& name);
+  std::unique_ptr<Lock> try_lock(const std::string& name);
 
   // Runs the statement once for each row of parameters; returns the rows matched in all.
   virtual int64_t execute_each(const std::string& sql, std::span<const Binding> bindings,

@@ -50,7 +50,7 @@ std::string quote_list(const Strings& identifiers) {
 std::unique_ptr<Lock> await_lock(Connection& connection, const std::string& name, Duration wait) {
   const Deadline limit(wait);
   while (true) {
-    auto lock = connection.dialect().try_lock(connection, name);
+    auto lock = connection.try_lock(name);
     if (lock || limit.passed()) return lock;
     pause_for(Duration(20));
   }

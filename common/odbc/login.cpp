@@ -1,7 +1,5 @@
 #include "common/odbc/login.hpp"
 
-#include <array>
-
 #include "common/base/error.hpp"
 #include "common/base/ranges.hpp"
 #include "common/base/text.hpp"

@@ -8,7 +8,6 @@
 #include "common/control/registration.hpp"
 #include "common/control/trimming.hpp"
 #include "common/db/transaction.hpp"
-#include "common/source/parameters.hpp"
 #include "common/source/restart.hpp"
 #include "common/status/units.hpp"
 

@@ -116,7 +116,7 @@ std::map<int, TableName> present_names(Source& source, const TableIds& by_table_
 
 PlannedTable plan_table(Source& source, const RegisterRequest& request, const TableName& name,
                         const Registrations& existing, const TableIds& by_table_id) {
-  const auto table = source.connection->dialect().describe_source(*source.connection, name);
+  const auto table = source.connection->describe_source(name);
   const auto table_id = source.engine->table_id(name);
   if (!table || !table_id) throw TryLater("{} was dropped just now", to_string(name));
   PlannedTable plan{

@@ -53,7 +53,7 @@ void make_cd_table(Source& source, Registration& planned) {
 void drop_stray_cd_tables(Connection& source) {
   if (source.dialect().ddl_is_transactional()) return;
   const Registrations all = capture_is_installed(source) ? read_register(source) : Registrations();
-  for (const std::string& name : source.dialect().tables_beside_control(source)) {
+  for (const std::string& name : source.tables_beside_control()) {
     if (name.starts_with(kCdPrefix) && !any_of(all, [&name](const auto& entry) {
           return to_lower(entry.second.cd.table) == to_lower(name);
         })) {

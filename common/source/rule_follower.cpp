@@ -128,7 +128,7 @@ void RuleFollower::remove_displaced(const Registrations& registered) {
              .empty())
       continue;
     Source source = open_(source_.address());
-    const auto lock = source.connection->dialect().try_lock(*source.connection, kDefinitionsLock);
+    const auto lock = source.connection->try_lock(kDefinitionsLock);
     const Registrations now = read_whole_register(*source.connection);
     if (lock && now.contains(id)) remove_registration(source, now.at(id));
   }

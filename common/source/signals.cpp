@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "common/base/ranges.hpp"
 #include "common/base/table_finder.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/source/restart.hpp"

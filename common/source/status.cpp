@@ -2,7 +2,7 @@
 
 #include "common/base/embedded_sql.hpp"
 #include "common/base/ranges.hpp"
-#include "common/base/shell.hpp"
+#include "common/base/text.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/place.hpp"
@@ -173,7 +173,7 @@ SourceStatus read_status(Source& source, const ThresholdFlags& flags, Login logi
   if (auto problem = place_problem(connection, Side::Source))
     status.problems.push_back(std::move(*problem));
   // Before the report, so that a run which ends meanwhile is not taken for dead.
-  const bool holds_lock = connection.dialect().try_lock(connection, kCaptureLock) == nullptr;
+  const bool holds_lock = connection.try_lock(kCaptureLock) == nullptr;
   const Transaction snapshot(connection, Access::Snapshot);
   const RowBatch rows =
       ControlTables(connection)

@@ -1,7 +1,7 @@
 #include "common/source/status_formats.hpp"
 
 #include "common/base/ranges.hpp"
-#include "common/base/shell.hpp"
+#include "common/base/text.hpp"
 #include "common/status/json.hpp"
 #include "common/status/units.hpp"
 

@@ -12,13 +12,6 @@ namespace {
 using TargetDirective = void (*)(Stage&, Target&, const Words&);
 
 template <Expectation Level>
-void expect_stop(Stage& /*stage*/, Target& target, const Words& words) {
-  target.stops = Level;
-  target.stop_words = words;
-  if (Level == Expectation::Maybe) target.refreshes = Expectation::Maybe;
-}
-
-template <Expectation Level>
 void expect_refresh(Stage& /*stage*/, Target& target, const Words& /*words*/) {
   target.refreshes = Level;
 }
@@ -29,9 +22,8 @@ const std::map<std::string, TargetDirective> kTargetDirectives = {
     {"refuses", [](Stage&, Target& t, const Words& words) { t.refusal = words; }},
     {"ignore", [](Stage&, Target& t, const Words& words) { t.ignored = t.ignored + words; }},
     {"reports", [](Stage&, Target& t, const Words& words) { require(mentions(t.log, words)); }},
-    {"stops", expect_stop<Expectation::Surely>},
-    {"heals-or-stops", expect_stop<Expectation::Maybe>},
-    {"resumes", expect_stop<Expectation::Never>},
+    {"stops", [](Stage&, Target& t, const Words& words) { t.stop_words = words; }},
+    {"resumes", [](Stage&, Target& t, const Words&) { t.stop_words.reset(); }},
     {"refreshes", expect_refresh<Expectation::Surely>},
     {"may-refresh", expect_refresh<Expectation::Maybe>},
     {"apply", [](Stage&, Target& t, const Words& words) { run_apply(t, words); }},

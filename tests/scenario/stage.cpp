@@ -32,11 +32,11 @@ void confine(Target& target) {
 }
 
 void require_stopped(Target& target, const Result& result) {
-  require(exits(result, 1, target.stop_words));
+  require(exits(result, 1, target.stop_words.value()));
   Database& database = target.database;
   require(mentions(database.text("SELECT apperrm FROM " + database.control("applytrail") +
                                  " WHERE status = -1 ORDER BY trail_id DESC LIMIT 1"),
-                   target.stop_words)
+                   target.stop_words.value())
           << "(the trail of " << target.name << ")");
 }
 
@@ -93,8 +93,7 @@ void Stage::subscribe_all(const Words& registration) {
 }
 
 void Stage::judge(Target& target, const Result& result, bool final) {
-  const bool must_stop = final && target.stops == Expectation::Surely;
-  if (must_stop || (result.code != 0 && target.stops != Expectation::Never)) {
+  if (target.stop_words && (final || result.code != 0)) {
     require_stopped(target, result);
     return;
   }

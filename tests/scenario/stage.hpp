@@ -22,9 +22,8 @@ struct Target {
   Words subscription = {"--all"};
   Words ignored;
 
-  Words refusal;  // if not empty, `subscribe` must refuse with these words
-  Expectation stops = Expectation::Never;
-  Words stop_words;
+  Words refusal;                    // if not empty, `subscribe` must refuse with these words
+  std::optional<Words> stop_words;  // if its set must stop, with these
   Expectation refreshes = Expectation::Never;
 
   long refreshes_seen = 0;

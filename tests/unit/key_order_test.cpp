@@ -1,4 +1,4 @@
-#include "apply/write/key_order.hpp"
+#include "apply/write/net_effect.hpp"
 
 #include <gtest/gtest.h>
 

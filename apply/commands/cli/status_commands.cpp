@@ -3,6 +3,7 @@
 #include "apply/commands/run/trace.hpp"
 #include "apply/commands/status/formats.hpp"
 #include "apply/commands/status/page.hpp"
+#include "apply/replica/conflict_list.hpp"
 #include "common/cli/status_command.hpp"
 #include "common/status/json.hpp"
 #include "common/status/units.hpp"
@@ -78,6 +79,21 @@ ExitCode run_trace(const Arguments& arguments) {
   return ExitCode::Done;
 }
 
+ExitCode run_conflicts(const Arguments& arguments) {
+  ConflictQuery query{.source = arguments.optional_address("source"),
+                      .set = arguments.optional("set"),
+                      .after = arguments.number("after", 0).value_or(0),
+                      .as_json = wants_json(arguments)};
+  // A flag outweighs the environment.
+  if (arguments.has("target") || !arguments.has("source"))
+    query.target = arguments.optional_address("target");
+  if (!query.source && !query.target)
+    throw UsageError(
+        "give --source for all of a master's conflicts, or --target for one replica's");
+  list_conflicts(query);
+  return ExitCode::Done;
+}
+
 }  // namespace
 
 Command status_command() {
@@ -107,6 +123,20 @@ Command trace_command() {
            {"wait", "SECONDS", "how long to wait for the tracer (30)"},
            shared_flag("format")},
           run_trace};
+}
+
+Command conflicts_command() {
+  return {"conflicts",
+          "List the changes of replicas that met a conflict at their master",
+          "(--source URL | --target URL) [FLAGS]",
+          "--target sqlite:till.db",
+          false,
+          {{"source", "URL", "the master, for those of all its replicas"},
+           {"target", "URL", "a replica, for only its own"},
+           {"set", "NAME", "only those of this set"},
+           {"after", "ID", "only those that came after this one"},
+           shared_flag("format")},
+          run_conflicts};
 }
 
 }  // namespace synchpoint::apply

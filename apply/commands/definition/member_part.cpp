@@ -1,6 +1,5 @@
 #include "apply/commands/definition/member_part.hpp"
 
-#include "apply/mapping/mapping.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/subscribe/options.hpp"
 

@@ -3,7 +3,6 @@
 #include "apply/refresh/log_tables.hpp"
 #include "apply/set/identity.hpp"
 #include "common/base/log.hpp"
-#include "common/base/ranges.hpp"
 #include "common/control/place.hpp"
 #include "common/control/trimming.hpp"
 #include "common/db/transaction.hpp"

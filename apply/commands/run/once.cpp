@@ -190,8 +190,7 @@ class OnceRun {
     if (goal_ != Goal::Committed || set_run.recopy || !set.has_captured_member ||
         !set.timing.is_continuous() || set.has_replicas())
       return false;
-    if (!lock_)
-      lock_ = target_.connection->dialect().try_lock(*target_.connection, filter_.lock_name());
+    if (!lock_) lock_ = target_.connection->try_lock(filter_.lock_name());
     return !lock_ && set.status != SetStatus::Failed && !set_run.doubtful &&
            !set_run.patience.passed();
   }

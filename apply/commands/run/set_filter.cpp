@@ -1,7 +1,7 @@
 #include <set>
 
 #include "apply/commands/run/run.hpp"
-#include "apply/set/quiet_target.hpp"
+#include "apply/set/chosen_set.hpp"
 #include "common/base/ranges.hpp"
 #include "common/control/place.hpp"
 

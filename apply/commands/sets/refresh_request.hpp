@@ -2,7 +2,6 @@
 #pragma once
 
 #include "apply/set/chosen_set.hpp"
-#include "common/base/error.hpp"
 
 namespace synchpoint::apply {
 

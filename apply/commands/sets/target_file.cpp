@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "apply/subscribe/subscriber.hpp"
 #include "common/control/layout.hpp"
 #include "common/engines/registry.hpp"
 

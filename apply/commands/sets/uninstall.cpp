@@ -2,8 +2,8 @@
 
 #include "apply/commands/sets/commands.hpp"
 #include "apply/read/source_state.hpp"
-#include "apply/set/quiet_target.hpp"
-#include "apply/set/source_address.hpp"
+#include "apply/set/chosen_set.hpp"
+#include "apply/set/endpoints.hpp"
 #include "common/base/ranges.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/leftovers.hpp"

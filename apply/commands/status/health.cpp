@@ -4,7 +4,7 @@
 #include "common/base/embedded_sql.hpp"
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
-#include "common/base/shell.hpp"
+#include "common/base/text.hpp"
 #include "common/control/place.hpp"
 #include "common/status/units.hpp"
 

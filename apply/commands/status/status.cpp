@@ -1,8 +1,7 @@
 #include "apply/commands/status/status.hpp"
 
 #include "apply/commands/status/health.hpp"
-#include "apply/set/identity.hpp"
-#include "apply/set/quiet_target.hpp"
+#include "apply/set/chosen_set.hpp"
 #include "common/engines/registry.hpp"
 #include "common/status/units.hpp"
 
@@ -182,8 +181,7 @@ std::vector<SetStatusReport> read_sets(Target& target, const StatusRequest& requ
 
 Presence read_presence(Target& target, const std::string& qualifier, const TargetStatus& status) {
   Connection& connection = *target.connection;
-  const bool holds_lock =
-      connection.dialect().try_lock(connection, qualifier_lock(qualifier)) == nullptr;
+  const bool holds_lock = connection.try_lock(qualifier_lock(qualifier)) == nullptr;
   const RowBatch rows =
       ControlTables(connection)
           .select("applyrun", "run_mode, run_place, report_time", {{"apply_qual", qualifier}});

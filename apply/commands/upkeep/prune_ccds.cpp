@@ -6,7 +6,7 @@
 #include "apply/refresh/stage.hpp"
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/history_notes.hpp"
-#include "apply/subscribe/target_name.hpp"
+#include "apply/subscribe/member_planner.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -113,7 +113,7 @@ class Pruning {
 
   // It gets the columns that the CCD has gained since, too.
   void provide_archive(const TableName& archive) const {
-    const auto existing = database_.dialect().describe(database_, archive);
+    const auto existing = database_.describe(archive);
     if (!existing) {
       target_.ddl.create_schema(archive.schema);
       database_.execute(fmt::format("CREATE TABLE {}{} AS SELECT * FROM {} WHERE 1 = 0",

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "apply/commands/validate/report.hpp"
-#include "apply/set/endpoints.hpp"
 
 namespace synchpoint::apply {
 

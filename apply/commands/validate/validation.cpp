@@ -4,7 +4,7 @@
 #include <list>
 #include "apply/mapping/mapping_update.hpp"
 #include "apply/mapping/unregistered.hpp"
-#include "apply/read/pending_changes.hpp"
+#include "apply/read/change_reader.hpp"
 #include "apply/read/source_state.hpp"
 #include "apply/refresh/job.hpp"
 #include "apply/replica/keys_in_motion.hpp"

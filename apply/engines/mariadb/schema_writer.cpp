@@ -2,7 +2,6 @@
 #include "apply/engines/mariadb/schema_defaults.hpp"
 #include "apply/engines/mariadb/types.hpp"
 #include "apply/ports/schema_engine.hpp"
-#include "apply/ports/target_engine.hpp"
 #include "common/base/ranges.hpp"
 #include "common/engines/mariadb/dialect.hpp"
 

@@ -1,6 +1,5 @@
 #include "apply/engines/postgresql/engine.hpp"
 #include "common/base/embedded_sql.hpp"
-#include "common/base/ranges.hpp"
 #include "common/engines/postgresql/catalog.hpp"
 
 namespace synchpoint::apply {

@@ -9,7 +9,6 @@
 #include "apply/engines/postgresql/collations.hpp"
 #include "apply/engines/postgresql/row_statements.hpp"
 #include "apply/engines/postgresql/shadow_table.hpp"
-#include "apply/engines/postgresql/type_rename.hpp"
 #include "apply/engines/postgresql/user_types.hpp"
 #include "apply/model/common_types.hpp"
 #include "common/base/embedded_sql.hpp"

@@ -58,9 +58,7 @@ bool SchemaTracker::concerns_us(const Statement& ddl) const {
 
 std::optional<TableShape> SchemaTracker::today(const TableName& name) const {
   Connection& source = server_.connection();
-  return source.dialect().table_exists(source, name)
-             ? source.dialect().describe_source(source, name)
-             : std::nullopt;
+  return source.table_exists(name) ? source.describe_source(name) : std::nullopt;
 }
 
 Inspection SchemaTracker::taken_anew(const Registration& registration,

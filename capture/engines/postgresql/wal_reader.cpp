@@ -2,7 +2,6 @@
 
 #include "capture/engines/postgresql/feed.hpp"
 #include "common/base/log.hpp"
-#include "common/engines/postgresql/publication.hpp"
 #include "common/engines/postgresql/slot.hpp"
 
 namespace synchpoint::capture {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
-#include "common/db/connection.hpp"
 #include "common/db/hex_columns.hpp"
 #include "common/engines/mariadb/dialect.hpp"
 #include "common/engines/mariadb/link.hpp"

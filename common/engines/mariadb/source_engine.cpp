@@ -182,8 +182,7 @@ void MariadbEngine::alter_cd_table(Connection& /*source*/, const Registration& b
                                    const Strings& statements) {
   if (statements.empty()) return;
   const Strings known = cd_columns(before);
-  for (const Column& column :
-       source_.dialect().describe(source_, before.cd).value_or(TableShape()).columns) {
+  for (const Column& column : source_.describe(before.cd).value_or(TableShape()).columns) {
     if (!contains(known, column.name))
       source_.execute(
           fmt::format("ALTER TABLE {} DROP COLUMN {}", quote(before.cd), quote(column.name)));
@@ -203,8 +202,7 @@ Strings MariadbEngine::stop_logging(const Registration& /*registration*/) { retu
 Strings MariadbEngine::owner_statements(const std::vector<Registration>& /*planned*/) { return {}; }
 
 std::optional<int64_t> MariadbEngine::table_id(const TableName& name) {
-  return source_.dialect().table_exists(source_, name) ? std::optional(log_id_of(name))
-                                                       : std::nullopt;
+  return source_.table_exists(name) ? std::optional(log_id_of(name)) : std::nullopt;
 }
 
 int64_t MariadbEngine::table_id(const Registration& registration) const {

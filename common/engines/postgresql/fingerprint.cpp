@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/embedded_sql.hpp"
-#include "common/base/error.hpp"
 #include "common/base/parse_json.hpp"
 #include "common/base/ranges.hpp"
 #include "common/engines/postgresql/catalog.hpp"

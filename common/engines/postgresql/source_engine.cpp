@@ -8,7 +8,6 @@
 #include "common/engines/postgresql/catalog.hpp"
 #include "common/engines/postgresql/checks.hpp"
 #include "common/engines/postgresql/dialect.hpp"
-#include "common/engines/postgresql/fingerprint.hpp"
 #include "common/engines/postgresql/partitions.hpp"
 #include "common/engines/postgresql/publishing.hpp"
 #include "common/engines/postgresql/slot.hpp"

@@ -192,7 +192,7 @@ std::optional<TableShape> TriggerInspector::numbered_by_triggers(const Registrat
 
 Inspection TriggerInspector::inspect(const Registration& registration) const {
   const auto found = table_of(registration);
-  const auto table = found ? source_.dialect().describe_source(source_, *found) : std::nullopt;
+  const auto table = found ? source_.describe_source(*found) : std::nullopt;
   if (!table) return {};
   const TableName& name = table->name;
   const Entry* guard = find_own(registration.id, kBeforeInsertTrigger);

@@ -75,7 +75,7 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
   }
 
   std::string start_logging(const Registration& planned, Strings& notes) override {
-    const auto table = source_.dialect().describe_source(source_, planned.source);
+    const auto table = source_.describe_source(planned.source);
     if (!table || table->columns.size() != planned.columns.size())
       throw TryLater("{} was altered just now. Repeat this command.", to_string(planned.source));
     create_triggers(source_, planned, *table);

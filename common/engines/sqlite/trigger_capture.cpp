@@ -7,7 +7,6 @@
 #include "common/engines/sqlite/catalog.hpp"
 #include "common/engines/sqlite/inspector.hpp"
 #include "common/engines/sqlite/triggers.hpp"
-#include "common/source/registered_shape.hpp"
 #include "common/source/restart.hpp"
 
 namespace synchpoint::capture {

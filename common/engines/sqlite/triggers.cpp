@@ -1,6 +1,5 @@
 #include "common/engines/sqlite/triggers.hpp"
 
-#include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
 #include "common/engines/sqlite/blind_spots.hpp"
 #include "common/engines/sqlite/conflicts.hpp"

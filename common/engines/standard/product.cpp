@@ -4,7 +4,6 @@
 
 #include "common/base/ranges.hpp"
 #include "common/db/common_types.hpp"
-#include "common/odbc/handle.hpp"
 
 namespace synchpoint::standard {
 namespace {

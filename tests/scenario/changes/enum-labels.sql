@@ -8,6 +8,6 @@ INSERT INTO job VALUES (1,'new');
 ALTER TYPE phase ADD VALUE 'held' BEFORE 'done';
 INSERT INTO job VALUES (2,'held');
 -- @check
--- @heals-or-stops all job
+-- @refreshes all
 ALTER TYPE phase RENAME VALUE 'new' TO 'fresh';
 -- @check

@@ -4,7 +4,7 @@ CREATE TABLE essay (id int PRIMARY KEY, mark int, body text);
 ALTER TABLE essay ALTER body SET STORAGE EXTERNAL;
 INSERT INTO essay VALUES (1,0,repeat('w',9000));
 -- @change
--- @heals-or-stops all essay
+-- @refreshes all
 ALTER TABLE essay REPLICA IDENTITY DEFAULT;
 UPDATE essay SET mark=1;
 -- @check

@@ -4,5 +4,5 @@
 CREATE TABLE mood (id int PRIMARY KEY, e enum('glad','sad'));
 -- @change
 SET sql_mode=''; INSERT INTO mood VALUES (1,'other'),(2,'sad');
--- @heals-or-stops mariadb mood
+-- @stops mariadb mood
 -- @check

@@ -4,5 +4,5 @@ CREATE TABLE tag (name text PRIMARY KEY, n int);
 INSERT INTO tag VALUES ('a',1);
 -- @change
 INSERT INTO tag VALUES (NULL,2),(NULL,3); DELETE FROM tag WHERE n=2;
--- @heals-or-stops all tag name
+-- @stops all tag name
 -- @check
