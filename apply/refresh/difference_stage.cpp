@@ -2,7 +2,7 @@
 
 #include "apply/compare/comparison.hpp"
 #include "apply/read/change.hpp"
-#include "apply/refresh/difference_log.hpp"
+#include "apply/refresh/log_tables.hpp"
 #include "apply/write/table_writer.hpp"
 
 namespace synchpoint::apply {

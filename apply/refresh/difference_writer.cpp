@@ -1,7 +1,7 @@
 #include "apply/refresh/difference_writer.hpp"
 
 #include "apply/compare/row_image.hpp"
-#include "apply/refresh/difference_log.hpp"
+#include "apply/refresh/log_tables.hpp"
 #include "apply/refresh/stage.hpp"
 #include "apply/store/doubt.hpp"
 #include "apply/write/extra_values.hpp"

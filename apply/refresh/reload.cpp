@@ -2,8 +2,8 @@
 
 #include "apply/mapping/target_tables.hpp"
 #include "apply/read/source_queries.hpp"
-#include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/difference_stage.hpp"
+#include "apply/refresh/log_tables.hpp"
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/resumption.hpp"
 #include "apply/refresh/stage.hpp"

@@ -2,9 +2,9 @@
 
 #include "apply/read/change.hpp"
 #include "apply/read/change_reader.hpp"
-#include "apply/refresh/difference_log.hpp"
 #include "apply/refresh/difference_stage.hpp"
 #include "apply/refresh/difference_writer.hpp"
+#include "apply/refresh/log_tables.hpp"
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/stage.hpp"
 #include "apply/refresh/table_copy.hpp"

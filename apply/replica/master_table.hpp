@@ -2,6 +2,7 @@
 
 #include "apply/model/cycle_result.hpp"
 #include "apply/model/mapped_column.hpp"
+#include "apply/ports/target_types.hpp"
 #include "apply/replica/table_end.hpp"
 
 namespace synchpoint::apply {
@@ -36,5 +37,15 @@ std::optional<MasterTable> describe_master(const Source& source, Target& master,
 inline Wait await_master(const Member& member) {
   return {Wait::For::Capture, "Capture has yet to follow a change to " + to_string(member.source)};
 }
+
+// The way back for values: from a replica's column to its master's.
+
+// Appends the replica's value as the master would spell it, as far as that is known. Whether the
+// master can hold it is judged when it is written.
+void add_in_master_form(Field value, const ColumnType& replica, const ColumnType& master,
+                        RowBatch& out);
+
+// For such values of that type, into the master's own column.
+ValueRule master_rule(TargetTypes& master, const ColumnType& type, const Column& column);
 
 }  // namespace synchpoint::apply

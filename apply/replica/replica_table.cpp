@@ -3,7 +3,7 @@
 #include "apply/mapping/mapping.hpp"
 #include "apply/mapping/target_tables.hpp"
 #include "apply/replica/link.hpp"
-#include "apply/replica/master_form.hpp"
+#include "apply/replica/master_table.hpp"
 #include "apply/write/foreign_keys.hpp"
 
 namespace synchpoint::apply {

@@ -3,10 +3,33 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "capture/run/catalog_follower.hpp"
+#include "capture/run/batch.hpp"
 #include "common/source/signals.hpp"
 
 namespace synchpoint::capture {
+
+// Keeps registrations and CD tables in step with the source's catalogue. Where the log shows no
+// DDL, this runs before every commit: progress is never published past a change that went unseen.
+class CatalogFollower {
+ public:
+  CatalogFollower(LogEngine& engine, RegisterCache& cache) : engine_(engine), cache_(cache) {}
+
+  // The registrations that follow() would look at.
+  std::vector<int> changed_registrations();
+  // How long that took when it was last asked.
+  Clock::duration check_time() const { return check_time_; }
+  // If a table has changed, the register's destinations are no longer valid afterwards.
+  void follow(Batch& batch);
+
+  // The same for changes that the log has shown.
+  void follow(Batch& batch, const std::vector<int>& changed, const Inspector& inspect);
+
+ private:
+  LogEngine& engine_;
+  RegisterCache& cache_;
+  Clock::duration check_time_{};
+  std::map<int, Deadline> next_attempt_;  // for those that could not be repaired
+};
 
 // Turns the log's events into the rows of a batch. The session decides when that commits.
 class Recorder final : public LogListener, public CatalogListener {

@@ -7,14 +7,19 @@
 
 namespace synchpoint {
 
-// Throws nlohmann::json::exception if the text nests deeper than any that we write or ask for.
-void require_shallow_json(std::string_view text);
+class NestedTooDeeply final : public nlohmann::json::exception {
+ public:
+  NestedTooDeeply() : nlohmann::json::exception(0, "its values are nested too deeply") {}
+};
 
 // Throws nlohmann::json::exception, as reading the result may.
 template <typename Json = nlohmann::json>
 Json parse_json(std::string_view text) {
-  require_shallow_json(text);
-  return Json::parse(text);
+  constexpr int kDeepest = 500;  // a query plan takes two levels for each of its own
+  return Json::parse(text, [](int depth, auto /*event*/, Json& /*value*/) {
+    if (depth > kDeepest) throw NestedTooDeeply();
+    return true;
+  });
 }
 
 // The same, but gives a value that is_discarded() instead of throwing.

@@ -40,4 +40,12 @@ void require_source_tables(Connection& connection);
 void require_known_level(const Connection& connection, int64_t level,
                          Layout layout = current_layout());
 
+// What both programs may need in one database, and so goes only with the last of them.
+
+// The tables of register_tables.sql, unless Capture or a complete CCD makes the database a source.
+void drop_unused_register(Connection& connection);
+
+// The schema of the control tables, or a SQLite file's lock file, if no control table is left.
+void remove_leftovers(Connection& connection);
+
 }  // namespace synchpoint

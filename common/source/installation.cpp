@@ -2,7 +2,6 @@
 
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
-#include "common/control/leftovers.hpp"
 #include "common/control/place.hpp"
 #include "common/control/views.hpp"
 #include "common/db/transaction.hpp"

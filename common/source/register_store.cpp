@@ -3,7 +3,6 @@
 #include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
-#include "common/control/leftovers.hpp"
 #include "common/control/views.hpp"
 #include "common/db/dialect.hpp"
 #include "common/source/cd_layout.hpp"

@@ -4,7 +4,7 @@
 #include "apply/mapping/target_tables.hpp"
 #include "apply/model/subscription.hpp"
 #include "apply/read/source_state.hpp"
-#include "apply/refresh/difference_log.hpp"
+#include "apply/refresh/log_tables.hpp"
 #include "apply/refresh/repair.hpp"
 #include "apply/set/endpoints.hpp"
 #include "apply/set/locked_set.hpp"

@@ -6,7 +6,6 @@
 #include "apply/set/endpoints.hpp"
 #include "common/base/ranges.hpp"
 #include "common/control/layout.hpp"
-#include "common/control/leftovers.hpp"
 #include "common/control/views.hpp"
 #include "common/db/transaction.hpp"
 #include "common/engines/registry.hpp"

@@ -10,7 +10,7 @@ namespace {
 
 // What InnoDB asks of indexes and foreign keys.
 
-bool is_string(const ColumnType& type) {
+bool holds_strings(const ColumnType& type) {
   return (type.kind == TypeKind::Text || type.kind == TypeKind::Binary) && type.size;
 }
 
@@ -19,7 +19,7 @@ int64_t unit_bytes(const ColumnType& type) {
 }
 
 int64_t wanted_bytes(const IndexPart& part, const ColumnType& type) {
-  if (!is_string(type)) return kFixedKeyPartBytes;
+  if (!holds_strings(type)) return kFixedKeyPartBytes;
   if (!part.prefix && is_mariadb_lob(type)) return kKeyBytes + 1;
   return part.prefix.value_or(*type.size) * unit_bytes(type);
 }
@@ -35,7 +35,7 @@ bool cut_to_fit(const TargetTable& table, Index& index) {
   bool cut = false;
   for (IndexPart& part : index.parts) {
     const ColumnType& type = table.column(part.column).type;
-    if (!is_string(type) || wanted_bytes(part, type) <= share) continue;
+    if (!holds_strings(type) || wanted_bytes(part, type) <= share) continue;
     part.prefix = std::min(share / unit_bytes(type), *type.size);
     cut = true;
   }
@@ -58,7 +58,7 @@ void shorten_types(const TargetTable& table, Addition& addition) {
 Fit fit_special_index(const TargetTable& table, const Index& index) {
   for (const IndexPart& part : index.parts) {
     const ColumnType& type = table.column(part.column).type;
-    if (index.method == "FULLTEXT" ? type.kind != TypeKind::Text : is_string(type))
+    if (index.method == "FULLTEXT" ? type.kind != TypeKind::Text : holds_strings(type))
       return {fmt::format("the type of {} at the target is {}", spell(part.column), type.base)};
   }
   return {};
@@ -66,7 +66,7 @@ Fit fit_special_index(const TargetTable& table, const Index& index) {
 
 bool can_refer_to(const ColumnType& child, const ColumnType& parent) {
   if (is_mariadb_lob(child) || child.kind != parent.kind) return false;
-  if (is_string(child)) return child.collation == parent.collation;
+  if (holds_strings(child)) return child.collation == parent.collation;
   return child.size == parent.size && child.scale == parent.scale &&
          mentions(child.declaration, "unsigned") == mentions(parent.declaration, "unsigned");
 }
@@ -78,7 +78,7 @@ Fit fit_mariadb_index(const TargetTable& table, Addition& addition, bool is_mari
   if (!index.method.empty()) return fit_special_index(table, index);
   for (IndexPart& part : index.parts) {
     const ColumnType& type = table.column(part.column).type;
-    if (!is_string(type) || part.prefix >= type.size) part.prefix.reset();
+    if (!holds_strings(type) || part.prefix >= type.size) part.prefix.reset();
   }
   if (addition.is_referred_to && table.created && !any_of(index.parts, &IndexPart::prefix))
     shorten_types(table, addition);
