@@ -17,8 +17,10 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # Without the setting, ccache passes over every file that has a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  # Without the first setting, ccache passes over every file that has a precompiled header. The
+  # second spares it a run of the preprocessor.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros
+                                  ${CCACHE})
 endif()
 
 # Designated initializers leave members to their defaults on purpose.
@@ -38,13 +40,14 @@ find_package(PkgConfig REQUIRED)
 # Makes a library of each layer that this folder's layers.txt lists, such as apply_refresh. Each
 # depends on those before it, and the first on `below`. synchpoint_FOLDER stands for them all.
 #
-# A layer's files are compiled together, a few at a time, which spares two thirds of the work.
+# Two things keep the build short. A layer's files are compiled together, several at a time. And
+# only the layers that are marked [hot], whose loops run for every row, are optimized fully.
 function(synchpoint_layers below)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME top)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS layers.txt)
-  file(STRINGS layers.txt patterns REGEX "^[a-z]")
-  foreach(pattern IN LISTS patterns)
-    string(REGEX REPLACE " .*" "" pattern "${pattern}")
+  file(STRINGS layers.txt lines REGEX "^[a-z]")
+  foreach(line IN LISTS lines)
+    string(REGEX REPLACE " .*" "" pattern "${line}")
     file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${pattern})
     list(FILTER folders EXCLUDE REGEX "\\.")
     set(siblings "")
@@ -58,6 +61,9 @@ function(synchpoint_layers below)
         add_library(${layer} STATIC ${sources})
         target_link_libraries(${layer} PUBLIC ${below})
         target_precompile_headers(${layer} REUSE_FROM synchpoint_headers)
+        if(NOT line MATCHES "\\[hot\\]")
+          target_compile_options(${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+        endif()
       endif()
       list(APPEND siblings ${layer})
     endforeach()

@@ -11,7 +11,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libpq odbc libmariad
 add_library(synchpoint_headers OBJECT no_fault_points.cpp)
 target_precompile_headers(synchpoint_headers PRIVATE <algorithm> <chrono> <filesystem> <functional>
   <future> <list> <map> <memory> <optional> <set> <span> <string> <unordered_map> <variant> <vector>
-  <fmt/format.h>)
+  <fmt/format.h> <nlohmann/json.hpp>)
 add_library(synchpoint_libraries INTERFACE)
 target_include_directories(synchpoint_libraries INTERFACE ${PROJECT_SOURCE_DIR}
                                                           ${PROJECT_BINARY_DIR}/sql)

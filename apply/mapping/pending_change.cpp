@@ -1,7 +1,7 @@
 #include "apply/mapping/pending_change.hpp"
 
 #include "apply/model/member_error.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -62,7 +62,7 @@ std::string to_json(const PendingChange& change) {
                   {"notes", update.notes},
                   {"renews_types", update.renews_types},
                   {"is_shown", change.is_shown}};
-  return json.dump();
+  return dump_json(json);
 }
 
 std::optional<PendingChange> pending_change_of(const Member& member) {

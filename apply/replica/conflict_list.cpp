@@ -1,9 +1,7 @@
 #include "apply/replica/conflict_list.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "apply/set/endpoints.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -104,8 +102,7 @@ class Listing {
  private:
   void print(const Json& conflict) {
     if (query_.as_json) {
-      fmt::print("{}\n{}", printed_ == 0 ? "[" : ",",
-                 conflict.dump(-1, ' ', false, Json::error_handler_t::replace));
+      fmt::print("{}\n{}", printed_ == 0 ? "[" : ",", show_json(conflict));
     } else {
       fmt::print("{}\n", as_text(conflict));
     }

@@ -1,8 +1,7 @@
 // TargetControl's reads and writes of members and their mappings.
-#include <nlohmann/json.hpp>
 #include "apply/store/target_control.hpp"
 #include "common/base/error.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/control/row_mapper.hpp"
 #include "common/control/rule.hpp"
 #include "common/db/dialect.hpp"
@@ -16,7 +15,7 @@ std::string excluded_to_json(const std::vector<ExcludedColumn>& columns) {
   nlohmann::json json = nlohmann::json::array();
   for (const ExcludedColumn& column : columns)
     json.push_back({{"id", column.id}, {"name", column.name}});
-  return json.dump();
+  return dump_json(json);
 }
 
 std::vector<ExcludedColumn> excluded_from_json(const std::string& text) {

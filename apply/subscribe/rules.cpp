@@ -1,12 +1,11 @@
 #include "apply/subscribe/rules.hpp"
 
-#include <nlohmann/json.hpp>
 #include <set>
 #include "apply/subscribe/options.hpp"
 #include "apply/subscribe/selection.hpp"
 #include "apply/subscribe/subscriber.hpp"
+#include "common/base/json.hpp"
 #include "common/base/log.hpp"
-#include "common/base/parse_json.hpp"
 #include "common/control/rule.hpp"
 #include "common/db/transaction.hpp"
 
@@ -276,7 +275,7 @@ void store_rules(Target& target, SubscribeRequest request) {
     values.insert(
         values.end(),
         {{"excluded", list_to_json(rule.excluded)},
-         {"flags", flags_of(request, old != nullptr ? old->flags : Json::object()).dump()}});
+         {"flags", dump_json(flags_of(request, old != nullptr ? old->flags : Json::object()))}});
     tables.insert("subs_rules", values);
   }
 }

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
+#include "common/base/json.hpp"
 #include "common/db/tagged_value.hpp"
 
 namespace synchpoint::apply {
@@ -30,7 +29,7 @@ std::string row_to_json(const Strings& names, Row row) {
   Json object = Json::object();
   for (size_t column = 0; column < names.size(); ++column)
     object[names[column]] = json_of(row[column]);
-  return object.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return show_json(object);
 }
 
 }  // namespace synchpoint::apply

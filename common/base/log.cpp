@@ -7,8 +7,8 @@
 #include <array>
 #include <atomic>
 #include <mutex>
-#include <nlohmann/json.hpp>
 
+#include "common/base/json.hpp"
 #include "common/base/log_setup.hpp"
 #include "common/base/text.hpp"
 
@@ -22,9 +22,7 @@ constexpr const char* kJsonPattern =
 
 std::atomic<bool> status_shown = false;
 
-std::string json_string(std::string_view bytes) {
-  return nlohmann::json(bytes).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
+std::string json_string(std::string_view bytes) { return show_json(bytes); }
 
 class Log {
  public:

@@ -2,11 +2,10 @@
 
 #include <filesystem>
 #include <fstream>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "common/base/file_descriptor.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 #include "common/base/text.hpp"
 
@@ -132,7 +131,7 @@ std::string format_further_line(const std::string& line) {
   if (line.empty()) return "  |\n";
   if (!any_of(line, is_control) && trim_blanks("|" + line).size() == line.size() + 1)
     return "  | " + line + "\n";
-  return "  \\ " + Json(line).dump() + "\n";
+  return "  \\ " + dump_json(Json(line)) + "\n";
 }
 
 }  // namespace

@@ -1,8 +1,7 @@
 #include "common/control/rule.hpp"
 
-#include <nlohmann/json.hpp>
 #include "common/base/error.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
 
@@ -21,7 +20,7 @@ void Rule::exclude(const TableName& table) {
   excluded.push_back(literal);
 }
 
-std::string list_to_json(const Strings& items) { return nlohmann::json(items).dump(); }
+std::string list_to_json(const Strings& items) { return dump_json(nlohmann::json(items)); }
 
 Strings list_from_json(const std::string& json) {
   try {

@@ -1,10 +1,9 @@
 #include "common/db/table_shape.hpp"
 
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "common/base/error.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/values.hpp"
 
@@ -31,7 +30,7 @@ std::string to_json(const ColumnType& type) {
   if (type.origin != Engine::Postgresql)
     json["origin"] = kEngineNames.at(static_cast<size_t>(type.origin));
   if (!type.native.empty()) json["native"] = type.native;
-  return json.dump();
+  return dump_json(json);
 }
 
 ColumnType column_type_from_json(const std::string& json) {

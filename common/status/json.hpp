@@ -1,8 +1,7 @@
 // The values that the JSON of both programs' status has in common.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
+#include "common/base/json.hpp"
 #include "common/status/presence.hpp"
 
 namespace synchpoint {
@@ -32,8 +31,6 @@ inline Json json_of(const Presence& presence) {
           {"reported", json_of(presence.reported)}};
 }
 
-inline std::string to_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
+inline std::string to_text(const Json& json) { return show_json(json, 2) + "\n"; }
 
 }  // namespace synchpoint

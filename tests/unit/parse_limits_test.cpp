@@ -4,7 +4,7 @@
 
 #include "apply/replica/decimal.hpp"
 #include "common/base/error.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/db/values.hpp"
 
 namespace synchpoint {

@@ -1,10 +1,8 @@
 #include "apply/commands/definition/stored.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "apply/commands/definition/keys.hpp"
 #include "apply/commands/definition/member_part.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/control/rule.hpp"
 
 namespace synchpoint::apply {
@@ -49,7 +47,7 @@ Part describe_rule(Row row) {
     if (value.is_boolean()) {
       part.add_switch(key.name, value.get<bool>());
     } else {
-      part.add(key.name, value.is_string() ? value.get<std::string>() : value.dump());
+      part.add(key.name, value.is_string() ? value.get<std::string>() : dump_json(value));
     }
   }
   // One that was a replica's keeps its resolver, to no effect.
@@ -100,7 +98,7 @@ std::string flags_of(const Part& rule) {
                       : key.type == Key::Type::Integer ? Json(rule.number(key.name).value())
                                                        : Json(rule.text(key.name).value());
   }
-  return flags.dump();
+  return dump_json(flags);
 }
 
 // Those of `parts` that `others` do not have just so.

@@ -1,8 +1,7 @@
 #include "apply/commands/snapshot/manifest.hpp"
 
-#include <nlohmann/json.hpp>
 #include "common/base/error.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -50,7 +49,7 @@ MappedColumn read_column(const Json& json) {
   return {.target_name = json.at("name"),
           .expression = json.at("expression"),
           .is_key = json.at("is_key"),
-          .type = column_type_from_json(json.at("type").dump()),
+          .type = column_type_from_json(dump_json(json.at("type"))),
           .source_name = optional_at<std::string>(json, "source_name"),
           .column_id = optional_at<int>(json, "column_id"),
           .comparable = json.at("comparable")};
@@ -112,7 +111,7 @@ void write_manifest(const std::filesystem::path& folder, const Manifest& manifes
                   {"tables", map_to(manifest.tables, table_json)},
                   {"match", manifest.later.match},
                   {"exclude", manifest.later.exclude}};
-  const FileFacts draft = write_file(folder, "manifest.draft", json.dump(2) + "\n");
+  const FileFacts draft = write_file(folder, "manifest.draft", dump_json(json, 2) + "\n");
   write_file(folder, kManifestSum, fmt::format("{}  {}\n", draft.sha256, kManifest));
   sync_folder(folder);
   std::filesystem::rename(folder / draft.name, folder / kManifest);
@@ -140,7 +139,7 @@ Manifest read_manifest(const std::filesystem::path& folder) {
     if (json.at("format") < 1 || json.at("format") > kFormat) {
       throw UsageError(
           "{} has format {}, and this program reads {}. Upgrade Synchpoint on this host.", path,
-          json.at("format").dump(), kFormat);
+          dump_json(json.at("format")), kFormat);
     }
     return {json.at("id"),
             json.at("set"),

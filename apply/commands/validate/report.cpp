@@ -1,7 +1,7 @@
 #include "apply/commands/validate/report.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -175,7 +175,7 @@ std::string Report::to_json() const {
                   {"equal", is_known ? Json(is_all_equal()) : Json()},
                   {"repaired", repaired},
                   {"tables", map_to(tables, table_json)}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return show_json(json, 2) + "\n";
 }
 
 }  // namespace synchpoint::apply

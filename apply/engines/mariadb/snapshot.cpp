@@ -2,9 +2,8 @@
 
 #include <future>
 #include <memory>
-#include <nlohmann/json.hpp>
+#include "common/base/json.hpp"
 #include "common/base/log.hpp"
-#include "common/base/parse_json.hpp"
 #include "common/base/ranges.hpp"
 #include "common/base/stop.hpp"
 #include "common/db/dialect.hpp"

@@ -1,7 +1,6 @@
 #include "common/engines/mariadb/bookmark.hpp"
 
-#include <nlohmann/json.hpp>
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/source/log_position.hpp"
@@ -39,7 +38,7 @@ std::string to_json(const Bookmark& bookmark) {
   if (!bookmark.prepared.empty()) json["prepared"] = bookmark.prepared;
   if (bookmark.replicated) json["replicated"] = *bookmark.replicated;
   if (bookmark.blind_until > bookmark.place.rank()) json["blind_until"] = bookmark.blind_until;
-  return json.dump();
+  return dump_json(json);
 }
 
 Bookmark parse_bookmark(const std::string& json) {

@@ -1,7 +1,6 @@
 #include "common/engines/mariadb/fingerprint.hpp"
 
-#include <nlohmann/json.hpp>
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 
 namespace synchpoint::capture {
 
@@ -23,7 +22,7 @@ std::string BinlogFingerprint::json() const {
   nlohmann::json all = nlohmann::json::array();
   for (const auto& [parent, columns] : cascades)
     all.push_back({{"database", parent.schema}, {"table", parent.table}, {"columns", columns}});
-  return nlohmann::json{{"since", since}, {"cascades", all}}.dump();
+  return dump_json(nlohmann::json{{"since", since}, {"cascades", all}});
 }
 
 }  // namespace synchpoint::capture

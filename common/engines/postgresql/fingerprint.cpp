@@ -1,9 +1,7 @@
 #include "common/engines/postgresql/fingerprint.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "common/base/embedded_sql.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 #include "common/engines/postgresql/catalog.hpp"
 #include "common/engines/postgresql/dialect.hpp"
@@ -55,7 +53,9 @@ Strings read_generators(Connection& source, int64_t table, const Strings& column
 
 }  // namespace
 
-std::string to_json(const Fingerprint& fingerprint) { return nlohmann::json(fingerprint).dump(); }
+std::string to_json(const Fingerprint& fingerprint) {
+  return dump_json(nlohmann::json(fingerprint));
+}
 
 Fingerprint stored_fingerprint(const Registration& registration) {
   try {

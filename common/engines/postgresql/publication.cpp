@@ -1,7 +1,7 @@
 #include "common/engines/postgresql/publication.hpp"
 
 #include "common/base/embedded_sql.hpp"
-#include "common/base/parse_json.hpp"
+#include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
 
