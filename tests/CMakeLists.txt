@@ -45,9 +45,10 @@ function(synchpoint_tests folder)
   # Data files define tests too, and ctest lists a program's tests anew only once it is relinked.
   file(GLOB_RECURSE data CONFIGURE_DEPENDS ${folder}/*.sql)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS "${data}")
-  set(discovery TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
-  gtest_discover_tests(${target} ${discovery} TEST_FILTER quick PROPERTIES TIMEOUT 300)
-  gtest_discover_tests(${target} ${discovery} TEST_FILTER rest PROPERTIES TIMEOUT 300 LABELS full)
+  foreach(tier quick slow rest)
+    gtest_discover_tests(${target} TEST_PREFIX ${folder}. TEST_FILTER ${tier} NO_PRETTY_VALUES
+      DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS ${tier})
+  endforeach()
 endfunction()
 
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)

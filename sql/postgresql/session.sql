@@ -1,8 +1,7 @@
 -- One spelling of every value, in the log and in a refresh alike, whatever the server, the
 -- database and the role have set. A setting that this version lacks is passed over.
 SELECT name, pg_catalog.set_config(name, wanted, false)
-FROM pg_catalog.pg_settings
-JOIN (VALUES
+FROM (VALUES
   ('client_encoding', 'UTF8'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'),
   ('TimeZone', 'UTC'), ('extra_float_digits', '3'), ('bytea_output', 'hex'),
   -- Money is stored as a count of the locale's smallest unit, and C has two decimal places.
@@ -21,4 +20,5 @@ JOIN (VALUES
   ('tcp_keepalives_idle', '20'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'),
   ('client_connection_check_interval', '1s'),
   ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'))
-) AS ours (name, wanted) USING (name)
+) AS ours (name, wanted)
+WHERE pg_catalog.current_setting(name, true) IS NOT NULL

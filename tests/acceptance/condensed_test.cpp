@@ -11,7 +11,7 @@ struct CondensedCcds : StockTarget {
 
   void follow_random_changes(const std::string& filter) {
     Dice dice;
-    for (int round = 0; round < 8; ++round) {
+    for (int round = 0; round < rounds(8); ++round) {
       for (int step = 0; step < 12; ++step) change_stock(source, dice);
       capture_once(source);
       EXPECT_TRUE(exits(validate_command(target).run(), 0, {"equal"}));

@@ -67,10 +67,12 @@ void replicate_under_load(std::string (*address)(const Database&)) {
   }
 }
 
+SLOW(UnderLoad, ReadersSeeWholeTransactionsAndEveryTargetEndsEqual);
 TEST(UnderLoad, ReadersSeeWholeTransactionsAndEveryTargetEndsEqual) {
   replicate_under_load([](const Database& database) { return database.url(); });
 }
 
+SLOW(UnderLoad, TheSameHoldsThroughOdbcAddresses);
 TEST(UnderLoad, TheSameHoldsThroughOdbcAddresses) {
   replicate_under_load([](const Database& database) { return database.odbc_url(); });
 }

@@ -44,7 +44,7 @@ TEST_P(MiddleTiers, PassOnRandomChangesToOldAndNewTargets) {
   subscribe(middle, target,
             {"stock", "--into", "even", "--where", "count % 2 = 0", "--column", "id=id + 100"});
   Dice dice;
-  for (int round = 0; round < 6; ++round) {
+  for (int round = 0; round < rounds(6); ++round) {
     for (int step = 0; step < 15; ++step) change_stock(source, dice);
     replicate(source, middle);
     if (round > 0) {

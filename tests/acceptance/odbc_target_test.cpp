@@ -92,6 +92,7 @@ ONE_PARAMETER_WILL_DO(StandardSql);
 INSTANTIATE_TEST_SUITE_P(, StandardSql, testing::Values("postgresql", "sqlite", "virtuoso"),
                          [](const auto& each) { return each.param; });
 
+SLOW(StandardSql, KeepsExistingTablesEqualThroughKillsAndRepairs);
 TEST_P(StandardSql, KeepsExistingTablesEqualThroughKillsAndRepairs) {
   begin();
   for (const char* change :

@@ -125,6 +125,7 @@ struct Package : OneTarget {
   Path file;
 };
 
+SLOW(Package, RunsItsExamplesOutsideTheCheckoutAndDescribesEveryFlag);
 // One test, because the package takes a while to make.
 TEST_F(Package, RunsItsExamplesOutsideTheCheckoutAndDescribesEveryFlag) {
   EXPECT_TRUE(mentions(

@@ -77,6 +77,7 @@ TEST_F(Register, NeverBreaksWritesUnderAnotherPublicationsColumnList) {
   EXPECT_NO_THROW(source.run("UPDATE item SET stock = 0"));
 }
 
+SLOW(Register, GivesUpOnALockRatherThanHoldUpTheApplication);
 TEST_F(Register, GivesUpOnALockRatherThanHoldUpTheApplication) {
   register_tables(source, {"supplier"});
   const auto reader = source.connect();

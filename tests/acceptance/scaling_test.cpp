@@ -171,6 +171,7 @@ struct TwentyTargets : testing::Test {
   std::list<Branch> branches;
 };
 
+SLOW(TwentyTargets, CostTheSourceOneReaderAndAnAbsentOneHoldsRowsOnlyAtTheHub);
 TEST_F(TwentyTargets, CostTheSourceOneReaderAndAnAbsentOneHoldsRowsOnlyAtTheHub) {
   pass_on();
   EXPECT_EQ(source.count("asn.ibmsnap_prune_set"), 1);

@@ -331,6 +331,7 @@ TEST_P(ValidateTypes, ReadsEveryRowOnceWhateverTheKey) {
 struct ValidateUnderLoad : EveryTarget {};
 ON_ANY_ENGINE(ValidateUnderLoad);
 
+SLOW(ValidateUnderLoad, ReportsThePlantedDifferenceAndNoOther);
 TEST_P(ValidateUnderLoad, ReportsThePlantedDifferenceAndNoOther) {
   const std::string pgbench = postgres_program("pgbench");
   Command{{pgbench, "--initialize", "--init-steps=dtGp", source.url()}}.must();

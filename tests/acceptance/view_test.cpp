@@ -47,7 +47,7 @@ struct Views : EveryTarget {
 
   void follow_shop() {
     Dice dice;
-    for (int round = 0; round < 8; ++round) {
+    for (int round = 0; round < rounds(8); ++round) {
       for (int step = 0; step < 10; ++step) change_shop(dice);
       replicate(source, target);
       ASSERT_TRUE(same_rows(source, target, "shown"));

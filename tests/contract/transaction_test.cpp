@@ -2,6 +2,7 @@
 
 #include "common/engines/registry.hpp"
 #include "tests/contract/driver.hpp"
+#include "tests/support/selection.hpp"
 
 namespace synchpoint {
 namespace {
@@ -92,6 +93,7 @@ TEST_P(Sessions, ASnapshotSeesOneMoment) {
   EXPECT_EQ(connection->query_column("SELECT id FROM seat"), Strings{"1"});
 }
 
+SLOW(Sessions, ARowLockKeepsOtherWritersOutAsContention);
 TEST_P(Sessions, ARowLockKeepsOtherWritersOutAsContention) {
   take(1);
   const Transaction transaction(*connection);

@@ -137,7 +137,7 @@ TEST_P(HistoryGaps, DoNotComeOfKillsOrRefreshes) {
        folder / "add.sql",
        source.url()}}.start();
   const std::string total = "SELECT sum(count) FROM stock";
-  for (int round = 0; round < 30; ++round) {
+  for (int round = 0; round < rounds(30); ++round) {
     const long goal = source.number(total) + dice.between(1, 80);
     require(eventually([&] { return source.number(total) >= goal; }));
     if (round % 6 == 2) refresh_command(target, {"--later"}).must();

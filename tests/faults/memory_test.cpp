@@ -92,6 +92,7 @@ struct Memory : Bales {
   const Scale scale = read_scale();
 };
 
+SLOW(Memory, OneHugeTransactionPassesWithinBoundsAndAppearsAtOnce);
 TEST_F(Memory, OneHugeTransactionPassesWithinBoundsAndAppearsAtOnce) {
   mirror_to_targets();
   insert(1, scale.rows);
@@ -112,6 +113,7 @@ TEST_F(Memory, OneHugeTransactionPassesWithinBoundsAndAppearsAtOnce) {
   }
 }
 
+SLOW(Memory, ATableThatDiffersInEveryRowIsComparedAndMendedWithinBounds);
 TEST_F(Memory, ATableThatDiffersInEveryRowIsComparedAndMendedWithinBounds) {
   insert(1, scale.rows);
   mirror_to_targets();
@@ -124,6 +126,7 @@ TEST_F(Memory, ATableThatDiffersInEveryRowIsComparedAndMendedWithinBounds) {
   }
 }
 
+SLOW(Memory, ALongBacklogPassesWithinBoundsThroughOdbc);
 TEST_F(Memory, ALongBacklogPassesWithinBoundsThroughOdbc) {
   constexpr long kRowsPerTransaction = 100;
   Database& target = add_target(Engine::Sqlite);
@@ -136,6 +139,7 @@ TEST_F(Memory, ALongBacklogPassesWithinBoundsThroughOdbc) {
   EXPECT_TRUE(equal(target));
 }
 
+SLOW(Memory, AHugeTableIsCopiedWithinBounds);
 TEST_F(Memory, AHugeTableIsCopiedWithinBounds) {
   insert(1, scale.rows);
   register_tables(source);
@@ -157,6 +161,7 @@ struct HugeValue : Bales {
   }
 };
 
+SLOW(HugeValue, OfAHundredMegabytesPassesThroughTheLog);
 TEST_F(HugeValue, OfAHundredMegabytesPassesThroughTheLog) {
   mirror_to_targets();
   insert(1, 100);
@@ -167,12 +172,14 @@ TEST_F(HugeValue, OfAHundredMegabytesPassesThroughTheLog) {
   }
 }
 
+SLOW(HugeValue, OfAHundredMegabytesPassesThroughARefresh);
 TEST_F(HugeValue, OfAHundredMegabytesPassesThroughARefresh) {
   insert(1, 100);
   mirror_to_targets();
   for (Database& target : targets) EXPECT_TRUE(same_bales(source, target, 1));
 }
 
+SLOW(HugeValue, AboveTheLimitStopsTheSetByNameUntilItIsGone);
 TEST_F(HugeValue, AboveTheLimitStopsTheSetByNameUntilItIsGone) {
   Database& target = add_target(Engine::Sqlite);
   mirror(source, target);
@@ -188,6 +195,7 @@ TEST_F(HugeValue, AboveTheLimitStopsTheSetByNameUntilItIsGone) {
 struct MemoryFrom : testing::TestWithParam<Engine> {};
 FROM_MARIADB_AND_SQLITE(MemoryFrom);
 
+SLOW(MemoryFrom, OneHugeTransactionAndItsRefreshPassWithinBounds);
 TEST_P(MemoryFrom, OneHugeTransactionAndItsRefreshPassWithinBounds) {
   const Scale scale = read_scale();
   std::optional<Server> server;

@@ -35,6 +35,7 @@ void await_postings(Database& source, int count) {
   require(eventually([&] { return source.number(last) >= goal; }));
 }
 
+SLOW(RandomKills, LeaveWholeTransactionsAndEqualTargetsWithoutAReload);
 TEST(RandomKills, LeaveWholeTransactionsAndEqualTargetsWithoutAReload) {
   Dice dice;
   Database source;

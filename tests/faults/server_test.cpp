@@ -132,6 +132,7 @@ TEST_P(DroppedConnections, AreMadeAgainThroughOdbc) {
   drop_again_and_again(source.odbc_url(), target.odbc_url());
 }
 
+SLOW(SilentPeer, IsNoticedByBothDaemonsWhichConnectAgain);
 // One test for every kind of link, since each takes the programs' whole limit of silence.
 TEST(SilentPeer, IsNoticedByBothDaemonsWhichConnectAgain) {
   Database source;

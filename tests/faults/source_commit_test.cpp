@@ -74,6 +74,7 @@ TEST_P(CaptureFrom, ADaemonThatLosesAReplyLosesAndRepeatsNothing) {
   }
 }
 
+SLOW(CaptureFrom, RandomKillsLeaveWholeTransactionsAndEqualTargetsWithoutAReload);
 TEST_P(CaptureFrom, RandomKillsLeaveWholeTransactionsAndEqualTargetsWithoutAReload) {
   constexpr int kKills = 40;
   Dice dice;

@@ -34,6 +34,7 @@ struct Triggers : testing::Test {
   long refreshes = 1;
 };
 
+SLOW(Triggers, AHeldWriteLockMakesOneRunTryLaterAndADaemonWait);
 TEST_F(Triggers, AHeldWriteLockMakesOneRunTryLaterAndADaemonWait) {
   begin();
   post(source);

@@ -59,7 +59,7 @@ TEST_P(RandomConflicts, LeaveTheCopiesEqualWithNoChangeMissingOrRepeated) {
       "CREATE TABLE keyed (id integer PRIMARY KEY, a int UNIQUE, b int, c int, UNIQUE (b, c));"
       "CREATE TABLE loose (id int, a int UNIQUE, b int, c int)");
   mirror(source, target);
-  for (int round = 0; round < 10; ++round) {
+  for (int round = 0; round < rounds(10); ++round) {
     SCOPED_TRACE("round " + std::to_string(round));
     for (int count = dice.between(1, 15); count > 0; --count) transact();
     replicate(source, target);

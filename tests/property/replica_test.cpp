@@ -171,6 +171,7 @@ ONE_PARAMETER_WILL_DO(RandomReplicas);
 INSTANTIATE_TEST_SUITE_P(, RandomReplicas, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
 
+SLOW(RandomReplicas, ConvergeAndLoseNoWrite);
 TEST_P(RandomReplicas, ConvergeAndLoseNoWrite) {
   Fleet fleet(GetParam());
   for (int step = 0; step < kSteps; ++step) fleet.step();

@@ -14,7 +14,7 @@ class Trial {
   explicit Trial(Engine engine) : target(engine) { workload_.commit_transactions(30); }
 
   void run(const Url& target_url) {
-    for (int round = 0; round < kRounds; ++round) {
+    for (int round = 0; round < rounds(kRounds); ++round) {
       SCOPED_TRACE("round " + std::to_string(round));
       const long last_born = source.number("SELECT nextval('birth')");
       if (has_local_columns_) {

@@ -92,6 +92,7 @@ class Runner {
         {"database", header},
         {"spare", header},
         {"needs", header},
+        {"slow", header},
         {"stepwise", header},
         {"every-target", header},
         {"zone", [&] { zone_.emplace(words.at(0)); }},

@@ -52,8 +52,9 @@ std::vector<Performance> all_performances() {
         const Script script = read_script(file, engine_name(source), variant);
         for (const std::string& run : script.runs()) {
           performances.push_back({file, source, variant, run});
-          if (script.is_quick(run)) continue;
-          in_quick_run("Scenario.Holds/" + name_of(performances.back()), Quick::Never);
+          const std::string name = "Scenario.Holds/" + name_of(performances.back());
+          if (!script.is_quick(run)) mark(name, Mark::OnlyFull);
+          if (script.find("slow") != nullptr) mark(name, Mark::Slow);
         }
       }
     }

@@ -115,20 +115,26 @@ Words Script::runs() const {
 }
 
 bool Script::is_quick(const std::string& run) const {
-  return run != "each-commit" || find("only") != nullptr || find("stepwise") != nullptr;
+  const Words all = runs();
+  const auto has = [&all](const char* name) {
+    return std::count(all.begin(), all.end(), name) > 0;
+  };
+  if (run == "each-commit") return find("stepwise") != nullptr || !has("one-cycle");
+  return run != "one-cycle" || (!has("least-rights") && find("stepwise") == nullptr);
 }
 
 std::vector<Engine> Script::targets() const {
-  const auto names_an_engine = [](const Step& step) {
-    const Words words = step.directive.empty() ? Words() : step.arguments();
-    return step.directive != "needs" && !words.empty() &&
-           std::any_of(kEngines.begin(), kEngines.end(),
-                       [&](Engine engine) { return lists(words[0], engine_name(engine)); });
-  };
-  const bool differ = file.parent_path().filename() == "values" ||
-                      find("every-target") != nullptr ||
-                      std::any_of(steps.begin(), steps.end(), names_an_engine);
-  return differ ? std::vector(kEngines.begin(), kEngines.end()) : engines_to_try();
+  if (full_run() || file.parent_path().filename() == "values" || find("every-target") != nullptr)
+    return {kEngines.begin(), kEngines.end()};
+  std::vector<Engine> named;
+  for (const Engine engine : kEngines) {
+    const auto names_it = [engine](const Step& step) {
+      const Words words = step.directive.empty() ? Words() : step.arguments();
+      return step.directive != "needs" && !words.empty() && lists(words[0], engine_name(engine));
+    };
+    if (std::any_of(steps.begin(), steps.end(), names_it)) named.push_back(engine);
+  }
+  return named.empty() ? engines_to_try() : named;
 }
 
 Engine Script::source() const {

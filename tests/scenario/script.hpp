@@ -28,7 +28,7 @@ struct Script {
   const Step* find(const std::string& directive) const;
   Words runs() const;
   bool is_quick(const std::string& run) const;  // whether the quick run of the tests has it
-  // The targets' engines. The quick run has all three only if the file tells them apart.
+  // The targets' engines. Only the full run always has all three; see README.md.
   std::vector<Engine> targets() const;
   Engine source() const;
   bool suits_its_source() const;  // by @needs

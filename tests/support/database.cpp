@@ -54,24 +54,25 @@ void Database::drop() {
   }
   const auto server = connect_to_server();
   require(eventually([&] {
-    drop_connections();
+    drop_connections(*server);
     server->run("DROP DATABASE " + name_);  // which drops its idle slots
     return true;
   }));
 }
 
-void Database::drop_connections() {
-  const auto server = connect_to_server();
+void Database::drop_connections() { drop_connections(*connect_to_server()); }
+
+void Database::drop_connections(Session& server) {
   if (engine_ == Engine::Postgres) {
-    server->run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = " +
-                quote_text(name_) + " AND application_name <> 'harness'");
+    server.run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = " +
+               quote_text(name_) + " AND application_name <> 'harness'");
     return;
   }
   disconnect();
   const std::string sessions = "SELECT id FROM information_schema.processlist WHERE db = ";
-  for (const Row& id : server->run(sessions + quote_text(name_))) {
+  for (const Row& id : server.run(sessions + quote_text(name_))) {
     try {
-      server->run("KILL " + to_text(id));
+      server.run("KILL " + to_text(id));
     } catch (const SqlError&) {
       continue;  // it ended by itself
     }

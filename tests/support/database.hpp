@@ -61,6 +61,7 @@ class Database {
   Database(Engine engine, int port, const std::string& options);
   std::unique_ptr<Session> connect_to_server() const;
   Words first_column(const std::string& sql);
+  void drop_connections(Session& server);
   void create();
   void drop();
   void load(const std::string& dump);

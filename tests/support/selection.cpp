@@ -7,9 +7,9 @@
 namespace harness {
 namespace {
 
-std::map<std::string, Quick>& choices() {
-  static std::map<std::string, Quick> by_name;
-  return by_name;
+std::set<std::pair<std::string, Mark>>& marks() {
+  static std::set<std::pair<std::string, Mark>> all;
+  return all;
 }
 
 // "Suite.Test/parameter"
@@ -19,8 +19,31 @@ std::string full_name(const testing::TestInfo& test) {
 
 std::string before(char mark, const std::string& name) { return name.substr(0, name.find(mark)); }
 
-size_t turn_of(const std::string& name, size_t count) {
-  return std::hash<std::string>()(name) % count;
+// The choice follows from the test's name, so that the suite as a whole tries every engine. Work at
+// a PostgreSQL server costs most, and its code is what most other tests run, so it is chosen least.
+size_t choose(const std::string& test, const Words& options) {
+  std::vector<size_t> lots;
+  for (size_t index = 0; index < options.size(); ++index) {
+    const std::string& name = options[index];
+    lots.insert(lots.end(),
+                name.find("postgresql") != std::string::npos ? 1
+                : name.ends_with("sqlite")                   ? 4
+                                                             : 2,
+                index);
+  }
+  return lots[std::hash<std::string>()(test) % lots.size()];
+}
+
+std::string tier_of(const std::string& variant, bool is_chosen) {
+  bool runs = true;
+  bool is_slow = false;
+  for (const std::string& name : {before('.', variant), before('/', variant), variant}) {
+    if (marks().contains({name, Mark::EveryParameter})) runs = true;
+    if (marks().contains({name, Mark::OneParameter})) runs = is_chosen;
+    if (marks().contains({name, Mark::OnlyFull})) runs = false;
+    is_slow = is_slow || marks().contains({name, Mark::Slow});
+  }
+  return !runs ? "rest" : is_slow ? "slow" : "quick";
 }
 
 // Each test's name without its parameter, with all the names that it has with one.
@@ -44,30 +67,24 @@ bool full_run() { return std::getenv("SYNCHPOINT_TEST_FULL") != nullptr; }
 std::vector<Engine> engines_to_try() {
   if (full_run()) return {kEngines.begin(), kEngines.end()};
   const std::string name = full_name(*testing::UnitTest::GetInstance()->current_test_info());
-  return {kEngines.at(turn_of(name, kEngines.size()))};
+  Words names;
+  for (const Engine engine : kEngines) names.push_back(engine_name(engine));
+  return {kEngines.at(choose(name, names))};
 }
 
-bool in_quick_run(const std::string& name, Quick choice) {
-  return choices().emplace(name, choice).second;
-}
+bool mark(const std::string& name, Mark how) { return marks().emplace(name, how).second; }
 
-Words test_names(bool quick) {
+Words test_names(const std::string& tier) {
   Words names;
   std::set<std::string> known;
   for (const auto& [test, variants] : variants_by_test()) {
+    const std::string& chosen = variants[choose(test, variants)];
     for (const std::string& variant : variants) {
-      Quick choice = Quick::EveryParameter;
-      for (const std::string& name : {before('.', test), test, variant}) {
-        known.insert(name);
-        if (choices().contains(name)) choice = choices().at(name);
-      }
-      const bool its_turn = variant == variants[turn_of(test, variants.size())];
-      const bool chosen =
-          choice == Quick::EveryParameter || (choice == Quick::OneParameter && its_turn);
-      if (chosen == quick) names.push_back(variant);
+      known.insert({before('.', test), test, variant});
+      if (tier_of(variant, variant == chosen) == tier) names.push_back(variant);
     }
   }
-  for (const auto& [name, choice] : choices()) {
+  for (const auto& [name, how] : marks()) {
     require(Verdict(known.contains(name)) << name << " is marked, but is no test or suite");
   }
   return names;

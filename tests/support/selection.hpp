@@ -1,7 +1,10 @@
-// Which tests run by default.
+// Which tests run when.
 //
-// The quick run tries each behaviour once. The full run (scripts/test --full) also repeats each on
-// every engine. A test runs in both, with all its parameters, unless a macro below says otherwise.
+//   quick   scripts/test          each behaviour once
+//   slow    scripts/test --slow   also the few that take long by their nature; CI runs these too
+//   full    scripts/test --full   also every repeat on another engine, and longer random runs
+//
+// A test is quick, with all its parameters, unless a macro below says otherwise.
 #pragma once
 
 #include <string>
@@ -13,29 +16,30 @@ namespace harness {
 
 bool full_run();
 
-// For a test that loops over engines: all of them in the full run. In the quick run it is one,
-// which follows from the test's name, so that the suite as a whole tries each engine equally often.
+// For a test that loops over target engines: all of them in the full run, and otherwise one.
 std::vector<Engine> engines_to_try();
+// For a test that repeats random steps: that many in the full run, and otherwise a third.
+inline int rounds(int in_full_run) { return full_run() ? in_full_run : (in_full_run + 2) / 3; }
 
-// The names of the program's tests that the quick run has, or of those that it leaves out.
-std::vector<std::string> test_names(bool quick);
+// The names of the program's tests that are "quick" or "slow", or of the "rest".
+std::vector<std::string> test_names(const std::string& tier);
 
-// What the macros call. A name is "Suite", "Suite.Test" or "Suite.Test/parameter", and the longest
-// one that fits a test decides.
-enum class Quick { EveryParameter, OneParameter, Never };
-bool in_quick_run(const std::string& name, Quick choice);
+// What the macros call. A name is "Suite", "Suite.Test" or "Suite.Test/parameter". Of the first
+// three marks, the one on the longest name that fits a test counts.
+enum class Mark { EveryParameter, OneParameter, OnlyFull, Slow };
+bool mark(const std::string& name, Mark how);
 
 }  // namespace harness
 
 // The suite's parameter does not change what its tests show, so one value will do for each test.
 #define ONE_PARAMETER_WILL_DO(suite) \
-  const bool kOne##suite = ::harness::in_quick_run(#suite, ::harness::Quick::OneParameter)
+  const bool kOne##suite = ::harness::mark(#suite, ::harness::Mark::OneParameter)
 
 // An exception to that: here the programs do something different for each value.
 #define EVERY_PARAMETER_MATTERS(suite, test) \
   const bool kEvery##suite##test =           \
-      ::harness::in_quick_run(#suite "." #test, ::harness::Quick::EveryParameter)
+      ::harness::mark(#suite "." #test, ::harness::Mark::EveryParameter)
 
-// A costly test that repeats, at another size or by another road, what a cheaper one shows.
-#define ONLY_IN_THE_FULL_RUN(suite, test) \
-  const bool kFull##suite##test = ::harness::in_quick_run(#suite "." #test, ::harness::Quick::Never)
+// It must move much data, wait out a time limit, or keep up a load for a while.
+#define SLOW(suite, test) \
+  const bool kSlow##suite##test = ::harness::mark(#suite "." #test, ::harness::Mark::Slow)

@@ -1,5 +1,6 @@
 -- A transaction that overflows the server's decoding memory and Capture's own gets through, whole,
 -- within a short sender time-out.
+-- @slow
 -- @only one-cycle
 -- @server wal_sender_timeout=2s logical_decoding_work_mem=64kB
 CREATE TABLE grain (id int PRIMARY KEY, pad text);

@@ -3,7 +3,8 @@ CREATE TYPE stage AS ENUM ('new');
 CREATE TABLE crate (id int PRIMARY KEY, stage stage);
 -- @only one-cycle
 -- @change
--- @refreshes all
+-- @stops postgresql crate refresh
+-- @refreshes mariadb,sqlite
 ALTER TYPE stage ADD VALUE 'shiped';
 INSERT INTO crate VALUES (1,'shiped');
 ALTER TYPE stage RENAME VALUE 'shiped' TO 'shipped';

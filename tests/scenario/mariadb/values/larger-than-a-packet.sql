@@ -1,4 +1,5 @@
 -- An event of more than 16 MB comes in several packets.
+-- @slow
 -- @only one-cycle
 CREATE TABLE film (id int PRIMARY KEY, reel longblob);
 -- @change
