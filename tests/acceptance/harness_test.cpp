@@ -54,6 +54,8 @@ TEST_P(Harness, ADatabaseGoesBackToItsBackup) {
   EXPECT_EQ(target.text("SELECT * FROM t"), "1|2");
 }
 
+SLOW_SUITE(PrivateServer);
+
 TEST(PrivateServer, KeepsCommitsThroughACrashAndLosesThemInARestore) {
   for (const Engine engine : {Engine::Postgres, Engine::MariaDb}) {
     Server server(engine);

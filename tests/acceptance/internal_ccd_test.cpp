@@ -50,6 +50,7 @@ TEST_P(InternalCcds, GiveOtherSetsTheSourceAsOfTheirLastCycle) {
   EXPECT_TRUE(same_rows(source, target, "stock"));
 }
 
+SLOW(InternalCcds, PassOnRandomChanges);
 TEST_P(InternalCcds, PassOnRandomChanges) {
   begin();
   add_reader();

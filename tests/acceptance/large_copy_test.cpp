@@ -41,6 +41,8 @@ struct LargeCopy : testing::Test {
   const Command once = apply_command(target, {"run", "--once", "--jobs", "3"});
 };
 
+SLOW_SUITE(LargeCopy);
+
 TEST_F(LargeCopy, LeavesTheTableAsSubscribeMadeIt) {
   const std::string definition =
       "SELECT indexdef FROM pg_indexes WHERE tablename = 'crate' UNION ALL "
@@ -85,6 +87,8 @@ TEST_F(LargeCopy, ShowsNoRowAfterAKill) {
 struct LargeCopyUnderASnapshot : LargeCopy, testing::WithParamInterface<int> {};
 ONE_PARAMETER_WILL_DO(LargeCopyUnderASnapshot);
 INSTANTIATE_TEST_SUITE_P(, LargeCopyUnderASnapshot, testing::Values(2, 5));
+
+SLOW_SUITE(LargeCopyUnderASnapshot);
 
 TEST_P(LargeCopyUnderASnapshot, ShowsItNoRow) {
   Process apply = apply_command(target, {"run", "--once", "--jobs", "1"})
@@ -158,6 +162,8 @@ TEST_F(LargeCopy, MakesDoWithTheConnectionsThatItGets) {
 }
 
 struct LargeCopyOfATendedTable : LargeCopy, testing::WithParamInterface<const char*> {};
+
+SLOW_SUITE(LargeCopyOfATendedTable);
 
 TEST_P(LargeCopyOfATendedTable, FillsThatVeryTable) {
   target.run(GetParam());

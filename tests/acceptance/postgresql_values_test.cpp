@@ -167,6 +167,8 @@ TEST_F(PostgresqlValues, ANoticeOrAFarewellThroughOdbcIsNoWarningAboutTheRows) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+SLOW_SUITE(PostgresqlMoney);
+
 TEST(PostgresqlMoney, KeepsTheDecimalPlacesOfItsLocale) {
   const Scratch locales;
   if (Command{{"localedef", "-i", "ja_JP", "-f", "UTF-8", locales / "ja_JP.UTF-8"}}.run().code != 0)

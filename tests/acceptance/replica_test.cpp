@@ -230,6 +230,7 @@ TEST_F(Tills, HaveValuesRejectedThatTheMasterCannotHold) {
   EXPECT_TRUE(exits(apply_command(till, {"conflicts"}).run(), 0, {"many", "6 conflicts"}));
 }
 
+SLOW(Tills, KeepALargeTransactionWhole);
 TEST_F(Tills, KeepALargeTransactionWhole) {
   begin();
   const std::string many =

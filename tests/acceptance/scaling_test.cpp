@@ -58,6 +58,8 @@ ONE_PARAMETER_WILL_DO(Hosts);
 INSTANTIATE_TEST_SUITE_P(, Hosts, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
 
+SLOW_SUITE(Hosts);
+
 TEST_P(Hosts, RunQualifiersApartAndANewOneNeedsOnlyTheAddressAndAPassword) {
   const std::string login = source.create_user("sesame");
   source.run("GRANT pg_read_all_data, pg_write_all_data TO " + login);

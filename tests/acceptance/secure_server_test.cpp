@@ -117,6 +117,8 @@ struct SecureServer : testing::TestWithParam<Engine> {
 INSTANTIATE_TEST_SUITE_P(, SecureServer, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
 
+SLOW_SUITE(SecureServer);
+
 TEST_P(SecureServer, IsReachedByVerifiedTlsSocketAndIpv6AndNoPasswordGetsOut) {
   const std::string verified = verified_by("ca.pem");
   const Database& any = pairs[0].source;

@@ -58,6 +58,8 @@ struct Backlog : testing::Test {
   Database target{Engine::Sqlite};
 };
 
+SLOW_SUITE(Backlog);
+
 TEST_F(Backlog, IsReadInBitesAndThenReleased) {
   for (const std::string& url : {source.url(), source.odbc_url()}) {
     write_backlog();

@@ -45,6 +45,8 @@ struct Binlog : testing::Test {
   const Command capture_daemon = capture_command(source, {"run"});
 };
 
+SLOW_SUITE(Binlog);
+
 TEST_F(Binlog, ARestartLosesNothingWhetherCaptureRunsOrNot) {
   post(source);
   server.stop();
@@ -174,6 +176,8 @@ struct Failover : Binlog {
   std::optional<Server> replica;
   std::optional<Database> heir;
 };
+
+SLOW_SUITE(Failover);
 
 TEST_F(Failover, ResumesByGtidWithoutARefresh) {
   follow({"log-slave-updates=ON"});

@@ -32,6 +32,8 @@ struct BusySource : testing::TestWithParam<Engine> {
 };
 FROM_MARIADB_AND_SQLITE(BusySource);
 
+SLOW_SUITE(BusySource);
+
 TEST_P(BusySource, HasEachPostingInTheCopyOrAfterItNeverBoth) {
   Writer writer(source);
   writer.await_postings(5);

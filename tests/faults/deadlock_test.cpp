@@ -25,6 +25,8 @@ void expect_apply_to_outlive_a_deadlock(Database& target, const std::string& adv
   EXPECT_TRUE(exits(apply.stop(), 0, {"eadlock"}));
 }
 
+SLOW_SUITE(Deadlock);
+
 // The victim is whoever looks for the deadlock first.
 TEST(Deadlock, ApplyTriesAgainAsItsVictimOnPostgres) {
   const Server server(Engine::Postgres, {"deadlock_timeout=2s"});

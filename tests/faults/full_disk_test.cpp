@@ -42,6 +42,8 @@ struct FullTargetServer : LedgerOnEveryTarget {};
 INSTANTIATE_TEST_SUITE_P(, FullTargetServer, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
 
+SLOW_SUITE(FullTargetServer);
+
 TEST_P(FullTargetServer, HoldsApplyUpUntilThereIsRoom) {
   const std::string before = contents(target);
   fill_disk(target, "entry");
@@ -56,6 +58,8 @@ TEST_P(FullTargetServer, HoldsApplyUpUntilThereIsRoom) {
 }
 
 using FullDisk = MirroredLedger;
+
+SLOW_SUITE(FullDisk);
 
 TEST_F(FullDisk, AtTheSourceHoldsCaptureUpAndStopsNoRegistration) {
   fill_disk(source, cd_table(source, "entry"));
@@ -90,6 +94,8 @@ TEST_F(FullDisk, UnderASqliteFileFailsARefreshWhole) {
   replicate(source, target);
   EXPECT_TRUE(same_tables(source, target));
 }
+
+SLOW_SUITE(FullSpool);
 
 // The target is a server, so the only file that Apply writes is its spool.
 TEST(FullSpool, FailsTheCycleWholeAndNamesItsFolder) {

@@ -53,6 +53,8 @@ TEST_F(LostSlot, OneThatSomeoneAdvancedStopsTheDaemon) {
   expect_a_stop_after(source, {"pg_replication_slot_advance(slot, pg_current_wal_lsn())"});
 }
 
+SLOW_SUITE(InvalidatedSlot);
+
 TEST(InvalidatedSlot, StopsTheDaemon) {
   const Server server(Engine::Postgres, {"max_slot_wal_keep_size=0"});
   Database source(server);

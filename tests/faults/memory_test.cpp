@@ -92,7 +92,8 @@ struct Memory : Bales {
   const Scale scale = read_scale();
 };
 
-SLOW(Memory, OneHugeTransactionPassesWithinBoundsAndAppearsAtOnce);
+SLOW_SUITE(Memory);
+
 TEST_F(Memory, OneHugeTransactionPassesWithinBoundsAndAppearsAtOnce) {
   mirror_to_targets();
   insert(1, scale.rows);
@@ -113,7 +114,6 @@ TEST_F(Memory, OneHugeTransactionPassesWithinBoundsAndAppearsAtOnce) {
   }
 }
 
-SLOW(Memory, ATableThatDiffersInEveryRowIsComparedAndMendedWithinBounds);
 TEST_F(Memory, ATableThatDiffersInEveryRowIsComparedAndMendedWithinBounds) {
   insert(1, scale.rows);
   mirror_to_targets();
@@ -126,7 +126,6 @@ TEST_F(Memory, ATableThatDiffersInEveryRowIsComparedAndMendedWithinBounds) {
   }
 }
 
-SLOW(Memory, ALongBacklogPassesWithinBoundsThroughOdbc);
 TEST_F(Memory, ALongBacklogPassesWithinBoundsThroughOdbc) {
   constexpr long kRowsPerTransaction = 100;
   Database& target = add_target(Engine::Sqlite);
@@ -139,7 +138,6 @@ TEST_F(Memory, ALongBacklogPassesWithinBoundsThroughOdbc) {
   EXPECT_TRUE(equal(target));
 }
 
-SLOW(Memory, AHugeTableIsCopiedWithinBounds);
 TEST_F(Memory, AHugeTableIsCopiedWithinBounds) {
   insert(1, scale.rows);
   register_tables(source);
@@ -161,7 +159,8 @@ struct HugeValue : Bales {
   }
 };
 
-SLOW(HugeValue, OfAHundredMegabytesPassesThroughTheLog);
+SLOW_SUITE(HugeValue);
+
 TEST_F(HugeValue, OfAHundredMegabytesPassesThroughTheLog) {
   mirror_to_targets();
   insert(1, 100);
@@ -172,14 +171,12 @@ TEST_F(HugeValue, OfAHundredMegabytesPassesThroughTheLog) {
   }
 }
 
-SLOW(HugeValue, OfAHundredMegabytesPassesThroughARefresh);
 TEST_F(HugeValue, OfAHundredMegabytesPassesThroughARefresh) {
   insert(1, 100);
   mirror_to_targets();
   for (Database& target : targets) EXPECT_TRUE(same_bales(source, target, 1));
 }
 
-SLOW(HugeValue, AboveTheLimitStopsTheSetByNameUntilItIsGone);
 TEST_F(HugeValue, AboveTheLimitStopsTheSetByNameUntilItIsGone) {
   Database& target = add_target(Engine::Sqlite);
   mirror(source, target);
@@ -195,7 +192,8 @@ TEST_F(HugeValue, AboveTheLimitStopsTheSetByNameUntilItIsGone) {
 struct MemoryFrom : testing::TestWithParam<Engine> {};
 FROM_MARIADB_AND_SQLITE(MemoryFrom);
 
-SLOW(MemoryFrom, OneHugeTransactionAndItsRefreshPassWithinBounds);
+SLOW_SUITE(MemoryFrom);
+
 TEST_P(MemoryFrom, OneHugeTransactionAndItsRefreshPassWithinBounds) {
   const Scale scale = read_scale();
   std::optional<Server> server;

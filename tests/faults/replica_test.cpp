@@ -8,6 +8,8 @@ namespace {
 struct KilledTills : EveryTill {};
 ON_REPLICA_PAIRS(KilledTills);
 
+SLOW_SUITE(KilledTills);
+
 TEST_P(KilledTills, ApplyEachDirectionExactlyOnce) {
   resolve_goods_by("additive");
   long rounds = 0;

@@ -43,6 +43,8 @@ struct SourceFromFiles : testing::Test {
   Database target{Engine::Sqlite};
 };
 
+SLOW_SUITE(SourceFromFiles);
+
 TEST_F(SourceFromFiles, StopsASetThatIsAheadOfIt) { expect_a_stop_until_refresh(source, target); }
 
 TEST_F(SourceFromFiles, StopsTheSetThoughItHasReissuedItsPositions) {

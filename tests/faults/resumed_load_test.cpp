@@ -66,6 +66,8 @@ struct ResumedLoad : EveryTarget {
 };
 ON_ANY_ENGINE(ResumedLoad);
 
+SLOW_SUITE(ResumedLoad);
+
 TEST_P(ResumedLoad, DoesNotCopyAFinishedPartAgain) {
   create("PRIMARY KEY");
   interrupt_after_a_part();

@@ -25,6 +25,8 @@ struct SourceServer : testing::Test {
   const Command apply_daemon = apply_command(target, {"run"});
 };
 
+SLOW_SUITE(SourceServer);
+
 // A crash takes the slot back to its last checkpoint, so the server offers old changes again.
 TEST_F(SourceServer, AnImmediateStopAroundCapturesCommitLosesAndRepeatsNothing) {
   Process apply = apply_daemon.start();
@@ -88,6 +90,8 @@ struct TargetServer : testing::TestWithParam<Engine> {};
 ONE_PARAMETER_WILL_DO(TargetServer);
 INSTANTIATE_TEST_SUITE_P(, TargetServer, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
+
+SLOW_SUITE(TargetServer);
 
 TEST_P(TargetServer, AnImmediateStopAroundApplysCommitLosesAndRepeatsNothing) {
   Server server(GetParam());

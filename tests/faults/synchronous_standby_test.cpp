@@ -25,6 +25,8 @@ struct SynchronousStandby : testing::Test {
   Database target{Engine::Sqlite};
 };
 
+SLOW_SUITE(SynchronousStandby);
+
 TEST_F(SynchronousStandby, CaptureIsNeverTakenForOne) {
   const Process capture = capture_command(source, {"run"}).start();
   catch_up(target);

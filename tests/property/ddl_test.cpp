@@ -122,6 +122,8 @@ INSTANTIATE_TEST_SUITE_P(, RandomDdl,
                                          std::tuple(Engine::Sqlite, Engine::Postgres)),
                          pair_name);
 
+SLOW_SUITE(RandomDdl);
+
 TEST_P(RandomDdl, LeavesEachNameACopyOfItsTable) {
   Database source(std::get<0>(GetParam()));
   Database target(std::get<1>(GetParam()));

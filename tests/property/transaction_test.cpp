@@ -90,6 +90,7 @@ TEST_P(RandomTransactions, LeaveCreatedTablesEqual) {
   trial.run(trial.target);
 }
 
+SLOW(RandomTransactions, InFlightMisleadNeitherValidationNorAnyRefresh);
 TEST_P(RandomTransactions, InFlightMisleadNeitherValidationNorAnyRefresh) {
   mirror(trial.source, trial.target);
   trial.run_with_drift();

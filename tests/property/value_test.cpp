@@ -95,9 +95,10 @@ struct RandomValues : EveryTarget {
 };
 ON_EVERY_ENGINE(RandomValues);
 
+SLOW_SUITE(RandomValues);
+
 TEST_P(RandomValues, MakeTheRoundTrip) { expect_round_trips(source, target); }
 
-SLOW(RandomValues, MakeTheRoundTripThroughFiles);
 TEST_P(RandomValues, MakeTheRoundTripThroughFiles) {
   const Scratch scratch;
   change_every_table();
@@ -113,7 +114,6 @@ TEST_P(RandomValues, MakeTheRoundTripThroughFiles) {
   EXPECT_TRUE(exits(validate_command(target).run(), 0, {"in flight"}));
 }
 
-SLOW(RandomValues, MakeTheRoundTripThroughOdbc);
 TEST_P(RandomValues, MakeTheRoundTripThroughOdbc) {
   expect_round_trips(source.odbc_url(), target.odbc_url());
 }

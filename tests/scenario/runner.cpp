@@ -99,7 +99,7 @@ class Runner {
         {"fails", [&] { error_words_ = words; }},
         {"register", [&] { registration_ = words; }},
         {"change", [&] { end_setup(); }},
-        {"check", [&] { check(); }},
+        {"check", [&] { check(true); }},
         {"on", [&] { place_ = words.at(0); }},
         {"await", [&] { await_ = true; }},
         {"capture", [&] { run_capture(stage_, words); }},
@@ -114,7 +114,7 @@ class Runner {
 
   void end_setup() {
     if (run_ == "refresh") return;
-    check();
+    check(full_run());
     for (Target* target : stage_.targets()) target->log.clear();
   }
 
@@ -123,12 +123,12 @@ class Runner {
     background_ = load_in_background(stage_, table);
   }
 
-  void check() {
+  void check(bool validates) {
     if (background_.valid()) background_.get();
     if (daemon_) require(exits(daemon_->stop(), 0));
     daemon_.reset();
     if (!std::exchange(subscribed_, true)) stage_.subscribe_all(registration_);
-    stage_.check();
+    stage_.check(validates);
   }
 
   void statement(const Step& step) {

@@ -53,8 +53,8 @@ std::vector<Performance> all_performances() {
         for (const std::string& run : script.runs()) {
           performances.push_back({file, source, variant, run});
           const std::string name = "Scenario.Holds/" + name_of(performances.back());
-          if (!script.is_quick(run)) mark(name, Mark::OnlyFull);
-          if (script.find("slow") != nullptr) mark(name, Mark::Slow);
+          if (!script.is_usual(run)) mark(name, Mark::OnlyFull);
+          if (script.is_slow(run)) mark(name, Mark::Slow);
         }
       }
     }

@@ -114,13 +114,17 @@ Words Script::runs() const {
   return Words{"one-cycle", "each-commit"} + (also != nullptr ? also->arguments() : Words());
 }
 
-bool Script::is_quick(const std::string& run) const {
+bool Script::is_usual(const std::string& run) const {
   const Words all = runs();
   const auto has = [&all](const char* name) {
     return std::count(all.begin(), all.end(), name) > 0;
   };
   if (run == "each-commit") return find("stepwise") != nullptr || !has("one-cycle");
   return run != "one-cycle" || (!has("least-rights") && find("stepwise") == nullptr);
+}
+
+bool Script::is_slow(const std::string& run) const {
+  return find("slow") != nullptr || (run == "refresh" && runs().size() > 1);
 }
 
 std::vector<Engine> Script::targets() const {
@@ -134,6 +138,8 @@ std::vector<Engine> Script::targets() const {
     };
     if (std::any_of(steps.begin(), steps.end(), names_it)) named.push_back(engine);
   }
+  // A target that refuses takes no further part, so another must.
+  if (find("refuses") != nullptr) return {kEngines.begin(), kEngines.end()};
   return named.empty() ? engines_to_try() : named;
 }
 

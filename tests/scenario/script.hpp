@@ -27,7 +27,9 @@ struct Script {
 
   const Step* find(const std::string& directive) const;
   Words runs() const;
-  bool is_quick(const std::string& run) const;  // whether the quick run of the tests has it
+  // Whether the tests have the run without --full; and whether it then needs --slow.
+  bool is_usual(const std::string& run) const;
+  bool is_slow(const std::string& run) const;
   // The targets' engines. Only the full run always has all three; see README.md.
   std::vector<Engine> targets() const;
   Engine source() const;

@@ -103,7 +103,7 @@ void Stage::judge(Target& target, const Result& result, bool final) {
     require(same_rows(source_, target.database, table) << "\nApply had logged:\n" << target.log);
   }
   // What this comparison finds equal, the product's own must find equal too.
-  if (!final || !target.ignored.empty() || user_tables(source_).empty()) return;
+  if (!final || !validates_ || !target.ignored.empty() || user_tables(source_).empty()) return;
   Result validation = validate_command(target.url, {"--wait", "0"}).run();
   if (validation.code == kTryLater) {  // a table without a key may need Capture's word
     Process waiting =
@@ -141,7 +141,8 @@ void Stage::run_programs(bool final) {
 
 void Stage::cycle() { run_programs(false); }
 
-void Stage::check() {
+void Stage::check(bool validates) {
+  validates_ = validates;
   run_programs(true);
   for (Target& target : targets_) {
     const bool refreshed = refresh_count(target.database) > target.refreshes_seen;

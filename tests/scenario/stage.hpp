@@ -49,8 +49,9 @@ class Stage {
 
   // Replicates and compares, between two commits of the source.
   void cycle();
-  // As cycle, but what was expected must have happened by now.
-  void check();
+  // As cycle, but what was expected must have happened by now; and if it `validates`, the
+  // command of that name must agree.
+  void check(bool validates);
   void forget_refreshes();
 
  private:
@@ -58,6 +59,7 @@ class Stage {
   void judge(Target& target, const Result& result, bool final);
   void run_programs(bool final);
 
+  bool validates_ = false;
   std::optional<Server> server_;
   Database source_;
   std::unique_ptr<Session> application_;

@@ -40,6 +40,7 @@ bool mark(const std::string& name, Mark how);
   const bool kEvery##suite##test =           \
       ::harness::mark(#suite "." #test, ::harness::Mark::EveryParameter)
 
-// It must move much data, wait out a time limit, or keep up a load for a while.
+// It must move much data, restart a server, wait out a time limit, or keep up a load for a while.
+#define SLOW_SUITE(suite) const bool kSlow##suite = ::harness::mark(#suite, ::harness::Mark::Slow)
 #define SLOW(suite, test) \
   const bool kSlow##suite##test = ::harness::mark(#suite "." #test, ::harness::Mark::Slow)

@@ -1,5 +1,6 @@
 -- The slot lets go of the log while the registered tables are idle, and Capture's own writes feed
 -- no endless loop.
+-- @slow
 -- @only one-cycle
 -- @server autovacuum=off
 -- @register sleepy

@@ -3,8 +3,7 @@ CREATE TYPE stage AS ENUM ('new');
 CREATE TABLE crate (id int PRIMARY KEY, stage stage);
 -- @only one-cycle
 -- @change
--- @stops postgresql crate refresh
--- @refreshes mariadb,sqlite
+-- @stops all crate refresh
 ALTER TYPE stage ADD VALUE 'shiped';
 INSERT INTO crate VALUES (1,'shiped');
 ALTER TYPE stage RENAME VALUE 'shiped' TO 'shipped';

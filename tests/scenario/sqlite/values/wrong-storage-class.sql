@@ -11,7 +11,6 @@ INSERT INTO mixed VALUES (1,'12','1.5','2.50',1,x'41',12);
 -- @when fraction @stops postgresql,mariadb mixed 4711 whole
 -- @when numeric INSERT INTO mixed (id,amount) VALUES (4711,'n/a');
 -- @when numeric @stops postgresql mixed 4711 amount
--- @when numeric @stops mariadb mixed 4711 amount
 -- @when flag INSERT INTO mixed (id,flag) VALUES (4711,'maybe');
 -- @when flag @stops postgresql,mariadb mixed 4711 flag
 -- @when bytes INSERT INTO mixed (id,word) VALUES (4711,x'41');
