@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apply/read/source_state.hpp"
+#include "apply/set/locked_set.hpp"
 
 namespace synchpoint::apply {
 

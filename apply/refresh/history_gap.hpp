@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/read/source_state.hpp"
+#include "apply/set/locked_set.hpp"
 
 namespace synchpoint::apply {
 

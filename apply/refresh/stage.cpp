@@ -1,5 +1,6 @@
 #include "apply/refresh/stage.hpp"
 
+#include <set>
 #include "apply/mapping/target_tables.hpp"
 #include "apply/model/facts.hpp"
 

@@ -84,11 +84,12 @@ using RowColumns = void (*)(RowMapper&, Record&);
 
 // The values to write: of all the columns, or of those that hold these members of the record.
 template <typename Record, typename... Field>
-ControlTables::Assignments values_of(RowColumns<Record> columns, Record record,
+ControlTables::Assignments values_of(RowColumns<Record> columns, const Record& record,
                                      Field Record::*... only) {
+  Record copy = record;  // which the function may write to
   RowMapper mapper;
-  columns(mapper, record);
-  return mapper.values(record.*only...);
+  columns(mapper, copy);
+  return mapper.values(copy.*only...);
 }
 
 template <typename Record>

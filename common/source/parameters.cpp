@@ -1,5 +1,6 @@
 #include "common/source/parameters.hpp"
 
+#include "common/base/error.hpp"
 #include "common/control/row_mapper.hpp"
 
 namespace synchpoint::capture {

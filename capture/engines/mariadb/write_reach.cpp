@@ -52,10 +52,11 @@ const WriteReach::Detours& WriteReach::detours() {
 
 // A table takes its triggers with it.
 bool WriteReach::hides_a_write(const Statement& ddl, uint64_t rank) const {
-  using Kind = Statement::Kind;
   if (rank >= blind_until_) return false;
-  if (ddl.drops_detour || ddl.kind == Kind::DropDatabase) return true;
-  if (ddl.kind != Kind::Drop && ddl.kind != Kind::Replace && ddl.renames.empty()) return false;
+  if (ddl.drops_detour || ddl.kind == Statement::Kind::DropDatabase) return true;
+  if (ddl.kind != Statement::Kind::Drop && ddl.kind != Statement::Kind::Replace &&
+      ddl.renames.empty())
+    return false;
   return any_of(ddl.tables, [&](const TableName& name) {
     return !name.table.starts_with("ibmsnap_") && !without_triggers_.contains(name) &&
            (rank < unknown_until_ || written_.contains(server_.folded(name.table)));

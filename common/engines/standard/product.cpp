@@ -4,6 +4,7 @@
 
 #include "common/base/ranges.hpp"
 #include "common/db/common_types.hpp"
+#include "common/odbc/handle.hpp"
 
 namespace synchpoint::standard {
 namespace {
