@@ -108,7 +108,7 @@ class Comparison {
   // Without a key, a wrong row that equals one in flight would make the sides look alike, and yet
   // stay. This has read() keep all rows that the changes concern. They must outlive that call.
   void suspect(const Spool& changes) { suspects_ = &changes; }
-  // Has read() show every row of each side to its count. They must outlive that call.
+  // Makes read() tally each side's rows in these counts, which must outlive that call.
   void tally_in(ColumnCounts& at_source, ColumnCounts& at_target) {
     source_counts_ = &at_source;
     target_counts_ = &at_target;

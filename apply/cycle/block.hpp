@@ -32,8 +32,9 @@ class ShapeCache {
 
 // The whole source transactions that one cycle applies.
 struct Block {
-  SubscriptionSet next;        // the set once it has them
-  bool passes_tracer = false;  // the copies' snapshots have then served
+  SubscriptionSet next;  // the set once it has them
+  // It reaches the load tracer, so the members' load snapshots can be forgotten.
+  bool passes_tracer = false;
   Jobs staged;
   std::optional<Wait> held_by;           // what keeps it short of its goal
   std::list<Registration> through_ccds;  // of the members that an internal CCD serves

@@ -21,7 +21,8 @@ void release_parked_members(Source& source, LockedSet& set, std::vector<MemberId
     parked.push_back(member.id());
   }
   if (!parked.empty() && parked != released) {
-    if (source.control->progress().source_id != set.row.source_id) return;  // the cycle says so
+    if (source.control->progress().source_id != set.row.source_id)
+      return;  // another source, which the cycle's check of lineage reports
     drop_spent_stages(set);
     Transaction transaction(*source.connection);
     source.control->enrol(set.reader(), set.members);

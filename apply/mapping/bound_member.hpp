@@ -44,7 +44,6 @@ struct BoundMember {
 };
 
 // Throws MemberError, with each reason and its remedy, if the table does not fit.
-
 BoundMember bind_member(TargetTypes& engine, TableShape table, const Mapping& mapping,
                         const Member& member, const Registration& registration);
 

@@ -6,7 +6,7 @@
 
 namespace synchpoint::apply {
 
-// Both throw UsageError, with the server's reason, for what cannot serve. Not within a transaction.
+// The next two throw UsageError with the server's reason. Call them outside a transaction.
 
 // Gives the mapping's expressions their types, as the source now has them, and finds which can be
 // compared.

@@ -7,10 +7,11 @@
 namespace synchpoint::apply {
 
 struct CycleOptions {
-  bool record_idle = true;    // move the synchpoint even if no member has changes
-  size_t jobs = 1;            // pairs of connections that fill stage tables
-  bool recopy = false;        // the refresh-only members are due
-  bool may_copy = true;       // otherwise a cycle that finds long work to do only ends
+  bool record_idle = true;  // move the synchpoint even if no member has changes
+  size_t jobs = 1;          // pairs of connections that fill stage tables
+  bool recopy = false;      // the refresh-only members are due
+  // If false, a cycle that would have to copy or repair returns Advanced without doing so.
+  bool may_copy = true;
   bool off_schedule = false;  // it runs even if it is not due
   ErrorDetail detail = ErrorDetail::Batch;
 };
@@ -50,8 +51,9 @@ struct CycleResult {
   Kind kind;
   std::optional<Wait> wait;  // for the last three kinds
   bool recopied = false;
-  std::optional<Wait> held_by;  // why a current set is short of that all the same
-  bool is_unsettled = false;    // some rows of its replicas are yet to be corrected
+  // With Current: why the set has still not caught up fully.
+  std::optional<Wait> held_by;
+  bool is_unsettled = false;  // some rows of its replicas are yet to be corrected
 };
 
 }  // namespace synchpoint::apply

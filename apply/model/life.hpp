@@ -70,11 +70,11 @@ void start(Member& member, std::optional<Position> position);
 
 // Gives up its position, and any refresh that was pending, for a refresh of all its rows.
 void require_reload(Member& member, RefreshMode mode = RefreshMode::Standard);
-// The same, but an order for a subset or a log stays, so that the reload can say what became of it.
+// As require_reload, but keeps an order for a subset or a log, so that the reload can report on it.
 void require_reload_over_order(Member& member, RefreshMode mode);
-// The same, but a parked member stays parked.
+// As require_reload, but a parked member stays parked.
 void require_reload_when_resumed(Member& member, RefreshMode mode = RefreshMode::Standard);
-// The same, but a refresh that is pending keeps its mode.
+// Always clears its position, and requires a reload. A pending refresh keeps its mode.
 void forfeit_position(Member& member);
 
 // With its position it can be repaired in place, and the user can take the order back.

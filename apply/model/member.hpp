@@ -12,7 +12,7 @@
 
 namespace synchpoint::apply {
 
-// As flags and control tables spell them, in the order above.
+// As flags and control tables spell them, in the order of RefreshMode.
 inline Strings refresh_mode_names() {
   return {"standard", "differential", "differential-log", "log-only"};
 }
@@ -53,7 +53,7 @@ struct MemberId {
   auto operator<=>(const MemberId&) const = default;
 };
 
-// Known by id and by name, so that neither a rename nor making it anew lets it through.
+// Matched by id and by name, so it stays excluded if it is renamed, or dropped and added again.
 struct ExcludedColumn {
   int id = 0;
   std::string name;
@@ -111,7 +111,7 @@ struct Member {
   std::vector<TableName> view_tables;   // if its source is a view of registered tables
   std::optional<int> ccd_registration;  // its own row in the register of the target's database
   int reload_level = 0;                 // of the registration, as last copied
-  // For one that keeps changes: it has all up to here, and knows of all gaps up to there.
+  // If keeps_changes(): how far it has recorded changes, and how far its gaps were accepted.
   std::optional<Position> recorded_synchpoint;
   std::optional<Position> accepted_synchpoint;
   Resolver resolver;
@@ -124,8 +124,10 @@ struct Member {
   // it.
   std::optional<std::string> pending_change;
   std::vector<TableName> former_names;  // of its source, oldest first; see apply/cycle/names.hpp
-  bool chosen_by_rule = false;          // so nobody misses it once its source is dropped
-  bool omits_offsets = false;   // from times in UTC, though its table's declarations do not say so
+  // If so, dropping its source table is not reported as a problem.
+  bool chosen_by_rule = false;
+  // Writes UTC times without "+00:00", in a SQLite table that the user made.
+  bool omits_offsets = false;
   bool coerces_values = false;  // as its set does
   Standing stored;              // as its row was last read or written
 
@@ -150,9 +152,9 @@ struct Member {
     return can_be_repaired() && kind->is_plain() && key_origin == KeyOrigin::Source &&
            view_tables.empty();
   }
-  // A refresh gives back all that matters of its table, should that have to be cleared.
+  // Whether its table may be emptied, because a refresh restores all that matters.
   bool is_expendable() const { return owns_rows && !keeps_names(); }
-  // The names and values that its table holds are not its alone to change.
+  // Whether its table must keep its names and values: it is a history, shared or a replica.
   bool keeps_names() const {
     return keeps_changes() || kind->appends() || target_filter || kind->uploads();
   }
@@ -165,7 +167,7 @@ struct Member {
     return {keeps_schema ? mapped_name(new_source.schema) : target.schema,
             target_prefix.value_or("") + mapped_name(new_source.table)};
   }
-  // Once it has its first position.
+  // Starts a history's record at load_synchpoint. Call it once that is set.
   void begin_record() {
     if (keeps_changes() && !recorded_synchpoint)
       recorded_synchpoint = accepted_synchpoint = load_synchpoint;

@@ -70,7 +70,7 @@ class Keeping : public TargetKind {
   }
 
  protected:
-  // Its rows differ in the columns `unique`, and perhaps in no other.
+  // Objects to a unique index that lacks one of `unique`, the columns that tell its rows apart.
   std::optional<std::string> unless_it_has(const Strings& index, const Strings& unique,
                                            std::string_view cause,
                                            std::string_view other_remedy = "") const {
@@ -139,7 +139,7 @@ class CondensedCcd final : public Ccd {
     return fact_of(mapped) != nullptr || (reads.no_value() && !reads.facts.empty());
   }
 
-  // Few ask for its changes unless it is registered, and each index slows it down.
+  // Only the readers of a registered CCD need the index, and it slows down writes.
   bool needs_order_index(bool is_registered) const override { return is_registered; }
 
   std::optional<std::string> objection_to(const Strings& index, const Strings& key) const override {

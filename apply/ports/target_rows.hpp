@@ -45,8 +45,8 @@ class TargetQueries {
   virtual ~TargetQueries() = default;
 
   virtual std::string own_rows(const TableShape& table) const;
-  // The `columns` of the rows that meet the condition, or of
-  // all, with every digit and with binary strings in hex. The first `key_width` are a unique key.
+  // The `columns` of the rows that meet the condition, or of all rows, with every digit and with
+  // binary strings in hex. The first `key_width` are a unique key.
   virtual std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
                                                size_t key_width,
                                                const std::optional<std::string>& condition);

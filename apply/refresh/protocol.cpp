@@ -208,7 +208,7 @@ std::optional<Position> FinalPosition::of(Source& source, const LockedSet& set) 
   return position_;
 }
 
-// Only up to the tracer can the member's copy have seen a transaction, so only there is UOW joined.
+// The copy saw nothing past the tracer, so only earlier changes are checked against its snapshot.
 std::vector<ChangeRange> ranges_to_take(const Source& source, const SubscriptionSet& set,
                                         const Member& member, std::optional<Position> tracer,
                                         Position end) {

@@ -24,7 +24,7 @@ std::optional<Position> late_start(Source& source, const LockedSet& set, const M
   return start;
 }
 
-// Returns the news, if there is any.
+// Gives the member the state that its source calls for. Returns a message if that is a new one.
 std::optional<std::string> flag(Source& source, const LockedSet& set, SourceState& state,
                                 Member& member) {
   const Registration* registration = live_registration(state, member);
@@ -115,7 +115,7 @@ void require_refreshes_allowed(const LockedSet& set, SourceState& state) {
   }
 }
 
-// Its load_synchpoint says up to where they have been noted.
+// Whether the source was reloaded after the last reload noted in the member's load_synchpoint.
 bool was_reloaded(const Member& member, const Registration& registration) {
   return registration.reload_synchpoint >
          std::max(member.load_synchpoint, member.accepted_synchpoint);

@@ -17,10 +17,8 @@ bool members_are_ready(const LockedSet& set, SourceState& state);
 // one needs a refresh that disable_refresh forbids.
 void flag_members(Source& source, LockedSet& set, SourceState& state);
 
-// Members that began without the source's rows. A refresh has nothing to copy to them, so whatever
-// would refresh another is only noted.
-
-// Notes that, and the refreshes that were ordered.
+// A member that starts empty is never copied. For each such member, this writes a history note in
+// place of any refresh that the source calls for or the user has ordered.
 void note_reloads(LockedSet& set, SourceState& state);
 
 }  // namespace synchpoint::apply

@@ -27,14 +27,14 @@ class RepairRefused : public Error {
 };
 
 // Steps 1 and 2, for the members that want a repair. Returns what it must wait for, if anything.
-std::optional<Wait> begin_repairs(Source& source, LockedSet& set, SourceState& state,
-                                  const CycleOptions& options);
+[[nodiscard]] std::optional<Wait> begin_repairs(Source& source, LockedSet& set, SourceState& state,
+                                                const CycleOptions& options);
 // Step 3 for some of them, within the snapshot of `state`, whose tracer must be answered.
 void finish_repairs(Source& source, LockedSet& set, SourceState& state,
                     std::unique_ptr<Transaction> snapshot);
 // All at once, for a refresh-only member.
-std::optional<Wait> repair_uncaptured(Source& source, LockedSet& set, Job job,
-                                      const CycleOptions& options);
+[[nodiscard]] std::optional<Wait> repair_uncaptured(Source& source, LockedSet& set, Job job,
+                                                    const CycleOptions& options);
 
 // Gives up the repairs, and records why. On a connection that does not hold the set.
 void withdraw_repairs(Target& target, const std::string& set_name, const RepairRefused& refusal);

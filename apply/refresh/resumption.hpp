@@ -23,7 +23,7 @@ void begin_parted_load(Source& source, LockedSet& set, const Job& job,
 std::optional<PartedLoad> find_resumable_load(Source& source, LockedSet& set, const Job& job);
 
 // Brings a stage of parts to its last snapshot, or else flags the member to start over. Within the
-// state's snapshot, whose tracer must be answered.
+// snapshot of `state`, whose tracer must be answered.
 void join_parts(Source& source, LockedSet& set, SourceState& state, Member& member);
 
 }  // namespace synchpoint::apply

@@ -32,7 +32,7 @@ void Stage::create(const TableName& name, const BoundMember& bound, const String
                                            quote_list(columns), quote(bound.table.name)));
 }
 
-// The rows go last, since it is by their table that the rest is found.
+// rows() is dropped last, because drop_spent_stages() finds leftovers by that table.
 void Stage::drop() const {
   parts().remove();
   for (const TableName& name : {scratch(), gone(), rows()}) drop_if_exists(*target_, name);

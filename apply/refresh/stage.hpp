@@ -16,12 +16,12 @@ class Stage {
   TableName rows() const { return table(""); }
   // Beside a stage of differences: the keys to delete.
   TableName gone() const { return table("_gone"); }
-  // Any other that goes with it.
+  // The name of a helper table: the stage's name and `suffix`.
   TableName table(std::string_view suffix) const;
   // One that exists for a moment, to learn how the engine takes some declarations.
   TableName scratch() const { return table("_types"); }
 
-  // The record of a copy in parts; by another connection to the target, for a helper.
+  // Its rows of ibmsnap_load_parts. A helper thread passes its own connection.
   LoadParts parts() const { return parts(*target_->connection); }
   LoadParts parts(Connection& target) const { return {target, set_name_, member_}; }
 

@@ -31,7 +31,6 @@ class Correction {
         source_(source),
         set_(set),
         state_(state),
-
         reader_(set.reader()),
         unsettled_(*link_.master.connection, reader_) {}
 

@@ -37,7 +37,7 @@ Settlement correct_replica(ReplicaLink& link, Source& source, LockedSet& set, So
 // Steps 1, 2 and 4. The cycle takes step 3, with a Download.
 class Exchange {
  public:
-  // Without `record_idle`, an upload's position that only passes over nothing is not stored.
+  // Without `record_idle`, the upload position is not stored if there was nothing to upload.
   Exchange(ReplicaLink& link, Source& master, LockedSet& set, bool record_idle);
 
   [[nodiscard]] std::optional<Wait> upload_and_correct();

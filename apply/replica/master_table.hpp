@@ -33,7 +33,7 @@ std::optional<MasterTable> describe_master(const Source& source, Target& master,
                                            const Member& member, const Registration& registration,
                                            const Mapping& mapping);
 
-// What to wait for then.
+// The Wait to return when describe_master() gives nothing.
 inline Wait await_master(const Member& member) {
   return {Wait::For::Capture, "Capture has yet to follow a change to " + to_string(member.source)};
 }

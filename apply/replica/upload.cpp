@@ -35,7 +35,6 @@ class Upload {
         source_(source),
         set_(set),
         state_(state),
-
         replica_(*link_.replica.control),
         reader_(set.reader()) {}
 

@@ -43,7 +43,7 @@ class TargetControl {
   // The target predicates of the other members, of any set, that feed its table.
   Strings other_shares(const std::string& set_name, const MemberId& member) const;
   void insert_member(const SubscriptionSet& set, const Member& member) const;
-  // An order that the user has given in SQL since the member was read stands.
+  // Does not overwrite a state or refresh mode that the user has set in SQL since it was read.
   void save_member(const std::string& set_name, Member& member) const;
   // What only the user changes: its filter, its place in the refresh order, and its subset.
   void save_choices(const std::string& set_name, Member& member) const;

@@ -35,7 +35,8 @@ struct KindRequest {
   std::optional<std::string> change_filter;
   std::optional<std::string> target_filter;
   std::optional<std::string> resolver;
-  const TargetKind* chosen = nullptr;  // by the first three; see choose_kind()
+  // Set by choose_kind() from `as`, `complete` and `condensed`; null without --as.
+  const TargetKind* chosen = nullptr;
 };
 
 // What `subscribe` was asked for.

@@ -93,7 +93,8 @@ SubscribeRequest request_for(const LockedSet& set, const Json& flags, const Tabl
   }
   const TargetKind* kind = kind_named(request.kind.as.value(), false, false);
   if (kind == nullptr) throw UsageError("its rule names no known kind of target");
-  if (!kind->takes("resolver")) request.kind.resolver.reset();  // from when it was a replica's
+  // A rule that once made replicas may still have a resolver stored.
+  if (!kind->takes("resolver")) request.kind.resolver.reset();
   choose_kind(request.kind);
   return request;
 }
@@ -259,7 +260,8 @@ class Intake {
 }  // namespace
 
 void store_rules(Target& target, SubscribeRequest request) {
-  request.tables.excluded_columns.clear();  // which name their table, and leave the others alone
+  // An excluded column belongs to one named table, so it does not keep a rule from being stored.
+  request.tables.excluded_columns.clear();
   if (any_of(all_options(), [&request](const Option& option) {
         return option.scope == Option::Scope::Member && option.is_given(request);
       }))

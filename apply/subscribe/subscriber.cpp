@@ -17,8 +17,6 @@
 namespace synchpoint::apply {
 namespace {
 
-// The member's table must exist for both.
-
 // Calls `visit` with each mapped column, its target column and the rule between them.
 template <typename Visit>
 void for_each_rule(TargetTypes& engine, const TableShape& table, const Mapping& mapping,
@@ -30,7 +28,8 @@ void for_each_rule(TargetTypes& engine, const TableShape& table, const Mapping& 
   }
 }
 
-// A new member writes times in UTC without an offset, unless others in its table may have one.
+// A new member writes times in UTC without an offset, unless others in its table may have one. The
+// table must exist.
 void note_time_spelling(Target& target, MemberPlan& plan) {
   if (!plan.is_new() || plan.member.created_target || plan.member.target_filter) return;
   const TableShape table = require_target_table(target, plan.member.target);
@@ -44,7 +43,8 @@ void note_time_spelling(Target& target, MemberPlan& plan) {
       has_offset.empty() || !holds_rows(target, table, join(has_offset, " OR "));
 }
 
-// Names the columns on which queries will answer otherwise than at the source.
+// Names the columns on which queries will answer otherwise than at the source. The table must
+// exist.
 void warn_of_caveats(Target& target, MemberPlan& plan) {
   if (!plan.is_new() && !plan.remapped()) return;
   const Member& member = plan.member;

@@ -8,15 +8,31 @@ class NestedTooDeeply final : public nlohmann::json::exception {
   NestedTooDeeply() : nlohmann::json::exception(0, "its values are nested too deeply") {}
 };
 
+constexpr int kDeepestJson = 500;  // a query plan takes two levels for each of its own
+
+// The parser's own callback could count the depth, but makes long arrays take quadratic time.
+void require_shallow_json(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') in_string = !in_string;
+    if (in_string) {
+      if (c == '\\') ++at;
+    } else if (c == '[' || c == '{') {
+      if (++depth > kDeepestJson) throw NestedTooDeeply();
+    } else if (c == ']' || c == '}') {
+      --depth;
+    }
+  }
+}
+
 }  // namespace
 
 template <typename Json>
 Json parse_json(std::string_view text) {
-  constexpr int kDeepest = 500;  // a query plan takes two levels for each of its own
-  return Json::parse(text, [](int depth, auto /*event*/, Json& /*value*/) {
-    if (depth > kDeepest) throw NestedTooDeeply();
-    return true;
-  });
+  require_shallow_json(text);
+  return Json::parse(text);
 }
 
 template <typename Json>

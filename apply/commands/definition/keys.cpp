@@ -17,7 +17,7 @@ Key key_of(const Option& option, const char* column = nullptr) {
           option.flag.repeatable ? Use::Repeated : Use::Optional, column};
 }
 
-// A setting that no flag has. The DBA writes it to its column, or to a definition file.
+// A setting without a `subscribe` flag, kept in `column` of ibmsnap_subs_set.
 Key column_key(const char* name, Type type, const char* column,
                std::optional<std::string> usual = {}) {
   return {name, type, std::move(usual), Use::Optional, column};

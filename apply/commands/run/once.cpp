@@ -57,7 +57,7 @@ class OnceRun {
         if (set.has_registered_ccd == feeders)
           set_runs.push_back({set.name, is_a_run && set.has_refresh_only_member});
       }
-      run_errands(std::move(set_runs));
+      run_sets(std::move(set_runs));
     }
     if (goal_ == Goal::Captured) run_validations();
     if (lock_) housekeeper_.tend(RunMode::Once);
@@ -65,7 +65,7 @@ class OnceRun {
   }
 
  private:
-  void run_errands(std::list<SetRun> set_runs) {
+  void run_sets(std::list<SetRun> set_runs) {
     while (true) {
       progressed_ = false;
       const std::vector<SubscriptionSet> sets = filter_.read(target_);
@@ -93,7 +93,7 @@ class OnceRun {
 
   // Carries out what a validation has ordered. A repair that must wait gives its own code.
   void repair(const SubscriptionSet& set) {
-    run_errands({{set.name, false}});
+    run_sets({{set.name, false}});
     if (!target_.control.require_set(set.name).has_unloaded_member &&
         has_doubts(*target_.connection, set.name))
       note_code(ExitCode::Differences);
@@ -103,7 +103,7 @@ class OnceRun {
     if (worst_ == ExitCode::Done || code < worst_) worst_ = code;
   }
 
-  // Returns whether the set_run has ended, well or badly.
+  // Returns whether the set's run has ended, well or badly.
   bool take_turn(SetRun& set_run, const SubscriptionSet& set) {
     bool connected = false;
     try {

@@ -21,7 +21,8 @@ std::vector<TableName> order_refresh(const SetChoice& choice, const RefreshReque
 
 struct Repair {
   TableName target;
-  bool skips_pending_changes = false;  // a repair would leave their rows to them, and so wrong
+  // Reload instead: a repair skips rows with changes in flight, and some would stay wrong.
+  bool skips_pending_changes = false;
 };
 
 // Flags these members for a differential refresh, or a standard one if they have no key.

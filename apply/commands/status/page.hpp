@@ -6,8 +6,6 @@
 
 namespace synchpoint::apply {
 
-// What a target's control tables remember of the last day.
-
 struct TrailFailure {
   Timestamp time;
   std::string set_name;
@@ -22,6 +20,7 @@ struct SetHistory {
   Series rows_per_second;
 };
 
+// What a target's control tables remember of the last day.
 struct History {
   Timestamp start;
   std::chrono::seconds period{};

@@ -35,7 +35,7 @@ struct TableReport {
   int64_t in_flight = 0;
   Strings ignored_columns;
   std::vector<Sample> samples;
-  Strings miscounts;              // by which a side's count shows that it was misread
+  Strings miscounts;              // where a server's counts differ from what was read
   Strings miscomputed;            // the target's generated columns that differ
   bool outlasts_changes = false;  // as a Difference can
 

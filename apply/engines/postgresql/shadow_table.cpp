@@ -135,7 +135,7 @@ std::unique_ptr<ShadowTable> postgresql_shadow(Connection& target, const TableSh
     if (!shadow->rehearse()) return nullptr;
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
-    log::debug("{} can have no twin: {}", to_string(table.name), error.what());
+    log::debug("{} can have no shadow table: {}", to_string(table.name), error.what());
     return nullptr;
   }
   shadow->create();

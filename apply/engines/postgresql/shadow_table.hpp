@@ -4,7 +4,7 @@
 
 namespace synchpoint::apply {
 
-// As TargetEngine::create_shadow.
+// As TargetDdl::create_shadow.
 std::unique_ptr<ShadowTable> postgresql_shadow(Connection& target, const TableShape& table,
                                                const TableName& name);
 
