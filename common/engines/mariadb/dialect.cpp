@@ -91,7 +91,10 @@ void require(Connection& connection, const Settings& wanted) {
       connection.address().label(), join(wrong, ", ", assignment));
 }
 
-// Both throw UsageError if the server does not let a setting have the value that we need.
+// A session may begin with any settings: the server's global ones, and whatever init_connect or a
+// client's option file made of them. So this sets all that we depend on, and reads it back. It
+// throws UsageError if the server does not let a setting have the value that we need, as does the
+// next.
 void set_up_session(Connection& connection) {
   // Before these are set, not even the answer to a query can be trusted.
   connection.execute(
