@@ -128,7 +128,9 @@ bool Script::is_slow(const std::string& run) const {
 }
 
 std::vector<Engine> Script::targets() const {
-  if (full_run() || file.parent_path().filename() == "values" || find("every-target") != nullptr)
+  // A target that refuses takes no further part, so another must.
+  if (full_run() || file.parent_path().filename() == "values" || find("every-target") != nullptr ||
+      find("refuses") != nullptr)
     return {kEngines.begin(), kEngines.end()};
   std::vector<Engine> named;
   for (const Engine engine : kEngines) {
@@ -138,8 +140,7 @@ std::vector<Engine> Script::targets() const {
     };
     if (std::any_of(steps.begin(), steps.end(), names_it)) named.push_back(engine);
   }
-  // A target that refuses takes no further part, so another must.
-  if (find("refuses") != nullptr) return {kEngines.begin(), kEngines.end()};
+
   return named.empty() ? engines_to_try() : named;
 }
 

@@ -1,7 +1,7 @@
 // Which tests run when.
 //
-//   quick   scripts/test          each behaviour once
-//   slow    scripts/test --slow   also the few that take long by their nature; CI runs these too
+//   quick   scripts/test          all but the slow tests, most of them on one engine
+//   slow    scripts/test --slow   also those that take long by their nature; CI runs these too
 //   full    scripts/test --full   also every repeat on another engine, and longer random runs
 //
 // A test is quick, with all its parameters, unless a macro below says otherwise.

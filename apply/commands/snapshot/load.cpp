@@ -184,7 +184,7 @@ class Load {
   void fill(Job& job, const TableName& into) {
     const Manifest::Table& table = manifest_.tables.at(
         find_by(targets_, std::identity(), job.member->target) - targets_.data());
-    const Mapping as_in_file = set_.target.control.mapping(set_.name(), job.member->id());
+    const Mapping as_in_file = set_.mapping_of(*job.member);
     DataFile rows(folder_, table,
                   map_to(job.bound.mapping, [&as_in_file](const MappedColumn& mapped) -> size_t {
                     return find_by(as_in_file, &MappedColumn::target_name, mapped.target_name) -

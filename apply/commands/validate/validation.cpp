@@ -189,8 +189,7 @@ class Validator {
   // was asked for. Without a key, rows could not be told to differ in just that.
   void bind_generated_columns(Job& job, const SourceSnapshot& snapshot) {
     const TableShape table = job.bound.table;
-    const Mapping mapping =
-        live_columns(set_.target.control.mapping(set_.name(), job.member->id()));
+    const Mapping mapping = live_columns(set_.mapping_of(*job.member));
     if (job.bound.key_width == 0 || mapping.size() == job.bound.mapping.size()) return;
     TargetTypes& engine = set_.target.types;
     TableShape plain = table;
