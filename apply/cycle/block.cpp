@@ -223,7 +223,7 @@ class BlockReader {
   void add_staged_job(const Busy& busy) {
     Job& job = block_.staged.emplace_back(set_, *busy.member, busy.registration);
     job.bound = bind(busy, live_columns(busy.mapping), *busy.registration);
-    place_staged_copy(source_, set_.reader(), block_.next, end_, job);
+    prepare_to_show(source_, set_.reader(), block_.next, end_, job);
   }
 
   void add_orders(const Busy& busy, std::vector<ChangeReader::Order>& orders) {

@@ -30,9 +30,9 @@ void write_changes(LockedSet& set, Block& block, ErrorDetail detail, const Chang
                               {Writer::Condensed, &condensed_writer()},
                               {Writer::Appending, &appending_writer()},
                               {Writer::Replica, download}};
-  rows.reworked = apply_changes(target, writers, changes, true, how);
+  rows.reworked = apply_changes(target, writers, changes, /*preceding_copies=*/true, how);
   show_staged_copies(set, block.staged);
-  rows.reworked += apply_changes(target, writers, changes, false, how);
+  rows.reworked += apply_changes(target, writers, changes, /*preceding_copies=*/false, how);
 
   const RowCounts read = block.reader->finish();
   rows.inserted += read.inserted;

@@ -17,7 +17,7 @@ class Cycle {
   using Kind = CycleResult::Kind;
 
  public:
-  // Without a turn it only gets the set's members loaded.
+  // `turn` is empty if the set's schedule does not call for a cycle. It then only loads members.
   Cycle(Source& source, LockedSet& set, const std::optional<Turn>& turn, SetMemory& memory,
         const CycleOptions& options)
       : source_(source), set_(set), turn_(turn), memory_(memory), options_(options) {}
@@ -131,7 +131,8 @@ class Cycle {
       warn_if_past_the_cap(state, block->next, goal);
       const CycleResult result = apply_block(state, *block);
       if (names == NameOutcome::Settled || result.kind != Kind::Current) return result;
-      follow_names(source_, set_, state, true);
+      // A history has now taken the last changes of its old table, and can move to the new one.
+      follow_names(source_, set_, state, /*has_caught_up=*/true);
     } catch (const MemberError&) {
       // It is no failure if a table was altered at the source while the block was being read.
       if (block) block->reader->wait();

@@ -29,7 +29,7 @@ void start_hand_loaded(Source& source, LockedSet& set, SourceState& state,
   for (Member& member : set.members) {
     if (member.state != MemberState::HandLoaded) continue;
     const Registration& registration = *state.registration_of(member);
-    // A CCD that was loaded since has no earlier changes.
+    // A CCD that was loaded after the member's start has no changes from before that load.
     life::start(member, std::max(rows.at(member.id()).start,
                                  registration.ccd ? registration.cd_old_synchpoint : std::nullopt));
     member.reload_level = registration.reload_level;
@@ -221,8 +221,8 @@ std::vector<ChangeRange> ranges_to_take(const Source& source, const Subscription
   return {{from, traced, source.unseen_by(*member.load_snapshot)}, {traced, end}};
 }
 
-void place_staged_copy(const Source& source, const Reader& reader, const SubscriptionSet& next,
-                       Position end, Job& job) {
+void prepare_to_show(const Source& source, const Reader& reader, const SubscriptionSet& next,
+                     Position end, Job& job) {
   const Member& member = *job.member;
   job.route = member.stage_kind == StageKind::Differences ? Route::Differences : Route::Stage;
   job.facts = {position_of_copy(source, reader, member, end),

@@ -54,10 +54,10 @@ class FinalPosition {
 std::vector<ChangeRange> ranges_to_take(const Source& source, const SubscriptionSet& set,
                                         const Member& member, std::optional<Position> tracer,
                                         Position end);
-// Completes the job, which is bound, that shows a staged member's rows in it. `next` is the set
-// after it.
-void place_staged_copy(const Source& source, const Reader& reader, const SubscriptionSet& next,
-                       Position end, Job& job);
+// Gives a staged member's job what show_staged_copies() will need. `next` is the set after the
+// block.
+void prepare_to_show(const Source& source, const Reader& reader, const SubscriptionSet& next,
+                     Position end, Job& job);
 // In the block's transaction, which then saves the members.
 void show_staged_copies(LockedSet& set, Jobs& jobs);
 

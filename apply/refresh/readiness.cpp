@@ -61,8 +61,8 @@ std::optional<std::string> flag(Source& source, const LockedSet& set, SourceStat
   return "it needs a refresh, because " + reason->text;
 }
 
-// A member that needs one repair after another would never be shown, and would hold up its set. A
-// refresh of the whole set is shown at once.
+// For a staged member that has a new gap before it could be shown. If gaps keep coming it never
+// would be, and would hold up its set. So the whole set is refreshed, which is shown at once.
 void flag_siblings(std::vector<Member>& members, SourceState& state, Flagged& flagged) {
   if (any_of(members, [&state](const Member& member) {
         return !member.is_set_aside() &&
@@ -195,14 +195,15 @@ bool members_are_ready(const LockedSet& set, SourceState& state) {
 
 void flag_members(Source& source, LockedSet& set, SourceState& state) {
   Flagged flagged;
-  bool overtaken = false;
+  bool has_gap_while_staged = false;
   for (Member& member : set.members) {
     const bool was_staged = member.state == MemberState::Staged;
     if (auto news = flag(source, set, state, member)) flagged.emplace_back(&member, *news);
-    overtaken = overtaken || (was_staged && member.wants_reload() &&
-                              member.refresh_mode == RefreshMode::Differential);
+    has_gap_while_staged =
+        has_gap_while_staged ||
+        (was_staged && member.wants_reload() && member.refresh_mode == RefreshMode::Differential);
   }
-  if (overtaken) flag_siblings(set.members, state, flagged);
+  if (has_gap_while_staged) flag_siblings(set.members, state, flagged);
   store_flags(source, set, state.progress.epoch, flagged);
   require_refreshes_allowed(set, state);
 }

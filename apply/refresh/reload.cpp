@@ -36,6 +36,7 @@ class Reload {
   std::optional<Wait> run() {
     set_.run_statements(Moment::SourceBefore, *source_.connection);
     put_in_refresh_order(source_, set_.target, jobs_);
+    // If this signal is missing when the copy is resumed, the source was restored meanwhile.
     if (scope_ != Scope::Uncaptured) restore_check_ = source_.control->send_tracer();
     if (auto wait = open_jobs(source_, set_, jobs_, snapshot_)) return wait;
     for (const Job& job : jobs_) require_own_rows(target_, *job.member, job.bound.table);
@@ -97,7 +98,8 @@ class Reload {
   void choose_route(Job& job) {
     Member& member = *job.member;
     const RefreshMode asked = member.refresh_mode;
-    // Only by a temporary table could replaced rows keep the target's own values.
+    // Replacing rows would lose the values of the target's own columns, unless a temporary table
+    // can keep them. Without one, the tables are compared instead.
     const bool clones = target_.types.can(Ability::CloneTables);
     const bool wanted =
         asked != RefreshMode::Standard || (!clones && !job.bound.extra_columns.empty());

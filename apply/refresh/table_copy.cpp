@@ -86,7 +86,8 @@ class SharedCopies {
     }
   }
 
-  // The set's lock went with that connection, so the stage may be another Apply's by now.
+  // If a helper can take the first connection's lock, that connection is lost. The set's lock went
+  // with it, so the stage may be another Apply's by now.
   void require_first_connection(Connection& helper) {
     const std::lock_guard one_at_a_time(probing_);
     if (helper.try_lock(lock_name_)) {

@@ -33,6 +33,7 @@ struct Source {
   void put_to(const SourceUse& wanted);
   // Why this database may be a copy of the source whose id it has, if it may.
   std::optional<std::string> place_problem() const;
+  // A feed is a group of CCDs that stand in for Capture and its CD tables.
   bool is_feed() const { return !use.feed.empty(); }
   // Those of a view are there from the start.
   void read_columns_of(Registration& registration) const;
