@@ -67,6 +67,7 @@ struct DefinitionOnEngine : EveryTarget {
 };
 ON_ANY_ENGINE(DefinitionOnEngine);
 
+PARAMETER_MATTERS(DefinitionOnEngine, EveryKindOfMemberComesBackFromItsFile, mariadb);
 TEST_P(DefinitionOnEngine, EveryKindOfMemberComesBackFromItsFile) {
   Database first(Engine::Sqlite);
   subscribe_every_kind(source, first);

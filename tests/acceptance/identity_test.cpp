@@ -62,6 +62,7 @@ TEST_P(Identity, ACopiedSourceIsCapturedAfterOneCommand) {
   EXPECT_TRUE(same_tables(copy, other));
 }
 
+PARAMETER_MATTERS(Identity, ACopiedSourceFeedsNoneOfTheOriginalsSets, mariadb);
 TEST_P(Identity, ACopiedSourceFeedsNoneOfTheOriginalsSets) {
   Database& target = other;
   create_stock(original);

@@ -63,6 +63,7 @@ TEST_P(MiddleTiers, PassOnRandomChangesToOldAndNewTargets) {
   EXPECT_EQ(refresh_count(target), 2);
 }
 
+PARAMETER_MATTERS(MiddleTiers, KeepEveryTypeAndValue, sqlite_history);
 TEST_P(MiddleTiers, KeepEveryTypeAndValue) {
   source.run(R"(CREATE TYPE mood AS ENUM ('glad');
       CREATE TABLE "Odd one" (id text PRIMARY KEY, yes bool, big bigint, exact numeric(9, 3), single real, wide float8, bytes bytea, day date,
@@ -87,6 +88,7 @@ TEST_P(MiddleTiers, KeepEveryTypeAndValue) {
   EXPECT_TRUE(exits(validate_command(target).run(), 0, {"4 rows compared: equal"}));
 }
 
+PARAMETER_MATTERS(MiddleTiers, PassOnNewLabelsAndCompareDecimalsAsNumbers, sqlite_history);
 TEST_P(MiddleTiers, PassOnNewLabelsAndCompareDecimalsAsNumbers) {
   source.run(
       "CREATE TYPE mood AS ENUM ('glad'); CREATE TABLE stock (id int PRIMARY KEY, price numeric(8, "
@@ -203,6 +205,7 @@ TEST_P(MiddleTiers, PassOnTheLastChangesOfAColumnAndThoseThatARefreshHides) {
   EXPECT_EQ(target.count("stock WHERE name = 'last'"), 1);
 }
 
+PARAMETER_MATTERS(MiddleTiers, AreReadInBlocksOnlyIfTheyAreNotCondensed, mariadb_history);
 TEST_P(MiddleTiers, AreReadInBlocksOnlyIfTheyAreNotCondensed) {
   begin();
   target.run(

@@ -138,6 +138,8 @@ TEST_P(StandardSql, KeepsExistingTablesEqualThroughKillsAndRepairs) {
   EXPECT_TRUE(is_equal());
 }
 
+PARAMETER_MATTERS(StandardSql, RepairsATableNamedLikeAnAliasWithAKeyOfTwoColumns, postgresql);
+PARAMETER_MATTERS(StandardSql, RepairsATableNamedLikeAnAliasWithAKeyOfTwoColumns, virtuoso);
 TEST_P(StandardSql, RepairsATableNamedLikeAnAliasWithAKeyOfTwoColumns) {
   const std::string table =
       "CREATE TABLE t (a INTEGER, b VARCHAR(10), v INTEGER, PRIMARY KEY (a, b))";

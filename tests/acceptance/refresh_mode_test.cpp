@@ -179,6 +179,7 @@ TEST_P(RefreshModes, CannotBeTakenBackAcrossAGap) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+PARAMETER_MATTERS(RefreshModes, UndoASwapOfUniqueValuesAndKeepTheTargetsOwnColumns, mariadb);
 TEST_P(RefreshModes, UndoASwapOfUniqueValuesAndKeepTheTargetsOwnColumns) {
   target.run(
       "CREATE TABLE item (stock int UNIQUE, shelf varchar(9) NOT NULL DEFAULT 'none', name text, "

@@ -31,6 +31,7 @@ TEST_P(Replicas, CarryChangesBothWaysAndToEachOtherWithoutEchoes) {
   EXPECT_EQ(master.count(cd_table(master, "sale") + " WHERE ibmsnap_operation <> 'I'"), 0);
 }
 
+PARAMETER_MATTERS(Replicas, LoseEveryKindOfConflictToTheMaster, sqlite_to_postgresql);
 TEST_P(Replicas, LoseEveryKindOfConflictToTheMaster) {
   begin();
   master.run(

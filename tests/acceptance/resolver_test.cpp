@@ -80,6 +80,7 @@ TEST_P(Resolvers, AddUpCounters) {
   EXPECT_EQ(conflict_list(master), "update-update merged\nupdate-update merged\nvalue rejected");
 }
 
+PARAMETER_MATTERS(Resolvers, AskTheUsersQuery, sqlite_to_postgresql);
 TEST_P(Resolvers, AskTheUsersQuery) {
   resolve_goods_by(
       "sql:SELECT CASE WHEN r.stock > 0 THEN r.id END AS id, m.name, m.stock + r.stock + b.stock "

@@ -29,6 +29,7 @@ struct ReusedNames : EveryTarget {
 };
 ON_ANY_ENGINE(ReusedNames);
 
+PARAMETER_MATTERS(ReusedNames, OfTablesRotateThroughAMiddleTierWhileOneIsStaged, postgresql);
 TEST_P(ReusedNames, OfTablesRotateThroughAMiddleTierWhileOneIsStaged) {
   begin(
       "CREATE TABLE a (id int PRIMARY KEY, v int); INSERT INTO a VALUES (1, 1);"
@@ -60,6 +61,7 @@ TEST_P(ReusedNames, OfColumnsPassThroughAMiddleTier) {
   }
 }
 
+PARAMETER_MATTERS(ReusedNames, OfATableCanPassToAWhollyDifferentOne, postgresql);
 TEST_P(ReusedNames, OfATableCanPassToAWhollyDifferentOne) {
   source.run("CREATE TABLE t (id serial PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'one')");
   mirror(source, target);

@@ -35,6 +35,7 @@ struct SharedTables : EveryTarget {
 };
 ON_ANY_ENGINE(SharedTables);
 
+PARAMETER_MATTERS(SharedTables, KeepTheOthersRowsThroughChangesATruncationAndARefresh, postgresql);
 TEST_P(SharedTables, KeepTheOthersRowsThroughChangesATruncationAndARefresh) {
   begin();
   source.run("TRUNCATE stock; INSERT INTO stock VALUES (2, 'e', 5)");
@@ -58,6 +59,7 @@ TEST_P(SharedTables, CanBeCondensedCcds) {
             "east|1|D\neast|2|D\nwest|1|D\nwest|2|I");
 }
 
+PARAMETER_MATTERS(SharedTables, CanBeHistories, postgresql);
 TEST_P(SharedTables, CanBeHistories) {
   begin({"--as", "ccd"});
   source.run("TRUNCATE stock");

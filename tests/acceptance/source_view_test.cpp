@@ -41,6 +41,7 @@ struct SourceViews : EveryPair {
 };
 ON_ANY_PAIR(SourceViews);
 
+PARAMETER_MATTERS(SourceViews, RowsEnterAndLeaveAViewOfOneTable, mariadb_to_sqlite);
 TEST_P(SourceViews, RowsEnterAndLeaveAViewOfOneTable) {
   // Only SQLite ignores the letter case of an alias.
   const std::string alias = source.engine() == Engine::Sqlite ? "O" : "o";

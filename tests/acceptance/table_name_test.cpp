@@ -44,6 +44,8 @@ TEST_P(TableNames, ANameThatIsTakenAgainLaterGetsItsCopyBackWithItsMapping) {
   EXPECT_TRUE(exits(status(), 0));
 }
 
+PARAMETER_MATTERS(TableNames, ACopyKeepsItsIndexThroughARegisterBeforeCaptureHasSeenTheRename,
+                  mariadb);
 TEST_P(TableNames, ACopyKeepsItsIndexThroughARegisterBeforeCaptureHasSeenTheRename) {
   begin({});
   target.run("CREATE INDEX mine ON orders (secret)");
@@ -72,6 +74,7 @@ TEST_P(TableNames, AHistoryTakesItsTablesLastChangesAndThenStopsAtAGap) {
   EXPECT_EQ(source.count(source.control("register") + " WHERE global_record = 'N'"), 1);
 }
 
+PARAMETER_MATTERS(TableNames, ACopyFollowsANameThatComesBackInCapitals, sqlite);
 TEST_P(TableNames, ACopyFollowsANameThatComesBackInCapitals) {
   mirror(source, target);
   const std::string capitals = GetParam() == Engine::Postgres ? "\"ORDERS\"" : "ORDERS";
@@ -106,6 +109,7 @@ TEST_P(TableNames, AllTakesInLaterTablesUnlessTheListIsFixed) {
   EXPECT_FALSE(target.has_table("last"));
 }
 
+PARAMETER_MATTERS(TableNames, ATableThatEitherEndLeavesOutIsAProblemUntilItIsExcluded, mariadb);
 TEST_P(TableNames, ATableThatEitherEndLeavesOutIsAProblemUntilItIsExcluded) {
   mirror(source, target);
   source.run(GetParam() == Engine::Postgres  ? "CREATE UNLOGGED TABLE unfit (id int)"

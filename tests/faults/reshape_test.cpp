@@ -119,6 +119,7 @@ TEST_P(Reshape, OfACondensedCcdKeepsItsDeletedRowsAndItsReaders) {
   EXPECT_TRUE(same_rows(source, reader, "item"));
 }
 
+PARAMETER_MATTERS(Reshape, OfARefreshOnlyMemberCanGiveItAnotherTableOfThatName, sqlite);
 TEST_P(Reshape, OfARefreshOnlyMemberCanGiveItAnotherTableOfThatName) {
   begin({"item", "--refresh-only"});
   source.run(

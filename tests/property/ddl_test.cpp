@@ -124,6 +124,7 @@ INSTANTIATE_TEST_SUITE_P(, RandomDdl,
 
 SLOW_SUITE(RandomDdl);
 
+PARAMETER_MATTERS(RandomDdl, LeavesEachNameACopyOfItsTable, mariadb_to_sqlite);
 TEST_P(RandomDdl, LeavesEachNameACopyOfItsTable) {
   Database source(std::get<0>(GetParam()));
   Database target(std::get<1>(GetParam()));

@@ -78,6 +78,8 @@ INSTANTIATE_TEST_SUITE_P(, ReplicaValues,
                          testing::Combine(testing::ValuesIn(kEngines), testing::ValuesIn(kEngines)),
                          pair_name);
 
+PARAMETER_MATTERS(ReplicaValues, ComeBackUnchangedAndWithoutConflicts, mariadb_to_postgresql);
+PARAMETER_MATTERS(ReplicaValues, ComeBackUnchangedAndWithoutConflicts, sqlite_to_postgresql);
 TEST_P(ReplicaValues, ComeBackUnchangedAndWithoutConflicts) {
   const Words tables = user_tables(source);
   Database witness(source.engine());

@@ -93,7 +93,6 @@ class Runner {
         {"spare", header},
         {"needs", header},
         {"slow", header},
-        {"stepwise", header},
         {"every-target", header},
         {"zone", [&] { zone_.emplace(words.at(0)); }},
         {"fails", [&] { error_words_ = words; }},

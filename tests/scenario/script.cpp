@@ -119,8 +119,8 @@ bool Script::is_usual(const std::string& run) const {
   const auto has = [&all](const char* name) {
     return std::count(all.begin(), all.end(), name) > 0;
   };
-  if (run == "each-commit") return find("stepwise") != nullptr || !has("one-cycle");
-  return run != "one-cycle" || (!has("least-rights") && find("stepwise") == nullptr);
+  if (run == "each-commit") return !has("one-cycle");
+  return run != "one-cycle" || !has("least-rights");
 }
 
 bool Script::is_slow(const std::string& run) const {

@@ -35,10 +35,12 @@ bool mark(const std::string& name, Mark how);
 #define ONE_PARAMETER_WILL_DO(suite) \
   const bool kOne##suite = ::harness::mark(#suite, ::harness::Mark::OneParameter)
 
-// An exception to that: here the programs do something different for each value.
-#define EVERY_PARAMETER_MATTERS(suite, test) \
-  const bool kEvery##suite##test =           \
-      ::harness::mark(#suite "." #test, ::harness::Mark::EveryParameter)
+// An exception to that: with this value the programs run code that no other test reaches. It is run
+// with the slow tests.
+#define PARAMETER_MATTERS(suite, test, value)                                          \
+  const bool kMatters##suite##test##value =                                            \
+      ::harness::mark(#suite "." #test "/" #value, ::harness::Mark::EveryParameter) && \
+      ::harness::mark(#suite "." #test "/" #value, ::harness::Mark::Slow)
 
 // It must move much data, restart a server, wait out a time limit, or keep up a load for a while.
 #define SLOW_SUITE(suite) const bool kSlow##suite = ::harness::mark(#suite, ::harness::Mark::Slow)

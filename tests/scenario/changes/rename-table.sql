@@ -1,5 +1,6 @@
 -- The copy is renamed with its rows, and follows a move to another schema.
 -- @also least-rights
+-- @every-target
 CREATE TABLE cart (id int PRIMARY KEY);
 INSERT INTO cart VALUES (1);
 -- @change

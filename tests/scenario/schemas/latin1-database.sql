@@ -1,6 +1,7 @@
 -- Names and values are recoded on the way.
 -- @only one-cycle refresh
 -- @database ENCODING 'LATIN1' LOCALE 'C'
+-- @every-target
 CREATE TABLE "café" ("clé" varchar(4) PRIMARY KEY, "goût" text, tags text[]);
 INSERT INTO "café" VALUES ('éééé','crème','{à,ÿ}');
 -- @change

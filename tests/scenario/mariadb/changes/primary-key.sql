@@ -1,5 +1,6 @@
 -- The key changes, goes and comes back.
 -- @only one-cycle
+-- @every-target
 CREATE TABLE seat (id int PRIMARY KEY, hall int NOT NULL);
 INSERT INTO seat VALUES (1,1);
 -- @change
