@@ -30,6 +30,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_pruncntl (
   synchpoint      BIGINT,
   synchtime       {timestamp},
   kept_synchpoint BIGINT,
+  row_detail      CHAR(1) DEFAULT 'V' NOT NULL CHECK (row_detail IN ('K', 'V', 'D', 'B')),
   UNIQUE (target_server, set_name, target_owner, target_table, member_number, table_number)
 ){options};
 
@@ -77,6 +78,12 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_register (
   conflict_level     SMALLINT NOT NULL DEFAULT 1 CHECK (conflict_level IN (0, 1)),
   recapture          CHAR(1) NOT NULL DEFAULT 'Y' CHECK (recapture IN ('Y', 'N')),
   all_columns        CHAR(1) NOT NULL DEFAULT 'Y' CHECK (all_columns IN ('Y', 'N')),
+  row_detail         CHAR(1) NOT NULL DEFAULT 'K' CHECK (row_detail IN ('K', 'V', 'D', 'B')),
+  detail_obstacle    TEXT,
+  detail_refused     CHAR(1) NOT NULL DEFAULT 'N' CHECK (detail_refused IN ('Y', 'N')),
+  no_values_synchpoint  BIGINT,
+  no_deleted_synchpoint BIGINT,
+  no_images_synchpoint  BIGINT,
   deferrable_key     CHAR(1) NOT NULL DEFAULT 'N' CHECK (deferrable_key IN ('Y', 'N')),
   state              CHAR(1) NOT NULL DEFAULT 'I' CHECK (state IN ('I', 'A', 'S', 'D')),
   state_info         TEXT,

@@ -1,6 +1,7 @@
 #include "apply/cycle/block.hpp"
 
 #include "apply/mapping/mapping.hpp"
+#include "apply/mapping/row_detail.hpp"
 #include "apply/mapping/target_tables.hpp"
 #include "apply/read/change_queries.hpp"
 #include "apply/read/internal_ccd.hpp"
@@ -190,6 +191,7 @@ class BlockReader {
 
     for (const Busy& busy : busy_) {
       for (const MappedColumn& mapped : busy.mapping) stop_at(last_fed(busy, mapped));
+      stop_at(last_bare_delete(*busy.member, *busy.registration));
     }
     if (const auto count = set_.row.commit_count) stop_at(Position{from_.value + *count});
     if (const auto minutes = set_.row.max_synch_minutes) {
@@ -226,7 +228,19 @@ class BlockReader {
     prepare_to_show(source_, set_.reader(), block_.next, end_, job);
   }
 
+  void note_bare_deletes(const Busy& busy) {
+    const Member& member = *busy.member;
+    const auto last = last_bare_delete(member, *busy.registration);
+    if (!member.recorded_synchpoint || last <= member.recorded_synchpoint || last > end_) return;
+    block_.notes.emplace_back(member.id(),
+                              HistoryNote{HistoryNote::Type::Refresh,
+                                          "some deletes up to here have only their key, since the "
+                                          "table did not have REPLICA IDENTITY FULL",
+                                          std::nullopt, last});
+  }
+
   void add_orders(const Busy& busy, std::vector<ChangeReader::Order>& orders) {
+    note_bare_deletes(busy);
     const Member& member = *busy.member;
     const std::vector<ChangeRange> ranges =
         ranges_to_take(source_, set_.row, member, state_.tracer.position, end_);

@@ -7,6 +7,7 @@
 #include "apply/refresh/job.hpp"
 #include "apply/set/locked_set.hpp"
 #include "apply/set/turn.hpp"
+#include "apply/store/history_notes.hpp"
 
 namespace synchpoint::apply {
 
@@ -36,7 +37,8 @@ struct Block {
   // It reaches the load tracer, so the members' load snapshots can be forgotten.
   bool passes_tracer = false;
   Jobs staged;
-  std::optional<Wait> held_by;           // what keeps it short of its goal
+  std::optional<Wait> held_by;  // what keeps it short of its goal
+  std::vector<std::pair<MemberId, HistoryNote>> notes;
   std::list<Registration> through_ccds;  // of the members that an internal CCD serves
   std::unique_ptr<ChangeReader> reader;
 

@@ -34,6 +34,14 @@ void write_changes(LockedSet& set, Block& block, ErrorDetail detail, const Chang
   show_staged_copies(set, block.staged);
   rows.reworked += apply_changes(target, writers, changes, /*preceding_copies=*/false, how);
 
+  for (const auto& [member, note] : block.notes)
+    add_note(*target.connection, set.name(), member, note);
+  for (const MemberChanges& each : changes) {
+    Member* member =
+        each.rereader ? find_by(set.members, &Member::id, each.member->definition.id()) : nullptr;
+    if (member != nullptr && each.rereader->note_in(*member)) set.save(*member);
+  }
+
   const RowCounts read = block.reader->finish();
   rows.inserted += read.inserted;
   rows.updated += read.updated;

@@ -124,8 +124,7 @@ void require_abilities(const TargetTypes& engine, const Member& member, const Ma
 
 std::string how_to_get_old_values(const Registration& registration) {
   if (registration.ccd) return "Give its CCD --before-images";
-  return fmt::format("Register {} with --before-images",
-                     to_string(base_tables(registration).front()->source));
+  return "Repeat its subscribe, which asks Capture for before images";
 }
 
 }  // namespace
@@ -156,7 +155,19 @@ std::optional<std::string> BoundMember::live_rows() const {
   return definition.kind->live_rows(definition.target_filter);
 }
 
+bool filter_needs_images(const Member& member, const Registration& registration) {
+  const auto& view = registration.view;
+  return needs_before_images(member.filter.value_or(""), registration) ||
+         (view && !view->is_join() &&
+          needs_before_images(view->filter.value_or(""), view->only_table()));
+}
+
 bool is_filter_blind(const Member& member, const Registration& registration) {
+  // One that can do without before images does so while any CD row lacks them.
+  const Registration& table = *base_tables(registration).front();
+  if (table.omissions.before_images > table.cd_old_synchpoint &&
+      !member.needs(RowDetail::BeforeImages) && filter_needs_images(member, registration))
+    return true;
   const auto& view = registration.view;
   const bool view_is_blind = view && view->filter && !view->is_join() &&
                              !has_old_values(*view->filter, view->only_table());
@@ -219,6 +230,9 @@ BoundMember bind_member(TargetTypes& engine, TableShape table, const Mapping& ma
   if (!problems.empty())
     throw MemberError(bound.table.name, "the target does not fit: " + join(problems, ". Also, "));
   bound.reads_ccd = registration.ccd.has_value();
+  bound.may_lack_values = !member.needs(RowDetail::LargeValues) && !registration.ccd &&
+                          !registration.view &&
+                          registration.omissions.large_values > registration.cd_old_synchpoint;
   const bool is_condensed = registration.ccd && registration.ccd->condensed;
   bound.filter_is_blind = is_filter_blind(member, registration);
   bound.may_lack_rows =

@@ -23,6 +23,8 @@ struct BoundMember {
   bool filter_is_blind = false;
   // A change may rightly find its row missing, or an insert find it there.
   bool may_lack_rows = false;
+  // A change may lack a large value that it left alone; see apply/read/unchanged_values.hpp.
+  bool may_lack_values = false;
   bool reads_ccd = false;  // whose engine may spell a float in its own way
 
   WrittenColumns key() const { return WrittenColumns(columns).first(key_width); }
@@ -47,6 +49,8 @@ struct BoundMember {
 BoundMember bind_member(TargetTypes& engine, TableShape table, const Mapping& mapping,
                         const Member& member, const Registration& registration);
 
+// Whether judging its filters for the row as it was before an update takes before images.
+bool filter_needs_images(const Member& member, const Registration& registration);
 // Whether a filter cannot be judged for the row as it was before a change.
 bool is_filter_blind(const Member& member, const Registration& registration);
 

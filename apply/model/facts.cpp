@@ -25,6 +25,31 @@ bool names_whole_row(const std::vector<Token>& tokens, const std::string& table)
   return false;
 }
 
+using Columns = std::set<const RegisteredColumn*>;
+
+void add_inputs(const RegisteredColumn& column, const Registration& registration, Columns& inputs) {
+  const Registration& table = *base_tables(registration).front();
+  if (!column.generation) {
+    inputs.insert(registration.view
+                      ? find_by(table.columns, &RegisteredColumn::cd_column, column.cd_column)
+                      : &column);
+    return;
+  }
+  for (const RegisteredColumn* input : reads_of(*column.generation, table).columns) {
+    if (registration.view || !input->generation) add_inputs(*input, table, inputs);
+  }
+}
+
+bool is_join(const Registration& registration) {
+  return registration.view && registration.view->is_join();
+}
+
+bool any_needs_image(const Columns& inputs, const Registration& registration) {
+  const Registration& table = *base_tables(registration).front();
+  return !table.ccd && any_of(inputs, [](auto* column) { return column->key_position == 0; }) &&
+         !table.identified_by_whole_row();
+}
+
 }  // namespace
 
 const std::vector<Fact>& all_facts() {
@@ -68,7 +93,27 @@ Reads reads_of(std::string_view expression, const Registration& registration) {
   return reads;
 }
 
+std::set<const RegisteredColumn*> stored_inputs(std::string_view expression,
+                                                const Registration& registration) {
+  Columns inputs;
+  if (is_join(registration)) return inputs;
+  for (const RegisteredColumn* column : reads_of(expression, registration).columns)
+    add_inputs(*column, registration, inputs);
+  return inputs;
+}
+
+bool needs_before_images(std::string_view expression, const Registration& registration) {
+  return any_needs_image(stored_inputs(expression, registration), registration);
+}
+
 bool has_old_value(const RegisteredColumn& column, const Registration& registration) {
+  // A CD column stays when its before images are no longer captured.
+  if (column.before_column && !is_join(registration) &&
+      !base_tables(registration).front()->has_before_images()) {
+    Columns inputs;
+    add_inputs(column, registration, inputs);
+    return !any_needs_image(inputs, registration);
+  }
   if (column.before_column || !column.generation) return column.before_column.has_value();
   if (!registration.view) return has_old_values(*column.generation, registration);
   return !registration.view->is_join() &&

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include "apply/model/mapped_column.hpp"
 #include "common/control/registration.hpp"
 
@@ -51,6 +52,11 @@ struct Reads {
 };
 
 Reads reads_of(std::string_view expression, const Registration& registration);
+// The stored columns of its table that it is made of, through any view and generated columns.
+std::set<const RegisteredColumn*> stored_inputs(std::string_view expression,
+                                                const Registration& registration);
+// Whether only before images would show what it was before an update.
+bool needs_before_images(std::string_view expression, const Registration& registration);
 // Whether updates and deletes show what it was before them.
 bool has_old_value(const RegisteredColumn& column, const Registration& registration);
 bool has_old_values(std::string_view expression, const Registration& registration);

@@ -40,6 +40,7 @@ void require_reload(Member& member, RefreshMode mode) {
   // One that starts empty gets no copy, and so has no new position to wait for.
   if (member.kind->starts_full()) member.load_synchpoint.reset();
   member.load_snapshot.reset();
+  member.reread_synchpoint.reset();
 }
 
 void require_reload_over_order(Member& member, RefreshMode mode) {

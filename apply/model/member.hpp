@@ -9,6 +9,7 @@
 #include "common/base/position.hpp"
 #include "common/base/ranges.hpp"
 #include "common/base/table_name.hpp"
+#include "common/control/registration.hpp"
 
 namespace synchpoint::apply {
 
@@ -108,6 +109,11 @@ struct Member {
   std::optional<std::string> target_filter;  // one on a shared table's rows: those that it owns
   KeyOrigin key_origin = KeyOrigin::Source;
   BeforeImages before_images = BeforeImages::None;
+  // What it needs of each change. Empty until its first cycle, if an earlier release subscribed it.
+  std::optional<RowDetail> row_detail;
+  // Once set, the table's large values are not relied on across a change of key, nor at all for
+  // changes up to here; see apply/read/unchanged_values.hpp.
+  std::optional<Position> reread_synchpoint;
   std::vector<TableName> view_tables;   // if its source is a view of registered tables
   std::optional<int> ccd_registration;  // its own row in the register of the target's database
   int reload_level = 0;                 // of the registration, as last copied
@@ -141,6 +147,9 @@ struct Member {
   // No refresh could make up for a change that it missed, so it never skips one.
   bool keeps_changes() const {
     return !refresh_only && (!kind->starts_full() || kind->appends() || change_filter);
+  }
+  bool needs(RowDetail detail) const {
+    return row_detail.value_or(RowDetail::LargeValues) >= detail;
   }
   // Its changes cannot be applied by whole rows, as a plain copy's can.
   bool needs_key() const { return !kind->appends() && (!kind->is_plain() || change_filter); }

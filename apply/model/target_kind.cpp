@@ -194,15 +194,6 @@ class ChangeAggregate final : public Aggregate {
  public:
   ChangeAggregate() : Aggregate("change-aggregate", {6, false, false}) {}
 
-  std::optional<std::string> advice(const Registration& source,
-                                    const std::string& expressions) const override {
-    if (has_old_values(expressions, source)) return std::nullopt;
-    return fmt::format(
-        "a delete of {} may have only its key, and NULL for the rest. To get all "
-        "values, register it with --before-images.",
-        to_string(source.source));
-  }
-
   Mapping own_columns() const override {
     return {time_column(kLowMarker, fmt::format("min({})", kLogMarker)),
             time_column(kHighMarker, fmt::format("max({})", kLogMarker))};

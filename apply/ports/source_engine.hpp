@@ -29,8 +29,8 @@ struct Collation {
   std::string options;  // as CREATE COLLATION takes them; the same for two that sort alike
 };
 
-// Where the value of a generated column can be read, for a row that has not changed since.
-struct StoredValue {
+// Where the rows of a registered table can be read as they are now.
+struct LiveTable {
   std::string table;                   // to follow FROM
   std::map<int, std::string> columns;  // their names there now, by id
 };
@@ -72,11 +72,28 @@ class SourceEngine {
                                                        const std::vector<int>& column_ids) = 0;
   // What text sorts by where its type names no collation, if that is up to the database.
   virtual std::optional<Collation> default_collation() { return std::nullopt; }
-  // Empty if computing the column again is sure to give what the row holds, or the table is gone.
-  virtual std::optional<StoredValue> stored_value(const Registration& /*registration*/,
-                                                  const RegisteredColumn& /*generated*/) const {
+  // Empty if it is gone.
+  virtual std::optional<LiveTable> live_table(const Registration& /*table*/) const {
     return std::nullopt;
   }
+  // Whether computing the column again may give another value than the row holds.
+  virtual bool may_be_stored_otherwise(const Registration& /*table*/,
+                                       const RegisteredColumn& /*generated*/) const {
+    return false;
+  }
+
+  // For a log that carries more than RowDetail::Key only when it is asked to.
+  // The ids of the columns whose values may be so large that it leaves them out.
+  virtual std::vector<int> omissible_columns(const Registration& /*table*/) { return {}; }
+  // A condition on a CD row, called cd: it lacks the value of one of these columns.
+  virtual std::string omits(const std::vector<int>& /*column_ids*/) const { return "1 = 0"; }
+  // Why the table's row_detail cannot be had without making the application's writes fail.
+  virtual std::optional<std::string> harm_of_detail(const Registration& /*table*/) {
+    return std::nullopt;
+  }
+  // Has the log carry that from now on, if this role may. Returns whether it does.
+  virtual bool provide_detail(const Registration& /*table*/) { return true; }
+
   // Throws DatabaseError with the server's reason unless this is an expression over one of the
   // `rows`, which follow FROM; or, with `groups`, over a group of them.
   virtual ExpressionFacts examine_expression(const std::string& rows, const std::string& expression,

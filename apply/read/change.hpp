@@ -11,6 +11,8 @@ namespace synchpoint::apply {
 // the old values of those that identify a row.
 class Change {
  public:
+  static constexpr size_t kHeaderWidth = 3;
+
   Change(Row row, size_t value_count) : row_(row), value_count_(value_count) {}
 
   Operation operation() const { return static_cast<Operation>(row_[2].value_or("?").front()); }
@@ -30,8 +32,6 @@ class Change {
   Row provenance() const { return row_.from(kHeaderWidth + 2 * value_count_); }
 
  private:
-  static constexpr size_t kHeaderWidth = 3;
-
   Row row_;
   size_t value_count_;
 };

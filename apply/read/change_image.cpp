@@ -142,15 +142,31 @@ std::string ChangeImage::evaluate_by_lookup(const std::string& expression) const
                      kSameChange);
 }
 
+std::string ChangeImage::live_row(const LiveTable& live) const {
+  Strings same;
+  for (const RegisteredColumn& column : changes().columns) {
+    if (column.retired() || column.key_position == 0) continue;
+    const auto name = live.columns.find(column.id);
+    same.push_back(
+        name == live.columns.end()
+            ? "1 = 0"
+            : fmt::format("ibmsnap_live.{} = {}", quote(name->second),
+                          engine_->typed(header(column.cd_column.value()), column.type)));
+  }
+  return fmt::format("{} AS ibmsnap_live WHERE {}", live.table,
+                     same.empty() ? "1 = 0" : join(same, " AND "));
+}
+
 // A generated column's value for the row called image. If its function was ever redefined, the
 // expression need not give what was stored. So that is read from the table, as long as the row is
 // there with the same inputs. Otherwise a later change will bring its value.
 std::string ChangeImage::generated(const RegisteredColumn& column,
                                    const std::string& expression) const {
   std::string computed = fmt::format("CAST({} AS {})", expression, column.type.declaration);
-  const auto stored =
-      changes().key().empty() ? std::nullopt : engine_->stored_value(changes(), column);
-  if (!stored) return computed;
+  const bool may_differ =
+      !changes().key().empty() && engine_->may_be_stored_otherwise(changes(), column);
+  const auto stored = may_differ ? engine_->live_table(changes()) : std::nullopt;
+  if (!stored || !stored->columns.contains(column.id)) return computed;
   const auto inputs = reads_of(expression, changes()).columns;
   Strings same;
   for (const RegisteredColumn& other : changes().columns) {

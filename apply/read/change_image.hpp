@@ -26,6 +26,8 @@ class ChangeImage {
   std::string meets(const std::string& predicate) const;
   // The same for a view's own filter and then the member's; empty if there is neither.
   std::optional<std::string> passes(const std::optional<std::string>& filter) const;
+  // What follows FROM to give the change's row as the source has it now, called ibmsnap_live.
+  std::string live_row(const LiveTable& live) const;
   // Whether the changes' own rows have the source's names, as a complete CCD's do, and are so used.
   bool is_read_in_place() const;
   // Otherwise: a table, under the source's name, of what is read of the changes that meet a

@@ -1,9 +1,11 @@
 #include "apply/read/change_queries.hpp"
 
 #include "apply/mapping/mapping.hpp"
+#include "apply/mapping/row_detail.hpp"
 #include "apply/model/view_basis.hpp"
 #include "apply/read/change_image.hpp"
 #include "apply/read/source_queries.hpp"
+#include "apply/read/unchanged_values.hpp"
 #include "apply/store/feed_control.hpp"
 #include "common/db/common_types.hpp"
 
@@ -167,7 +169,9 @@ class ChangeQuery {
         definition_(member.definition),
         range_(range),
         stored_operation_(ChangeImage(engine_, registration, "").header(kOperation)),
-        stored_(engine_, registration, stored_operation_) {}
+        stored_(engine_, registration, stored_operation_) {
+    if (member.may_lack_values) unchanged_.emplace(engine_, registration, member.mapping);
+  }
 
   Select rows() {
     const bool is_filtered = stored_.passes(definition_.filter).has_value();
@@ -283,9 +287,15 @@ class ChangeQuery {
   // The operations for which the column has a value.
   std::string_view operations_with(size_t index) const {
     const MappedColumn& mapped = member_.mapping[index];
-    if (mapped.before_image) return stored_.changes().options.before_images ? "UD" : "U";
-    return definition_.kind->operations_with(mapped, registration_,
-                                             index < member_.identity_width());
+    if (mapped.before_image) return stored_.changes().has_before_images() ? "UD" : "U";
+    const bool identifies_row = index < member_.identity_width();
+    const std::string_view operations =
+        definition_.kind->operations_with(mapped, registration_, identifies_row);
+    if (!definition_.kind->appends() || registration_.id < 0 || operations == "IUDT")
+      return operations;
+    // A history has asked for whole deleted rows, but may have to do with the key alone.
+    const bool has_bare_deletes = last_bare_delete(definition_, registration_) > range_.after;
+    return has_bare_deletes && needs_before_images(mapped.expression, registration_) ? "IU" : "IUD";
   }
 
   // A delete that was an update has its values in the old image.
@@ -311,8 +321,10 @@ class ChangeQuery {
     const std::string moves = definition_.kind->marks_deletes() ? key_moves() : "";
     if (!moves.empty()) shown = fmt::format("CASE WHEN {} THEN 'I' ELSE {} END", moves, shown);
     const ChangeImage image = stored_.as(shown);
-    for (size_t index = 0; index < member_.mapping.size(); ++index)
-      add(index, value_of(index, image, is_filtered));
+    for (size_t index = 0; index < member_.mapping.size(); ++index) {
+      const std::string value = value_of(index, image, is_filtered);
+      add(index, unchanged_ ? unchanged_->value(index, value) : value);
+    }
     const bool uploads = definition_.kind->uploads();
     const size_t old_width = uploads ? member_.mapping.size() : member_.identity_width();
     for (size_t index = 0; index < old_width; ++index)
@@ -327,6 +339,7 @@ class ChangeQuery {
                                      engine_.as_text(source_.control->change_time(),
                                                      common_type(TypeKind::Instant)),
                                      "uow.is_transaction"});
+    if (unchanged_) columns.push_back(unchanged_->flags());
     return columns;
   }
 
@@ -338,6 +351,7 @@ class ChangeQuery {
   const ChangeRange& range_;
   std::string stored_operation_;
   ChangeImage stored_;
+  std::optional<UnchangedColumns> unchanged_;
   std::string operation_;  // as the member sees it
 };
 

@@ -25,8 +25,12 @@ ChangeReader::ChangeReader(Source& source, std::unique_ptr<Transaction> snapshot
       snapshot_(std::move(snapshot)),
       orders_(std::move(orders)),
       space_(kSpoolMemory) {
-  for (const Order& order : orders_)
+  for (const Order& order : orders_) {
     changes_.push_back({order.member, Spool(space_), order.precedes_copy});
+    if (order.member->may_lack_values)
+      changes_.back().rereader = std::make_shared<Rereader>(source, *order.registration,
+                                                            *order.member, [this] { finish(); });
+  }
   if (ahead) {
     reading_ = std::async(std::launch::async, [this] { read_all(); });
     return;
@@ -69,6 +73,7 @@ void ChangeReader::read(const Order& order, Spool& spool) {
           rows_.updated += operation == Operation::Update ? 1 : 0;
           rows_.deleted += operation == Operation::Delete ? 1 : 0;
         }
+        if (order.member->may_lack_values) batch = with_marks(batch, order.member->mapping.size());
         spool.add(std::exchange(batch, RowBatch()));
       }
     }

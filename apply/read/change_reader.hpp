@@ -8,6 +8,7 @@
 #include "apply/model/subscription.hpp"
 #include "apply/read/change_queries.hpp"
 #include "apply/read/spool.hpp"
+#include "apply/read/unchanged_values.hpp"
 #include "apply/set/endpoints.hpp"
 #include "common/db/transaction.hpp"
 
@@ -17,7 +18,8 @@ namespace synchpoint::apply {
 struct MemberChanges {
   std::shared_ptr<const BoundMember> member;
   Spool changes;
-  bool precedes_copy = false;  // the member's staged copy has seen them
+  bool precedes_copy = false;          // the member's staged copy has seen them
+  std::shared_ptr<Rereader> rereader;  // if the member may_lack_values
 };
 
 // Fills a spool with each member's CD rows, and then ends the source's snapshot. The source's
@@ -69,9 +71,10 @@ class PendingChanges {
                  const ChangeRange& range);
 
   // Null if there are none.
-  const Spool* spool() const {
-    return reader_.changes().empty() ? nullptr : &reader_.changes().front().changes;
+  const MemberChanges* changes() const {
+    return reader_.changes().empty() ? nullptr : &reader_.changes().front();
   }
+  const Spool* spool() const { return changes() == nullptr ? nullptr : &changes()->changes; }
 
  private:
   ChangeReader reader_;

@@ -1,4 +1,5 @@
 #include "apply/read/source_state.hpp"
+#include "apply/mapping/row_detail.hpp"
 #include "apply/mapping/view_registration.hpp"
 #include "apply/model/member_error.hpp"
 
@@ -44,6 +45,26 @@ Position resume_point(const SubscriptionSet& set, const Member& member) {
                                              : std::max(loaded, set.synchpoint.value_or(loaded));
 }
 
+std::optional<Position> SourceState::unfit_change(const Member& member,
+                                                  const Registration& registration,
+                                                  Position after) const {
+  const std::optional<Position> unfit = last_unfit_change(member, registration);
+  if (unfit <= after) return std::nullopt;
+  // It skips those that its copy has seen, unless it is a history that has been copied before.
+  const bool skips_seen =
+      member.load_snapshot &&
+      (!member.recorded_synchpoint || (member.state != MemberState::Staged &&
+                                       member.recorded_synchpoint >= member.load_synchpoint));
+  if (!skips_seen) return unfit;
+  const auto unseen = ControlTables(*source->connection)
+                          .query_position(
+                              "SELECT min(ibmsnap_commitseq) FROM {uow} AS uow WHERE "
+                              "ibmsnap_commitseq > ? AND ibmsnap_commitseq <= ? AND " +
+                                  source->unseen_by(*member.load_snapshot),
+                              {after, unfit});
+  return unseen ? unfit : std::nullopt;
+}
+
 std::optional<RefreshReason> SourceState::reason_to_refresh(
     const SubscriptionSet& set, const Member& member, const Registration& registration) const {
   const auto gap = [](const char* cause) {
@@ -68,6 +89,8 @@ std::optional<RefreshReason> SourceState::reason_to_refresh(
     return RefreshReason{registration.reload_reason.value_or("Capture asks for it"),
                          registration.shape_level == member.shape_level};
   }
+  if (!member.recorded_synchpoint && unfit_change(member, registration, resume_point(set, member)))
+    return gap(kUnfitChange);
   if (registration.cd_old_synchpoint > resume_point(set, member)) {
     if (registration.ccd) return gap("rows of the CCD that it needs were pruned");
     return gap(

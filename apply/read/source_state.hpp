@@ -10,6 +10,9 @@ struct RefreshReason {
   bool is_gap = false;  // changes were missed, so most rows may be right
 };
 
+constexpr const char* kUnfitChange =
+    "the log did not carry all of a changed row, for lack of REPLICA IDENTITY FULL";
+
 // What one snapshot of the source's control tables says to a set.
 struct SourceState {
   SourceProgress progress;
@@ -22,6 +25,9 @@ struct SourceState {
 
   // Null if the member's table is not registered. Throws MemberError for a view that cannot serve.
   Registration* registration_of(const Member& member);
+  // The newest change that the member has yet to take, and whose CD row lacks what it needs.
+  std::optional<Position> unfit_change(const Member& member, const Registration& registration,
+                                       Position after) const;
   // Why a member that is loaded, or staged, cannot go on from where it is.
   std::optional<RefreshReason> reason_to_refresh(const SubscriptionSet& set, const Member& member,
                                                  const Registration& registration) const;

@@ -78,14 +78,18 @@ void stage_differences(Source& source, LockedSet& set, Job& job, ErrorDetail det
   job.route = Route::Differences;
 }
 
-void discount_differences(Target& target, const Job& job, const Spool& changes) {
+bool discount_differences(Target& target, const Job& job, const Spool& changes) {
+  bool has_marks = false;
+  int64_t discounted = 0;
   for (const TableName& name : {job.stage.rows(), job.stage.gone()}) {
     const BoundMember stage = job.bound.moved_to(name);
     TableWriter writer(target, stage, ErrorDetail::Batch);
-    RowBuffer keys(stage.key_width, [&writer](Rows rows) { writer.erase_keys(rows); });
+    RowBuffer keys(stage.key_width, [&](Rows rows) { discounted += writer.erase_keys(rows); });
     for_each_change(changes, stage.columns.size(), [&](const Change& change) {
       if (change.operation() == Operation::Truncate) return void(writer.erase_all());
       keys.add(change.values());
+      has_marks =
+          has_marks || (stage.may_lack_values && first_mark(change.values(), stage.columns.size()));
       if (change.operation() == Operation::Update &&
           !same_fields(change.values(), change.old_identity(), stage.key_width)) {
         keys.add(change.old_identity());
@@ -93,6 +97,7 @@ void discount_differences(Target& target, const Job& job, const Spool& changes) 
     });
     keys.flush();
   }
+  return has_marks && discounted > 0;
 }
 
 void require_same_subset(Target& target, const Job& job) {

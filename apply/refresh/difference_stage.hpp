@@ -13,7 +13,8 @@ namespace synchpoint::apply {
 void stage_differences(Source& source, LockedSet& set, Job& job, ErrorDetail detail);
 
 // Takes out the keys that these changes will write anyway. In the caller's transaction.
-void discount_differences(Target& target, const Job& job, const Spool& changes);
+// Returns whether one of those differences may be in a large value that its change leaves alone.
+bool discount_differences(Target& target, const Job& job, const Spool& changes);
 
 // Throws MemberError, naming them, if keys are in one side's subset and outside the other's.
 void require_same_subset(Target& target, const Job& job);

@@ -1,5 +1,6 @@
 #include "apply/refresh/history_gap.hpp"
 
+#include "apply/mapping/row_detail.hpp"
 #include "apply/model/member_error.hpp"
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/history_notes.hpp"
@@ -11,7 +12,8 @@ std::string HistoryGap::describe() const {
                      after.value, through.value, cause);
 }
 
-std::optional<HistoryGap> gap_of(const Member& member, const Registration& registration) {
+std::optional<HistoryGap> gap_of(const SourceState& state, const Member& member,
+                                 const Registration& registration) {
   if (!member.recorded_synchpoint) return std::nullopt;
   const Position recorded = *member.recorded_synchpoint;
   const Position pruned = registration.cd_old_synchpoint.value_or(Position());
@@ -25,6 +27,11 @@ std::optional<HistoryGap> gap_of(const Member& member, const Registration& regis
     return HistoryGap{std::min(recorded, missed.previous()), std::max(missed, pruned),
                       registration.gap_reason.value_or("Capture missed them")};
   }
+  if (member.accepted_synchpoint) {
+    if (const auto unfit = state.unfit_change(member, registration,
+                                              std::max(recorded, *member.accepted_synchpoint)))
+      return HistoryGap{recorded, std::max(*unfit, pruned), kUnfitChange};
+  }
   // One that a rule took in late has its gap once Capture has started on its table.
   const bool awaits_start = recorded == Position() && !member.accepted_synchpoint;
   if (pruned <= recorded || awaits_start) return std::nullopt;
@@ -37,7 +44,7 @@ void require_no_history_gap(const LockedSet& set, SourceState& state) {
   for (const Member& member : set.members) {
     if (!member.recorded_synchpoint || member.state == MemberState::Parked) continue;
     const Registration* registration = state.registration_of(member);
-    const auto gap = registration != nullptr ? gap_of(member, *registration) : std::nullopt;
+    const auto gap = registration != nullptr ? gap_of(state, member, *registration) : std::nullopt;
     if (!gap) continue;
     throw MemberError(
         member.target,
@@ -54,7 +61,8 @@ void accept_gap(Target& target, const SubscriptionSet& set, Member& member,
   target.control.add_trail(set, {.target_table = to_string(member.target),
                                  .message = "accepted a gap: " + gap.describe()});
   note_ccd_gap(*target.connection, member, gap.through);
-  member.accepted_synchpoint = std::max(member.accepted_synchpoint, registration.gap_synchpoint);
+  member.accepted_synchpoint = std::max({member.accepted_synchpoint, registration.gap_synchpoint,
+                                         last_unfit_change(member, registration)});
   member.recorded_synchpoint = std::max(member.recorded_synchpoint, registration.cd_old_synchpoint);
   if (member.kind->starts_full() && member.state != MemberState::Dropped) {
     life::require_reload(member);

@@ -16,7 +16,8 @@ struct HistoryGap {
 };
 
 // Empty for a member that keeps no changes, or has yet to begin.
-std::optional<HistoryGap> gap_of(const Member& member, const Registration& registration);
+std::optional<HistoryGap> gap_of(const SourceState& state, const Member& member,
+                                 const Registration& registration);
 
 // Throws MemberError, with the remedy.
 void require_no_history_gap(const LockedSet& set, SourceState& state);

@@ -1,6 +1,7 @@
 #include "apply/refresh/protocol.hpp"
 
 #include <list>
+#include "apply/mapping/row_detail.hpp"
 #include "apply/mapping/unregistered.hpp"
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/readiness.hpp"
@@ -77,10 +78,25 @@ std::optional<Wait> start_members(Source& source, LockedSet& set, SourceState& s
   return std::nullopt;
 }
 
+// A member that needs before images can follow its registration only once that has them.
+std::optional<Wait> await_before_images(Source& source, LockedSet& set, SourceState& state) {
+  for (const Member& member : set.members) {
+    if (member.is_set_aside() || !awaits_before_images(member, *state.registration_of(member)))
+      continue;
+    Transaction transaction(*source.connection);
+    source.control->enrol_and_start(set.reader(), set.members);
+    transaction.commit();
+    return Wait{Wait::For::Capture,
+                "Capture has yet to begin the before images of " + to_string(member.source)};
+  }
+  return std::nullopt;
+}
+
 // Steps 1 to 5.
 std::optional<Wait> prepare_members(Source& source, LockedSet& set, SourceState& state,
                                     const CycleOptions& options) {
   flag_members(source, set, state);
+  if (auto wait = await_before_images(source, set, state)) return wait;
   follow_schema_changes(source, set, state);
   note_reloads(set, state);
   if (auto wait = start_members(source, set, state)) return wait;

@@ -1,5 +1,7 @@
 #include "apply/refresh/readiness.hpp"
 
+#include "apply/mapping/row_detail.hpp"
+#include "apply/model/view_basis.hpp"
 #include "apply/refresh/history_gap.hpp"
 #include "apply/refresh/stage.hpp"
 #include "apply/store/history_notes.hpp"
@@ -148,6 +150,22 @@ bool has_reload_to_note(const Member& member, const Registration& registration) 
          (was_reloaded(member, registration) || registration.reload_level != member.reload_level);
 }
 
+// If only the table's owner is in the way, the set goes on until a change lacks what it needs.
+void require_row_detail(const LockedSet& set, const Member& member,
+                        const Registration& registration) {
+  const Registration& table = *base_tables(registration).front();
+  if (!table.detail_obstacle || !member.row_detail || !member.needs(RowDetail::LargeValues)) return;
+  const auto last_short =
+      std::max(last_unfit_change(member, registration), last_bare_delete(member, registration));
+  if (!table.detail_is_refused && (member.wants_reload() || member.is_loaded_by_user() ||
+                                   last_short <= resume_point(set.row, member)))
+    return;
+  throw MemberError(member.target,
+                    fmt::format("it needs whole rows in the log, and does not get them. {}{}",
+                                *table.detail_obstacle,
+                                table.detail_is_refused ? " Change that, or unsubscribe it." : ""));
+}
+
 }  // namespace
 
 Registration* live_registration(SourceState& state, const Member& member) {
@@ -176,6 +194,11 @@ Registration* live_registration(SourceState& state, const Member& member) {
 }
 
 bool members_are_ready(const LockedSet& set, SourceState& state) {
+  for (const Member& member : set.members) {
+    if (const Registration* registration =
+            member.is_set_aside() ? nullptr : state.registration_of(member))
+      require_row_detail(set, member, *registration);
+  }
   require_no_history_gap(set, state);
   bool ready = set.row.source_epoch == state.progress.epoch;
   for (const Member& member : set.members) {
@@ -187,7 +210,8 @@ bool members_are_ready(const LockedSet& set, SourceState& state) {
             (member.state == MemberState::Loaded || member.has_stage()) &&
             registration->state == RegistrationState::Active &&
             registration->shape_level == member.shape_level &&
-            !state.reason_to_refresh(set.row, member, *registration) &&
+            !state.reason_to_refresh(set.row, member, *registration) && member.row_detail &&
+            !awaits_before_images(member, *registration) &&
             !has_reload_to_note(member, *registration) && !has_lost_its_stage(set, member);
   }
   return ready;

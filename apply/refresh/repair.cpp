@@ -181,7 +181,9 @@ void write_repairs(Source& source, LockedSet& set, Jobs& jobs, std::optional<Pos
     if (tracer) {
       const PendingChanges pending(source, *job.registration, job.bound,
                                    pending_range(source, set.row, *job.member, *tracer));
-      if (pending.spool() != nullptr) discount_differences(set.target, job, *pending.spool());
+      const bool leaves_values =
+          pending.spool() != nullptr && discount_differences(set.target, job, *pending.spool());
+      if (leaves_values && writes_rows(job)) job.member->reread_synchpoint = tracer;
     }
     if (job.member->refresh_mode == RefreshMode::Standard) require_same_subset(set.target, job);
     keyed.push_back(&job);

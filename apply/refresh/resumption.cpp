@@ -87,8 +87,9 @@ void join_parts(Source& source, LockedSet& set, SourceState& state, Member& memb
         member,
         "its interrupted copy starts over, since the changes made meanwhile cannot be fitted in");
   } else if (changed != nullptr) {
-    TableWriter writer(target, stage, ErrorDetail::Batch);
+    TableWriter writer(target, *changes->changes(), ErrorDetail::Batch);
     apply_by_replacement(target, writer, *changed);
+    if (const auto& rereader = changes->changes()->rereader) rereader->note_in(member);
   }
   parts.remove();
   set.save(member);

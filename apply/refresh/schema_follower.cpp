@@ -4,6 +4,7 @@
 #include "apply/mapping/ccd_registration.hpp"
 #include "apply/mapping/expression.hpp"
 #include "apply/mapping/pending_change.hpp"
+#include "apply/mapping/row_detail.hpp"
 #include "apply/mapping/target_alteration.hpp"
 #include "apply/mapping/target_tables.hpp"
 #include "apply/mapping/view_registration.hpp"
@@ -145,6 +146,9 @@ class MemberFollower {
     next_.registration_id = registration_.id;
     next_.shape_level = registration_.shape_level;
     next_.excluded_columns = update_.excluded;
+    // Never less, since changes of the old shape may be waiting.
+    next_.row_detail = std::max<std::optional<RowDetail>>(
+        member_.row_detail, needed_detail(*source_.engine, next_, update_.mapping, registration_));
     if (registration_.view)
       next_.view_tables = map_to(base_tables(registration_), &Registration::source);
     if (std::exchange(next_.pending_change, {})) require_reload();
@@ -247,7 +251,8 @@ void step_aside(Source& source, LockedSet& set, Member& member, const Registrati
 
 bool is_behind(Source& source, const LockedSet& set, const Member& member,
                const Registration& registration) {
-  if (member.registration_id != registration.id || member.shape_level != registration.shape_level)
+  if (member.registration_id != registration.id || member.shape_level != registration.shape_level ||
+      !member.row_detail)
     return true;
   if (member.state == MemberState::Staged) return false;
   // The user may have altered the table, or subscribed it again, since a change was put off.

@@ -34,7 +34,7 @@ std::shared_ptr<ReplicaTable> ReplicaLink::bind(Source& source, const LockedSet&
   if (registration == nullptr) {
     throw MemberError(member.target,
                       fmt::format("its master {0} is no longer registered. Run 'synchpoint-capture "
-                                  "register --before-images {0}', or unsubscribe the table.",
+                                  "register {0}', or unsubscribe the table.",
                                   to_string(member.source)));
   }
 

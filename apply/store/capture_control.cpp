@@ -74,6 +74,11 @@ void CaptureControl::request_start(const PruneControl& rows) const {
   for (const int64_t map_id : rows.map_ids) send("CMD", "CAPSTART", map_id);
 }
 
+// A set may be withdrawn from a source whose Capture is uninstalled.
+void CaptureControl::request_detail() const {
+  if (tables().exists("signal")) send("CMD", "ROWS", std::nullopt);
+}
+
 std::string CaptureControl::why_not_started(const TableName& /*table*/) const {
   return "Capture has not answered its CAPSTART signal";
 }

@@ -21,6 +21,7 @@ class CaptureControl : public SourceControl {
   bool capture_is_running() const override;
   std::string send_rules_tracer() const override;
   void request_start(const PruneControl& rows) const override;
+  void request_detail() const override;
   std::string why_not_started(const TableName& table) const override;
 
   void begin_own_writes(const std::string& origin) const override { send("CMD", "UPDANY", origin); }

@@ -107,6 +107,15 @@ void other_columns(RowMapper& column, Member& member) {
   column("log_table", member.log_table);
   column("ccd_registration", member.ccd_registration);
   column("reload_level", member.reload_level);
+  column(
+      "row_detail", member.row_detail,
+      [](std::optional<RowDetail> detail) {
+        return detail ? std::optional(code_of(*detail)) : std::nullopt;
+      },
+      [](std::optional<char> letter) {
+        return letter ? std::optional(row_detail_coded(*letter)) : std::nullopt;
+      });
+  column("reread_synchpoint", member.reread_synchpoint);
   column("recorded_synchpoint", member.recorded_synchpoint);
   column("accepted_synchpoint", member.accepted_synchpoint);
   column("upload_start", member.upload_start);

@@ -70,27 +70,38 @@ PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Membe
   // Before the rows, so that a signal which is answered meanwhile shows in one or the other.
   const Strings pending = pending_starts();
   PruneControls rows;
-  for (const Row row : tables_.select("pruncntl",
-                                      "map_id, target_owner, target_table, member_number, "
-                                      "table_number, source_owner, source_table, synchpoint",
-                                      set_key(reader))) {
+  bool detail_has_changed = false;
+  for (const Row row :
+       tables_.select("pruncntl",
+                      "map_id, target_owner, target_table, member_number, "
+                      "table_number, source_owner, source_table, row_detail, synchpoint",
+                      set_key(reader))) {
     Fields fields(row);
     const int64_t map_id = fields.integer();
     const MemberId id{fields.table_name(), fields.small_integer()};
     const size_t number = fields.integer();
     const TableName table = fields.table_name();
+    const RowDetail detail = row_detail_coded(fields.code<char>());
     const auto wanted = missing.find({id, number});
     // Capture keeps the name of a renamed table up to date, but a view may come to read another.
     if (wanted == missing.end() ||
         (!wanted->second->view_tables.empty() && wanted->second->view_tables[number] != table)) {
       tables_.remove("pruncntl", {{"map_id", map_id}});
+      detail_has_changed = detail_has_changed || detail != RowDetail::Key;
       continue;
     }
-    if (wanted->second->view_tables.empty() && wanted->second->source != table)
-      point_at_source(map_id, *wanted->second);
+    const Member& member = *wanted->second;
+    if (member.view_tables.empty() && member.source != table && point_at_source(map_id, member))
+      detail_has_changed = true;
+    if (member.row_detail.value_or(detail) != detail) {
+      tables_.update("pruncntl", {{"row_detail", code_of(member.row_detail.value())}},
+                     {{"map_id", map_id}});
+      detail_has_changed = true;
+    }
     missing.erase(wanted);
     add_row_to(rows[id], map_id, fields.optional(&Fields::position), contains(pending, row[0]));
   }
+  if (detail_has_changed) request_detail();
   std::erase_if(missing,
                 [](const auto& entry) { return entry.second->state == MemberState::Dropped; });
   for (const auto& [place, member] : missing) {
@@ -100,6 +111,7 @@ PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Membe
                                  {"table_number", place.second},
                                  {"source_owner", table.schema},
                                  {"source_table", table.table}});
+    if (member->row_detail) values.push_back({"row_detail", code_of(*member->row_detail)});
     tables_.insert("pruncntl", values);
   }
   if (!missing.empty()) return enrol(reader, members);
@@ -108,13 +120,13 @@ PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Membe
 }
 
 // Unless it is the member that has yet to learn of a rename.
-void SourceControl::point_at_source(int64_t map_id, const Member& member) const {
+bool SourceControl::point_at_source(int64_t map_id, const Member& member) const {
   const auto& [owner, table] = member.source;
-  tables_.execute(
-      "UPDATE {pruncntl} SET source_owner = ?, source_table = ? WHERE map_id = ? AND EXISTS "
-      "(SELECT 1 FROM {register} r WHERE r.registration_id = ? AND r.source_owner = ? AND "
-      "r.source_table = ?)",
-      {owner, table, map_id, member.registration_id, owner, table});
+  return tables_.execute(
+             "UPDATE {pruncntl} SET source_owner = ?, source_table = ? WHERE map_id = ? AND EXISTS "
+             "(SELECT 1 FROM {register} r WHERE r.registration_id = ? AND r.source_owner = ? AND "
+             "r.source_table = ?)",
+             {owner, table, map_id, member.registration_id, owner, table}) > 0;
 }
 
 bool SourceControl::enrol_and_start(const Reader& reader,
@@ -169,14 +181,16 @@ void SourceControl::rename_target(const Reader& reader, const MemberId& from,
                  with_member(set_key(reader), from));
 }
 
-void SourceControl::withdraw(const Reader& reader) const {
-  tables_.remove("pruncntl", set_key(reader));
-  tables_.remove("prune_set", set_key(reader));
+void SourceControl::remove_readers(const ControlTables::Assignments& key) const {
+  const bool needed_detail = !tables_.select("pruncntl", "1", key, "AND row_detail <> 'K'").empty();
+  for (const char* table : {"pruncntl", "prune_set"}) tables_.remove(table, key);
+  if (needed_detail) request_detail();
 }
 
+void SourceControl::withdraw(const Reader& reader) const { remove_readers(set_key(reader)); }
+
 void SourceControl::withdraw_all_sets(const std::string& target_id) const {
-  for (const char* table : {"pruncntl", "prune_set"})
-    tables_.remove(table, {{"target_server", target_id}});
+  remove_readers({{"target_server", target_id}});
 }
 
 std::optional<PrunePoint> SourceControl::prune_point(const Reader& reader) const {

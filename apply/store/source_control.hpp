@@ -94,6 +94,8 @@ class SourceControl {
   void withdraw(const Reader& reader) const;
   void withdraw_all_sets(const std::string& target_id) const;
   virtual void request_start(const PruneControl& rows) const = 0;
+  // Has Capture look again at the RowDetail that the members need.
+  virtual void request_detail() const {}
   virtual std::string why_not_started(const TableName& table) const = 0;
   std::optional<PrunePoint> prune_point(const Reader& reader) const;
   // Returns false if the set has no row.
@@ -127,7 +129,8 @@ class SourceControl {
   virtual Strings pending_starts() const = 0;
 
  private:
-  void point_at_source(int64_t map_id, const Member& member) const;
+  bool point_at_source(int64_t map_id, const Member& member) const;
+  void remove_readers(const ControlTables::Assignments& key) const;
 
   ControlTables tables_;
 };

@@ -51,7 +51,7 @@ void choose_before_images(const TargetTypes& engine, const KindRequest& kind,
           return mapped.is_plain() && !mapped.dropped &&
                  !has_old_values(mapped.expression, plan.registration);
         })) {
-      throw UsageError("the changes of {} have no before images. Register it with --before-images.",
+      throw UsageError("the CCD {} has no before images. Subscribe that with --before-images.",
                        to_string(member.source));
     }
     member.before_images = BeforeImages::All;
@@ -136,11 +136,7 @@ void add_advice(MemberPlan& plan) {
                             "let it show the key of one table, and join each other on its key.");
   }
   if (member.change_filter && !reads_of(*member.change_filter, plan.registration).no_value()) {
-    plan.warnings.push_back(fmt::format(
-        "--changes-where finds NULL in the values of a truncation{}.",
-        has_old_values(*member.change_filter, plan.registration)
-            ? ""
-            : ", and perhaps outside the key of a delete unless " + name + " has --before-images"));
+    plan.warnings.emplace_back("--changes-where finds NULL in the values of a truncation.");
   }
   const std::string expressions =
       join(plan.mapping, "\n", &MappedColumn::expression) + "\n" + member.filter.value_or("");

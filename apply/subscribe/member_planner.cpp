@@ -1,6 +1,7 @@
 #include "apply/subscribe/member_planner.hpp"
 
 #include "apply/mapping/mapping.hpp"
+#include "apply/mapping/row_detail.hpp"
 #include "apply/mapping/view_registration.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/model/view_basis.hpp"
@@ -206,7 +207,8 @@ void adopt_upper_case(Connection& target, Member& member) {
 
 MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
                       const Registration& registration, const Preset* preset, Holders& holders) {
-  MemberPlan plan{registration, new_member(target, request, registration, preset)};
+  MemberPlan plan{with_before_images(registration),
+                  new_member(target, request, registration, preset)};
   if (const auto held = holders.claim(request.set, plan.member)) {
     const Member wanted = std::exchange(plan.member, *held);
     if (request.is_whole) plan.member.target_prefix = wanted.target_prefix;
@@ -223,6 +225,16 @@ MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
   if (request.is_whole && !plan.is_new()) restore_defaults(request, plan);
   if (request.refresh_order) plan.member.refresh_order = request.refresh_order;
   return plan;
+}
+
+void choose_row_detail(Source& source, MemberPlan& plan) {
+  Member& member = plan.member;
+  const auto before = std::exchange(
+      member.row_detail, needed_detail(*source.engine, member, plan.mapping, plan.registration));
+  if (member.row_detail <= before || member.row_detail == RowDetail::Key) return;
+  if (const auto harm = source.engine->harm_of_detail(table_as_needed(plan)))
+    throw UsageError("{} needs whole rows in the log. {}. Change that first.",
+                     to_string(member.target), *harm);
 }
 
 void warn_of_cascades(Source& source, MemberPlan& plan) {
@@ -332,6 +344,7 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
   for (MemberPlan& plan : plans) {
     const auto table = target.connection->describe(plan.member.target);
     fit_to_kind(target, request.kind, table ? &*table : nullptr, local, plan);
+    choose_row_detail(source, plan);
     warn_of_cascades(source, plan);
     if (request.is_whole && !plan.is_new()) keep_if_same(plan);
     require_valid_names(target.types, plan);
@@ -352,6 +365,12 @@ TableName parse_target_name(TargetTypes& engine, const std::string& typed, std::
               ? engine.schema_for(default_schema, target_spelling(engine, parts.front()))
               : default_schema,
           target_spelling(engine, parts.back())};
+}
+
+Registration table_as_needed(const MemberPlan& plan) {
+  Registration table = *base_tables(plan.registration).front();
+  table.row_detail = plan.member.row_detail.value_or(RowDetail::Key);
+  return table;
 }
 
 }  // namespace synchpoint::apply

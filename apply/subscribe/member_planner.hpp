@@ -8,7 +8,7 @@ namespace synchpoint::apply {
 
 // One member that `subscribe` is to make or change.
 struct MemberPlan {
-  Registration registration;
+  Registration registration;  // with the before images that it could ask for
   Member member;
   Mapping mapping;
   std::optional<Mapping> old_mapping;  // these two if the set has this member already
@@ -42,5 +42,8 @@ std::string target_spelling(const TargetTypes& engine, const TypedName& typed);
 // The value of a flag that takes TABLE or SCHEMA.TABLE. Throws UsageError.
 TableName parse_target_name(TargetTypes& engine, const std::string& typed, std::string_view flag,
                             const std::string& default_schema);
+
+// The registration of the member's table, with the RowDetail that the member needs.
+Registration table_as_needed(const MemberPlan& plan);
 
 }  // namespace synchpoint::apply

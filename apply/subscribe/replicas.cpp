@@ -52,12 +52,6 @@ void require_fitting_master(const Registration& registration) {
         "is not deferrable: ALTER TABLE {0} ADD PRIMARY KEY (...);",
         name);
   }
-  if (registration.options.before_images) return;
-  throw UsageError(
-      "a replica needs the before images of {0}. At the source run 'synchpoint-capture unregister "
-      "{0}', with --force if it has other targets, and then 'synchpoint-capture register "
-      "--before-images {0}'.",
-      name);
 }
 
 void require_master_rights(Target& master, const std::vector<MemberPlan>& plans) {

@@ -116,6 +116,7 @@ class Subscriber {
       committed_ = true;
       if (!source_first) enrol(at_source);
       if (at_source) at_source->commit();
+      await_row_detail();
     } catch (const Error& error) {
       if (!committed_ && !target_.ddl.ddl_is_transactional()) drop_new_tables();
       const auto* refusal = dynamic_cast<const DatabaseError*>(&error);
@@ -270,6 +271,30 @@ class Subscriber {
     } catch (const DatabaseError& error) {
       if (error.fault() != Fault::Denied) throw;
       throw UsageError("{}. {}", error.what(), source_.engine->how_to_grant_rights());
+    }
+  }
+
+  // So that the changes which follow this command have all that their members need.
+  void await_row_detail() {
+    const Deadline patience(std::chrono::seconds(10));
+    for (MemberPlan& plan : plans_) {
+      const std::optional<RowDetail> before =
+          plan.old_member ? plan.old_member->row_detail : RowDetail::Key;
+      if (plan.member.row_detail <= before) continue;
+      if (plan.member.needs(RowDetail::BeforeImages)) source_.control->gather_changes();
+      const Registration table = table_as_needed(plan);
+      while (!source_.engine->provide_detail(table)) {
+        if (patience.passed() || !source_.control->capture_is_running() ||
+            source_.control->registrations()[table.id].detail_obstacle) {
+          plan.warnings.push_back(
+              fmt::format("{} needs REPLICA IDENTITY FULL on {}. Capture sets that at its next "
+                          "run, or names the statement for the table's owner. "
+                          "Until then the log has only a part of each updated or deleted row.",
+                          to_string(plan.member.target), to_string(table.source)));
+          break;
+        }
+        pause_for(Duration(20));
+      }
     }
   }
 

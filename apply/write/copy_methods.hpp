@@ -7,7 +7,7 @@
 namespace synchpoint::apply {
 
 // The quickest: one delete, update and insert for the net effect per key. Empty if a row that it
-// should update is missing, or a key moved in a table with columns of its own. It may break a
+// should update is missing, or a key moved with values that only the target has. It may break a
 // unique index that the source's order did not.
 std::optional<int64_t> apply_net_effect(TableWriter& writer, const Spool& changes);
 

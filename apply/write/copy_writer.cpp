@@ -28,7 +28,7 @@ std::optional<int64_t> net_effects(Target& target, Members members, const WriteO
   return attempt(target, [&]() -> std::optional<int64_t> {
     int64_t reworked = 0;
     for (const MemberChanges* each : members) {
-      TableWriter writer(target, *each->member, options.detail);
+      TableWriter writer(target, *each, options.detail);
       const auto more = apply_net_effect(writer, each->changes);
       if (!more) return std::nullopt;
       writer.finish();
@@ -41,7 +41,7 @@ std::optional<int64_t> net_effects(Target& target, Members members, const WriteO
 int64_t replacements(Target& target, Members members, const WriteOptions& options) {
   int64_t reworked = 0;
   for (const MemberChanges* each : members) {
-    TableWriter writer(target, *each->member, options.detail);
+    TableWriter writer(target, *each, options.detail);
     reworked += apply_by_replacement(target, writer, each->changes);
     writer.finish();
   }
@@ -67,9 +67,10 @@ int64_t apply_independently(Target& target, Members members, const WriteOptions&
     for (const auto& each : members) reworked += apply_independently(target, {&each, 1}, options);
     return reworked;
   }
-  // Only a replay can carry the target's own values along when a key moves.
+  // Only a replay can carry along the values that the target alone has, when a key moves.
   const BoundMember& member = *members.front()->member;
-  const bool replay = !member.extra_columns.empty() && !member.by_whole_row;
+  const bool replay =
+      (!member.extra_columns.empty() || member.may_lack_values) && !member.by_whole_row;
   return (replay ? in_order_or_replaced : replacements)(target, members, options);
 }
 

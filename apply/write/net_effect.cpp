@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include "apply/read/unchanged_values.hpp"
 #include "common/base/error.hpp"
 #include "common/base/ranges.hpp"
 
@@ -40,6 +41,9 @@ size_t NetEffect::part_of(Row row, size_t identity_width, size_t parts) {
 
 void NetEffect::add(const Change& change) {
   only_inserts_ = only_inserts_ && change.operation() == Operation::Insert;
+  if (marked_width_ > 0 && change.operation() != Operation::Delete &&
+      first_mark(change.values(), marked_width_))
+    return add_marked(change);
   switch (change.operation()) {
     case Operation::Insert: return note(change.values(), false, +1);
     case Operation::Delete: return note(change.values(), true, -1);
@@ -61,21 +65,62 @@ void NetEffect::add(const Change& change) {
   throw Failure("a CD row has the unknown operation '{}'", static_cast<char>(change.operation()));
 }
 
-void NetEffect::note(Row row, bool existed, int32_t step) {
-  if (parts_ > 1 && part_of(row, identity_width_, parts_) != part_) return;
+uint32_t& NetEffect::slot_for(Row row, uint32_t hash) {
   if (entries_.size() * 2 >= slots_.size()) grow();
-  const auto hash = static_cast<uint32_t>(hash_bytes(row.bytes(identity_width_)));
   const size_t mask = slots_.size() - 1;
   size_t slot = hash & mask;
   for (; slots_[slot] != 0; slot = (slot + 1) & mask) {
-    Entry& entry = entries_[slots_[slot] - 1];
-    if (entry.hash != hash || !same_fields(entry.row, row, identity_width_)) continue;
-    entry.row = row;
-    entry.copies = whole_row_ ? entry.copies + step : step;
+    const Entry& entry = entries_[slots_[slot] - 1];
+    if (entry.hash == hash && same_fields(entry.row, row, identity_width_)) break;
+  }
+  return slots_[slot];
+}
+
+// Takes the unchanged values from the row's earlier change, if there is one.
+void NetEffect::add_marked(const Change& change) {
+  const auto number_of = [this](Row row) {
+    return slot_for(row, static_cast<uint32_t>(hash_bytes(row.bytes(identity_width_))));
+  };
+  const bool is_update = change.operation() == Operation::Update;
+  const Row values = change.values();
+  const bool moves = is_update && !same_fields(values, change.old_identity(), identity_width_);
+  const uint32_t earlier = number_of(moves ? change.old_identity() : values);
+  const bool continues = is_update && earlier != 0 && entries_[earlier - 1].copies > 0;
+
+  auto merged = std::make_unique<RowBatch>(marked_width_);
+  for (size_t column = 0; column < marked_width_; ++column) {
+    const Field old = continues && is_unchanged(values[column]) ? entries_[earlier - 1].row[column]
+                                                                : values[column];
+    // A mark names its CD row, by whose key the value would be read again.
+    merged->add(moves && is_unchanged(old) ? values[column] : old);
+  }
+  const Row row = (*merged)[0];
+  if (first_mark(row, marked_width_) && (moves || (earlier != 0 && !continues)))
+    displaces_marks_ = true;
+  if (moves) {
+    moved_a_key_ = true;
+    note(change.old_identity(), true, -1);
+  }
+  note(row, is_update && !moves, +1);
+  const uint32_t own = number_of(row);
+  if (own == 0) return;  // it is another part's
+  merged_bytes_ += merged->memory();
+  if (const auto replaced = std::exchange(merged_[own], std::move(merged)))
+    merged_bytes_ -= replaced->memory();
+}
+
+void NetEffect::note(Row row, bool existed, int32_t step) {
+  if (parts_ > 1 && part_of(row, identity_width_, parts_) != part_) return;
+  const auto hash = static_cast<uint32_t>(hash_bytes(row.bytes(identity_width_)));
+  uint32_t& slot = slot_for(row, hash);
+  if (slot == 0) {
+    entries_.push_back({row, hash, step, existed});
+    slot = static_cast<uint32_t>(entries_.size());
     return;
   }
-  entries_.push_back({row, hash, step, existed});
-  slots_[slot] = static_cast<uint32_t>(entries_.size());
+  Entry& entry = entries_[slot - 1];
+  entry.row = row;
+  entry.copies = whole_row_ ? entry.copies + step : step;
 }
 
 void NetEffect::grow() {
@@ -90,7 +135,7 @@ void NetEffect::grow() {
 
 size_t NetEffect::memory() const {
   return entries_.capacity() * sizeof(Entry) + entries_.size() * sizeof(Row) +
-         slots_.size() * sizeof(uint32_t);
+         slots_.size() * sizeof(uint32_t) + merged_bytes_;
 }
 
 NetEffect::Result NetEffect::result() const {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <memory>
+#include <unordered_map>
 #include <vector>
 
+#include "apply/mapping/bound_member.hpp"
 #include "apply/ports/target_rows.hpp"
 #include "apply/read/change.hpp"
 
@@ -22,6 +25,12 @@ class NetEffect {
   NetEffect(size_t identity_width, bool whole_row, size_t part = 0, size_t parts = 1)
       : identity_width_(identity_width), whole_row_(whole_row), part_(part), parts_(parts) {}
 
+  // For a member's changes, which may have marks in the place of unchanged values.
+  explicit NetEffect(const BoundMember& member, size_t part = 0, size_t parts = 1)
+      : NetEffect(member.identity_width(), member.by_whole_row, part, parts) {
+    if (member.may_lack_values) marked_width_ = member.columns.size();
+  }
+
   static size_t part_of(Row row, size_t identity_width, size_t parts);
 
   void add(const Change& change);
@@ -30,6 +39,8 @@ class NetEffect {
   bool truncated() const { return truncated_; }
   bool only_inserts() const { return only_inserts_; }
   bool moved_a_key() const { return moved_a_key_; }
+  // A row has marks, and is not the one that the target has under its key.
+  bool displaces_marks() const { return displaces_marks_; }
   size_t memory() const;
   Result result() const;
 
@@ -41,6 +52,9 @@ class NetEffect {
     bool existed;
   };
 
+  // The slot that has the row's entry, or else the free one for it.
+  uint32_t& slot_for(Row row, uint32_t hash);
+  void add_marked(const Change& change);
   void note(Row row, bool existed, int32_t step);
   void grow();
 
@@ -48,6 +62,10 @@ class NetEffect {
   bool whole_row_;
   size_t part_;
   size_t parts_;
+  size_t marked_width_ = 0;  // of the values, if they may have marks
+  std::unordered_map<size_t, std::unique_ptr<RowBatch>> merged_;  // rows made of two, by entry
+  size_t merged_bytes_ = 0;
+  bool displaces_marks_ = false;
   bool truncated_ = false;
   bool only_inserts_ = true;
   bool moved_a_key_ = false;

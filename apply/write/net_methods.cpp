@@ -23,7 +23,8 @@ bool can_upsert(const BoundMember& member) {
 
 std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& net) {
   const BoundMember& member = writer.member();
-  if (net.moved_a_key() && !member.extra_columns.empty()) return std::nullopt;
+  if (net.displaces_marks() || (net.moved_a_key() && !member.extra_columns.empty()))
+    return std::nullopt;
   if (net.truncated()) writer.erase_all();
   NetEffect::Result rows = net.result();
   for (auto* each : {&rows.deleted, &rows.updated, &rows.inserted})
@@ -91,7 +92,7 @@ std::optional<int64_t> apply_net_effect(TableWriter& writer, const Spool& change
   int64_t reworked = 0;
   size_t next = 0;
   for (SharedBatch batch = changes.batch(next); batch;) {
-    NetEffect net(member.identity_width(), member.by_whole_row);
+    NetEffect net(member);
     std::vector<SharedBatch> held;
     for (size_t bytes = 0;
          batch && bytes + net.memory() < (net.only_inserts() ? kInsertBytes : kNetBytes);
@@ -119,7 +120,7 @@ int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& c
   int64_t reworked = 0;
   for (size_t part = 0; part < parts; ++part) {
     const std::vector<RowBatch> batches = changes_of_part(member, changes, part, parts);
-    NetEffect net(member.identity_width(), member.by_whole_row, part, parts);
+    NetEffect net(member, part, parts);
     for (const RowBatch& batch : batches) {
       for (const Row row : batch) net.add(Change(row, member.columns.size()));
     }

@@ -13,7 +13,7 @@ constexpr size_t kLongestRunBytes = size_t{16} << 20;
 class Replay {
  public:
   Replay(Target& target, const MemberChanges& changes, ErrorDetail detail)
-      : member_(*changes.member), spool_(changes.changes), writer_(target, member_, detail) {
+      : member_(*changes.member), spool_(changes.changes), writer_(target, changes, detail) {
     turn_page();
   }
 

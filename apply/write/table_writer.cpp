@@ -154,7 +154,31 @@ BulkInsert TableWriter::bulk_insert(const TableName& into) const {
           map_to(member_.columns, [](auto& written) { return written.rule.binding; })};
 }
 
+std::vector<Row> TableWriter::take_partial(Rows& rows, std::vector<Row>& storage) const {
+  std::vector<Row> partial;
+  if (rereader_ == nullptr) return partial;
+  for (const Row row : rows) (first_mark(row, all_.size()) ? partial : storage).push_back(row);
+  rows = storage;
+  return partial;
+}
+
+TableWriter::Layout TableWriter::known_columns(Row row, size_t first) const {
+  Layout known = indexes(first, all_.size());
+  if (rereader_ != nullptr)
+    std::erase_if(known, [row](size_t index) { return is_unchanged(row[index]); });
+  return known;
+}
+
+std::vector<WrittenColumn> TableWriter::written(const Layout& layout) const {
+  return map_to(layout, [this](size_t index) { return member_.columns[index]; });
+}
+
 void TableWriter::insert(Rows rows, const TableName& into) {
+  std::vector<Row> whole;
+  if (const std::vector<Row> partial = take_partial(rows, whole); !partial.empty()) {
+    insert(rows, into);
+    return rereader_->fill(partial, [&](Rows filled) { insert(filled, into); });
+  }
   for (const Row row : rows) note_numbers(row);
   send(rows, all_, [&](const RowBatch& batch) {
     target_.connection->insert(bulk_insert(into), batch);
@@ -223,6 +247,12 @@ int64_t TableWriter::load(RowStream& rows, const TableName& into, Progress& prog
 }
 
 void TableWriter::upsert(Rows rows, size_t width) {
+  std::vector<Row> whole;
+  std::vector<Row> partial = take_partial(rows, whole);
+  if (update_partial(partial) < std::ssize(partial)) {
+    std::erase_if(partial, [this](const Row& row) { return update_partial({&row, 1}) > 0; });
+    rereader_->fill(partial, [&](Rows filled) { upsert(filled, width); });
+  }
   for (const Row row : width == all_.size() ? rows : Rows()) note_numbers(row);
   send(rows, indexes(0, width), [&](const RowBatch& batch) {
     target_.writes.upsert_rows(member_.table, WrittenColumns(member_.columns).first(width),
@@ -261,27 +291,50 @@ void TableWriter::require_own_keys(Rows keys, std::string_view objection) {
                                 objection, own));
 }
 
-int64_t TableWriter::update(Rows rows, size_t width) {
-  for (const Row row : width == all_.size() ? rows : Rows()) note_numbers(row);
-  // A table of nothing but its key has its key set, which tells whether the row is there.
-  const size_t first = member_.key_width == width ? 0 : member_.key_width;
-  Layout layout = indexes(first, width);
-  layout.insert(layout.end(), key_.begin(), key_.end());
-  return send(rows, layout, [&](const RowBatch& batch) {
-    return target_.writes.update_rows(member_.table,
-                                      WrittenColumns(member_.columns).subspan(first, width - first),
-                                      member_.key(), batch);
+int64_t TableWriter::update_columns(Rows rows, Layout columns) {
+  // A row with nothing else to set has its key set, which tells whether it is there.
+  if (columns.empty()) columns = key_;
+  const std::vector<WrittenColumn> values = written(columns);
+  columns.insert(columns.end(), key_.begin(), key_.end());
+  return send(rows, columns, [&](const RowBatch& batch) {
+    return target_.writes.update_rows(member_.table, values, member_.key(), batch);
   });
+}
+
+int64_t TableWriter::update_partial(Rows rows) {
+  std::map<Layout, std::vector<Row>> alike;
+  std::vector<Row> doubtful;
+  for (const Row row : rows) {
+    note_numbers(row);
+    alike[known_columns(row, key_.size())].push_back(row);
+    if (rereader_->doubts(first_mark(row, all_.size()).value(), false)) doubtful.push_back(row);
+  }
+  int64_t found = 0;
+  for (const auto& [columns, some] : alike) found += update_columns(some, columns);
+  if (!doubtful.empty()) rereader_->fill(doubtful, [this](Rows filled) { update(filled); });
+  return found;
+}
+
+int64_t TableWriter::update(Rows rows, size_t width) {
+  std::vector<Row> whole;
+  const int64_t found = update_partial(take_partial(rows, whole));
+  for (const Row row : width == all_.size() ? rows : Rows()) note_numbers(row);
+  return found + update_columns(rows, indexes(key_.size(), width));
 }
 
 int64_t TableWriter::move(Row old_key, Row values) {
   note_numbers(values);
-  RowBatch batch(all_.size() + key_.size());
-  convert(values, all_, batch);
+  const Layout known = known_columns(values, 0);
+  RowBatch batch(known.size() + key_.size());
+  convert(values, known, batch);
   convert(old_key, key_, batch);
-  return send_batch({&old_key, 1}, {}, batch, [this](const RowBatch& row) {
-    return target_.writes.update_rows(member_.table, member_.columns, member_.key(), row);
+  const int64_t found = send_batch({&old_key, 1}, {}, batch, [&](const RowBatch& row) {
+    return target_.writes.update_rows(member_.table, written(known), member_.key(), row);
   });
+  if (found > 0 && known != all_ &&
+      rereader_->doubts(first_mark(values, all_.size()).value(), true))
+    rereader_->fill({&values, 1}, [this](Rows filled) { update(filled); });
+  return found;
 }
 
 int64_t TableWriter::erase_keys(Rows keys) {

@@ -5,6 +5,7 @@
 
 #include "apply/mapping/bound_member.hpp"
 #include "apply/model/member_error.hpp"
+#include "apply/read/change_reader.hpp"
 #include "apply/set/endpoints.hpp"
 #include "common/base/progress.hpp"
 
@@ -18,6 +19,12 @@ using Rows = std::span<const Row>;
 class TableWriter {
  public:
   TableWriter(Target& target, const BoundMember& member, ErrorDetail detail);
+
+  // This one also takes rows that have marks in the place of unchanged values.
+  TableWriter(Target& target, const MemberChanges& changes, ErrorDetail detail)
+      : TableWriter(target, *changes.member, detail) {
+    rereader_ = changes.rereader.get();
+  }
 
   const BoundMember& member() const { return member_; }
 
@@ -54,6 +61,12 @@ class TableWriter {
   using Layout = std::vector<size_t>;  // indexes of the member's columns
   using Statement = std::function<int64_t(const RowBatch&)>;
 
+  // Leaves the whole rows in `rows`, which may then be in `storage`, and returns those with marks.
+  std::vector<Row> take_partial(Rows& rows, std::vector<Row>& storage) const;
+  Layout known_columns(Row row, size_t first) const;
+  std::vector<WrittenColumn> written(const Layout& layout) const;
+  int64_t update_columns(Rows rows, Layout columns);
+  int64_t update_partial(Rows rows);
   void convert(Row row, const Layout& layout, RowBatch& batch);
   void note_numbers(Row row);
   bool can_pass_packed(const Connection& source) const;
@@ -69,6 +82,7 @@ class TableWriter {
   Target& target_;
   const BoundMember& member_;
   ErrorDetail detail_;
+  Rereader* rereader_ = nullptr;
   Layout all_;
   Layout key_;
   std::vector<bool> checked_;  // for each column, whether its rule may object or convert

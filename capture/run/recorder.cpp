@@ -55,6 +55,10 @@ void Recorder::commit(const std::string& bookmark, std::optional<Timestamp> read
   strangers_.clear();
 }
 
+void Recorder::follow_members() {
+  if (!batch().editor().follow_members().empty()) cache_.index_tables();
+}
+
 void Recorder::follow_catalog() {
   Batch& open = batch();
   if (std::exchange(known_ids_version_, cache_.version()) != cache_.version()) {

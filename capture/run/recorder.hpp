@@ -60,6 +60,8 @@ class Recorder final : public LogListener, public CatalogListener {
   // snapshot which is taken later lacks a change that a target may have passed.
   void commit(const std::string& bookmark, std::optional<Timestamp> read_time);
   void reload_register();
+  // As RegisterEditor::follow_members(), in a batch that has no rows yet.
+  void follow_members();
   bool catalog_has_changed() { return !follower_.changed_registrations().empty(); }
 
   Clock::duration catalog_check_time() const { return follower_.check_time(); }

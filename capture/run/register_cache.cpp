@@ -8,12 +8,13 @@
 namespace synchpoint::capture {
 namespace {
 
-BulkInsert cd_insert(const Registration& registration, Binding binding) {
+BulkInsert cd_insert(const Registration& registration, const LogEngine& engine) {
   BulkInsert into{
       quote(registration.cd),
       map_to(cd_columns(registration), [](const std::string& name) { return quote(name); })};
+  if (engine.omits_unchanged_values()) into.columns.emplace_back(kUnchangedColumn);
   into.bindings = {Binding::Integer, Binding::Integer, Binding::Text};
-  into.bindings.resize(into.columns.size(), binding);
+  into.bindings.resize(into.columns.size(), engine.cd_binding());
   return into;
 }
 
@@ -25,6 +26,11 @@ Field old_value(const LogChange& change, int index) {
 Field new_value(const LogChange& change, int index) {
   if (index == Route::kAbsent) return std::nullopt;
   return change.after[index].omitted ? old_value(change, index) : change.after[index].field;
+}
+
+// An omitted value is known only if the old row has it.
+bool is_unknown(const LogChange& change, int index) {
+  return index != Route::kAbsent && change.after[index].omitted && !old_value(change, index);
 }
 
 }  // namespace
@@ -42,8 +48,7 @@ void RegisterCache::index_tables() {
   tables_.clear();
   waiting_bytes_ = 0;
   for (auto& [id, registration] : registrations_) {
-    CapturedTable& table =
-        tables_.emplace(id, CapturedTable(registration, engine_.cd_binding())).first->second;
+    CapturedTable& table = tables_.emplace(id, CapturedTable(registration, engine_)).first->second;
     const int64_t own_id = engine_.table_id(registration);
     for (const int64_t log_id : engine_.log_ids(registration)) {
       destinations_[log_id].push_back({&table, log_id != own_id});
@@ -78,33 +83,50 @@ size_t RegisterCache::write_rows() {
   return written;
 }
 
+std::string RegisterCache::assignment(std::string_view column,
+                                      const PositionOf& position_of) const {
+  std::string cases;
+  for (const int id : fed_) {
+    if (const auto position = position_of(registrations_.at(id)))
+      cases += fmt::format(" WHEN {} THEN {}", id, position->value);
+  }
+  return cases.empty() ? ""
+                       : fmt::format("{0} = CASE registration_id{1} ELSE {0} END", column, cases);
+}
+
 void RegisterCache::write_register() {
   if (fed_.empty()) return;
-  const std::string cases = join(fed_, " ", [this](int id) {
-    const Position newest = registrations_.at(id).cd_new_synchpoint.value_or(Position());
-    return fmt::format("WHEN {} THEN {}", id, newest.value);
-  });
-  ControlTables(source_).execute(
-      fmt::format("UPDATE {{register}} SET cd_new_synchpoint = CASE registration_id {} END "
-                  "WHERE registration_id IN ({})",
-                  cases, join(fed_, ", ", [](int id) { return std::to_string(id); })));
+  Strings assignments{
+      assignment("cd_new_synchpoint", &Registration::cd_new_synchpoint),
+      assignment("no_values_synchpoint", [](auto& each) { return each.omissions.large_values; }),
+      assignment("no_deleted_synchpoint", [](auto& each) { return each.omissions.deleted_rows; }),
+      assignment("no_images_synchpoint", [](auto& each) { return each.omissions.before_images; })};
+  std::erase(assignments, "");
+  ControlTables(source_).execute(fmt::format(
+      "UPDATE {{register}} SET {} WHERE registration_id IN ({})", join(assignments, ", "),
+      join(fed_, ", ", [](int id) { return std::to_string(id); })));
   fed_.clear();
 }
 
-CapturedTable::CapturedTable(Registration& registration, Binding binding)
+CapturedTable::CapturedTable(Registration& registration, const LogEngine& engine)
     : registration_(&registration),
-      into_(cd_insert(registration, binding)),
+      lists_unchanged_(engine.omits_unchanged_values()),
+      into_(cd_insert(registration, engine)),
       rows_(into_.columns.size()),
-      needs_whole_before_(registration.options.before_images ||
-                          registration.identified_by_whole_row()) {}
+      needs_whole_before_(registration.identified_by_whole_row()) {}
 
 std::optional<std::string> CapturedTable::flaw(const Route& route, const LogChange& change) const {
   if (route.doubt) return route.doubt;
   if (change.operation != Operation::Insert && !change.before_is_whole) {
-    const bool omits_value =
-        change.operation == Operation::Update &&
-        any_of(route.after, [&](int i) { return i != Route::kAbsent && change.after[i].omitted; });
-    if (needs_whole_before_ || !route.gives_old_key || omits_value) {
+    // An insert must have every value, and so must a key.
+    const auto is_needed = [&](int index) {
+      return registration_->options.update_as_delete_insert || contains(route.before, index);
+    };
+    const bool lacks_value =
+        change.operation == Operation::Update && any_of(route.after, [&](int index) {
+          return is_unknown(change, index) && is_needed(index);
+        });
+    if (needs_whole_before_ || !route.gives_old_key || lacks_value) {
       return "the log did not carry a changed row's old values";
     }
   }
@@ -141,8 +163,26 @@ void CapturedTable::add_row(Operation operation, const Route& route, const LogCh
     rows_.add(is_delete ? old_value(change, index) : new_value(change, index));
   }
   const bool has_before =
-      operation == Operation::Update || (is_delete && registration_->options.before_images);
+      operation == Operation::Update || (is_delete && registration_->has_before_images());
   for (const int index : route.before) rows_.add(has_before ? old_value(change, index) : Field());
+  if (lists_unchanged_) add_unchanged(operation, route, change, sequence);
+}
+
+// Ends the row, and notes what it falls short of.
+void CapturedTable::add_unchanged(Operation operation, const Route& route, const LogChange& change,
+                                  const Sequence& sequence) {
+  if (operation == Operation::Insert || change.before_is_whole) return rows_.add(std::nullopt);
+  Omissions& omissions = registration_->omissions;
+  if (operation == Operation::Delete) omissions.deleted_rows = sequence.commit;
+  if (registration_->has_before_images()) omissions.before_images = sequence.commit;
+  std::string ids;
+  for (size_t column = 0; operation == Operation::Update && column < route.after.size(); ++column) {
+    if (is_unknown(change, route.after[column]))
+      ids += fmt::format("{}{}", ids.empty() ? '{' : ',', route.after_ids[column]);
+  }
+  if (ids.empty()) return rows_.add(std::nullopt);
+  omissions.large_values = sequence.commit;
+  rows_.add(ids + '}');
 }
 
 void CapturedTable::add(const Route& route, const LogChange& change, Sequence& sequence) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -19,7 +20,7 @@ struct Sequence {
 // A registration, with the CD rows that wait to be written for it.
 class CapturedTable {
  public:
-  CapturedTable(Registration& registration, Binding binding);
+  CapturedTable(Registration& registration, const LogEngine& engine);
 
   Registration& registration() const { return *registration_; }
 
@@ -39,11 +40,14 @@ class CapturedTable {
   bool take_columns_changed() { return std::exchange(columns_changed_, false); }
 
  private:
+  void add_unchanged(Operation operation, const Route& route, const LogChange& change,
+                     const Sequence& sequence);
   void begin_row(Operation operation, Sequence& sequence);
   void add_row(Operation operation, const Route& route, const LogChange& change,
                Sequence& sequence);
 
   Registration* registration_;
+  bool lists_unchanged_;  // the CD table has kUnchangedColumn
   BulkInsert into_;
   RowBatch rows_;
   bool needs_whole_before_;
@@ -76,12 +80,16 @@ class RegisterCache {
   // Writes the waiting CD rows, and returns their number.
   size_t write_rows();
 
-  // Saves the newest position of each CD table that was fed.
+  // Saves the newest position of each CD table that was fed, and those of its omissions.
   void write_register();
   // Rises whenever the registrations are loaded or indexed anew.
   int version() const { return version_; }
 
  private:
+  using PositionOf = std::function<std::optional<Position>(const Registration&)>;
+  // "column = CASE ... END", for the registrations that were fed. Empty if none has a position.
+  std::string assignment(std::string_view column, const PositionOf& position_of) const;
+
   Connection& source_;
   const LogEngine& engine_;
   Registrations registrations_;

@@ -54,7 +54,9 @@ Route find_route(const Registration& registration, const LogTable& table, bool i
     const RegisteredColumn& column = registration.columns[place];
     const int index = index_of[place];
     if (column.cd_column) route.after.push_back(index);
-    if (column.before_column) route.before.push_back(index);
+    const bool has_old_value = index != Route::kAbsent && table.columns[index].in_identity;
+    if (column.cd_column) route.after_ids.push_back(column.id);
+    if (column.before_column) route.before.push_back(has_old_value ? index : Route::kAbsent);
     if (column.retired()) {
       if (index != Route::kAbsent) route.retired.push_back(static_cast<int>(place));
     } else if (index == Route::kAbsent) {

@@ -93,7 +93,7 @@ Session::Session(Connection& source, LogEngine& engine, const ParameterOverrides
       read_time_(engine) {
   load_parameters();
   // This first commit also flushes the log up to the end that is noted here.
-  recorder_.batch();
+  recorder_.follow_members();
   first_end_ = engine.end_of_log();
   commit();
 }
@@ -172,6 +172,10 @@ void Session::serve_requests() {
   if (std::exchange(requests.reinit, false)) {
     load_parameters();
     recorder_.reload_register();
+    commit();
+  }
+  if (std::exchange(requests.follow_members, false)) {
+    recorder_.follow_members();
     commit();
   }
   if (std::exchange(requests.follow_rules, false)) rules_.follow_afresh();

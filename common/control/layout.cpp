@@ -98,10 +98,18 @@ void add_what_is_missing(Connection& database, std::string_view script, std::str
   }
 }
 
+// Runs the statements that a query of the engine's own gives, if it has that query.
+void run_listed(Connection& database, std::string_view name) {
+  const auto query = database.dialect().own_sql(name);
+  for (const std::string& statement : query ? database.query_column(*query) : Strings())
+    database.execute(statement);
+}
+
 void source_to_level_2(Connection& source) {
   add_what_is_missing(source, "register_tables.sql", "register");
   if (!ControlTables(source).exists("restart")) return;  // only CCDs make it a source
   add_what_is_missing(source, "capture_tables.sql", "register");
+  run_listed(source, "to_level_2");
   create_views(source, "source_views.sql");
   claim_place(source, Side::Source);
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "common/base/error.hpp"
 #include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/row_mapper.hpp"
@@ -53,6 +54,12 @@ void register_columns(RowMapper& column, Registration& each) {
   column("chg_upd_to_del_ins", each.options.update_as_delete_insert);
   column("chgonly", each.options.skip_unchanged_rows);
   column("all_columns", each.options.all_columns);
+  column("row_detail", each.row_detail, code_of, row_detail_coded);
+  column("detail_obstacle", each.detail_obstacle);
+  column("detail_refused", each.detail_is_refused);
+  column("no_values_synchpoint", each.omissions.large_values);
+  column("no_deleted_synchpoint", each.omissions.deleted_rows);
+  column("no_images_synchpoint", each.omissions.before_images);
   column("deferrable_key", each.deferrable_key);
   column("state", each.state);
   column("state_info", each.state_info);
@@ -104,12 +111,21 @@ Registrations read_rows(Connection& source, RowColumns<Registration> columns, in
   return all;
 }
 
+constexpr std::string_view kDetailCodes = "KVDB";
 constexpr int kTableStructure = 1;
 constexpr int kCcdStructure = 3;
 
 std::string displacement_mark(int id) { return fmt::format(" (former {})", id); }
 
 }  // namespace
+
+char code_of(RowDetail detail) { return kDetailCodes[static_cast<size_t>(detail)]; }
+
+RowDetail row_detail_coded(char code) {
+  if (const size_t at = kDetailCodes.find(code); at != std::string_view::npos)
+    return static_cast<RowDetail>(at);
+  throw Failure("a control table has the row_detail '{}', which is none of K, V, D and B", code);
+}
 
 TableName Registration::displaced_name() const {
   return {source.schema, source.table + displacement_mark(id)};
@@ -178,6 +194,7 @@ void save_registration(Connection& source, const Registration& registration) {
   ControlTables(source).update(
       "register",
       values_of(whole_table_columns, registration, &Its::source, &Its::cd_new_synchpoint,
+                &Its::row_detail, &Its::detail_obstacle, &Its::detail_is_refused, &Its::omissions,
                 &Its::deferrable_key, &Its::state, &Its::state_info, &Its::shape_level,
                 &Its::reload_synchpoint, &Its::reload_reason, &Its::gap_synchpoint,
                 &Its::gap_reason, &Its::writer_horizon, &Its::former_names, &Its::fingerprint),

@@ -44,6 +44,30 @@ struct RegistrationOptions {
   bool operator==(const RegistrationOptions&) const = default;
 };
 
+// How much of a changed row the CD table must tell. Each includes those before it. They cost the
+// application more and more, so Capture gives only what a member asks for; see row_detail.hpp.
+enum class RowDetail : uint8_t {
+  Key,           // the new row, but for large values that an update left alone, and the old key
+  LargeValues,   // those values too
+  DeletedRows,   // all values of a deleted row
+  BeforeImages,  // all old values of an updated row
+};
+// As control tables spell it.
+char code_of(RowDetail detail);
+RowDetail row_detail_coded(char code);
+
+// The positions of the newest CD rows that fall short of each RowDetail.
+struct Omissions {
+  std::optional<Position> large_values;
+  std::optional<Position> deleted_rows;
+  std::optional<Position> before_images;
+
+  bool operator==(const Omissions&) const = default;
+};
+
+// The CD column that lists the large values which an update left out, by their columns' ids.
+constexpr const char* kUnchangedColumn = "ibmsnap_unchanged";
+
 // The start of the name of a before image.
 constexpr std::string_view kBeforePrefix = "x_";
 
@@ -74,6 +98,10 @@ struct Registration {
   bool detects_conflicts = true;  // when a replica's changes are uploaded to it
   bool recapture = true;          // otherwise Apply's own writes to it are passed over
   RegistrationOptions options;
+  RowDetail row_detail = RowDetail::Key;       // the most that any member asks for
+  std::optional<std::string> detail_obstacle;  // why the log does not carry that
+  bool detail_is_refused = false;  // because it would make the application's writes fail
+  Omissions omissions;
   bool deferrable_key = false;
   RegistrationState state = RegistrationState::Inactive;
   std::optional<std::string> state_info;
@@ -95,6 +123,9 @@ struct Registration {
 
   // If not, this only describes a table or view that is read whole each time.
   bool is_captured() const { return id != 0; }
+  bool has_before_images() const {
+    return options.before_images || row_detail == RowDetail::BeforeImages;
+  }
   // What it is called once another table has taken its name.
   TableName displaced_name() const;
   bool is_displaced() const;

@@ -32,6 +32,11 @@ class Follower {
     if (key_ids() != old_key || was_deferrable != key_.deferrable) {
       result_.doubt = result_.changes.emplace_back("its key changed");
     }
+    return name_columns();
+  }
+
+  // Of those that are yet to be named, or whose source columns were renamed.
+  Evolution name_columns() {
     engine_.renames_cd_columns() ? name_cd_columns() : name_new_cd_columns();
     return std::move(result_);
   }
@@ -108,7 +113,7 @@ class Follower {
     if (part != nullptr && !known.cd_column) known.cd_column = "";
     // Apply finds an updated row by its old key or, without one, by all its old values.
     const bool needs_before = part != nullptr || key_.columns.empty() || key_.deferrable ||
-                              registration_.options.before_images;
+                              registration_.has_before_images();
     if (needs_before && known.cd_column && !known.before_column) known.before_column = "";
   }
 
@@ -137,6 +142,7 @@ class Follower {
   // columns may have swapped theirs.
   void name_cd_columns() {
     Strings taken = cd_header_columns();
+    taken.emplace_back(kUnchangedColumn);
     Strings last_steps;
     const std::string alter = "ALTER TABLE " + quote(registration_.cd);
     const auto name = [&](std::optional<std::string>& stored, const RegisteredColumn& known,
@@ -207,6 +213,7 @@ std::string create_cd_table(const RegisterEngine& engine, const Registration& re
       }
     }
   }
+  if (engine.omits_unchanged_values()) columns += fmt::format("{} smallint[], ", kUnchangedColumn);
   return fmt::format(
       "CREATE TABLE {} (ibmsnap_commitseq BIGINT NOT NULL, ibmsnap_intentseq BIGINT NOT NULL, "
       "ibmsnap_operation CHAR(1) NOT NULL, {}PRIMARY KEY (ibmsnap_commitseq, ibmsnap_intentseq)){}",
@@ -216,6 +223,13 @@ std::string create_cd_table(const RegisterEngine& engine, const Registration& re
 Evolution evolve(const RegisterEngine& engine, Registration& registration, const TableShape& table,
                  Position now) {
   return Follower(engine, registration, table, now).run({});
+}
+
+Strings add_before_images(const RegisterEngine& engine, Registration& registration) {
+  for (RegisteredColumn& column : registration.columns) {
+    if (column.cd_column && !column.before_column && !column.retired()) column.before_column = "";
+  }
+  return Follower(engine, registration, {}, {}).name_columns().statements;
 }
 
 }  // namespace synchpoint::capture

@@ -27,4 +27,7 @@ struct Evolution {
 Evolution evolve(const RegisterEngine& engine, Registration& registration, const TableShape& table,
                  Position now);
 
+// Gives each live column a before image, unless it has one.
+Strings add_before_images(const RegisterEngine& engine, Registration& registration);
+
 }  // namespace synchpoint::capture

@@ -3,6 +3,7 @@
 #include "common/control/control_tables.hpp"
 #include "common/source/cd_layout.hpp"
 #include "common/source/restart.hpp"
+#include "common/source/row_detail.hpp"
 
 namespace synchpoint::capture {
 
@@ -37,16 +38,48 @@ void RegisterEditor::set_state(Registration& registration, RegistrationState sta
         fmt::format("{}: {}", to_string(registration.source), why));
 }
 
+void RegisterEditor::alter_cd_table(const Registration& before, const Strings& statements) {
+  try {
+    engine_.alter_cd_table(source_, before, statements);
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    throw BrokenRegistration(before, error);
+  }
+}
+
+void RegisterEditor::begin_before_images(Registration& registration) {
+  if (registration.identified_by_whole_row()) return;  // it has always had them
+  Registration widened = registration;
+  alter_cd_table(registration, add_before_images(engine_, widened));
+  registration = std::move(widened);
+  registration.omissions.before_images = registration.cd_new_synchpoint;
+  ++registration.shape_level;
+  save_columns(source_, registration);
+  trace(source_, log::Level::Info,
+        "capturing the before images of " + to_string(registration.source));
+}
+
+std::vector<Registration*> RegisterEditor::follow_members() {
+  std::map<TableName, RowDetail> wanted = wanted_details(source_);
+  std::vector<Registration*> reshaped;
+  for (auto& [id, registration] : registrations_) {
+    const RowDetail detail = wanted[registration.source];
+    if (detail == registration.row_detail || registration.state == RegistrationState::Stopped)
+      continue;
+    const bool had_images = registration.has_before_images();
+    if (detail == RowDetail::BeforeImages && !had_images) begin_before_images(registration);
+    registration.row_detail = detail;
+    note_changed(registration);
+    if (registration.has_before_images() != had_images) reshaped.push_back(&registration);
+  }
+  return reshaped;
+}
+
 std::optional<std::string> RegisterEditor::follow_columns(Registration& registration,
                                                           const Inspection& inspection) {
   Registration evolved = registration;
   const Evolution evolution = evolve(engine_, evolved, inspection.shape.value(), position_);
-  try {
-    engine_.alter_cd_table(source_, registration, evolution.statements);
-  } catch (const DatabaseError& error) {
-    if (error.transient()) throw;
-    throw BrokenRegistration(registration, error);
-  }
+  alter_cd_table(registration, evolution.statements);
   registration = std::move(evolved);
   if (!evolution.changes.empty()) {
     save_columns(source_, registration);
@@ -75,6 +108,10 @@ void RegisterEditor::follow(Registration& registration, const Inspection& inspec
   if (inspection.missed_changes) note_gap(registration, *inspection.missed_changes);
   if (unlogged) registration.writer_horizon = engine_.writer_horizon();
   if (const auto& reason = doubt ? doubt : unlogged) require_reload(registration, *reason);
+  if (inspection.detail_obstacle && inspection.detail_obstacle != registration.detail_obstacle)
+    trace(source_, log::Level::Warning, *inspection.detail_obstacle);
+  registration.detail_obstacle = inspection.detail_obstacle;
+  registration.detail_is_refused = inspection.detail_is_refused;
   registration.fingerprint = inspection.fingerprint;
   note_changed(registration);
 }

@@ -55,6 +55,9 @@ class RegisterEditor {
   void set_state(Registration& registration, RegistrationState state, const std::string& why);
   // Makes registrations and CD tables follow their tables. Throws BrokenRegistration.
   void follow(Registration& registration, const Inspection& inspection);
+  // Gives each registration the RowDetail that its members need. Returns those that have gained or
+  // lost their before images. Throws BrokenRegistration.
+  std::vector<Registration*> follow_members();
   // All at once, since two tables may have swapped names.
   void rename(const std::map<int, TableName>& new_names);
 
@@ -64,6 +67,8 @@ class RegisterEditor {
   bool save();
 
  private:
+  void alter_cd_table(const Registration& before, const Strings& statements);
+  void begin_before_images(Registration& registration);
   // Returns why its copies must be refreshed, if they must.
   std::optional<std::string> follow_columns(Registration& registration,
                                             const Inspection& inspection);

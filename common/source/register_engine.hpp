@@ -10,7 +10,9 @@ struct Inspection {
   std::string fingerprint;
   std::optional<std::string> unlogged_change;  // why its rows may differ from what the log showed
   std::optional<std::string> missed_changes;   // why some of its writes may not be in the log
-  bool types_changed = false;                  // the definition of a type that it uses
+  std::optional<std::string> detail_obstacle;  // these two as in Registration
+  bool detail_is_refused = false;
+  bool types_changed = false;  // the definition of a type that it uses
 };
 
 // What the code that edits the register asks of a source's engine.
@@ -26,6 +28,8 @@ class RegisterEngine {
   // If not, a CD column keeps its first name, which differs from the others in more than letter
   // case.
   virtual bool renames_cd_columns() const { return false; }
+  // Whether its log leaves out large values that an update did not touch, unless asked for them.
+  virtual bool omits_unchanged_values() const { return false; }
   // Runs the statements that make the CD table of `before` fit its table. `source` is in the
   // transaction that will store the outcome.
   virtual void alter_cd_table(Connection& source, const Registration& before,

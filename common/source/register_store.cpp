@@ -104,6 +104,8 @@ Registration plan_again(Source& source, const Registration& old, const TableShap
   }
   Registration planned = plan_registration(*source.engine, table, old.options, columns);
   planned.keep_settings_of(old);
+  planned.row_detail = old.row_detail;
+  if (planned.has_before_images()) add_before_images(*source.engine, planned);
   return planned;
 }
 

@@ -59,15 +59,18 @@ SignalHandler::State SignalHandler::act(const Signal& signal, Position position)
   }
   if (signal.subtype == "CAPSTART") {
     start(signal.input, position);
+    requests_.follow_members = true;
   } else if (signal.subtype == "CAPSTOP") {
     stop(signal.input);
   } else if (signal.subtype == "REINIT") {
     requests_.reinit = true;
+  } else if (signal.subtype == "ROWS") {
+    requests_.follow_members = true;
   } else if (signal.subtype == "UPDANY") {
     if (signal.input.empty())
       throw UsageError("signal_input_in must hold a target's id and a set's name");
   } else {
-    const Strings known{"CAPSTART", "CAPSTOP", "STOP", "REINIT", "PRUNE", "UPDANY"};
+    const Strings known{"CAPSTART", "CAPSTOP", "STOP", "REINIT", "PRUNE", "ROWS", "UPDANY"};
     throw UsageError("signal_subtype must be one of {}.{}", join(known, ", "),
                      suggestion(signal.subtype, known));
   }

@@ -18,9 +18,10 @@ struct Requests {
   bool stop = false;
   bool reinit = false;
   bool follow_rules = false;
+  bool follow_members = false;  // see row_detail.hpp
   std::vector<int64_t> prunes;  // the signals to complete afterwards
 
-  bool any() const { return stop || reinit || follow_rules || !prunes.empty(); }
+  bool any() const { return stop || reinit || follow_rules || follow_members || !prunes.empty(); }
 };
 
 // Obeys signals within a batch, and records the answer in each one's row.

@@ -19,7 +19,7 @@ SELECT tree.root, sum(hashtextextended(concat_ws(' ', c.oid, c.xmin, tree.link, 
        FROM pg_attrdef d, regexp_matches(CAST(d.adbin AS text), 'funcid ([0-9]+)', 'g') AS called (id), pg_proc p
        WHERE d.adrelid = c.oid AND p.oid = CAST(called.id[1] AS oid))
     END,
-    (SELECT xmin FROM pg_publication WHERE pubname = 'synchpoint'),
+    (SELECT sum(CAST(CAST(xmin AS text) AS bigint)) FROM pg_publication),
     CASE WHEN a.has_user_type THEN
       (SELECT sum(hashtext(CAST(xmin AS text))) FROM (
          SELECT xmin FROM pg_enum

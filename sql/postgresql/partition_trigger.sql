@@ -11,10 +11,11 @@ BEGIN
   END IF;
   FOR leaf IN
     SELECT DISTINCT ON (c.oid) CAST(c.oid AS regclass) AS name, root.oid AS root, c.relfilenode,
-      c.relreplident = 'd' AND (g.before_img_prefix IS NOT NULL OR g.chgonly = 'Y'
+      c.relreplident = 'd' AND (g.before_img_prefix IS NOT NULL OR g.chgonly = 'Y' OR g.row_detail IN ('D', 'B')
         OR NOT EXISTS (SELECT FROM pg_index WHERE indrelid = root.oid AND indisprimary AND indimmediate)
         OR EXISTS (SELECT FROM pg_attribute a JOIN asn.ibmsnap_regcols k ON k.column_name = a.attname
                    WHERE a.attrelid = c.oid AND a.attlen = -1 AND c.reltoastrelid <> 0
+                     AND (g.row_detail = 'V' OR g.chg_upd_to_del_ins = 'Y')
                      AND k.registration_id = g.registration_id AND k.cd_column IS NOT NULL
                      AND k.last_synchpoint IS NULL)) AS needs_full,
       -- Under these, REPLICA IDENTITY FULL might make updates fail.

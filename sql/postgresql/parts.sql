@@ -34,10 +34,19 @@ SELECT c.oid, n.nspname, c.relname, c.relkind = 'r' AND c.relpersistence = 'p',
    WHERE a.attrelid = c.oid AND a.attnum > 0 AND a.atthasmissing),
   (SELECT to_json(coalesce(array_agg(a.attname), '{}')) FROM pg_attribute a
    WHERE a.attrelid = c.oid AND a.attnum > 0 AND a.attlen = -1 AND NOT a.attisdropped),
-  -- What would make the application's updates fail under REPLICA IDENTITY FULL.
+  -- What makes the application's updates fail under REPLICA IDENTITY FULL, once we publish the table.
   coalesce(
     (SELECT 'its column ' || quote_ident(min(a.attname)) || ' is virtual' FROM pg_attribute a
      WHERE a.attrelid = c.oid AND a.attgenerated = 'v' AND NOT a.attisdropped),
+    (SELECT 'it has a generated column, and the publication synchpoint is from before PostgreSQL 18' FROM pg_publication o
+     WHERE o.pubname = 'synchpoint' AND to_jsonb(o) ->> 'pubgencols' = 'n'
+       AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 's' AND NOT attisdropped))),
+  -- What else would make its writes fail under that.
+  coalesce(
+    (SELECT 'the subscription ' || quote_ident(min(s.subname)) || ' finds its rows by its present identity'
+     FROM pg_subscription_rel fed JOIN pg_subscription s ON s.oid = fed.srsubid
+     WHERE NOT k.indisprimary
+       AND (fed.srrelid = c.oid OR (c.relispartition AND fed.srrelid IN (SELECT relid FROM pg_partition_ancestors(c.oid))))),
     (SELECT 'the publication ' || quote_ident(min(o.pubname)) || ' leaves out some of its columns'
      FROM pg_publication o
      LEFT JOIN pg_publication_rel listed ON listed.prpubid = o.oid AND (listed.prrelid = c.oid

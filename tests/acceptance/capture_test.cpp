@@ -30,7 +30,7 @@ TEST_F(Capture, RecordsEachKindOfChangeInLogOrder) {
   source.run("UPDATE item SET stock = 9 WHERE id = 1");
   source.run("DELETE FROM item WHERE id = 2");
   EXPECT_EQ(capture("TRUNCATE item", "id, name, stock"),
-            "I|3|ladle|30\nU|1|kettle|9\nD|2|whisk|20\nT|NULL|NULL|NULL");
+            "I|3|ladle|30\nU|1|kettle|9\nD|2|NULL|NULL\nT|NULL|NULL|NULL");
 }
 
 TEST_F(Capture, RecordsNothingThatWasRolledBack) {

@@ -40,8 +40,7 @@ TEST_P(AlteredHistories, ThatAreCompleteGetTheValuesThatARewriteMade) {
   capture_once(source);
   change(
       "ALTER TABLE stock ALTER count TYPE bigint USING count * 2; DELETE FROM stock WHERE id = 2");
-  EXPECT_EQ(history_of(target, "id, count"),
-            "I|1|10\nI|2|20\nU|1|11\nD|2|NULL\nT|NULL|NULL\nI|1|22");
+  EXPECT_EQ(history_of(target, "id, count"), "I|1|10\nI|2|20\nU|1|11\nD|2|40\nT|NULL|NULL\nI|1|22");
 }
 
 TEST_P(AlteredHistories, AreNoSourceOnceTheirKeyIsDeferrable) {

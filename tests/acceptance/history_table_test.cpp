@@ -64,7 +64,7 @@ TEST_P(HistoryTables, TakeRowsThatTheirDomainsWouldRefuse) {
   subscribe(source, target, {"stock", "--as", "ccd", "--complete"});
   replicate(source, target);
   change("DELETE FROM stock; TRUNCATE stock");
-  EXPECT_EQ(history_of(target, "id, count, mood"), "I|1|1|glad\nD|1|NULL|NULL\nT|NULL|NULL|NULL");
+  EXPECT_EQ(history_of(target, "id, count, mood"), "I|1|1|glad\nD|1|1|glad\nT|NULL|NULL|NULL");
 }
 
 TEST_P(HistoryTables, ThatCannotServeAreRefusedBeforeAnythingIsStored) {
@@ -72,8 +72,7 @@ TEST_P(HistoryTables, ThatCannotServeAreRefusedBeforeAnythingIsStored) {
   for (const auto& [flags, reason] :
        {std::pair<Words, const char*>{{"--complete"}, "needs --as ccd"},
         {{"--as", "cdd"}, "ccd"},
-        {{"--as", "ccd", "--before-images"}, "Register it with --before-images"},
-        {{"--as", "ccd", "--where", "count > 1"}, "--before-images"},
+
         {{"--as", "ccd", "--refresh-only"}, "needs the changes"},
         {{"--as", "ccd", "--await-load"}, "plain copies"},
         {{"--as", "ccd", "--column", "ibmsnap_operation='X'"}, "fills the column"},

@@ -20,7 +20,7 @@ TEST_P(Histories, HaveEveryChangeSinceTheSubscriptionOnceAndInOrder) {
   change("TRUNCATE stock; INSERT INTO stock VALUES (1, 'z', 0)");
   replicate(source, target);
   EXPECT_EQ(history_of(target, "id, count, x_id"),
-            "I|3|30|NULL\nU|3|31|3\nU|4|31|3\nD|1|NULL|NULL\nT|NULL|NULL|NULL\nI|1|0|NULL");
+            "I|3|30|NULL\nU|3|31|3\nU|4|31|3\nD|1|10|NULL\nT|NULL|NULL|NULL\nI|1|0|NULL");
   EXPECT_EQ(target.number("SELECT count(DISTINCT ibmsnap_commitseq) FROM stock"), 3);
   EXPECT_EQ(target.number("SELECT count(DISTINCT ibmsnap_logmarker) FROM stock"), 3);
   EXPECT_EQ(refresh_count(target), 0);

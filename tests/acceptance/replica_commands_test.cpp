@@ -20,7 +20,7 @@ TEST_F(Tills, AreRefusedWithTheRemedy) {
   subscribe(master, master,
             {"goods", "--as", "ccd", "--complete", "--condensed", "--into", "tier"});
   const std::vector<std::pair<Words, std::string>> refusals{
-      {{"customer"}, "register --before-images"},
+
       {{"loose"}, "ADD PRIMARY KEY"},
       {{"tier"}, "is a CCD"},
       {{"cheap"}, "is a view"},

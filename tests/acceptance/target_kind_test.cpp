@@ -109,16 +109,14 @@ TEST_P(TargetKinds, AnArchiveKeepsWhatIsDeletedEvenThroughARefresh) {
   EXPECT_EQ(target.number("SELECT sum(set_reworked) FROM " + target.control("applytrail")), 0);
 }
 
-TEST_P(TargetKinds, AnotherKeyNeedsItsOldValues) {
+TEST_P(TargetKinds, AnotherKeyAsksForItsOldValues) {
   create_stock(source);
   source.run("ALTER TABLE stock ADD UNIQUE (name)");
-  EXPECT_TRUE(exits(attempt({"--key", "name"}), 2, {"old value", "--before-images"}));
+
   EXPECT_TRUE(exits(attempt({"--key", "colour"}), 2, {"no column"}));
-  capture_command(source, {"unregister", "stock"}).must();
-  register_tables(source, {"stock", "--before-images"});
   const Result result = attempt({"--key", "name", "--exclude-column", "stock.id"});
   EXPECT_TRUE(exits(result, 0));
-  EXPECT_EQ(result.err, "");
+  EXPECT_FALSE(mentions(result.err, {"warning"}));
   replicate(source, target);
   change(
       "UPDATE stock SET id = id + 2; UPDATE stock SET name = 'c' WHERE name = 'a'; DELETE FROM "
@@ -140,11 +138,14 @@ TEST_P(TargetKinds, AKeyThatNothingEnforcesStopsTheSetAtItsFirstDuplicate) {
   EXPECT_TRUE(same_rows(source, target, "stock"));
 }
 
-TEST_P(TargetKinds, AKeyThatRowsOutsideTheFilterShareNeedsBeforeImages) {
+TEST_P(TargetKinds, AKeyThatRowsOutsideTheFilterShareAsksForBeforeImages) {
   source.run("CREATE TABLE stock (id int, version int, current bool, PRIMARY KEY (id, version))");
   register_tables(source);
-  EXPECT_TRUE(exits(attempt({"--key", "id", "--where", "current"}), 2,
-                    {"would delete", "--before-images"}));
+  source.run("INSERT INTO stock VALUES (1, 1, false), (1, 2, true)");
+  EXPECT_TRUE(exits(attempt({"--key", "id", "--where", "current"}), 0));
+  replicate(source, target);
+  change("DELETE FROM stock WHERE version = 1");
+  EXPECT_EQ(target.text("SELECT id, version FROM stock"), "1|2");
 }
 
 TEST_P(TargetKinds, ANullInAKeyStopsTheSetEvenIfItsColumnTakesIt) {

@@ -75,13 +75,8 @@ TEST_P(Views, OfOneTableFeedAHistory) {
   EXPECT_EQ(history_of(target, "id, twice", "shown"), "I|2|BB\nI|1|AA\nD|2|BB");
 }
 
-TEST_P(Views, WithoutTheKeyNeedBeforeImages) {
+TEST_P(Views, WithoutTheKeyAskForBeforeImages) {
   create_stock(source);
-  source.run("CREATE VIEW names AS SELECT name FROM stock");
-  EXPECT_TRUE(exits(subscribe_command(source, target, {"names"}).run(), 2,
-                    {"Register public.stock with --before-images"}));
-  capture_command(source, {"unregister", "stock"}).must();
-  register_tables(source, {"stock", "--before-images"});
   begin("SELECT count / 4 AS quarter FROM stock WHERE name IS NOT NULL");
   Dice dice;
   for (int step = 0; step < 40; ++step) change_stock(source, dice);

@@ -51,8 +51,11 @@ TEST_P(PartitionedHistory, RecordsAPartitionThatIsCreatedAndWrittenBetweenTwoLoo
   run_each({kCreateHigh, "INSERT INTO stock VALUES (11, 1)", "UPDATE stock SET count = 2",
             "DELETE FROM stock"});
   replicate(address, target);
-  EXPECT_EQ(history_of(target, "id, count"), "I|11|1\nU|11|2\nD|11|NULL");
-  EXPECT_EQ(notes_of(target), "");
+  // Only the event trigger can give the partition its identity before its first row.
+  const bool is_whole = GetParam() != Role::Owner;
+  EXPECT_EQ(history_of(target, "id, count"),
+            is_whole ? "I|11|1\nU|11|2\nD|11|2" : "I|11|1\nU|11|2\nD|11|NULL");
+  EXPECT_EQ(notes_of(target), is_whole ? "" : "R");
 
   capture_command(address, {"uninstall", "--force"}).must();
   EXPECT_EQ(source.count("pg_event_trigger"), 0);

@@ -13,7 +13,7 @@ void capture_unless_sqlite(Database& source) {
 }  // namespace
 
 void make_replica(Database& master, Database& replica, const Words& words) {
-  register_tables(master, {"--all", "--before-images"});
+  register_tables(master, {"--all"});
   subscribe(master, replica, Words{"--as", "replica"} + words);
   exchange(master, replica);
 }

@@ -8,7 +8,7 @@
 
 namespace harness {
 
-// Registers the master's tables with before images, subscribes them, and finishes the first load.
+// Registers the master's tables, subscribes them, and finishes the first load.
 void make_replica(Database& master, Database& replica, const Words& words = {"--all"});
 
 // One round of cron: Capture at both ends, and then Apply.

@@ -164,7 +164,7 @@ void resume(const SetChoice& choice, bool accepts_gaps) {
     if (member.state == MemberState::Parked) results += bring_back(target, name, member);
     const Registration* registration =
         source && member.recorded_synchpoint ? state.registration_of(member) : nullptr;
-    const auto gap = registration != nullptr ? gap_of(member, *registration) : std::nullopt;
+    const auto gap = registration != nullptr ? gap_of(state, member, *registration) : std::nullopt;
     if (!gap) continue;
     accept_gap(target, found.set, member, *registration, *gap);
     results += fmt::format("set {}: {}: recorded that {}\n", name, to_string(member.target),

@@ -242,7 +242,8 @@ void write_snapshot(const Address& source_address, const std::string& set_name,
                             .registration_id = registration.id,
                             .target = registration.source,
                             .target_prefix = "",
-                            .shape_level = registration.shape_level};
+                            .shape_level = registration.shape_level,
+                            .row_detail = RowDetail::Key};
         return MemberPlan{registration, member, default_mapping(member, registration)};
       });
   apply_column_flags(source, request, {}, plans);

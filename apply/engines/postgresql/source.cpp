@@ -13,6 +13,7 @@
 #include "common/db/transaction.hpp"
 #include "common/engines/postgresql/catalog.hpp"
 #include "common/engines/postgresql/dialect.hpp"
+#include "common/engines/postgresql/publication.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -113,28 +114,63 @@ class PostgresqlSource final : public SourceEngine {
     return default_collation_;
   }
 
-  // Capture's fingerprint has the table's OID, which holds whatever has become of its name.
-  std::optional<StoredValue> stored_value(const Registration& registration,
-                                          const RegisteredColumn& generated) const override {
+  std::optional<LiveTable> live_table(const Registration& registration) const override {
+    const auto table = postgresql::describe_by_oid(source_, registered_oid(registration));
+    if (!table) return std::nullopt;
+    LiveTable live{own_rows(*table)};
+    for (const Column& each : table->columns) live.columns[each.id] = each.name;
+    return live;
+  }
+
+  bool may_be_stored_otherwise(const Registration& registration,
+                               const RegisteredColumn& generated) const override {
     const std::tuple column{registration.id, registration.shape_level, generated.id};
-    if (surely_computed_.contains(column)) return std::nullopt;
-    const std::string oid =
-        source_
-            .query_value(
-                "SELECT CAST(fingerprint AS jsonb) ->> 'table' FROM asn.ibmsnap_register "
-                "WHERE registration_id = ?",
-                {registration.id})
-            .value_or("0");
-    const auto table = postgresql::describe_by_oid(source_, oid);
-    const Column* live = table ? find_by(table->columns, &Column::id, generated.id) : nullptr;
-    if (!table || live == nullptr ||
-        postgresql::columns_generated_by_functions(source_, oid, {live->name}).empty()) {
-      surely_computed_.insert(column);
-      return std::nullopt;
+    if (surely_computed_.contains(column)) return false;
+    const auto live = live_table(registration);
+    const bool calls_function =
+        live && live->columns.contains(generated.id) &&
+        !postgresql::columns_generated_by_functions(source_, registered_oid(registration),
+                                                    {live->columns.at(generated.id)})
+             .empty();
+    if (!calls_function) surely_computed_.insert(column);
+    return calls_function;
+  }
+
+  std::vector<int> omissible_columns(const Registration& table) override {
+    return map_to(
+        source_.query(embedded_sql("postgresql/omissible_columns.sql"), {registered_oid(table)}),
+        [](Row row) { return Fields(row).small_integer(); });
+  }
+
+  std::string omits(const std::vector<int>& column_ids) const override {
+    return fmt::format("cd.{} && '{{{}}}'", kUnchangedColumn,
+                       join(column_ids, ",", [](int id) { return std::to_string(id); }));
+  }
+
+  std::optional<std::string> harm_of_detail(const Registration& table) override {
+    for (const capture::Part& part : parts_of(table)) {
+      if (auto harm = capture::harm_of_capturing(table, part)) return harm;
     }
-    StoredValue stored{own_rows(*table)};
-    for (const Column& each : table->columns) stored.columns[each.id] = each.name;
-    return stored;
+    return std::nullopt;
+  }
+
+  bool provide_detail(const Registration& table) override {
+    Strings statements;
+    for (const capture::Part& part : parts_of(table)) {
+      if (!capture::gets_full_identity(table, part)) continue;
+      if (!part.owned) return false;
+      statements.push_back(capture::set_identity(part, "FULL"));
+    }
+    try {
+      Transaction transaction(source_);
+      capture::execute_briefly(source_, statements);
+      transaction.commit();
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Contention) throw;
+      return false;
+    }
+    for (const std::string& statement : statements) log::info("ran {}", statement);
+    return true;
   }
 
   // Only a view keeps an expression's type with its limits. A WHERE clause refuses aggregates and
@@ -300,6 +336,20 @@ class PostgresqlSource final : public SourceEngine {
   }
 
  private:
+  // Capture's fingerprint has the table's OID, which holds whatever has become of its name.
+  std::string registered_oid(const Registration& table) const {
+    return source_
+        .query_value(
+            "SELECT CAST(fingerprint AS jsonb) ->> 'table' FROM asn.ibmsnap_register WHERE "
+            "registration_id = ?",
+            {table.id})
+        .value_or("0");
+  }
+
+  std::vector<capture::Part> parts_of(const Registration& table) const {
+    return capture::read_parts(source_, parse_integer(registered_oid(table)).value_or(0));
+  }
+
   // Two tables may swap names, and swap back before Capture looks.
   void require_registered_tables(const std::vector<TableName>& tables) {
     const auto other = source_.query_value(

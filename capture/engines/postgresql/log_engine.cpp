@@ -181,7 +181,7 @@ class WalEngine final : public PostgresqlEngine, public LogEngine {
       const bool is_of_first_release = known.origin.empty();
       if (digest == digests.end() || has_new_partition || is_of_first_release ||
           registration.is_displaced() || digest->second != known.digest ||
-          (known.lacks_identity && mending_is_due))
+          known.row_detail != registration.row_detail || (known.lacks_identity && mending_is_due))
         changed.push_back(id);
     }
     return changed;

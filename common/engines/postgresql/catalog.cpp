@@ -1,5 +1,6 @@
 #include "common/engines/postgresql/catalog.hpp"
 
+#include <algorithm>
 #include "common/base/embedded_sql.hpp"
 #include "common/base/ranges.hpp"
 #include "common/engines/postgresql/dialect.hpp"
@@ -110,7 +111,17 @@ std::optional<TableShape> describe_by_oid(Connection& connection, const std::str
 std::optional<TableShape> describe_as_logged(Connection& connection, const std::string& oid,
                                              const std::vector<int>& computed) {
   std::optional<TableShape> table = describe_by_oid(connection, oid);
-  if (!table || !any_of(table->columns, [](auto& column) { return column.generation.has_value(); }))
+  if (!table) return table;
+  // The log gives the old values of the replica identity, so that is the key.
+  const auto identity = table->unique_keys.size() < 2
+                            ? std::nullopt
+                            : connection.query_value(
+                                  "SELECT relname FROM pg_index JOIN pg_class c ON c.oid = "
+                                  "indexrelid WHERE indrelid = CAST(? AS oid) AND indisreplident",
+                                  {oid});
+  std::stable_partition(table->unique_keys.begin(), table->unique_keys.end(),
+                        [&](const UniqueKey& key) { return key.index == identity; });
+  if (!any_of(table->columns, [](auto& column) { return column.generation.has_value(); }))
     return table;
   const Strings logged = connection.query_column(
       "SELECT attname FROM pg_attribute WHERE attrelid = CAST(? AS oid) AND attgenerated = 's' "

@@ -9,11 +9,12 @@
 
 namespace synchpoint::capture {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint::Stamps, file, columns, attachment, key, published,
-                                   former_identity)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fingerprint::Stamps, file, columns, attachment, key,
+                                                published, identity, former_identity)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fingerprint, origin, table, digest, publication,
                                                 type_members, type_forms, generators, last_column,
-                                                partitioned, root_entry, lacks_identity, parts)
+                                                partitioned, root_entry, lacks_identity, row_detail,
+                                                parts)
 
 namespace {
 
@@ -130,6 +131,7 @@ Fingerprint take_fingerprint(Connection& source, const Registration& registratio
                                      {table, table})
                         .value_or(""),
       .generators = read_generators(source, table, computed_columns(registration)),
+      .row_detail = registration.row_detail,
   };
   if (const auto root = read_partitioned_table(source, table)) {
     fingerprint.partitioned = true;
@@ -139,8 +141,8 @@ Fingerprint take_fingerprint(Connection& source, const Registration& registratio
        source.query("SELECT relnatts FROM pg_class WHERE oid = CAST(? AS oid)", {table}))
     fingerprint.last_column = Fields(row).integer();
   for (const Part& part : parts) {
-    fingerprint.parts[part.oid] = {part.file, part.column_stamp, part.attachment, part.key,
-                                   part.published};
+    fingerprint.parts[part.oid] = {part.file, part.column_stamp, part.attachment,
+                                   part.key,  part.published,    part.identity};
   }
   return fingerprint;
 }

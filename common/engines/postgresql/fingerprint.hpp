@@ -15,6 +15,7 @@ struct Fingerprint {
     int64_t attachment = 0;
     int64_t key = 0;
     int64_t published = 0;
+    std::string identity;
     std::string former_identity;  // that we replaced with FULL; empty if we did not
   };
 
@@ -30,6 +31,8 @@ struct Fingerprint {
   bool partitioned = false;
   int64_t root_entry = 0;       // by which the publication covers partitions that it does not list
   bool lacks_identity = false;  // or another statement that Capture can do without has yet to run
+  RowDetail row_detail =
+      RowDetail::Key;  // the registration's, for which the identities were chosen
   std::map<int64_t, Stamps> parts;
 };
 

@@ -1,5 +1,6 @@
 #include "common/engines/postgresql/inspector.hpp"
 
+#include <algorithm>
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/transaction.hpp"
@@ -7,23 +8,10 @@
 #include "common/engines/postgresql/partitions.hpp"
 #include "common/engines/postgresql/publishing.hpp"
 #include "common/source/cd_layout.hpp"
+#include "common/source/row_detail.hpp"
 
 namespace synchpoint::capture {
 namespace {
-
-// Then Capture can go on: it notices each value that the log omits.
-bool lacks_only_large_values(const Registration& registration, Part part) {
-  part.has_toast_table = false;
-  return statements_to_publish(registration, part).empty();
-}
-
-void require_loggable(const Registration& registration, const Part& part) {
-  if (const auto obstacle = obstacle_to_logging(registration, part)) throw Failure("{}", *obstacle);
-  if (gets_full_identity(registration, part) && part.harm_of_full_identity) {
-    throw Failure("{} now needs REPLICA IDENTITY FULL, under which its updates would fail: {}",
-                  to_string(part.name), *part.harm_of_full_identity);
-  }
-}
 
 // Runs the statements in a transaction, followed by `last_step`. Throws Failure.
 void alter_logging(Connection& source, const TableName& table, const Strings& statements,
@@ -36,7 +24,7 @@ void alter_logging(Connection& source, const TableName& table, const Strings& st
     for (const std::string& statement : statements) log::info("ran {}", clip(statement, 200));
   } catch (const DatabaseError& error) {
     if (error.fault() == Fault::ConnectionLost) throw;
-    throw Failure("Capture cannot make the log carry all of {}: {}. Have its owner run: {};",
+    throw Failure("Capture cannot change what the log carries of {}: {}. Have its owner run: {};",
                   to_string(table), error.what(), join(statements, "; "));
   }
 }
@@ -99,6 +87,10 @@ class TableInspection {
     std::erase_if(announced_, [this](auto& each) { return each.table != before_.table; });
     parts_ = read_parts(source_, before_.table);
     now_ = take_fingerprint(source_, evolved_, before_.table, digest, parts_);
+    // After the parts, since `subscribe` may have set an identity for which the signal is yet to
+    // come.
+    evolved_.row_detail =
+        std::max(evolved_.row_detail, wanted_detail(source_, registration_.source));
 
     compare(*result_.shape);
     for (const Part& part : parts_) repair(part);
@@ -115,7 +107,22 @@ class TableInspection {
     for (const RegisteredColumn& column : registration_.columns) {
       if (column.generation && !column.retired()) computed.push_back(column.id);
     }
-    return postgresql::describe_as_logged(source_, std::to_string(before_.table), computed);
+    auto table = postgresql::describe_as_logged(source_, std::to_string(before_.table), computed);
+    if (table && has_replaced_index()) {
+      std::stable_partition(
+          table->unique_keys.begin(), table->unique_keys.end(),
+          [key = registration_.key()](const UniqueKey& each) { return each.columns == key; });
+    }
+    return table;
+  }
+
+  // Whether FULL has taken the place of an identity index, which then stays the key.
+  bool has_replaced_index() const {
+    const bool had_index = any_of(before_.parts, [](const auto& entry) {
+      return entry.second.identity.starts_with("USING") ||
+             entry.second.former_identity.starts_with("USING");
+    });
+    return had_index && any_of(read_parts(source_, before_.table), &Part::is_full);
   }
 
   void note_missed(const char* reason) {
@@ -169,11 +176,57 @@ class TableInspection {
     return part.file == part.oid && (part.attached == 0 || came_with_a_known_one);
   }
 
-  // Publishes the part as the registration now needs it.
-  void repair(const Part& part) {
-    require_loggable(evolved_, part);
+  // The identity that we have replaced with FULL, or that was replaced for a member; or else
+  // nothing.
+  std::string former_identity(const Part& part, const AnnouncedPartition* announced) const {
     const auto known = before_.parts.find(part.oid);
-    const bool is_new = known == before_.parts.end();
+    if (known == before_.parts.end()) return announced != nullptr ? announced->former_identity : "";
+    const Fingerprint::Stamps& then = known->second;
+    const bool was_replaced = part.is_full() && !then.identity.empty() && then.identity != "FULL";
+    return was_replaced && evolved_.row_detail != RowDetail::Key ? then.identity
+                                                                 : then.former_identity;
+  }
+
+  // Takes back our REPLICA IDENTITY FULL if nothing needs it, or if it now makes writes fail.
+  void restore_identity(Part& part, std::string& former) {
+    if (!part.is_full()) former.clear();
+    if (former.empty()) return;
+    const Part restored = with_identity(source_, part, former);
+    if (!part.harm_of_full() &&
+        (need_for_full_identity(evolved_, restored) || is_full_for_others(source_, part)))
+      return;
+    Strings statements{set_identity(part, restored.identity)};
+    // A published table must have some identity.
+    if (restored.identity_columns.empty() && part.published != 0)
+      statements.push_back(withdrawal(part.name));
+    try {
+      alter_logging(source_, part.name, statements);
+    } catch (const Failure& error) {
+      if (part.harm_of_full()) throw;
+      return put_off(error);
+    }
+    part = read_parts(source_, part.oid).at(0);
+    former.clear();
+  }
+
+  // The application goes first. Throws Failure if the part cannot be captured at all without harm.
+  void avoid_harm(const Part& part) {
+    const auto harm = harm_of_capturing(evolved_, part);
+    if (!harm) return;
+    if (!key_needs_full_identity(evolved_, part)) {
+      result_.detail_obstacle = *harm + ".";
+      result_.detail_is_refused = true;
+      return;
+    }
+    if (part.published != 0 && part.identity_columns.empty())
+      alter_logging(source_, part.name, {withdrawal(part.name)});
+    throw Failure("{}", *harm);
+  }
+
+  // Publishes the part as the registration now needs it.
+  void repair(Part part) {
+    if (const auto obstacle = obstacle_to_logging(evolved_, part)) throw Failure("{}", *obstacle);
+    const bool is_new = !before_.parts.contains(part.oid);
     const AnnouncedPartition* announced = find_by(announced_, &AnnouncedPartition::oid, part.oid);
     const bool is_covered = is_covered_by_root(part);
     bool is_whole =
@@ -181,8 +234,10 @@ class TableInspection {
         (announced != nullptr && announced->is_published && announced->file == part.file);
 
     Fingerprint::Stamps& stamps = now_.parts[part.oid];
-    if (announced != nullptr) stamps.former_identity = announced->former_identity;
-    if (!is_new) stamps.former_identity = known->second.former_identity;
+    stamps.former_identity = former_identity(part, announced);
+    restore_identity(part, stamps.former_identity);
+    stamps.identity = part.identity;
+    avoid_harm(part);
     if (gets_full_identity(evolved_, part)) stamps.former_identity = part.identity;
     const Strings statements = statements_to_publish(evolved_, part);
     try {
@@ -191,7 +246,12 @@ class TableInspection {
                       [&] { is_whole = is_whole || has_never_held_rows(source_, part); });
       }
     } catch (const Failure& error) {
-      if (!is_covered && (!is_whole || !lacks_only_large_values(evolved_, part))) throw;
+      // If the log tells the rows apart, Capture can go on: it notes what each CD row lacks.
+      const bool lacks_only_detail =
+          part.published != 0 && !part.filtered && !key_needs_full_identity(evolved_, part);
+      if (!is_covered && !(is_whole && lacks_only_detail)) throw;
+      if (gets_full_identity(evolved_, part) && !part.owned && !result_.detail_is_refused)
+        result_.detail_obstacle = error.what();
       put_off(error);
     }
     if (!is_whole)

@@ -32,7 +32,8 @@ std::vector<Part> read_parts(Connection& source, int64_t table_oid) {
                      .identity_columns = names_from(fields.text()),
                      .defaulted_columns = names_from(fields.text()),
                      .variable_columns = names_from(fields.text()),
-                     .harm_of_full_identity = fields.optional(&Fields::text),
+                     .harm_of_publishing_full = fields.optional(&Fields::text),
+                     .other_harm_of_full = fields.optional(&Fields::text),
                      .attached = fields.integer(),
                      .unlogged_columns = names_from(fields.text()),
                      .must_be_published_at_rest = fields.flag()});
@@ -40,27 +41,66 @@ std::vector<Part> read_parts(Connection& source, int64_t table_oid) {
   return parts;
 }
 
-std::optional<std::string> need_for_full_identity(const Registration& registration,
-                                                  const Part& part) {
+Part with_identity(Connection& source, Part part, const std::string& identity) {
+  part.identity = identity;
+  part.identity_columns =
+      source.query_column(embedded_sql("postgresql/identity_columns.sql"), {part.oid, identity});
+  const bool is_gone = part.identity_columns.empty() && identity.starts_with("USING");
+  return is_gone ? with_identity(source, std::move(part), "DEFAULT") : part;
+}
+
+std::optional<std::string> key_needs_full_identity(const Registration& registration,
+                                                   const Part& part) {
   const Strings key = registration.key();
   if (key.empty()) return "it has no key";
-  if (!std::is_permutation(key.begin(), key.end(), part.identity_columns.begin(),
-                           part.identity_columns.end())) {
-    return "its key is not its replica identity";
-  }
-  if (registration.options.before_images) return "before images are wanted";
+  if (std::is_permutation(key.begin(), key.end(), part.identity_columns.begin(),
+                          part.identity_columns.end()))
+    return std::nullopt;
+  return "its key is not its replica identity";
+}
+
+std::optional<std::string> need_for_full_identity(const Registration& registration,
+                                                  const Part& part) {
+  if (auto need = key_needs_full_identity(registration, part)) return need;
+  if (registration.has_before_images()) return "before images are wanted";
   if (registration.options.skip_unchanged_rows) return "unchanged rows are to be skipped";
+  if (registration.row_detail == RowDetail::DeletedRows)
+    return "the values of deleted rows are wanted";
+  if (registration.row_detail == RowDetail::Key && !registration.options.update_as_delete_insert)
+    return std::nullopt;
   for (const RegisteredColumn& column : registration.columns) {
     if (part.has_toast_table && column.cd_column && !column.retired() &&
-        contains(part.variable_columns, column.name)) {
+        contains(part.variable_columns, column.name))
       return fmt::format("the log would omit large values of {}", spell(column.name));
-    }
   }
   return std::nullopt;
 }
 
 bool gets_full_identity(const Registration& registration, const Part& part) {
-  return part.identity != "FULL" && need_for_full_identity(registration, part);
+  return !part.is_full() && !part.harm_of_full() && need_for_full_identity(registration, part);
+}
+
+std::optional<std::string> harm_of_capturing(const Registration& registration, const Part& part) {
+  const std::string name = to_string(part.name);
+  if (part.is_full()) {
+    if (!part.harm_of_publishing_full) return std::nullopt;
+    return fmt::format(
+        "{} has REPLICA IDENTITY FULL, so publishing it makes its updates fail, since {}", name,
+        *part.harm_of_publishing_full);
+  }
+  const auto need = need_for_full_identity(registration, part);
+  if (!need || !part.harm_of_full()) return std::nullopt;
+  return fmt::format(
+      "{} needs REPLICA IDENTITY FULL, because {}. That would make its updates fail, since {}",
+      name, *need, *part.harm_of_full());
+}
+
+std::string set_identity(const Part& part, std::string_view identity) {
+  return fmt::format("ALTER TABLE ONLY {} REPLICA IDENTITY {}", quote(part.name), identity);
+}
+
+std::string withdrawal(const TableName& table) {
+  return fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", kPublication, quote(table));
 }
 
 std::optional<std::string> obstacle_to_logging(const Registration& registration, const Part& part) {
@@ -94,13 +134,8 @@ std::string publish_under_lock(const TableName& table, const std::string& target
 Strings statements_to_publish(const Registration& registration, const Part& part) {
   Strings statements;
   const std::string table = quote(part.name);
-  if (gets_full_identity(registration, part)) {
-    statements.push_back(fmt::format("ALTER TABLE ONLY {} REPLICA IDENTITY FULL", table));
-  }
-  if (part.filtered) {
-    statements.push_back(
-        fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", kPublication, table));
-  }
+  if (gets_full_identity(registration, part)) statements.push_back(set_identity(part, "FULL"));
+  if (part.filtered) statements.push_back(withdrawal(part.name));
   if (part.filtered || part.published == 0) {
     statements.push_back(
         part.must_be_published_at_rest

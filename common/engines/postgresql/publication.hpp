@@ -27,7 +27,10 @@ struct Part {
   Strings identity_columns;
   Strings defaulted_columns;  // whose old rows show a default that was never written
   Strings variable_columns;
-  std::optional<std::string> harm_of_full_identity;
+  // Why the application's writes would fail under REPLICA IDENTITY FULL: because of our
+  // publication, or whether or not we publish it.
+  std::optional<std::string> harm_of_publishing_full;
+  std::optional<std::string> other_harm_of_full;
   // The nearest of itself and the tables above it that was attached, and so may have brought rows
   // along. 0 if all were created as partitions.
   int64_t attached = 0;
@@ -35,16 +38,30 @@ struct Part {
   // Before 14.18, 15.13, 16.9 and 17.5, if a transaction is writing to a table as it is published,
   // the decoder goes on leaving that table out for as long as its session lasts.
   bool must_be_published_at_rest = false;
+
+  bool is_full() const { return identity == "FULL"; }
+  const std::optional<std::string>& harm_of_full() const {
+    return harm_of_publishing_full ? harm_of_publishing_full : other_harm_of_full;
+  }
 };
 
 std::vector<Part> read_parts(Connection& source, int64_t table_oid);
 
-// Why the log must carry whole old rows of this part, if it must.
+// The part as it would be with another replica identity. An index that is gone gives DEFAULT.
+Part with_identity(Connection& source, Part part, const std::string& identity);
+
+// Why the log can tell its rows apart only by all their old values, if that is so.
+std::optional<std::string> key_needs_full_identity(const Registration& registration,
+                                                   const Part& part);
+// Why it should carry those: for that reason, for an option or for a member.
 std::optional<std::string> need_for_full_identity(const Registration& registration,
                                                   const Part& part);
-
-// Whether it needs that, and does not have it yet.
+// Whether it needs that, does not have it yet, and can have it without harm.
 bool gets_full_identity(const Registration& registration, const Part& part);
+// Why it cannot have that although it needs it, or cannot be published with it.
+std::optional<std::string> harm_of_capturing(const Registration& registration, const Part& part);
+std::string set_identity(const Part& part, std::string_view identity);
+std::string withdrawal(const TableName& table);
 
 // Why the log cannot carry all that the registration needs of this part, with the remedy.
 std::optional<std::string> obstacle_to_logging(const Registration& registration, const Part& part);

@@ -14,10 +14,6 @@ std::optional<int64_t> oid_of(Connection& source, const TableName& table) {
   return parse_integer(postgresql::table_oid(source, table).value_or(""));
 }
 
-std::string withdrawal(const TableName& table) {
-  return fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", kPublication, quote(table));
-}
-
 // Returns those that fail, such as for an identity index that is gone.
 Strings try_each(Connection& source, const Strings& statements) {
   Strings refused;
@@ -108,17 +104,17 @@ Strings unpublish_part(Connection& source, int64_t oid, const std::string& forme
   const Part& part = found.front();
   Strings statements;
   if (part.published != 0) statements.push_back(withdrawal(part.name));
-  // Unless another publication has come to rely on FULL.
-  const bool relied_on = source.query_flag(
-      "SELECT true FROM pg_publication_tables WHERE pubname <> ? AND schemaname = ? "
-      "AND tablename = ? "
-      "AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = CAST(? AS oid) AND indisprimary)",
-      {kPublication, part.name.schema, part.name.table, oid});
-  if (!former_identity.empty() && part.identity == "FULL" && !relied_on) {
-    statements.push_back(
-        fmt::format("ALTER TABLE ONLY {} REPLICA IDENTITY {}", quote(part.name), former_identity));
-  }
+  if (!former_identity.empty() && part.is_full() && !is_full_for_others(source, part))
+    statements.push_back(set_identity(part, former_identity));
   return part.owned && controls_publication(source) ? try_each(source, statements) : statements;
+}
+
+bool is_full_for_others(Connection& source, const Part& part) {
+  return source.query_flag(
+      "SELECT true FROM pg_publication_tables WHERE pubname <> ? AND schemaname = ? AND tablename "
+      "= ? "
+      "AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = CAST(? AS oid) AND indisprimary)",
+      {kPublication, part.name.schema, part.name.table, part.oid});
 }
 
 }  // namespace synchpoint::capture

@@ -110,16 +110,14 @@ void check_part(Connection& source, const Registration& planned, const Part& par
   const std::string name = to_string(part.name);
   if (const auto obstacle = obstacle_to_logging(planned, part))
     return report.error("{}", *obstacle);
-  if (const auto need = need_for_full_identity(planned, part)) {
-    if (part.harm_of_full_identity) {
-      report.error(
-          "{} needs REPLICA IDENTITY FULL, because {}. That would make its updates fail, "
-          "since {}. Change that, or register fewer --columns.",
-          name, *need, *part.harm_of_full_identity);
-    } else if (part.identity != "FULL") {
-      report.note(
-          fmt::format("register will set REPLICA IDENTITY FULL on {}, because {}.", name, *need));
-    }
+  // What only a member needs stops that member's set, and no more.
+  Registration as_registered = planned;
+  as_registered.row_detail = RowDetail::Key;
+  if (const auto harm = harm_of_capturing(as_registered, part)) {
+    report.error("{}. Change that, or leave the table out.", *harm);
+  } else if (gets_full_identity(planned, part)) {
+    report.note(fmt::format("register will set REPLICA IDENTITY FULL on {}, because {}.", name,
+                            need_for_full_identity(planned, part).value_or("")));
   }
   if (statements_to_publish(planned, part).empty()) return;
   if (!part.owned) {
@@ -350,6 +348,13 @@ int64_t PostgresqlEngine::table_id(const Registration& registration) const {
 // time.
 std::string PostgresqlEngine::start_log() {
   execute_all(statements_to_set_up(source_));
+  // After pg_upgrade. From 18 on, REPLICA IDENTITY FULL makes updates fail without this.
+  execute_all(
+      source_.query_column("SELECT format('ALTER PUBLICATION %I SET (publish_generated_columns = "
+                           "stored)', pubname) FROM "
+                           "pg_publication p WHERE pubname = ? AND to_jsonb(p) ->> 'pubgencols' = "
+                           "'n' AND pg_has_role(pubowner, 'USAGE')",
+                           {kPublication}));
   return spell_lsn(create_slot(source_));
 }
 

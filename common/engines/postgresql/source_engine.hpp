@@ -19,6 +19,7 @@ class PostgresqlEngine : public virtual SourceEngine {
   std::string_view cd_table_options() const override;
   size_t max_name_bytes() const override;
   bool renames_cd_columns() const override;
+  bool omits_unchanged_values() const override { return true; }
   std::string start_logging(const Registration& planned, Strings& notes) override;
   Strings stop_logging(const Registration& registration) override;
   Strings owner_statements(const std::vector<Registration>& planned) override;

@@ -102,6 +102,18 @@ void TriggerCapture::follow_tables(RegisterEditor& editor) {
     registration->fingerprint = after.fingerprint(registration->source);
 }
 
+// The tables are as the register has them, since follow_tables() has run.
+void TriggerCapture::follow_members(RegisterEditor& editor) {
+  std::vector<Registration*> reshaped = editor.follow_members();
+  std::erase_if(reshaped, std::not_fn(&Registration::holds_name));
+  if (reshaped.empty()) return;
+  for (const Registration* each : reshaped)
+    create_triggers(source_, *each, source_.describe_source(each->source).value());
+  tallies_.pass_own_ddl();
+  const TriggerInspector after(source_);
+  for (Registration* each : reshaped) each->fingerprint = after.fingerprint(each->source);
+}
+
 // Before any copy is taken of a table whose recording has just begun.
 void TriggerCapture::start_tallies() {
   if (!tallies_.need_count(Tallies::Scope::Uncounted)) return;
@@ -125,7 +137,9 @@ void TriggerCapture::seal(const std::function<void(RegisterEditor&)>& more) {
   note_lost_rows(tallies_.settle(Tallies::Scope::Due), editor);
   if (catalogue_version(source_) != checked_schema_) follow_tables(editor);
   doubt_overtaken_tables(source_, editor);
+  follow_members(editor);
   more(editor);
+
   if (editor.save()) raise_register_level(source_);
 
   const Timestamp now = current_time();

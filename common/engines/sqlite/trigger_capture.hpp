@@ -43,6 +43,7 @@ class TriggerCapture {
   std::string pending_signals() const;
   void seal(const std::function<void(RegisterEditor&)>& more);
   void follow_tables(RegisterEditor& editor);
+  void follow_members(RegisterEditor& editor);
   void start_tallies();
 
   Connection& source_;

@@ -242,7 +242,7 @@ class Writer {
     Strings names = cd_header_columns();
     Strings values{"ibmsnap_unit.commitseq", intent, fmt::format("'{}'", operation)};
     const bool has_before =
-        operation == 'U' || (operation == 'D' && registration_.options.before_images);
+        operation == 'U' || (operation == 'D' && registration_.has_before_images());
     for (const RegisteredColumn* column : columns_) {
       names.push_back(column->cd_column.value());
       values.push_back(value(*column, false));

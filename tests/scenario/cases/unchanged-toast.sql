@@ -14,5 +14,6 @@ SELECT id,rev,length(body),left(body,2) FROM manual ORDER BY id;
 -- = 1|1|12000|kq
 -- = 3|5|12000|mn
 -- = 20|0|12000|zw
-SELECT count(*), min(length(body)), count(body) FROM {cd:manual};
--- = 4|12000|4
+SELECT count(body), count(ibmsnap_unchanged) FROM {cd:manual};
+-- @when full -- = 4|0
+-- @unless full -- = 1|3
