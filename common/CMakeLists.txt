@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(utf8cpp REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libpq odbc libmariadb liburiparser
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libpq odbc libmariadb sqlite3 liburiparser
                   libxxhash zlib libzstd libcrypto libssl)
 
 # What every layer is compiled with. Their flags must be the same, for they share one precompiled

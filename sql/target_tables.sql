@@ -32,6 +32,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   allow_expiry      CHAR(1) DEFAULT 'N' NOT NULL CHECK (allow_expiry IN ('Y', 'N')),
   expiry_minutes    INTEGER CHECK (expiry_minutes IS NULL OR expiry_minutes > 0),
   coerce_values     CHAR(1) DEFAULT 'N' NOT NULL CHECK (coerce_values IN ('Y', 'N')),
+  fire_triggers     CHAR(1) DEFAULT 'N' NOT NULL CHECK (fire_triggers IN ('Y', 'N')),
   last_error        {long_text},
   last_error_time   {timestamp},
   stall_time        {timestamp},

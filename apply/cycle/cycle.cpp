@@ -228,6 +228,7 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
   if (!turn && options.off_schedule) turn.emplace();
   if (!turn && !row->has_unloaded_member) return {Kind::Current};
 
+  target.session.ask_for_triggers(row->fire_triggers);
   LockedSet set{
       target, *row, target.control.members(set_name), {.source_connected = source.connected}};
   return Cycle(source, set, turn, memory, options).run(link);

@@ -49,6 +49,7 @@ struct SubscriptionSet {
   std::optional<Timestamp> last_success;
   std::optional<Timestamp> last_event;  // that it has served
   bool allow_expiry = false;            // its histories may lose changes to retention_limit
+  bool fire_triggers = false;
   int64_t layout_level = kLayoutLevel;
   bool has_statements = false;
   bool has_rules = false;

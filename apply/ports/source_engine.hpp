@@ -126,6 +126,15 @@ class SourceEngine {
   virtual std::string share_snapshot() = 0;
   // Throws Fault::Contention if reading one of the tables would have to wait.
   virtual void join_snapshot(const std::string& name, const std::vector<TableName>& tables) = 0;
+  // For giving way; see apply/read/give_way.hpp. Empty if readers hold up nobody.
+  virtual std::optional<std::string> session_id() { return std::nullopt; }
+  // Whether a statement of the application waits for one of these sessions, which read these
+  // tables.
+  virtual bool is_in_the_way(const Strings& /*sessions*/,
+                             const std::vector<TableName>& /*tables*/) {
+    return false;
+  }
+  virtual void end_session(const std::string& /*id*/) {}
   // Conditions of which each row meets one, and which can be read apart at no extra cost. None if
   // the table is small.
   virtual Strings divide(const TableName& table) = 0;

@@ -22,13 +22,38 @@ class TargetSession {
   // What this user lacks to write the table, or only to add rows, with the statement that grants
   // it.
   virtual std::optional<std::string> missing_rights(const TableShape& table, bool only_inserts);
+  // Whether the application's triggers are to fire for the writes that follow, as --fire-triggers
+  // asks. At first they are not. Not within a transaction.
+  void ask_for_triggers(bool are_wanted) {
+    if (std::exchange(wants_triggers_, are_wanted) != are_wanted) suspend_triggers(!are_wanted);
+  }
+  bool fires(const Trigger& trigger) const {
+    return trigger.firing == Trigger::Firing::Always ||
+           (trigger.firing == Trigger::Firing::Replica) == are_triggers_suspended();
+  }
+  bool fires_triggers(const TableShape& table) const {
+    return any_of(table.triggers, [this](const Trigger& trigger) { return fires(trigger); });
+  }
+  // Whether it fires though nobody has asked for that, and does not test for Apply's session.
+  bool fires_unasked(const Trigger& trigger) const {
+    return !wants_triggers_ && trigger.firing == Trigger::Firing::Ordinary && fires(trigger) &&
+           !tests_for_apply(trigger);
+  }
+  bool tests_for_apply(const Trigger& trigger) const {
+    return !apply_mark().empty() &&
+           to_lower(trigger.text.value_or("")).find(apply_mark()) != std::string::npos;
+  }
+  // A condition by which a trigger can tell that the write is not Apply's, and a word of it by
+  // which such a trigger is known. Empty if there is none.
+  virtual std::string_view unless_apply() const { return ""; }
+  virtual std::string_view apply_mark() const { return ""; }
+
   // What the session could not turn off.
-  virtual bool fires_triggers() const { return true; }
   virtual std::vector<ForeignKey> enforced_foreign_keys() { return {}; }
   // How the user can turn that off; empty if there is no way.
   virtual std::string how_to_suspend_constraints() { return ""; }
-  // Turns on all that an application's writes meet, as uploads to a master must. Not within a
-  // transaction.
+  // Turns on the constraints that an application's writes meet, as uploads to a master must. Not
+  // within a transaction.
   virtual void write_as_application() = 0;
   // Throws now what the commit would throw for deferred constraints.
   virtual void check_constraints() {}
@@ -37,6 +62,12 @@ class TargetSession {
 
  protected:
   virtual Connection& target() const = 0;
+  // As far as the engine and the user's rights allow.
+  virtual void suspend_triggers(bool /*are_suspended*/) {}
+  virtual bool are_triggers_suspended() const { return false; }
+
+ private:
+  bool wants_triggers_ = false;
 };
 
 // Finding rows, and reading them back.

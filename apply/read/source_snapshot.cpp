@@ -94,6 +94,7 @@ std::optional<Wait> SourceSnapshot::begin(const std::vector<Registration*>& regi
     for (TableName& table : source_.engine->lockable(uncaptured))
       locked_.push_back(std::move(table));
   }
+  give_way_ = std::make_unique<GiveWay>(source_, map_to(registrations, &Registration::source));
   transaction_.emplace(*source_.connection, Access::Snapshot);
   try {
     id_ = source_.engine->take_snapshot(

@@ -2,6 +2,7 @@
 
 #include <map>
 #include "apply/model/cycle_result.hpp"
+#include "apply/read/give_way.hpp"
 #include "apply/set/endpoints.hpp"
 #include "common/control/registration.hpp"
 #include "common/db/transaction.hpp"
@@ -30,7 +31,12 @@ class SourceSnapshot {
     return tables_.at(registration.source);
   }
   const std::vector<TableName>& locked_tables() const { return locked_; }
-  void end() { transaction_->commit(); }
+  // For another connection that has joined it.
+  void share_with(Source& helper) const { give_way_->add(helper); }
+  void end() {
+    give_way_.reset();
+    transaction_->commit();
+  }
 
  private:
   std::optional<Wait> begin(const std::vector<Registration*>& registrations);
@@ -41,6 +47,7 @@ class SourceSnapshot {
   Source& source_;
   std::vector<TableName> locked_;
   std::optional<Transaction> transaction_;
+  std::unique_ptr<GiveWay> give_way_;
   std::string id_;
   Position position_;
   Timestamp time_;

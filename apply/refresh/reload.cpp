@@ -13,6 +13,7 @@
 #include "apply/set/turn.hpp"
 #include "apply/write/foreign_keys.hpp"
 #include "apply/write/table_writer.hpp"
+#include "apply/write/triggers.hpp"
 #include "common/base/fault_point.hpp"
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
@@ -39,7 +40,10 @@ class Reload {
     // If this signal is missing when the copy is resumed, the source was restored meanwhile.
     if (scope_ != Scope::Uncaptured) restore_check_ = source_.control->send_tracer();
     if (auto wait = open_jobs(source_, set_, jobs_, snapshot_)) return wait;
-    for (const Job& job : jobs_) require_own_rows(target_, *job.member, job.bound.table);
+    for (const Job& job : jobs_) {
+      require_own_rows(target_, *job.member, job.bound.table);
+      require_no_unasked_triggers(target_, job.bound);
+    }
     for (Job& job : jobs_) choose_route(job);
     fault_point("refresh-after-snapshot");
     SubscriptionSet next =

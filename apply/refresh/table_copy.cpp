@@ -49,7 +49,7 @@ class SharedCopies {
                std::span<TableCopy> copies, ErrorDetail detail)
       : source_(source),
         target_(target),
-        tables_(snapshot.locked_tables()),
+        first_(snapshot),
         copies_(copies),
         detail_(detail),
         progress_(progress_of(source, copies)) {}
@@ -103,8 +103,9 @@ class SharedCopies {
     try {
       source.emplace(source_.connection->address(), SourceUse::rows());
       target.emplace(target_.connection->address());
+      first_.share_with(*source);
       snapshot.emplace(*source->connection, Access::Snapshot);
-      source->engine->join_snapshot(snapshot_, tables_);
+      source->engine->join_snapshot(snapshot_, first_.locked_tables());
     } catch (const Error& error) {
       log::warning("copying with fewer jobs: {}", error.what());
       return;
@@ -115,7 +116,7 @@ class SharedCopies {
   Source& source_;
   Target& target_;
 
-  const std::vector<TableName>& tables_;
+  const SourceSnapshot& first_;
   std::span<TableCopy> copies_;
   ErrorDetail detail_;
   Progress progress_;

@@ -16,14 +16,6 @@ bool is_users_own(const std::string& sqlstate) {
 
 // Empty unless the error is the master's answer to the rows themselves.
 std::optional<ConflictType> refusal_of(const DatabaseError& error) {
-  const std::string_view text = error.what();
-  // SQLite's driver has one code for all constraints. The words choose only the label.
-  if (error.fault() == Fault::UniqueViolation &&
-      text.find(" constraint failed") != std::string_view::npos) {
-    if (text.find("FOREIGN KEY constraint") != std::string_view::npos)
-      return ConflictType::ForeignKey;
-    if (text.find("UNIQUE constraint") == std::string_view::npos) return ConflictType::Value;
-  }
   if (error.fault() == Fault::UniqueViolation) return ConflictType::Unique;
   if (error.fault() == Fault::ForeignKeyViolation) return ConflictType::ForeignKey;
 

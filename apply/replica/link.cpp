@@ -25,6 +25,7 @@ bool is_bound_as(const ReplicaTable& table, const Member& member,
 
 ReplicaLink::ReplicaLink(const Address& master_address, const Address& replica_address)
     : master(master_address), replica(replica_address) {
+  master.session.ask_for_triggers(true);
   master.session.write_as_application();
 }
 

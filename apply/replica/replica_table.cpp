@@ -5,6 +5,7 @@
 #include "apply/replica/link.hpp"
 #include "apply/replica/master_table.hpp"
 #include "apply/write/foreign_keys.hpp"
+#include "apply/write/triggers.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -47,6 +48,7 @@ std::shared_ptr<ReplicaTable> ReplicaTable::bind(Source& source, Target& target,
   BoundMember bound =
       bind_member(target.types, require_target_table(target, member.target),
                   by_present_names(std::move(mapping), member, registration), member, registration);
+  require_no_unasked_triggers(target, bound);
   auto at_master = describe_master(source, link.master, member, registration, bound.mapping);
   if (!at_master) return nullptr;
   return std::make_shared<ReplicaTable>(target, link, registration, std::move(bound),

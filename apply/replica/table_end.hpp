@@ -50,9 +50,7 @@ class TableEnd {
 
   const Layout& layout() const { return layout_; }
   const Column& column(size_t index) const { return layout_.columns[index].column; }
-  bool fires_triggers() const {
-    return layout_.table.has_triggers && database_->session.fires_triggers();
-  }
+  bool fires_triggers() const { return database_->session.fires_triggers(layout_.table); }
 
   // It may also find rows whose keys only the engine calls equal to these.
   void find(std::span<const Image> keys, Locking locking, Found& found) const;

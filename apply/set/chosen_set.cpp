@@ -12,6 +12,7 @@ ChosenSet::ChosenSet(const SetChoice& choice) : target(choice.target) {
   target.control.require_set(choice.set);
   lock = target.await_set(choice.set);
   set = target.control.require_set(choice.set);
+  target.session.ask_for_triggers(set.fire_triggers);
   (choice.tables.empty() ? chosen : others) = target.control.members(set.name);
   const std::vector<Member> all = others;
   for (const std::string& typed : choice.tables) choose(all, typed);

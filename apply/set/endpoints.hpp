@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 
 #include "apply/model/subscription.hpp"
 #include "apply/ports/target_engine.hpp"
@@ -35,6 +36,7 @@ struct Source {
   std::optional<std::string> place_problem() const;
   // A feed is a group of CCDs that stand in for Capture and its CD tables.
   bool is_feed() const { return !use.feed.empty(); }
+  bool gave_way() const { return ending.stop_requested(); }
   // Those of a view are there from the start.
   void read_columns_of(Registration& registration) const;
   // A condition on a change's UOW row, or CCD row: the snapshot did not see its transaction.
@@ -49,6 +51,7 @@ struct Source {
   SourceUse use;
   std::unique_ptr<SourceControl> control;
   Timestamp connected = current_time();
+  std::stop_source ending;  // of its session, for the sake of the application
 };
 
 // The same for a target, whose control tables may be missing.

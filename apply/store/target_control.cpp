@@ -55,6 +55,7 @@ void set_columns(RowMapper& column, SubscriptionSet& set) {
   column("lastsuccess", set.last_success);
   column("last_event", set.last_event);
   column("allow_expiry", set.allow_expiry);
+  column("fire_triggers", set.fire_triggers);
   column("arch_level", set.layout_level);
   timing_columns(column, set.timing);
 }
@@ -191,12 +192,8 @@ void TargetControl::save_timing(const std::string& set_name, const Timing& timin
   tables_.update("subs_set", values_of(timing_columns, timing), set_key(set_name));
 }
 
-void TargetControl::allow_expiry(const std::string& set_name) const {
-  tables_.update("subs_set", {{"allow_expiry", true}}, set_key(set_name));
-}
-
-void TargetControl::coerce_values(const std::string& set_name) const {
-  tables_.update("subs_set", {{"coerce_values", true}}, set_key(set_name));
+void TargetControl::turn_on(const std::string& set_name, const char* setting) const {
+  tables_.update("subs_set", {{setting, true}}, set_key(set_name));
 }
 
 void TargetControl::save_validation_schedule(const SubscriptionSet& set) const {

@@ -33,8 +33,8 @@ class TargetControl {
   void remove_upload(const std::string& set_name) const;
   void save_status(const std::string& set_name, SetStatus status) const;
   void save_timing(const std::string& set_name, const Timing& timing) const;
-  void allow_expiry(const std::string& set_name) const;
-  void coerce_values(const std::string& set_name) const;
+  // One of the flags in its row.
+  void turn_on(const std::string& set_name, const char* setting) const;
   void save_validation_schedule(const SubscriptionSet& set) const;
   void put_off_validation(const std::string& set_name, Timestamp until) const;
   void remove_set(const std::string& set_name) const;

@@ -7,6 +7,7 @@
 #include "apply/model/member_error.hpp"
 #include "apply/refresh/shared_table.hpp"
 #include "apply/write/foreign_keys.hpp"
+#include "apply/write/triggers.hpp"
 #include "common/base/sql_words.hpp"
 
 namespace synchpoint::apply {
@@ -133,6 +134,7 @@ void check_target_table(Target& target, MemberPlan& plan) {
   try {
     bound = bind_member(target.types, require_target_table(target, plan.member.target),
                         live_columns(plan.mapping), plan.member, plan.registration);
+    require_no_unasked_triggers(target, bound);
   } catch (const MemberError& error) {
     throw UsageError("{}", error.what());
   }
@@ -149,11 +151,11 @@ void check_target_table(Target& target, MemberPlan& plan) {
   }
   const std::string remedy = target.session.how_to_suspend_constraints();
   if (plan.create_table) return;
-  if (bound.table.has_triggers && target.session.fires_triggers()) {
-    plan.warnings.push_back(fmt::format(
-        "{} has triggers, which will fire for replicated rows too. {}", name,
-        remedy.empty() ? "This engine cannot turn them off." : "To prevent that: " + remedy));
-  } else if (ForeignKeys(target.session.enforced_foreign_keys()).tie(plan.member.target)) {
+  if (plan.is_new() && !bound.table.triggers.empty() && !target.session.fires_triggers(bound.table))
+    plan.warnings.push_back(name +
+                            " has triggers, which will not fire for replicated rows. If they are "
+                            "meant to, add --fire-triggers.");
+  if (ForeignKeys(target.session.enforced_foreign_keys()).tie(plan.member.target)) {
     plan.warnings.push_back(fmt::format(
         "{} has foreign keys, so its changes will be replayed one by one. To avoid that: {}", name,
         remedy));

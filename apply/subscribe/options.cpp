@@ -48,6 +48,8 @@ const std::vector<Option>& all_options() {
        Type::Switch, Scope::Set, field<&Request::allow_expiry>},
       {{"coerce-values", "", "map the zero dates and zero bytes that PostgreSQL cannot hold"},
        Type::Switch, Scope::Set, field<&Request::coerce_values>},
+      {{"fire-triggers", "", "let the target tables' own triggers fire for replicated rows"},
+       Type::Switch, Scope::Set, field<&Request::fire_triggers>},
       {{"into", "NAME", "the target table's name"},
        Type::Names, Scope::Member, field<&Request::into>},
       {{"target-schema", "NAME", "put the target tables in this schema"},

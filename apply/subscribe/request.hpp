@@ -61,6 +61,7 @@ struct SubscribeRequest {
   KindRequest kind;
   bool allow_expiry = false;
   bool coerce_values = false;
+  bool fire_triggers = false;
   // It says all that there is to its member, so what it does not give goes back to the default.
   bool is_whole = false;
   // A rule takes its table in, which may have been written already. A kind of target that starts

@@ -85,6 +85,7 @@ class Subscriber {
     if (const SubscriptionSet* old = find_by(sets_, &SubscriptionSet::name, request.set))
       old_set_ = *old;
     set_ = plan_set(source, request, old_set_);
+    target.session.ask_for_triggers(set_.fire_triggers);
   }
 
   void plan(const std::vector<Registration>& registrations) {
@@ -212,8 +213,9 @@ class Subscriber {
       control.save_timing(
           set_.name, {by_interval ? request_.sleep_minutes : std::nullopt, request_.event_name});
     }
-    if (request_.allow_expiry) control.allow_expiry(set_.name);
-    if (request_.coerce_values) control.coerce_values(set_.name);
+    if (request_.allow_expiry) control.turn_on(set_.name, "allow_expiry");
+    if (request_.coerce_values) control.turn_on(set_.name, "coerce_values");
+    if (request_.fire_triggers) control.turn_on(set_.name, "fire_triggers");
     if (!set_.has_replicas() &&
         any_of(plans_, [](auto& plan) { return plan.member.kind->uploads(); })) {
       set_.uploaded = Position();
@@ -348,6 +350,7 @@ SubscriptionSet plan_set(Source& source, const SubscribeRequest& request,
   }
   set.source_address = request.source.label();
   set.allow_expiry = set.allow_expiry || request.allow_expiry;
+  set.fire_triggers = set.fire_triggers || request.fire_triggers;
   return set;
 }
 

@@ -99,7 +99,7 @@ class CopyWriter final : public ChangeWriter {
     for (const MemberChanges* each : members) {
       const TableShape& table = each->member->table;
       const bool tied = options.foreign_keys.tie(table.name) || each->member->doubts_its_key();
-      const bool watched = table.has_triggers && target.session.fires_triggers();
+      const bool watched = target.session.fires_triggers(table);
       (tied || watched || options.in_source_order ? ordered : independent).push_back(each);
       any_tied = any_tied || tied;
     }

@@ -18,7 +18,7 @@ bool can_upsert(const BoundMember& member) {
   const TableShape& table = member.table;
   return member.may_lack_rows && member.columns.size() > member.key_width &&
          table.unique_keys.size() == 1 && !table.unique_keys.front().deferrable &&
-         !table.has_triggers && member.extra_columns.empty();
+         table.triggers.empty() && member.extra_columns.empty();
 }
 
 std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& net) {

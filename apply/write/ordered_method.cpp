@@ -63,12 +63,16 @@ class Replay {
 
   // A row that is there already is updated, unless it may be another with the same key.
   int64_t insert(Rows rows) {
-    const int64_t present =
-        member_.by_whole_row || member_.doubts_its_key() ? 0 : writer_.update(rows);
+    const bool may_be_present = !member_.by_whole_row && !member_.doubts_its_key();
+    const int64_t present = !may_be_present                ? 0
+                            : writer_.is_subject_to_veto() ? writer_.count_keys(rows)
+                                                           : writer_.update(rows);
     if (present == 0) {
       writer_.insert(rows);
     } else if (present < static_cast<int64_t>(rows.size())) {
       for (const Row& row : rows) insert({&row, 1});
+    } else if (writer_.is_subject_to_veto()) {
+      writer_.update(rows);
     }
     return present;
   }
@@ -84,6 +88,7 @@ class Replay {
     }
     const bool moves = !same_fields(values, old, member_.key_width);
     if ((moves ? writer_.move(old, values) : writer_.update({&values, 1})) > 0) return 0;
+    if (writer_.is_subject_to_veto() && writer_.count_keys({&old, 1}) > 0) return 0;
     insert({&values, 1});  // a cascade at the target may have moved it already
     return 1;
   }

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "apply/write/foreign_keys.hpp"
+#include "apply/write/triggers.hpp"
 #include "common/base/fault_point.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/tagged_value.hpp"
@@ -30,7 +31,9 @@ TableWriter::TableWriter(Target& target, const BoundMember& member, ErrorDetail 
       detail_(detail),
       all_(indexes(0, member.columns.size())),
       key_(indexes(0, member.key_width)),
-      row_limit_(target.types.row_limit()) {
+      row_limit_(target.types.row_limit()),
+      has_veto_(has_veto(target.session, member.table)) {
+  require_no_unasked_triggers(target, member);
   for (const size_t index : all_) {
     const auto& [column, rule] = member.columns[index];
     checked_.push_back(!rule.takes_all_as_is());
@@ -151,7 +154,10 @@ int64_t TableWriter::send(Rows rows, const Layout& layout, const Statement& stat
 BulkInsert TableWriter::bulk_insert(const TableName& into) const {
   return {quote(into),
           map_to(member_.columns, [](auto& written) { return quote(written.column.name); }),
-          map_to(member_.columns, [](auto& written) { return written.rule.binding; })};
+          map_to(member_.columns, [](auto& written) { return written.rule.binding; }),
+          "",
+          false,
+          has_veto_};
 }
 
 std::vector<Row> TableWriter::take_partial(Rows& rows, std::vector<Row>& storage) const {
@@ -335,6 +341,17 @@ int64_t TableWriter::move(Row old_key, Row values) {
       rereader_->doubts(first_mark(values, all_.size()).value(), true))
     rereader_->fill({&values, 1}, [this](Rows filled) { update(filled); });
   return found;
+}
+
+int64_t TableWriter::count_keys(Rows keys) {
+  return send(keys, key_, [this](const RowBatch& batch) {
+    int64_t found = 0;
+    for (const Select& select :
+         target_.queries.select_by_keys(member_.table, member_.key(), batch, false))
+      found +=
+          Fields(target_.connection->query("SELECT count(*) FROM " + select.from)[0]).integer();
+    return found;
+  });
 }
 
 int64_t TableWriter::erase_keys(Rows keys) {

@@ -42,7 +42,11 @@ class TableWriter {
   // predicate.
   void require_own_keys(Rows keys, std::string_view objection);
 
+  // If so, a write may be skipped although its row is there.
+  bool is_subject_to_veto() const { return has_veto_; }
+
   // These return the number of rows that they found.
+  int64_t count_keys(Rows keys);
   int64_t update(Rows rows) { return update(rows, all_.size()); }
   int64_t update(Rows rows, size_t width);
   int64_t move(Row old_key, Row values);
@@ -88,6 +92,7 @@ class TableWriter {
   std::vector<bool> checked_;  // for each column, whether its rule may object or convert
   std::string settled_;
   std::pair<size_t, std::string_view> row_limit_;
+  bool has_veto_;
   std::map<size_t, std::optional<ValueRule::Range>> numbers_;  // written to columns with a sequence
 };
 

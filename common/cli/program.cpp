@@ -1,5 +1,6 @@
 #include "common/cli/program.hpp"
 
+#include <sys/stat.h>
 #include <boost/program_options/errors.hpp>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
@@ -137,6 +138,8 @@ ExitCode dispatch(const Program& program, const Strings& words) {
 int run_program(Program (*describe)(), const Strings& words) {
   // A closed socket and an oversized file are errors to report, not reasons to die.
   for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_IGN));
+  // Our files hold the source's rows, or quote them: copies, snapshots and logs.
+  umask(umask(0) | S_IRWXO);
   static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, 0));
   const Program program = describe();
   log::set_up({.program = program.name});

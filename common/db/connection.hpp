@@ -55,6 +55,7 @@ struct BulkInsert {
   std::vector<Binding> bindings;  // one for each column, or none if all are text
   std::string on_conflict;        // a clause that follows VALUES, where rows are sent that way
   bool packed = false;            // the rows are those of a packed Select
+  bool may_skip_rows = false;     // a trigger may; otherwise that is an error
 };
 
 // Inserts any number of batches. Like a stream, it occupies its connection until it has finished.
@@ -109,6 +110,12 @@ class Connection {
   // Names the engine's own form of a row, in which it can pass between two connections unread.
   // Empty if the driver has none.
   virtual std::string_view packed_format() const { return ""; }
+
+  // Keeps the application's triggers from firing for this session's writes, or lets them again.
+  // Returns false if the client cannot. Not within a transaction.
+  virtual bool suspend_triggers(bool /*are_suspended*/) { return false; }
+  // True only if it is sure that no proxy stands between it and the server.
+  virtual bool is_direct() { return false; }
 
   // Whether a statement has failed since the transaction or its last savepoint began. Some drivers
   // report success for a commit that then commits nothing.

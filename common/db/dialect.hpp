@@ -51,7 +51,12 @@ class Dialect {
   virtual void prepare_source_session(Connection& /*connection*/) const {}
   virtual Fault classify(std::string_view sqlstate, int native_code) const = 0;
   // Attributes that the engine's ODBC driver needs; they override the address's.
-  virtual KeyValues odbc_attributes() const = 0;
+  virtual KeyValues odbc_attributes(const Address& address) const = 0;
+  // Our statements have standard literals, in which a backslash means nothing. This gives the text
+  // to send in their place, if that is another.
+  virtual std::optional<std::string> respelt(std::string_view /*sql*/) const {
+    return std::nullopt;
+  }
   // An expression whose value an ODBC driver delivers unaltered.
   virtual std::string exact_text(const std::string& expression) const { return expression; }
   // For a column that only spells a binary string in hex: that string's expression, if the client

@@ -101,4 +101,12 @@ const TypeSystem& ColumnType::system() const {
   return kOther;
 }
 
+std::vector<Trigger> read_triggers(const RowBatch& rows) {
+  return map_to(rows, [](Row row) {
+    Fields fields(row);
+    return Trigger{fields.text(), fields.code<Trigger::Firing>(), fields.flag(),
+                   fields.optional(&Fields::text)};
+  });
+}
+
 }  // namespace synchpoint

@@ -94,6 +94,23 @@ struct ForeignKey {
   bool acts_on_delete = false;  // CASCADE, SET NULL or SET DEFAULT
 };
 
+// One of the application's triggers, or on PostgreSQL a rule, that fires for writes of rows.
+struct Trigger {
+  enum class Firing : char {
+    Ordinary = 'O',
+    Replica = 'R',
+    Always = 'A'
+  };  // as PostgreSQL marks it
+
+  std::string name;
+  Firing firing = Firing::Ordinary;
+  bool on_insert = false;
+  std::optional<std::string>
+      text;  // its condition and its code; empty if this user may not see them
+};
+// From a row for each, with those four.
+std::vector<Trigger> read_triggers(const RowBatch& rows);
+
 // A table as its catalogue describes it.
 struct TableShape {
   TableName name;
@@ -101,7 +118,7 @@ struct TableShape {
   std::vector<UniqueKey> unique_keys;  // on plain columns and all rows; the primary key first
   std::optional<std::string> storage_without_transactions;  // its name
   bool partitioned = false;
-  bool has_triggers = false;
+  std::vector<Trigger> triggers;
 
   const Column* column(std::string_view column_name) const;
   // The primary key, or else a unique key that is never NULL. Null if rows have no identity.

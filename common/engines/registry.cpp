@@ -6,7 +6,9 @@
 #include "common/engines/mariadb/source_engine.hpp"
 #include "common/engines/postgresql/connection.hpp"
 #include "common/engines/postgresql/dialect.hpp"
+#include "common/engines/postgresql/session.hpp"
 #include "common/engines/postgresql/source_engine.hpp"
+#include "common/engines/sqlite/connection.hpp"
 #include "common/engines/sqlite/dialect.hpp"
 #include "common/engines/sqlite/source_engine.hpp"
 #include "common/engines/standard/dialect.hpp"
@@ -42,8 +44,7 @@ std::unique_ptr<Connection> open(const Address& address, IfMissing if_missing) {
     case Address::Scheme::Postgresql: return postgresql::connect_natively(address);
     case Address::Scheme::Mariadb:
       return odbc::connect(address, mariadb::odbc_login(address), mariadb::dialect());
-    case Address::Scheme::Sqlite:
-      return odbc::connect(address, sqlite::odbc_login(address, if_missing), sqlite::dialect());
+    case Address::Scheme::Sqlite: return sqlite::connect_natively(address, if_missing);
     case Address::Scheme::Odbc: break;
   }
   KeyValues login = parse_connection_string(address.location());
@@ -58,21 +59,29 @@ std::unique_ptr<Connection> open(const Address& address, IfMissing if_missing) {
                           : standard::connect(address, login);
 }
 
+void prepare(Connection& connection) {
+  if (connection.dialect().engine() == Engine::Postgresql)
+    postgresql::refuse_pooler(connection,
+                              [&] { return open(connection.address(), IfMissing::Fail); });
+  connection.dialect().prepare_session(connection);
+}
+
 }  // namespace
 
 std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing) {
   auto connection = open(address, if_missing);
-  connection->dialect().prepare_session(*connection);
+  prepare(*connection);
+  // So that readers of the file and Apply never wait for each other. A source keeps its mode.
+  if (address.scheme() == Address::Scheme::Sqlite) connection->query("PRAGMA journal_mode = WAL");
   return connection;
 }
 
 std::unique_ptr<Connection> connect_source(const Address& address) {
   auto connection =
       address.scheme() == Address::Scheme::Mariadb ? mariadb::connect_natively(address) : nullptr;
-  if (address.scheme() == Address::Scheme::Sqlite)
-    connection = odbc::connect(address, sqlite::source_login(address), sqlite::dialect());
+
   if (!connection) connection = open(address, IfMissing::Fail);
-  connection->dialect().prepare_session(*connection);
+  prepare(*connection);
   connection->dialect().prepare_source_session(*connection);
   return connection;
 }

@@ -5,14 +5,13 @@
 #include <mutex>
 
 #include "common/db/hex_columns.hpp"
+#include "common/db/values_loader.hpp"
 #include "common/odbc/login.hpp"
 #include "common/odbc/statement.hpp"
 
 namespace synchpoint::odbc {
 namespace {
 
-constexpr size_t kRowsPerInsert = 256;
-constexpr size_t kParametersPerInsert = 8192;
 constexpr size_t kPreparedStatements = 200;
 
 // Transactions are begun and ended in SQL, with the driver left in auto-commit mode: SQLEndTran
@@ -134,69 +133,24 @@ class OdbcStream final : public RowStream {
   size_t rows_per_fetch_ = 4;
 };
 
-// Many rows to one INSERT. Parameter arrays are no faster on most drivers, and hide failures.
-class OdbcLoader final : public RowLoader {
- public:
-  OdbcLoader(OdbcConnection& connection, BulkInsert into)
-      : connection_(connection), into_(std::move(into)) {}
-
-  void add(const RowBatch& rows) override {
-    for (size_t first = 0; first < rows.size();) {
-      const size_t count = rows_to_take(rows, first);
-      connection_.with_prepared(statement_for(count), [&](Statement& statement) {
-        const int64_t stored = statement.execute(into_.bindings, rows, first, count);
-        if (stored < static_cast<int64_t>(count)) {
-          throw Failure("{} took {} of {} rows: a trigger or a conflict clause there drops rows",
-                        into_.table, stored, count);
-        }
-      });
-      first += count;
-    }
-  }
-
-  void finish() override {}
-
- private:
-  // A power of four, so that few statements need preparing.
-  static size_t rows_to_take(const RowBatch& rows, size_t first) {
-    size_t count = kRowsPerInsert;
-    while (count > 1 &&
-           (first + count > rows.size() || count * rows.width() > kParametersPerInsert ||
-            rows.bytes_between(first, first + count) > kBatchBytes)) {
-      count /= 4;
-    }
-    return count;
-  }
-
-  const std::string& statement_for(size_t count) {
-    std::string& sql = statements_[count];
-    if (sql.empty()) {
-      const std::string row = "(" + join(Strings(into_.columns.size(), "?"), ",") + ")";
-      sql = fmt::format("INSERT INTO {} ({}){} VALUES {}{}", into_.table, join(into_.columns, ", "),
-                        connection_.dialect().insert_clause(), join(Strings(count, row), ","),
-                        into_.on_conflict);
-    }
-    return sql;
-  }
-
-  OdbcConnection& connection_;
-  BulkInsert into_;
-  std::map<size_t, std::string> statements_;
-};
-
 std::unique_ptr<RowStream> OdbcConnection::stream(const Select& select) {
   return std::make_unique<OdbcStream>(*this, select);
 }
 
 std::unique_ptr<RowLoader> OdbcConnection::load(const BulkInsert& into) {
-  return std::make_unique<OdbcLoader>(*this, into);
+  return std::make_unique<ValuesLoader>(
+      dialect(), into, [this](const std::string& sql, const auto&... rows) {
+        int64_t stored = 0;
+        with_prepared(sql, [&](Statement& statement) { stored = statement.execute(rows...); });
+        return stored;
+      });
 }
 
 }  // namespace
 
 std::unique_ptr<Connection> connect(const Address& address, KeyValues login,
                                     const Dialect& dialect) {
-  for (const auto& required : dialect.odbc_attributes()) {
+  for (const auto& required : dialect.odbc_attributes(address)) {
     std::erase_if(login, [&](auto& a) { return to_lower(a.first) == to_lower(required.first); });
     login.push_back(required);
   }

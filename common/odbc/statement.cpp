@@ -62,13 +62,13 @@ int64_t Statement::matched(SQLRETURN code) {
 }
 
 int64_t Statement::execute_direct(const std::string& sql) {
-  sql_ = sql;
-  return matched(SQLExecDirect(handle_.get(), as_sql_text(sql.c_str()), SQL_NTS));
+  sql_ = connection_.dialect().respelt(sql).value_or(sql);
+  return matched(SQLExecDirect(handle_.get(), as_sql_text(sql_.c_str()), SQL_NTS));
 }
 
 void Statement::prepare(const std::string& sql) {
-  sql_ = sql;
-  check(SQLPrepare(handle_.get(), as_sql_text(sql.c_str()), SQL_NTS));
+  sql_ = connection_.dialect().respelt(sql).value_or(sql);
+  check(SQLPrepare(handle_.get(), as_sql_text(sql_.c_str()), SQL_NTS));
 }
 
 void Statement::bind(size_t index, Binding binding, Field field) {

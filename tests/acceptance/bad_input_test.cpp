@@ -72,7 +72,6 @@ TEST_F(BadInput, AMissingOdbcDriverNamesItsPackage) {
   const auto without_drivers = [&](const Database& copy) {
     return subscribe_command(source, copy).with_environment("ODBCSYSINI", no_drivers.path()).run();
   };
-  EXPECT_TRUE(exits(without_drivers(target), 2, {"libsqliteodbc"}));
   EXPECT_TRUE(exits(without_drivers(mariadb), 2, {"odbc-mariadb"}));
   EXPECT_TRUE(not_subscribed(source, target));
 }

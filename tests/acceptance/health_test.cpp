@@ -63,7 +63,7 @@ TEST_F(Health, OnlyAWholeRefreshOrAnEqualValidationClearsDifferences) {
 
 TEST_F(Health, AFailedRepairStandsAndFailsNoOtherSet) {
   register_tables(source);
-  subscribe(source, target, {"item"});
+  subscribe(source, target, {"item", "--fire-triggers"});
   subscribe(source, target, {"supplier"}, "towns");
   replicate(source, target);
   target.run(

@@ -12,7 +12,9 @@ struct RefreshOrder : OneTarget {
         "CREATE TABLE a (id int PRIMARY KEY REFERENCES b); CREATE TABLE d (id int PRIMARY KEY);"
         "INSERT INTO c VALUES (1); INSERT INTO b VALUES (1); INSERT INTO a VALUES (1); INSERT INTO "
         "d VALUES (1)");
-    mirror(source, target);
+    register_tables(source);
+    subscribe(source, target, {"--all", "--fire-triggers"});
+    replicate(source, target);
     target.run("CREATE TABLE seen (name text)");
     for (const std::string name : {"a", "b", "c", "d"}) {
       target.run("CREATE TRIGGER on_" + name + " AFTER INSERT ON " + name +

@@ -144,5 +144,25 @@ TEST_P(SecureServer, IsReachedByVerifiedTlsSocketAndIpv6AndNoPasswordGetsOut) {
   expect_replication_at(pairs[2], "[::1]", verified);
 }
 
+TEST_P(SecureServer, GetsTlsUnaskedAndNoOptionFileWeakensWhatIsAsked) {
+  if (is_postgres) GTEST_SKIP() << "libpq has its own rules";
+  Pair& pair = pairs[0];
+  // The server turns away whoever comes without TLS.
+  expect_replication(pair, url(pair.source, "127.0.0.1", ""), url(pair.target, "127.0.0.1", ""));
+
+  write_file(scratch / ".my.cnf",
+             "[client]\nssl-verify-server-cert=0\nssl-ca=" + (folder / "ca.pem").string() +
+                 "\npassword='" + kPassword + "'\n");
+  for (const auto& [authority, code] : {std::pair{"ca.pem", 0}, {"other-ca.pem", 2}}) {
+    const std::string end = "?sslca=" + (folder / authority).string();
+    const auto at_home = [&](const Command& command) {
+      return command.with_environment("HOME", scratch / "").run();
+    };
+    EXPECT_TRUE(exits(at_home(capture_command(pair.source.url(login) + end, {"check"})), code));
+    EXPECT_TRUE(exits(
+        at_home(apply_command(pair.target.url(login) + end, {"export", "--set", "main"})), code));
+  }
+}
+
 }  // namespace
 }  // namespace harness

@@ -277,7 +277,7 @@ TEST_F(StatusPage, HasChartsErrorsConflictsAndValidationsAndKeepsNamesAsText) {
       "CREATE TABLE tag (id varchar(40) PRIMARY KEY, n int); INSERT INTO tag VALUES ('<img "
       "src=x>', 0)");
   begin();
-  subscribe(master, till, {"customer", "--into", "people"}, name);
+  subscribe(master, till, {"customer", "--into", "people", "--fire-triggers"}, name);
   master.run("UPDATE tag SET n = 1; UPDATE goods SET stock = 5");
   till.run("UPDATE tag SET n = 2");
   converge(master, {&till});

@@ -85,11 +85,11 @@ TEST_P(Catalog, ACollationThatIgnoresCaseIsReported) {
 
 TEST_P(Catalog, TriggersAreReported) {
   database.run("CREATE TABLE item (id int)");
-  EXPECT_FALSE(describe("item").has_triggers);
+  EXPECT_TRUE(describe("item").triggers.empty());
   database.run("CREATE TRIGGER watch BEFORE UPDATE ON item FOR EACH ROW " +
                choose("EXECUTE FUNCTION suppress_redundant_updates_trigger()", "SET NEW.id = 1",
                       "BEGIN SELECT 1; END"));
-  EXPECT_TRUE(describe("item").has_triggers);
+  EXPECT_EQ(describe("item").triggers.size(), 1U);
 }
 
 }  // namespace

@@ -159,7 +159,7 @@ INSTANTIATE_TEST_SUITE_P(, ReshapeOnMariadb, testing::Values(Engine::MariaDb),
                          testing::PrintToStringParamName());
 
 TEST_P(ReshapeOnMariadb, KeepsTriggersAndForeignKeys) {
-  begin({"item"});
+  begin({"item", "--fire-triggers"});
   target.run(
       "CREATE UNIQUE INDEX one_note ON item (note);"
       "CREATE TABLE remark (note varchar(9), FOREIGN KEY (note) REFERENCES item (note));"

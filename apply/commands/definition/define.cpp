@@ -37,7 +37,8 @@ SubscribeRequest settle_names(const DefineRequest& request, Definition& definiti
       .target = request.target,
       .set = *name,
       .replace = request.replace,
-      .already_loaded = request.already_loaded};
+      .already_loaded = request.already_loaded,
+      .fire_triggers = set.is_on("fire-triggers")};
   for (const auto& [key, value] : {std::pair{"name", *name}, {"source", base.source.label()}}) {
     set.erase(key);
     set.add(key, value);
@@ -98,6 +99,7 @@ class Definer {
         found_(base.target, IfMissing::Create),
         definitions_(lock_definitions(found_.target, new_file_)) {
     found_.lock = found_.target.await_set(base.set);
+    found_.target.session.ask_for_triggers(base.fire_triggers);
   }
 
   void run(bool accepts_gaps) {

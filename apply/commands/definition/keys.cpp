@@ -37,7 +37,8 @@ std::vector<Key> set_keys() {
           column_key("auto-repair", Type::Switch, "auto_repair", "no"),
           column_key("expiry-minutes", Type::PositiveCount, "expiry_minutes"),
           key_of(option_named("allow-expiry"), "allow_expiry"),
-          key_of(option_named("coerce-values"), "coerce_values")};
+          key_of(option_named("coerce-values"), "coerce_values"),
+          key_of(option_named("fire-triggers"), "fire_triggers")};
 }
 
 std::vector<Key> with_options(std::vector<Key> keys, bool (Option::*belongs)() const) {

@@ -113,7 +113,7 @@ CycleResult watch_cycle(const Source& source, const Target& target, const Subscr
     note_result(target, set, result);
     return result;
   } catch (const Error& error) {
-    if (set.has_captured_member && is_lasting(error, options))
+    if (set.has_captured_member && !source.gave_way() && is_lasting(error, options))
       report_failure(source.connection->address(), target.connection->address(), set);
     throw;
   }
@@ -156,6 +156,13 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
     disconnect(set);
     Target target(target_address_);
     withdraw_repairs(target, set.name, refusal);
+    return {CycleResult::Kind::Advanced};
+  } catch (const Error&) {
+    if (!source.gave_way()) throw;
+    log::info(
+        "set {}: its refresh gives way to a statement at the source, and will go on afterwards",
+        set.name);
+    disconnect(set);
     return {CycleResult::Kind::Advanced};
   }
 }

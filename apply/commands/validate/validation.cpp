@@ -96,6 +96,8 @@ class Validator {
         set_{found_.target, found_.set, found_.chosen},
         report_{found_.set.name} {}
 
+  bool gave_way() const { return source_.gave_way(); }
+
   Report run() {
     choose_jobs();
     Connection& target = *set_.target.connection;
@@ -270,7 +272,21 @@ class Validator {
 
 Report validate(const SetChoice& choice, Duration wait) {
   let_capture_catch_up(choice, wait);
-  return Validator(choice, wait).run();
+  // The statement that it gave way to may be a schema change, which the set must follow first.
+  for (std::optional<Deadline> patience;; pause_for(Duration(250))) {
+    Validator validator(choice, wait);
+    try {
+      return validator.run();
+    } catch (const Error& error) {
+      if (validator.gave_way())
+        log::info("giving way to a statement at the source, and then beginning again");
+      if (validator.gave_way() && !patience) patience = Deadline(wait);
+      if (!patience || (!validator.gave_way() && error.code() != ExitCode::TryLater)) throw;
+      if (patience->passed())
+        throw TryLater("it gave way to a statement at the source, and could not begin again: {}",
+                       error.what());
+    }
+  }
 }
 
 }  // namespace synchpoint::apply

@@ -85,7 +85,7 @@ std::string clock_sql(const DefaultValue& value, const ColumnType& type) {
 }
 
 // The default of a large type is stored as an expression. MariaDB converts that to the table's
-// character set. MySQL adds backslashes, and then cannot read it in a session such as Apply's.
+// character set. MySQL adds backslashes, and then cannot read it under NO_BACKSLASH_ESCAPES.
 std::string string_sql(const std::string& text, const ColumnType& type) {
   if (!is_mariadb_lob(type) && type.base != "json")
     return contains(text, '\0') ? "_utf8mb4 X'" + to_hex(text) + "'" : enquote(text, '\'');

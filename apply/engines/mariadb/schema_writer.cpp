@@ -259,14 +259,8 @@ class MariadbWriter final : public SchemaWriter {
   }
 
   Fit fit_check(const TargetTable& table, const Check& check) {
-    if (!is_mariadb_ && (contains(check.expression, '\\') || mentions_quote(check.expression)))
-      return {"MySQL would store it with backslashes, which Apply's session cannot read"};
     try_out(table, table.shape.columns.back().name, ", CHECK (" + check.expression + ")");
     return {};
-  }
-
-  static bool mentions_quote(const std::string& sql) {
-    return any_of(tokenize(sql), [](const Token& token) { return contains(token.text, '\''); });
   }
 
   // Makes a temporary likeness of the table, in which `more` follows one column's type.

@@ -89,6 +89,30 @@ class MariadbSource final : public SchemalessSource {
 
   Strings search_path() override { return {database_}; }
 
+  std::optional<std::string> session_id() override {
+    return source().query_value("SELECT CONNECTION_ID()");
+  }
+
+  // Others' sessions cannot be seen without a right. But a new reader queues behind whoever waits.
+  bool is_in_the_way(const Strings& /*sessions*/, const std::vector<TableName>& tables) override {
+    if (tables.empty()) return false;
+    const std::string reads = join(tables, " UNION ALL SELECT ", [](const TableName& table) {
+      return "1 FROM " + quote(table) + " WHERE 0";
+    });
+    try {
+      source().query((mariadb::is_mariadb(source())
+                          ? "SET STATEMENT lock_wait_timeout = 0 FOR SELECT "
+                          : "SELECT /*+ MAX_EXECUTION_TIME(300) */ ") +
+                     reads);
+      return false;
+    } catch (const DatabaseError& error) {
+      if (error.fault() == Fault::ConnectionLost) throw;
+      return error.fault() == Fault::Contention;
+    }
+  }
+
+  void end_session(const std::string& id) override { source().execute("KILL " + id); }
+
   std::string how_to_grant_rights() override {
     return fmt::format(
         "Apply's user needs SELECT ON `{}`.*, INSERT ON ibmsnap_signal, and INSERT, UPDATE, DELETE "

@@ -163,7 +163,7 @@ constexpr size_t kFewRows = 8;
 bool upsert_equals_update(const TableShape& table, WrittenColumns values, WrittenColumns key) {
   const auto stored = std::count_if(table.columns.begin(), table.columns.end(),
                                     [](const Column& column) { return !column.generation; });
-  return !table.has_triggers && values.front().column.name != key.front().column.name &&
+  return table.triggers.empty() && values.front().column.name != key.front().column.name &&
          values.size() + key.size() == static_cast<size_t>(stored);
 }
 
@@ -174,7 +174,7 @@ class MariadbTarget final : public TargetEngine {
         collations_(mariadb::exact_collation(connection),
                     [this](const std::string& name) { return has_collation(name); }) {
     // The source's log holds what its cascades did, and each block ends where its keys held.
-    connection.execute("SET SESSION foreign_key_checks = 0");
+    connection.execute("SET SESSION foreign_key_checks = 0, @synchpoint_apply = 1");
     connection.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
     if (!collations_.are_mariadbs())  // MySQL, where a TIMESTAMP key cannot say NULL
       connection.execute("SET SESSION explicit_defaults_for_timestamp = 1");
@@ -257,6 +257,9 @@ class MariadbTarget final : public TargetEngine {
   }
 
   // Gap locks would have two uploads that insert rows wait for each other.
+  std::string_view unless_apply() const override { return "@synchpoint_apply IS NULL"; }
+  std::string_view apply_mark() const override { return "@synchpoint_apply"; }
+
   void write_as_application() override {
     target().execute("SET SESSION foreign_key_checks = 1");
     target().execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");

@@ -258,6 +258,23 @@ class PostgresqlSource final : public SourceEngine {
     if (!tables.empty()) source_.execute(lock_statement(tables) + " NOWAIT");
   }
 
+  std::optional<std::string> session_id() override {
+    return source_.query_value("SELECT pg_backend_pid()");
+  }
+
+  // Capture gives up by itself, and tries again later.
+  bool is_in_the_way(const Strings& sessions, const std::vector<TableName>& /*tables*/) override {
+    return source_.query_flag(
+        "SELECT true FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE NOT granted AND "
+        "application_name <> "
+        "'synchpoint' AND pg_blocking_pids(pid) && CAST(? AS int[]) LIMIT 1",
+        {postgresql::array_literal(sessions)});
+  }
+
+  void end_session(const std::string& id) override {
+    source_.query("SELECT pg_terminate_backend(CAST(? AS int))", {id});
+  }
+
   // By ranges of pages, the same in each partition.
   Strings divide(const TableName& table) override {
     constexpr int64_t kFewestPages = 1024;

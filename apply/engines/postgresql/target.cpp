@@ -94,13 +94,8 @@ std::string declaration_of(const NewColumn& column, const std::string& collation
 class PostgresqlTarget final : public TargetEngine {
  public:
   explicit PostgresqlTarget(Connection& connection) : TargetEngine(connection) {
-    try {
-      // As for the server's own replication: no triggers, and so no foreign keys either.
-      connection.execute("SET session_replication_role = replica");
-    } catch (const DatabaseError& error) {
-      if (error.fault() != Fault::Denied) throw;
-      constraints_suspended_ = false;
-    }
+    connection.execute("SET synchpoint.apply = on");
+    suspend_triggers(true);
   }
 
   std::string schema_for(const std::string& source_schema,
@@ -264,7 +259,23 @@ class PostgresqlTarget final : public TargetEngine {
     return std::nullopt;
   }
 
-  bool fires_triggers() const override { return !constraints_suspended_; }
+  // As for the server's own replication: no triggers, and so no foreign keys either.
+  void suspend_triggers(bool are_suspended) override {
+    if (are_suspended == constraints_suspended_) return;
+    try {
+      target().execute(
+          fmt::format("SET session_replication_role = {}", are_suspended ? "replica" : "origin"));
+      constraints_suspended_ = are_suspended;
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Denied) throw;
+    }
+  }
+
+  bool are_triggers_suspended() const override { return constraints_suspended_; }
+  std::string_view unless_apply() const override {
+    return "current_setting('synchpoint.apply', true) IS DISTINCT FROM 'on'";
+  }
+  std::string_view apply_mark() const override { return "synchpoint.apply"; }
 
   std::vector<ForeignKey> enforced_foreign_keys() override {
     return constraints_suspended_ ? std::vector<ForeignKey>() : postgresql::foreign_keys(target());
@@ -275,8 +286,6 @@ class PostgresqlTarget final : public TargetEngine {
   }
 
   void write_as_application() override {
-    if (std::exchange(constraints_suspended_, false))
-      target().execute("SET session_replication_role = origin");
     // The rows to be written have just been read and locked. Taking them to be on disk, the planner
     // would scan the whole table for each batch.
     target().execute("SET random_page_cost = 1.1");
@@ -379,7 +388,7 @@ class PostgresqlTarget final : public TargetEngine {
   }
 
   TargetCollations collations_{target()};
-  bool constraints_suspended_ = true;
+  bool constraints_suspended_ = false;
   std::string role_ = target().query_value("SELECT quote_ident(current_user)").value_or("");
 };
 

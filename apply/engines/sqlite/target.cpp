@@ -61,7 +61,9 @@ std::string constraints_of(const std::string& definition, const Column& column) 
 // The connection has foreign keys off: the source's log holds what its cascades did.
 class SqliteTarget final : public TargetEngine {
  public:
-  using TargetEngine::TargetEngine;
+  explicit SqliteTarget(Connection& connection) : TargetEngine(connection) {
+    suspend_triggers(true);
+  }
 
   std::string schema_for(const std::string& /*source_schema*/,
                          const std::optional<std::string>& requested) override {
@@ -147,6 +149,16 @@ class SqliteTarget final : public TargetEngine {
   bool has_typed_columns() const override { return false; }
   bool has_one_writer() const override { return true; }
 
+  void suspend_triggers(bool are_suspended) override {
+    triggers_are_off_ = target().suspend_triggers(are_suspended) && are_suspended;
+  }
+  bool are_triggers_suspended() const override { return triggers_are_off_; }
+  // In a file that is a source too.
+  std::string_view unless_apply() const override {
+    return "(SELECT applying FROM ibmsnap_unit) = 'N'";
+  }
+  std::string_view apply_mark() const override { return "ibmsnap_unit"; }
+
   void write_as_application() override {
     target().execute("PRAGMA foreign_keys = ON");
     if (target().query_flag(
@@ -215,6 +227,7 @@ class SqliteTarget final : public TargetEngine {
     return Fields(target().query("SELECT count(*) FROM pragma_foreign_key_check")[0]).integer();
   }
 
+  bool triggers_are_off_ = false;
   std::optional<int64_t> orphans_;  // when the transaction began, if deferred keys are enforced
 };
 

@@ -111,9 +111,10 @@ std::optional<TableShape> describe_table(Connection& connection, const TableName
   TableShape table{
       .name = name,
       .storage_without_transactions = transactional ? std::nullopt : engine,
-      .has_triggers = connection.query_flag(
-          "SELECT 1 FROM information_schema.triggers WHERE " +
-          names_table(connection, name, "event_object_schema", "event_object_table")),
+      .triggers = read_triggers(connection.query(
+          "SELECT trigger_name, 'O', event_manipulation = 'INSERT', action_statement FROM "
+          "information_schema.triggers WHERE " +
+          names_table(connection, name, "event_object_schema", "event_object_table"))),
   };
   table.columns = read_columns(connection, this_table);
   table.unique_keys = read_unique_keys(

@@ -11,7 +11,7 @@
 namespace synchpoint::mariadb {
 namespace {
 
-// Spells rows for a session that has NO_BACKSLASH_ESCAPES. No statement may be longer than the
+// Spells rows as standard literals. No statement may be longer than the
 // server's max_allowed_packet, though a row with its old values may. The long values of such a row
 // are sent ahead in pieces, into user variables that the statement then names.
 class RowLiterals {
@@ -110,7 +110,9 @@ class NativeConnection final : public Connection {
 
   // Null for a statement that gives no rows.
   Result send(const std::string& sql) {
-    if (mysql_real_query(link_.get(), sql.data(), sql.size()) != 0) fail();
+    const std::optional<std::string> respelt = dialect().respelt(sql);
+    const std::string& text = respelt ? *respelt : sql;
+    if (mysql_real_query(link_.get(), text.data(), text.size()) != 0) fail();
     Result result(mysql_use_result(link_.get()), mysql_free_result);
     if (!result && mysql_field_count(link_.get()) != 0) fail();
     return result;

@@ -24,25 +24,26 @@ struct Setting {
 using Settings = std::vector<Setting>;
 
 // Every server has these. In strict mode it refuses a value that it cannot store as it is.
-const Settings kEverywhere{
-    {"character_set_client", "utf8mb4"},
-    {"character_set_results", "utf8mb4"},
-    {"collation_connection", "utf8mb4_general_ci"},
-    {"sql_mode",
-     "ANSI_QUOTES,NO_AUTO_VALUE_ON_ZERO,NO_BACKSLASH_ESCAPES,STRICT_ALL_TABLES,"
-     "ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION"},
-    {"time_zone", "+00:00"},
-    {"autocommit", "ON"},
-    {"completion_type", "NO_CHAIN"},
-    {"sql_select_limit", "18446744073709551615"},
-    {"sql_big_selects", "ON"},
-    {"sql_safe_updates", "OFF"},
-    {"sql_auto_is_null", "OFF"},
-    {"sql_notes", "OFF"},
-    {"unique_checks", "ON"},
-    {"foreign_key_checks", "ON"},
-    {"default_storage_engine", "InnoDB"},
-    {"default_tmp_storage_engine", "InnoDB"}};
+// NO_BACKSLASH_ESCAPES must stay off: MySQL parses a table's generated columns and checks under the
+// mode of whichever session opens it first, and then uses the result for the application too.
+const Settings kEverywhere{{"character_set_client", "utf8mb4"},
+                           {"character_set_results", "utf8mb4"},
+                           {"collation_connection", "utf8mb4_general_ci"},
+                           {"sql_mode",
+                            "ANSI_QUOTES,NO_AUTO_VALUE_ON_ZERO,STRICT_ALL_TABLES,"
+                            "ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION"},
+                           {"time_zone", "+00:00"},
+                           {"autocommit", "ON"},
+                           {"completion_type", "NO_CHAIN"},
+                           {"sql_select_limit", "18446744073709551615"},
+                           {"sql_big_selects", "ON"},
+                           {"sql_safe_updates", "OFF"},
+                           {"sql_auto_is_null", "OFF"},
+                           {"sql_notes", "OFF"},
+                           {"unique_checks", "ON"},
+                           {"foreign_key_checks", "ON"},
+                           {"default_storage_engine", "InnoDB"},
+                           {"default_tmp_storage_engine", "InnoDB"}};
 
 // Only MariaDB or only MySQL has each of these.
 const Settings kWhereKnown{{"max_statement_time", "0.000000"},
@@ -170,6 +171,7 @@ class MariadbDialect final : public Dialect {
         {1213, Fault::Contention},
         {1317, Fault::Contention},
         {1412, Fault::Contention},
+        {3024, Fault::Contention},
         {1451, Fault::ForeignKeyViolation},
         {1452, Fault::ForeignKeyViolation},
     };
@@ -178,10 +180,16 @@ class MariadbDialect final : public Dialect {
     return sqlstate.starts_with("22") ? Fault::BadValue : Fault::Other;
   }
 
-  // 2 counts the rows that an UPDATE matched, not those that it changed; 65536 reads ~/.my.cnf.
+  // 2 counts the rows that an UPDATE matched, not those that it changed; 65536 reads option files.
   // A session that came back by itself would have lost its settings and its transaction.
-  KeyValues odbc_attributes() const override {
-    return {{"OPTION", "65538"}, {"CHARSET", "utf8mb4"}, {"AUTO_RECONNECT", "0"}};
+  KeyValues odbc_attributes(const Address& address) const override {
+    return {{"OPTION", reads_option_files(address) ? "65538" : "2"},
+            {"CHARSET", "utf8mb4"},
+            {"AUTO_RECONNECT", "0"}};
+  }
+
+  std::optional<std::string> respelt(std::string_view sql) const override {
+    return contains(sql, '\\') ? std::optional(with_escaped_backslashes(sql)) : std::nullopt;
   }
 
   // The server computes no string longer than max_allowed_packet, and hex is twice as long.
@@ -261,6 +269,7 @@ ServerUrl parse_url(const Address& address) {
     throw UsageError("{} names no database: write mariadb://user@host:3306/db", address.label());
   }
   settle_options(url);
+  if (asks_for_tls(url)) take_login_from_file(url);
   // A client cannot ask whether a silent server is still at work, so it gets a limit.
   url.options.insert(url.options.begin(), {{"READ_TIMEOUT", "600"}, {"WRITE_TIMEOUT", "600"}});
   return url;
@@ -278,7 +287,7 @@ KeyValues odbc_login(const Address& address) {
   set("DATABASE", url.database);
   set("UID", url.user);
   set("PWD", url.password.value_or(""));
-  for (const auto& [key, value] : url.options) set(key, value);
+  for (const auto& [key, value] : with_tls_if_offered(url)) set(key, value);
   return login;
 }
 
@@ -292,6 +301,34 @@ bool is_mariadb(Connection& connection) {
 
 std::string_view exact_collation(Connection& connection) {
   return is_mariadb(connection) ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+}
+
+bool reads_option_files(const Address& address) {
+  if (address.scheme() == Address::Scheme::Mariadb) return !asks_for_tls(parse_url(address));
+  ServerUrl attributes;
+  for (const auto& [name, value] : parse_connection_string(address.location()))
+    attributes.options.emplace_back(to_upper(trim(name)), trim(value));
+  return !asks_for_tls(attributes);
+}
+
+std::string with_escaped_backslashes(std::string_view sql) {
+  std::string escaped;
+  std::string_view closer;  // of the quote or comment that is open
+  for (size_t at = 0; at < sql.size(); ++at) {
+    const std::string_view rest = sql.substr(at);
+    escaped += sql[at];
+    if (!closer.empty()) {
+      if (closer == "'" && sql[at] == '\\') escaped += '\\';
+      if (rest.starts_with(closer)) closer = {};
+    } else if (contains(std::string_view("'\"`"), sql[at])) {
+      closer = rest.substr(0, 1);
+    } else if (rest.starts_with('#') || rest.starts_with("-- ")) {
+      closer = "\n";
+    } else if (rest.starts_with("/*") && !rest.starts_with("/*!")) {
+      closer = "*/";
+    }
+  }
+  return escaped;
 }
 
 }  // namespace synchpoint::mariadb

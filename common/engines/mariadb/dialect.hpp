@@ -23,4 +23,10 @@ bool is_mariadb(Connection& connection);
 // The collation that calls no two different strings equal.
 std::string_view exact_collation(Connection& connection);
 
+// An option file has the last word with the client, so none is read if the address asks for TLS.
+bool reads_option_files(const Address& address);
+
+// A statement with standard literals, as a session that takes backslash escapes must have it.
+std::string with_escaped_backslashes(std::string_view sql);
+
 }  // namespace synchpoint::mariadb

@@ -66,26 +66,28 @@ bool set_option(MYSQL* link, const std::string& name, const std::string& value) 
 Link open_link(const Address& address) {
   const ServerUrl url = parse_url(address);
   Link link = new_link();
-  mysql_options(link.get(), MYSQL_READ_DEFAULT_GROUP, "odbc");  // ~/.my.cnf, as the driver reads it
+  if (reads_option_files(address))
+    mysql_options(link.get(), MYSQL_READ_DEFAULT_GROUP,
+                  "odbc");  // ~/.my.cnf, as the driver reads it
   mysql_options(link.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
   set_option(link.get(), "CONN_TIMEOUT", "10");
-  const char* socket = nullptr;
-  for (const auto& [name, value] : url.options) {
+  std::optional<std::string> socket;
+  for (const auto& [name, value] : with_tls_if_offered(url)) {
     if (name == "SOCKET") {
-      socket = value.c_str();
+      socket = value;
     } else if (!set_option(link.get(), name, value)) {
       return {nullptr, mysql_close};
     }
   }
-  if (socket != nullptr || !url.port.empty()) {
-    const unsigned protocol = socket != nullptr ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
+  if (socket || !url.port.empty()) {
+    const unsigned protocol = socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
     mysql_options(link.get(), MYSQL_OPT_PROTOCOL, &protocol);
   }
   if (mysql_real_connect(link.get(), url.host.c_str(),
                          url.user.empty() ? nullptr : url.user.c_str(),
                          url.password ? url.password->c_str() : nullptr, url.database.c_str(),
-                         static_cast<unsigned>(parse_integer(url.port).value_or(0)), socket,
-                         CLIENT_FOUND_ROWS) == nullptr) {
+                         static_cast<unsigned>(parse_integer(url.port).value_or(0)),
+                         socket ? socket->c_str() : nullptr, CLIENT_FOUND_ROWS) == nullptr) {
     refuse_login(link.get(), address);
   }
   if (asks_for_tls(url) && mysql_get_ssl_cipher(link.get()) == nullptr) refuse_plain_text(address);

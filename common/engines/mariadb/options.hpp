@@ -14,4 +14,10 @@ void settle_options(ServerUrl& url);
 bool asks_for_tls(const ServerUrl& settled);
 [[noreturn]] void refuse_plain_text(const Address& address);
 
+// Fills in from ~/.my.cnf the user, the password and the TLS files that the address does not give.
+void take_login_from_file(ServerUrl& settled);
+
+// Its options, and the one by which the client uses TLS where the server offers it.
+KeyValues with_tls_if_offered(const ServerUrl& settled);
+
 }  // namespace synchpoint::mariadb

@@ -92,14 +92,16 @@ std::optional<std::string> table_oid(Connection& connection, const TableName& na
 
 std::optional<TableShape> describe_by_oid(Connection& connection, const std::string& oid) {
   const RowBatch found = connection.query(
-      "SELECT n.nspname, c.relname, c.relkind = 'p', EXISTS (SELECT FROM pg_trigger "
-      "  WHERE tgrelid = c.oid AND NOT tgisinternal AND tgenabled <> 'D') "
+      "SELECT n.nspname, c.relname, c.relkind = 'p', c.relhastriggers OR c.relhasrules OR "
+      "c.relkind = 'p' "
       "FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = CAST(? AS oid)",
       {oid});
   if (found.empty()) return std::nullopt;
   Fields fields(found[0]);
-  TableShape table{
-      .name = fields.table_name(), .partitioned = fields.flag(), .has_triggers = fields.flag()};
+  TableShape table{.name = fields.table_name(), .partitioned = fields.flag()};
+  if (fields.flag())
+    table.triggers =
+        read_triggers(connection.query(embedded_sql("postgresql/triggers.sql"), {oid}));
   for (const Row row : connection.query(embedded_sql("postgresql/columns.sql"), {oid, oid})) {
     table.columns.push_back(read_column(Fields(row)));
   }

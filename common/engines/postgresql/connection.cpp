@@ -32,6 +32,11 @@ class NativeConnection final : public Connection {
 
   std::string_view packed_format() const override { return "PostgreSQL's binary COPY"; }
 
+  // A proxy makes up the process id that it tells its client.
+  bool is_direct() override {
+    return query_value("SELECT pg_catalog.pg_backend_pid()") == std::to_string(link_.process_id());
+  }
+
   // Gives the link to a step that may fail.
   template <typename Step>
   auto attempt(Step step) {
@@ -124,6 +129,7 @@ class CopyIn final : public RowLoader {
                           into.packed ? " (FORMAT binary)" : "")),
         table_(into.table),
         packed_(into.packed),
+        may_skip_rows_(into.may_skip_rows),
         lines_(packed_ ? kBinaryHeader : "") {}
 
   void add(const RowBatch& rows) override {
@@ -142,7 +148,7 @@ class CopyIn final : public RowLoader {
     if (packed_) lines_ += kBinaryTrailer;
     send();
     copy_.connection().attempt([](Link& link) { link.end_copy_in(); });
-    if (const int64_t stored = copy_.end(); stored != sent_rows_) {
+    if (const int64_t stored = copy_.end(); stored != sent_rows_ && !may_skip_rows_) {
       throw Failure("{} took {} of {} rows: a trigger there drops rows", table_, stored,
                     sent_rows_);
     }
@@ -159,6 +165,7 @@ class CopyIn final : public RowLoader {
   Copy copy_;
   std::string table_;
   bool packed_;
+  bool may_skip_rows_;
   std::string lines_;
   int64_t sent_rows_ = 0;
 };

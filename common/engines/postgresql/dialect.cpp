@@ -38,7 +38,7 @@ class PostgresqlDialect final : public Dialect {
   }
 
   // An error must abort the transaction, as the server has it, and nothing may be converted.
-  KeyValues odbc_attributes() const override {
+  KeyValues odbc_attributes(const Address& /*address*/) const override {
     return {{"Protocol", "7.4-0"},         {"UseDeclareFetch", "0"},  {"LFConversion", "0"},
             {"ByteaAsLongVarBinary", "1"}, {"CommLog", "0"},          {"ReadOnly", "0"},
             {"KeepaliveTime", "20"},       {"KeepaliveInterval", "5"}};

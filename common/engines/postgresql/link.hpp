@@ -48,6 +48,7 @@ class Link {
   // Throws if the server, asked on another connection, is not at work for this one.
   void require_server_at_work();
 
+  int process_id() const { return PQbackendPID(connection()); }
   void close() { connection_.reset(); }
 
  private:

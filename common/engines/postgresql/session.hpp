@@ -4,6 +4,7 @@
 #include <string>
 
 #include "common/db/address.hpp"
+#include "common/db/connection.hpp"
 #include "common/db/row_batch.hpp"
 
 namespace synchpoint::postgresql {
@@ -13,5 +14,10 @@ using Query = std::function<RowBatch(const std::string& sql)>;
 // Sets all that the spelling of values and our transactions depend on, and reads it back. Throws
 // UsageError if the session has not kept a setting.
 void fix_settings(const Address& address, const Query& query);
+
+// Throws UsageError if the connection shares its server session with other clients, as through a
+// transaction pooler. Our settings would stay there for the application, so ask before making any.
+void refuse_pooler(Connection& connection,
+                   const std::function<std::unique_ptr<Connection>()>& open_another);
 
 }  // namespace synchpoint::postgresql

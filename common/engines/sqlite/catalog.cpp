@@ -1,6 +1,7 @@
 #include "common/engines/sqlite/catalog.hpp"
 
 #include "common/base/ranges.hpp"
+#include "common/base/sql_words.hpp"
 #include "common/db/common_types.hpp"
 #include "common/db/dialect.hpp"
 
@@ -67,13 +68,27 @@ bool is_keyed_by_other_collation(Connection& connection, const TableShape& table
              {table.name.table, column.name, column.type.collation});
 }
 
+std::vector<Trigger> triggers_of(Connection& connection, const TableName& name) {
+  const RowBatch rows = connection.query(
+      "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE "
+      "AND name NOT GLOB 'ibmsnap_*'",
+      {name.table});
+  return map_to(rows, [](Row row) {
+    Fields fields(row);
+    Trigger trigger{fields.text()};
+    const std::string sql = fields.text();
+    const std::vector<Token> tokens = tokenize(sql, {.bracketed_names = true});
+    const Tokens head = split_at(tokens, "on").front();
+    trigger.on_insert = head.back().is("insert");
+    trigger.text = sql.substr(tokens.at(head.size() + 1).end);  // what follows its table's name
+    return trigger;
+  });
+}
+
 TableShape read_shape(Connection& connection, const TableName& name) {
   TableShape table{
       .name = name,
-      .has_triggers =
-          connection.query_flag("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = "
-                                "? COLLATE NOCASE AND name NOT GLOB 'ibmsnap_*'",
-                                {name.table}),
+      .triggers = triggers_of(connection, name),
   };
   const Strings inexact = connection.query_column(
       "SELECT part.name FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) part "

@@ -1,13 +1,11 @@
 #include "common/engines/sqlite/dialect.hpp"
 
+#include <sqlite3.h>
 #include <unistd.h>
-
-#include <filesystem>
 
 #include "common/base/ranges.hpp"
 #include "common/db/file_lock.hpp"
 #include "common/engines/sqlite/catalog.hpp"
-#include "common/odbc/login.hpp"
 
 namespace synchpoint::sqlite {
 namespace {
@@ -33,23 +31,30 @@ class SqliteDialect final : public Dialect {
     connection.execute("PRAGMA cache_size = -4096");
   }
 
-  // The driver gives only the primary result code, so one kind stands for every constraint.
   Fault classify(std::string_view /*sqlstate*/, int native_code) const override {
     switch (native_code) {
-      case 5:                                  // BUSY
-      case 6: return Fault::Contention;        // LOCKED
-      case 8:                                  // READONLY
-      case 14: return Fault::Denied;           // CANTOPEN
-      case 10:                                 // IOERR
-      case 13: return Fault::NoSpace;          // FULL
-      case 18:                                 // TOOBIG
-      case 20: return Fault::BadValue;         // MISMATCH
-      case 19: return Fault::UniqueViolation;  // CONSTRAINT
+      case SQLITE_CONSTRAINT:  // the ODBC driver does not say which
+      case SQLITE_CONSTRAINT_PRIMARYKEY:
+      case SQLITE_CONSTRAINT_ROWID:
+      case SQLITE_CONSTRAINT_UNIQUE: return Fault::UniqueViolation;
+      case SQLITE_CONSTRAINT_FOREIGNKEY: return Fault::ForeignKeyViolation;
+      default: break;
+    }
+    switch (native_code & 0xFF) {  // the primary code
+      case SQLITE_BUSY:
+      case SQLITE_LOCKED: return Fault::Contention;
+      case SQLITE_READONLY:
+      case SQLITE_CANTOPEN: return Fault::Denied;
+      case SQLITE_IOERR:
+      case SQLITE_FULL: return Fault::NoSpace;
+      case SQLITE_CONSTRAINT:
+      case SQLITE_TOOBIG:
+      case SQLITE_MISMATCH: return Fault::BadValue;
       default: return Fault::Other;
     }
   }
 
-  KeyValues odbc_attributes() const override {
+  KeyValues odbc_attributes(const Address& /*address*/) const override {
     return {{"StepAPI", "1"},
             {"Timeout", "10000"},
             {"NoTXN", "1"},
@@ -114,30 +119,6 @@ class SqliteDialect final : public Dialect {
 const Dialect& dialect() {
   static const SqliteDialect kDialect;
   return kDialect;
-}
-
-KeyValues source_login(const Address& address) {
-  KeyValues login = odbc_login(address, IfMissing::Fail);
-  // The driver always sets a mode, and SQLite takes one that it does not know for a question.
-  find_by(login, &KeyValues::value_type::first, "JournalMode")->second = "unchanged";
-  return login;
-}
-
-KeyValues odbc_login(const Address& address, IfMissing if_missing) {
-  const std::filesystem::path file = address.location();
-  const std::string driver = odbc::find_driver("SQLite3", "libsqliteodbc");
-  if (!std::filesystem::is_directory(file.parent_path())) {
-    throw UsageError("cannot open {}: create the directory {} first", address.label(),
-                     file.parent_path().string());
-  }
-  if (if_missing == IfMissing::Fail && !std::filesystem::exists(file)) {
-    throw UsageError(
-        "{} does not exist. Check the path. If it is a target, 'synchpoint-apply subscribe' "
-        "creates it.",
-        address.label());
-  }
-  // WAL, so that readers of the file and Apply never wait for each other.
-  return {{"DRIVER", driver}, {"Database", file.string()}, {"JournalMode", "WAL"}};
 }
 
 }  // namespace synchpoint::sqlite

@@ -34,7 +34,7 @@ class StandardDialect final : public Dialect {
   void prepare_source_session(Connection& connection) const override {
     refuse_as_source(connection);
   }
-  KeyValues odbc_attributes() const override { return {}; }
+  KeyValues odbc_attributes(const Address& /*address*/) const override { return {}; }
 
   Fault classify(std::string_view sqlstate, int /*native_code*/) const override {
     const auto begins = [sqlstate](const std::vector<std::string_view>& starts) {
