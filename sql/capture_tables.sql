@@ -24,7 +24,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_uow (
   log_position       TEXT NOT NULL,
   ibmsnap_apply_qual TEXT,
   ibmsnap_rej_code   CHAR(1) NOT NULL DEFAULT '0',
-  is_transaction     CHAR(1) NOT NULL DEFAULT 'Y'
+  is_transaction     CHAR(1) NOT NULL DEFAULT 'Y',
+  ibmsnap_login      TEXT
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capcommit (

@@ -69,6 +69,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_register (
   feed_id            {name},
   all_rows           CHAR(1) NOT NULL DEFAULT 'Y' CHECK (all_rows IN ('Y', 'N')),
   uow_columns        CHAR(1) NOT NULL DEFAULT 'N' CHECK (uow_columns IN ('Y', 'N')),
+  login_column       CHAR(1) NOT NULL DEFAULT 'N' CHECK (login_column IN ('Y', 'N')),
   synchpoint         BIGINT,
   synchtime          {timestamp},
   disable_refresh    SMALLINT NOT NULL DEFAULT 0 CHECK (disable_refresh IN (0, 1)),

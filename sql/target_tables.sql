@@ -84,6 +84,10 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   refresh_ordered     CHAR(1) NOT NULL CHECK (refresh_ordered IN ('Y', 'N')),
   shape_level         INTEGER NOT NULL,
   excluded_columns    {long_text} NOT NULL,
+  listed_columns      {long_text},
+  waiting_columns     {long_text},
+  spent_columns       {long_text},
+  keep_dropped        CHAR(1) DEFAULT 'N' NOT NULL CHECK (keep_dropped IN ('Y', 'N')),
   predicates          {long_text},
   uow_cd_predicates   {long_text},
   target_predicates   {long_text},
@@ -159,6 +163,14 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_rules (
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_left_out (
+  set_name     {name} NOT NULL,
+  source_owner {name} NOT NULL,
+  source_table {name} NOT NULL,
+  reason       {long_text} NOT NULL,
+  PRIMARY KEY (set_name, source_owner, source_table)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_waiting (
   set_name     {name} NOT NULL,
   source_owner {name} NOT NULL,
   source_table {name} NOT NULL,

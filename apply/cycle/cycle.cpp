@@ -3,6 +3,7 @@
 #include "apply/cycle/block_writer.hpp"
 #include "apply/cycle/names.hpp"
 #include "apply/cycle/parking.hpp"
+#include "apply/mapping/spent_columns.hpp"
 #include "apply/refresh/swap_table.hpp"
 #include "apply/replica/download.hpp"
 #include "apply/replica/exchange.hpp"
@@ -85,6 +86,7 @@ class Cycle {
     SubscriptionSet next = set_.row;
     next.status = SetStatus::Succeeded;
     if (end_turn(next)) set_.record(next, false);
+    shed_spent_columns(set_);
     return {serves_event() ? Kind::Advanced : Kind::Current};
   }
 
@@ -159,6 +161,7 @@ class Cycle {
       if (!commit_block(source_, set_, state, block, does_work, write)) return {Kind::Advanced};
       if (!block.empty()) log_block();
     }
+    if (!more && shed_spent_columns(set_)) memory_.shapes = {};
     // After one event, another may be waiting.
     return {.kind = more || (ends_turn && serves_event()) ? Kind::Advanced : Kind::Current,
             .held_by = block.held_by};

@@ -23,7 +23,8 @@ auto choices_of(const LockedSet& set, const Member& member) {
       expressions.push_back(mapped.target_name + "=" + mapped.expression);
   }
   return std::tuple(member.kind, member.filter, member.key_origin, member.lowercase_names,
-                    map_to(member.excluded_columns, &ExcludedColumn::name), expressions);
+                    map_to(member.excluded_columns, &ExcludedColumn::name), member.listed_columns,
+                    expressions);
 }
 
 bool has_changes_to_take(const Member& member, const SourceState& state) {

@@ -135,11 +135,9 @@ bool save_ccd_registration(Connection& database, Registration ccd,
   const auto old = all.find(ccd.id);
   const std::vector<RegisteredColumn> stored = read_columns(database, ccd.id);
   ccd.columns = merged(stored, ccd.columns, renames);
-  Assignments values{{"source_owner", ccd.source.schema},
-                     {"source_table", ccd.source.table},
-                     {"source_condensed", facts.condensed},
-                     {"all_rows", facts.all_rows},
-                     {"uow_columns", facts.uow_columns}};
+  Assignments values{{"source_owner", ccd.source.schema},   {"source_table", ccd.source.table},
+                     {"source_condensed", facts.condensed}, {"all_rows", facts.all_rows},
+                     {"uow_columns", facts.uow_columns},    {"login_column", facts.login_column}};
   if (old == all.end()) {
     values.insert(values.end(), {{"registration_id", ccd.id},
                                  {"source_structure", 3},
@@ -157,7 +155,7 @@ bool save_ccd_registration(Connection& database, Registration ccd,
         facts.complete && any_of(ccd.columns, [](auto& column) { return !column.type.built_in; });
     if (!has_user_types && stored == ccd.columns && old->second.source == ccd.source &&
         before.condensed == facts.condensed && before.all_rows == facts.all_rows &&
-        before.uow_columns == facts.uow_columns)
+        before.uow_columns == facts.uow_columns && before.login_column == facts.login_column)
       return false;
     values.push_back({"shape_level", old->second.shape_level + 1});
     tables.update("register", values, row_of(ccd.id));
@@ -177,11 +175,11 @@ Registration as_source(const TargetTypes& engine, const Member& member, const Ma
       return fact_of(mapped) == &fact && mapped.target_name == fact.name;
     });
   };
-  const CcdFacts facts{.condensed = member.kind->marks_deletes(),
-                       .complete = member.kind->starts_full(),
-                       .all_rows = !member.filter && !member.change_filter &&
-                                   !member.target_filter && member.key_origin == KeyOrigin::Source,
-                       .uow_columns = !any_of(all_facts(), std::not_fn(has))};
+  CcdFacts facts{.condensed = member.kind->marks_deletes(),
+                 .complete = member.kind->starts_full(),
+                 .all_rows = !member.filter && !member.change_filter && !member.target_filter &&
+                             member.key_origin == KeyOrigin::Source};
+  note_optional_facts(facts, has);
   return {.id = member.ccd_registration.value_or(0),
           .source = member.target,
           .ccd = facts,

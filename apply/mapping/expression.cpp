@@ -74,10 +74,8 @@ class Examiner {
     }
     Reads reads = reads_of(expression, registration_);
     if (!registration_.is_captured() || member_.is_join()) reads = {};
-    if (registration_.ccd && !registration_.ccd->uow_columns) {
-      std::erase_if(reads.facts,
-                    [](const Fact* fact) { return fact->home == Fact::Home::UowColumns; });
-    }
+    std::erase_if(reads.facts,
+                  [this](const Fact* fact) { return !has_fact(registration_.ccd, *fact); });
     return with_facts(
         *source_.engine,
         fmt::format("(SELECT {} FROM {}) AS {}", columns.empty() ? "1" : quote_list(columns),
@@ -122,8 +120,9 @@ class Examiner {
              "there.";
     if (error.sqlstate() == kGroupingError && !member_.kind->groups_rows())
       return "Aggregates are for --as base-aggregate and --as change-aggregate.";
-    if (registration_.ccd && !registration_.ccd->uow_columns &&
-        (mentions(expression, "ibmsnap_uowid") || mentions(expression, "ibmsnap_authid"))) {
+    if (any_of(all_facts(), [&](const Fact& fact) {
+          return !has_fact(registration_.ccd, fact) && mentions(expression, fact.name);
+        })) {
       return fmt::format("Subscribe the CCD {} with --uow-columns first.", name_);
     }
     return fmt::format("It may use the {} columns of {}{}.", key_only ? "key" : "registered", name_,

@@ -47,9 +47,29 @@ Mapping default_mapping(const Member& member, const Registration& registration) 
   return map_to(by_id, [](const auto& entry) { return entry.second; });
 }
 
-void add_uow_columns(Mapping& mapping) {
+bool is_fed_by(const Mapping& mapping, const std::string& source_name) {
+  return any_of(mapping, [&source_name](const MappedColumn& mapped) {
+    return !mapped.dropped && mapped.source_name == source_name;
+  });
+}
+
+bool withholds_columns(const Member& member, const Mapping& mapping) {
+  if (member.kind->groups_rows()) return false;
+  const auto is_masked = [](const MappedColumn& mapped) {
+    return mapped.source_name && !mapped.is_plain();
+  };
+  const auto is_still_out = [&mapping](const ExcludedColumn& excluded) {
+    return !is_fed_by(mapping, excluded.name);
+  };
+  return !member.listed_columns.empty() || any_of(mapping, is_masked) ||
+         any_of(member.excluded_columns, is_still_out);
+}
+
+void add_uow_columns(Mapping& mapping, bool with_login) {
   for (const Fact& fact : all_facts()) {
-    if (find_by(mapping, fact_of, &fact) == nullptr) mapping.push_back(column_of(fact));
+    if ((with_login || fact.home != Fact::Home::Login) &&
+        find_by(mapping, fact_of, &fact) == nullptr)
+      mapping.push_back(column_of(fact));
   }
 }
 

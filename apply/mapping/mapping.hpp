@@ -12,7 +12,13 @@ std::string free_name(const std::string& wish, const Mapping& mapping);
 // Every column that the registration captures, under its own name.
 Mapping default_mapping(const Member& member, const Registration& registration);
 
-void add_uow_columns(Mapping& mapping);
+bool is_fed_by(const Mapping& mapping, const std::string& source_name);
+
+// Whether the user has kept a column out, or masked it by an expression. A new column or table may
+// hold the same values, so the member and its set then take neither until they are told to.
+bool withholds_columns(const Member& member, const Mapping& mapping);
+
+void add_uow_columns(Mapping& mapping, bool with_login);
 // Makes the mapping's before images those that the member asks for.
 void map_before_images(const Member& member, const Registration& registration, Mapping& mapping);
 

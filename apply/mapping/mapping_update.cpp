@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "apply/mapping/bound_member.hpp"
 #include "apply/model/common_types.hpp"
+#include "apply/model/member_error.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -14,13 +15,18 @@ struct Wish {
   bool is_new = false;
 };
 
+std::string flag_to_take(const std::string& column) {
+  return "--column " + shell_word(fmt::format("{0}={0}", spell(column)));
+}
+
 class Follower {
  public:
   Follower(const Member& member, Mapping mapping, const Registration& registration, bool by_name)
       : member_(member),
         registration_(registration),
         by_name_(by_name),
-        update_{std::move(mapping)} {}
+        withholds_(withholds_columns(member, mapping)),
+        update_{.mapping = std::move(mapping), .listed = member.listed_columns} {}
 
   MappingUpdate run() {
     for (MappedColumn& mapped : update_.mapping) {
@@ -44,8 +50,10 @@ class Follower {
     });
     for (const auto& [name, note] : retirements_) {
       const MappedColumn* kept = find_by(update_.mapping, &MappedColumn::target_name, name);
-      if (kept != nullptr && kept->dropped)
-        update_.notes.push_back(note + "; the target keeps it, but it is no longer fed");
+      if (kept == nullptr || !kept->dropped) continue;
+      update_.notes.push_back(note + (member_.sheds_columns() && contains(update_.retired, name)
+                                          ? "; its values leave the target"
+                                          : "; the target keeps it, but it is no longer fed"));
     }
     return std::move(update_);
   }
@@ -73,8 +81,15 @@ class Follower {
   void retire(MappedColumn& mapped, const std::string& cause) {
     mapped.dropped = true;
     mapped.is_key = false;
+    update_.retired.push_back(mapped.target_name);
     note_change(mapped, cause);
     if (!mapped.before_image) retirements_.emplace_back(mapped.target_name, update_.changes.back());
+  }
+
+  // By its old place, since two columns may swap their names.
+  void relist(const std::string& from, const std::string& to) {
+    const Strings& before = member_.listed_columns;
+    update_.listed.at(find_by(before, std::identity(), from) - before.data()) = to;
   }
 
   void follow(MappedColumn& mapped) {
@@ -101,6 +116,8 @@ class Follower {
         update_.renames.push_back({std::exchange(mapped.target_name, new_name), new_name});
       }
     }
+    if (contains(member_.listed_columns, *mapped.source_name))
+      relist(*mapped.source_name, live->name);
     mapped.source_name = live->name;
     if (member_.key_origin == KeyOrigin::Source)
       mapped.is_key = live->key_position > 0 && !mapped.before_image;
@@ -121,13 +138,41 @@ class Follower {
                                   column.last_synchpoint > member_.recorded_synchpoint));
   }
 
+  bool is_excluded(const RegisteredColumn& column) const {
+    return find_by(update_.excluded, &ExcludedColumn::id, column.id) != nullptr;
+  }
+
+  // A history's column that needs a second one for its new type is not new.
+  bool is_kept_out(const RegisteredColumn& column) const {
+    return is_excluded(column) ||
+           (withholds_ && !any_of(update_.mapping, [&column](const MappedColumn& mapped) {
+              return mapped.column_id == column.id && mapped.is_plain();
+            }));
+  }
+
+  void keep_out(const RegisteredColumn& column, bool is_key) {
+    if (column.retired()) return;
+    if (is_key && !member_.kind->appends()) {
+      throw MemberError(member_.target,
+                        fmt::format("{0} is in the source's key now, but is kept out of this "
+                                    "table. Subscribe it again with {1}, or with another --key.",
+                                    spell(column.name), flag_to_take(column.name)));
+    }
+    if (is_excluded(column) || (!update_.listed.empty() && !contains(update_.listed, column.name)))
+      return;
+    update_.waiting.push_back(column.name);
+    if (!contains(member_.waiting_columns, column.name))
+      update_.notes.push_back(waiting_note(registration_.source, column.name));
+  }
+
   void add_new_columns() {
     for (const RegisteredColumn& column : registration_.columns) {
+      if (!has_values(column) || is_mapped(column)) continue;
       MappedColumn offered = plain_mapping(member_, column);
-      // Without its key no row could be found.
-      const bool wanted =
-          offered.is_key || find_by(update_.excluded, &ExcludedColumn::id, column.id) == nullptr;
-      if (!wanted || !has_values(column) || is_mapped(column)) continue;
+      if (is_kept_out(column)) {
+        keep_out(column, offered.is_key);
+        continue;
+      }
       if (member_.keeps_names()) {
         const std::string wish = offered.target_name;
         offered.target_name = free_name(wish, update_.mapping);
@@ -164,6 +209,7 @@ class Follower {
   const Member& member_;
   const Registration& registration_;
   bool by_name_;
+  bool withholds_;
   MappingUpdate update_;
   std::vector<Wish> wishes_;
   std::vector<std::pair<std::string, std::string>> retirements_;  // a column, and what befell it
@@ -174,6 +220,14 @@ class Follower {
 MappingUpdate follow_columns(const Member& member, Mapping mapping,
                              const Registration& registration, bool by_name) {
   return Follower(member, std::move(mapping), registration, by_name).run();
+}
+
+std::string waiting_note(const TableName& source, const std::string& column) {
+  const std::string name = to_string(source) + "." + spell(column);
+  return fmt::format(
+      "the new column {} waits, since others are kept out or masked. Subscribe the table again "
+      "with {} or --exclude-column {}",
+      name, flag_to_take(column), shell_word(name));
 }
 
 Mapping with_ids_of(Mapping mapping, const Registration& registration) {

@@ -13,15 +13,22 @@ struct MappingUpdate {
   Mapping mapping;
   std::vector<ColumnRename> renames;
   std::vector<ExcludedColumn> excluded;
+  Strings listed;
+  Strings waiting;
+  Strings retired;            // target columns that were fed until now
   Strings notes;              // what the user should hear of
   Strings changes;            // for a history's notes
   bool renews_types = false;  // columns that an earlier release declared get today's types
 };
 
 // The mapping after the source's columns have changed. A table that was registered anew has other
-// column ids, so its columns are found `by_name`.
+// column ids, so its columns are found `by_name`. Throws MemberError if a column that is kept out
+// has joined the key.
 MappingUpdate follow_columns(const Member& member, Mapping mapping,
                              const Registration& registration, bool by_name);
+
+// Tells the user of one of Member::waiting_columns.
+std::string waiting_note(const TableName& source, const std::string& column);
 
 // The mapping with the ids that this registration has for columns of the same names.
 Mapping with_ids_of(Mapping mapping, const Registration& registration);

@@ -69,26 +69,10 @@ class TableAlterer {
     look_again();
   }
 
-  // Returns the error with which the engine refused the step, which then has changed nothing.
-  std::optional<DatabaseError> attempt(const std::function<void()>& step) const {
-    const bool can_undo = target_.ddl.ddl_is_transactional();
-    try {
-      std::optional<Savepoint> savepoint;
-      if (can_undo) savepoint.emplace(*target_.connection);
-      step();
-      if (savepoint) savepoint->keep();
-      return std::nullopt;
-    } catch (const DatabaseError& error) {
-      if (error.transient()) throw;
-      if (!can_undo) target_.connection->set_spoiled(false);
-      return error;
-    }
-  }
-
   // It stays if a view or the like needs it, and in a table of the user's.
   bool try_to_drop(const std::string& name) {
     return member_.created_target && refresh_follows_ &&
-           !attempt([&] { alter("DROP COLUMN " + quote(name)); });
+           !attempt_ddl(target_, [&] { alter("DROP COLUMN " + quote(name)); });
   }
 
   void give_up_key(const UniqueKey& stale) {
@@ -134,7 +118,7 @@ class TableAlterer {
   void retype(const DeclaredColumn& wanted) {
     const Column old = column(wanted.name);
     const auto convert = [&] { target_.ddl.retype_column(table_, old, wanted.declaration); };
-    if (const auto error = attempt(convert)) {
+    if (const auto error = attempt_ddl(target_, convert)) {
       const bool by_a_value =
           error->fault() == Fault::BadValue || error->fault() == Fault::UniqueViolation;
       if (!by_a_value && wanted.is_renewal && target_.ddl.ddl_is_transactional()) {
@@ -219,6 +203,21 @@ void require_no_own_column_taken(Target& target, const Member& member, const Map
                       fmt::format("the source now has a column {}, and the target has one of its "
                                   "own by that name. Rename or drop the target's.",
                                   spell(held->name)));
+  }
+}
+
+std::optional<DatabaseError> attempt_ddl(Target& target, const std::function<void()>& step) {
+  const bool can_undo = target.ddl.ddl_is_transactional();
+  try {
+    std::optional<Savepoint> savepoint;
+    if (can_undo) savepoint.emplace(*target.connection);
+    step();
+    if (savepoint) savepoint->keep();
+    return std::nullopt;
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    if (!can_undo) target.connection->set_spoiled(false);
+    return error;
   }
 }
 

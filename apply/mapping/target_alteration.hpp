@@ -26,6 +26,9 @@ TableShape altered_shape(Target& target, const AlterationPlan& plan, const Table
 void require_no_own_column_taken(Target& target, const Member& member, const Mapping& before,
                                  const MappingUpdate& update);
 
+// Returns the error with which the engine refused the step, which then has changed nothing.
+std::optional<DatabaseError> attempt_ddl(Target& target, const std::function<void()>& step);
+
 void rename_target_table(Target& target, const TableName& from, const TableName& to);
 
 // Runs a step that follows a change to the member's source, and gives its errors their remedy.

@@ -59,8 +59,22 @@ const std::vector<Fact>& all_facts() {
       {kOperation, one_letter(), Fact::Home::Change},
       {kLogMarker, common_type(TypeKind::Instant), Fact::Home::Uow},
       {"ibmsnap_uowid", common_type(TypeKind::Integer), Fact::Home::UowColumns},
-      {"ibmsnap_authid", common_type(TypeKind::Text), Fact::Home::UowColumns}};
+      {"ibmsnap_authid", common_type(TypeKind::Text), Fact::Home::UowColumns},
+      {"ibmsnap_login", common_type(TypeKind::Text), Fact::Home::Login}};
   return kFacts;
+}
+
+bool has_fact(const std::optional<CcdFacts>& ccd, const Fact& fact) {
+  return !ccd || !fact.is_optional() ||
+         (fact.home == Fact::Home::Login ? ccd->login_column : ccd->uow_columns);
+}
+
+void note_optional_facts(CcdFacts& ccd, const std::function<bool(const Fact&)>& has) {
+  const auto has_all = [&has](Fact::Home home) {
+    return !any_of(all_facts(), [&](const Fact& fact) { return fact.home == home && !has(fact); });
+  };
+  ccd.uow_columns = has_all(Fact::Home::UowColumns);
+  ccd.login_column = has_all(Fact::Home::Login);
 }
 
 const Fact* fact_of(const MappedColumn& mapped) {

@@ -23,15 +23,23 @@ struct Fact {
     Change,
     Uow,         // but every CCD has it
     UowColumns,  // a CCD has it only with --uow-columns
+    Login,       // likewise, and not if an earlier release or the user made it without
   };
 
   std::string name;
   ColumnType type;
   Home home;
+
+  bool is_optional() const { return home == Home::UowColumns || home == Home::Login; }
 };
 
 // In the order of a CCD's columns.
 const std::vector<Fact>& all_facts();
+// Whether the source's changes have it.
+bool has_fact(const std::optional<CcdFacts>& ccd, const Fact& fact);
+// Gives the CCD the optional facts for which it `has` a column.
+void note_optional_facts(CcdFacts& ccd, const std::function<bool(const Fact&)>& has);
+
 // A column that gets the fact, under its name.
 MappedColumn column_of(const Fact& fact);
 // The one that the column gets as it is; null if there is none.

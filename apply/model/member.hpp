@@ -88,6 +88,11 @@ struct Member {
   std::optional<std::string> target_prefix;  // empty if the user named the target outright
   bool lowercase_names = false;
   std::vector<ExcludedColumn> excluded_columns;
+  Strings listed_columns;   // the source's that --columns allows; if none, all
+  Strings waiting_columns;  // the source's new ones that it holds back; see withholds_columns()
+  // Its table's columns whose values are yet to leave it; see apply/mapping/spent_columns.hpp.
+  Strings spent_columns;
+  bool keeps_dropped_columns = false;
   bool created_target = false;
   bool owns_rows = false;        // a refresh may replace what the target holds
   bool refresh_ordered = false;  // by the user, which outweighs disable_refresh
@@ -166,6 +171,11 @@ struct Member {
   // Whether its table must keep its names and values: it is a history, shared or a replica.
   bool keeps_names() const {
     return keeps_changes() || kind->appends() || target_filter || kind->uploads();
+  }
+  // Whether the values of a column that is no longer fed leave its table.
+  bool sheds_columns() const {
+    return created_target && !keeps_dropped_columns && !keeps_changes() && !kind->appends() &&
+           !target_filter;
   }
   // Its table's name was derived from its source's, and changes with that.
   bool follows_renames() const { return target_prefix && !keeps_names(); }

@@ -96,7 +96,7 @@ class Ccd : public Keeping {
   Mapping own_columns() const final {
     Mapping header;
     for (const Fact& fact : all_facts()) {
-      if (fact.home != Fact::Home::UowColumns) header.push_back(column_of(fact));
+      if (!fact.is_optional()) header.push_back(column_of(fact));
     }
     return header;
   }

@@ -33,6 +33,11 @@ struct Collation {
 struct LiveTable {
   std::string table;                   // to follow FROM
   std::map<int, std::string> columns;  // their names there now, by id
+  TableShape shape;
+
+  const std::string& equality(const std::string& column) const {
+    return shape.column(column)->equality;
+  }
 };
 
 struct ExpressionFacts {

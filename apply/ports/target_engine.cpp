@@ -30,9 +30,15 @@ std::string full_declaration(const ColumnType& type) {
                                 : type.declaration + " COLLATE " + type.collation;
 }
 
-std::string same_key(const Strings& key, std::string_view other) {
-  return join(key, " AND ",
-              [other](auto& name) { return fmt::format("t.{0} = {1}.{0}", quote(name), other); });
+std::string same_key(const TableShape& table, const Strings& key, std::string_view other) {
+  return join(table.columns_named(key), " AND ", [other](const Column& column) {
+    return fmt::format("t.{0} {1} {2}.{0}", quote(column.name), column.equality, other);
+  });
+}
+
+std::string has_listed_key(const TableShape& table, const Strings& key, const std::string& list) {
+  return is_among(table.columns_named(key),
+                  fmt::format("SELECT {} FROM {}", quote_list(key), list));
 }
 
 std::string on_conflict_update(WrittenColumns columns, size_t key_width) {
@@ -237,13 +243,12 @@ int64_t TargetWrites::update_from(const TableShape& table, const std::string& fr
   return target().execute(fmt::format(
       "UPDATE {} AS t SET {} FROM {} AS kept WHERE {}", own_rows(table),
       join(columns, ", ", [](auto& name) { return fmt::format("{0} = kept.{0}", quote(name)); }),
-      from, same_key(key, "kept")));
+      from, same_key(table, key, "kept")));
 }
 
 std::string TargetWrites::delete_listed(const TableShape& table, const std::string& list,
                                         const Strings& key) const {
-  return fmt::format("DELETE FROM {0} WHERE ({1}) IN (SELECT {1} FROM {2})", own_rows(table),
-                     quote_list(key), list);
+  return fmt::format("DELETE FROM {} WHERE {}", own_rows(table), has_listed_key(table, key, list));
 }
 
 int64_t TargetWrites::execute_together(const Strings& statements) {

@@ -6,7 +6,9 @@
 namespace synchpoint::apply {
 
 // "t.a = other.a AND t.b = other.b"
-std::string same_key(const Strings& key, std::string_view other);
+std::string same_key(const TableShape& table, const Strings& key, std::string_view other);
+// A condition on the table's rows. `list` is a table with the key's columns.
+std::string has_listed_key(const TableShape& table, const Strings& key, const std::string& list);
 
 // The clause by which an INSERT updates the rows whose keys are there already.
 std::string on_conflict_update(WrittenColumns columns, size_t key_width);
@@ -25,6 +27,7 @@ class TargetSession {
   // Whether the application's triggers are to fire for the writes that follow, as --fire-triggers
   // asks. At first they are not. Not within a transaction.
   void ask_for_triggers(bool are_wanted) {
+    meets_triggers_ = false;
     if (std::exchange(wants_triggers_, are_wanted) != are_wanted) suspend_triggers(!are_wanted);
   }
   bool fires(const Trigger& trigger) const {
@@ -33,6 +36,12 @@ class TargetSession {
   }
   bool fires_triggers(const TableShape& table) const {
     return any_of(table.triggers, [this](const Trigger& trigger) { return fires(trigger); });
+  }
+  // Before the table is written. If triggers will fire, they find names as in the user's sessions.
+  void prepare_for(const TableShape& table) {
+    if (!fires_triggers(table)) return;
+    meets_triggers_ = true;
+    if (target().in_transaction()) use_users_names();
   }
   // Whether it fires though nobody has asked for that, and does not test for Apply's session.
   bool fires_unasked(const Trigger& trigger) const {
@@ -65,9 +74,13 @@ class TargetSession {
   // As far as the engine and the user's rights allow.
   virtual void suspend_triggers(bool /*are_suspended*/) {}
   virtual bool are_triggers_suspended() const { return false; }
+  bool meets_triggers() const { return meets_triggers_; }
+  // Until the transaction ends.
+  virtual void use_users_names() {}
 
  private:
   bool wants_triggers_ = false;
+  bool meets_triggers_ = false;
 };
 
 // Finding rows, and reading them back.

@@ -150,7 +150,7 @@ std::string ChangeImage::live_row(const LiveTable& live) const {
     same.push_back(
         name == live.columns.end()
             ? "1 = 0"
-            : fmt::format("ibmsnap_live.{} = {}", quote(name->second),
+            : fmt::format("ibmsnap_live.{} {} {}", quote(name->second), live.equality(name->second),
                           engine_->typed(header(column.cd_column.value()), column.type)));
   }
   return fmt::format("{} AS ibmsnap_live WHERE {}", live.table,
@@ -175,7 +175,7 @@ std::string ChangeImage::generated(const RegisteredColumn& column,
     const std::string live = "ibmsnap_live." + quote(name->second);
     const std::string logged = "image." + quote(other.name);
     if (other.key_position > 0) {
-      same.push_back(fmt::format("{} = {}", live, logged));
+      same.push_back(fmt::format("{} {} {}", live, stored->equality(name->second), logged));
     } else if (contains(inputs, &other)) {
       same.push_back(engine_->exact(live) + " IS NOT DISTINCT FROM " + engine_->exact(logged));
     }

@@ -69,9 +69,11 @@ class JoinQuery {
     Strings queries{changed_keys(table, false), changed_keys(table, true)};
     for (const ViewBasis::Link& link : basis_.links) {
       if (link.from != number) continue;
-      queries.push_back(fmt::format("SELECT {} FROM {} WHERE ({}) IN ({})", quote_list(table.key()),
-                                    quote(table.source), quote_list(link.columns),
-                                    "SELECT * FROM (" + affected_keys(link.to) + ") AS linked"));
+      const TableShape shape = engine_.live_table(table).value_or(LiveTable()).shape;
+      queries.push_back(
+          fmt::format("SELECT {} FROM {} WHERE {}", quote_list(table.key()), quote(table.source),
+                      is_among(shape.columns_named(link.columns),
+                               "SELECT * FROM (" + affected_keys(link.to) + ") AS linked")));
     }
     // A collation may call two keys equal that a target tells apart.
     return join(queries, engine_.has_lateral_rows() ? " UNION " : " UNION ALL ");

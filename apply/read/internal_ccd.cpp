@@ -37,8 +37,8 @@ Columns old_values_needed(const Registration& source, const Member& member,
 bool suits(const CcdFacts& ccd, const Registration& source, const Member& member,
            const Mapping& mapping) {
   const Reads reads = reads_of(expressions_of(member, mapping), source);
-  const bool needs_uow =
-      any_of(reads.facts, [](const Fact* fact) { return fact->home == Fact::Home::UowColumns; });
+  const bool lacks_fact =
+      any_of(reads.facts, [&ccd](const Fact* fact) { return !has_fact(ccd, *fact); });
   const bool needs_each_change = member.kind->appends() || member.change_filter ||
                                  member.key_origin != KeyOrigin::Source ||
                                  !reads.before_images.empty();
@@ -47,8 +47,8 @@ bool suits(const CcdFacts& ccd, const Registration& source, const Member& member
       member.keeps_changes() && any_of(source.columns, [&member](const RegisteredColumn& column) {
         return column.retired() && column.last_synchpoint > member.recorded_synchpoint;
       });
-  return ccd.all_rows && ccd.synchpoint && (ccd.uow_columns || !needs_uow) &&
-         !(ccd.condensed && needs_each_change) && !needs_older_shape;
+  return ccd.all_rows && ccd.synchpoint && !lacks_fact && !(ccd.condensed && needs_each_change) &&
+         !needs_older_shape;
 }
 
 }  // namespace

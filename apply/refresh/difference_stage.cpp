@@ -103,10 +103,10 @@ bool discount_differences(Target& target, const Job& job, const Spool& changes) 
 void require_same_subset(Target& target, const Job& job) {
   constexpr size_t kNamedKeys = 20;
   const BoundMember& bound = job.bound;
-  const std::string disputed = fmt::format(
-      "({0}) IN (SELECT {0} FROM {1}) AND (({3}\n) IS NOT TRUE OR ({0}) IN (SELECT {0} FROM {2}))",
-      quote_list(bound.key_names()), quote(job.stage.rows()), quote(job.stage.gone()),
-      job.member->subset.value().target_where);
+  const std::string disputed =
+      fmt::format("{} AND (({}\n) IS NOT TRUE OR {})", job.stage.has_key_of(bound),
+                  job.member->subset.value().target_where,
+                  has_listed_key(bound.table, bound.key_names(), quote(job.stage.gone())));
   Strings named;
   int64_t count = 0;
   const auto keys = target.queries.read_rows(bound.table, bound.key(), bound.key_width, disputed);

@@ -56,9 +56,10 @@ class DifferenceWriter {
   }
 
   void insert() {
-    written_.inserted += execute(fmt::format(
-        "{} LEFT JOIN {} AS t ON {} WHERE t.{} IS NULL", job_.stage.move_into(bound_),
-        target_.queries.own_rows(bound_.table), same_key(key_, "s"), quote(key_.front())));
+    written_.inserted +=
+        execute(fmt::format("{} LEFT JOIN {} AS t ON {} WHERE t.{} IS NULL",
+                            job_.stage.move_into(bound_), target_.queries.own_rows(bound_.table),
+                            same_key(bound_.table, key_, "s"), quote(key_.front())));
   }
 
   void update() {
@@ -81,7 +82,7 @@ class DifferenceWriter {
     if (try_update_and_insert()) return;
     const std::string held =
         fmt::format("SELECT count(*) FROM {} AS s JOIN {} AS t ON {}", stage_,
-                    target_.queries.own_rows(bound_.table), same_key(key_, "s"));
+                    target_.queries.own_rows(bound_.table), same_key(bound_.table, key_, "s"));
     const int64_t present = Fields(target_.connection->query(held)[0]).integer();
     insert();
     if (present > 0) update();

@@ -77,12 +77,12 @@ RowCounts log_differences(Target& target, const Job& job) {
         return contains(written, name) ? "s." + quote(name) : "NULL";
       });
   const auto log = [&](std::string_view action, const TableName& list, const std::string& image) {
-    return target.connection->execute(
-        fmt::format("INSERT INTO {} (ibmsnap_action, {}) SELECT '{}', {} FROM {} AS s LEFT JOIN {} "
-                    "AS t ON {} WHERE t.{} IS {}NULL",
-                    quote(log_table_of(target, *job.member)), quote_list(columns), action, image,
-                    quote(list), target.queries.own_rows(bound.table), same_key(key, "s"),
-                    quote(key.front()), action == "I" ? "" : "NOT "));
+    return target.connection->execute(fmt::format(
+        "INSERT INTO {} (ibmsnap_action, {}) SELECT '{}', {} FROM {} AS s LEFT JOIN {} "
+        "AS t ON {} WHERE t.{} IS {}NULL",
+        quote(log_table_of(target, *job.member)), quote_list(columns), action, image, quote(list),
+        target.queries.own_rows(bound.table), same_key(bound.table, key, "s"), quote(key.front()),
+        action == "I" ? "" : "NOT "));
   };
   const TableName stage = job.stage.rows();
   RowCounts logged{.inserted = log("I", stage, source_image),

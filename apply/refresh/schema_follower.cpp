@@ -5,6 +5,7 @@
 #include "apply/mapping/expression.hpp"
 #include "apply/mapping/pending_change.hpp"
 #include "apply/mapping/row_detail.hpp"
+#include "apply/mapping/spent_columns.hpp"
 #include "apply/mapping/target_alteration.hpp"
 #include "apply/mapping/target_tables.hpp"
 #include "apply/mapping/view_registration.hpp"
@@ -146,6 +147,9 @@ class MemberFollower {
     next_.registration_id = registration_.id;
     next_.shape_level = registration_.shape_level;
     next_.excluded_columns = update_.excluded;
+    next_.listed_columns = update_.listed;
+    next_.waiting_columns = update_.waiting;
+    note_spent(next_, update_.retired);
     // Never less, since changes of the old shape may be waiting.
     next_.row_detail = std::max<std::optional<RowDetail>>(
         member_.row_detail, needed_detail(*source_.engine, next_, update_.mapping, registration_));
@@ -265,9 +269,10 @@ bool is_behind(Source& source, const LockedSet& set, const Member& member,
 void follow_unregistered(Source& source, LockedSet& set, Member& member,
                          const Registration& table) {
   const Mapping mapping = set.mapping_of(member);
-  const Mapping followed = follow_columns(member, mapping, table, true).mapping;
-  if (followed != mapping || member.pending_change ||
-      !set.target.connection->table_exists(member.target) || is_to_be_renewed(source, set, member))
+  const MappingUpdate followed = follow_columns(member, mapping, table, true);
+  if (followed.mapping != mapping || followed.waiting != member.waiting_columns ||
+      member.pending_change || !set.target.connection->table_exists(member.target) ||
+      is_to_be_renewed(source, set, member))
     MemberFollower(source, set, member, table).run();
 }
 

@@ -50,8 +50,7 @@ std::string Stage::move_into(const BoundMember& bound, std::optional<Position> p
 }
 
 std::string Stage::has_key_of(const BoundMember& bound) const {
-  return fmt::format("({0}) IN (SELECT {0} FROM {1})", quote_list(bound.key_names()),
-                     quote(rows()));
+  return has_listed_key(bound.table, bound.key_names(), quote(rows()));
 }
 
 void drop_spent_stages(const LockedSet& set) {

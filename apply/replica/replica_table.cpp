@@ -51,6 +51,7 @@ std::shared_ptr<ReplicaTable> ReplicaTable::bind(Source& source, Target& target,
   require_no_unasked_triggers(target, bound);
   auto at_master = describe_master(source, link.master, member, registration, bound.mapping);
   if (!at_master) return nullptr;
+  link.master.session.prepare_for(at_master->layout.table);
   return std::make_shared<ReplicaTable>(target, link, registration, std::move(bound),
                                         std::move(*at_master));
 }

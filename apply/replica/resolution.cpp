@@ -36,17 +36,19 @@ RowBatch run_user_query(Connection& master, const Member& member, const TableEnd
                         const Strings& rows) {
   std::string cause;
   try {
-    RowBatch answer = master.query(
-        fmt::format("WITH master AS ({}), replica AS ({}), base AS ({}) SELECT {} FROM (SELECT {} "
-                    "FROM ({}\n) AS given) AS resolved",
-                    rows.at(0), rows.at(1), rows.at(2),
-                    join(layout.selected, ", ",
-                         [&master](auto& column) {
-                           return master.dialect().exact_text(column);
-                         }),  // SQLite would take the bare name of a missing column for a string.
-                    join(layout.columns, ", ",
-                         [](auto& written) { return "given." + quote(written.column.name); }),
-                    member.resolver.argument.value_or("")));
+    const std::string query = fmt::format(
+        "WITH master AS ({}), replica AS ({}), base AS ({}) SELECT {} FROM (SELECT {} "
+        "FROM ({}\n) AS given) AS resolved",
+        rows.at(0), rows.at(1), rows.at(2),
+        join(layout.selected, ", ",
+             [&master](auto& column) {
+               return master.dialect().exact_text(column);
+             }),  // SQLite would take the bare name of a missing column for a string.
+        join(layout.columns, ", ",
+             [](auto& written) { return "given." + quote(written.column.name); }),
+        member.resolver.argument.value_or(""));
+    RowBatch answer;
+    master.dialect().with_users_names(master, [&] { answer = master.query(query); });
     if (answer.size() <= 1) return answer;
     cause = "it gave " + count_of(static_cast<int64_t>(answer.size()), "row");
   } catch (const DatabaseError& error) {

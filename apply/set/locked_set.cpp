@@ -74,11 +74,13 @@ void LockedSet::run_statements(Moment moment, Connection& database) const {
     const std::string sql = fields.text();
     const bool at_source = moment == Moment::SourceBefore || moment == Moment::SourceAfter;
     try {
-      if (at_source) {
-        database.execute(sql);
-      } else {
-        run_within_transaction(database, sql, label);
-      }
+      database.dialect().with_users_names(database, [&] {
+        if (at_source) {
+          database.execute(sql);
+        } else {
+          run_within_transaction(database, sql, label);
+        }
+      });
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
       if (!at_source && !database.dialect().has_savepoints()) {

@@ -76,6 +76,7 @@ void choice_columns(RowMapper& column, Member& member) {
   column("key_origin", member.key_origin);
   column("before_images", member.before_images);
   column("refresh_order", member.refresh_order);
+  column("keep_dropped", member.keeps_dropped_columns);
   column(
       "resolver", member.resolver.kind,
       [](Resolver::Kind kind) { return std::string(Resolver{kind}.name()); }, resolver_named);
@@ -125,6 +126,9 @@ void other_columns(RowMapper& column, Member& member) {
   column("chosen_by_rule", member.chosen_by_rule);
   column("omits_offsets", member.omits_offsets);
   column("excluded_columns", member.excluded_columns, excluded_to_json, excluded_from_json);
+  column("listed_columns", member.listed_columns, names_to_json, names_from_json);
+  column("waiting_columns", member.waiting_columns, names_to_json, names_from_json);
+  column("spent_columns", member.spent_columns, names_to_json, names_from_json);
   column("view_tables", member.view_tables, tables_to_json, tables_from_json);
   column("former_names", member.former_names, tables_to_json, tables_from_json);
   column("added_columns", member.transition.added, names_to_json, names_from_json);

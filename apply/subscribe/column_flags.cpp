@@ -10,6 +10,62 @@
 namespace synchpoint::apply {
 namespace {
 
+void require_not_key(const MemberPlan& plan, const std::string& column, bool has_other_key) {
+  if (contains(plan.registration.key(), column) && !has_other_key &&
+      plan.member.key_origin == KeyOrigin::Source) {
+    throw UsageError("{} is in the key of {}, so it cannot be left out, unless --key names another",
+                     spell(column), to_string(plan.registration.source));
+  }
+}
+
+void list_columns(const std::string& typed, bool has_other_key, MemberPlan& plan) {
+  Member& member = plan.member;
+  const Strings live = map_to(default_mapping(member, plan.registration),
+                              [](auto& mapped) { return mapped.source_name.value(); });
+  // One that was listed before may be gone for now.
+  Strings known = plan.old_member ? plan.old_member->listed_columns : Strings();
+  std::erase_if(known, [&live](const std::string& name) { return contains(live, name); });
+  known.insert(known.end(), live.begin(), live.end());
+  member.listed_columns.clear();
+  for (const TypedName& column : parse_names(typed, ',')) {
+    const std::string* name = resolve_name(column, known);
+    if (name == nullptr) {
+      throw UsageError("{} has no column {}.{}", to_string(member.source), column.text,
+                       suggestion(column.text, map_to(live, spell)));
+    }
+    if (!contains(member.listed_columns, *name)) member.listed_columns.push_back(*name);
+  }
+  for (const std::string& name : live) {
+    if (contains(member.listed_columns, name)) {
+      take_column(name, plan);
+    } else {
+      require_not_key(plan, name, has_other_key);
+      std::erase_if(plan.mapping, [&name](auto& mapped) { return mapped.source_name == name; });
+    }
+  }
+}
+
+// The flags have decided on some of the columns that waited, or on all by withholding none.
+void settle_waiting_columns(MemberPlan& plan) {
+  Member& member = plan.member;
+  for (const MappedColumn& mapped : live_columns(plan.mapping)) {
+    Strings& listed = member.listed_columns;
+    if (!listed.empty() && mapped.source_name && !contains(listed, *mapped.source_name))
+      listed.push_back(*mapped.source_name);
+  }
+  const bool withholds = withholds_columns(member, plan.mapping);
+  for (const std::string& name : std::exchange(member.waiting_columns, {})) {
+    if (find_by(member.excluded_columns, &ExcludedColumn::name, name) != nullptr ||
+        is_fed_by(plan.mapping, name))
+      continue;
+    if (!withholds) {
+      take_column(name, plan);
+    } else if (member.listed_columns.empty() || contains(member.listed_columns, name)) {
+      member.waiting_columns.push_back(name);
+    }
+  }
+}
+
 void exclude_column(Source& source, const std::string& typed, bool has_other_key,
                     std::vector<MemberPlan>& plans) {
   std::vector<TypedName> parts = parse_names(typed, '.');
@@ -31,11 +87,7 @@ void exclude_column(Source& source, const std::string& typed, bool has_other_key
     throw UsageError("{} has no column {}.{}", to_string(table), column.text,
                      suggestion(column.text, map_to(names, spell)));
   }
-  if (contains(plan.registration.key(), *name) && !has_other_key &&
-      plan.member.key_origin == KeyOrigin::Source) {
-    throw UsageError("{} is in the key of {}, so it cannot be left out, unless --key names another",
-                     spell(*name), to_string(table));
-  }
+  require_not_key(plan, *name, has_other_key);
   std::erase_if(plan.mapping,
                 [name](const MappedColumn& mapped) { return mapped.source_name == *name; });
   std::vector<ExcludedColumn>& excluded = plan.member.excluded_columns;
@@ -118,8 +170,21 @@ std::pair<TypedName, std::string> parse_column_flag(const std::string& typed) {
   return {parse_names(std::string(typed.begin(), equals), '\0').front(), expression};
 }
 
+void take_column(const std::string& name, MemberPlan& plan) {
+  const RegisteredColumn* column = live_column_named(plan.registration, name);
+  if (column == nullptr || !column->replicated() || is_fed_by(plan.mapping, name)) return;
+  const MappedColumn plain = plain_mapping(plan.member, *column);
+  std::erase_if(plan.mapping, [&plain](const MappedColumn& mapped) {
+    return mapped.dropped && mapped.target_name == plain.target_name;
+  });
+  if (find_by(plan.mapping, &MappedColumn::target_name, plain.target_name) == nullptr)
+    plan.mapping.push_back(plain);
+}
+
 void apply_column_flags(Source& source, const TableRequest& request, const KindRequest& kind,
                         std::vector<MemberPlan>& plans) {
+  if (request.listed_columns)
+    list_columns(*request.listed_columns, kind.key.has_value(), plans.front());
   for (const std::string& typed : request.excluded_columns)
     exclude_column(source, typed, kind.key.has_value(), plans);
   for (const std::string& typed : request.columns) set_column(typed, plans.front());
@@ -130,7 +195,8 @@ void apply_column_flags(Source& source, const TableRequest& request, const KindR
                                         {&member.target_filter, &kind.target_filter}}) {
       if (*given && std::exchange(*stored, *given) != *given) plan.refiltered = true;
     }
-    if (kind.uow_columns) add_uow_columns(plan.mapping);
+    settle_waiting_columns(plan);
+    if (kind.uow_columns) add_uow_columns(plan.mapping, /*with_login=*/false);
     if (kind.group_by) choose_groups(*kind.group_by, plan);
     if (kind.key) choose_key(source, *kind.key, plan);
     examine_filters(source, plan.registration, member);

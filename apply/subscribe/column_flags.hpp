@@ -7,6 +7,9 @@ namespace synchpoint::apply {
 // Splits NAME=EXPRESSION at the first '=' outside quotes. Throws UsageError.
 std::pair<TypedName, std::string> parse_column_flag(const std::string& typed);
 
+// Maps the source's column of this name as it is, unless it is mapped or its name is taken.
+void take_column(const std::string& name, MemberPlan& plan);
+
 // Applies the flags that choose columns and rows to the plans, and has the source examine the
 // result. Throws UsageError.
 void apply_column_flags(Source& source, const TableRequest& request, const KindRequest& kind,

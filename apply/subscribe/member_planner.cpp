@@ -2,6 +2,7 @@
 
 #include "apply/mapping/mapping.hpp"
 #include "apply/mapping/row_detail.hpp"
+#include "apply/mapping/spent_columns.hpp"
 #include "apply/mapping/view_registration.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/model/view_basis.hpp"
@@ -62,18 +63,13 @@ void restore_columns(const SubscribeRequest& request, MemberPlan& plan) {
 // The request then leaves out those that it names. One that the source lacks for now is no column
 // that a flag could name, so its exclusion stays.
 void restore_excluded(MemberPlan& plan) {
-  std::erase_if(plan.member.excluded_columns, [&plan](const ExcludedColumn& excluded) {
-    const RegisteredColumn* column = live_column_named(plan.registration, excluded.name);
-    if (column == nullptr) return false;
-    const MappedColumn plain = plain_mapping(plan.member, *column);
-    std::erase_if(plan.mapping, [&plain](const MappedColumn& mapped) {
-      return mapped.dropped && mapped.target_name == plain.target_name;
-    });
-    if (column->replicated() &&
-        find_by(plan.mapping, &MappedColumn::target_name, plain.target_name) == nullptr)
-      plan.mapping.push_back(plain);
-    return true;
+  Member& member = plan.member;
+  std::erase_if(member.excluded_columns, [&plan](const ExcludedColumn& excluded) {
+    take_column(excluded.name, plan);
+    return live_column_named(plan.registration, excluded.name) != nullptr;
   });
+  if (std::exchange(member.listed_columns, {}).empty()) return;
+  for (const RegisteredColumn& column : plan.registration.columns) take_column(column.name, plan);
 }
 
 // Before the request's flags are applied: undoes the choices that it does not repeat. What has only
@@ -85,6 +81,7 @@ void restore_defaults(const SubscribeRequest& request, MemberPlan& plan) {
   member.target_filter = request.kind.target_filter;
   member.refresh_order.reset();
   member.resolver = {};
+  member.keeps_dropped_columns = false;
   if (member.before_images == BeforeImages::All && !request.kind.before_images) {
     member.before_images = BeforeImages::Key;
     std::erase_if(plan.mapping, [](const MappedColumn& mapped) {
@@ -105,6 +102,13 @@ void keep_if_same(MemberPlan& plan) {
   const Mapping& old = *plan.old_mapping;
   if (std::is_permutation(old.begin(), old.end(), plan.mapping.begin(), plan.mapping.end()))
     plan.mapping = old;
+}
+
+void note_columns_given_up(MemberPlan& plan) {
+  for (const MappedColumn& old : plan.old_mapping.value_or(Mapping())) {
+    if (find_by(plan.mapping, &MappedColumn::target_name, old.target_name) == nullptr)
+      note_spent(plan.member, {old.target_name});
+  }
 }
 
 void require_valid_names(const TargetTypes& engine, const MemberPlan& plan) {
@@ -224,7 +228,15 @@ MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
   }
   if (request.is_whole && !plan.is_new()) restore_defaults(request, plan);
   if (request.refresh_order) plan.member.refresh_order = request.refresh_order;
+  if (request.keep_dropped_columns) plan.member.keeps_dropped_columns = true;
   return plan;
+}
+
+// A table that was made without it goes on without.
+void offer_login_column(Target& target, const TableShape* table, MemberPlan& plan) {
+  const Fact& login = *find_by(all_facts(), &Fact::home, Fact::Home::Login);
+  const bool fits = table == nullptr || find_column(target.types, *table, login.name) != nullptr;
+  add_uow_columns(plan.mapping, fits && has_fact(plan.registration.ccd, login));
 }
 
 void choose_row_detail(Source& source, MemberPlan& plan) {
@@ -278,6 +290,8 @@ Member new_member(Target& target, const SubscribeRequest& request, const Registr
                                : std::nullopt;
     member.lowercase_names = member.lowercase_names || model.lowercase_names;
     member.excluded_columns = model.excluded_columns;
+    member.listed_columns = model.listed_columns;
+    member.waiting_columns = model.waiting_columns;
     member.refresh_order = model.refresh_order;
     member.filter = model.filter;
   }
@@ -310,7 +324,9 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
                                      const SubscribeRequest& request,
                                      const std::vector<Registration>& registrations,
                                      const std::map<std::string, std::vector<Member>>& others) {
-  for (const auto& [flag, value] : {std::pair{"into", &request.into}, {"key", &request.kind.key}}) {
+  for (const auto& [flag, value] : {std::pair{"into", &request.into},
+                                    {"key", &request.kind.key},
+                                    {"columns", &request.tables.listed_columns}}) {
     if (*value && registrations.size() > 1)
       throw UsageError("--{} is for one table at a time, and {} are selected", flag,
                        registrations.size());
@@ -343,10 +359,12 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
   apply_column_flags(source, request.tables, request.kind, plans);
   for (MemberPlan& plan : plans) {
     const auto table = target.connection->describe(plan.member.target);
+    if (request.kind.uow_columns) offer_login_column(target, table ? &*table : nullptr, plan);
     fit_to_kind(target, request.kind, table ? &*table : nullptr, local, plan);
     choose_row_detail(source, plan);
     warn_of_cascades(source, plan);
     if (request.is_whole && !plan.is_new()) keep_if_same(plan);
+    note_columns_given_up(plan);
     require_valid_names(target.types, plan);
     decide_on_rows(source, target, request, table ? &*table : nullptr, plan);
   }

@@ -87,10 +87,14 @@ const std::vector<Option>& all_options() {
        Type::Names, Scope::Member, field<&Request::kind, &KindRequest::key>},
       {{"group-by", "A,B", "the columns by which an aggregate groups"},
        Type::Names, Scope::Member, field<&Request::kind, &KindRequest::group_by>},
+      {{"columns", "A,B", "only these columns of the source's table, now and later"},
+       Type::Names, Scope::Member, field<&Request::tables, &TableRequest::listed_columns>},
       {{"exclude-column", "TABLE.COLUMN", "leave a column out", true},
        Type::Names, Scope::Member, field<&Request::tables, &TableRequest::excluded_columns>},
       {{"column", "NAME=EXPRESSION", "add or replace a column, in the source's SQL", true},
        Type::Column, Scope::Member, field<&Request::tables, &TableRequest::columns>},
+      {{"keep-dropped-columns", "", "let a copy keep the values of columns that are dropped or excluded"},
+       Type::Switch, Scope::Rule, field<&Request::keep_dropped_columns>},
       {{"replace", "", "replace the rows that existing target tables hold"},
        Type::Switch, Scope::Command, field<&Request::replace>},
       {{"already-loaded", "", "keep those rows, and apply only changes"},
@@ -123,7 +127,8 @@ void read_options(const Arguments& arguments, SubscribeRequest& request, bool on
   for (const char* flag : {"complete", "condensed"}) {
     if (arguments.has(flag) && !kind.takes(flag)) throw UsageError("--{} needs --as ccd", flag);
   }
-  if (kind.groups_rows() && !request.tables.excluded_columns.empty()) {
+  if (kind.groups_rows() &&
+      (!request.tables.excluded_columns.empty() || request.tables.listed_columns)) {
     throw UsageError(
         "an aggregate has only the columns of --group-by and --column, so there is none to "
         "exclude");

@@ -17,8 +17,9 @@ struct Preset {
 struct TableRequest {
   TableSelection selection;
   bool refresh_only = false;
-  Strings excluded_columns;  // TABLE.COLUMN
-  Strings columns;           // NAME=EXPRESSION
+  std::optional<std::string> listed_columns;  // A,B
+  Strings excluded_columns;                   // TABLE.COLUMN
+  Strings columns;                            // NAME=EXPRESSION
   std::optional<std::string> filter;
   std::vector<Preset> presets;  // in place of the selection
 };
@@ -58,6 +59,7 @@ struct SubscribeRequest {
   std::optional<std::string> target_schema;
   std::string target_prefix;
   bool lowercase_names = false;
+  bool keep_dropped_columns = false;
   KindRequest kind;
   bool allow_expiry = false;
   bool coerce_values = false;

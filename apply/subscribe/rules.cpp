@@ -1,6 +1,7 @@
 #include "apply/subscribe/rules.hpp"
 
 #include <set>
+#include "apply/mapping/mapping.hpp"
 #include "apply/subscribe/options.hpp"
 #include "apply/subscribe/selection.hpp"
 #include "apply/subscribe/subscriber.hpp"
@@ -111,21 +112,6 @@ std::set<TableName> local_targets(Source& source, LockedSet& set) {
   return tables;
 }
 
-// An online schema change, or a backup, makes a table whose name has the table's own in it. What
-// was kept out of the table is kept out of that.
-Strings exclusions_for_namesake(const LockedSet& set, const Registration& table) {
-  Strings excluded;
-  for (const Member& member : set.members) {
-    if (table.source.table.find(member.source.table) == std::string::npos) continue;
-    for (const ExcludedColumn& column : member.excluded_columns) {
-      const RegisteredColumn* own = find_by(table.columns, &RegisteredColumn::name, column.name);
-      if (own != nullptr && !own->retired() && own->key_position == 0)
-        excluded.push_back(quote(table.source) + "." + quote(column.name));
-    }
-  }
-  return excluded;
-}
-
 // A table that is still empty once its capture is asked for has lost no row.
 void waive_gap_if_empty(Source& source, LockedSet& set, Connection& own, Member member) {
   Target& target = set.target;
@@ -144,13 +130,10 @@ std::optional<std::string> take_in(Source& source, LockedSet& set, const SetRule
     Source own(source.connection->address(), SourceUse::rows());
     const std::vector<Registration> registrations = select_registrations(own, request.tables);
     request.is_late = !registrations.at(0).ccd;
-    request.tables.excluded_columns = exclusions_for_namesake(set, registrations.at(0));
+
     const MemberPlan plan = store_members(own, set.target, request, registrations).at(0);
     if (plan.member.recorded_synchpoint)
       waive_gap_if_empty(source, set, *own.connection, plan.member);
-    for (const std::string& column : request.tables.excluded_columns)
-      set.report(plan.member,
-                 fmt::format("{} is left out, as in the table that it is named after", column));
     for (const std::string& warning : plan.warnings) log::warning("{}", warning);
     log::info("set {}: {} -> {}, by the rule '{}'", set.name(), to_string(table),
               to_string(plan.member.target), rule.pattern);
@@ -182,10 +165,18 @@ class Intake {
     if (!lock)
       return CycleResult::after(Wait{Wait::For::Others, "a subscribe is at work on its target"});
     const std::set<TableName> own = local_targets(source_, set_);
+    const bool must_wait = withholds_columns(set_.target, set_.name(), set_.members);
     bool any = false;
     for (const TableName& table : tables) {
       if (own.contains(table)) continue;
       const SetRule& rule = *rule_for(table, refresh_only_);
+      if (must_wait) {
+        waiting_[table] = fmt::format(
+            "it matches the rule '{}', but waits, since the set keeps columns out or masks them. "
+            "Subscribe or unsubscribe it by its name",
+            rule.pattern);
+        continue;
+      }
       const auto refusal = take_in(source_, set_, rule, table);
       any = any || !refusal;
       if (refusal) {
@@ -220,18 +211,23 @@ class Intake {
     if (transaction) transaction->commit();
   }
 
-  // Stores the tables that are left out, and reports those that were not before.
+  // Stores the tables that are left out or wait, and reports those that did not before.
   void publish() {
-    const LeftOutRows rows = LeftOutRows::of_set(*set_.target.connection, set_.name());
+    publish(LeftOutRows::of_set(*set_.target.connection, set_.name()), left_out_);
+    publish(LeftOutRows::waiting_for(*set_.target.connection, set_.name()), waiting_);
+  }
+
+ private:
+  void publish(const LeftOutRows& rows, LeftOut tables) {
     const LeftOut before = rows.read();
     for (const auto& entry : before) {
       const bool is_refresh_only = rule_for(entry.first, true) != nullptr;
-      if (is_refresh_only != refresh_only_) left_out_.insert(entry);
+      if (is_refresh_only != refresh_only_) tables.insert(entry);
     }
-    if (left_out_ == before) return;
+    if (tables == before) return;
     Transaction transaction(*set_.target.connection);
-    rows.replace(left_out_);
-    for (const auto& [table, reason] : left_out_) {
+    rows.replace(tables);
+    for (const auto& [table, reason] : tables) {
       if (before.contains(table)) continue;
       const std::string message = to_string(table) + ": " + reason;
       log::warning("set {}: {}", set_.name(), message);
@@ -240,7 +236,6 @@ class Intake {
     transaction.commit();
   }
 
- private:
   const SetRule* rule_for(const TableName& table, bool refresh_only) const {
     return find_by(
         rules_,
@@ -255,6 +250,7 @@ class Intake {
   bool refresh_only_;
   std::vector<SetRule> rules_;
   LeftOut left_out_;
+  LeftOut waiting_;
 };
 
 }  // namespace
@@ -282,8 +278,20 @@ void store_rules(Target& target, SubscribeRequest request) {
   }
 }
 
-void exclude_from_rules(Target& target, const std::string& set_name, const TableName& source) {
+bool withholds_columns(Target& target, const std::string& set_name,
+                       const std::vector<Member>& members) {
+  return any_of(members, [&](const Member& member) {
+    return withholds_columns(member, target.control.mapping(set_name, member.id()));
+  });
+}
+
+void forget_left_out(Target& target, const std::string& set_name, const TableName& source) {
   LeftOutRows::of_set(*target.connection, set_name).remove(source);
+  LeftOutRows::waiting_for(*target.connection, set_name).remove(source);
+}
+
+void exclude_from_rules(Target& target, const std::string& set_name, const TableName& source) {
+  forget_left_out(target, set_name, source);
   for (SetRule& rule : read_rules(target, set_name)) {
     if (!rule.covers(source)) continue;
     rule.exclude(source);

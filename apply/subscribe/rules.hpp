@@ -9,6 +9,13 @@ namespace synchpoint::apply {
 
 // In the caller's transaction. Flags that are about one table make no rule.
 void store_rules(Target& target, SubscribeRequest request);
+// If so, the tables that its rules cover later only wait, in ibmsnap_subs_waiting.
+bool withholds_columns(Target& target, const std::string& set_name,
+                       const std::vector<Member>& members);
+
+// The table is no longer left out, nor does it wait. In the caller's transaction.
+void forget_left_out(Target& target, const std::string& set_name, const TableName& source);
+
 // Keeps the rules from taking a table in, and `status` from missing it. In the caller's
 // transaction.
 void exclude_from_rules(Target& target, const std::string& set_name, const TableName& source);

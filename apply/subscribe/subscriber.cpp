@@ -12,6 +12,7 @@
 #include "apply/subscribe/rules.hpp"
 #include "common/base/log.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/neighbours.hpp"
 #include "common/control/place.hpp"
 
 namespace synchpoint::apply {
@@ -156,8 +157,13 @@ class Subscriber {
 
   void make_tables() {
     if (!installed_) {
+      for (const auto& [is_read, problem] : other_publications(*target_.connection)) {
+        if (is_read) throw UsageError("{}: {}", request_.target.label(), problem);
+        log::warning("{}", problem);
+      }
       target_.ddl.create_schema(target_.connection->dialect().control_table("target").schema);
       target_.control.install();
+      keep_dumps_working(*target_.connection);
     }
     for (MemberPlan& plan : plans_) {
       if (plan.member.ccd_registration) provide_register(target_);
@@ -231,7 +237,7 @@ class Subscriber {
     if (plan.is_new() || plan.remapped()) try_to_register(plan);
     if (plan.is_new()) {
       control.insert_member(set_, member);
-      LeftOutRows::of_set(*target_.connection, set_.name).remove(member.source);
+      forget_left_out(target_, set_.name, member.source);
     } else {
       control.save_choices(set_.name, member);
       control.save_member(set_.name, member);

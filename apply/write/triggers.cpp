@@ -6,6 +6,7 @@ namespace synchpoint::apply {
 
 void require_no_unasked_triggers(Target& target, const BoundMember& member) {
   TargetSession& session = target.session;
+  session.prepare_for(member.table);
   Strings names;
   bool is_hidden = false;
   for (const Trigger& trigger : member.table.triggers) {

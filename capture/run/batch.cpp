@@ -9,7 +9,8 @@ namespace {
 
 const Strings& uow_columns() {
   static const Strings kColumns{"ibmsnap_commitseq", "ibmsnap_uowid", "ibmsnap_logmarker",
-                                "ibmsnap_authid",    "log_position",  "ibmsnap_apply_qual"};
+                                "ibmsnap_authid",    "ibmsnap_login", "log_position",
+                                "ibmsnap_apply_qual"};
   return kColumns;
 }
 
@@ -36,12 +37,13 @@ Batch::Batch(Connection& source, RegisterEngine& engine, RegisterCache& cache, R
   }
 }
 
-void Batch::add_unit_of_work(Position position, const LogTransaction& transaction, Field actor,
-                             Field origin, const std::string& log_position) {
+void Batch::add_unit_of_work(Position position, const LogTransaction& transaction,
+                             const Actor& actor, Field origin, const std::string& log_position) {
   units_of_work_.add_integer(position.value);
   units_of_work_.add_integer(transaction.id);
   units_of_work_.add(to_string(transaction.commit_time));
-  units_of_work_.add(actor);
+  units_of_work_.add(actor.name);
+  units_of_work_.add(actor.login);
   units_of_work_.add(log_position);
   units_of_work_.add(origin);
   ++totals_.transactions;

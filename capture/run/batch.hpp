@@ -17,6 +17,7 @@
 #include "capture/run/register_cache.hpp"
 #include "common/db/transaction.hpp"
 #include "common/source/restart.hpp"
+#include "common/source/signals.hpp"
 
 namespace synchpoint::capture {
 
@@ -33,7 +34,7 @@ class Batch {
 
   RegisterEditor& editor() { return editor_; }
 
-  void add_unit_of_work(Position position, const LogTransaction& transaction, Field actor,
+  void add_unit_of_work(Position position, const LogTransaction& transaction, const Actor& actor,
                         Field origin, const std::string& log_position);
   void note_commit_time(Timestamp time) { last_commit_time_ = time; }
 

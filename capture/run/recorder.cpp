@@ -2,6 +2,7 @@
 
 #include "common/base/fault_point.hpp"
 #include "common/base/ranges.hpp"
+#include "common/control/neighbours.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -22,7 +23,8 @@ std::optional<Signal> signal_from(const LogTable& table, const LogChange& change
   if (change.operation != Operation::Insert || value("signal_state").value_or("P") != "P")
     return std::nullopt;
   return make_signal(parse_integer(value("signal_id").value_or("")).value_or(0),
-                     value("signal_type"), value("signal_subtype"), value("signal_input_in"));
+                     value("signal_type"), value("signal_subtype"), value("signal_input_in"),
+                     value("signal_login"));
 }
 
 constexpr Duration kMendInterval = std::chrono::seconds(2);
@@ -49,10 +51,15 @@ void Recorder::commit(const std::string& bookmark, std::optional<Timestamp> read
   Batch& open = batch();
   engine_.await_all_visible(batch_transactions_);
   follow_catalog();
+  follow_cd_rights(source_);
   open.commit(bookmark, read_time);
   batch_.reset();
   batch_transactions_.clear();
   strangers_.clear();
+}
+
+bool Recorder::catalog_has_changed() {
+  return !follower_.changed_registrations().empty() || cd_rights_differ(source_);
 }
 
 void Recorder::follow_members() {
@@ -198,7 +205,7 @@ void Recorder::on_truncate(std::span<const int64_t> table_ids) {
 void Recorder::on_commit(LogPosition end) {
   if (!transaction_) throw Failure("the log holds a commit without its begin");
   const LogTransaction& transaction = *transaction_;
-  std::optional<std::string> actor;
+  Actor actor;
   if (!signals_.empty()) {
     SignalHandler handler(batch().editor(), requests_);
     for (const Signal& signal : signals_) handler.obey(signal, sequence().commit, transaction.id);

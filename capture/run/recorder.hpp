@@ -62,7 +62,7 @@ class Recorder final : public LogListener, public CatalogListener {
   void reload_register();
   // As RegisterEditor::follow_members(), in a batch that has no rows yet.
   void follow_members();
-  bool catalog_has_changed() { return !follower_.changed_registrations().empty(); }
+  bool catalog_has_changed();
 
   Clock::duration catalog_check_time() const { return follower_.check_time(); }
   void set_memory_limit(size_t bytes) { memory_limit_ = bytes; }

@@ -10,6 +10,7 @@
 #include "common/cli/daemon.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/neighbours.hpp"
 #include "common/control/place.hpp"
 #include "common/engines/registry.hpp"
 #include "common/source/installation.hpp"
@@ -303,6 +304,7 @@ void read_log(Source& source, LogEngine& engine, RunOptions& options) {
   try {
     if (options.cold || !read_restart(connection).log_position) cold_start(source, engine);
     options.cold = false;
+    keep_dumps_working(connection);
     const auto catalog = connect_source(connection.address());
     run_sessions(connection, *log_engine(*catalog), options);
     sign_off();

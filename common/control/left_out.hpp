@@ -18,6 +18,11 @@ class LeftOutRows {
     return {target, "subs_left_out", {{"set_name", set_name}}};
   }
 
+  // Those that a set which withholds columns takes only when it is told to.
+  static LeftOutRows waiting_for(Connection& target, const std::string& set_name) {
+    return {target, "subs_waiting", {{"set_name", set_name}}};
+  }
+
   LeftOut read() const;
   // In the caller's transaction.
   void replace(const LeftOut& tables) const;

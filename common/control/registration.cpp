@@ -96,6 +96,7 @@ void ccd_columns(RowMapper& column, Registration& each) {
   column("source_complete", ccd.complete);
   column("all_rows", ccd.all_rows);
   column("uow_columns", ccd.uow_columns);
+  column("login_column", ccd.login_column);
   column("synchpoint", ccd.synchpoint);
   column("synchtime", ccd.synchtime);
   each.cd = each.source;

@@ -81,6 +81,7 @@ struct CcdFacts {
   bool complete = false;
   bool all_rows = true;  // of its own source
   bool uow_columns = false;
+  bool login_column = false;
   std::optional<Position> synchpoint;
   std::optional<Timestamp> synchtime;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -106,6 +107,11 @@ class Dialect {
   virtual ControlTableWords control_table_words() const = 0;
 
   virtual bool table_exists(Connection& connection, const TableName& name) const = 0;
+  // Runs a statement of the user's, whose names mean what they would in a session of the user's.
+  virtual void with_users_names(Connection& /*connection*/,
+                                const std::function<void()>& run) const {
+    run();
+  }
   // The names of all tables in the schema that holds the control tables.
   virtual Strings tables_beside_control(Connection& connection) const = 0;
   // By a table, or by anything else that keeps one from being created.

@@ -109,4 +109,24 @@ std::vector<Trigger> read_triggers(const RowBatch& rows) {
   });
 }
 
+std::vector<Column> TableShape::columns_named(const Strings& names) const {
+  return map_to(names, [this](const std::string& wanted) {
+    const Column* found = column(wanted);
+    return found != nullptr ? *found : Column{.name = wanted};
+  });
+}
+
+std::string is_among(const std::vector<Column>& columns, const std::string& query) {
+  if (!any_of(columns, [](const Column& column) { return column.equality != "="; }))
+    return fmt::format("({}) IN ({})", quote_list(map_to(columns, &Column::name)), query);
+  Strings names;
+  Strings matches;
+  for (const Column& column : columns) {
+    names.push_back(fmt::format("ibmsnap_key{}", names.size()));
+    matches.push_back(fmt::format("{} {} {}", quote(column.name), column.equality, names.back()));
+  }
+  return fmt::format("EXISTS (SELECT FROM ({}) AS ibmsnap_listed ({}) WHERE {})", query,
+                     join(names, ", "), join(matches, " AND "));
+}
+
 }  // namespace synchpoint

@@ -76,7 +76,11 @@ struct Column {
   std::optional<std::string> generation;  // the expression that computes it
   std::optional<std::string> sequence;    // that numbers it
   bool compares_exactly = true;           // its collation calls no two strings equal
+  std::string equality = "=";  // with its schema, for an extension's type off the search path
 };
+
+// A condition that a row's values of these columns are those of one of the query's rows.
+std::string is_among(const std::vector<Column>& columns, const std::string& query);
 
 struct UniqueKey {
   Strings columns;
@@ -120,6 +124,7 @@ struct TableShape {
   bool partitioned = false;
   std::vector<Trigger> triggers;
 
+  std::vector<Column> columns_named(const Strings& names) const;
   const Column* column(std::string_view column_name) const;
   // The primary key, or else a unique key that is never NULL. Null if rows have no identity.
   const UniqueKey* identifying_key() const;

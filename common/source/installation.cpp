@@ -2,6 +2,7 @@
 
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/neighbours.hpp"
 #include "common/control/place.hpp"
 #include "common/control/views.hpp"
 #include "common/db/transaction.hpp"
@@ -73,6 +74,7 @@ void install(Source& source) {
   Transaction transaction(*source.connection);
   source.engine->install();
   create_views(*source.connection, "source_views.sql");
+  keep_dumps_working(*source.connection);
   transaction.end_of_ddl();
   control.insert("capparms", {{"only_row", true}});
   control.insert("restart",
@@ -110,6 +112,7 @@ Strings store_registration(Source& source, Registration& planned,
   make_way(source, planned.source, replaced);
   if (all_at_once) make_cd_table(source, planned);
   Strings notes = create_registration(source, planned);
+  follow_cd_rights(connection);
   transaction.commit();
   if (replaced) drop_stray_cd_tables(connection);
   return notes;

@@ -8,9 +8,12 @@
 
 namespace synchpoint::capture {
 
-Signal make_signal(int64_t id, Field type, Field subtype, Field input) {
-  return {id, to_upper(trim(type.value_or(""))), to_upper(trim(subtype.value_or(""))),
-          std::string(trim(input.value_or("")))};
+Signal make_signal(int64_t id, Field type, Field subtype, Field input, Field login) {
+  Signal signal{id, to_upper(trim(type.value_or("ACTOR"))), to_upper(trim(subtype.value_or(""))),
+                std::string(trim(input.value_or(""))), std::optional<std::string>(login)};
+  // The default, and so all that a login can send which may insert only signal_input_in.
+  if (signal.type == "ACTOR") signal.subtype = std::exchange(signal.type, "USER");
+  return signal;
 }
 
 void complete_signal(Connection& source, int64_t signal_id) {
@@ -45,7 +48,7 @@ SignalHandler::State SignalHandler::act(const Signal& signal, Position position)
     requests_.follow_rules = requests_.follow_rules || signal.subtype == "RULES";
     if (signal.subtype != "ACTOR") return State::Received;
     if (signal.input.empty()) throw UsageError("signal_input_in must hold a name");
-    actor_ = signal.input;
+    actor_ = {signal.input, signal.login};
     return State::Complete;
   }
   if (signal.type != "CMD") throw UsageError("signal_type must be CMD or USER");

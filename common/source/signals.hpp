@@ -9,8 +9,15 @@ struct Signal {
   std::string type;  // upper case and without outer blanks, as is the subtype
   std::string subtype;
   std::string input;
+  std::optional<std::string> login;
 
   bool marks_own_writes() const { return type == "CMD" && subtype == "UPDANY" && !input.empty(); }
+};
+
+// Who made a transaction, if it sent an ACTOR signal.
+struct Actor {
+  std::optional<std::string> name;   // by its own word
+  std::optional<std::string> login;  // by the database's
 };
 
 // What signals have asked of the session, to be done once their batch has committed.
@@ -33,8 +40,7 @@ class SignalHandler {
   // `position` is that of the signal's transaction, whose id is given if the log has just shown it.
   void obey(const Signal& signal, Position position, std::optional<int64_t> transaction_id = {});
 
-  // The name that a USER ACTOR signal gave.
-  const std::optional<std::string>& actor() const { return actor_; }
+  const Actor& actor() const { return actor_; }
 
  private:
   enum class State : char { Received = 'R', Complete = 'C', Failed = 'F' };
@@ -47,10 +53,10 @@ class SignalHandler {
   Connection& source_;
   RegisterEditor& editor_;
   Requests& requests_;
-  std::optional<std::string> actor_;
+  Actor actor_;
 };
 
-Signal make_signal(int64_t id, Field type, Field subtype, Field input);
+Signal make_signal(int64_t id, Field type, Field subtype, Field input, Field login = {});
 void complete_signal(Connection& source, int64_t signal_id);
 
 // Gives every table a gap and every member a new start, in a new epoch. It also answers the signals

@@ -2,7 +2,7 @@
 CREATE TABLE IF NOT EXISTS ibmsnap_signal (
   signal_id       {serial_key},
   signal_time     {timestamp} NOT NULL DEFAULT (UTC_TIMESTAMP(6)),
-  signal_type     {name} NOT NULL,
+  signal_type     {name} NOT NULL DEFAULT 'ACTOR',
   signal_subtype  {name},
   signal_input_in VARCHAR(512),
   signal_state    CHAR(1) NOT NULL DEFAULT 'P' CHECK (signal_state IN ('P', 'R', 'C', 'F')),

@@ -38,7 +38,12 @@ SELECT a.attnum, a.attname, base.oid, layer.typmod, a.atttypid,
      WHERE refclassid = CAST('pg_class' AS regclass) AND refobjid = a.attrelid
        AND refobjsubid = a.attnum AND deptype = 'i')
    LIMIT 1),
-  coalesce(co.collisdeterministic, true) AND base.typname <> 'citext'
+  coalesce(co.collisdeterministic, true) AND base.typname <> 'citext',
+  -- Only a superuser can put an operator into an operator class.
+  CASE WHEN base.oid >= 16384 THEN (
+    SELECT format('OPERATOR(%s.=)', CAST(oprnamespace AS regnamespace))
+    FROM pg_amop JOIN pg_operator o ON o.oid = amopopr
+    WHERE oprname = '=' AND oprleft = base.oid AND oprright = base.oid AND NOT pg_operator_is_visible(o.oid) LIMIT 1) END
 FROM layer
 JOIN pg_type base ON base.oid = layer.type_id AND base.typtype <> 'd'
 JOIN pg_type element ON element.oid = CASE WHEN base.typcategory = 'A' THEN base.typelem ELSE base.oid END

@@ -40,7 +40,7 @@ CREATE VIEW ibmsnap_seal AS SELECT commitseq, '' AS actor, '' AS origin FROM ibm
 CREATE TRIGGER ibmsnap_seal_unit INSTEAD OF INSERT ON ibmsnap_seal BEGIN
   INSERT INTO ibmsnap_uow
     SELECT commitseq, commitseq, strftime('%Y-%m-%d %H:%M:%f000+00:00', 'now'), NEW.actor, '',
-      NEW.origin, '0', marked
+      NEW.origin, '0', marked, NULL
     FROM ibmsnap_unit WHERE intentseq > 0;
   UPDATE ibmsnap_unit SET commitseq = commitseq + 1, unpublished = unpublished + intentseq,
     intentseq = 0, marked = 'N', applying = 'N';

@@ -102,5 +102,39 @@ TEST_P(Pooler, IsRefusedOnlyIfItWouldShareOurSession) {
             "origin\n");
 }
 
+using OwnersDump = OneTarget;
+
+TEST_F(OwnersDump, WorksAfterRegister) {
+  const std::string owner = source.create_user();
+  source.run("CREATE TABLE item (id int PRIMARY KEY); ALTER TABLE item OWNER TO " + owner);
+  const Command dump{{postgres_program("pg_dump"), source.url(owner)}};
+  register_tables(source);
+  EXPECT_TRUE(exits(dump.run(), 0, {"asn.cd_item"}));
+  source.run("CREATE TABLE later (id int PRIMARY KEY); ALTER TABLE later OWNER TO " + owner);
+  capture_once(source);
+  EXPECT_TRUE(exits(dump.run(), 0, {"asn.cd_later"}));
+}
+
+TEST(PublicationOfAllTables, IsNarrowedBeforeWeCreateAny) {
+  Database source;
+  Database target;
+  source.run("CREATE TABLE item (id int PRIMARY KEY)");
+  for (Database* each : {&source, &target}) {
+    each->run("CREATE PUBLICATION everything FOR ALL TABLES");
+    each->run("SELECT pg_create_logical_replication_slot('theirs_" + each->name() +
+              "', 'pgoutput')");
+  }
+  const Result refusal = capture_command(source, {"register", "--all"}).run();
+  ASSERT_TRUE(exits(refusal, 2, {"everything", "BEGIN;"}));
+  EXPECT_EQ(source.tables(), Words{"item"});
+  source.run(refusal.err.substr(refusal.err.find("BEGIN;")));
+  register_tables(source);
+  EXPECT_EQ(source.text("SELECT tablename FROM pg_publication_tables WHERE pubname = 'everything'"),
+            "item");
+
+  EXPECT_TRUE(exits(subscribe_command(source, target).run(), 2, {"everything"}));
+  EXPECT_EQ(target.tables(), Words{});
+}
+
 }  // namespace
 }  // namespace harness

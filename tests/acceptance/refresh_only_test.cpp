@@ -73,8 +73,7 @@ TEST_P(RefreshOnly, FollowsItsSourcesColumnsAndStopsWithoutIt) {
   source.run("CREATE VIEW scarce AS SELECT id, stock * 1.5 AS stock FROM item");
   EXPECT_TRUE(exits(validate_command(target).run(), kTryLater, {"scarce", "schema change"}));
   for (int round = 0; round < 3; ++round) once.must();
-  EXPECT_EQ(target.text("SELECT id, name, stock FROM scarce ORDER BY id"),
-            "1|NULL|15.0\n2|NULL|30.0");
+  EXPECT_EQ(target.text("SELECT * FROM scarce ORDER BY id"), "15.0|1\n30.0|2");
   EXPECT_EQ(target.count(target.control("applytrail") + " WHERE apperrm LIKE '%was dropped%'"), 1);
 }
 

@@ -72,8 +72,14 @@ TEST_P(Rules, KeepAnExcludedColumnOutOfATablesTwin) {
   source.run("CREATE TABLE _staff_new (LIKE staff INCLUDING ALL); CREATE TABLE fee (pay int)");
   replicate(source, target);
   replicate(source, target);
-  EXPECT_EQ(target.columns("_staff_new"), Words{"id"});
-  EXPECT_EQ(target.columns("fee"), Words{"pay"});
+  EXPECT_FALSE(target.has_table("_staff_new"));
+  EXPECT_FALSE(target.has_table("fee"));
+  source.run(
+      "INSERT INTO _staff_new VALUES (1, 900); ALTER TABLE staff RENAME TO _staff_old; ALTER TABLE "
+      "_staff_new RENAME TO staff");
+  replicate(source, target);
+  replicate(source, target);
+  EXPECT_EQ(target.text("SELECT * FROM staff"), "1");
 }
 
 TEST_P(Rules, LeaveOutWhatWasUnsubscribedOrUnregistered) {

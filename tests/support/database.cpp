@@ -84,9 +84,9 @@ std::unique_ptr<Session> Database::connect_to_server() const {
                                      : connect_mariadb(port_, "");
 }
 
-std::unique_ptr<Session> Database::connect() const {
-  if (engine_ == Engine::Postgres) return connect_postgres(port_, name_);
-  if (engine_ == Engine::MariaDb) return connect_mariadb(port_, name_);
+std::unique_ptr<Session> Database::connect(const std::string& user) const {
+  if (engine_ == Engine::Postgres) return connect_postgres(port_, name_, user);
+  if (engine_ == Engine::MariaDb) return connect_mariadb(port_, name_, user);
   return connect_sqlite(name_);
 }
 

@@ -44,9 +44,9 @@ class Database {
   // In their order. `table` is spelt as in SQL.
   Words columns(const std::string& table);
 
-  Session& session();                        // the one that run() uses
-  std::unique_ptr<Session> connect() const;  // another
-  void disconnect() { session_.reset(); }    // the next statement connects anew
+  Session& session();                                                    // the one that run() uses
+  std::unique_ptr<Session> connect(const std::string& user = "") const;  // another
+  void disconnect() { session_.reset(); }  // the next statement connects anew
 
   // Ends the programs' sessions in this database, as a network failure would.
   void drop_connections();

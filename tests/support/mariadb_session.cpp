@@ -26,14 +26,14 @@ Rows read_rows(MYSQL_RES* result) {
 
 class MariaDbSession : public Session {
  public:
-  MariaDbSession(int port, const std::string& database)
+  MariaDbSession(int port, const std::string& database, const std::string& user)
       : connection_(mysql_init(nullptr), mysql_close) {
     mysql_options(connection_.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
     mysql_options(connection_.get(), MYSQL_INIT_COMMAND,
                   "SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES,STRICT_ALL_TABLES',"
                   " time_zone = '+00:00', lock_wait_timeout = 60");
-    if (mysql_real_connect(connection_.get(), "127.0.0.1", "root", "", database.c_str(), port,
-                           nullptr, CLIENT_MULTI_STATEMENTS) == nullptr) {
+    if (mysql_real_connect(connection_.get(), "127.0.0.1", user.empty() ? "root" : user.c_str(), "",
+                           database.c_str(), port, nullptr, CLIENT_MULTI_STATEMENTS) == nullptr) {
       fail("connecting to " + database);
     }
   }
@@ -67,8 +67,9 @@ class MariaDbSession : public Session {
 
 }  // namespace
 
-std::unique_ptr<Session> connect_mariadb(int port, const std::string& database) {
-  return std::make_unique<MariaDbSession>(port, database);
+std::unique_ptr<Session> connect_mariadb(int port, const std::string& database,
+                                         const std::string& user) {
+  return std::make_unique<MariaDbSession>(port, database, user);
 }
 
 }  // namespace harness

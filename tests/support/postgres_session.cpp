@@ -51,10 +51,11 @@ class PostgresSession : public Session {
 
 }  // namespace
 
-std::unique_ptr<Session> connect_postgres(int port, const std::string& database) {
+std::unique_ptr<Session> connect_postgres(int port, const std::string& database,
+                                          const std::string& user) {
   return std::make_unique<PostgresSession>(
-      "host=127.0.0.1 user=postgres application_name=harness port=" + std::to_string(port) +
-      " dbname=" + database + kSettings);
+      "host=127.0.0.1 user=" + (user.empty() ? "postgres" : user) +
+      " application_name=harness port=" + std::to_string(port) + " dbname=" + database + kSettings);
 }
 
 }  // namespace harness

@@ -29,8 +29,10 @@ class Session {
   virtual bool in_transaction() = 0;
 };
 
-std::unique_ptr<Session> connect_postgres(int port, const std::string& database);
-std::unique_ptr<Session> connect_mariadb(int port, const std::string& database);
+std::unique_ptr<Session> connect_postgres(int port, const std::string& database,
+                                          const std::string& user = "");
+std::unique_ptr<Session> connect_mariadb(int port, const std::string& database,
+                                         const std::string& user = "");
 std::unique_ptr<Session> connect_sqlite(const std::string& path);
 
 // "1|one|NULL" for a row; a line each for rows.

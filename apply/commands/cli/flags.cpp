@@ -49,7 +49,8 @@ SetChoice set_choice(const Arguments& arguments) {
 
 TableRequest table_request(const Arguments& arguments) {
   return {arguments.required_selection(), arguments.has("refresh-only"),
-          arguments.all("exclude-column"), arguments.all("column"), arguments.optional("where")};
+          arguments.optional("columns"),  arguments.all("exclude-column"),
+          arguments.all("column"),        arguments.optional("where")};
 }
 
 bool wants_json(const Arguments& arguments) {

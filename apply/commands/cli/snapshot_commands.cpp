@@ -9,7 +9,7 @@ ExitCode run_snapshot(const Arguments& arguments) {
   const std::string folder = arguments.required("to");
   catch_stop_signals();
   if (arguments.selection().empty() && arguments.optional_address("target")) {
-    for (const char* flag : {"column", "exclude-column", "exclude", "where"}) {
+    for (const char* flag : {"column", "columns", "exclude-column", "exclude", "where"}) {
       if (arguments.has(flag))
         throw UsageError("--{} needs tables to be named; a set has its own columns", flag);
     }
@@ -55,6 +55,7 @@ Command snapshot_command() {
            {"target", "URL", "with no table named: take the set's tables and columns from here"},
            shared_flag("set"),
            {"to", "FOLDER", "a new or empty folder"},
+           shared_flag("columns"),
            shared_flag("exclude-column"),
            shared_flag("column"),
            shared_flag("where"),

@@ -40,6 +40,10 @@ void describe_groups(const Member& member, Mapping& chosen, Part& part) {
 void describe_columns(const Member& member, Mapping& chosen, Part& part) {
   Strings key;
   Strings excluded = map_to(member.excluded_columns, &ExcludedColumn::name);
+  excluded.insert(excluded.end(), member.waiting_columns.begin(), member.waiting_columns.end());
+  Strings listed = member.listed_columns;
+  std::sort(listed.begin(), listed.end());
+  part.add("columns", join(listed, ",", spell));
   for (const MappedColumn& mapped : chosen) {
     if (mapped.is_key && member.key_origin != KeyOrigin::Source) key.push_back(mapped.target_name);
     if (mapped.source_name && (mapped.is_plain() || mapped.is_key))
@@ -50,11 +54,12 @@ void describe_columns(const Member& member, Mapping& chosen, Part& part) {
   part.add("key", join(key, ",", spell));
   for (const std::string& name : excluded) part.add("exclude-column", spell(name));
 
-  const auto uow_columns = std::count_if(all_facts().begin(), all_facts().end(), [](auto& fact) {
-    return fact.home == Fact::Home::UowColumns;
-  });
-  if (member.kind->takes("uow-columns") &&
-      std::count_if(chosen.begin(), chosen.end(), is_fact_by_name) == uow_columns) {
+  const auto is_lacking = [&chosen](const Fact& fact) {
+    return fact.home == Fact::Home::UowColumns && !any_of(chosen, [&fact](auto& mapped) {
+             return fact_of(mapped) == &fact && is_fact_by_name(mapped);
+           });
+  };
+  if (member.kind->takes("uow-columns") && !any_of(all_facts(), is_lacking)) {
     part.add_switch("uow-columns", true);
     std::erase_if(chosen, is_fact_by_name);
   }
@@ -80,6 +85,7 @@ Part describe_member(TargetTypes& engine, const Member& member, const Mapping& m
   part.add_switch("before-images", member.before_images == BeforeImages::All);
   if (kind.takes("resolver")) part.add("resolver", resolver_flag(member.resolver));
   part.add_switch("refresh-only", member.refresh_only && !kind.ignores_changes());
+  part.add_switch("keep-dropped-columns", member.keeps_dropped_columns);
   part.add_number("refresh-order", member.refresh_order);
   part.add("where", member.filter);
   part.add("changes-where", member.change_filter);

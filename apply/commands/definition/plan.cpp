@@ -8,6 +8,7 @@
 #include "apply/mapping/mapping.hpp"
 #include "apply/subscribe/existing_table.hpp"
 #include "apply/subscribe/replicas.hpp"
+#include "apply/subscribe/rules.hpp"
 #include "apply/subscribe/selection.hpp"
 #include "apply/subscribe/subscriber.hpp"
 #include "common/control/layout.hpp"
@@ -34,6 +35,7 @@ struct Held {
   const std::vector<Member>& members;
   const Definition& definition;
   std::vector<TableName> fed_tables;  // of all the target's sets
+  bool withholds_columns = false;
 };
 
 // Otherwise it must be removed and made anew. So must an archive that is to be a copy, since its
@@ -88,8 +90,13 @@ class Finder {
     SubscribeRequest request = member_request(part, base_);
     const Rule rule{part.text("match").value(), part.all("exclude")};
     const std::set<TableName> own = own_tables();
+    const bool takes_new_tables =
+        !held_.withholds_columns || !any_of(held_.definition.rules, [&rule](const Part& old) {
+          return old.text("match") == rule.pattern;
+        });
     for (const TableName& table : selector_.covered_by(rule, request.tables.refresh_only)) {
       if (sources_.contains(table) || own.contains(table)) continue;
+      if (!takes_new_tables && find_by(held_.members, &Member::source, table) == nullptr) continue;
       request.tables.selection = {.tables = {to_string(table)}};
       try {
         add(resolve(part, request));
@@ -193,9 +200,10 @@ class Planner {
 
   DefinitionPlan run() {
     read_target();
-    std::vector<Wanted> wanted =
-        find_wanted(source_, target_, definition_, base_,
-                    {plan_.old_set, held_, plan_.old, fed_tables_}, plan_.warnings);
+    std::vector<Wanted> wanted = find_wanted(source_, target_, definition_, base_,
+                                             {plan_.old_set, held_, plan_.old, fed_tables_,
+                                              withholds_columns(target_, base_.set, held_)},
+                                             plan_.warnings);
     require_same_source(wanted);
     plan_removals(wanted);
     // Those that stay come first, so that a new member meets the shares as they will be.

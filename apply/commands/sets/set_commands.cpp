@@ -76,7 +76,8 @@ std::string accept_upload_gaps(Source& source, ChosenSet& found) {
 void exclude_left_out(SetChoice& choice) {
   ChosenSet found({choice.target, choice.source, choice.set});
   Target& target = found.target;
-  const LeftOut left_out = LeftOutRows::of_set(*target.connection, choice.set).read();
+  LeftOut left_out = LeftOutRows::of_set(*target.connection, choice.set).read();
+  left_out.merge(LeftOutRows::waiting_for(*target.connection, choice.set).read());
   const TableFinder finder(map_to(left_out, [](const auto& entry) { return entry.first; }),
                            {"public"});
   std::erase_if(choice.tables, [&](const std::string& typed) {

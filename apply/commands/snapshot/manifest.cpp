@@ -72,6 +72,8 @@ Json table_json(const Manifest::Table& table) {
                                       [](const ExcludedColumn& column) {
                                         return Json{{"id", column.id}, {"name", column.name}};
                                       })},
+          {"listed_columns", member.listed_columns},
+          {"waiting_columns", member.waiting_columns},
           {"columns", map_to(table.definition.mapping, column_json)}};
 }
 
@@ -86,6 +88,8 @@ Manifest::Table read_table(const Json& json) {
                       .target_prefix = optional_at<std::string>(json, "target_prefix"),
                       .lowercase_names = json.at("lowercase_names"),
                       .excluded_columns = map_to(json.at("excluded_columns"), read_excluded),
+                      .listed_columns = json.value("listed_columns", Strings()),
+                      .waiting_columns = json.value("waiting_columns", Strings()),
                       .shape_level = json.at("shape_level"),
                       .refresh_order = optional_at<int64_t>(json, "refresh_order"),
                       .filter = optional_at<std::string>(json, "predicates")};

@@ -33,6 +33,7 @@ Json set_json(const SetStatusReport& report) {
           {"problems", report.problems},
           {"members", report.members},
           {"parked", report.parked},
+          {"waiting", report.waiting},
           {"skipped_changes", report.skipped},
           {"synchpoint", json_of(set.synchpoint)},
           {"synchtime", json_of(set.synchtime)},
@@ -81,6 +82,8 @@ Strings set_notes(const SetStatusReport& report) {
   }
   if (!report.set.active)
     notes.push_back(fmt::format("set {} is paused, and takes no changes", name));
+  for (const std::string& note : report.waiting)
+    notes.push_back(fmt::format("set {}: {}", name, note));
   if (report.parked > 0) {
     notes.push_back(fmt::format("set {} does not feed its {} until 'synchpoint-apply resume'", name,
                                 count_of(report.parked, "parked table")));

@@ -1,7 +1,9 @@
 #include "apply/commands/status/status.hpp"
 
 #include "apply/commands/status/health.hpp"
+#include "apply/mapping/mapping_update.hpp"
 #include "apply/set/chosen_set.hpp"
+#include "common/control/left_out.hpp"
 #include "common/engines/registry.hpp"
 #include "common/status/units.hpp"
 
@@ -149,6 +151,17 @@ void watch_sources(const StatusRequest& request, TargetStatus& status) {
   for (SetStatusReport& report : status.sets) watch.watch(report);
 }
 
+Strings what_waits(Target& target, const std::string& set_name) {
+  Strings notes;
+  for (const Member& member : target.control.members(set_name)) {
+    for (const std::string& column : member.waiting_columns)
+      notes.push_back(waiting_note(member.source, column));
+  }
+  for (const auto& [table, reason] : LeftOutRows::waiting_for(*target.connection, set_name).read())
+    notes.push_back(to_string(table) + ": " + reason);
+  return notes;
+}
+
 std::vector<SetStatusReport> read_sets(Target& target, const StatusRequest& request) {
   std::vector<SetStatusReport> reports;
   const std::vector<SubscriptionSet> sets =
@@ -170,6 +183,7 @@ std::vector<SetStatusReport> read_sets(Target& target, const StatusRequest& requ
     SetStatusReport& report = reports.emplace_back(
         SetStatusReport{set, fields.integer(), fields.integer(), fields.integer(), fields.integer(),
                         LastError::read(fields)});
+    report.waiting = what_waits(target, set.name);
     if (validations.contains(set.name)) report.validation = validations.at(set.name);
   }
   if (reports.empty() && request.qualifier) {

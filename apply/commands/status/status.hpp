@@ -45,6 +45,7 @@ struct SetStatusReport {
   int64_t skipped = 0;  // rows of ibmsnap_skips
   std::optional<LastError> last_error;
   std::optional<Validation> validation;
+  Strings waiting;  // the new columns and tables that it takes only when told to, in words
   // The rest is empty as far as its source cannot be asked.
   std::optional<double> capture_lag;
   bool capture_lag_is_bound = false;

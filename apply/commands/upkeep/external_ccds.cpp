@@ -45,7 +45,7 @@ Strings key_of(const TableShape& table, const ExternalCcds& request) {
 Registration describe_ccd(const TableShape& table, const ExternalCcds& request) {
   const auto has = [&table](const Fact& fact) { return table.column(fact.name) != nullptr; };
   for (const Fact& fact : all_facts()) {
-    if (fact.home == Fact::Home::UowColumns || has(fact)) continue;
+    if (fact.is_optional() || has(fact)) continue;
     throw UsageError("{} is no CCD: it has no column {}", to_string(table.name), fact.name);
   }
   if (table.column(kCommitSeq)->type.kind != TypeKind::Integer ||
@@ -56,9 +56,8 @@ Registration describe_ccd(const TableShape& table, const ExternalCcds& request) 
   const Strings key = key_of(table, request);
   Registration ccd{.source = table.name,
                    .state = RegistrationState::Active,
-                   .ccd = CcdFacts{.condensed = request.condensed,
-                                   .complete = true,
-                                   .uow_columns = !any_of(all_facts(), std::not_fn(has))}};
+                   .ccd = CcdFacts{.condensed = request.condensed, .complete = true}};
+  note_optional_facts(ccd.ccd.value(), has);
   for (const Column& column : table.columns) {
     const bool is_image = column.name.starts_with(kBeforePrefix) &&
                           table.column(column.name.substr(kBeforePrefix.size())) != nullptr;

@@ -341,7 +341,7 @@ class MariadbTarget final : public TargetEngine {
                       const Strings& columns) override {
     const auto assign = [](auto& name) { return fmt::format("t.{0} = kept.{0}", quote(name)); };
     return target().execute(fmt::format("UPDATE {} AS kept JOIN {} AS t ON {} SET {}", from,
-                                        own_rows(table), same_key(key, "kept"),
+                                        own_rows(table), same_key(table, key, "kept"),
                                         join(columns, ", ", assign)));
   }
 
@@ -349,7 +349,7 @@ class MariadbTarget final : public TargetEngine {
   std::string delete_listed(const TableShape& table, const std::string& list,
                             const Strings& key) const override {
     return fmt::format("DELETE t FROM {} AS listed STRAIGHT_JOIN {} AS t ON {}", list,
-                       own_rows(table), same_key(key, "listed"));
+                       own_rows(table), same_key(table, key, "listed"));
   }
 
   // Without TEMPORARY the statement would commit the transaction.

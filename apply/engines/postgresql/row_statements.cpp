@@ -12,7 +12,8 @@ std::string given_rows(size_t width) {
                      join(names, ", "));
 }
 
-// Fills `pattern` for each column: {0} is its name, {1} the given value and {2} its declaration.
+// Fills `pattern` for each column: {0} is its name, {1} the given value, {2} its declaration and
+// {3} its equality.
 // The cast is to the bare type, since one to a limited type would cut a value short in silence.
 std::string for_each(WrittenColumns columns, size_t first, std::string_view pattern,
                      std::string_view separator) {
@@ -20,8 +21,13 @@ std::string for_each(WrittenColumns columns, size_t first, std::string_view patt
     const Column& column = written.column;
     return fmt::format(fmt::runtime(pattern), quote(column.name),
                        fmt::format("CAST(v.c{} AS {})", first++, column.type.base),
-                       column.type.declaration);
+                       column.type.declaration, column.equality);
   });
+}
+
+std::string is_given(WrittenColumns key, const std::string& rows) {
+  return is_among(map_to(key, &WrittenColumn::column),
+                  fmt::format("SELECT {} FROM {}", for_each(key, 0, "{1}", ", "), rows));
 }
 
 }  // namespace
@@ -39,7 +45,7 @@ Params column_arrays(const RowBatch& rows) {
 std::string update_by_arrays(const TableShape& table, WrittenColumns values, WrittenColumns key) {
   return fmt::format("UPDATE {} AS t SET {} FROM {} WHERE {}", postgresql::own_rows(table),
                      for_each(values, 0, "{0} = {1}", ", "), given_rows(values.size() + key.size()),
-                     for_each(key, values.size(), "t.{0} = {1}", " AND "));
+                     for_each(key, values.size(), "t.{0} {3} {1}", " AND "));
 }
 
 std::string upsert_by_arrays(const TableShape& table, WrittenColumns columns, size_t key_width) {
@@ -50,24 +56,19 @@ std::string upsert_by_arrays(const TableShape& table, WrittenColumns columns, si
 }
 
 std::string rows_by_arrays(const TableShape& table, WrittenColumns key) {
-  return fmt::format("{} WHERE ({}) IN (SELECT {} FROM {})", postgresql::own_rows(table),
-                     for_each(key, 0, "{0}", ", "), for_each(key, 0, "{1}", ", "),
-                     given_rows(key.size()));
+  return postgresql::own_rows(table) + " WHERE " + is_given(key, given_rows(key.size()));
 }
 
 std::string delete_by_arrays(const TableShape& table, WrittenColumns key) {
   return fmt::format("DELETE FROM {} AS t USING {} WHERE {}", postgresql::own_rows(table),
-                     given_rows(key.size()), for_each(key, 0, "t.{0} = {1}", " AND "));
+                     given_rows(key.size()), for_each(key, 0, "t.{0} {3} {1}", " AND "));
 }
 
 // Rows are compared as text: some types have no equality, and others call different values equal.
 std::string delete_matching_by_arrays(const TableShape& table, WrittenColumns columns,
                                       size_t indexed) {
   const WrittenColumns key = columns.first(indexed);
-  const std::string by_key =
-      key.empty() ? ""
-                  : fmt::format("WHERE ({}) IN (SELECT {} FROM v)", for_each(key, 0, "t.{0}", ", "),
-                                for_each(key, 0, "{1}", ", "));
+  const std::string by_key = key.empty() ? "" : "WHERE " + is_given(key, "v");
   return fmt::format(
       "WITH v AS (SELECT * FROM {1}), "
       "gone AS (SELECT CAST(ROW({2}) AS text) COLLATE \"C\" AS image, count(*) AS copies FROM v "

@@ -14,6 +14,7 @@
 #include "common/engines/postgresql/catalog.hpp"
 #include "common/engines/postgresql/dialect.hpp"
 #include "common/engines/postgresql/publication.hpp"
+#include "common/engines/postgresql/session.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -98,7 +99,8 @@ class PostgresqlSource final : public SourceEngine {
                                                const std::vector<int>& column_ids) override {
     const std::string ids = join(column_ids, ",", [](int id) { return std::to_string(id); });
     const Transaction scope(source_);
-    source_.execute("SET LOCAL search_path = pg_catalog");  // so that every name has its schema
+    source_.execute(
+        "SET LOCAL search_path = pg_catalog, pg_temp");  // so that every name has its schema
     const std::string needed = embedded_sql("postgresql/used_types.sql") +
                                ", needed AS (SELECT type_id, max(depth) AS depth FROM used "
                                "WHERE attnum = ANY (CAST(? AS int[])) GROUP BY type_id)\n";
@@ -117,7 +119,7 @@ class PostgresqlSource final : public SourceEngine {
   std::optional<LiveTable> live_table(const Registration& registration) const override {
     const auto table = postgresql::describe_by_oid(source_, registered_oid(registration));
     if (!table) return std::nullopt;
-    LiveTable live{own_rows(*table)};
+    LiveTable live{.table = own_rows(*table), .shape = *table};
     for (const Column& each : table->columns) live.columns[each.id] = each.name;
     return live;
   }
@@ -178,6 +180,9 @@ class PostgresqlSource final : public SourceEngine {
   ExpressionFacts examine_expression(const std::string& rows, const std::string& expression,
                                      const std::optional<Strings>& groups) override {
     const Transaction scope(source_);
+    postgresql::require_same_meaning(
+        source_, fmt::format("SELECT ({}\n) AS synchpoint_meaning FROM {}{}", expression, rows,
+                             groups && !groups->empty() ? " GROUP BY " + join(*groups, ", ") : ""));
     source_.execute(fmt::format(
         "CREATE TEMPORARY VIEW synchpoint_expression AS SELECT ({}\n) AS value FROM {} {}",
         expression, rows,

@@ -19,6 +19,7 @@
 #include "common/db/values.hpp"
 #include "common/engines/postgresql/catalog.hpp"
 #include "common/engines/postgresql/dialect.hpp"
+#include "common/engines/postgresql/session.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -314,7 +315,21 @@ class PostgresqlTarget final : public TargetEngine {
     return {{.from = locks ? fmt::format("{} ORDER BY {} FOR NO KEY UPDATE", rows, order) : rows}};
   }
 
-  void begin_writing() override { target().execute("SET CONSTRAINTS ALL DEFERRED"); }
+  void begin_writing() override {
+    target().execute("SET CONSTRAINTS ALL DEFERRED");
+    if (meets_triggers()) use_users_names();
+  }
+
+  void use_users_names() override {
+    postgresql::set_path(target(), postgresql::users_path(target()));
+  }
+
+  void check_predicate(const TableShape& table, const std::string& predicate) override {
+    postgresql::require_same_meaning(
+        target(),
+        fmt::format("SELECT ({}\n) AS synchpoint_meaning FROM {}", predicate, own_rows(table)));
+    TargetEngine::check_predicate(table, predicate);
+  }
   std::string own_rows(const TableShape& table) const override {
     return postgresql::own_rows(table);
   }

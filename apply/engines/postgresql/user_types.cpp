@@ -11,6 +11,7 @@
 #include "common/control/control_tables.hpp"
 #include "common/db/dialect.hpp"
 #include "common/db/transaction.hpp"
+#include "common/engines/postgresql/session.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -45,11 +46,11 @@ class PresentType {
   TypeDefinition definition() const {
     if (wanted_.is_collation) return collation_definition(target_, wanted_.name, oid_);
     // Every name has its schema, as in the source's definition.
-    const auto path = target_.query_value("SHOW search_path");
-    target_.execute("SET search_path = pg_catalog");
-    const std::vector<TypeDefinition> found = read_type_definitions(
-        target_, "WITH needed (type_id, depth) AS (SELECT CAST(? AS oid), 0)\n", {oid_});
-    target_.query("SELECT set_config('search_path', ?, false)", {path});
+    std::vector<TypeDefinition> found;
+    postgresql::with_path(target_, "pg_catalog, pg_temp", [&] {
+      found = read_type_definitions(
+          target_, "WITH needed (type_id, depth) AS (SELECT CAST(? AS oid), 0)\n", {oid_});
+    });
     return found.empty() ? TypeDefinition() : found.front();
   }
 

@@ -275,7 +275,7 @@ LoggedTable::LoggedTable(std::string_view body, Server& server)
   if (!is_signal_table) return;
   // By their places, so that signals are heard even where the log has no names.
   for (const char* column : {"signal_id", "signal_time", "signal_type", "signal_subtype",
-                             "signal_input_in", "signal_state"}) {
+                             "signal_input_in", "signal_state", "signal_lsn", "signal_login"}) {
     if (described.columns.size() < map.columns.size()) described.columns.push_back({column});
   }
 }

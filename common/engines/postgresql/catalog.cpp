@@ -4,6 +4,7 @@
 #include "common/base/embedded_sql.hpp"
 #include "common/base/ranges.hpp"
 #include "common/engines/postgresql/dialect.hpp"
+#include "common/engines/postgresql/session.hpp"
 
 namespace synchpoint::postgresql {
 namespace {
@@ -77,6 +78,7 @@ Column read_column(Fields fields) {
   column.generation = fields.optional(&Fields::text);
   column.sequence = fields.optional(&Fields::text);
   column.compares_exactly = fields.flag();
+  column.equality = fields.optional(&Fields::text).value_or("=");
   return column;
 }
 
@@ -102,9 +104,14 @@ std::optional<TableShape> describe_by_oid(Connection& connection, const std::str
   if (fields.flag())
     table.triggers =
         read_triggers(connection.query(embedded_sql("postgresql/triggers.sql"), {oid}));
-  for (const Row row : connection.query(embedded_sql("postgresql/columns.sql"), {oid, oid})) {
-    table.columns.push_back(read_column(Fields(row)));
-  }
+  const auto read_columns = [&] {
+    table.columns = map_to(connection.query(embedded_sql("postgresql/columns.sql"), {oid, oid}),
+                           [](Row row) { return read_column(Fields(row)); });
+  };
+  read_columns();
+  // Another role, with another path, may come to compute it.
+  if (any_of(table.columns, [](const Column& column) { return column.generation.has_value(); }))
+    with_path(connection, "pg_catalog, pg_temp", read_columns);
   table.unique_keys =
       read_unique_keys(connection.query(embedded_sql("postgresql/unique_keys.sql"), {oid}));
   return table;
@@ -154,7 +161,8 @@ std::vector<ForeignKey> foreign_keys(Connection& connection) {
 }
 
 Strings search_path(Connection& connection) {
-  return connection.query_column("SELECT unnest(current_schemas(false))");
+  return connection.query_column(
+      "SELECT unnest(CAST(current_setting('synchpoint.schemas') AS name[]))");
 }
 
 }  // namespace synchpoint::postgresql

@@ -14,6 +14,10 @@ class PostgresqlDialect final : public Dialect {
   Engine engine() const override { return Engine::Postgresql; }
   std::string_view name() const override { return "PostgreSQL"; }
 
+  void with_users_names(Connection& connection, const std::function<void()>& run) const override {
+    with_path(connection, users_path(connection), run);
+  }
+
   void prepare_session(Connection& connection) const override {
     const int64_t version =
         Fields(connection.query("SHOW server_version_num")[0]).integer() / 10000;

@@ -11,6 +11,15 @@
 namespace synchpoint::postgresql {
 
 void fix_settings(const Address& address, const Query& query) {
+  // Until the path is ours, every name must have its schema.
+  const RowBatch given = query(
+      "SELECT pg_catalog.current_schemas(false), pg_catalog.set_config('synchpoint.users_path', "
+      "pg_catalog.current_setting('search_path'), false)");
+  query(
+      "SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', false), "
+      "pg_catalog.set_config('standard_conforming_strings', 'on', false)");
+  query(replace_all(embedded_sql("postgresql/search_path.sql"), "?",
+                    enquote(Fields(given[0]).text(), '\'')));
   const RowBatch wanted = query(embedded_sql("postgresql/session.sql"));
   const RowBatch found = query("SELECT " + join(wanted, ", ", [](Row row) {
                                  return fmt::format("pg_catalog.current_setting({})",
@@ -27,6 +36,60 @@ void fix_settings(const Address& address, const Query& query) {
           address.label(), name, value);
     }
   }
+}
+
+std::string users_path(Connection& connection) {
+  return connection.query_value("SHOW synchpoint.users_path").value_or("");
+}
+
+void set_path(Connection& connection, const std::string& path) {
+  connection.query("SELECT pg_catalog.set_config('search_path', ?, ?)",
+                   {path, connection.in_transaction() ? "true" : "false"});
+}
+
+void with_path(Connection& connection, const std::string& path, const std::function<void()>& work) {
+  const std::string before = connection.query_value("SHOW search_path").value_or("");
+  set_path(connection, path);
+  try {
+    work();
+  } catch (const DatabaseError& error) {
+    if (!connection.in_transaction() && error.fault() != Fault::ConnectionLost)
+      set_path(connection, before);
+    throw;
+  }
+  set_path(connection, before);
+}
+
+void require_same_meaning(Connection& connection, const std::string& query) {
+  if (connection.query_flag(
+          "SELECT current_schemas(false) @> CAST(current_setting('synchpoint.schemas') AS name[])"))
+    return;
+  std::optional<Transaction> transaction;
+  if (!connection.in_transaction()) transaction.emplace(connection);
+  const std::string own_path = connection.query_value("SHOW search_path").value_or("");
+  // Making a view runs none of its functions.
+  const auto meaning = [&](const std::string& path) -> std::optional<std::string> {
+    try {
+      const Savepoint undone(connection);
+      with_path(connection, path, [&] {
+        connection.execute("CREATE TEMPORARY VIEW synchpoint_meaning AS " + query);
+      });
+      return connection.query_value(
+          "SELECT pg_get_viewdef(to_regclass('pg_temp.synchpoint_meaning'), true)");
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      return std::nullopt;
+    }
+  };
+  const auto meant = meaning(users_path(connection));
+  if (!meant || meant == meaning(own_path)) return;
+  const std::string_view first_line =
+      trim(std::string_view(*meant).substr(0, meant->rfind(" AS synchpoint_meaning")));
+  throw DatabaseError(
+      Fault::Other, "42000",
+      fmt::format("it uses a name from a schema in which other roles can create objects, and Apply "
+                  "does not search those. Write that with its schema, as in: {}",
+                  first_line.substr(first_line.find(' ') + 1)));
 }
 
 void refuse_pooler(Connection& connection,

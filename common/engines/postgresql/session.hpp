@@ -15,6 +15,16 @@ using Query = std::function<RowBatch(const std::string& sql)>;
 // UsageError if the session has not kept a setting.
 void fix_settings(const Address& address, const Query& query);
 
+// The search path that the role came with. Our sessions have only a part of it, as
+// sql/postgresql/search_path.sql tells.
+std::string users_path(Connection& connection);
+// Within a transaction, until that ends.
+void set_path(Connection& connection, const std::string& path);
+void with_path(Connection& connection, const std::string& path, const std::function<void()>& work);
+// Throws DatabaseError if the query, whose one column is called synchpoint_meaning, would mean
+// something else under users_path().
+void require_same_meaning(Connection& connection, const std::string& query);
+
 // Throws UsageError if the connection shares its server session with other clients, as through a
 // transaction pooler. Our settings would stay there for the application, so ask before making any.
 void refuse_pooler(Connection& connection,

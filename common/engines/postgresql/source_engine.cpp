@@ -5,6 +5,7 @@
 #include "common/base/ranges.hpp"
 #include "common/base/sql_words.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/neighbours.hpp"
 #include "common/db/connection.hpp"
 #include "common/db/transaction.hpp"
 #include "common/engines/postgresql/catalog.hpp"
@@ -167,6 +168,8 @@ void check_future_partitions(Connection& source, int64_t oid, Report& report) {
 Findings check_postgresql_server(Connection& source) {
   Report report;
   check_settings(source, report);
+  for (const auto& [is_read, problem] : other_publications(source))
+    is_read ? report.error("{}", problem) : report.warning("{}", problem);
   if (check_rights(source, report)) check_installation(source, report);
   return report.take();
 }

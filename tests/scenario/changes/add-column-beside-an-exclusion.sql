@@ -1,4 +1,4 @@
--- An excluded column stays excluded, while a new one is taken.
+-- An excluded column stays excluded, and a new one waits.
 -- @subscribe all --all --exclude-column person.secret
 -- @ignore all person
 CREATE TABLE person (id int PRIMARY KEY, secret text);
@@ -8,6 +8,7 @@ ALTER TABLE person ADD town text;
 ALTER TABLE person RENAME secret TO hidden;
 UPDATE person SET town='Hull';
 -- @check
+-- @reports all person town
 -- @on all
 SELECT * FROM person;
--- = 1|Hull
+-- = 1

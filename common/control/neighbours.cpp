@@ -1,0 +1,64 @@
+#include "common/control/neighbours.hpp"
+
+#include "common/base/error.hpp"
+#include "common/base/log.hpp"
+#include "common/db/dialect.hpp"
+
+namespace synchpoint {
+namespace {
+
+Strings listed_by(Connection& database, std::string_view name) {
+  const auto query = database.dialect().own_sql(name);
+  return query ? database.query_column(*query) : Strings();
+}
+
+void change_rights(Connection& database, const std::string& statement) {
+  constexpr std::string_view kConcurrentlyUpdated = "XX000";
+  try {
+    database.execute(statement);
+  } catch (const DatabaseError& error) {
+    if (error.sqlstate() != kConcurrentlyUpdated) throw;
+    throw TryLater("{} met another grant: {}", statement, error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<OtherPublication> other_publications(Connection& database) {
+  const auto query = database.dialect().own_sql("other_publications");
+  if (!query) return {};
+  return map_to(database.query(*query), [](Row row) {
+    Fields fields(row);
+    const std::string name = fields.text();
+    return OtherPublication{
+        fields.flag(),
+        fmt::format(
+            "the publication {} is FOR ALL TABLES, so it takes in those of the schema asn, and a "
+            "subscriber stops at their first change. Narrow it, which its subscribers survive: {}",
+            name, fields.text())};
+  });
+}
+
+void keep_dumps_working(Connection& database) {
+  for (const std::string& statement : listed_by(database, "dump_rights"))
+    change_rights(database, statement);
+}
+
+bool cd_rights_differ(Connection& source) { return !listed_by(source, "cd_rights").empty(); }
+
+void follow_cd_rights(Connection& source) {
+  // The query has three steps, and may give one twice. What another role granted cannot be revoked.
+  constexpr int kMostRounds = 5;
+  Strings last;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const Strings statements = listed_by(source, "cd_rights");
+    if (statements.empty() || statements == std::exchange(last, statements)) return;
+    for (const std::string& statement : statements) {
+      change_rights(source, statement);
+      log::write(statement.starts_with("GRANT") ? log::Level::Debug : log::Level::Info,
+                 "as the source table's rights ask: " + statement);
+    }
+  }
+}
+
+}  // namespace synchpoint

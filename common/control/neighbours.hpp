@@ -1,0 +1,24 @@
+// What our tables mean for the others who use their database: its dumps, its own replication, and
+// roles with fewer rights. Only PostgreSQL needs any of this.
+#pragma once
+
+#include "common/db/connection.hpp"
+
+namespace synchpoint {
+
+// A publication that takes in every new table. Its subscribers stop at a change to one of ours.
+struct OtherPublication {
+  bool is_read = false;  // as far as the database can tell
+  std::string problem;   // with the way round
+};
+std::vector<OtherPublication> other_publications(Connection& database);
+
+// Lets the roles that can dump all other tables read the control tables.
+void keep_dumps_working(Connection& database);
+
+// Whether a CD table shows some role more or less than its source table does.
+bool cd_rights_differ(Connection& source);
+// Mends that. Rows that the caller's transaction writes are never seen under the old rights.
+void follow_cd_rights(Connection& source);
+
+}  // namespace synchpoint

@@ -1,0 +1,72 @@
+-- The statements by which each CD table comes to show a role what its source table does, and no more.
+-- Only those of the first step that has any are given, since they decide what the next must do.
+WITH pair AS MATERIALIZED (
+  SELECT r.registration_id, cd.oid AS cd, cd.relowner AS cd_owner, cd.relacl, cd.relrowsecurity AS is_guarded,
+    t.oid AS source, t.relnamespace, t.relowner, t.relrowsecurity, t.relforcerowsecurity
+  FROM asn.ibmsnap_register r
+  JOIN pg_namespace n ON n.nspname = r.source_owner
+  JOIN pg_class t ON t.relnamespace = n.oid AND t.relname = CAST(r.source_table AS name)
+  JOIN pg_class cd ON cd.relnamespace = CAST('asn' AS regnamespace) AND cd.relname = CAST(r.cd_table AS name)
+  WHERE r.source_structure = 1 AND r.state <> 'D' AND pg_has_role(cd.relowner, 'USAGE')
+    AND CAST(t.oid AS text) = CAST(nullif(r.fingerprint, '') AS jsonb) ->> 'table'
+), role AS MATERIALIZED (
+  SELECT oid, rolname, quote_ident(rolname) AS spelt, rolbypassrls,
+    has_table_privilege(oid, 'asn.ibmsnap_register', 'SELECT') AND rolname !~ '^pg_' AS reads_register
+  FROM pg_roles WHERE NOT rolsuper
+  UNION ALL
+  SELECT 0, 'public', 'PUBLIC', false, has_table_privilege('public', 'asn.ibmsnap_register', 'SELECT')
+), granted AS MATERIALIZED (
+  SELECT cd, grantee, NULL AS attname FROM pair, aclexplode(relacl) WHERE privilege_type = 'SELECT'
+  UNION
+  SELECT cd, grantee, attname FROM pair JOIN pg_attribute ON attrelid = cd AND attacl IS NOT NULL AND NOT attisdropped,
+    aclexplode(attacl)
+  WHERE privilege_type = 'SELECT'
+), reader AS MATERIALIZED (
+  SELECT pair.*, role.*, sees_rows AND has_table_privilege(rolname, source, 'SELECT') AS sees_all,
+    sees_rows AND has_any_column_privilege(rolname, source, 'SELECT') AS sees_some
+  FROM (SELECT cd, grantee FROM granted UNION SELECT cd, role.oid FROM pair, role WHERE reads_register) AS concerned
+  JOIN pair USING (cd) JOIN role ON role.oid = grantee,
+  LATERAL (SELECT has_schema_privilege(rolname, relnamespace, 'USAGE')
+    AND (NOT relrowsecurity OR rolbypassrls
+         OR (NOT relforcerowsecurity AND role.oid <> 0 AND pg_has_role(role.oid, relowner, 'USAGE')))) AS s (sees_rows)
+  WHERE role.oid = 0 OR NOT pg_has_role(role.oid, cd_owner, 'USAGE')
+), -- For a role that may read only some columns. A CD column of no source column is one of the header's.
+part AS MATERIALIZED (
+  SELECT cd, reader.oid, rolname, spelt, reads_register, attname,
+    c.column_id IS NULL OR coalesce(has_column_privilege(rolname, source, CAST(c.column_id AS smallint), 'SELECT'), false)
+      AS is_seen
+  FROM reader JOIN pg_attribute ON attrelid = cd AND attnum > 0 AND NOT attisdropped
+  LEFT JOIN asn.ibmsnap_regcols c ON c.registration_id = reader.registration_id AND attname IN (c.cd_column, c.before_column)
+  WHERE sees_some AND NOT sees_all
+), lacking AS MATERIALIZED (
+  SELECT cd, oid, spelt, '' AS columns FROM reader
+  WHERE reads_register AND sees_all AND NOT has_table_privilege(rolname, cd, 'SELECT')
+  UNION ALL
+  SELECT cd, oid, spelt, ' (' || string_agg(quote_ident(attname), ', ') || ')' FROM part
+  WHERE reads_register AND is_seen AND NOT has_column_privilege(rolname, cd, attname, 'SELECT')
+  GROUP BY cd, oid, spelt
+), statement (step, sql) AS MATERIALIZED (
+  SELECT 1, format('REVOKE SELECT ON %s FROM %s CASCADE', CAST(reader.cd AS regclass), spelt)
+  FROM reader JOIN granted g ON g.cd = reader.cd AND g.grantee = reader.oid
+  WHERE NOT sees_all AND (NOT sees_some OR g.attname IS NULL)
+  UNION
+  SELECT 1, format('REVOKE SELECT (%I) ON %s FROM %s CASCADE', part.attname, CAST(part.cd AS regclass), spelt)
+  FROM part JOIN granted g ON g.cd = part.cd AND g.grantee = part.oid AND g.attname = part.attname
+  WHERE NOT is_seen
+  UNION
+  -- A group gets it for its members.
+  SELECT 2, format('GRANT SELECT%s ON %s TO %s', columns, CAST(cd AS regclass), spelt)
+  FROM lacking l
+  WHERE NOT EXISTS (SELECT FROM lacking g WHERE g.cd = l.cd AND g.oid <> l.oid AND l.oid <> 0
+                    AND (g.oid = 0 OR pg_has_role(l.oid, g.oid, 'USAGE')))
+  UNION
+  -- Nothing can be revoked from a member of pg_read_all_data, or of a role with BYPASSRLS.
+  SELECT 3, format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', CAST(cd AS regclass))
+  FROM reader
+  WHERE relrowsecurity AND NOT is_guarded AND NOT sees_some AND has_any_column_privilege(rolname, cd, 'SELECT')
+  UNION
+  SELECT 3, format('ALTER TABLE %s DISABLE ROW LEVEL SECURITY', CAST(cd AS regclass))
+  FROM pair
+  WHERE is_guarded AND NOT relrowsecurity AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = cd)
+)
+SELECT sql FROM statement WHERE step = (SELECT min(step) FROM statement) ORDER BY 1
