@@ -8,6 +8,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_uploads (
   synchpoint    BIGINT NOT NULL,
   synch_token   {name},
   first_upload  {timestamp} NOT NULL,
+  key_series    INTEGER,
   PRIMARY KEY (target_server, set_name)
 ){options};
 
@@ -34,6 +35,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_conflicts (
   master_image      {long_text},
   final_image       {long_text},
   detail            {long_text},
+  acknowledged      CHAR(1) NOT NULL DEFAULT 'N',
   UNIQUE (target_server, set_name, replica_commitseq, conflict_id)
 ){options};
 

@@ -116,6 +116,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   resolver            VARCHAR(16) DEFAULT 'master' NOT NULL
     CHECK (resolver IN ('master', 'replica', 'latest', 'merge', 'additive', 'sql')),
   resolver_argument   {long_text},
+  keys_apart          CHAR(1) DEFAULT 'N' NOT NULL CHECK (keys_apart IN ('N', 'S', 'U')),
   upload_start        BIGINT,
   upload_checked      BIGINT,
   added_columns       {long_text},

@@ -56,7 +56,7 @@ class BlockReader {
         state_(state),
         cache_(cache),
         from_(set.row.synchpoint.value_or(Position())),
-        goal_(std::max(from_, goal)),
+        goal_(goal > from_ ? source.control->end_of_unit(goal) : from_),
         is_capped_(is_capped) {}
 
   Block read(std::unique_ptr<Transaction> snapshot) {
@@ -198,7 +198,7 @@ class BlockReader {
       const auto beyond = source_.control->first_beyond(from_, end, std::chrono::minutes(*minutes));
       if (beyond) stop_at(beyond->previous());
     }
-    return end;
+    return end < goal_ ? std::min(goal_, source_.control->end_of_unit(end)) : end;
   }
 
   // A member that keeps changes takes a dropped column's values whenever it gets to them.
@@ -282,6 +282,7 @@ SourceState begin_reading(Source& source, LockedSet& set, std::unique_ptr<Transa
   snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
   const auto snapshot_id =
       joins ? std::optional(source.engine->take_snapshot(*joins, false)) : std::nullopt;
+  source.control->require_gathered();
   SourceState state = read_source_state(source, set.row);
   state.snapshot = snapshot_id;
   require_lineage(source, set.reader(), set.row, state);

@@ -44,7 +44,7 @@ class Cycle {
   CycleResult mirror() {
     while (true) {
       release_parked_members(source_, set_, memory_.released);
-      source_.control->gather_changes();
+      source_.control->gather_quietly();
       const std::optional<Position> final_position = memory_.final_position.of(source_, set_);
       std::unique_ptr<Transaction> snapshot;
       SourceState state = begin_reading(source_, set_, snapshot);

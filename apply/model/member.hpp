@@ -46,6 +46,10 @@ enum class KeyOrigin : char {
 // The columns whose old values a CCD keeps beside the new ones.
 enum class BeforeImages : char { None = 'N', Key = 'K', All = 'A' };
 
+// How a replica's generated keys are kept from those of the other ends; see
+// apply/replica/key_series.hpp.
+enum class KeysApart : char { NotGenerated = 'N', BySeries = 'S', ByUser = 'U' };
+
 // Tells a member from the others of its set, even from those that feed the same table.
 struct MemberId {
   TableName target;
@@ -126,6 +130,7 @@ struct Member {
   std::optional<Position> recorded_synchpoint;
   std::optional<Position> accepted_synchpoint;
   Resolver resolver;
+  KeysApart keys_apart = KeysApart::NotGenerated;
   // For a replica, in its own positions: its changes count from here on, and what its Capture has
   // missed up to there is dealt with.
   std::optional<Position> upload_start;

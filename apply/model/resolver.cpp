@@ -17,7 +17,7 @@ Resolver::Kind resolver_named(std::string_view name) {
   const std::string* found = find_by(names, std::identity(), to_lower(trim(name)));
   if (found != nullptr) return static_cast<Resolver::Kind>(found - names.data());
   throw UsageError(
-      "--resolver is one of master, replica, latest, merge, additive[:COLUMNS] and sql:QUERY.{}",
+      "--resolver is one of master, replica, latest, merge, additive:COLUMNS and sql:QUERY.{}",
       suggestion(name, names));
 }
 
@@ -28,6 +28,9 @@ Resolver parse_resolver(std::string_view text) {
   if (colon != std::string_view::npos) resolver.argument = trim(text.substr(colon + 1));
   if (resolver.kind == Kind::Sql && resolver.argument.value_or("").empty())
     throw UsageError("give the query too: --resolver 'sql:SELECT ... FROM master, replica, base'");
+  if (resolver.kind == Kind::Additive && resolver.argument.value_or("").empty())
+    throw UsageError(
+        "name the columns that count, since a price must not add up: --resolver additive:stock");
   if (resolver.argument && resolver.kind != Kind::Sql && resolver.kind != Kind::Additive)
     throw UsageError("--resolver {} takes nothing after its name", resolver.name());
   return resolver;

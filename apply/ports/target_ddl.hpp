@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/model/value_rule.hpp"
 #include "apply/ports/target_types.hpp"
 #include "common/db/dialect.hpp"
 
@@ -41,6 +42,13 @@ class TargetDdl {
   // Converts the values too. Throws DatabaseError if one does not convert.
   virtual void retype_column(const TableShape& table, const Column& column,
                              const std::string& declaration) = 0;
+  virtual bool has_sequences() const { return false; }
+  // Makes the column's sequence go on from `next`, and never leave the range. Does nothing, and
+  // returns false, if it has that range.
+  virtual bool confine_sequence(const Column& /*column*/, ValueRule::Range /*range*/,
+                                int64_t /*next*/) {
+    return false;
+  }
   virtual void allow_null(const TableShape& table, const Column& column) = 0;
   // A unique index of ours, or without a name the primary key.
   virtual void drop_key(const TableShape& table, const std::optional<std::string>& index) = 0;

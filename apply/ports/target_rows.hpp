@@ -140,6 +140,8 @@ class TargetWrites : public TargetQueries {
   virtual int64_t execute_together(const Strings& statements);
   // Moves the column's sequence past the values that were written.
   virtual void advance_sequence(const Column& /*column*/, ValueRule::Range /*written*/) {}
+  // Past the values in the column that it would soon give, while others go on using it.
+  virtual void pass_taken_numbers(const TableShape& /*table*/, const Column& /*column*/) {}
 
  protected:
   // "a = ? AND b = ?"

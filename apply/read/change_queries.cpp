@@ -337,10 +337,11 @@ class ChangeQuery {
                              stored_.as("'D'").value(member_.mapping[index], kAlways)));
     }
     if (uploads)
-      columns.insert(columns.end(), {"uow.ibmsnap_apply_qual",
-                                     engine_.as_text(source_.control->change_time(),
-                                                     common_type(TypeKind::Instant)),
-                                     "uow.is_transaction"});
+      columns.insert(
+          columns.end(),
+          {"uow.ibmsnap_apply_qual",
+           engine_.as_text(source_.control->change_time(), common_type(TypeKind::Instant)),
+           "CASE WHEN uow.is_transaction = 'N' THEN uow.ibmsnap_uowid END"});
     if (unchanged_) columns.push_back(unchanged_->flags());
     return columns;
   }

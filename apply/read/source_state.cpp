@@ -123,7 +123,8 @@ std::optional<std::string> lineage_break(Source& source, const Reader& reader,
   constexpr const char* kWentBack = "has gone backwards, as after a restore from backup";
   if (state.commits.empty()) return kWentBack;
   const CaptureCommit& holder = state.commits.front();
-  if (holder.first <= *set.synchpoint && holder.token != set.synch_token) return kWentBack;
+  if (holder.first <= *set.synchpoint && !source.control->has_token(holder, set.synch_token))
+    return kWentBack;
   const bool pruned = holder.first > *set.synchpoint;
   const bool tracer_lost = set.load_tracer && !state.tracer.exists;
   if (!pruned && !tracer_lost) return std::nullopt;

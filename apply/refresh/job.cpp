@@ -40,7 +40,9 @@ BoundMember bind_live_columns(Source& source, const LockedSet& set, const Member
                                   live_columns(set.mapping_of(member)), member, registration);
   // A replica's sequences keep its keys apart from the others', so once it is loaded they are the
   // user's.
-  if (member.kind->uploads() && (!member.created_target || holds_rows(target, bound.table))) {
+  if (member.kind->uploads() &&
+      (!member.created_target || member.keys_apart == KeysApart::BySeries ||
+       holds_rows(target, bound.table))) {
     for (WrittenColumn& written : bound.columns) written.column.sequence.reset();
   }
   return bound;

@@ -10,7 +10,7 @@ namespace {
 const char* name_of(ConflictType type) {
   constexpr std::array kNames{"update-update", "update-delete", "delete-update", "insert-insert",
                               "unique",        "foreign-key",   "value",         "truncate",
-                              "dependent",     "transaction"};
+                              "dependent",     "transaction",   "cascade"};
   return kNames.at(static_cast<size_t>(type));
 }
 
@@ -18,6 +18,10 @@ const char* outcome_of(const Conflict& conflict) {
   if (conflict.code != RejectionCode::Accepted) return "rejected";
   return conflict.final_row.digest() == conflict.write->edit.after.digest() ? "replica" : "merged";
 }
+
+constexpr const char* kRejectedUnits =
+    "count(DISTINCT CASE WHEN rej_code = '0' THEN NULL WHEN replica_unit = 0 THEN "
+    "-replica_commitseq ELSE replica_unit END)";
 
 }  // namespace
 
@@ -74,13 +78,13 @@ Verdicts read_verdicts(Connection& master, const Reader& reader, Timestamp since
         {reader.target_id, reader.set_name, after, through, since});
   };
   Verdicts verdicts;
-  for (const Row row : select("replica_commitseq, count(*), count(DISTINCT CASE WHEN rej_code <> "
-                              "'0' THEN replica_unit END), min(NULLIF(rej_code, '0'))",
+  verdicts.rejected_units = Fields(select(kRejectedUnits, "")[0]).integer();
+  for (const Row row : select("replica_commitseq, count(*), min(NULLIF(rej_code, '0'))",
                               "GROUP BY replica_commitseq")) {
     Fields fields(row);
     const Position position = fields.position();
     verdicts.conflicts += fields.integer();
-    verdicts.rejected_units += fields.integer();
+
     if (const auto code = fields.optional(&Fields::code<RejectionCode>))
       verdicts.codes[position] = *code;
   }
@@ -88,6 +92,15 @@ Verdicts read_verdicts(Connection& master, const Reader& reader, Timestamp since
   verdicts.truncated = map_to(select("DISTINCT source_owner, source_table", "AND operation = 'T'"),
                               [](Row row) { return Fields(row).table_name(); });
   return verdicts;
+}
+
+int64_t count_rejected_units(Connection& master, const std::string& target_id,
+                             const std::string& set_name) {
+  return Fields(ControlTables(master).select("conflicts", kRejectedUnits,
+                                             {{"target_server", target_id},
+                                              {"set_name", set_name},
+                                              {"acknowledged", false}})[0])
+      .integer();
 }
 
 }  // namespace synchpoint::apply

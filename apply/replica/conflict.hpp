@@ -11,13 +11,13 @@ struct Write {
   Operation operation;
   Position position;
   int64_t intent = 0;
-  // With the position, tells what is accepted or rejected whole: 0 for a transaction, and otherwise
-  // its own intent.
+  // Tells what is accepted or rejected whole: 0 for the transaction at its position, and otherwise
+  // the number that UnitFinder gives a run of changes.
   int64_t unit = 0;
   Timestamp time;
 
   bool is_of_one_unit_with(const Write& other) const {
-    return position == other.position && unit == other.unit;
+    return unit == other.unit && (unit != 0 || position == other.position);
   }
 };
 using Writes = std::span<const Write>;
@@ -32,7 +32,8 @@ enum class ConflictType {
   Value,
   Truncate,
   Dependent,
-  Transaction
+  Transaction,
+  Cascade
 };
 
 // Of a whole unit, as the UOW table has it.
@@ -65,5 +66,9 @@ struct Verdicts {
 };
 Verdicts read_verdicts(Connection& master, const Reader& reader, Timestamp since, Position after,
                        Position through);
+
+// Those that nobody has acknowledged.
+int64_t count_rejected_units(Connection& master, const std::string& target_id,
+                             const std::string& set_name);
 
 }  // namespace synchpoint::apply

@@ -73,30 +73,39 @@ class Listing {
   void add(Source& master, const std::optional<std::string>& target_id,
            const std::optional<std::string>& set_name) {
     for (int64_t after = query_.after;;) {
-      std::string sql =
-          "SELECT conflict_id, conflict_time, target_label, set_name, source_owner, source_table, "
-          "row_key, replica_commitseq, replica_time, operation, conflict_type, resolver, outcome, "
-          "rej_code, before_image, replica_image, master_image, final_image, detail FROM "
-          "{conflicts} WHERE conflict_id > ?";
+      std::string condition =
+          query_.acknowledge ? "acknowledged = 'N' AND conflict_id > ?" : "conflict_id > ?";
       Params values{after};
       for (const auto& [column, value] :
            {std::pair{"target_server", target_id}, {"set_name", set_name}}) {
         if (!value) continue;
-        sql += fmt::format(" AND {} = ?", column);
+        condition += fmt::format(" AND {} = ?", column);
         values.emplace_back(value);
       }
-      const RowBatch rows =
-          ControlTables(*master.connection)
-              .query(fmt::format("{} ORDER BY conflict_id LIMIT {}", sql, kRowsAtOnce), values);
+      const ControlTables tables(*master.connection);
+      const RowBatch rows = tables.query(
+          fmt::format(
+              "SELECT conflict_id, conflict_time, target_label, set_name, source_owner, "
+              "source_table, row_key, replica_commitseq, replica_time, operation, conflict_type, "
+              "resolver, outcome, rej_code, before_image, replica_image, master_image, "
+              "final_image, detail FROM {{conflicts}} WHERE {} ORDER BY conflict_id LIMIT {}",
+              condition, kRowsAtOnce),
+          values);
       if (rows.empty()) return;
       for (const Row row : rows) print(read_conflict(row));
       after = Fields(rows[rows.size() - 1]).integer();
+      if (!query_.acknowledge) continue;
+      tables.execute(
+          fmt::format("UPDATE {{conflicts}} SET acknowledged = 'Y' WHERE conflict_id IN ({})",
+                      join(rows, ", ", [](Row row) { return Fields(row).text(); })));
     }
   }
 
   void end() const {
     if (query_.as_json) return fmt::print("{}]\n", printed_ == 0 ? "[" : "\n");
-    fmt::print("{}\n", printed_ == 0 ? "no conflicts" : count_of(printed_, "conflict"));
+    fmt::print("{}\n", printed_ == 0 ? "no conflicts"
+                                     : count_of(printed_, "conflict") +
+                                           (query_.acknowledge ? " acknowledged" : ""));
   }
 
  private:

@@ -14,6 +14,7 @@ struct ConflictQuery {
   std::optional<std::string> set;
   int64_t after = 0;  // a conflict_id
   bool as_json = false;
+  bool acknowledge = false;  // lists only those that are not yet, and marks them
 };
 
 // Prints them, oldest first.

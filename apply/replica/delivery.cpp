@@ -2,6 +2,8 @@
 
 #include "apply/model/member_error.hpp"
 #include "apply/replica/edit_writer.hpp"
+#include "apply/replica/key_series.hpp"
+#include "apply/replica/unit_finder.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
@@ -29,7 +31,7 @@ void join_with_its_delete(std::vector<Write>& writes) {
   Write& insert = writes.back();
   for (auto earlier = writes.rbegin() + 1;
        earlier != writes.rend() && earlier->operation == Operation::Delete &&
-       earlier->position == insert.position;
+       earlier->is_of_one_unit_with(insert);
        ++earlier) {
     if (earlier->edit.before.key() != insert.edit.after.key()) continue;
     insert.edit.before = earlier->edit.before;
@@ -65,6 +67,39 @@ void write_in_turn(std::span<const Edit> edits) {
   write_in_order(edits.subspan(written), &ReplicaTable::master);
 }
 
+// A ChangeStream that knows each change's unit.
+class UnitStream : public ChangeStream {
+ public:
+  using Unit = std::pair<int64_t, Position>;  // the position only of a transaction
+
+  explicit UnitStream(const std::vector<const MemberChanges*>& members) : ChangeStream(members) {
+    look();
+  }
+
+  void next() {
+    advance();
+    look();
+  }
+  // Of the next change, if there is one.
+  std::optional<Unit> unit() const { return unit_; }
+  Timestamp time() const { return time_; }
+
+ private:
+  void look() {
+    if (ended()) return unit_.reset();
+    const Change change = current();
+    time_ = parse_timestamp(change.provenance()[1].value_or(""));
+    const auto span = parse_integer(change.provenance()[2].value_or(""));
+    unit_ =
+        span ? Unit{finder_.unit_of(position().value + change.order().second - 1, *span, time_), {}}
+             : Unit{0, position()};
+  }
+
+  UnitFinder finder_;
+  std::optional<Unit> unit_;
+  Timestamp time_;
+};
+
 class Delivery {
  public:
   Delivery(const JudgeInputs& inputs, const std::vector<TableChanges>& tables, bool in_order)
@@ -75,7 +110,7 @@ class Delivery {
 
   RowCounts run() {
     while (!stream_.ended()) {
-      const ChangeStream start = stream_;
+      const UnitStream start = stream_;
       std::vector<Write> writes = take(kChangesAtOnce);
       if (!continues(writes.back())) {
         deliver_units(writes);
@@ -95,27 +130,25 @@ class Delivery {
   }
 
   bool continues(const Write& write) const {
-    return write.unit == 0 && !stream_.ended() && stream_.position() == write.position;
+    return stream_.unit() ==
+           UnitStream::Unit{write.unit, write.unit == 0 ? write.position : Position()};
   }
 
   bool may_replace(const Write& write) const {
-    return write.operation == Operation::Delete && stream_.position() == write.position &&
+    return write.operation == Operation::Delete && continues(write) &&
            stream_.current().operation() == Operation::Insert;
   }
 
-  std::vector<Write> take(size_t most, std::optional<Position> only = {}) {
+  std::vector<Write> take(size_t most, std::optional<UnitStream::Unit> only = {}) {
     std::vector<Write> writes;
-    for (size_t bytes = 0;
-         !stream_.ended() && stream_.position() == only.value_or(stream_.position());
-         stream_.advance()) {
+    for (size_t bytes = 0; !stream_.ended() && (!only || stream_.unit() == only); stream_.next()) {
       if ((writes.size() >= most || bytes >= kBytesAtOnce) && !may_replace(writes.back())) break;
       const auto& [table, changes] = tables_[stream_.member()];
       const Change change = stream_.current();
-      const int64_t intent = change.order().second;
-      const Write& write = writes.emplace_back(
-          Write{table->edit_of_replica(change, changes->member->mapping), change.operation(),
-                stream_.position(), intent, change.provenance()[2] == "Y" ? 0 : intent,
-                parse_timestamp(change.provenance()[1].value_or(""))});
+
+      const Write& write = writes.emplace_back(Write{
+          table->edit_of_replica(change, changes->member->mapping), change.operation(),
+          stream_.position(), change.order().second, stream_.unit().value().first, stream_.time()});
       bytes += write.edit.before.memory() + write.edit.after.memory();
       if (write.operation == Operation::Insert) join_with_its_delete(writes);
     }
@@ -180,11 +213,11 @@ class Delivery {
 
   // A part at a time, all of which are undone if one does not stand.
   std::optional<Rejection> try_large_transaction(bool in_order) {
-    const Position position = stream_.position();
+    const auto unit = stream_.unit();
     RowCounts rows = rows_;
     Savepoint savepoint(*inputs_.master.connection);
     for (bool goes_on = true; goes_on;) {
-      const std::vector<Write> part = take(kChangesAtOnce, position);
+      const std::vector<Write> part = take(kChangesAtOnce, unit);
       goes_on = continues(part.back());
       Judge judge(inputs_, part);
       if (const auto code = judge.rejection()) return Rejection{*code};
@@ -198,21 +231,21 @@ class Delivery {
   }
 
   void deliver_large_transaction() {
-    const ChangeStream start = stream_;
+    const UnitStream start = stream_;
     auto rejection = try_large_transaction(in_order_);
     if (rejection && rejection->code == RejectionCode::Constraint && !in_order_) {
       stream_ = start;
       rejection = try_large_transaction(true);
     }
     if (!rejection) return;
-    for (stream_ = start; !stream_.ended() && stream_.position() == start.position();)
-      Judge(inputs_, take(kChangesAtOnce, start.position()), rejection).record();
+    for (stream_ = start; stream_.unit() == start.unit();)
+      Judge(inputs_, take(kChangesAtOnce, start.unit()), rejection).record();
   }
 
   const JudgeInputs& inputs_;
   const std::vector<TableChanges>& tables_;
   bool in_order_;
-  ChangeStream stream_;
+  UnitStream stream_;
   RowCounts rows_;
 };
 
@@ -220,7 +253,9 @@ class Delivery {
 
 RowCounts deliver(const JudgeInputs& inputs, const std::vector<TableChanges>& tables,
                   bool in_order) {
-  return Delivery(inputs, tables, in_order).run();
+  const RowCounts rows = Delivery(inputs, tables, in_order).run();
+  for (const TableChanges& each : tables) keep_master_numbering(inputs.master, *each.table);
+  return rows;
 }
 
 }  // namespace synchpoint::apply

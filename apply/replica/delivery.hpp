@@ -5,12 +5,6 @@
 
 namespace synchpoint::apply {
 
-// One table's changes of a block.
-struct TableChanges {
-  ReplicaTable* table;
-  const MemberChanges* changes;
-};
-
 // Judges the changes, and writes those that stand, within the caller's transaction at the master.
 // Returns what it wrote. Unless it must keep `in_order`, it writes the net effect of many units at
 // once; the one that the master refuses is then found by halving.

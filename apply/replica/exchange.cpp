@@ -189,7 +189,7 @@ class Correction {
 
 Exchange::Exchange(ReplicaLink& link, Source& master, LockedSet& set, bool record_idle)
     : link_(link), master_(master), set_(set), record_idle_(record_idle) {
-  master.control->gather_changes();
+  master.control->gather_quietly();
   const Transaction snapshot(*master.connection, Access::Snapshot);
   state_ = read_source_state(master, set.row);
   require_lineage(master, set.reader(), set.row, state_);

@@ -198,6 +198,19 @@ void Judge::judge_unit(Writes unit) {
 }
 
 Judge::Finding Judge::examine(const Write& write) {
+  Finding finding = examine_row(write);
+  const auto& [before, after] = finding.edit;
+  if (finding.loses || !before.exists() || after.exists() ||
+      !before.table().registration().detects_conflicts)
+    return finding;
+  const auto unseen = inputs_.cascades->unseen_by(write, before);
+  if (!unseen) return finding;
+  return {finding.edit, ConflictType::Cascade, true,
+          fmt::format("it would cascade to rows of {} that the replica had not seen",
+                      to_string(*unseen))};
+}
+
+Judge::Finding Judge::examine_row(const Write& write) {
   const Image master = state_of(write.edit.before).master;
   const Edit edit = with_masters_values(write.edit, master);
   ReplicaTable& table = edit.table();
@@ -276,7 +289,7 @@ Resolution Judge::resolve(const Dispute& dispute, Timestamp written) {
   if (!time)
     return {std::nullopt, "the change that wrote the master's row is pruned, or not yet captured"};
   return {written > *time ? std::optional(edit.after) : std::nullopt,
-          "the master's row was written at " + to_string(*time)};
+          "the master's row was written at " + synchpoint::to_string(*time)};
 }
 
 std::optional<Timestamp> Judge::time_of(const Image& master) {

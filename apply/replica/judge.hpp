@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/replica/cascades.hpp"
 #include "apply/replica/conflict.hpp"
 #include "apply/replica/link.hpp"
 #include "apply/replica/resolution.hpp"
@@ -15,6 +16,7 @@ struct JudgeInputs {
   std::map<TableName, std::shared_ptr<ReplicaTable>>
       parents;  // of the writes' tables, by the master's names
   std::map<std::string, std::optional<Position>> tracers;  // at the replica
+  Cascades* cascades = nullptr;
 };
 
 // Why a unit is rejected, whatever its rows say.
@@ -63,6 +65,7 @@ class Judge {
 
   void judge_unit(Writes unit);
   Finding examine(const Write& write);
+  Finding examine_row(const Write& write);
   bool depends_on_rejected(const Write& write);
   std::optional<ConflictType> conflict_of(const Write& write, const Edit& edit);
   Resolution resolve(const Dispute& dispute, Timestamp written);

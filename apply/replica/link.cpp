@@ -1,6 +1,7 @@
 #include "apply/replica/link.hpp"
 
 #include "apply/model/member_error.hpp"
+#include "apply/write/triggers.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -47,6 +48,8 @@ std::shared_ptr<ReplicaTable> ReplicaLink::bind(Source& source, const LockedSet&
     whole.columns = read_columns(*master.connection, whole.id);
     auto table = ReplicaTable::bind(source, set.target, *this, member, whole, mapping);
     if (!table) return nullptr;
+    require_triggers_at_one_end(table->bound().table, master.session,
+                                table->master().layout().table, set.members);
     bound = {std::move(table), std::move(mapping), Deadline(kLifetime)};
   }
   return bound.table;

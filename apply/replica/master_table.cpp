@@ -34,7 +34,11 @@ Columns additive_columns(const MasterTable& table, const Member& member, const M
     if (is_number && !table.refers_by(index) && !table.layout.columns[index].column.generation)
       numbers.push_back(index);
   }
-  if (!member.resolver.argument) return numbers;
+  if (!member.resolver.argument) {
+    throw MemberError(member.target,
+                      "its resolver additive names no columns. Subscribe it again with those that "
+                      "count, as in --resolver additive:stock.");
+  }
   const Strings names =
       map_to(numbers, [&table](size_t index) { return table.layout.columns[index].column.name; });
   return map_to(parse_names(*member.resolver.argument, ','), [&](const TypedName& typed) {

@@ -13,8 +13,8 @@ std::optional<std::string> broken_lineage(Source& replica, const UploadPoint& po
     return "its control tables were made anew";
   if (!point.token) return std::nullopt;
   const std::vector<CaptureCommit> holder = replica.control->commits_from(point.synchpoint, 1);
-  if (!holder.empty() &&
-      (holder.front().first > point.synchpoint || holder.front().token == point.token))
+  if (!holder.empty() && (holder.front().first > point.synchpoint ||
+                          replica.control->has_token(holder.front(), point.token)))
     return std::nullopt;
   return "it has gone backwards, as after a restore from backup, or a copy of it has uploaded in "
          "its name";

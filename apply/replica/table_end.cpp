@@ -207,4 +207,26 @@ std::string TableEnd::as_query(const Image* image) const {
   return fmt::format("SELECT {} FROM (SELECT 1) AS one WHERE 1 = {:d}", columns, exists);
 }
 
+std::string TableEnd::has_key_of(const Image& row) const {
+  RowBatch values(layout_.key_width);
+  convert(row, key(), values);
+  return join(key(), " AND ", [&](size_t index) {
+    return fmt::format("{} {} {}", quote(column(index).name), column(index).equality,
+                       database_->queries.value_sql(layout_.columns[index], values[0][index]));
+  });
+}
+
+Images TableEnd::find_where(const std::string& condition) const {
+  Connection& connection = *database_->connection;
+  const Dialect& dialect = connection.dialect();
+  const std::string from = rows_where(database_->queries.own_rows(layout_.table), condition);
+  const auto stream = connection.stream(
+      {.columns = layout_.selected, .from = fmt::format("{} {}", from, dialect.row_lock_clause())});
+  Images rows;
+  for (RowBatch batch; stream->next(batch);) {
+    for (const Row row : batch) rows.push_back(image_of_(row));
+  }
+  return rows;
+}
+
 }  // namespace synchpoint::apply

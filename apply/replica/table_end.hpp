@@ -58,6 +58,11 @@ class TableEnd {
   // Of those: the row that the engine finds by this key, with the key spelt as it was asked for.
   Image find_however_spelt(const Image& key) const;
 
+  // A condition on the table's rows, for one that exists; and the rows that meet a condition,
+  // locked.
+  std::string has_key_of(const Image& row) const;
+  Images find_where(const std::string& condition) const;
+
   void insert(std::span<const Image> rows) const;
   // Each writes only the columns that it changes.
   void update(std::span<const Edit> edits) const;

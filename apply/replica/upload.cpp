@@ -1,6 +1,7 @@
 #include "apply/replica/upload.hpp"
 
 #include "apply/replica/delivery.hpp"
+#include "apply/replica/key_series.hpp"
 #include "apply/replica/outbox.hpp"
 #include "apply/replica/replica_gap.hpp"
 #include "apply/replica/transition.hpp"
@@ -39,10 +40,11 @@ class Upload {
         reader_(set.reader()) {}
 
   std::optional<Wait> run(bool record_idle) {
-    replica_.gather_changes();
+    replica_.gather_quietly();
     // Before the starts are read, so that no member starts unseen within the range.
     goal_ = replica_.progress().synchpoint;
     point_ = begin_uploads(link_, set_);
+    give_key_series(link_.master, set_);
     if (auto wait = start_uploads(link_, set_)) return wait;
     // The master may have committed just before a crash.
     if (set_.row.uploaded < point_.synchpoint)
@@ -62,6 +64,18 @@ class Upload {
     auto table = link_.bind(source_, set_, state_, member);
     if (!table) wait_ = await_master(member);
     return table;
+  }
+
+  std::shared_ptr<ReplicaTable> replica_of(const TableName& at_master) {
+    for (const Member& member : set_.members) {
+      const Registration* registration =
+          member.uploads() ? state_.registration_of(member) : nullptr;
+      if (registration == nullptr || registration->source != at_master) continue;
+      auto table = link_.bind(source_, set_, state_, member);
+      if (!table) throw TryLater("{}", await_master(member).reason);
+      return table;
+    }
+    return nullptr;
   }
 
   std::vector<Busy> find_busy_members() {
@@ -91,7 +105,7 @@ class Upload {
                           })->after;
     Position limit = transition_end > from ? std::min(goal_, *transition_end) : goal_;
     if (set_.row.commit_count)
-      limit = std::min(limit, Position{from.value + *set_.row.commit_count});
+      limit = std::min(limit, replica_.end_of_unit({from.value + *set_.row.commit_count}));
     Extent extent{point_};
     for (const CaptureCommit& commit : replica_.commits_from(from.next(), kCommitsInSight)) {
       if (extent.end.synchpoint >= limit ||
@@ -130,11 +144,12 @@ class Upload {
   bool upload_block() {
     const auto transition_end = end_transitions(link_, set_, point_.synchpoint);
     auto snapshot = std::make_unique<Transaction>(*link_.replica.connection, Access::Snapshot);
+    replica_.require_gathered();
     registered_ = replica_.registrations();
     const std::vector<Busy> busy = find_busy_members();
     if (busy.empty()) return false;
     const Extent extent = choose_extent(busy, transition_end);
-    const JudgeInputs inputs = judge_inputs(busy);
+    JudgeInputs inputs = judge_inputs(busy);
     if (wait_) return false;
     std::vector<ChangeReader::Order> orders;
     std::map<const BoundMember*, ReplicaTable*> tables;
@@ -151,10 +166,15 @@ class Upload {
     const ChangeReader reader(link_.replica, std::move(snapshot), std::move(orders),
                               extent.bytes >= kReadAheadBytes);
     fault_point("upload-after-read");
-    const RowCounts rows = commit_despite_deadlocks(
-        inputs, reader, extent.end, map_to(reader.changes(), [&tables](const MemberChanges& each) {
+    const std::vector<TableChanges> changes =
+        map_to(reader.changes(), [&tables](const MemberChanges& each) {
           return TableChanges{tables.at(each.member.get()), &each};
-        }));
+        });
+    Cascades cascades(
+        source_, link_.master, set_, [this](const TableName& name) { return replica_of(name); },
+        changes);
+    inputs.cascades = &cascades;
+    const RowCounts rows = commit_despite_deadlocks(inputs, reader, extent.end, changes);
     report(rows, std::exchange(point_, extent.end).synchpoint, extent.end.synchpoint);
     return true;
   }
@@ -237,8 +257,10 @@ class Upload {
 
     if (verdicts.rejected_units == 0) return;
     log::warning(
-        "set {0}: the master rejected {1}. To see why, run: synchpoint-apply conflicts --set {0}",
-        set_.name(), count_of(verdicts.rejected_units, "transaction"));
+        "set {}: the master rejected {}. To see why, run: synchpoint-apply conflicts --target {} "
+        "--set {}",
+        set_.name(), count_of(verdicts.rejected_units, "transaction"),
+        shell_word(target.connection->address().label()), shell_word(set_.name()));
   }
 
   void note_rejections(const Verdicts& verdicts) {

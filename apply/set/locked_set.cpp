@@ -117,6 +117,7 @@ SubscriptionSet moved_to(const Source& source, SubscriptionSet row, Position pos
 void publish_prune_point(const Source& source, const LockedSet& set) {
   const SourceControl& control = *source.control;
   const Reader reader = set.reader();
+  if (!control.takes_reports(reader)) return;
   if (any_of(set.members, &Member::keeps_changes)) control.keep_for_histories(reader, set.members);
   if (control.save_prune_point(reader, set.row)) return control.prune_changes();
   // Someone has deleted the set's rows. If CD rows went meanwhile, the next cycle sees the gap.

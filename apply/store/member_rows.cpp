@@ -80,6 +80,7 @@ void choice_columns(RowMapper& column, Member& member) {
   column(
       "resolver", member.resolver.kind,
       [](Resolver::Kind kind) { return std::string(Resolver{kind}.name()); }, resolver_named);
+  column("keys_apart", member.keys_apart);
   column("resolver_argument", member.resolver.argument);
   subset_columns(column, member);
 }

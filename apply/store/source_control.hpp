@@ -67,6 +67,19 @@ class SourceControl {
   // prune. Not within a transaction.
   virtual void gather_changes() const {}
   virtual void prune_changes() const {}
+  // The same as far as a cycle needs it, and with no write that could disturb the application.
+  virtual void gather_quietly() const {}
+  // That and progress(), for a daemon that asks all the time.
+  virtual SourceProgress poll() const { return progress(); }
+  // Whether a write of ours could fail one of the application's. All that it has committed can then
+  // be read at once, with no tracer.
+  virtual bool is_in_use() const { return false; }
+  // Gives a source that is left alone the time to show that.
+  virtual void await_quiet() const {}
+  // Whether the set should write its reports now.
+  virtual bool takes_reports(const Reader& /*reader*/) const { return true; }
+  // Within a snapshot. Throws TryLater if its changes need gathering first.
+  virtual void require_gathered() const {}
 
   virtual SourceProgress progress() const = 0;
   // Without their columns.
@@ -76,6 +89,13 @@ class SourceControl {
   // The commit that holds `position` and those after it, up to a limit; or, if that one has been
   // pruned, the first ones left.
   virtual std::vector<CaptureCommit> commits_from(Position position, int limit) const = 0;
+  // Whether the token, which commits_from() once gave for a position of `holder`, is this source's.
+  virtual bool has_token(const CaptureCommit& holder,
+                         const std::optional<std::string>& token) const {
+    return holder.token == token;
+  }
+  // The first position from this one on after which no transaction goes on.
+  virtual Position end_of_unit(Position position) const { return position; }
   virtual std::optional<Timestamp> commit_time(Position position) const = 0;
   virtual std::optional<Position> first_after(Position from, Position to, Timestamp time) const = 0;
   // The first transaction after `from` that committed more than `span` later than the first.
@@ -117,8 +137,6 @@ class SourceControl {
   // those as Apply's own.
   virtual void begin_own_writes(const std::string& /*origin*/) const {}
   virtual void end_own_writes(const std::string& /*origin*/) const {}
-  // Makes change_time() exact, where a unit of work is no transaction.
-  virtual void keep_change_times() const {}
   // When a change was committed: an expression over its rows, which are called cd and uow.
   virtual std::string change_time() const { return "uow.ibmsnap_logmarker"; }
 

@@ -357,6 +357,7 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
   }
   for (MemberPlan& plan : plans) fit_to_replica(source, target, request, plan);
   apply_column_flags(source, request.tables, request.kind, plans);
+  keep_keys_apart(source, target, plans);
   for (MemberPlan& plan : plans) {
     const auto table = target.connection->describe(plan.member.target);
     if (request.kind.uow_columns) offer_login_column(target, table ? &*table : nullptr, plan);

@@ -71,8 +71,10 @@ const std::vector<Option>& all_options() {
        Type::Switch, Scope::Rule, field<&Request::kind, &KindRequest::before_images>},
       {{"resolver", "RULE",
         "for a replica's conflicts: master (the default), replica, latest, merge, "
-        "additive[:A,B] or sql:QUERY"},
+        "additive:A,B or sql:QUERY"},
        Type::Resolver, Scope::Rule, field<&Request::kind, &KindRequest::resolver>, "master"},
+      {{"keys-apart", "", "you keep a replica's generated keys from colliding"},
+       Type::Switch, Scope::Rule, field<&Request::kind, &KindRequest::keys_apart>},
       {{"refresh-only", "", "copy tables or views whole each time, without Capture"},
        Type::Switch, Scope::RuleAsGiven, field<&Request::tables, &TableRequest::refresh_only>},
       {{"refresh-order", "N", "refresh them before those with a higher number, or none"},

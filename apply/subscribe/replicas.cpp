@@ -2,10 +2,12 @@
 
 #include "apply/mapping/mapping.hpp"
 #include "apply/model/member_error.hpp"
+#include "apply/replica/key_series.hpp"
 #include "apply/replica/outbox.hpp"
 #include "apply/replica/resolution.hpp"
 #include "apply/replica/unsettled.hpp"
 #include "apply/replica/upload_point.hpp"
+#include "apply/write/triggers.hpp"
 #include "common/base/log.hpp"
 #include "common/control/layout.hpp"
 #include "common/engines/registry.hpp"
@@ -70,7 +72,9 @@ void require_master_rights(Target& master, const std::vector<MemberPlan>& plans)
           to_string(name)));
       continue;
     }
-    for (Column& column : table->columns) column.sequence.reset();
+    for (Column& column : table->columns) {
+      if (name.table.starts_with("ibmsnap_")) column.sequence.reset();
+    }
     if (const auto missing = master.session.missing_rights(*table, false))
       lacks.push_back(to_string(name) + ": " + *missing);
   }
@@ -173,6 +177,7 @@ void fit_to_replica(Source& source, Target& target, const SubscribeRequest& requ
   Member& member = plan.member;
   if (!member.kind->uploads()) {
     if (request.kind.resolver) throw UsageError("--resolver is for --as replica");
+    if (request.kind.keys_apart) throw UsageError("--keys-apart is for --as replica");
     return;
   }
   require_fitting_flags(request);
@@ -184,11 +189,23 @@ void fit_to_replica(Source& source, Target& target, const SubscribeRequest& requ
         "a replica's tables must be in the database that --target names. Leave out "
         "--target-schema.");
   if (request.kind.resolver) member.resolver = parse_resolver(*request.kind.resolver);
+  if (request.kind.keys_apart) member.keys_apart = KeysApart::ByUser;
+}
+
+void keep_keys_apart(Source& source, Target& target, std::vector<MemberPlan>& plans) {
+  std::optional<Target> master;
+  for (MemberPlan& plan : plans) {
+    if (!is_replica(plan) || !plan.is_new() || plan.member.keys_apart == KeysApart::ByUser)
+      continue;
+    if (!master) master.emplace(source.connection->address());
+    plan.member.keys_apart = choose_key_series(*master, target, plan.member, plan.mapping);
+  }
 }
 
 void require_way_back(Source& source, Target& target, const std::vector<MemberPlan>& plans) {
   if (!any_of(plans, is_replica)) return;
   Target master(source.connection->address());
+  master.session.ask_for_triggers(true);
   require_master_rights(master, plans);
   capture::Source replica = capture::open_source(target.connection->address());
   if (const Strings errors =
@@ -204,6 +221,15 @@ void require_way_back(Source& source, Target& target, const std::vector<MemberPl
     if (const Registration* old = replica_registration(target, registered, plan.member))
       require_fitting_registration(*old);
     try_resolver(source, master, plan);
+    const auto table = target.connection->describe(plan.member.target);
+    if (!table) continue;
+    try {
+      require_triggers_at_one_end(*table, master.session,
+                                  require_target_table(master, plan.member.source),
+                                  map_to(plans, &MemberPlan::member));
+    } catch (const MemberError& error) {
+      throw UsageError("{}", error.what());
+    }
   }
 }
 
@@ -218,7 +244,7 @@ void open_way_back(Target& target, const std::string& set_name, std::vector<Memb
         error.what());
   }
   Source replica(target.connection->address());
-  replica.control->keep_change_times();
+
   enrol_uploads(replica, target, target.control.require_set(set_name),
                 target.control.members(set_name));
   if (replica.control->capture_is_running() || !any_of(plans, &MemberPlan::is_new)) return;

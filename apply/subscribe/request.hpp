@@ -36,6 +36,7 @@ struct KindRequest {
   std::optional<std::string> change_filter;
   std::optional<std::string> target_filter;
   std::optional<std::string> resolver;
+  bool keys_apart = false;
   // Set by choose_kind() from `as`, `complete` and `condensed`; null without --as.
   const TargetKind* chosen = nullptr;
 };

@@ -95,7 +95,10 @@ SubscribeRequest request_for(const LockedSet& set, const Json& flags, const Tabl
   const TargetKind* kind = kind_named(request.kind.as.value(), false, false);
   if (kind == nullptr) throw UsageError("its rule names no known kind of target");
   // A rule that once made replicas may still have a resolver stored.
-  if (!kind->takes("resolver")) request.kind.resolver.reset();
+  if (!kind->takes("resolver")) {
+    request.kind.resolver.reset();
+    request.kind.keys_apart = false;
+  }
   choose_kind(request.kind);
   return request;
 }

@@ -1,8 +1,49 @@
 #include "apply/write/triggers.hpp"
 
 #include "apply/model/member_error.hpp"
+#include "common/base/sql_words.hpp"
 
 namespace synchpoint::apply {
+namespace {
+
+// Unless its text shows that it does not: it names none of them, calls no routine, and computes no
+// value of its row from an earlier one.
+bool may_write(const Trigger& trigger, const Strings& tables) {
+  if (!trigger.text) return true;
+  const std::vector<Token> all = tokenize(*trigger.text, {.bracketed_names = true});
+  const Token* begin = find_by(
+      all, [](const Token& token) { return token.is("begin"); }, true);
+  const Tokens body = Tokens(all).subspan(begin == nullptr ? 0 : begin - all.data());
+  const auto has = [&body](const Strings& words) {
+    return any_of(body, [&words](const Token& token) {
+      return token.kind != Token::Kind::Literal && contains(words, to_lower(token.text));
+    });
+  };
+  const auto counts = [](Tokens statement) {
+    for (size_t at = 0; at + 4 < statement.size(); ++at) {
+      const Tokens rest = statement.subspan(at + 3);
+      const bool is_assigned = statement[at].is("new") && statement[at + 1].is(".") &&
+                               (rest[0].is("=") || rest[0].text.starts_with(":"));
+      if (is_assigned && any_of(rest, [&](const Token& token) {
+            return token.is_name() && token.text == statement[at + 2].text;
+          }))
+        return true;
+    }
+    return false;
+  };
+  return (has({"insert", "update", "delete", "replace", "merge"}) &&
+          has(map_to(tables, to_lower))) ||
+         has({"perform", "call", "execute"}) || any_of(split_at(body, ";"), counts);
+}
+
+Strings names_at_both_ends(const std::vector<Member>& members) {
+  Strings names;
+  for (const Member& member : members)
+    names.insert(names.end(), {member.source.table, member.target.table});
+  return names;
+}
+
+}  // namespace
 
 void require_no_unasked_triggers(Target& target, const BoundMember& member) {
   TargetSession& session = target.session;
@@ -28,6 +69,27 @@ void require_no_unasked_triggers(Target& target, const BoundMember& member) {
                     fmt::format("its triggers ({}) would fire for replicated rows, and may repeat "
                                 "what the source's have done. {}. Or drop them.",
                                 join(names, ", "), join(ways, ". Or ")));
+}
+
+void require_triggers_at_one_end(const TableShape& at_replica, const TargetSession& master,
+                                 const TableShape& at_master, const std::vector<Member>& members) {
+  const Strings tables = names_at_both_ends(members);
+  Strings own;
+  Strings masters;
+  for (const Trigger& trigger : at_replica.triggers) {
+    if (trigger.firing != Trigger::Firing::Replica && may_write(trigger, tables))
+      own.push_back(trigger.name);
+  }
+  for (const Trigger& trigger : at_master.triggers) {
+    if (master.fires(trigger) && !master.tests_for_apply(trigger) && may_write(trigger, tables))
+      masters.push_back(trigger.name);
+  }
+  if (own.empty() || masters.empty()) return;
+  throw MemberError(
+      at_replica.name,
+      fmt::format("what its triggers ({}) write is uploaded, and the master's ({}) would do that a "
+                  "second time. Have the master's act only when {}, or drop those of one end.",
+                  join(own, ", ", spell), join(masters, ", ", spell), master.unless_apply()));
 }
 
 bool has_veto(const TargetSession& session, const TableShape& table) {

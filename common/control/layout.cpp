@@ -109,7 +109,11 @@ void source_to_level_2(Connection& source) {
   add_what_is_missing(source, "register_tables.sql", "register");
   if (!ControlTables(source).exists("restart")) return;  // only CCDs make it a source
   add_what_is_missing(source, "capture_tables.sql", "register");
+  add_what_is_missing(source, "master_tables.sql", "register");
   run_listed(source, "to_level_2");
+  for (const std::string& statement :
+       split_script(source.dialect().own_sql("source_triggers").value_or("")))
+    source.execute(statement);
   create_views(source, "source_views.sql");
   claim_place(source, Side::Source);
 }

@@ -116,6 +116,10 @@ class Connection {
   virtual bool suspend_triggers(bool /*are_suspended*/) { return false; }
   // True only if it is sure that no proxy stands between it and the server.
   virtual bool is_direct() { return false; }
+  // For a file: whether another connection is in a transaction. Not within one of its own.
+  virtual bool has_other_readers() { return false; }
+  // Closes the file until the next statement. Its session keeps only its settings.
+  virtual void rest() {}
 
   // Whether a statement has failed since the transaction or its last savepoint began. Some drivers
   // report success for a commit that then commits nothing.

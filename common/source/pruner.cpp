@@ -83,7 +83,8 @@ void prune_records(Connection& source, const Parameters& parameters, Position ca
   control.execute("DELETE FROM {row_times} WHERE upload_time < ?", {retained});
   control.execute("DELETE FROM {capmon} WHERE monitor_time < ?", {now - parameters.monitor_limit});
   if (const auto limit = parameters.conflict_limit)
-    trim_journal(control, {"conflicts", "conflict_id", "conflict_time"}, now - *limit);
+    trim_journal(control, {"conflicts", "conflict_id", "conflict_time"}, now - *limit,
+                 "(rej_code = '0' OR acknowledged = 'Y')");
 }
 
 constexpr int64_t kCommitsPerSlice = 20000;
@@ -92,6 +93,8 @@ constexpr int64_t kCommitsPerSlice = 20000;
 struct Bounds {
   Position captured;
   Position expired;
+  Position slowest;  // of the sets
+
   Registrations registrations;
   std::map<TableName, Position> applied;  // by the slowest member
   std::map<TableName, Position> kept;     // for histories, however old
@@ -115,6 +118,8 @@ Bounds read_bounds(Connection& source, const Parameters& parameters) {
       "SELECT min(ibmsnap_commitseq) FROM {uow} WHERE ibmsnap_logmarker >= ?",
       {current_time() - parameters.retention_limit});
   bounds.expired = first_kept ? first_kept->previous() : bounds.captured;
+  bounds.slowest =
+      control.query_position("SELECT min(synchpoint) FROM {prune_set}").value_or(bounds.captured);
   bounds.registrations = read_register(source);
   // A member holds nothing until its CAPSTART is answered: its refresh comes later still.
   for (const Row row : control.query(
@@ -212,11 +217,14 @@ PruneResult prune(Connection& source, const Parameters& parameters, const std::s
     if (registration.cd_new_synchpoint > bound) uow_bound = std::min(uow_bound, bound);
   }
   // After the CD rows, so that none is ever without its UOW row. A rejected one stays until it
-  // expires.
-  result.uow_rows = pruner.delete_rows(
-      source.dialect().control_table("uow"), {}, uow_bound,
-      fmt::format("(ibmsnap_rej_code = '0' OR ibmsnap_commitseq <= {})", bounds.expired.value),
-      [](Position /*last*/) {});
+  // expires. One from a trigger stays until every set has passed it, since a set may know its
+  // source by it.
+  result.uow_rows =
+      pruner.delete_rows(source.dialect().control_table("uow"), {}, uow_bound,
+                         fmt::format("((ibmsnap_rej_code = '0' AND (log_position <> '' OR "
+                                     "ibmsnap_commitseq <= {})) OR ibmsnap_commitseq <= {})",
+                                     bounds.slowest.value, bounds.expired.value),
+                         [](Position /*last*/) {});
   if (!stop.stop_requested()) prune_records(source, parameters, bounds.captured);
   return result;
 }

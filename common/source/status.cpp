@@ -162,6 +162,21 @@ ApplyLag lag_after(Connection& source, const ReaderStatus& reader,
   return {seconds_since(fields.time()), fields.integer()};
 }
 
+ApplyLag lag_with_tail(Connection& source, const ReaderStatus& reader,
+                       std::optional<Position> position) {
+  ApplyLag lag = lag_after(source, reader, position);
+  if (!position) return lag;
+  const RowBatch tail = ControlTables(source).query(
+      "SELECT count(*), min(ibmsnap_logmarker) FROM {uow} WHERE ibmsnap_commitseq > ? AND "
+      "ibmsnap_commitseq > (SELECT max_commitseq FROM {restart}) AND ibmsnap_apply_qual IS NULL",
+      {position});
+  Fields fields(tail[0]);
+  const int64_t rows = fields.integer();
+  return rows == 0 ? lag
+                   : ApplyLag{std::max(lag.seconds, seconds_since(fields.time())),
+                              lag.rows.value_or(0) + rows};
+}
+
 SourceStatus read_status(Source& source, const ThresholdFlags& flags, Login login) {
   Connection& connection = *source.connection;
   require_source_tables(connection);

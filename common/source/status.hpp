@@ -60,5 +60,9 @@ SourceStatus read_status(Source& source, const ThresholdFlags& flags,
 // None, unless the reader's own tables have changed since `position`.
 ApplyLag lag_after(Connection& source, const ReaderStatus& reader,
                    std::optional<Position> position);
+// The same with the changes that a SQLite file has not published. Only for the position that a set
+// has at its target, since it reports to such a source late.
+ApplyLag lag_with_tail(Connection& source, const ReaderStatus& reader,
+                       std::optional<Position> position);
 
 }  // namespace synchpoint::capture

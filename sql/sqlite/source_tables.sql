@@ -13,47 +13,16 @@ CREATE TABLE ibmsnap_signal (
 CREATE INDEX ibmsnap_signal_by_input ON ibmsnap_signal (signal_input_in);
 CREATE INDEX ibmsnap_signal_pending ON ibmsnap_signal (signal_id) WHERE signal_state = 'P';
 
--- The unit of work that triggers are adding to.
+-- The position that triggers are adding changes to.
 CREATE TABLE ibmsnap_unit (
-  commitseq   BIGINT NOT NULL,
-  intentseq   BIGINT NOT NULL,
-  unpublished BIGINT NOT NULL,
-  marked      CHAR(1) NOT NULL,  -- the application began it as a transaction
-  applying    CHAR(1) NOT NULL   -- Apply is writing it
+  commitseq       BIGINT NOT NULL,
+  intentseq       BIGINT NOT NULL,
+  unpublished     BIGINT NOT NULL,
+  marked          CHAR(1) NOT NULL,  -- the application began it as a transaction
+  applying        CHAR(1) NOT NULL,  -- Apply is writing it
+  first_commitseq BIGINT             -- since the last boundary. NULL while triggers of layout level 1 are left
 );
-INSERT INTO ibmsnap_unit VALUES (1, 0, 0, 'N', 'N');
-
--- When a replica's changes were made: each row holds from its change on, until the next.
-CREATE TABLE ibmsnap_moment (
-  commitseq BIGINT NOT NULL,
-  intentseq BIGINT NOT NULL,
-  written   TEXT NOT NULL,
-  PRIMARY KEY (commitseq, intentseq)
-) WITHOUT ROWID;
+INSERT INTO ibmsnap_unit VALUES (1, 0, 0, 'N', 'N', 1);
 
 -- The tables whose triggers have recorded changes out of turn, until their refresh is asked for.
 CREATE TABLE ibmsnap_overtaken (registration_id INTEGER PRIMARY KEY);
-
--- An insert into this view ends that unit. Each registered table adds a trigger to it.
-CREATE VIEW ibmsnap_seal AS SELECT commitseq, '' AS actor, '' AS origin FROM ibmsnap_unit;
-
-CREATE TRIGGER ibmsnap_seal_unit INSTEAD OF INSERT ON ibmsnap_seal BEGIN
-  INSERT INTO ibmsnap_uow
-    SELECT commitseq, commitseq, strftime('%Y-%m-%d %H:%M:%f000+00:00', 'now'), NEW.actor, '',
-      NEW.origin, '0', marked, NULL
-    FROM ibmsnap_unit WHERE intentseq > 0;
-  UPDATE ibmsnap_unit SET commitseq = commitseq + 1, unpublished = unpublished + intentseq,
-    intentseq = 0, marked = 'N', applying = 'N';
-END;
-
-CREATE TRIGGER ibmsnap_seal_signal AFTER INSERT ON ibmsnap_signal WHEN NEW.signal_state = 'P' BEGIN
-  UPDATE ibmsnap_signal SET signal_lsn = (SELECT commitseq FROM ibmsnap_unit)
-    WHERE signal_id = NEW.signal_id AND upper(trim(signal_type)) = 'USER';
-  INSERT INTO ibmsnap_seal
-    SELECT commitseq, CASE kind WHEN 'USER ACTOR' THEN input END,
-      CASE kind WHEN 'CMD UPDANY' THEN input END
-    FROM ibmsnap_unit, (SELECT nullif(trim(NEW.signal_input_in), '') AS input,
-      upper(trim(NEW.signal_type) || ' ' || trim(NEW.signal_subtype)) AS kind);
-  UPDATE ibmsnap_unit SET marked = 'Y'
-    WHERE upper(trim(NEW.signal_type) || ' ' || trim(NEW.signal_subtype)) = 'USER BEGIN';
-END;

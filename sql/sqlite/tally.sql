@@ -5,5 +5,6 @@ CREATE TABLE IF NOT EXISTS ibmsnap_tally (
   doubts          BIGINT NOT NULL DEFAULT 0,  -- writes that may have deleted a row unseen
   other_rows      BIGINT,                     -- at the last count, the rows beyond net_rows
   counted_doubts  BIGINT NOT NULL DEFAULT 0,
+  filled_column   INTEGER,                    -- see refills.hpp
   counted_schema  BIGINT                      -- NULL until the first count
 );

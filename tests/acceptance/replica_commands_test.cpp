@@ -60,7 +60,9 @@ TEST_F(Tills, NeedTheRightToWriteTheMaster) {
   subscription.must();
   exchange(master, till);
   master.run("UPDATE goods SET stock = 11 WHERE id = 1");
-  till.run("UPDATE goods SET stock = stock - 1");
+  run_apart(
+      till,
+      "UPDATE goods SET stock = 9 WHERE id = 1; UPDATE goods SET stock = stock - 1 WHERE id > 1");
   converge(master, {&till});
   EXPECT_EQ(stock(), "1|11\n2|19\n3|29");
 }
@@ -69,7 +71,8 @@ TEST_F(Tills, ListTheirConflicts) {
   begin();
   EXPECT_EQ(apply_command(till, {"conflicts", "--format", "json"}).must().out, "[]\n");
   master.run("UPDATE goods SET stock = 11 WHERE id = 1; DELETE FROM customer WHERE id = 2");
-  till.run(
+  run_apart(
+      till,
       "UPDATE goods SET stock = 9 WHERE id = 1; UPDATE customer SET name = 'Bea' WHERE id = 2");
   EXPECT_TRUE(exits(try_exchange(master, till), 0, {"rejected 2 transactions", "conflicts"}));
   EXPECT_TRUE(exits(apply_command(till, {"conflicts"}).run(), 0,
@@ -175,14 +178,14 @@ TEST_F(Tills, AreUnsubscribedOnlyWithNothingPending) {
 
 TEST_F(Tills, GetLaterTablesByARule) {
   register_tables(master, {"goods", "--before-images"});
-  subscribe(master, till, {"--match", "g*", "--as", "replica", "--resolver", "additive"});
-  master.run("CREATE TABLE gifts (id int PRIMARY KEY, n int); INSERT INTO gifts VALUES (1, 0)");
+  subscribe(master, till, {"--match", "g*", "--as", "replica", "--resolver", "additive:stock"});
+  master.run("CREATE TABLE gifts (id int PRIMARY KEY, stock int); INSERT INTO gifts VALUES (1, 0)");
   register_tables(master, {"gifts", "--before-images"});
   converge(master, {&till});
-  master.run("UPDATE gifts SET n = n + 1");
-  till.run("UPDATE gifts SET n = n + 2");
+  master.run("UPDATE gifts SET stock = stock + 1");
+  till.run("UPDATE gifts SET stock = stock + 2");
   converge(master, {&till});
-  EXPECT_EQ(till.text("SELECT n FROM gifts"), "3");
+  EXPECT_EQ(till.text("SELECT stock FROM gifts"), "3");
 }
 
 TEST_F(Tills, KeepTheirTriggersThroughAChangeOfType) {

@@ -50,7 +50,7 @@ TEST_F(BusyMasters, AddTheStepsOfTheirTriggersToTheReplicas) {
 TEST_F(BusyMasters, RecordAnUpdateWhoseRowACascadeHasTaken) {
   add_trigger("BEFORE UPDATE ON customer", "RETURN NEW");
   begin();
-  till.run("DELETE FROM customer WHERE id = 1; UPDATE sale SET customer = 2");
+  run_apart(till, "DELETE FROM customer WHERE id = 1; UPDATE sale SET customer = 2");
   settle();
   EXPECT_EQ(conflict_list(master), "update-delete rejected");
 }
@@ -71,11 +71,12 @@ TEST_F(BusyMasters, RecordWhatTheirTriggersSkipOrRefuse) {
 TEST_F(BusyMasters, FindTheRowsWhoseKeysTheyHaveRespelt) {
   master.run("CREATE TABLE card (id uuid PRIMARY KEY, owner text)");
   begin();
-  till.run(
+  run_apart(
+      till,
       "INSERT INTO card VALUES (hex(zeroblob(15)) || 'AA', 'Ada'), (hex(zeroblob(15)) || 'BB', "
       "'Bo')");
-  till.run(kRefusedInsert);
-  till.run("DELETE FROM card WHERE owner = 'Ada'; UPDATE card SET owner = 'Bea'");
+  run_apart(till, kRefusedInsert);
+  run_apart(till, "DELETE FROM card WHERE owner = 'Ada'; UPDATE card SET owner = 'Bea'");
   settle();
   EXPECT_EQ(till.text("SELECT * FROM card"), "00000000-0000-0000-0000-0000000000bb|Bea");
   EXPECT_EQ(conflict_list(master), "value rejected");
@@ -83,7 +84,9 @@ TEST_F(BusyMasters, FindTheRowsWhoseKeysTheyHaveRespelt) {
 
 TEST_F(BusyMasters, TakeChangesFromBeforeAChangeOfType) {
   begin();
-  till.run("UPDATE goods SET name = 'chai' WHERE id = 1; UPDATE goods SET stock = 19 WHERE id > 1");
+  run_apart(till,
+            "UPDATE goods SET name = 'chai' WHERE id = 1; UPDATE goods SET stock = 19 WHERE id = "
+            "2; UPDATE goods SET stock = 19 WHERE id = 3");
   master.run(
       "ALTER TABLE goods ALTER stock TYPE numeric(6,1); UPDATE goods SET stock = 31 WHERE id = 3");
   settle();
@@ -117,7 +120,8 @@ struct MariaDbMasters : Tills {
 
 TEST_F(MariaDbMasters, RejectAnInsertThatLacksAnExcludedColumn) {
   begin({"--exclude-column", "goods.name"});
-  till.run("INSERT INTO goods VALUES (4, 1, '1.00'); UPDATE goods SET stock = 9 WHERE id = 1");
+  run_apart(till,
+            "INSERT INTO goods VALUES (4, 1, '1.00'); UPDATE goods SET stock = 9 WHERE id = 1");
   converge(master, {&till});
   EXPECT_EQ(stock(), "1|9\n2|20\n3|30");
   EXPECT_EQ(conflict_list(master), "value rejected");

@@ -1,5 +1,6 @@
 // Replicas take writes, and the master wins their conflicts.
 
+#include <thread>
 #include "tests/acceptance/tills.hpp"
 
 namespace harness {
@@ -44,7 +45,7 @@ TEST_P(Replicas, LoseEveryKindOfConflictToTheMaster) {
         "INSERT INTO goods VALUES (6, 'jam', 2, 2)", "INSERT INTO sale VALUES (1, 2, 'orphan')",
         "INSERT INTO goods VALUES (7, 'air', -1, 0)", "DELETE FROM customer WHERE id = 2",
         "INSERT INTO goods VALUES (8, 'nuts', 8, 8)"})
-    till.run(statement);
+    run_apart(till, statement);
   settle();
   EXPECT_EQ(stock(), "1|11\n3|31\n4|1\n5|1\n8|8");
   EXPECT_EQ(conflict_list(master),
@@ -105,8 +106,9 @@ TEST_P(Replicas, HoldAFilteredPart) {
   begin();
   subscribe(master, till, {"goods", "--where", "stock < 25"});
   converge(master, {&till});
-  till.run("UPDATE goods SET stock = 40 WHERE id = 1; INSERT INTO goods VALUES (4, 'oil', 4, 1)");
-  till.run("INSERT INTO goods VALUES (3, 'hidden', 1, 1)");
+  run_apart(till,
+            "UPDATE goods SET stock = 40 WHERE id = 1; INSERT INTO goods VALUES (4, 'oil', 4, 1)");
+  run_apart(till, "INSERT INTO goods VALUES (3, 'hidden', 1, 1)");
   converge(master, {&till});
   EXPECT_EQ(stock(), "1|40\n2|20\n3|30\n4|4");
   EXPECT_EQ(till.text("SELECT id FROM goods ORDER BY id"), "2\n4");
@@ -140,14 +142,14 @@ TEST_P(Replicas, CatchUpInBothDirectionsBesideDaemons) {
   const Process at_master = capture_command(master, {"run"}).start();
   const Process at_till = capture_command(till, {"run"}).start();
   master.run("UPDATE goods SET stock = 11 WHERE id = 1");
-  till.run("UPDATE goods SET stock = 9 WHERE id = 1");
-  till.run("UPDATE goods SET stock = 19 WHERE id = 2");
+  run_apart(till, "UPDATE goods SET stock = 9 WHERE id = 1");
+  run_apart(till, "UPDATE goods SET stock = 19 WHERE id = 2");
   catch_up(till);
   EXPECT_EQ(stock(), "1|11\n2|19\n3|30");
   EXPECT_TRUE(same_tables(master, till));
 
   const Process daemon = apply_command(till, {"run"}).start();
-  till.run("UPDATE goods SET stock = 29 WHERE id = 3");
+  run_apart(till, "UPDATE goods SET stock = 29 WHERE id = 3");
   EXPECT_TRUE(eventually([&] { return stock().ends_with("3|29"); }));
   master.run("UPDATE goods SET stock = 28 WHERE id = 3");
   catch_up(till);
@@ -173,7 +175,10 @@ TEST_P(Replicas, FollowTheMastersColumnsWithChangesPending) {
 TEST_F(Tills, KeepADaysWorkApartFromItsOneConflict) {
   begin();
   master.run("UPDATE goods SET stock = 5 WHERE id = 1");
-  till.run("BEGIN; UPDATE goods SET stock = stock - 1; UPDATE goods SET stock = stock - 1; COMMIT");
+  for (const std::string rows : {"id = 1", "id = 1", "id > 1"}) {
+    till.run("UPDATE goods SET stock = stock - 2 WHERE " + rows);
+    std::this_thread::sleep_for(1050ms);
+  }
   settle();
   EXPECT_EQ(stock(), "1|5\n2|18\n3|28");
   EXPECT_EQ(conflict_list(master), "update-update rejected\ndependent rejected");
@@ -199,15 +204,17 @@ TEST_F(Tills, GetWhatTheMasterMakesOfTheirRows) {
       "(NEW.name); RETURN NEW; END$$;"
       "CREATE TRIGGER shout BEFORE INSERT OR UPDATE ON customer FOR EACH ROW EXECUTE FUNCTION "
       "shout()");
-  begin();
-  till.run(
+  begin({"--keys-apart"});
+  run_apart(
+      till,
       "UPDATE customer SET name = 'al' WHERE id = 1; UPDATE goods SET price = 2.499 WHERE id = 1; "
       "INSERT INTO customer VALUES (3, 'no'); UPDATE customer SET name = 'alf' WHERE id = 1");
   // The replica writes again before it hears what became of those.
   EXPECT_TRUE(
       exits(apply_command(till, {"run", "--once"}).with_fault("upload-after-commit:kill").run(),
             kKilled));
-  till.run(
+  run_apart(
+      till,
       "UPDATE goods SET stock = 2 WHERE id = 1; UPDATE customer SET name = 'alfie' WHERE id = 1");
   settle();
   EXPECT_EQ(till.text("SELECT price, worth FROM goods WHERE id = 1"), "2.5|5.00");
@@ -218,12 +225,14 @@ TEST_F(Tills, GetWhatTheMasterMakesOfTheirRows) {
 TEST_F(Tills, HaveValuesRejectedThatTheMasterCannotHold) {
   master.run("CREATE TABLE card (id uuid PRIMARY KEY, issued date)");
   begin();
-  till.run(
+  run_apart(
+      till,
       "UPDATE goods SET stock = 'many' WHERE id = 1; UPDATE goods SET stock = X'00' WHERE id = 2; "
       "UPDATE goods SET name = 'a' || char(0) || 'b' WHERE id = 3;"
       "UPDATE customer SET name = 'a name that is far too long' WHERE id = 1; UPDATE customer SET "
       "name = CAST(X'C328' AS TEXT) WHERE id = 2;"
-      "INSERT INTO card VALUES ('no uuid', NULL), ('A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11', "
+      "INSERT INTO card VALUES ('no uuid', NULL); INSERT INTO card VALUES "
+      "('A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11', "
       "'2030-1-2')");
   settle();
   EXPECT_EQ(master.count("asn.ibmsnap_conflicts WHERE conflict_type = 'value'"), 6);
@@ -277,7 +286,9 @@ TEST_F(Tills, CanBeMastersThemselves) {
   begin();
   subscribe(till, laptop, {"--all", "--as", "replica"});
   exchange(till, laptop);
-  laptop.run("UPDATE goods SET stock = 9 WHERE id = 1; UPDATE goods SET stock = 19 WHERE id = 2");
+  laptop.run("UPDATE goods SET stock = 9 WHERE id = 1");
+  exchange(till, laptop);
+  laptop.run("UPDATE goods SET stock = 19 WHERE id = 2");
   master.run("UPDATE goods SET stock = 21 WHERE id = 2");
   exchange(till, laptop);
   settle();

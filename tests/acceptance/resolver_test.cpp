@@ -57,8 +57,8 @@ TEST_P(Resolvers, MergeChangesToDifferentColumns) {
   resolve_goods_by("merge");
   master.run(
       "UPDATE goods SET name = 'chai' WHERE id = 1; UPDATE goods SET stock = 21 WHERE id = 2");
-  till.run("UPDATE goods SET stock = 9 WHERE id = 1");
-  till.run("UPDATE goods SET stock = 19, name = 'bran' WHERE id = 2");
+  run_apart(till, "UPDATE goods SET stock = 9 WHERE id = 1");
+  run_apart(till, "UPDATE goods SET stock = 19, name = 'bran' WHERE id = 2");
   settle();
   EXPECT_EQ(master.text("SELECT name, stock FROM goods WHERE id < 3 ORDER BY id"),
             "chai|9\nrice|21");
@@ -66,13 +66,13 @@ TEST_P(Resolvers, MergeChangesToDifferentColumns) {
 }
 
 TEST_P(Resolvers, AddUpCounters) {
-  resolve_goods_by("additive");
+  resolve_goods_by("additive:stock,price");
   master.run(
       "UPDATE goods SET stock = stock - 1, price = 2.75, name = 'chai' WHERE id = 1; UPDATE goods "
       "SET stock = 1 WHERE id = 2");
-  till.run("UPDATE goods SET stock = stock - 1, price = 2, name = 'mate' WHERE id = 1");
-  till.run("UPDATE goods SET stock = stock - 3 WHERE id = 1");
-  till.run("UPDATE goods SET stock = stock - 2 WHERE id = 2");
+  run_apart(till, "UPDATE goods SET stock = stock - 1, price = 2, name = 'mate' WHERE id = 1");
+  run_apart(till, "UPDATE goods SET stock = stock - 3 WHERE id = 1");
+  run_apart(till, "UPDATE goods SET stock = stock - 2 WHERE id = 2");
 
   settle();
   EXPECT_EQ(master.text("SELECT name, stock, price FROM goods WHERE id < 3 ORDER BY id"),
@@ -89,7 +89,7 @@ TEST_P(Resolvers, AskTheUsersQuery) {
   for (const char* statement :
        {"UPDATE goods SET stock = 100 WHERE id = 1", "UPDATE goods SET stock = 100 WHERE id = 2",
         "UPDATE goods SET stock = 0 WHERE id = 3"})
-    till.run(statement);
+    run_apart(till, statement);
   settle();
   EXPECT_EQ(stock(), "1|121\n2|21");
   EXPECT_EQ(conflict_list(master),

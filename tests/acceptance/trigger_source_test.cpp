@@ -78,7 +78,7 @@ TEST_F(WithoutCapture, AHistoryPassesMaintenanceAndStopsAtARowThatWentUnseen) {
 }
 
 TEST_F(WithoutCapture, AUnitOfWorkEndsAtASignalOrACycle) {
-  begin({"--as", "ccd"});
+  begin({"--as", "ccd", "--uow-columns"});
   add(3);
   add(4);
   const long signal = send_signal(source, "USER", "SALE");
@@ -87,8 +87,8 @@ TEST_F(WithoutCapture, AUnitOfWorkEndsAtASignalOrACycle) {
   once.must();
   add(7);
   once.must();
-  EXPECT_EQ(target.text("SELECT string_agg(id::text, ',' ORDER BY ibmsnap_intentseq) FROM stock"
-                        " GROUP BY ibmsnap_commitseq ORDER BY ibmsnap_commitseq"),
+  EXPECT_EQ(target.text("SELECT string_agg(id::text, ',' ORDER BY ibmsnap_commitseq) FROM stock"
+                        " GROUP BY ibmsnap_uowid ORDER BY ibmsnap_uowid"),
             "3,4\n5,6\n7");
   EXPECT_EQ(signal_state(source, signal), "R");
 }

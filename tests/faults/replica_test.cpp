@@ -11,7 +11,7 @@ ON_REPLICA_PAIRS(KilledTills);
 SLOW_SUITE(KilledTills);
 
 TEST_P(KilledTills, ApplyEachDirectionExactlyOnce) {
-  resolve_goods_by("additive");
+  resolve_goods_by("additive:stock");
   long rounds = 0;
   for (const char* point :
        {"upload-after-read", "apply-rows", "upload-before-commit", "upload-after-commit",
@@ -48,7 +48,7 @@ TEST_P(KilledTills, StopAfterAColdStartUntilTheGapIsAccepted) {
 }
 
 TEST_F(Tills, ThatWereRestoredUploadNothingTwice) {
-  resolve_goods_by("additive");
+  resolve_goods_by("additive:stock");
   till.run("UPDATE goods SET stock = stock + 1 WHERE id = 1");
   till.back_up();
   settle();

@@ -28,7 +28,7 @@ class Fleet {
       master_.run("INSERT INTO counter VALUES (" + std::to_string(id) + ", 0)");
     for (const Engine engine : kEngines) {
       Database& replica = replicas_.emplace_back(engine);
-      make_replica(master_, replica, {"counter", "--resolver", "additive"});
+      make_replica(master_, replica, {"counter", "--resolver", "additive:n"});
       subscribe(master_, replica,
                 {"note", "--as", "replica", "--resolver", dice_.pick(kResolvers)});
       converge(master_, {&replica});

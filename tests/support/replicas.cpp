@@ -1,5 +1,6 @@
 #include "tests/support/replicas.hpp"
 
+#include <sstream>
 #include "tests/support/programs.hpp"
 #include "tests/support/wait.hpp"
 
@@ -60,6 +61,12 @@ void run_transaction(Database& replica, const std::string& statements) {
            "'); ";
   };
   replica.run("BEGIN; " + signal("BEGIN") + statements + "; " + signal("END") + "COMMIT");
+}
+
+void run_apart(Database& replica, const std::string& statements) {
+  std::istringstream text(statements);
+  for (std::string statement; std::getline(text, statement, ';');)
+    run_transaction(replica, statement);
 }
 
 }  // namespace harness

@@ -21,6 +21,8 @@ void converge(Database& master, const std::vector<Database*>& replicas);
 // "update-update rejected" for each, in order, a line each.
 std::string conflict_list(Database& master);
 
+// Each of the statements, between semicolons, as a unit of its own.
+void run_apart(Database& replica, const std::string& statements);
 // The statements as one transaction, which a SQLite replica knows for one.
 void run_transaction(Database& replica, const std::string& statements);
 

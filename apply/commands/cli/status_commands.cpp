@@ -83,7 +83,8 @@ ExitCode run_conflicts(const Arguments& arguments) {
   ConflictQuery query{.source = arguments.optional_address("source"),
                       .set = arguments.optional("set"),
                       .after = arguments.number("after", 0).value_or(0),
-                      .as_json = wants_json(arguments)};
+                      .as_json = wants_json(arguments),
+                      .acknowledge = arguments.has("acknowledge")};
   // A flag outweighs the environment.
   if (arguments.has("target") || !arguments.has("source"))
     query.target = arguments.optional_address("target");
@@ -135,6 +136,7 @@ Command conflicts_command() {
            {"target", "URL", "a replica, for only its own"},
            {"set", "NAME", "only those of this set"},
            {"after", "ID", "only those that came after this one"},
+           {"acknowledge", "", "list the new ones, and let status stop reporting them"},
            shared_flag("format")},
           run_conflicts};
 }

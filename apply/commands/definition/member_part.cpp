@@ -84,6 +84,7 @@ Part describe_member(TargetTypes& engine, const Member& member, const Mapping& m
   part.add_switch("condensed", kind.has_condensed_flag());
   part.add_switch("before-images", member.before_images == BeforeImages::All);
   if (kind.takes("resolver")) part.add("resolver", resolver_flag(member.resolver));
+  part.add_switch("keys-apart", member.keys_apart == KeysApart::ByUser);
   part.add_switch("refresh-only", member.refresh_only && !kind.ignores_changes());
   part.add_switch("keep-dropped-columns", member.keeps_dropped_columns);
   part.add_number("refresh-order", member.refresh_order);

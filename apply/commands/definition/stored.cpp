@@ -51,7 +51,10 @@ Part describe_rule(Row row) {
     }
   }
   // One that was a replica's keeps its resolver, to no effect.
-  if (part.text("as") != "replica") part.erase("resolver");
+  if (part.text("as") != "replica") {
+    part.erase("resolver");
+    part.erase("keys-apart");
+  }
   return part;
 }
 

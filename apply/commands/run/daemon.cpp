@@ -274,16 +274,12 @@ class Daemon {
   Schedule::Sight look_at_source(const SubscriptionSet& set) {
     if (!set.has_captured_member) return {};
     Source& source = worker_.source_of(set);
-    if (!polled_.contains(set.source_address)) {
-      source.control->gather_changes();
-      polled_[set.source_address] = source.control->progress();
-    }
+    if (!polled_.contains(set.source_address)) polled_[set.source_address] = source.control->poll();
     const SourceProgress& progress = polled_[set.source_address];
     Schedule::Sight sight{source.connected, progress.register_level, progress.synchpoint};
     if (set.has_replicas()) {
       const SourceControl& replica = *worker_.link_of(set).replica.control;
-      replica.gather_changes();
-      sight.at_replica = replica.progress().synchpoint;
+      sight.at_replica = replica.poll().synchpoint;
     }
     return sight;
   }

@@ -70,7 +70,7 @@ void Housekeeper::tend(const SubscriptionSet& set, Source& source) {
   if (!set.has_captured_member || !next_of_set_[set.name].passed()) return;
   next_of_set_[set.name] = Deadline(interval_);
   try {
-    report_to_source(target_, set, source);
+    if (source.control->takes_reports(target_.reader(set))) report_to_source(target_, set, source);
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;  // the cycle would wait for the same lock, and as long again
     log::warning("cannot report to the source of set {}: {}", set.name, error.what());

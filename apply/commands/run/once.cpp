@@ -123,6 +123,8 @@ class OnceRun {
       if (!set.timing.is_continuous() && !takes_scheduled_turn(set_run, set)) return true;
       Source& source = worker_.source_of(set);
       connected = true;
+      if (set.has_captured_member && !set_run.goal && !set_run.tracer)
+        source.control->await_quiet();
       if (lock_) housekeeper_.tend(set, source);
       watch_source(set_run, set, source);
       return advance(set_run, set);
@@ -162,7 +164,7 @@ class OnceRun {
       set_run.patience = Deadline(request_.wait);
       return;
     }
-    source.control->gather_changes();
+    source.control->gather_quietly();
     const SourceProgress progress = source.control->progress();
     const Position captured = progress.synchpoint;
     set_run.doubtful =
@@ -170,7 +172,7 @@ class OnceRun {
     if (goal_ == Goal::Committed && set.has_replicas() && !watch_replica(set_run, set)) return;
     if (!set_run.tracer || captured > set_run.captured) set_run.patience = Deadline(request_.wait);
     set_run.captured = captured;
-    if (goal_ != Goal::Committed) {
+    if (goal_ != Goal::Committed || (!set_run.tracer && source.control->is_in_use())) {
       set_run.goal = captured;
     } else if (!set_run.tracer) {
       set_run.follows_rules = true;

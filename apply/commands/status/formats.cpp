@@ -43,6 +43,7 @@ Json set_json(const SetStatusReport& report) {
           {"upload_lag_seconds", json_of(seconds_of(report.upload_lag))},
           {"upload_lag_rows", json_of(rows_of(report.upload_lag))},
           {"conflicts", json_of(report.conflicts)},
+          {"rejected_units", report.rejected_units},
           {"last_error", json_of(report.last_error)},
           {"last_validation", validation_json(report.validation)}};
 }

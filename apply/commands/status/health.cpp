@@ -139,6 +139,13 @@ void judge_timeliness(Target& target, TargetStatus& status) {
   const Strings rivalled = sets_with_rivals(*target.connection);
   for (SetStatusReport& report : status.sets) {
     judge_lags(report, status);
+    if (report.rejected_units > 0) {
+      report.problems.push_back(
+          fmt::format("set {} has had {} rejected by its master. Make again what must not be lost. "
+                      "This lists and acknowledges them: {}",
+                      report.set.name, count_of(report.rejected_units, "unit"),
+                      set_command("conflicts --acknowledge", status.label, report.set.name)));
+    }
     if (contains(rivalled, report.set.name))
       report.problems.push_back(rival_problem(report.set.name));
   }

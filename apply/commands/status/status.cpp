@@ -2,6 +2,7 @@
 
 #include "apply/commands/status/health.hpp"
 #include "apply/mapping/mapping_update.hpp"
+#include "apply/replica/conflict.hpp"
 #include "apply/set/chosen_set.hpp"
 #include "common/control/left_out.hpp"
 #include "common/engines/registry.hpp"
@@ -35,7 +36,7 @@ class SourceWatch {
       report.capture_lag_is_bound = source.status.lag_is_bound();
       if (const auto* reader = find_reader(source, status_.id, set)) {
         report.expired = reader->expired;
-        report.lag = lag_after(*source.source.connection, *reader, set.synchpoint);
+        report.lag = lag_with_tail(*source.source.connection, *reader, set.synchpoint);
       }
       if (set.has_replicas()) read_conflicts(*source.source.connection, report);
     });
@@ -43,7 +44,7 @@ class SourceWatch {
     attempt(request_.target.label(), set, [&] {
       Known& replica = known(request_.target, set);
       if (const auto* reader = find_reader(replica, kMasterReader, set))
-        report.upload_lag = lag_after(*replica.source.connection, *reader, set.uploaded);
+        report.upload_lag = lag_with_tail(*replica.source.connection, *reader, set.uploaded);
     });
   }
 
@@ -110,6 +111,7 @@ class SourceWatch {
     const ControlTables::Assignments key{{"target_server", status_.id},
                                          {"set_name", report.set.name}};
     report.conflicts = Fields(control.select("conflicts", "count(*)", key)[0]).integer();
+    report.rejected_units = count_rejected_units(master, status_.id, report.set.name);
     const RowBatch latest = control.select(
         "conflicts", "conflict_time, source_owner, source_table, row_key, conflict_type, outcome",
         key,

@@ -54,7 +54,8 @@ struct SetStatusReport {
   std::optional<capture::ApplyLag> upload_lag;  // these three if it has replicas
   std::optional<int64_t> conflicts;
   std::vector<ConflictNote> latest_conflicts;
-  Strings problems;           // its own, which the target's include
+  int64_t rejected_units = 0;  // that nobody has acknowledged
+  Strings problems;            // its own, which the target's include
   bool is_unhealthy = false;  // by the target's tables alone, as the view ibmsnap_set_status has it
 
   std::string_view state() const;

@@ -70,7 +70,7 @@ void record_rows(LockedSet& set, const Block& block, const std::string& reason) 
     if (!member.recorded_synchpoint) continue;
     add_note(*set.target.connection, set.name(), member.id(),
              {HistoryNote::Type::Gap, "a transaction was skipped; ibmsnap_skips has its rows",
-              position.previous(), position});
+              set.row.synchpoint, position});
   }
   block.reader->finish();
   set.trail.message = fmt::format("skipped the transaction at position {}, with {}: {}",
@@ -177,13 +177,17 @@ struct Culprit {
 
 // Applies all that comes before it. Empty if the set has nothing that fails.
 std::optional<Culprit> find_culprit(const SetChoice& choice, const SubscriptionSet& set) {
+  const Source source(set, choice.source);
+  source.control->gather_changes();
   Position last{INT64_MAX};  // that was captured when we began
   Position failing;          // the end of the last block that has failed
   for (Position at = set.synchpoint.value_or(Position()); at < last;) {
     throw_if_stop_requested();
-    const Position goal =
-        failing > at ? Position{at.value + std::max<int64_t>((failing.value - at.value) / 2, 1)}
+    const Position first = source.control->end_of_unit(at.next());
+    const Position half =
+        failing > at ? source.control->end_of_unit({at.value + (failing.value - at.value) / 2})
                      : last;
+    const Position goal = half == failing ? first : std::max(first, half);
     Attempt attempt(choice, set, goal);
     last = std::min(last, attempt.end_of_turn());
     if (attempt.end() > goal) {
@@ -192,7 +196,7 @@ std::optional<Culprit> find_culprit(const SetChoice& choice, const SubscriptionS
           "correct the row at the source.",
           set.name);
     }
-    const bool is_single = attempt.end() == at.next();
+    const bool is_single = attempt.end() == first;
     const auto refusal = attempt.apply(is_single ? ErrorDetail::Row : ErrorDetail::Batch);
     if (refusal && is_single) return Culprit{attempt.end(), *refusal};
     if (refusal) {

@@ -386,6 +386,32 @@ class PostgresqlTarget final : public TargetEngine {
         sequence, written.most, written.least));
   }
 
+  // By nextval, since setval could take it back past a number that was given meanwhile.
+  void pass_taken_numbers(const TableShape& table, const Column& column) override {
+    constexpr int kNumbersInSight = 100'000;
+    target().query(
+        fmt::format("SELECT max(nextval(seqrelid)) FROM {0} AS state, pg_sequence, LATERAL (SELECT "
+                    "CASE WHEN is_called THEN last_value ELSE last_value - seqincrement END) AS "
+                    "given (last), generate_series(1, (SELECT max((t.{1} - last) / seqincrement) "
+                    "FROM {2} AS t WHERE t.{1} BETWEEN least(last, last + {3} * seqincrement) AND "
+                    "greatest(last, last + {3} * seqincrement) AND t.{1} BETWEEN seqmin AND seqmax "
+                    "AND (t.{1} - last) % seqincrement = 0)) WHERE seqrelid = to_regclass(?)",
+                    column.sequence.value(), quote(column.name), own_rows(table), kNumbersInSight),
+        {column.sequence});
+  }
+
+  bool has_sequences() const override { return true; }
+
+  bool confine_sequence(const Column& column, ValueRule::Range range, int64_t next) override {
+    if (target().query_flag("SELECT seqmin = ? FROM pg_sequence WHERE seqrelid = to_regclass(?)",
+                            {range.least, column.sequence}))
+      return false;
+    target().execute(fmt::format(
+        "ALTER SEQUENCE {0} INCREMENT 1 MINVALUE {1} MAXVALUE {2} START {1} RESTART {3} NO CYCLE",
+        column.sequence.value(), range.least, range.most, next));
+    return true;
+  }
+
   // Without the right to, the server only warns.
   void analyze(const TableName& table) override { target().execute("ANALYZE " + quote(table)); }
 

@@ -2,6 +2,7 @@
 
 #include "common/base/log.hpp"
 #include "common/engines/registry.hpp"
+#include "common/engines/sqlite/quiet.hpp"
 #include "common/engines/sqlite/trigger_capture.hpp"
 #include "common/source/pruner.hpp"
 #include "common/source/rule_follower.hpp"
@@ -23,21 +24,32 @@ void run_triggers(Source& source, RunOptions& options) {
   Deadline next_rule_check;
   Deadline next_pruning;
   if (!options.once) log::info("tending the triggers of {}", connection.address().label());
-  while (true) {
-    const Requests requests = triggers.keep_up();
-    const Parameters parameters = read_parameters(connection, options.overrides);
+  Parameters parameters{};
+  bool is_stopped = false;
+  Deadline pruning_is_overdue(kLongestDeferral);
+  const auto tend = [&] {
+    const Requests requests = triggers.keep_up_quietly();
+    parameters = read_parameters(connection, options.overrides);
     if (requests.follow_rules || next_rule_check.passed()) {
       rules.follow();
       next_rule_check = Deadline(kRuleCheckInterval);
     }
-    if (!requests.prunes.empty() || (parameters.autoprune && next_pruning.passed())) {
+    const bool may_prune = parameters.autoprune && next_pruning.passed() &&
+                           (is_quiet(connection) || pruning_is_overdue.passed());
+    if (!requests.prunes.empty() || may_prune) {
       prune(connection, parameters);
       next_pruning = Deadline(parameters.prune_interval);
+      pruning_is_overdue = Deadline(kLongestDeferral);
     }
     for (const int64_t id : requests.prunes) complete_signal(connection, id);
-    if (requests.stop) log::info("stopped by a STOP signal");
-    if (options.once || requests.stop) return;
-    pause_for(std::max(parameters.commit_interval, kShortestPoll));
+    is_stopped = requests.stop;
+  };
+  await_quiet(connection);
+  for (FileWatch watch(connection);;
+       pause_for(std::max(parameters.commit_interval, kShortestPoll))) {
+    watch.look(tend);
+    if (is_stopped) log::info("stopped by a STOP signal");
+    if (options.once || is_stopped) return;
   }
 }
 

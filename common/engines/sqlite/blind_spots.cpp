@@ -64,6 +64,28 @@ Strings index_expressions(Connection& source, const TableShape& table) {
   return expressions;
 }
 
+// The columns that the table's generated columns are computed from.
+Strings generation_inputs(Connection& source, const TableShape& table) {
+  const std::string sql =
+      source
+          .query_value(
+              "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
+              {table.name.table})
+          .value_or("");
+  const std::vector<Token> tokens = tokenize(sql, kSqliteLexicon);
+  std::vector<Token> generations;
+  for (size_t at = 1; at < tokens.size(); ++at) {
+    if (!tokens[at - 1].is("as") || !tokens[at].is("(")) continue;
+    const Tokens group = Tokens(tokens).subspan(at, after_group(tokens, at) - at);
+    generations.insert(generations.end(), group.begin(), group.end());
+  }
+  Strings inputs;
+  for (const Column& column : table.columns) {
+    if (names_column(generations, column)) inputs.push_back(column.name);
+  }
+  return inputs;
+}
+
 // Whether a unique key may be computed from a row id that is not chosen yet.
 bool has_key_from(const Column& row_id, Connection& source, const TableShape& table,
                   const Strings& expressions) {
@@ -94,27 +116,6 @@ bool is_always_blind(Connection& source, const TableShape& table, const Strings&
 }
 
 }  // namespace
-
-Strings generation_inputs(Connection& source, const TableShape& table) {
-  const std::string sql =
-      source
-          .query_value(
-              "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
-              {table.name.table})
-          .value_or("");
-  const std::vector<Token> tokens = tokenize(sql, kSqliteLexicon);
-  std::vector<Token> generations;
-  for (size_t at = 1; at < tokens.size(); ++at) {
-    if (!tokens[at - 1].is("as") || !tokens[at].is("(")) continue;
-    const Tokens group = Tokens(tokens).subspan(at, after_group(tokens, at) - at);
-    generations.insert(generations.end(), group.begin(), group.end());
-  }
-  Strings inputs;
-  for (const Column& column : table.columns) {
-    if (names_column(generations, column)) inputs.push_back(column.name);
-  }
-  return inputs;
-}
 
 Strings blind_spots(Connection& source, const TableShape& table) {
   const Strings expressions = index_expressions(source, table);

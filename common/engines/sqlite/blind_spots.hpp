@@ -12,7 +12,4 @@ namespace synchpoint::capture {
 // conflict_conditions() has found. `table` is described as a source.
 Strings blind_spots(Connection& source, const TableShape& table);
 
-// The columns that the table's generated columns are computed from.
-Strings generation_inputs(Connection& source, const TableShape& table);
-
 }  // namespace synchpoint::capture

@@ -18,18 +18,9 @@ NewRow new_row_of(Connection& source, const TableShape& table) {
            "SELECT name, CASE WHEN \"notnull\" THEN dflt_value END FROM pragma_table_xinfo(?)",
            {table.name.table})) {
     const std::string name = Fields(row).text();
-    // A default that is a bare or quoted name stands for that text.
-    const std::vector<Token> tokens = tokenize(row[1].value_or(""));
-    const bool is_text = tokens.size() == 1 && tokens[0].is_name() && !tokens[0].is("true") &&
-                         !tokens[0].is("false") && !tokens[0].is("null") &&
-                         !tokens[0].text.starts_with("current_");
-    const std::string fallback =
-        !is_text ? std::string(row[1].value_or(""))
-                 : enquote(tokens[0].kind == Token::Kind::Name ? std::string_view(tokens[0].text)
-                                                               : row[1].value(),
-                           '\'');
     values[name] =
-        row[1] ? fmt::format("coalesce(NEW.{}, {})", quote(name), fallback) : "NEW." + quote(name);
+        row[1] ? fmt::format("coalesce(NEW.{}, {})", quote(name), default_expression(*row[1]))
+               : "NEW." + quote(name);
   }
   return values;
 }
@@ -63,6 +54,17 @@ std::string conflict_in(Connection& source, const NewRow& new_row, const std::st
 }
 
 }  // namespace
+
+// A default that is a bare or quoted name stands for that text.
+std::string default_expression(std::string_view declared) {
+  const std::vector<Token> tokens = tokenize(declared);
+  const bool is_text = tokens.size() == 1 && tokens[0].is_name() && !tokens[0].is("true") &&
+                       !tokens[0].is("false") && !tokens[0].is("null") &&
+                       !tokens[0].text.starts_with("current_");
+  if (!is_text) return std::string(declared);
+  return enquote(tokens[0].kind == Token::Kind::Name ? std::string_view(tokens[0].text) : declared,
+                 '\'');
+}
 
 IndexText::IndexText(const std::string& sql) {
   const std::vector<Token> tokens = tokenize(sql, {.bracketed_names = true});

@@ -20,4 +20,7 @@ Strings conflict_conditions(Connection& source, const TableShape& table);
 // A name of the rowid that no column hides. Empty for a table without.
 std::optional<std::string> rowid_name(Connection& source, const TableShape& table);
 
+// From a column's default as the catalogue has it.
+std::string default_expression(std::string_view declared);
+
 }  // namespace synchpoint::capture

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include "common/base/error.hpp"
+#include "common/base/stop.hpp"
 #include "common/db/tagged_value.hpp"
 #include "common/db/values_loader.hpp"
 #include "common/engines/sqlite/dialect.hpp"
@@ -64,17 +65,34 @@ class NativeConnection final : public Connection {
  public:
   NativeConnection(const Address& address, IfMissing if_missing)
       : Connection(address, sqlite::dialect()) {
-    sqlite3* opened = nullptr;
-    const int code = sqlite3_open_v2(address.location().c_str(), &opened,
-                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
-                                         (if_missing == IfMissing::Create ? SQLITE_OPEN_CREATE : 0),
-                                     nullptr);
-    file_.reset(opened);
-    if (code != SQLITE_OK)
-      throw UsageError("cannot open {}: {}. Check the rights on it and on its directory.",
-                       address.label(), sqlite3_errstr(code));
-    sqlite3_extended_result_codes(opened, 1);
-    sqlite3_busy_timeout(opened, kBusyMilliseconds);
+    open(if_missing);
+  }
+
+  // A reader of a file in WAL mode holds one of the locks that follow the first three.
+  bool has_other_readers() override {
+    constexpr int kFirstReadLock = 3;
+    if (sqlite3_txn_state(file(), nullptr) != SQLITE_TXN_NONE ||
+        Fields(run_script("SELECT journal_mode FROM pragma_journal_mode, pragma_schema_version")
+                   .rows[0])
+                .text() != "wal")
+      return false;
+    sqlite3_file* handle = nullptr;
+    check(sqlite3_file_control(file(), "main", SQLITE_FCNTL_FILE_POINTER,
+                               static_cast<void*>(&handle)));
+    const auto lock = [handle](int how) {
+      return handle->pMethods->xShmLock(handle, kFirstReadLock, SQLITE_SHM_NLOCK - kFirstReadLock,
+                                        how | SQLITE_SHM_EXCLUSIVE);
+    };
+    if (lock(SQLITE_SHM_LOCK) != SQLITE_OK) return true;
+    lock(SQLITE_SHM_UNLOCK);
+    return false;
+  }
+
+  void rest() override {
+    if (in_transaction() || suspends_triggers_) return;
+    prepared_.clear();
+    version_queries_.clear();
+    file_.reset();
   }
 
   int64_t execute_each(const std::string& sql, std::span<const Binding> bindings,
@@ -105,7 +123,7 @@ class NativeConnection final : public Connection {
   // Null if there is nothing but comments. `rest` gets what follows the first statement.
   Prepared prepare(const char* sql, const char** rest = nullptr) {
     sqlite3_stmt* statement = nullptr;
-    check(sqlite3_prepare_v2(file_.get(), sql, -1, &statement, rest));
+    check(sqlite3_prepare_v2(file(), sql, -1, &statement, rest));
     return Prepared(statement);
   }
 
@@ -113,22 +131,51 @@ class NativeConnection final : public Connection {
   bool step(sqlite3_stmt* statement) { return check(sqlite3_step(statement)) == SQLITE_ROW; }
 
  private:
+  void open(IfMissing if_missing) {
+    sqlite3* opened = nullptr;
+    const int code = sqlite3_open_v2(address().location().c_str(), &opened,
+                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                                         (if_missing == IfMissing::Create ? SQLITE_OPEN_CREATE : 0),
+                                     nullptr);
+    file_.reset(opened);
+    if (code != SQLITE_OK) {
+      file_.reset();
+      throw UsageError("cannot open {}: {}. Check the rights on it and on its directory.",
+                       address().label(), sqlite3_errstr(code));
+    }
+    sqlite3_extended_result_codes(opened, 1);
+    sqlite3_busy_timeout(opened, kBusyMilliseconds);
+    for (const auto& [name, setting] : settings_) run_script(setting);
+  }
+
+  sqlite3* file() {
+    if (!file_) open(IfMissing::Fail);
+    return file_.get();
+  }
+
+  // Our commit would fail the transaction of an application that has read and is about to write.
+  void let_readers_end() {
+    const Deadline patience(Duration(250));
+    while (!patience.passed() && has_other_readers() &&
+           !run_script("SELECT 1 FROM sqlite_schema WHERE name = 'ibmsnap_unit'").rows.empty())
+      pause_for(Duration(2));
+  }
+
   int check(int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return code;
     set_spoiled(true);
-    throw DatabaseError(dialect().classify("", code), "HY000", sqlite3_errmsg(file_.get()));
+    throw DatabaseError(dialect().classify("", code), "HY000", sqlite3_errmsg(file()));
   }
 
   Outcome finish(sqlite3_stmt* statement) {
     const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> reset(statement, sqlite3_reset);
-    const int64_t before = sqlite3_total_changes64(file_.get());
+    const int64_t before = sqlite3_total_changes64(file());
     Outcome outcome;
     for (bool is_first = true; step(statement); is_first = false) {
       if (is_first) outcome.rows = RowBatch(sqlite3_column_count(statement));
       add_result_row(statement, outcome.rows);
     }
-    if (sqlite3_total_changes64(file_.get()) != before)
-      outcome.matched = sqlite3_changes64(file_.get());
+    if (sqlite3_total_changes64(file()) != before) outcome.matched = sqlite3_changes64(file());
     return outcome;
   }
 
@@ -138,6 +185,9 @@ class NativeConnection final : public Connection {
       add_row(values, params);
       return run_prepared(sql, {}, values, 0, 1);
     }
+    if (sql == "BEGIN IMMEDIATE") let_readers_end();
+    if (sql.starts_with("PRAGMA") && contains(sql, '='))
+      settings_[sql.substr(0, sql.find('='))] = sql;
     if (writes_file(sql)) copy_own_triggers();
     return run_script(sql);
   }
@@ -200,8 +250,7 @@ class NativeConnection final : public Connection {
         "SELECT sql FROM main.sqlite_schema WHERE type = 'trigger' AND name ";
     const bool turns_off =
         suspends_triggers_ && !texts(triggers + "NOT GLOB 'ibmsnap_*' LIMIT 1").empty();
-    check(
-        sqlite3_db_config(file_.get(), SQLITE_DBCONFIG_ENABLE_TRIGGER, turns_off ? 0 : 1, nullptr));
+    check(sqlite3_db_config(file(), SQLITE_DBCONFIG_ENABLE_TRIGGER, turns_off ? 0 : 1, nullptr));
     // A copy whose table is gone cannot be dropped, so no name is used twice.
     const std::string start = fmt::format("CREATE TEMP TRIGGER copy{}_", ++copyings_);
     for (const std::string& sql :
@@ -213,6 +262,7 @@ class NativeConnection final : public Connection {
   std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> file_{nullptr, sqlite3_close_v2};
   std::map<std::string, Prepared> prepared_;
   std::map<std::string_view, Prepared> version_queries_;
+  std::map<std::string, std::string> settings_;
   bool suspends_triggers_ = false;
   std::string copied_schema_;
   int copyings_ = 0;

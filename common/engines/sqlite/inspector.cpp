@@ -20,19 +20,6 @@ std::string part_of(const std::string& fingerprint, Part part) {
   return part < parts.size() ? parts[part] : "";
 }
 
-// Columns keep their places through a rename, and new ones come last.
-TableShape numbered_by_place(const Registration& registration, TableShape table) {
-  std::vector<int> ids;
-  for (const RegisteredColumn& column : registration.columns) {
-    if (!column.retired()) ids.push_back(column.id);
-  }
-  std::sort(ids.begin(), ids.end());
-  int next_id = next_column_id(registration);
-  for (size_t place = 0; place < table.columns.size(); ++place)
-    table.columns[place].id = place < ids.size() ? ids[place] : next_id++;
-  return table;
-}
-
 }  // namespace
 
 TriggerInspector::TriggerInspector(Connection& source) : source_(source) {
@@ -79,9 +66,9 @@ std::string TriggerInspector::fingerprint(const TableName& table) const {
 
 bool TriggerInspector::has_changed(const Registration& registration) const {
   if (registration.state == RegistrationState::Dropped) return table_of(registration).has_value();
-  // Without the view, the triggers are an earlier version's.
-  return fingerprint(registration.source) != registration.fingerprint ||
-         find_own(registration.id, kTriggersMadeView) == nullptr ||
+  const Entry* insert = find_own(registration.id, kInsertTrigger);
+  return fingerprint(registration.source) != registration.fingerprint || insert == nullptr ||
+         is_outdated(insert->sql) || find_own(registration.id, kTriggersMadeView) == nullptr ||
          was_rebuilt(registration, registration.source) ||
          has_younger_trigger(registration, registration.source);
 }
@@ -169,25 +156,41 @@ bool TriggerInspector::has_younger_trigger(const Registration& registration,
          });
 }
 
-// SQLite rewrites triggers when it renames what they name.
+// Columns keep their order through renames and drops, and new ones come last.
 std::optional<TableShape> TriggerInspector::numbered_by_triggers(const Registration& registration,
                                                                  const TableShape& table) const {
-  for (const TableShape& candidate :
-       {numbered_by_place(registration, table), numbered_by_name(registration, table)}) {
-    Registration renamed = registration;
-    for (RegisteredColumn& column : renamed.columns) {
-      const Column* now =
-          column.retired() ? nullptr : find_by(candidate.columns, &Column::id, column.id);
-      if (now != nullptr) column.name = now->name;
-    }
-    const bool explains =
-        !any_of(recording_triggers(source_, renamed, candidate), [this](const auto& trigger) {
-          const auto found = by_name_.find(trigger.first);
-          return found == by_name_.end() || entries_[found->second].sql != trigger.second;
-        });
-    if (explains) return candidate;
+  const Entry* trigger = find_own(registration.id, kInsertTrigger);
+  const Strings names = trigger == nullptr ? Strings() : recorded_columns(trigger->sql);
+  Registration renamed = registration;
+  auto name = names.begin();
+  for (RegisteredColumn& column : renamed.columns) {
+    if (!column.cd_column || column.retired()) continue;
+    if (name == names.end() || std::count(names.begin(), names.end(), *name) > 1)
+      return std::nullopt;
+    column.name = *name++;
   }
-  return std::nullopt;
+  // One that is not recorded may have lost its name to one that is.
+  for (RegisteredColumn& column : renamed.columns) {
+    if (!column.cd_column && contains(names, column.name)) column.name.clear();
+  }
+  return numbered_by_name(renamed, table);
+}
+
+// Whether a column was dropped and added again, as far as their order tells.
+bool TriggerInspector::has_moved_column(const Registration& registration,
+                                        const TableShape& table) const {
+  const Strings before =
+      source_.query_column("SELECT name FROM pragma_table_info(?) ORDER BY cid",
+                           {trigger_prefix(registration.id).append(kNullsTable)});
+  auto place = before.begin();
+  for (const Column& column : before.empty() ? std::vector<Column>() : table.columns) {
+    const RegisteredColumn* known = registration.live_column(column.id);
+    if (known != nullptr && place == before.end()) return true;
+    if (known == nullptr) continue;
+    place = std::find(place, before.end(), known->name);
+    if (place++ == before.end()) return true;
+  }
+  return false;
 }
 
 Inspection TriggerInspector::inspect(const Registration& registration) const {
@@ -212,6 +215,13 @@ Inspection TriggerInspector::inspect(const Registration& registration) const {
       })) {
     result.unlogged_change = "it got a unique index, by which REPLACE may have deleted rows";
   }
+  if (has_moved_column(registration, *result.shape))
+    result.unlogged_change = "a column of it was dropped and added again";
+  const auto is_dropped = [&result](const RegisteredColumn& column) {
+    return !column.retired() && find_by(result.shape->columns, &Column::id, column.id) == nullptr;
+  };
+  if (registration.key().empty() && any_of(registration.columns, is_dropped))
+    result.unlogged_change = "it lost a column by which its rows were told apart";
   const auto is_new = [&registration](const Column& column) {
     return registration.live_column(column.id) == nullptr;
   };

@@ -39,10 +39,10 @@ class TriggerInspector {
                                              const Registration& registration) const;
   bool has_triggers_under_name(const Registration& registration) const;
   bool keeps_name(const Registration& registration) const;
-  // The table with its columns numbered so that they explain the triggers that it has, if any
-  // numbering does.
+  // The table with its columns numbered as its triggers tell, if they do.
   std::optional<TableShape> numbered_by_triggers(const Registration& registration,
                                                  const TableShape& table) const;
+  bool has_moved_column(const Registration& registration, const TableShape& table) const;
   bool was_rebuilt(const Registration& registration, const TableName& table) const;
   bool has_younger_trigger(const Registration& registration, const TableName& table) const;
 

@@ -6,6 +6,7 @@
 #include "common/db/dialect.hpp"
 #include "common/engines/sqlite/catalog.hpp"
 #include "common/engines/sqlite/inspector.hpp"
+#include "common/engines/sqlite/quiet.hpp"
 #include "common/engines/sqlite/spellings.hpp"
 #include "common/engines/sqlite/tallies.hpp"
 #include "common/engines/sqlite/trigger_capture.hpp"
@@ -62,13 +63,16 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
 
   void install() override {
     create_capture_tables(source_);
-    for (const std::string& statement : split_script(embedded_sql("sqlite/source_tables.sql")))
-      source_.execute(statement);
+    for (const char* script : {"sqlite/source_tables.sql", "sqlite/source_triggers.sql"}) {
+      for (const std::string& statement : split_script(embedded_sql(script)))
+        source_.execute(statement);
+    }
   }
 
   void uninstall() override {
     for (const char* object : {"TABLE IF EXISTS ibmsnap_signal", "VIEW IF EXISTS ibmsnap_seal",
-                               "TABLE IF EXISTS ibmsnap_unit", "TABLE IF EXISTS ibmsnap_overtaken",
+                               "VIEW IF EXISTS ibmsnap_step", "TABLE IF EXISTS ibmsnap_unit",
+                               "TABLE IF EXISTS ibmsnap_overtaken",
                                "TABLE IF EXISTS ibmsnap_moment", "TABLE IF EXISTS ibmsnap_tally"})
       source_.execute(fmt::format("DROP {}", object));
     drop_capture_tables(source_);
@@ -80,8 +84,7 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
       throw TryLater("{} was altered just now. Repeat this command.", to_string(planned.source));
     create_triggers(source_, planned, *table);
     restart_tally(source_, planned.id);
-    notes.emplace_back(
-        "added triggers to it; while they are there, SQLite refuses to drop its columns");
+    notes.emplace_back("added triggers to it");
     return TriggerInspector(source_).fingerprint(planned.source);
   }
 
@@ -108,11 +111,15 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
     return "";
   }
 
-  // Nothing tells when the changes of the open unit were made.
+  // Apply reads changes before they are published, so they wait only once that is overdue.
   LogBacklog backlog(const std::string& /*log_position*/) override {
-    const int64_t rows =
-        Fields(source_.query("SELECT intentseq + unpublished FROM ibmsnap_unit")[0]).integer();
-    return {.rows = rows, .was_searched = rows == 0};
+    const RowBatch unit = source_.query("SELECT intentseq, unpublished FROM ibmsnap_unit");
+    Fields fields(unit[0]);
+    const int64_t open = fields.integer();
+    LogBacklog backlog{.rows = open + fields.integer(), .was_searched = open == 0};
+    if (const auto due = publishing_is_due(source_); due && due < current_time())
+      backlog.first_change = due;
+    return backlog;
   }
 
  private:

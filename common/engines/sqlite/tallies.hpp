@@ -22,16 +22,25 @@ class Tallies {
     Uncounted,  // only those that have had none
   };
 
+  // Registrations.
+  struct Doubted {
+    std::vector<int> miscounted;  // their tables do not have the rows they should
+    std::vector<int> refilled;    // see refills.hpp
+  };
+
   explicit Tallies(Connection& source) : source_(source) {}
 
   bool need_count(Scope scope);
   // Counts in a snapshot, so that writers need not wait while settle() does.
   void count_ahead(Scope scope);
 
+  // Whether all that are due are as they should be. It writes nothing.
+  bool agree();
+
   // The rest need the write lock.
 
-  // Stores the counts. Returns the registrations whose tables do not have the rows they should.
-  std::vector<int> settle(Scope scope);
+  // Stores the counts.
+  Doubted settle(Scope scope);
   // The schema has changed since settle(), but only by our own statements.
   void pass_own_ddl();
 
@@ -41,6 +50,10 @@ class Tallies {
     int64_t doubts = 0;
     std::optional<int64_t> expected;  // both beyond the tally's net_rows
     std::optional<int64_t> found;
+    std::optional<int64_t> filled_column;
+    bool may_be_refilled = false;
+
+    bool is_wrong() const { return expected && found && expected != found; }
   };
 
   bool exist();
@@ -48,12 +61,13 @@ class Tallies {
 
   Connection& source_;
   bool exist_ = false;
+  std::optional<std::string> agreed_at_;
   std::vector<Count> counts_;
   std::optional<std::string> counted_at_;  // the catalogue's version
 };
 
-// SQL for the inserts less the deletes that a CD table has of one unit of work. They join the tally
-// when the unit ends, so that the application's writes need not count themselves.
+// SQL for the inserts less the deletes that a CD table has from a position on. They join the tally
+// at the next boundary, so that the application's writes need not count themselves.
 std::string net_rows_sql(const std::string& cd, std::string_view commitseq);
 
 // Gives the registration a tally, unless it has one.

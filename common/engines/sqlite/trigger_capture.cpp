@@ -6,13 +6,12 @@
 #include "common/db/transaction.hpp"
 #include "common/engines/sqlite/catalog.hpp"
 #include "common/engines/sqlite/inspector.hpp"
+#include "common/engines/sqlite/quiet.hpp"
 #include "common/engines/sqlite/triggers.hpp"
 #include "common/source/restart.hpp"
 
 namespace synchpoint::capture {
 namespace {
-
-constexpr int64_t kBytesPerChange = 200;  // a guess, by which Apply sizes its blocks
 
 void doubt_overtaken_tables(Connection& source, RegisterEditor& editor) {
   for (const Row row : source.query("SELECT registration_id FROM ibmsnap_overtaken")) {
@@ -25,11 +24,14 @@ void doubt_overtaken_tables(Connection& source, RegisterEditor& editor) {
   source.execute("DELETE FROM ibmsnap_overtaken");
 }
 
-void note_lost_rows(const std::vector<int>& registration_ids, RegisterEditor& editor) {
+void note_doubts(const Tallies::Doubted& doubted, RegisterEditor& editor) {
+  for (const int id : doubted.refilled)
+    editor.require_reload(editor.registrations().at(id),
+                          "its last column may have been dropped and added again");
   const std::string reason =
       "rows came or went that its triggers did not see, as when REPLACE deletes by a unique index "
       "that they did not know";
-  for (const int id : registration_ids) {
+  for (const int id : doubted.miscounted) {
     Registration& registration = editor.registrations().at(id);
     editor.note_gap(registration, reason);
     editor.require_reload(registration, reason);
@@ -44,7 +46,10 @@ std::string SqliteRegisterEngine::cd_type(const ColumnType& type) const {
 }
 
 void end_unit(Connection& source, const std::optional<std::string>& origin) {
-  source.execute("INSERT INTO ibmsnap_seal SELECT commitseq, NULL, ? FROM ibmsnap_unit", {origin});
+  source.execute(
+      "INSERT INTO ibmsnap_seal SELECT coalesce(first_commitseq, commitseq), NULL, ? FROM "
+      "ibmsnap_unit",
+      {origin});
 }
 
 std::string TriggerCapture::pending_signals() const {
@@ -55,11 +60,37 @@ std::string TriggerCapture::pending_signals() const {
 }
 
 bool TriggerCapture::has_work() {
-  if (source_.query_flag(
-          "SELECT intentseq > 0 OR commitseq > max_commitseq + 1 OR EXISTS (SELECT 1 FROM " +
-          pending_signals() + ") FROM ibmsnap_unit, ibmsnap_restart"))
+  if (source_.query_flag("SELECT intentseq > 0 OR first_commitseq IS NULL OR commitseq > "
+                         "max_commitseq + 1 OR EXISTS (SELECT 1 FROM " +
+                         pending_signals() + ") FROM ibmsnap_unit, ibmsnap_restart"))
     return true;
-  if (tallies_.need_count(Tallies::Scope::Due)) return true;
+  return tallies_.need_count(Tallies::Scope::Due) || have_tables_changed();
+}
+
+bool TriggerCapture::is_tail_sound() {
+  return !source_.query_flag(
+             "SELECT intentseq > 0 OR first_commitseq IS NULL OR EXISTS (SELECT 1 FROM "
+             "ibmsnap_overtaken) FROM ibmsnap_unit") &&
+         !have_tables_changed() && tallies_.agree();
+}
+
+Requests TriggerCapture::keep_up_quietly() {
+  constexpr Duration kShortestInterval = std::chrono::seconds(5);
+  const bool is_urgent =
+      !is_tail_sound() ||
+      source_.query_flag(fmt::format(
+          "SELECT 1 FROM {} AND upper(trim(signal_type)) <> 'USER' LIMIT 1", pending_signals()));
+  if (!is_urgent) {
+    if (!next_publishing_.passed() || !has_work()) return {};
+    if (!is_quiet(source_) &&
+        publishing_is_due(source_).value_or(Timestamp::max()) > current_time())
+      return {};
+    next_publishing_ = Deadline(kShortestInterval);
+  }
+  return keep_up();
+}
+
+bool TriggerCapture::have_tables_changed() {
   const std::string version = catalogue_version(source_);
   if (version == checked_schema_) return false;
   const TriggerInspector inspector(source_);
@@ -134,7 +165,7 @@ void TriggerCapture::seal(const std::function<void(RegisterEditor&)>& more) {
   Fields fields(unit[0]);
   Registrations registrations = read_whole_register(source_);
   RegisterEditor editor(source_, engine_, registrations, fields.position());
-  note_lost_rows(tallies_.settle(Tallies::Scope::Due), editor);
+  note_doubts(tallies_.settle(Tallies::Scope::Due), editor);
   if (catalogue_version(source_) != checked_schema_) follow_tables(editor);
   doubt_overtaken_tables(source_, editor);
   follow_members(editor);
@@ -143,8 +174,8 @@ void TriggerCapture::seal(const std::function<void(RegisterEditor&)>& more) {
   if (editor.save()) raise_register_level(source_);
 
   const Timestamp now = current_time();
-  source_.execute("UPDATE ibmsnap_unit SET commitseq = ?, unpublished = 0",
-                  {editor.position().next()});
+  source_.execute("UPDATE ibmsnap_unit SET commitseq = ?, first_commitseq = ?, unpublished = 0",
+                  {editor.position().next(), editor.position().next()});
   const int64_t rows = fields.integer();
   publish_progress(source_, restart, editor.position(), now, rows * kBytesPerChange);
   ControlTables(source_).update("restart",

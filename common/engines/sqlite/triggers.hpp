@@ -9,6 +9,10 @@
 // Such a write may also change the outer one's own row, and so be recorded out of turn. The outer
 // one then finds its row other than it left it, and asks for a refresh in ibmsnap_overtaken.
 //
+// SQLite refuses to drop a column that a trigger needs. So ours name any column outside the primary
+// key only within a subquery, whose outer query has a NULL of the same name. That takes its place
+// once it is dropped. A rename rewrites only the inner name.
+//
 // What may still escape them is found by counting rows, as tallies.hpp describes.
 #pragma once
 
@@ -17,12 +21,11 @@
 
 namespace synchpoint::capture {
 
-// The statements that create the triggers which record inserts, updates and deletes, by their
-// names. `table` has the registration's live columns. Their text depends on nothing else, and is
-// how TriggerInspector knows a table again: a change to it costs every registered file a refresh.
-std::map<std::string, std::string> recording_triggers(Connection& source,
-                                                      const Registration& registration,
-                                                      const TableShape& table);
+// The columns that the text of a table's insert trigger records, in the registration's order.
+// SQLite rewrites these names when it renames a column.
+Strings recorded_columns(const std::string& insert_trigger);
+// Whether it is of layout level 1.
+bool is_outdated(const std::string& insert_trigger);
 
 // Makes them anew, with all that they need.
 void create_triggers(Connection& source, const Registration& registration, const TableShape& table);
@@ -35,6 +38,8 @@ constexpr std::string_view kInsertTrigger = "insert";
 constexpr std::string_view kBeforeInsertTrigger = "before_insert";
 constexpr std::string_view kBeforeUpdateTrigger = "before_update";
 constexpr std::string_view kSealTrigger = "seal";
+// That of a table with one row of NULLs, under the names of its columns.
+constexpr std::string_view kNullsTable = "nulls";
 // And that of a view which is made after them all, and tells their number. A trigger that is
 // younger was made again.
 constexpr std::string_view kTriggersMadeView = "made";
