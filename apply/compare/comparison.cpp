@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include "apply/read/change.hpp"
 #include "apply/read/source_queries.hpp"
+#include "apply/read/unchanged_values.hpp"
 #include "common/base/fault_point.hpp"
 
 namespace synchpoint::apply {
@@ -89,8 +90,13 @@ void Matcher::add_arrival(Row row, bool is_new) {
   if (entry == nullptr) return;
   if (is_new) ++entry->gained;
   entry->changed = true;
-  if (entry->source && imager_.differing_columns(rows_[*entry->source], row).empty())
-    entry->foreseen = true;
+  if (!entry->source) return;
+  // The change says nothing of a large value that it left alone.
+  const Row source = rows_[*entry->source];
+  RowBatch whole(rows_.width());
+  for (size_t column = 0; column < rows_.width(); ++column)
+    whole.add(is_unchanged(row[column]) ? source[column] : row[column]);
+  if (imager_.differing_columns(source, whole[0]).empty()) entry->foreseen = true;
 }
 
 void Matcher::add_departure(Row row) {

@@ -225,6 +225,7 @@ class BlockReader {
   void add_staged_job(const Busy& busy) {
     Job& job = block_.staged.emplace_back(set_, *busy.member, busy.registration);
     job.bound = bind(busy, live_columns(busy.mapping), *busy.registration);
+    spare_own_sequences(set_.target, job.bound);
     prepare_to_show(source_, set_.reader(), block_.next, end_, job);
   }
 

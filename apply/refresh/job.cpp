@@ -32,19 +32,11 @@ bool has_earlier_rows(Target& target, const Job& job) {
 BoundMember bind_live_columns(Source& source, const LockedSet& set, const Member& member,
                               const Registration& registration) {
   Target& target = set.target;
-  if (auto coming = coming_table(source, set, member)) {
-    return bind_member(target.types, std::move(coming->shape), live_columns(coming->mapping),
-                       member, registration);
-  }
-  BoundMember bound = bind_member(target.types, require_target_table(target, member.target),
-                                  live_columns(set.mapping_of(member)), member, registration);
-  // A replica's sequences keep its keys apart from the others', so once it is loaded they are the
-  // user's.
-  if (member.kind->uploads() &&
-      (!member.created_target || member.keys_apart == KeysApart::BySeries ||
-       holds_rows(target, bound.table))) {
-    for (WrittenColumn& written : bound.columns) written.column.sequence.reset();
-  }
+  const auto coming = coming_table(source, set, member);
+  BoundMember bound = bind_member(
+      target.types, coming ? coming->shape : require_target_table(target, member.target),
+      live_columns(coming ? coming->mapping : set.mapping_of(member)), member, registration);
+  spare_own_sequences(target, bound);
   return bound;
 }
 
@@ -83,6 +75,17 @@ void put_in_refresh_order(Source& source, Target& target, Jobs& jobs) {
 
 std::vector<TableName> targets_of(const Jobs& jobs) {
   return map_to(jobs, [](const Job& job) { return job.member->target; });
+}
+
+void spare_own_sequences(Target& target, BoundMember& bound) {
+  const Member& member = bound.definition;
+  if (!member.kind->uploads() ||
+      !any_of(bound.columns, [](auto& written) { return written.column.sequence.has_value(); }))
+    return;
+  if (member.created_target && member.keys_apart != KeysApart::BySeries &&
+      !holds_rows(target, bound.table))
+    return;
+  for (WrittenColumn& written : bound.columns) written.column.sequence.reset();
 }
 
 }  // namespace synchpoint::apply

@@ -51,4 +51,7 @@ void put_in_refresh_order(Source& source, Target& target, Jobs& jobs);
 
 std::vector<TableName> targets_of(const Jobs& jobs);
 
+// A replica's sequences keep its keys apart from the others', so only its first rows move them.
+void spare_own_sequences(Target& target, BoundMember& bound);
+
 }  // namespace synchpoint::apply

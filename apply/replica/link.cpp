@@ -48,7 +48,7 @@ std::shared_ptr<ReplicaTable> ReplicaLink::bind(Source& source, const LockedSet&
     whole.columns = read_columns(*master.connection, whole.id);
     auto table = ReplicaTable::bind(source, set.target, *this, member, whole, mapping);
     if (!table) return nullptr;
-    require_triggers_at_one_end(table->bound().table, master.session,
+    require_triggers_at_one_end(set.target, table->bound().table, master.session,
                                 table->master().layout().table, set.members);
     bound = {std::move(table), std::move(mapping), Deadline(kLifetime)};
   }

@@ -224,7 +224,7 @@ void require_way_back(Source& source, Target& target, const std::vector<MemberPl
     const auto table = target.connection->describe(plan.member.target);
     if (!table) continue;
     try {
-      require_triggers_at_one_end(*table, master.session,
+      require_triggers_at_one_end(target, *table, master.session,
                                   require_target_table(master, plan.member.source),
                                   map_to(plans, &MemberPlan::member));
     } catch (const MemberError& error) {

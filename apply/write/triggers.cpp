@@ -6,8 +6,8 @@
 namespace synchpoint::apply {
 namespace {
 
-// Unless its text shows that it does not: it names none of them, calls no routine, and computes no
-// value of its row from an earlier one.
+// Unless its text shows that it does not: it writes none of the tables, or with none given nothing,
+// calls no routine, and computes no value of its row from an earlier one.
 bool may_write(const Trigger& trigger, const Strings& tables) {
   if (!trigger.text) return true;
   const std::vector<Token> all = tokenize(*trigger.text, {.bracketed_names = true});
@@ -32,15 +32,8 @@ bool may_write(const Trigger& trigger, const Strings& tables) {
     return false;
   };
   return (has({"insert", "update", "delete", "replace", "merge"}) &&
-          has(map_to(tables, to_lower))) ||
+          (tables.empty() || has(map_to(tables, to_lower)))) ||
          has({"perform", "call", "execute"}) || any_of(split_at(body, ";"), counts);
-}
-
-Strings names_at_both_ends(const std::vector<Member>& members) {
-  Strings names;
-  for (const Member& member : members)
-    names.insert(names.end(), {member.source.table, member.target.table});
-  return names;
 }
 
 }  // namespace
@@ -71,9 +64,17 @@ void require_no_unasked_triggers(Target& target, const BoundMember& member) {
                                 join(names, ", "), join(ways, ". Or ")));
 }
 
-void require_triggers_at_one_end(const TableShape& at_replica, const TargetSession& master,
-                                 const TableShape& at_master, const std::vector<Member>& members) {
-  const Strings tables = names_at_both_ends(members);
+void require_triggers_at_one_end(Target& replica, const TableShape& at_replica,
+                                 const TargetSession& master, const TableShape& at_master,
+                                 const std::vector<Member>& members) {
+  if (at_replica.triggers.empty() || at_master.triggers.empty()) return;
+  Strings tables = map_to(members, [](const Member& member) { return member.target.table; });
+  for (const SubscriptionSet& set : ControlTables(*replica.connection).exists("subs_set")
+                                        ? replica.control.sets()
+                                        : std::vector<SubscriptionSet>()) {
+    for (const Member& member : replica.control.members(set.name))
+      tables.push_back(member.target.table);
+  }
   Strings own;
   Strings masters;
   for (const Trigger& trigger : at_replica.triggers) {
@@ -81,14 +82,14 @@ void require_triggers_at_one_end(const TableShape& at_replica, const TargetSessi
       own.push_back(trigger.name);
   }
   for (const Trigger& trigger : at_master.triggers) {
-    if (master.fires(trigger) && !master.tests_for_apply(trigger) && may_write(trigger, tables))
+    if (master.fires(trigger) && !master.tests_for_apply(trigger) && may_write(trigger, {}))
       masters.push_back(trigger.name);
   }
   if (own.empty() || masters.empty()) return;
   throw MemberError(
       at_replica.name,
       fmt::format("what its triggers ({}) write is uploaded, and the master's ({}) would do that a "
-                  "second time. Have the master's act only when {}, or drop those of one end.",
+                  "second time. Have the master's act only when {}, or drop them.",
                   join(own, ", ", spell), join(masters, ", ", spell), master.unless_apply()));
 }
 

@@ -11,9 +11,11 @@ namespace synchpoint::apply {
 void require_no_unasked_triggers(Target& target, const BoundMember& member);
 
 // What a replica's trigger writes is uploaded, and the master's fires for the upload too. Throws
-// MemberError if both may write to the tables of these members.
-void require_triggers_at_one_end(const TableShape& at_replica, const TargetSession& master,
-                                 const TableShape& at_master, const std::vector<Member>& members);
+// MemberError if the master's may write anything, and the replica's to a table of these members
+// or of another set.
+void require_triggers_at_one_end(Target& replica, const TableShape& at_replica,
+                                 const TargetSession& master, const TableShape& at_master,
+                                 const std::vector<Member>& members);
 
 // Whether a trigger that is marked to fire for replicated rows may skip some.
 bool has_veto(const TargetSession& session, const TableShape& table);

@@ -55,7 +55,7 @@ void follow_cd_rights(Connection& source) {
     if (statements.empty() || statements == std::exchange(last, statements)) return;
     for (const std::string& statement : statements) {
       change_rights(source, statement);
-      log::write(statement.starts_with("GRANT") ? log::Level::Debug : log::Level::Info,
+      log::write(statement.starts_with("GRANT") ? log::Level::Debug : log::Level::Warning,
                  "as the source table's rights ask: " + statement);
     }
   }

@@ -45,6 +45,9 @@ part AS MATERIALIZED (
   SELECT cd, oid, spelt, ' (' || string_agg(quote_ident(attname), ', ') || ')' FROM part
   WHERE reads_register AND is_seen AND NOT has_column_privilege(rolname, cd, attname, 'SELECT')
   GROUP BY cd, oid, spelt
+), exposed AS MATERIALIZED (
+  SELECT cd, is_guarded FROM reader
+  WHERE relrowsecurity AND NOT sees_some AND has_any_column_privilege(rolname, cd, 'SELECT')
 ), statement (step, sql) AS MATERIALIZED (
   SELECT 1, format('REVOKE SELECT ON %s FROM %s CASCADE', CAST(reader.cd AS regclass), spelt)
   FROM reader JOIN granted g ON g.cd = reader.cd AND g.grantee = reader.oid
@@ -62,11 +65,10 @@ part AS MATERIALIZED (
   UNION
   -- Nothing can be revoked from a member of pg_read_all_data, or of a role with BYPASSRLS.
   SELECT 3, format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', CAST(cd AS regclass))
-  FROM reader
-  WHERE relrowsecurity AND NOT is_guarded AND NOT sees_some AND has_any_column_privilege(rolname, cd, 'SELECT')
+  FROM exposed WHERE NOT is_guarded
   UNION
   SELECT 3, format('ALTER TABLE %s DISABLE ROW LEVEL SECURITY', CAST(cd AS regclass))
   FROM pair
-  WHERE is_guarded AND NOT relrowsecurity AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = cd)
+  WHERE is_guarded AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = cd) AND cd NOT IN (SELECT cd FROM exposed)
 )
 SELECT sql FROM statement WHERE step = (SELECT min(step) FROM statement) ORDER BY 1

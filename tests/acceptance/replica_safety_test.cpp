@@ -69,13 +69,14 @@ TEST(GeneratedKeys, ComeFromASeriesOfEachReplicasOwn) {
   Database first;
   Database second;
   master.run(kSales);
+  master.run("CREATE TABLE other (id int PRIMARY KEY)");
   make_replica(master, first);
   make_replica(master, second);
   for (int round = 0; round < 2; ++round) {
     for (Database* each : {&master, &first, &second})
       each->run("INSERT INTO sale (note) VALUES ('new')");
     converge(master, {&first, &second});
-    first.run("UPDATE asn.ibmsnap_subs_membr SET member_state = 'N'");
+    first.run("UPDATE asn.ibmsnap_subs_membr SET member_state = 'N' WHERE target_table = 'sale'");
     converge(master, {&first, &second});
   }
   EXPECT_EQ(master.text("SELECT string_agg(id::text, ' ' ORDER BY id) FROM sale"),

@@ -127,8 +127,9 @@ TEST_P(SecureServer, IsReachedByVerifiedTlsSocketAndIpv6AndNoPasswordGetsOut) {
   expect_refusal(url(any, "127.0.0.1", verified_by("missing.pem")), {"TLS options"});
   expect_refusal(url(any, "localhost", verified), {"certificate", "names this host"});
   expect_refusal(url(any, "127.0.0.1", verified, kSecret), {"password"});
-  expect_refusal(url(any, "127.0.0.1", is_postgres ? "?sslmode=disable" : ""),
-                 {is_postgres ? "no encryption" : "demands TLS"});
+  expect_refusal(
+      url(any, "127.0.0.1", is_postgres ? "?sslmode=disable" : "?forcetls=0&sslverify=0"),
+      {is_postgres ? "no encryption" : "demands TLS"});
 
   expect_replication_at(pairs[0], "127.0.0.1", verified);
   pairs[0].source.run("DELETE FROM item WHERE id = 2");

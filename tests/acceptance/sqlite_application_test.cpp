@@ -1,5 +1,6 @@
 // An application whose SQLite file is a source works as it did before.
 
+#include <thread>
 #include "tests/acceptance/shop.hpp"
 
 namespace harness {
@@ -35,6 +36,22 @@ TEST_F(SqliteApplication, CanWriteAfterReadingWhateverRunsMeanwhile) {
   replicate(source, target);
   EXPECT_EQ(target.count("trail"), 9);
   EXPECT_EQ(source.count(cd_table(source, "item")), 0);
+}
+
+TEST_F(SqliteApplication, NeverMeetsOurWritesAmidAShortTransaction) {
+  begin();
+  std::jthread signals([this](const std::stop_token& stop) {
+    while (!stop.stop_requested()) EXPECT_TRUE(exits(apply_command(target, {"trace"}).run(), 0));
+  });
+  const Process apply = apply_command(target, {"run"}).start();
+  for (int round = 0; round < 100; ++round) {
+    source.run("BEGIN; SELECT * FROM item");
+    std::this_thread::sleep_for(3ms);
+    ASSERT_NO_THROW(source.run("UPDATE item SET stock = stock + 1; COMMIT"));
+    std::this_thread::sleep_for(10ms);
+  }
+  EXPECT_TRUE(eventually([&] { return same_rows(source, target, "item"); }));
+  signals = {};
 }
 
 TEST_F(SqliteApplication, IsNoticedToBeRestoredThoughNothingWasPublished) {
@@ -106,7 +123,10 @@ TEST_F(SqliteApplication, CanDropAColumnAndAddItAgain) {
       "TEXT; UPDATE t SET b = 'new' WHERE id = 1");
   migrate("UPDATE t SET c = 'c'");
   migrate("ALTER TABLE t DROP c; ALTER TABLE t ADD c TEXT");
-  migrate("ALTER TABLE t DROP a; ALTER TABLE t ADD a TEXT");
+  migrate("ALTER TABLE t DROP a; ALTER TABLE t ADD a TEXT; UPDATE t SET a = 'a'");
+  migrate(
+      "ALTER TABLE t ADD n TEXT; UPDATE t SET n = upper(a); ALTER TABLE t DROP a; ALTER TABLE t "
+      "RENAME n TO a");
 }
 
 TEST_F(SqliteApplication, CanUpdateBesideAGeneratedColumnThatRefusesNull) {

@@ -47,6 +47,7 @@ SLOW_SUITE(FullTargetServer);
 TEST_P(FullTargetServer, HoldsApplyUpUntilThereIsRoom) {
   const std::string before = contents(target);
   fill_disk(target, "entry");
+  if (GetParam() == Engine::MariaDb) target.run("UPDATE ibmsnap_subs_set SET fire_triggers = 'Y'");
   post(source);
   capture_once(source);
   const Process apply = apply_command(target, {"run"}).start();

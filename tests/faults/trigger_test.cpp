@@ -34,13 +34,13 @@ struct Triggers : testing::Test {
   long refreshes = 1;
 };
 
-SLOW(Triggers, AHeldWriteLockMakesOneRunTryLaterAndADaemonWait);
-TEST_F(Triggers, AHeldWriteLockMakesOneRunTryLaterAndADaemonWait) {
+SLOW(Triggers, AHeldWriteLockHoldsUpNoRunAndNoDaemon);
+TEST_F(Triggers, AHeldWriteLockHoldsUpNoRunAndNoDaemon) {
   begin();
   post(source);
   source.run("BEGIN EXCLUSIVE; INSERT INTO entry VALUES (1, 7)");
-  EXPECT_TRUE(exits(apply_command(target, {"run", "--once", "--catch-up", "--wait", "1"}).run(),
-                    kTryLater));
+  catch_up(target);
+  EXPECT_EQ(target.count("entry"), source.count("entry") - 1);
   Process daemon = apply_command(target, {"run"}).start();
   EXPECT_TRUE(
       throughout(1s, [&] { return daemon.running() ? balanced(target) : daemon.running(); }));

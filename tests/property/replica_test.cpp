@@ -71,8 +71,10 @@ class Fleet {
   void count(Database& writer) {
     const int id = dice_.between(0, kCounters - 1);
     const int quarters = dice_.between(-40, 60);
-    writer.run("UPDATE counter SET n = n + " + std::to_string(quarters / 4.0) +
-               " WHERE id = " + std::to_string(id));
+    const std::string step = "UPDATE counter SET n = n + " + std::to_string(quarters / 4.0) +
+                             " WHERE id = " + std::to_string(id);
+    // Unmarked, it would fall with a rejected note beside it.
+    &writer == &master_ ? void(writer.run(step)) : run_transaction(writer, step);
     quarters_.at(id) += quarters;
   }
 

@@ -83,7 +83,7 @@ PARAMETER_MATTERS(ReplicaValues, ComeBackUnchangedAndWithoutConflicts, sqlite_to
 TEST_P(ReplicaValues, ComeBackUnchangedAndWithoutConflicts) {
   const Words tables = user_tables(source);
   Database witness(source.engine());
-  make_replica(source, target);
+  make_replica(source, target, {"--all", "--keys-apart"});
   subscribe(source, witness);
   replicate(source, witness);
   for (const std::string& table : tables) {

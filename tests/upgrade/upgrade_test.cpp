@@ -75,7 +75,9 @@ struct Upgrade : testing::TestWithParam<Engine> {
     Words lines;
     for (const std::string& table : database.tables()) {
       const bool is_control = table.find("ibmsnap_") != std::string::npos;
-      if (!is_control || table.starts_with("ibmsnap_cd_") || table.ends_with("_replaced")) continue;
+      if (!is_control || table.starts_with("ibmsnap_cd_") || table.ends_with("_nulls") ||
+          table.ends_with("_replaced"))
+        continue;
       Words columns = database.columns(table);
       std::sort(columns.begin(), columns.end());
       lines.push_back(table + ": " + join(columns, " "));

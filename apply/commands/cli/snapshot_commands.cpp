@@ -30,7 +30,8 @@ ExitCode run_load(const Arguments& arguments) {
                  .replace = arguments.has("replace"),
                  .target_schema = arguments.optional("target-schema"),
                  .target_prefix = arguments.optional("target-prefix").value_or(""),
-                 .lowercase_names = arguments.has("lowercase-names")});
+                 .lowercase_names = arguments.has("lowercase-names"),
+                 .fire_triggers = arguments.has("fire-triggers")});
   return ExitCode::Done;
 }
 
@@ -77,7 +78,8 @@ Command load_command() {
            shared_flag("replace"),
            shared_flag("target-schema"),
            shared_flag("target-prefix"),
-           shared_flag("lowercase-names")},
+           shared_flag("lowercase-names"),
+           shared_flag("fire-triggers")},
           run_load};
 }
 

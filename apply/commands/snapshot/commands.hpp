@@ -27,6 +27,7 @@ struct LoadRequest {
   std::optional<std::string> target_schema;
   std::string target_prefix;
   bool lowercase_names = false;
+  bool fire_triggers = false;
 };
 
 // Makes a set of the snapshot's tables, and fills them.

@@ -227,7 +227,8 @@ void load_snapshot(const LoadRequest& request) {
                  .await_load = true,
                  .target_schema = request.target_schema,
                  .target_prefix = request.target_prefix,
-                 .lowercase_names = request.lowercase_names});
+                 .lowercase_names = request.lowercase_names,
+                 .fire_triggers = request.fire_triggers});
   try {
     Load(choice, request.folder, manifest, targets, ErrorDetail::Batch).run();
   } catch (const RefusedBatch&) {

@@ -117,7 +117,7 @@ class SqliteSource final : public SchemalessSource {
     return false;
   }  // tracers are answered at once
   std::string unseen_by(const std::string& snapshot) const override {
-    return fmt::format("uow.ibmsnap_uowid > {}", parse_integer(snapshot).value_or(0));
+    return fmt::format("uow.ibmsnap_commitseq > {}", parse_integer(snapshot).value_or(0));
   }
 
  private:

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <map>
 #include "common/base/error.hpp"
-#include "common/base/stop.hpp"
 #include "common/db/tagged_value.hpp"
 #include "common/db/values_loader.hpp"
 #include "common/engines/sqlite/dialect.hpp"
+#include "common/engines/sqlite/read_gate.hpp"
 
 namespace synchpoint::sqlite {
 namespace {
@@ -68,31 +68,20 @@ class NativeConnection final : public Connection {
     open(if_missing);
   }
 
-  // A reader of a file in WAL mode holds one of the locks that follow the first three.
+  NativeConnection(const NativeConnection&) = delete;
+  NativeConnection& operator=(const NativeConnection&) = delete;
+  ~NativeConnection() override { close(); }
+
   bool has_other_readers() override {
-    constexpr int kFirstReadLock = 3;
-    if (sqlite3_txn_state(file(), nullptr) != SQLITE_TXN_NONE ||
-        Fields(run_script("SELECT journal_mode FROM pragma_journal_mode, pragma_schema_version")
-                   .rows[0])
-                .text() != "wal")
-      return false;
-    sqlite3_file* handle = nullptr;
-    check(sqlite3_file_control(file(), "main", SQLITE_FCNTL_FILE_POINTER,
-                               static_cast<void*>(&handle)));
-    const auto lock = [handle](int how) {
-      return handle->pMethods->xShmLock(handle, kFirstReadLock, SQLITE_SHM_NLOCK - kFirstReadLock,
-                                        how | SQLITE_SHM_EXCLUSIVE);
-    };
-    if (lock(SQLITE_SHM_LOCK) != SQLITE_OK) return true;
-    lock(SQLITE_SHM_UNLOCK);
-    return false;
+    return sqlite3_txn_state(file(), nullptr) == SQLITE_TXN_NONE &&
+           Fields(run_script("SELECT journal_mode FROM pragma_journal_mode, pragma_schema_version")
+                      .rows[0])
+                   .text() == "wal" &&
+           gate_->has_readers();
   }
 
   void rest() override {
-    if (in_transaction() || suspends_triggers_) return;
-    prepared_.clear();
-    version_queries_.clear();
-    file_.reset();
+    if (!in_transaction() && !suspends_triggers_) close();
   }
 
   int64_t execute_each(const std::string& sql, std::span<const Binding> bindings,
@@ -143,6 +132,7 @@ class NativeConnection final : public Connection {
       throw UsageError("cannot open {}: {}. Check the rights on it and on its directory.",
                        address().label(), sqlite3_errstr(code));
     }
+    gate_ = std::make_unique<ReadGate>(opened);
     sqlite3_extended_result_codes(opened, 1);
     sqlite3_busy_timeout(opened, kBusyMilliseconds);
     for (const auto& [name, setting] : settings_) run_script(setting);
@@ -153,12 +143,20 @@ class NativeConnection final : public Connection {
     return file_.get();
   }
 
-  // Our commit would fail the transaction of an application that has read and is about to write.
-  void let_readers_end() {
-    const Deadline patience(Duration(250));
-    while (!patience.passed() && has_other_readers() &&
-           !run_script("SELECT 1 FROM sqlite_schema WHERE name = 'ibmsnap_unit'").rows.empty())
-      pause_for(Duration(2));
+  void close() {
+    if (file_) gate_->open();
+    prepared_.clear();
+    version_queries_.clear();
+    file_.reset();
+  }
+
+  // A source's file has an application that we must not disturb.
+  bool begins_to_write_source(sqlite3_stmt* statement) {
+    return sqlite3_stmt_readonly(statement) == 0 &&
+           sqlite3_txn_state(file(), nullptr) == SQLITE_TXN_NONE &&
+           !std::string_view(sqlite3_sql(statement)).starts_with("PRAGMA") &&
+           sqlite3_table_column_metadata(file(), "main", "ibmsnap_unit", nullptr, nullptr, nullptr,
+                                         nullptr, nullptr, nullptr) == SQLITE_OK;
   }
 
   int check(int code) {
@@ -168,7 +166,12 @@ class NativeConnection final : public Connection {
   }
 
   Outcome finish(sqlite3_stmt* statement) {
-    const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> reset(statement, sqlite3_reset);
+    const auto end = [this](sqlite3_stmt* ended) {
+      sqlite3_reset(ended);
+      if (sqlite3_txn_state(file(), "main") != SQLITE_TXN_WRITE) gate_->open();
+    };
+    if (begins_to_write_source(statement)) gate_->close();
+    const std::unique_ptr<sqlite3_stmt, decltype(end)> ending(statement, end);
     const int64_t before = sqlite3_total_changes64(file());
     Outcome outcome;
     for (bool is_first = true; step(statement); is_first = false) {
@@ -185,7 +188,7 @@ class NativeConnection final : public Connection {
       add_row(values, params);
       return run_prepared(sql, {}, values, 0, 1);
     }
-    if (sql == "BEGIN IMMEDIATE") let_readers_end();
+
     if (sql.starts_with("PRAGMA") && contains(sql, '='))
       settings_[sql.substr(0, sql.find('='))] = sql;
     if (writes_file(sql)) copy_own_triggers();
@@ -259,6 +262,7 @@ class NativeConnection final : public Connection {
     copied_schema_ = schema_versions();
   }
 
+  std::unique_ptr<ReadGate> gate_;
   std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> file_{nullptr, sqlite3_close_v2};
   std::map<std::string, Prepared> prepared_;
   std::map<std::string_view, Prepared> version_queries_;

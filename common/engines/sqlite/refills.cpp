@@ -4,6 +4,13 @@
 #include "common/engines/sqlite/triggers.hpp"
 
 namespace synchpoint::capture {
+namespace {
+
+// The changes that are not yet published include all that came after the last check.
+constexpr const char* kIsRecent =
+    "ibmsnap_commitseq > (SELECT max_commitseq FROM ibmsnap_restart) AND ibmsnap_operation <> 'D'";
+
+}  // namespace
 
 Refills::Refills(Connection& source, const Registration& registration)
     : source_(source), registration_id_(registration.id), cd_(quote(registration.cd)) {
@@ -23,6 +30,15 @@ Refills::Refills(Connection& source, const Registration& registration)
                             default_expression(row[3].value_or("NULL"))});
     }
   }
+  const Strings present = source.query_column(
+      "SELECT c.name FROM sqlite_schema t, pragma_table_info(t.tbl_name) c WHERE t.type = "
+      "'trigger' AND t.name = ?",
+      {prefix + std::string(kInsertTrigger)});
+  for (const RegisteredColumn& column : registration.columns) {
+    if (column.key_position > 0 && !column.retired() && contains(present, column.name))
+      key_.push_back({0, quote(column.name), quote(column.cd_column.value())});
+  }
+  if (key_.size() != registration.key().size()) key_.clear();
 }
 
 std::string Refills::last_filled_sql(std::string Candidate::*name) const {
@@ -49,12 +65,27 @@ int64_t Refills::last_filled() const {
       .integer();
 }
 
-// The changes that are not yet published include all that came after the last check.
 bool Refills::is_suspect(std::optional<int64_t> filled) const {
-  if (columns_.empty()) return false;
-  const std::string recent = cd_ +
-                             " WHERE ibmsnap_commitseq > (SELECT max_commitseq FROM "
-                             "ibmsnap_restart) AND ibmsnap_operation <> 'D'";
+  return !columns_.empty() && (has_lost_values(filled) || differs_from_changes());
+}
+
+bool Refills::differs_from_changes() const {
+  if (key_.empty())
+    return source_.query_flag(fmt::format(
+        "SELECT 1 FROM {} WHERE {} AND ibmsnap_operation = 'U' LIMIT 1", cd_, kIsRecent));
+  const auto same = [](const Candidate& column) {
+    return fmt::format("latest.{} IS live.{} COLLATE BINARY", column.cd_name, column.name);
+  };
+  return source_.query_flag(
+      fmt::format("SELECT 1 FROM (SELECT *, row_number() OVER (PARTITION BY {} ORDER BY "
+                  "ibmsnap_commitseq DESC, ibmsnap_intentseq DESC) AS ibmsnap_age FROM {} WHERE "
+                  "{}) AS latest JOIN {} AS live ON {} WHERE ibmsnap_age = 1 AND NOT ({}) LIMIT 1",
+                  join(key_, ", ", &Candidate::cd_name), cd_, kIsRecent, table_,
+                  join(key_, " AND ", same), same(columns_.front())));
+}
+
+bool Refills::has_lost_values(std::optional<int64_t> filled) const {
+  const std::string recent = fmt::format("{} WHERE {}", cd_, kIsRecent);
   const int64_t last =
       std::max(filled.value_or(columns_.front().number),
                Fields(source_.query(fmt::format("SELECT {} FROM {}",

@@ -26,8 +26,7 @@ void doubt_overtaken_tables(Connection& source, RegisterEditor& editor) {
 
 void note_doubts(const Tallies::Doubted& doubted, RegisterEditor& editor) {
   for (const int id : doubted.refilled)
-    editor.require_reload(editor.registrations().at(id),
-                          "its last column may have been dropped and added again");
+    editor.require_reload(editor.registrations().at(id), "its last column may have been replaced");
   const std::string reason =
       "rows came or went that its triggers did not see, as when REPLACE deletes by a unique index "
       "that they did not know";
