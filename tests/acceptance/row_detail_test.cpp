@@ -19,7 +19,7 @@ struct RowDetail : testing::Test {
   std::string identity() {
     return source.text("SELECT relreplident FROM pg_class WHERE relname = 'essay'");
   }
-  void add(const Words& flags, const std::string& set = "main") {
+  void add(const Words& flags, const std::string& set = "main") const {
     subscribe(source, target, Words{"essay"} + flags, set);
     replicate(source, target);
   }

@@ -1,6 +1,5 @@
 #include "common/engines/sqlite/read_gate.hpp"
 
-#include <bit>
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::sqlite {
@@ -18,10 +17,10 @@ ReadGate::ReadGate(sqlite3* connection) {
   sqlite3_file_control(connection, "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file_));
   original_ = file_->pMethods;
   own_ = {*original_, this};
-  own_.methods.xShmLock = [](sqlite3_file* file, int offset, int count, int flags) {
-    return std::bit_cast<const Methods*>(file->pMethods)->gate->lock(offset, count, flags);
+  own_.xShmLock = [](sqlite3_file* file, int offset, int count, int flags) {
+    return static_cast<const Methods*>(file->pMethods)->gate->lock(offset, count, flags);
   };
-  file_->pMethods = &own_.methods;
+  file_->pMethods = &own_;
 }
 
 void ReadGate::close() {

@@ -33,8 +33,7 @@ class ReadGate {
 
  private:
   // SQLite finds these through the file, and so the gate.
-  struct Methods {
-    sqlite3_io_methods methods;
+  struct Methods : sqlite3_io_methods {
     ReadGate* gate;
   };
 
