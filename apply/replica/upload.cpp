@@ -40,7 +40,7 @@ class Upload {
         reader_(set.reader()) {}
 
   std::optional<Wait> run(bool record_idle) {
-    replica_.gather_quietly();
+    replica_.gather_changes();
     // Before the starts are read, so that no member starts unseen within the range.
     goal_ = replica_.progress().synchpoint;
     point_ = begin_uploads(link_, set_);
