@@ -28,6 +28,17 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_uow (
   ibmsnap_login      TEXT
 ){options};
 
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_cascades (
+  ibmsnap_commitseq BIGINT NOT NULL,
+  ibmsnap_intentseq BIGINT NOT NULL,
+  spare_intents     BIGINT NOT NULL,
+  parent_owner      TEXT NOT NULL,
+  parent_table      TEXT NOT NULL,
+  old_values        TEXT NOT NULL,
+  new_values        TEXT,
+  PRIMARY KEY (ibmsnap_commitseq, ibmsnap_intentseq)
+){options};
+
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capcommit (
   synchpoint       BIGINT PRIMARY KEY,
   first_synchpoint BIGINT NOT NULL,

@@ -13,6 +13,9 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_regcols (
   cd_column       TEXT,
   before_column   TEXT,
   last_synchpoint BIGINT,
+  initial_value     TEXT,
+  initial_commitseq BIGINT NOT NULL DEFAULT 0,
+  initial_intentseq BIGINT NOT NULL DEFAULT 0,
   PRIMARY KEY (registration_id, colno)
 ){options};
 
@@ -92,6 +95,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_register (
   reload_level       INTEGER NOT NULL DEFAULT 0,
   reload_synchpoint  BIGINT,
   reload_reason      TEXT,
+  reload_scopes      TEXT,
+  cascade_synchpoint BIGINT,
   gap_synchpoint     BIGINT,
   gap_reason         TEXT,
   writer_horizon     TEXT,

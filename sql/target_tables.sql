@@ -95,6 +95,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   before_images       CHAR(1) NOT NULL CHECK (before_images IN ('N', 'K', 'A')),
   row_detail          CHAR(1) CHECK (row_detail IS NULL OR row_detail IN ('K', 'V', 'D', 'B')),
   reread_synchpoint   BIGINT,
+  missed_cascade      BIGINT,
+  stage_scope         {long_text},
   view_tables         {long_text},
   ccd_registration    INTEGER,
   reload_level        INTEGER NOT NULL,

@@ -6,8 +6,10 @@
 #include "apply/read/change_queries.hpp"
 #include "apply/read/internal_ccd.hpp"
 #include "apply/refresh/protocol.hpp"
+#include "apply/refresh/readiness.hpp"
 #include "apply/refresh/reshape.hpp"
 #include "apply/refresh/swap_table.hpp"
+#include "apply/write/cascade_writer.hpp"
 #include "apply/write/foreign_keys.hpp"
 #include "common/base/ranges.hpp"
 
@@ -66,11 +68,13 @@ class BlockReader {
     end_ = choose_end();
     block_.next = end_ == from_ ? set_.row : moved_to(source_, set_.row, end_);
     block_.next.status = end_ < goal_ ? SetStatus::MoreToDo : SetStatus::Succeeded;
+    if (shows_overtaken_copy()) block_.next.status = SetStatus::Running;
     block_.passes_tracer = state_.tracer.position && *state_.tracer.position <= end_;
     if (block_.passes_tracer) block_.next.load_tracer.reset();
     std::vector<ChangeReader::Order> orders;
     for (const Busy& busy : busy_) add_orders(busy, orders);
     put_in_refresh_order(source_, set_.target, block_.staged);
+    read_cascades();
     block_.reader =
         std::make_unique<ChangeReader>(source_, std::move(snapshot), std::move(orders), is_large());
     return std::move(block_);
@@ -85,7 +89,8 @@ class BlockReader {
       Registration* registration = state_.registration_of(member);
       if (registration == nullptr) continue;
       // Only a member whose table was dropped gets here with a gap, which nothing can repair.
-      if (!member.recorded_synchpoint && state_.reason_to_refresh(set_.row, member, *registration))
+      if (!member.recorded_synchpoint && member.state != MemberState::Staged &&
+          state_.reason_to_refresh(set_.row, member, *registration))
         continue;
       const bool has_news = registration->cd_new_synchpoint > resume_point(set_.row, member);
       if (!has_news && member.state != MemberState::Staged) continue;
@@ -107,6 +112,14 @@ class BlockReader {
     block_.held_by = Wait{Wait::For::Others, std::move(reason)};
   }
 
+  // Whether its CD rows tell all, as a CCD that was fed from them does.
+  bool has_plain_changes(const Busy& busy) const {
+    const Position from = resume_point(set_.row, *busy.member);
+    return busy.registration->cascade_synchpoint <= from &&
+           !any_of(busy.registration->columns,
+                   [from](auto& column) { return column.initial_commitseq > from; });
+  }
+
   // A set that feeds an internal CCD reads none, so that no two wait for each other. Nor does one
   // with replicas, which must know where each change came from.
   void find_internal_ccds() {
@@ -121,7 +134,7 @@ class BlockReader {
     for (Busy& busy : busy_) {
       const auto& name = busy.registration->internal_ccd;
       const Registration* found = name ? find_registration(ccds, *name) : nullptr;
-      if (found == nullptr) continue;
+      if (found == nullptr || !has_plain_changes(busy)) continue;
       // Condensing can put a parent after its child.
       if (is_condensed(found) &&
           ForeignKeys(set_.target.session.enforced_foreign_keys()).tie(busy.member->target))
@@ -171,6 +184,24 @@ class BlockReader {
     return bytes >= kReadAheadBytes && !busy_.empty();
   }
 
+  bool shows_overtaken_copy() const {
+    return any_of(busy_,
+                  [this](const Busy& busy) { return is_overtaken(set_, state_, *busy.member); });
+  }
+
+  // The last position that any staged copy has seen.
+  Position end_of_copies() const {
+    Position end = from_;
+    for (const Busy& busy : busy_) {
+      const Member& member = *busy.member;
+      if (member.state == MemberState::Staged)
+        end = source_.last_seen_by(member.load_snapshot.value(),
+                                   std::max(end, member.load_synchpoint.value()),
+                                   state_.tracer.position.value());
+    }
+    return end;
+  }
+
   Position choose_end() const {
     const std::optional<Position>& tracer = state_.tracer.position;
     const bool any_staged =
@@ -180,7 +211,8 @@ class BlockReader {
         any_of(busy_, [](const Busy& busy) { return is_condensed(busy.registration); });
     if (reads_condensed && (any_staged || goal_ > from_))
       return std::max(from_, state_.progress.synchpoint);
-    if (any_staged) return std::max(from_, tracer.value());
+    if (any_staged)
+      return shows_overtaken_copy() ? end_of_copies() : std::max(from_, tracer.value());
     if (busy_.empty() ||
         any_of(busy_, [](const Busy& busy) { return is_condensed(busy.through_ccd); }))
       return goal_;
@@ -240,6 +272,23 @@ class BlockReader {
                                           std::nullopt, last});
   }
 
+  // A history has no use for the cascades of a gap that was accepted.
+  CascadeTaker& add_taker(const Busy& busy, std::shared_ptr<const BoundMember> bound,
+                          Position after, Position through) {
+    after = std::max(after, busy.member->accepted_synchpoint.value_or(after));
+    return takers_.emplace_back(
+        cascade_taker(source_, *busy.registration, std::move(bound), after,
+                      std::min(through, busy.registration->cascade_synchpoint.value())));
+  }
+
+  void read_cascades() {
+    std::erase_if(takers_, [](const CascadeTaker& taker) { return taker.after >= taker.through; });
+    if (takers_.empty()) return;
+    block_.cascades = std::make_unique<Cascades>(source_, std::move(takers_));
+    for (const CascadeTaker& taker : block_.cascades->takers())
+      cache_.provide_indexes(set_.target, taker);
+  }
+
   void add_orders(const Busy& busy, std::vector<ChangeReader::Order>& orders) {
     note_bare_deletes(busy);
     const Member& member = *busy.member;
@@ -250,13 +299,21 @@ class BlockReader {
     const Registration& changes = by_ccd ? *busy.through_ccd : *busy.registration;
     const auto bound = std::make_shared<const BoundMember>(bind(busy, fed_columns(busy), changes));
     if (member.state == MemberState::Staged) add_staged_job(busy);
-    if (member.state == MemberState::Staged && member.recorded_synchpoint) {
-      const std::string seen = "NOT (" + source_.unseen_by(member.load_snapshot.value()) + ")";
-      orders.push_back(
-          {bound, &changes,
-           select_changes(source_, changes, *bound, {*member.recorded_synchpoint, end_, seen}),
-           true});
+    Position seen = ranges.front().after;
+    const bool has_cascades =
+        busy.registration->cascade_synchpoint > resume_point(set_.row, member);
+    if (has_cascades && member.load_snapshot)
+      seen = source_.last_seen_by(*member.load_snapshot, seen, end_);
+    if (member.state == MemberState::Staged && (member.recorded_synchpoint || member.stage_scope)) {
+      const Position from = resume_point(set_.row, member);
+      auto earlier = std::make_shared<BoundMember>(*bound);
+      earlier->may_lack_rows = earlier->may_lack_rows || member.stage_scope;
+      const std::string was_seen = "NOT (" + source_.unseen_by(member.load_snapshot.value()) + ")";
+      orders.push_back({earlier, &changes,
+                        select_changes(source_, changes, *bound, {from, end_, was_seen}), true});
+      if (has_cascades) add_taker(busy, earlier, from, seen).precedes_copy = true;
     }
+    if (has_cascades) add_taker(busy, bound, seen, end_);
     ChangeReader::Order& order = orders.emplace_back(ChangeReader::Order{bound, &changes});
     for (const ChangeRange& range : ranges) {
       for (Select& select : select_changes(source_, changes, *bound, range))
@@ -273,6 +330,7 @@ class BlockReader {
   bool is_capped_;
   Position end_;
   std::vector<Busy> busy_;
+  std::vector<CascadeTaker> takers_;
   Block block_;
 };
 
@@ -300,8 +358,11 @@ Block read_block(Source& source, LockedSet& set, SourceState& state, ShapeCache&
 void ShapeCache::complete(Source& source, Registration& registration) {
   if (!registration.columns.empty()) return;
   auto& [level, columns] = columns_[registration.id];
-  // A retired column's last position may move without a change of shape.
-  if (level != registration.shape_level || any_of(columns, &RegisteredColumn::retired)) {
+  // A column's last or initial position may move without a change of shape.
+  const auto may_move = [](const RegisteredColumn& column) {
+    return column.retired() || column.initial_value;
+  };
+  if (level != registration.shape_level || any_of(columns, may_move)) {
     columns = read_columns(*source.connection, registration.id);
     level = registration.shape_level;
   }
@@ -317,6 +378,13 @@ const TableShape& ShapeCache::target_table(Target& target, const Member& member)
              member.load_synchpoint, Deadline(kLifetime)};
   }
   return entry.shape;
+}
+
+void ShapeCache::provide_indexes(Target& target, const CascadeTaker& taker) {
+  const Member& member = taker.member->definition;
+  const std::pair now(member.shape_level, member.load_synchpoint);
+  if (indexed_[member.id()] != now) provide_cascade_indexes(target, taker);
+  indexed_[member.id()] = now;
 }
 
 }  // namespace synchpoint::apply

@@ -2,6 +2,8 @@
 
 #include <list>
 #include <map>
+#include <set>
+#include "apply/read/cascades.hpp"
 #include "apply/read/change_reader.hpp"
 #include "apply/read/source_state.hpp"
 #include "apply/refresh/job.hpp"
@@ -18,6 +20,7 @@ class ShapeCache {
   void complete(Source& source, Registration& registration);
   // A change that the user makes to the table is seen within seconds.
   const TableShape& target_table(Target& target, const Member& member);
+  void provide_indexes(Target& target, const CascadeTaker& taker);
 
  private:
   struct TargetEntry {
@@ -29,6 +32,7 @@ class ShapeCache {
 
   std::map<int, std::pair<int, std::vector<RegisteredColumn>>> columns_;  // with their shape level
   std::map<MemberId, TargetEntry> tables_;
+  std::map<MemberId, std::pair<int, std::optional<Position>>> indexed_;  // at which shape and load
 };
 
 // The whole source transactions that one cycle applies.
@@ -39,10 +43,12 @@ struct Block {
   Jobs staged;
   std::optional<Wait> held_by;  // what keeps it short of its goal
   std::vector<std::pair<MemberId, HistoryNote>> notes;
-  std::list<Registration> through_ccds;  // of the members that an internal CCD serves
+  std::list<Registration> through_ccds;     // of the members that an internal CCD serves
+  std::unique_ptr<Cascades> cascades;       // null if it has none
+  std::vector<const CascadeTaker*> missed;  // could not follow one, so the block must not commit
   std::unique_ptr<ChangeReader> reader;
 
-  bool empty() const { return reader->changes().empty() && staged.empty(); }
+  bool empty() const { return reader->changes().empty() && staged.empty() && !cascades; }
 };
 
 // Opens the snapshot in which the next block is read. Throws unless the source is the set's own.

@@ -3,6 +3,7 @@
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/protocol.hpp"
 #include "apply/refresh/swap_table.hpp"
+#include "apply/write/cascade_writer.hpp"
 #include "common/base/fault_point.hpp"
 
 namespace synchpoint::apply {
@@ -22,18 +23,36 @@ void write_changes(LockedSet& set, Block& block, ErrorDetail detail, const Chang
   Target& target = set.target;
   RowCounts& rows = set.trail.rows;
   const std::vector<MemberChanges>& changes = block.reader->changes();
-  const ForeignKeys foreign_keys(changes.empty() ? std::vector<ForeignKey>()
-                                                 : target.session.enforced_foreign_keys());
+  const ForeignKeys foreign_keys(changes.empty() && !block.cascades
+                                     ? std::vector<ForeignKey>()
+                                     : target.session.enforced_foreign_keys());
   const WriteOptions how{foreign_keys, set.row.commit_count.has_value(), detail};
   using Writer = TargetKind::Writer;
   const ChangeWriters writers{{Writer::Copy, &copy_writer()},
                               {Writer::Condensed, &condensed_writer()},
                               {Writer::Appending, &appending_writer()},
                               {Writer::Replica, download}};
-  rows.reworked = apply_changes(target, writers, changes, /*preceding_copies=*/true, how);
+  const auto write = [&](bool preceding_copies) {
+    std::vector<const MemberChanges*> members;
+    for (const MemberChanges& each : changes) {
+      if (each.precedes_copy == preceding_copies) members.push_back(&each);
+    }
+    if (block.cascades) {
+      block.missed = apply_with_cascades(target, writers, members, *block.cascades,
+                                         preceding_copies, how, rows);
+    } else {
+      rows.reworked += apply_changes(target, writers, members, how);
+    }
+    return block.missed.empty();
+  };
+  // What is left of a partition could stand in the way of the changes that came after it had gone.
+  for (const Job& job : block.staged) {
+    if (job.member->stage_scope && job.bound.extra_columns.empty())
+      rows.deleted += foreign_keys.empty_tables(target, {&job.bound});
+  }
+  if (!write(/*preceding_copies=*/true)) return;
   show_staged_copies(set, block.staged);
-  rows.reworked += apply_changes(target, writers, changes, /*preceding_copies=*/false, how);
-
+  if (!write(/*preceding_copies=*/false)) return;
   for (const auto& [member, note] : block.notes)
     add_note(*target.connection, set.name(), member, note);
   for (const MemberChanges& each : changes) {
@@ -55,8 +74,10 @@ bool commit_block(Source& source, LockedSet& set, SourceState& state, Block& blo
   SetTransaction transaction(set);
   set.begin_writing(does_work);
   write();
+  if (!block.missed.empty()) return false;
   if (!block.empty() && shapes_have_changed(source, state)) return false;
-  if (block.passes_tracer) forget_snapshots(set);
+  // A block that shows an overtaken copy ends with all that its snapshot saw.
+  if (block.passes_tracer || block.next.status == SetStatus::Running) forget_snapshots(set);
   if (block.next.synchpoint)
     target.control.advance_records(set.name(), set.members, *block.next.synchpoint);
   set.record(block.next, does_work);

@@ -7,7 +7,7 @@
 namespace synchpoint::apply {
 
 // Moves the set past the block, in one transaction with whatever `write` does. Commits nothing, and
-// returns false, if the rows that were read cannot be trusted.
+// returns false, if the rows that were read cannot be trusted, or a member has missed a cascade.
 bool commit_block(Source& source, LockedSet& set, SourceState& state, Block& block, bool does_work,
                   const std::function<void()>& write);
 

@@ -4,6 +4,7 @@
 #include "apply/cycle/names.hpp"
 #include "apply/cycle/parking.hpp"
 #include "apply/mapping/spent_columns.hpp"
+#include "apply/refresh/readiness.hpp"
 #include "apply/refresh/swap_table.hpp"
 #include "apply/replica/download.hpp"
 #include "apply/replica/exchange.hpp"
@@ -39,8 +40,8 @@ class Cycle {
   }
 
  private:
-  // Following the rules and running the user's statements both write at the source, and so end its
-  // snapshot. The loop then reads again, at most once for each.
+  // Following the rules, starting newcomers and running the user's statements all write at the
+  // source, and so end its snapshot. The loop then reads again, at most once for each.
   CycleResult mirror() {
     while (true) {
       release_parked_members(source_, set_, memory_.released);
@@ -61,7 +62,12 @@ class Cycle {
       }
 
       if (!state.tracer.position) state.tracer.position = final_position;
-      if (auto result = advance_refreshes(source_, set_, state, snapshot, options_)) return *result;
+      if (auto result = advance_refreshes(source_, set_, state, snapshot, options_)) {
+        if (!may_go_on_without_newcomers(*result)) return *result;
+        newcomers_wait_ = result;
+        options_.without_newcomers = true;
+        continue;
+      }
 
       const std::optional<Position> goal =
           goal_of(source_, turn_, set_.row, state.progress.synchpoint);
@@ -75,8 +81,16 @@ class Cycle {
         announced_ = true;
         continue;
       }
-      return take_block(state, *goal, std::move(snapshot), names);
+      const CycleResult result = take_block(state, *goal, std::move(snapshot), names);
+      return result.kind == Kind::Current ? newcomers_wait_.value_or(result) : result;
     }
+  }
+
+  bool may_go_on_without_newcomers(const CycleResult& result) const {
+    return result.kind == Kind::Waiting && !newcomers_wait_ && turn_ && set_.row.synchpoint &&
+           set_.row.timing.is_continuous() && any_of(set_.members, is_newcomer) &&
+           any_of(set_.members,
+                  [](const Member& member) { return member.state == MemberState::Loaded; });
   }
 
   // A set of refresh-only members has nothing left to do once they are copied.
@@ -145,7 +159,7 @@ class Cycle {
 
   CycleResult apply_block(SourceState& state, Block& block) {
     if (!block.empty()) fault_point("apply-after-read");
-    const bool more = block.next.status == SetStatus::MoreToDo;
+    const bool more = block.next.status != SetStatus::Succeeded;
     const bool ends_turn = end_turn(block.next);
     const bool does_work = !block.empty() || ends_turn || announced_;
     if (does_work || more || options_.record_idle || set_.row.status != SetStatus::Succeeded) {
@@ -158,7 +172,12 @@ class Cycle {
       const auto write = [&] {
         write_changes(set_, block, options_.detail, download ? &*download : nullptr);
       };
-      if (!commit_block(source_, set_, state, block, does_work, write)) return {Kind::Advanced};
+      if (!commit_block(source_, set_, state, block, does_work, write)) {
+        for (const CascadeTaker* taker : block.missed)
+          set_.target.control.note_missed_cascade(set_.name(), taker->member->definition.id(),
+                                                  taker->newest);
+        return {Kind::Advanced};
+      }
       if (!block.empty()) log_block();
     }
     if (!more && shed_spent_columns(set_)) memory_.shapes = {};
@@ -209,7 +228,8 @@ class Cycle {
   LockedSet& set_;
   const std::optional<Turn>& turn_;
   SetMemory& memory_;
-  const CycleOptions& options_;
+  CycleOptions options_;
+  std::optional<CycleResult> newcomers_wait_;
   ReplicaLink* link_ = nullptr;  // if the set has replicas
   // The user's statements before the cycle have run at the source, so the others must follow even
   // if none of the block's changes concerns the target.

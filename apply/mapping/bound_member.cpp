@@ -23,8 +23,8 @@ std::optional<std::string> bind_column(TargetTypes& engine, const MappedColumn& 
     return fmt::format("it has no column {}; add it, or leave it out with --exclude-column", name);
   }
   if (column->generation && !mapped.is_key) return std::nullopt;  // the target computes it
-  std::optional<ValueRule> rule = engine.rule_for(mapped.type, *column);
-  if (!rule) {
+  std::optional<WrittenColumn> written = written_column(engine, bound.definition, mapped, *column);
+  if (!written) {
     return fmt::format(
         "its column {} is {}, which cannot hold the source's {}; change its type, or "
         "convert the value with --column",
@@ -43,15 +43,9 @@ std::optional<std::string> bind_column(TargetTypes& engine, const MappedColumn& 
   }
   // No change would find a row whose key is NULL, and only the source's own key cannot be.
   const bool is_own_key = mapped.is_plain() && bound.definition.key_origin == KeyOrigin::Source;
-  rule->not_null = (!column->nullable || (is_key && !is_own_key)) && !mapped.dropped;
-  if (!mapped.type.system().is_common) {
-    if (!rule->foreign) rule->foreign = {mapped.type.kind, column->type.kind};
-    rule->foreign->coerces = bound.definition.coerces_values;
-  }
-  if (bound.definition.omits_offsets && rule->form == ValueRule::Form::FullZone)
-    rule->form = ValueRule::Form::WithoutZone;
+  written->rule.not_null = (!column->nullable || (is_key && !is_own_key)) && !mapped.dropped;
   bound.mapping.push_back(mapped);
-  bound.columns.push_back({*column, *rule});
+  bound.columns.push_back(std::move(*written));
   if (is_key) ++bound.key_width;
   // Apply may only have the right to insert.
   if (bound.definition.kind->appends()) bound.columns.back().column.sequence.reset();
@@ -274,6 +268,29 @@ void require_old_values(const Member& member, const Mapping& mapping,
         to_string(registration.source), spell(mapped.target_name),
         how_to_get_old_values(registration));
   }
+}
+
+std::optional<std::string> literal_for(const TargetQueries& queries, const WrittenColumn& written,
+                                       Field value) {
+  std::string buffer;
+  const Field settled = written.rule.settled(value, buffer);
+  if (written.rule.objection(settled)) return std::nullopt;
+  RowBatch converted(1);
+  written.rule.convert(settled, converted);
+  return queries.value_sql(written, converted[0][0]);
+}
+
+std::optional<WrittenColumn> written_column(TargetTypes& engine, const Member& member,
+                                            const MappedColumn& mapped, const Column& column) {
+  std::optional<ValueRule> rule = engine.rule_for(mapped.type, column);
+  if (!rule) return std::nullopt;
+  if (!mapped.type.system().is_common) {
+    if (!rule->foreign) rule->foreign = {mapped.type.kind, column.type.kind};
+    rule->foreign->coerces = member.coerces_values;
+  }
+  if (member.omits_offsets && rule->form == ValueRule::Form::FullZone)
+    rule->form = ValueRule::Form::WithoutZone;
+  return WrittenColumn{column, *rule};
 }
 
 }  // namespace synchpoint::apply

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/model/subscription.hpp"
+#include "apply/ports/target_rows.hpp"
 #include "apply/ports/target_types.hpp"
 #include "common/control/registration.hpp"
 
@@ -53,6 +54,13 @@ BoundMember bind_member(TargetTypes& engine, TableShape table, const Mapping& ma
 bool filter_needs_images(const Member& member, const Registration& registration);
 // Whether a filter cannot be judged for the row as it was before a change.
 bool is_filter_blind(const Member& member, const Registration& registration);
+
+// How the mapped values get into the column. Empty if it is of another kind.
+std::optional<WrittenColumn> written_column(TargetTypes& engine, const Member& member,
+                                            const MappedColumn& mapped, const Column& column);
+// A source's value as an expression for the column. Empty if the column cannot hold it.
+std::optional<std::string> literal_for(const TargetQueries& queries, const WrittenColumn& written,
+                                       Field value);
 
 // The target's column of that name, as the engine compares names.
 const Column* find_column(const TargetTypes& engine, const TableShape& table,

@@ -188,7 +188,8 @@ class ViewDescriber {
   }
 
   // The view is in the worst state that any of its tables is in.
-  void take_standing_of(const Registration& table) {
+  void take_standing_of(Registration table) {
+    table.miss_cascades();
     view_.cd_old_synchpoint = std::max(view_.cd_old_synchpoint, table.cd_old_synchpoint);
     view_.cd_new_synchpoint = std::max(view_.cd_new_synchpoint, table.cd_new_synchpoint);
     view_.disable_refresh = view_.disable_refresh || table.disable_refresh;

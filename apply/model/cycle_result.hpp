@@ -7,12 +7,11 @@
 namespace synchpoint::apply {
 
 struct CycleOptions {
-  bool record_idle = true;  // move the synchpoint even if no member has changes
-  size_t jobs = 1;          // pairs of connections that fill stage tables
-  bool recopy = false;      // the refresh-only members are due
-  // If false, a cycle that would have to copy or repair returns Advanced without doing so.
-  bool may_copy = true;
-  bool off_schedule = false;  // it runs even if it is not due
+  bool record_idle = true;         // move the synchpoint even if no member has changes
+  size_t jobs = 1;                 // pairs of connections that fill stage tables
+  bool recopy = false;             // the refresh-only members are due
+  bool without_newcomers = false;  // it leaves out the members that wait for their first copy
+  bool off_schedule = false;       // it runs even if it is not due
   ErrorDetail detail = ErrorDetail::Batch;
 };
 

@@ -14,6 +14,7 @@ namespace {
 void begin_afresh(Member& member, MemberState state) {
   StateAccess::set(member, state);
   member.stage_kind.reset();
+  member.stage_scope.reset();
   member.refresh_mode = RefreshMode::Standard;
   member.use_subset = false;
 }
@@ -82,6 +83,7 @@ void stage(Member& member, StageKind kind) {
 void show(Member& member) {
   begin_afresh(member, MemberState::Loaded);
   member.owns_rows = true;
+  if (!member.recorded_synchpoint) member.missed_cascade.reset();
   member.begin_record();
 }
 

@@ -8,7 +8,7 @@
 //   A refresh, which apply/refresh/protocol.hpp carries out:
 //     require_reload     any -> NeedsRefresh  and it loses its position
 //     order_refresh      any -> NeedsRefresh  and it keeps its position, as with order_repair
-//     stage              NeedsRefresh -> Staged
+//     stage              NeedsRefresh -> Staged, or from Loaded for some partitions
 //     show               NeedsRefresh, Staged or AwaitsLoad -> Loaded
 //     compare            NeedsRefresh -> Compared; compare_again goes back
 //     end_repair         Compared -> Loaded, as with refuse_repair

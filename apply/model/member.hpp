@@ -105,6 +105,10 @@ struct Member {
   std::optional<std::string> load_snapshot;  // and these transactions after it
 
   std::optional<StageKind> stage_kind;
+  // If its stage has only some partitions' rows: the condition on its table for those.
+  std::optional<std::string> stage_scope;
+  // Set once it could not follow a cascade, until its refresh is shown or its gap accepted.
+  std::optional<Position> missed_cascade;
   bool refresh_only = false;
   std::optional<int64_t> refresh_order;
   RefreshMode refresh_mode = RefreshMode::Standard;  // of the pending refresh

@@ -70,7 +70,8 @@ struct SubscriptionSet {
 
   // Whether the target holds all that Capture has committed up to `position`.
   bool has_reached(Position position) const {
-    return !has_unloaded_member && synchpoint && *synchpoint >= position;
+    return !has_unloaded_member && status != SetStatus::Running && synchpoint &&
+           *synchpoint >= position;
   }
 };
 

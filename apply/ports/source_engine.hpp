@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "common/control/cascade.hpp"
 #include "common/control/registration.hpp"
 #include "common/db/connection.hpp"
 
@@ -40,6 +41,13 @@ struct LiveTable {
   }
 };
 
+// Which different strings a collation calls equal.
+struct TextEquality {
+  bool is_known = false;  // for printable ASCII, at least
+  bool ignores_case = false;
+  bool ignores_trailing_blanks = false;
+};
+
 struct ExpressionFacts {
   ColumnType type;
   bool varies = false;      // with the time, or at random
@@ -65,8 +73,10 @@ class SourceEngine {
   // If not, only its name tells which registered column a described one is.
   virtual bool numbers_columns() const = 0;
   virtual std::vector<ForeignKey> foreign_keys() = 0;
-  // The tables whose foreign keys change this one's rows without a trace in the log.
-  virtual std::vector<TableName> unlogged_cascades(const Registration& /*table*/) { return {}; }
+  // The foreign keys that change the table's rows, directly or by way of others, without a trace in
+  // the log; and how such a key compares text.
+  virtual std::vector<CascadingKey> cascading_keys(const Registration& /*table*/) { return {}; }
+  virtual TextEquality equality_of(const ColumnType& /*type*/) const { return {}; }
   // The planner's guess.
   virtual int64_t estimate_rows(const Select& select) = 0;
 

@@ -60,6 +60,13 @@ class TargetDdl {
   virtual void shut_out_older_snapshots(const TableName& /*table*/) {}
   // Gives a table of ours an index that is not unique, unless it has it. Not within a transaction.
   virtual void provide_index(const TableName& table, const Strings& columns);
+  // Whether some index of the table begins with this column.
+  virtual bool is_indexed_by(const TableName& /*table*/, const std::string& /*column*/) {
+    return true;
+  }
+  // Adds a column in which the rows that are there have this constant, without writing them.
+  virtual void add_filled_column(const TableName& table, const std::string& name,
+                                 const std::string& declaration, const std::string& constant);
   // Null if one could not take the table's place. Not within a transaction.
   virtual std::unique_ptr<ShadowTable> create_shadow(const TableShape& /*table*/,
                                                      const TableName& /*name*/) {

@@ -103,6 +103,8 @@ std::unique_ptr<RowStream> TargetQueries::read_rows(const TableShape& table, Wri
                           rows_where(own_rows(table), condition)});
 }
 
+std::string TargetQueries::key_as_text(const Column& column) const { return quote(column.name); }
+
 void TargetQueries::check_predicate(const TableShape& table, const std::string& predicate) {
   target().query("SELECT 1 FROM " + rows_where(own_rows(table), predicate) + " AND 1 = 0");
 }
@@ -110,6 +112,15 @@ void TargetQueries::check_predicate(const TableShape& table, const std::string& 
 void TargetDdl::provide_index(const TableName& table, const Strings& columns) {
   target().execute(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})",
                                quote(table.table + "_index"), quote(table), quote_list(columns)));
+}
+
+// Defaults wait for `finish`.
+void TargetDdl::add_filled_column(const TableName& table, const std::string& name,
+                                  const std::string& declaration, const std::string& constant) {
+  target().execute(fmt::format("ALTER TABLE {} ADD COLUMN {} {} DEFAULT {}", quote(table),
+                               quote(name), declaration, constant));
+  target().execute(
+      fmt::format("ALTER TABLE {} ALTER COLUMN {} SET DEFAULT NULL", quote(table), quote(name)));
 }
 
 void TargetDdl::rename_table(const TableName& from, const TableName& to) {

@@ -94,6 +94,12 @@ class TargetQueries {
   virtual std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
                                                size_t key_width,
                                                const std::optional<std::string>& condition);
+  // A column of a type that keys have, as text in the common form.
+  virtual std::string key_as_text(const Column& column) const;
+  // Of a text column: a condition that it has only printable ASCII, and such a value in lower case.
+  // The first is empty if the engine cannot tell.
+  virtual std::string is_printable(const std::string& /*column*/) const { return ""; }
+  virtual std::string lowered(const std::string& text) const { return "lower(" + text + ")"; }
   // Throws DatabaseError if the table's rows cannot be chosen by it.
   virtual void check_predicate(const TableShape& table, const std::string& predicate);
   // A value, in its converted form, as an expression.

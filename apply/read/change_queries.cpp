@@ -314,10 +314,25 @@ class ChangeQuery {
                        unfiltered_operation(), image.before().value(mapped, kAlways), value);
   }
 
+  // A copy that got the column with its default must not lose that to an earlier change.
+  std::string with_initial_value(size_t index, const std::string& text) const {
+    const MappedColumn& mapped = member_.mapping[index];
+    const RegisteredColumn* column = mapped.is_plain() && !definition_.keeps_changes()
+                                         ? source_column(registration_, mapped)
+                                         : nullptr;
+    if (column == nullptr || !column->initial_value || column->initial_commitseq <= range_.after)
+      return text;
+    return fmt::format("CASE WHEN {0} < {1} OR ({0} = {1} AND {2} <= {3}) THEN {4} ELSE {5} END",
+                       stored_.header(kCommitSeq), column->initial_commitseq.value,
+                       stored_.header(kIntentSeq), column->initial_intentseq,
+                       source_.connection->dialect().literal(*column->initial_value), text);
+  }
+
   Strings columns(bool is_filtered) const {
     Strings columns{stored_.header(kCommitSeq), stored_.header(kIntentSeq), operation_};
     const auto add = [&](size_t index, const std::string& value) {
-      columns.push_back(engine_.as_text(value, member_.mapping[index].type));
+      columns.push_back(
+          with_initial_value(index, engine_.as_text(value, member_.mapping[index].type)));
     };
     std::string shown = is_filtered ? operation_ : stored_operation_;
     const std::string moves = definition_.kind->marks_deletes() ? key_moves() : "";

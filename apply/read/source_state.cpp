@@ -41,6 +41,7 @@ Registration* SourceState::registration_of(const Member& member) {
 Position resume_point(const SubscriptionSet& set, const Member& member) {
   if (member.recorded_synchpoint) return *member.recorded_synchpoint;
   const Position loaded = member.load_synchpoint.value_or(Position());
+  if (member.stage_scope) return set.synchpoint.value_or(loaded);
   return member.state == MemberState::Staged ? loaded
                                              : std::max(loaded, set.synchpoint.value_or(loaded));
 }
@@ -52,7 +53,7 @@ std::optional<Position> SourceState::unfit_change(const Member& member,
   if (unfit <= after) return std::nullopt;
   // It skips those that its copy has seen, unless it is a history that has been copied before.
   const bool skips_seen =
-      member.load_snapshot &&
+      member.load_snapshot && !member.stage_scope &&
       (!member.recorded_synchpoint || (member.state != MemberState::Staged &&
                                        member.recorded_synchpoint >= member.load_synchpoint));
   if (!skips_seen) return unfit;
@@ -84,11 +85,10 @@ std::optional<RefreshReason> SourceState::reason_to_refresh(
     return RefreshReason{"its view has changed"};
   if (registration.reload_level != member.reload_level)
     return RefreshReason{"the CCD that it reads was refreshed", true};
-  if (registration.reload_synchpoint > member.load_synchpoint) {
-    // Unless its shape has changed too, Capture has only missed some changes.
-    return RefreshReason{registration.reload_reason.value_or("Capture asks for it"),
-                         registration.shape_level == member.shape_level};
-  }
+  const bool is_reloaded = registration.reload_synchpoint > member.load_synchpoint;
+  const std::string reload_reason = registration.reload_reason.value_or("Capture asks for it");
+  if (is_reloaded && registration.shape_level != member.shape_level)
+    return RefreshReason{reload_reason};
   if (!member.recorded_synchpoint && unfit_change(member, registration, resume_point(set, member)))
     return gap(kUnfitChange);
   if (registration.cd_old_synchpoint > resume_point(set, member)) {
@@ -97,6 +97,15 @@ std::optional<RefreshReason> SourceState::reason_to_refresh(
         "CD rows that it needs were pruned (it outlived retention_limit or expired, or the "
         "target was restored from a backup)");
   }
+  if (is_reloaded) return RefreshReason{reload_reason, true, true};
+  const bool has_missed =
+      member.missed_cascade && (member.state != MemberState::Staged ||
+                                registration.cascade_synchpoint > member.load_synchpoint);
+  if (has_missed) return RefreshReason{kCascadeReason, true, true};
+  // A comparison cannot tell what a cascade in flight will do from drift.
+  if (member.state == MemberState::Compared &&
+      registration.cascade_synchpoint > resume_point(set, member))
+    return RefreshReason{kCascadeReason, true};
   return std::nullopt;
 }
 

@@ -8,6 +8,8 @@ namespace synchpoint::apply {
 struct RefreshReason {
   std::string text;
   bool is_gap = false;  // changes were missed, so most rows may be right
+  // Nothing is amiss but changes that the log does not show, and that may have come after its copy.
+  bool is_after_copy = false;
 };
 
 constexpr const char* kUnfitChange =

@@ -27,6 +27,8 @@ std::optional<HistoryGap> gap_of(const SourceState& state, const Member& member,
     return HistoryGap{std::min(recorded, missed.previous()), std::max(missed, pruned),
                       registration.gap_reason.value_or("Capture missed them")};
   }
+  if (member.missed_cascade)
+    return HistoryGap{recorded, std::max(*member.missed_cascade, pruned), kCascadeReason};
   if (member.accepted_synchpoint) {
     if (const auto unfit = state.unfit_change(member, registration,
                                               std::max(recorded, *member.accepted_synchpoint)))
@@ -61,8 +63,9 @@ void accept_gap(Target& target, const SubscriptionSet& set, Member& member,
   target.control.add_trail(set, {.target_table = to_string(member.target),
                                  .message = "accepted a gap: " + gap.describe()});
   note_ccd_gap(*target.connection, member, gap.through);
-  member.accepted_synchpoint = std::max({member.accepted_synchpoint, registration.gap_synchpoint,
-                                         last_unfit_change(member, registration)});
+  member.accepted_synchpoint =
+      std::max({member.accepted_synchpoint, registration.gap_synchpoint,
+                std::exchange(member.missed_cascade, {}), last_unfit_change(member, registration)});
   member.recorded_synchpoint = std::max(member.recorded_synchpoint, registration.cd_old_synchpoint);
   if (member.kind->starts_full() && member.state != MemberState::Dropped) {
     life::require_reload(member);

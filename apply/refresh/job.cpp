@@ -54,6 +54,7 @@ std::optional<Wait> open_jobs(Source& source, LockedSet& set, Jobs& jobs,
     job.facts = {snapshot.position(), snapshot.time(), kCopyIntent * (earlier + 1)};
     job.select = select_rows(source, *job.registration, snapshot.table(*job.registration), member,
                              job.bound.mapping, job.facts);
+    if (job.partitions) job.select = narrowed(job.select, job.partitions->source_where);
     const bool truncates =
         member.kind->logs_refreshes() && (earlier > 0 || has_earlier_rows(set.target, job));
     if (!truncates && !member.kind->marks_deletes()) continue;

@@ -25,7 +25,8 @@ struct Job {
   Registration* registration;
   Stage stage;
   BoundMember bound;
-  Select select;  // of all its source's rows
+  Select select;                     // of all its source's rows
+  std::optional<Subset> partitions;  // if only those are refreshed
   Route route = Route::Direct;
   int64_t rows = 0;  // that were copied
   CopyFacts facts;

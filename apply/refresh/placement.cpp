@@ -31,7 +31,7 @@ int64_t fill_from_stage(Target& target, const Job& job, std::optional<Position> 
 void settle(Target& target, const BoundMember& bound) {
   if (bound.definition.kind->appends()) return;
   TableWriter(target, bound, ErrorDetail::Batch).advance_sequences();
-  target.ddl.analyze(bound.table.name);
+  if (!bound.definition.stage_scope) target.ddl.analyze(bound.table.name);
 }
 
 // Takes out the rows that the new ones replace.
@@ -47,7 +47,7 @@ std::vector<ExtraValues> make_room(LockedSet& set, const std::vector<Job*>& jobs
     require_no_overlap(set, *job);
     if (member.refresh_replaces_rows()) {
       emptied.push_back(&bound);
-      extras.emplace_back(target, bound).keep_all(member.target_filter);
+      extras.emplace_back(target, bound).keep_all(bound.definition.target_filter);
       continue;
     }
     if (job->route != Route::Stage)
@@ -108,6 +108,7 @@ void alter_and_replace_rows(LockedSet& set, const std::vector<Job*>& jobs,
 
 void note_refresh(const LockedSet& set, const Job& job) {
   Connection& target = *set.target.connection;
+  if (job.member->stage_scope) return;
   note_ccd_reloaded(target, *job.member);
   clear_doubt_by_refresh(target, set.name(), job.member->id());
   if (!job.member->keeps_changes()) return;
@@ -181,7 +182,7 @@ void put_in_place(LockedSet& set, Jobs& jobs, const std::function<void(Job&)>& f
     end_pending_change(set, job);
     note_refresh(set, job);
   }
-  set.trail.full_refresh = true;
+  set.trail.full_refresh = any_of(jobs, [](const Job& job) { return !job.member->stage_scope; });
 }
 
 void build_keys(std::span<const ShadowOf> shadows) {

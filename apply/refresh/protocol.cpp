@@ -3,6 +3,7 @@
 #include <list>
 #include "apply/mapping/row_detail.hpp"
 #include "apply/mapping/unregistered.hpp"
+#include "apply/refresh/partition_reload.hpp"
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/readiness.hpp"
 #include "apply/refresh/reload.hpp"
@@ -108,8 +109,12 @@ std::optional<Wait> prepare_members(Source& source, LockedSet& set, SourceState&
             "by hand; 'refresh' would load it from the source instead",
             to_string(unloaded->target))};
   }
-  if (!options.may_copy) return std::nullopt;
-  if (any_member(set, &Member::wants_reload)) return reload_members(source, set, state, options);
+
+  const auto needs_partitions = [&](const Member& member) {
+    return partitions_to_reload(source, set, state, member).has_value();
+  };
+  if (any_member(set, &Member::wants_reload) || any_of(set.members, needs_partitions))
+    return reload_members(source, set, state, options);
   if (any_member(set, &Member::wants_repair)) return begin_repairs(source, set, state, options);
   return std::nullopt;
 }
@@ -124,8 +129,7 @@ void replace_lost_tracer(Source& source, LockedSet& set) {
 
 // Step 6, for one member or group of members in each cycle.
 std::optional<CycleResult> settle_stages(Source& source, LockedSet& set, SourceState& state,
-                                         std::unique_ptr<Transaction>& snapshot,
-                                         const CycleOptions& options) {
+                                         std::unique_ptr<Transaction>& snapshot) {
   const Member* waiting = find_by(set.members, &Member::has_stage, true);
   if (waiting == nullptr) return std::nullopt;
   if (!state.tracer.position) {
@@ -135,7 +139,7 @@ std::optional<CycleResult> settle_stages(Source& source, LockedSet& set, SourceS
              fmt::format("{} is copied, and will be shown once Capture has read up to that copy",
                          to_string(waiting->source))}};
   }
-  if (!options.may_copy) return CycleResult{CycleResult::Kind::Advanced};
+
   for (Member& member : set.members) {
     if (member.state == MemberState::Compared) {
       finish_repairs(source, set, state, std::move(snapshot));
@@ -167,7 +171,7 @@ std::optional<CycleResult> advance_refreshes(Source& source, LockedSet& set, Sou
                                              std::unique_ptr<Transaction>& snapshot,
                                              const CycleOptions& options) {
   if (auto result = recopy_members(source, set, snapshot, options)) return result;
-  if (!members_are_ready(set, state)) {
+  if (!members_are_ready(set, state, options.without_newcomers)) {
     snapshot.reset();
     return CycleResult::after(prepare_members(source, set, state, options));
   }
@@ -176,7 +180,7 @@ std::optional<CycleResult> advance_refreshes(Source& source, LockedSet& set, Sou
     replace_lost_tracer(source, set);
     return CycleResult{CycleResult::Kind::Advanced};
   }
-  return settle_stages(source, set, state, snapshot, options);
+  return settle_stages(source, set, state, snapshot);
 }
 
 std::optional<CycleResult> recopy_members(Source& source, LockedSet& set,
@@ -188,7 +192,7 @@ std::optional<CycleResult> recopy_members(Source& source, LockedSet& set,
   };
   if (!any_of(set.members, is_due)) return std::nullopt;
   snapshot.reset();
-  if (!options.may_copy) return CycleResult{CycleResult::Kind::Advanced};
+
   std::list<Registration> tables;
   Jobs reloads;
   for (Member& member : set.members) {
@@ -240,6 +244,7 @@ std::vector<ChangeRange> ranges_to_take(const Source& source, const Subscription
 void prepare_to_show(const Source& source, const Reader& reader, const SubscriptionSet& next,
                      Position end, Job& job) {
   const Member& member = *job.member;
+  job.bound.definition.target_filter = replaced_rows(member);
   job.route = member.stage_kind == StageKind::Differences ? Route::Differences : Route::Stage;
   job.facts = {position_of_copy(source, reader, member, end),
                next.synchtime.value_or(current_time())};

@@ -1,6 +1,7 @@
 // How a member gets its rows, and how they meet the stream of changes. protocol.cpp takes these
 // steps in this order, and the other files of this folder do the work. The states are those of
-// apply/model/life.hpp. A set mirrors nothing until all its members are past step 6.
+// apply/model/life.hpp. A set mirrors nothing until all its members are past step 6, but for
+// newcomers that must wait before step 4.
 //
 //   1. Flag. A member that is new, has missed changes, or was ordered so, NeedsRefresh.
 //   2. Follow. Its mapping and table are brought in line with its registration.
@@ -16,6 +17,10 @@
 //   7. Meet. Up to the tracer, a member takes only the changes that its snapshot did not see. The
 //      block that reaches the tracer shows the staged rows.
 //   8. Forget. Past the tracer the snapshot has served.
+// A staged copy is overtaken if its table may have changed since, in a way that the log does not
+// show. It is still right as of its snapshot. So it is shown there and not at the tracer, and is
+// then refreshed again. Its set thus moves on, however often that happens.
+//
 //
 // Each step commits with the member's new state, so after a crash the next cycle finds where to go
 // on. A tracer that the source has lost is sent again. Refresh-only members have no stream to meet,

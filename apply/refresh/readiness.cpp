@@ -3,6 +3,7 @@
 #include "apply/mapping/row_detail.hpp"
 #include "apply/model/view_basis.hpp"
 #include "apply/refresh/history_gap.hpp"
+#include "apply/refresh/partition_reload.hpp"
 #include "apply/refresh/stage.hpp"
 #include "apply/store/history_notes.hpp"
 #include "common/db/transaction.hpp"
@@ -42,6 +43,9 @@ std::optional<std::string> flag(Source& source, const LockedSet& set, SourceStat
     return "its source table was dropped; the target keeps it, but it is no longer fed, until "
            "another table takes that name";
   }
+  if (member.wants_repair() && !member.is_set_aside() &&
+      registration->cascade_synchpoint > resume_point(set.row, member))
+    reason = RefreshReason{kCascadeReason, true};
   if (member.kind->starts_full() && member.wants_reload() && member.load_synchpoint &&
       set.row.source_epoch != state.progress.epoch) {
     member.load_synchpoint.reset();
@@ -55,28 +59,12 @@ std::optional<std::string> flag(Source& source, const LockedSet& set, SourceStat
   }
   if (!reason && (stale_stage || member.state == MemberState::Dropped))
     reason = RefreshReason{"its table has changed"};
-  if (!reason) return std::nullopt;
+  if (!reason || partitions_to_reload(source, set, state, member)) return std::nullopt;
   // After a restore the source may have given its ids to other tables and columns.
   if (!set.row.synchpoint && !member.recorded_synchpoint) member.shape_level = 0;
   life::require_reload_over_order(
       member, reason->is_gap ? RefreshMode::Differential : RefreshMode::Standard);
   return "it needs a refresh, because " + reason->text;
-}
-
-// For a staged member that has a new gap before it could be shown. If gaps keep coming it never
-// would be, and would hold up its set. So the whole set is refreshed, which is shown at once.
-void flag_siblings(std::vector<Member>& members, SourceState& state, Flagged& flagged) {
-  if (any_of(members, [&state](const Member& member) {
-        return !member.is_set_aside() &&
-               (member.keeps_changes() || state.registration_of(member)->disable_refresh);
-      }))
-    return;
-  for (Member& member : members) {
-    if (member.is_set_aside() || member.state != MemberState::Loaded) continue;
-    life::require_reload(member, RefreshMode::Differential);
-    flagged.emplace_back(&member,
-                         "it is refreshed along with a member that needs one repair after another");
-  }
 }
 
 // A history keeps its place when the set's is reset.
@@ -193,7 +181,26 @@ Registration* live_registration(SourceState& state, const Member& member) {
   return registration;
 }
 
-bool members_are_ready(const LockedSet& set, SourceState& state) {
+bool is_newcomer(const Member& member) {
+  return member.wants_reload() && member.kind->starts_full() && !member.refresh_result &&
+         !member.load_synchpoint && !member.recorded_synchpoint;
+}
+
+// A block that shows a later copy cannot end at this one's snapshot.
+bool is_overtaken(const LockedSet& set, SourceState& state, const Member& member) {
+  if (member.state != MemberState::Staged || member.keeps_changes()) return false;
+  const Registration* registration = state.registration_of(member);
+  const auto reason = registration == nullptr
+                          ? std::nullopt
+                          : state.reason_to_refresh(set.row, member, *registration);
+  return reason && reason->is_after_copy && !any_of(set.members, [&member](const Member& other) {
+           return other.state == MemberState::Staged &&
+                  other.load_snapshot != member.load_snapshot &&
+                  other.load_synchpoint >= member.load_synchpoint;
+         });
+}
+
+bool members_are_ready(const LockedSet& set, SourceState& state, bool without_newcomers) {
   for (const Member& member : set.members) {
     if (const Registration* registration =
             member.is_set_aside() ? nullptr : state.registration_of(member))
@@ -205,13 +212,14 @@ bool members_are_ready(const LockedSet& set, SourceState& state) {
     if (member.state == MemberState::Dropped && member.recorded_synchpoint && !set.row.synchpoint)
       ready = false;
     const Registration* registration = live_registration(state, member);
-    if (registration == nullptr) continue;
+    if (registration == nullptr || (without_newcomers && is_newcomer(member))) continue;
     ready = ready && set.row.synchpoint && registration->id == member.registration_id &&
             (member.state == MemberState::Loaded || member.has_stage()) &&
             registration->state == RegistrationState::Active &&
             registration->shape_level == member.shape_level &&
-            !state.reason_to_refresh(set.row, member, *registration) && member.row_detail &&
-            !awaits_before_images(member, *registration) &&
+            (!state.reason_to_refresh(set.row, member, *registration) ||
+             is_overtaken(set, state, member)) &&
+            member.row_detail && !awaits_before_images(member, *registration) &&
             !has_reload_to_note(member, *registration) && !has_lost_its_stage(set, member);
   }
   return ready;
@@ -219,15 +227,10 @@ bool members_are_ready(const LockedSet& set, SourceState& state) {
 
 void flag_members(Source& source, LockedSet& set, SourceState& state) {
   Flagged flagged;
-  bool has_gap_while_staged = false;
+
   for (Member& member : set.members) {
-    const bool was_staged = member.state == MemberState::Staged;
     if (auto news = flag(source, set, state, member)) flagged.emplace_back(&member, *news);
-    has_gap_while_staged =
-        has_gap_while_staged ||
-        (was_staged && member.wants_reload() && member.refresh_mode == RefreshMode::Differential);
   }
-  if (has_gap_while_staged) flag_siblings(set.members, state, flagged);
   store_flags(source, set, state.progress.epoch, flagged);
   require_refreshes_allowed(set, state);
 }

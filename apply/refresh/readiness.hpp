@@ -11,7 +11,12 @@ namespace synchpoint::apply {
 Registration* live_registration(SourceState& state, const Member& member);
 
 // Whether every member can take changes as it is. Throws if one never will without the user.
-bool members_are_ready(const LockedSet& set, SourceState& state);
+bool members_are_ready(const LockedSet& set, SourceState& state, bool without_newcomers = false);
+
+// Whether it waits for its first copy, so that its set is whole without it.
+bool is_newcomer(const Member& member);
+// Whether its staged copy is overtaken, as protocol.hpp describes, and can be shown all the same.
+bool is_overtaken(const LockedSet& set, SourceState& state, const Member& member);
 
 // Gives each member the state that its source calls for, and tells the user. Throws MemberError if
 // one needs a refresh that disable_refresh forbids.

@@ -4,6 +4,7 @@
 #include "apply/read/source_queries.hpp"
 #include "apply/refresh/difference_stage.hpp"
 #include "apply/refresh/log_tables.hpp"
+#include "apply/refresh/partition_reload.hpp"
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/resumption.hpp"
 #include "apply/refresh/stage.hpp"
@@ -89,7 +90,8 @@ class Reload {
 
   // The parts of an interrupted copy are joined by replacing rows, with changes from Capture.
   static bool can_be_divided(const Job& job) {
-    return job.member->refresh_replaces_rows() && !job.registration->view && !job.registration->ccd;
+    return job.member->refresh_replaces_rows() && !job.partitions && !job.registration->view &&
+           !job.registration->ccd;
   }
 
   // A history's earlier rows stay, and this tells that they no longer count.
@@ -107,7 +109,8 @@ class Reload {
     const bool clones = target_.types.can(Ability::CloneTables);
     const bool wanted =
         asked != RefreshMode::Standard || (!clones && !job.bound.extra_columns.empty());
-    const bool compares = wanted && can_compare(job) && (clones || !keeps_log(asked)) &&
+    const bool compares = wanted && !job.partitions && can_compare(job) &&
+                          (clones || !keeps_log(asked)) &&
                           (keeps_log(asked) || holds_rows(target_, job.bound.table));
     member.refresh_refused =
         member.use_subset || asked == RefreshMode::LogOnly || (keeps_log(asked) && !compares);
@@ -207,6 +210,7 @@ class Reload {
     if (job.route == Route::Shadow) set_.trail.rows.inserted += job.rows;
     if (job.route != Route::Differences) {
       member.refresh_result = "copied " + count_of(job.rows, "row");
+      if (job.partitions) *member.refresh_result += " of some partitions";
       log::write(scope_ == Scope::Uncaptured && member.state == MemberState::Loaded
                      ? log::Level::Debug
                      : log::Level::Info,
@@ -216,6 +220,8 @@ class Reload {
     if (member.refresh_refused)
       set_.report(member,
                   "all of it had to be refreshed, in place of the subset or log that was ordered");
+    member.stage_scope =
+        job.partitions ? std::optional(job.partitions->target_where) : std::nullopt;
     member.refresh_ordered = false;
     if (scope_ != Scope::Uncaptured) {
       member.load_synchpoint = snapshot_.position();
@@ -265,10 +271,12 @@ std::optional<Wait> reload_members(Source& source, LockedSet& set, SourceState& 
                      });
   Jobs jobs;
   for (Member& member : set.members) {
-    if (member.is_set_aside() ||
-        (!member.wants_reload() && (!whole_set || member.recorded_synchpoint)))
-      continue;
-    jobs.emplace_back(set, member, state.registration_of(member));
+    if (member.is_set_aside()) continue;
+    const bool is_whole = member.wants_reload() || (whole_set && !member.recorded_synchpoint);
+    auto partitions = is_whole ? std::nullopt : partitions_to_reload(source, set, state, member);
+    if (!is_whole && !partitions) continue;
+    jobs.emplace_back(set, member, state.registration_of(member)).partitions =
+        std::move(partitions);
     if (jobs.back().registration->disable_refresh &&
         !any_of(set.members, &Member::refresh_ordered)) {
       throw MemberError(member.target,

@@ -12,7 +12,7 @@
 
 namespace synchpoint::apply {
 
-// Refreshes the members that want a reload.
+// Refreshes the members that want a reload, of all their rows or of some partitions.
 [[nodiscard]] std::optional<Wait> reload_members(Source& source, LockedSet& set, SourceState& state,
                                                  const CycleOptions& options);
 

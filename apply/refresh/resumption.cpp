@@ -21,7 +21,8 @@ std::string signature_of(Source& source, LockedSet& set, const Job& job) {
 }
 
 bool has_all_changes_since(const Registration& registration, Position position) {
-  return registration.cd_old_synchpoint <= position && registration.reload_synchpoint <= position;
+  return registration.cd_old_synchpoint <= position && registration.reload_synchpoint <= position &&
+         registration.cascade_synchpoint <= position;
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/history_notes.hpp"
 #include "common/base/fault_point.hpp"
+#include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -200,11 +201,55 @@ class MemberFollower {
     });
   }
 
+  // Columns that the source has added with a constant default are added likewise, where the table
+  // is a mere copy. Returns one that is left without its values.
+  std::optional<std::string> add_filled_columns() {
+    for (const MappedColumn& mapped : live_columns(update_.mapping)) {
+      const RegisteredColumn* column = mapped.is_plain() && !mapped.before_image
+                                           ? source_column(registration_, mapped)
+                                           : nullptr;
+      if (column == nullptr || !column->initial_value ||
+          find_by(before_, &MappedColumn::column_id, mapped.column_id) != nullptr)
+        continue;
+      if (!add_filled_column(mapped, *column->initial_value)) return mapped.source_name;
+      before_.push_back(mapped);
+    }
+    return std::nullopt;
+  }
+
+  bool add_filled_column(const MappedColumn& mapped, const std::string& value) {
+    const bool is_copy = next_.is_expendable() && next_.kind->writer() == TargetKind::Writer::Copy;
+    if (!is_copy || !target_.types.can(Ability::DefineTables)) return false;
+    const TableShape table = require_target_table(target_, next_.target);
+    if (find_column(target_.types, table, mapped.target_name) != nullptr) return false;
+    const AlterationPlan plan =
+        plan_alteration(target_.types, next_, table, before_, update_, false);
+    const DeclaredColumn* declared = find_by(plan.added, &DeclaredColumn::name, mapped.target_name);
+    if (declared == nullptr) return false;
+    const TableShape coming = altered_shape(target_, {.added = {*declared}, .table = table},
+                                            Stage(set_, next_).scratch());
+    auto written = written_column(target_.types, next_, mapped, *coming.column(declared->name));
+    if (written) written->rule.comparand = "?";
+    const auto constant = written ? literal_for(target_.queries, *written, value) : std::nullopt;
+    if (!constant || attempt_ddl(target_, [&] {
+          target_.ddl.add_filled_column(table.name, declared->name, declared->declaration,
+                                        *constant);
+        }))
+      return false;
+    log::info("altered {}: ADD COLUMN {} DEFAULT {}", to_string(table.name), spell(declared->name),
+              clip(*constant, 100));
+    return true;
+  }
+
   // Alters it now, unless that can wait for the rows of a refresh; see apply/refresh/reshape.hpp.
   void change_table() {
-    require_no_own_column_taken(target_, next_, before_, update_);
     follow_type_renames(target_, next_, before_, update_.mapping);
     provide_types(source_, target_, next_, update_.mapping);
+    if (next_.kind->starts_full() && !refresh_follows()) {
+      if (const auto unfilled = add_filled_columns())
+        require_reload(fmt::format("column {} was added with a default", spell(*unfilled)));
+    }
+    require_no_own_column_taken(target_, next_, before_, update_);
     if (next_.is_expendable() && target_.types.can(Ability::DefineTables)) {
       const TableShape table = require_target_table(target_, next_.target);
       const AlterationPlan plan =

@@ -28,9 +28,10 @@ std::optional<std::string> restart_of(const Member& member, const PruneControls&
          "missing";
 }
 
-std::optional<std::string> gap_of(const Member& member, const Registration& registration,
+std::optional<std::string> gap_of(const Member& member, Registration registration,
                                   const UploadPoint& point) {
   if (!member.upload_start) return std::nullopt;
+  registration.miss_cascades();
   if (registration.gap_synchpoint > std::max(member.upload_start, member.upload_checked))
     return registration.gap_reason.value_or("its Capture missed them");
   if (registration.cd_old_synchpoint > std::max(*member.upload_start, point.synchpoint))
@@ -143,8 +144,9 @@ std::string accept_replica_gaps(ReplicaLink& link, LockedSet& set,
     if (!cause) continue;
     member.upload_start =
         std::max({member.upload_start, rows.at(member.id()).start, registration.cd_old_synchpoint});
-    member.upload_checked = std::max(
-        {member.upload_checked, registration.gap_synchpoint, registration.reload_synchpoint});
+    member.upload_checked =
+        std::max({member.upload_checked, registration.gap_synchpoint,
+                  registration.reload_synchpoint, registration.cascade_synchpoint});
     news += accept_gap(set, member, *cause);
   }
   transaction.commit();

@@ -84,6 +84,10 @@ std::string Source::unseen_by(const std::string& snapshot) const {
   return fmt::format("ibmsnap_commitseq > {}", parse_integer(snapshot).value_or(0));
 }
 
+Position Source::last_seen_by(const std::string& snapshot, Position after, Position through) const {
+  return control->last_where(after, through, "NOT (" + unseen_by(snapshot) + ")").value_or(after);
+}
+
 std::optional<Position> Source::final_position(const std::vector<TableName>& tables) const {
   if (control->capture_is_running() || !engine->is_captured_to_the_end(tables)) return std::nullopt;
   return control->progress().synchpoint;

@@ -41,6 +41,8 @@ struct Source {
   void read_columns_of(Registration& registration) const;
   // A condition on a change's UOW row, or CCD row: the snapshot did not see its transaction.
   std::string unseen_by(const std::string& snapshot) const;
+  // The last transaction of a range that the snapshot saw, or else the range's start.
+  Position last_seen_by(const std::string& snapshot, Position after, Position through) const;
 
   // With no Capture running, a position after which it has nothing to add for these tables; if it
   // can be sure of that. Not within a transaction.

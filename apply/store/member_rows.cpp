@@ -103,6 +103,8 @@ void other_columns(RowMapper& column, Member& member) {
   column("load_synchpoint", member.load_synchpoint);
   column("load_snapshot", member.load_snapshot);
   column("stage_kind", member.stage_kind);
+  column("stage_scope", member.stage_scope);
+  column("missed_cascade", member.missed_cascade);
   column("refresh_only", member.refresh_only);
   column("refresh_result", member.refresh_result);
   column("refresh_refused", member.refresh_refused);
@@ -234,6 +236,11 @@ void TargetControl::advance_records(const std::string& set_name, std::vector<Mem
 void TargetControl::note_log_table(const std::string& set_name, const Member& member) const {
   tables_.update("subs_membr", {{"log_table", member.log_table}, {"refresh_result", std::nullopt}},
                  member_key(set_name, member.id()));
+}
+
+void TargetControl::note_missed_cascade(const std::string& set_name, const MemberId& member,
+                                        Position position) const {
+  tables_.update("subs_membr", {{"missed_cascade", position}}, member_key(set_name, member));
 }
 
 void TargetControl::save_choices(const std::string& set_name, Member& member) const {

@@ -48,6 +48,15 @@ std::optional<Position> SourceControl::first_held_where(const Reader& reader,
       {std::max(started, applied)});
 }
 
+std::optional<Position> SourceControl::last_where(Position after, Position through,
+                                                  const std::string& condition) const {
+  return tables_.query_position(
+      "SELECT max(ibmsnap_commitseq) FROM {uow} AS uow WHERE ibmsnap_commitseq > ? AND "
+      "ibmsnap_commitseq <= ? AND " +
+          condition,
+      {after, through});
+}
+
 PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Member>& members) const {
   if (!prune_point(reader)) {
     tables_.insert("prune_set", {{"target_server", reader.target_id},

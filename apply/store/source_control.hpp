@@ -105,6 +105,10 @@ class SourceControl {
   std::optional<Position> first_held_where(const Reader& reader,
                                            const std::string& condition) const;
 
+  // The last such transaction of a range.
+  std::optional<Position> last_where(Position after, Position through,
+                                     const std::string& condition) const;
+
   // Makes the set's prune rows match its members. A parked member has none, unless it keeps
   // changes.
   PruneControls enrol(const Reader& reader, const std::vector<Member>& members) const;

@@ -52,6 +52,8 @@ class TargetControl {
                        Position position) const;
   // A log table that is about to be created. Until the member has a result, it is not filled.
   void note_log_table(const std::string& set_name, const Member& member) const;
+  void note_missed_cascade(const std::string& set_name, const MemberId& member,
+                           Position position) const;
   void rename_member(const std::string& set_name, const MemberId& from, const MemberId& to) const;
   void remove_member(const std::string& set_name, const MemberId& member) const;
 

@@ -250,13 +250,18 @@ void choose_row_detail(Source& source, MemberPlan& plan) {
 }
 
 void warn_of_cascades(Source& source, MemberPlan& plan) {
-  if (!plan.member.keeps_changes()) return;
+  const bool has_all_rows =
+      plan.member.kind->starts_full() && !plan.member.change_filter && !plan.registration.view;
+  if (!plan.member.keeps_changes() || has_all_rows) return;
   for (const Registration* table : base_tables(plan.registration)) {
-    const std::vector<TableName> parents = source.engine->unlogged_cascades(*table);
+    std::set<TableName> parents;
+    for (const CascadingKey& key : source.engine->cascading_keys(*table))
+      parents.insert(key.parent);
     if (parents.empty()) continue;
     plan.warnings.push_back(fmt::format(
         "{} will stop at a gap at each delete or change of key in {}: foreign keys cascade from "
-        "there to {}, and the log does not show what they do. To record those changes, drop the "
+        "there to {}, and the log does not show what they do. To record those changes, keep a "
+        "history of the table with --complete; or drop the "
         "CASCADE or SET NULL, and have the application make them.",
         to_string(plan.member.target),
         join(parents, " or ", [](const TableName& name) { return to_string(name); }),

@@ -27,14 +27,12 @@ void require_own_keys(Target& target, const MemberChanges& each, std::string_vie
 }  // namespace
 
 int64_t apply_changes(Target& target, const ChangeWriters& writers,
-                      const std::vector<MemberChanges>& members, bool preceding_copies,
-                      const WriteOptions& options) {
+                      std::span<const MemberChanges* const> members, const WriteOptions& options) {
   int64_t reworked = 0;
   for (const auto& [which, writer] : writers) {
     std::vector<const MemberChanges*> alike;
-    for (const MemberChanges& each : members) {
-      if (each.precedes_copy == preceding_copies && each.member->definition.kind->writer() == which)
-        alike.push_back(&each);
+    for (const MemberChanges* each : members) {
+      if (each->member->definition.kind->writer() == which) alike.push_back(each);
     }
     if (alike.empty()) continue;
     for (const MemberChanges* each : alike)

@@ -32,9 +32,8 @@ const ChangeWriter& appending_writer();
 
 using ChangeWriters = std::map<TargetKind::Writer, const ChangeWriter*>;
 
-// Hands each member's changes to its writer: those that precede staged copies, or the others.
+// Hands each member's changes to its writer.
 int64_t apply_changes(Target& target, const ChangeWriters& writers,
-                      const std::vector<MemberChanges>& members, bool preceding_copies,
-                      const WriteOptions& options);
+                      std::span<const MemberChanges* const> members, const WriteOptions& options);
 
 }  // namespace synchpoint::apply

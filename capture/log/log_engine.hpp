@@ -12,6 +12,10 @@ class LogEngine : public virtual SourceEngine {
   virtual Binding cd_binding() const { return Binding::Text; }
   // The ids under which the log carries the table's changes: its own, or its partitions'.
   virtual std::vector<int64_t> log_ids(const Registration& registration) const = 0;
+  // The rows that the partition with one of those ids can hold.
+  virtual RowScope scope_of(const Registration& /*registration*/, int64_t /*log_id*/) const {
+    return {};
+  }
   // Whether the log may come to carry them under another id, that of a new partition.
   virtual bool may_gain_log_ids(const Registration& /*registration*/) const { return false; }
   // Whether the log carries a table for its own sake, and not because it was once a partition.

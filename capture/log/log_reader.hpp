@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/base/stop.hpp"
+#include "common/control/cascade.hpp"
 #include "common/source/log_position.hpp"
 #include "common/source/register_engine.hpp"
 
@@ -60,6 +61,14 @@ class LogListener {
   virtual void on_commit(LogPosition end) = 0;
 };
 
+// A change to a row that foreign keys may have passed on to other rows.
+struct LogCascade {
+  TableName parent;
+  NamedValues before;  // of the columns that keys refer to, as far as they can be spelt
+  std::optional<NamedValues> after;   // empty for a delete
+  std::vector<int> registration_ids;  // that it may have reached
+};
+
 // Throws Failure if the table can no longer be captured.
 using Inspector = std::function<Inspection(const Registration&)>;
 
@@ -81,6 +90,8 @@ class CatalogListener {
   virtual void on_unlogged(int registration_id, const std::string& reason) = 0;
   // The same, where a history can no longer be trusted either.
   virtual void on_missed(int registration_id, const std::string& reason) = 0;
+  // Within a transaction that the LogListener has heard begin.
+  virtual void on_cascade(const LogCascade& cascade) = 0;
 };
 
 class LogReader {

@@ -14,6 +14,13 @@ const Strings& uow_columns() {
   return kColumns;
 }
 
+const Strings& cascade_columns() {
+  static const Strings kColumns{"ibmsnap_commitseq", "ibmsnap_intentseq", "spare_intents",
+                                "parent_owner",      "parent_table",      "old_values",
+                                "new_values"};
+  return kColumns;
+}
+
 }  // namespace
 
 Batch::Batch(Connection& source, RegisterEngine& engine, RegisterCache& cache, Restart& committed,
@@ -24,7 +31,8 @@ Batch::Batch(Connection& source, RegisterEngine& engine, RegisterCache& cache, R
       totals_(totals),
       transaction_(source),
       editor_(source, engine, cache.registrations(), committed.max_commitseq),
-      units_of_work_(uow_columns().size()) {
+      units_of_work_(uow_columns().size()),
+      cascades_(cascade_columns().size()) {
   const Restart stored = lock_restart(source);
   if (stored.epoch != committed.epoch || stored.log_position != committed.log_position ||
       stored.max_commitseq != committed.max_commitseq) {
@@ -49,10 +57,20 @@ void Batch::add_unit_of_work(Position position, const LogTransaction& transactio
   ++totals_.transactions;
 }
 
+void Batch::add_cascade(const Sequence& place, int64_t spare_intents, const LogCascade& cascade) {
+  cascades_.add_integer(place.commit.value);
+  cascades_.add_integer(place.intent);
+  cascades_.add_integer(spare_intents);
+  cascades_.add(cascade.parent.schema);
+  cascades_.add(cascade.parent.table);
+  cascades_.add(values_to_json(cascade.before));
+  cascades_.add(cascade.after ? Field(values_to_json(*cascade.after)) : std::nullopt);
+}
+
 // Beyond a batch for each table a write gains nothing, and the log's reader stands still for
 // longer.
 bool Batch::is_full(size_t memory_limit) const {
-  return cache_.waiting_bytes() + units_of_work_.memory() >=
+  return cache_.waiting_bytes() + units_of_work_.memory() + cascades_.memory() >=
          std::min(memory_limit, (cache_.tables_fed() + 1) * kBatchBytes / 2);
 }
 
@@ -63,6 +81,11 @@ void Batch::write_rows() {
   totals_.cd_rows += rows;
   source_.insert({quote(source_.dialect().control_table("uow")), uow_columns()}, units_of_work_);
   units_of_work_.clear();
+  if (cascades_.empty()) return;
+  cd_bytes_ += cascades_.memory();
+  source_.insert({quote(source_.dialect().control_table("cascades")), cascade_columns()},
+                 cascades_);
+  cascades_.clear();
 }
 
 void Batch::commit(const std::string& log_position, std::optional<Timestamp> read_time) {

@@ -36,6 +36,7 @@ class Batch {
 
   void add_unit_of_work(Position position, const LogTransaction& transaction, const Actor& actor,
                         Field origin, const std::string& log_position);
+  void add_cascade(const Sequence& place, int64_t spare_intents, const LogCascade& cascade);
   void note_commit_time(Timestamp time) { last_commit_time_ = time; }
 
   // Whether the waiting rows should be written now.
@@ -52,6 +53,7 @@ class Batch {
   Transaction transaction_;
   RegisterEditor editor_;
   RowBatch units_of_work_;
+  RowBatch cascades_;
   size_t cd_bytes_ = 0;
   int64_t cd_rows_ = 0;
   std::optional<Timestamp> last_commit_time_;

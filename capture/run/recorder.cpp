@@ -27,6 +27,12 @@ std::optional<Signal> signal_from(const LogTable& table, const LogChange& change
                      value("signal_login"));
 }
 
+// Many for a transaction's first thousand cascades, and fewer for its next millions. A refresh's
+// rows are numbered from 10^12 on.
+int64_t spare_intents(int64_t used) {
+  return used < 100'000'000'000 ? 100'000'000 : used < 900'000'000'000 ? 100'000 : 0;
+}
+
 constexpr Duration kMendInterval = std::chrono::seconds(2);
 
 }  // namespace
@@ -96,9 +102,10 @@ void Recorder::look_for_parent(const LogTable& table) {
   }
 }
 
-void Recorder::note_missed(Registration& registration, const std::string& reason) {
+void Recorder::note_missed(Registration& registration, const std::string& reason,
+                           const std::vector<RowScope>& scopes) {
   await_visible();
-  batch().editor().require_reload(registration, reason);
+  batch().editor().require_reload(registration, reason, scopes);
   batch().editor().note_gap(registration, reason);
 }
 
@@ -181,19 +188,19 @@ void Recorder::on_truncate(std::span<const int64_t> table_ids) {
     if (described != log_tables_.end() && cache_.destinations(id).empty())
       look_for_parent(described->second);
   }
-  std::map<int, std::pair<CapturedTable*, size_t>> truncated_parts;
+  std::map<int, std::pair<CapturedTable*, std::vector<RowScope>>> truncated_parts;
   for (const int64_t id : table_ids) {
     for (const RegisterCache::Destination& to : cache_.destinations(id)) {
       auto& [table, parts] = truncated_parts[to.table->registration().id];
       table = to.table;
-      ++parts;
+      parts.push_back(engine_.scope_of(table->registration(), id));
     }
   }
   for (const auto& [id, entry] : truncated_parts) {
     const auto& [table, parts] = entry;
     if (!is_captured(table->registration())) continue;
-    if (parts < engine_.log_ids(table->registration()).size()) {
-      note_missed(table->registration(), "one of its partitions was truncated");
+    if (parts.size() < engine_.log_ids(table->registration()).size()) {
+      note_missed(table->registration(), "one of its partitions was truncated", parts);
       continue;
     }
     const size_t memory = table->memory();
@@ -251,6 +258,22 @@ void Recorder::on_missed(int registration_id, const std::string& reason) {
   on_unlogged(registration_id, reason);
   if (Registration* registration = captured(registration_id))
     batch().editor().note_gap(*registration, reason);
+}
+
+void Recorder::on_cascade(const LogCascade& cascade) {
+  std::vector<Registration*> reached =
+      map_to(cascade.registration_ids, [this](int id) { return captured(id); });
+  std::erase(reached, nullptr);
+  if (reached.empty()) return;
+  // A history numbers the rows that it adds for this from the intents that are left out after it.
+  const bool is_recorded =
+      any_of(reached, [](auto* each) { return each->row_detail >= RowDetail::DeletedRows; });
+  const int64_t spare = is_recorded ? spare_intents(sequence().intent) : 0;
+  ++sequence().intent;
+  batch().add_cascade(sequence(), spare, cascade);
+  sequence().intent += spare;
+  for (Registration* registration : reached) cache_.note_cascade(*registration, sequence().commit);
+  write_if_full();
 }
 
 std::vector<int> CatalogFollower::changed_registrations() {

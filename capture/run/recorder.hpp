@@ -50,6 +50,7 @@ class Recorder final : public LogListener, public CatalogListener {
   void on_altered(const std::vector<int>& registration_ids, const Inspector& inspect) override;
   void on_unlogged(int registration_id, const std::string& reason) override;
   void on_missed(int registration_id, const std::string& reason) override;
+  void on_cascade(const LogCascade& cascade) override;
 
   const Restart& committed() const { return committed_; }
   bool within_transaction() const { return transaction_.has_value(); }
@@ -78,7 +79,8 @@ class Recorder final : public LogListener, public CatalogListener {
   // For a table that no registration knows, which may be a new partition of one.
   void look_for_parent(const LogTable& table);
   // Its copies are refreshed, and its histories stop.
-  void note_missed(Registration& registration, const std::string& reason);
+  void note_missed(Registration& registration, const std::string& reason,
+                   const std::vector<RowScope>& scopes = {});
   // Each with its route.
   std::span<RegisterCache::Destination> routed_destinations(const LogTable& table);
   // Before the catalogue, or a refresh, is trusted to show what the transaction did.

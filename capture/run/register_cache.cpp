@@ -67,6 +67,11 @@ void RegisterCache::note_rows_added(CapturedTable& table, size_t bytes) {
   waiting_bytes_ += bytes;
 }
 
+void RegisterCache::note_cascade(Registration& registration, Position position) {
+  registration.cascade_synchpoint = registration.cd_new_synchpoint = position;
+  fed_.insert(registration.id);
+}
+
 size_t RegisterCache::write_rows() {
   size_t written = 0;
   for (const int id : fed_) {
@@ -98,6 +103,7 @@ void RegisterCache::write_register() {
   if (fed_.empty()) return;
   Strings assignments{
       assignment("cd_new_synchpoint", &Registration::cd_new_synchpoint),
+      assignment("cascade_synchpoint", &Registration::cascade_synchpoint),
       assignment("no_values_synchpoint", [](auto& each) { return each.omissions.large_values; }),
       assignment("no_deleted_synchpoint", [](auto& each) { return each.omissions.deleted_rows; }),
       assignment("no_images_synchpoint", [](auto& each) { return each.omissions.before_images; })};
@@ -191,6 +197,11 @@ void CapturedTable::add(const Route& route, const LogChange& change, Sequence& s
     add_row(Operation::Insert, route, change, sequence);
   } else {
     add_row(change.operation, route, change, sequence);
+  }
+  for (const int place : route.not_yet_added) {
+    registration_->columns[place].initial_commitseq = sequence.commit;
+    registration_->columns[place].initial_intentseq = sequence.intent;
+    columns_changed_ = true;
   }
   for (const int place : route.retired) {
     registration_->columns[place].last_synchpoint = sequence.commit;

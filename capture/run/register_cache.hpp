@@ -36,7 +36,7 @@ class CapturedTable {
   // Returns the number of rows written.
   size_t write(Connection& source);
 
-  // Whether a retired column's last position has moved since this was last asked.
+  // Whether a column's last or initial position has moved since this was last asked.
   bool take_columns_changed() { return std::exchange(columns_changed_, false); }
 
  private:
@@ -75,6 +75,7 @@ class RegisterCache {
   std::span<Destination> destinations(int64_t log_id);
 
   void note_rows_added(CapturedTable& table, size_t bytes);
+  void note_cascade(Registration& registration, Position position);
   size_t waiting_bytes() const { return waiting_bytes_; }
   size_t tables_fed() const { return fed_.size(); }
   // Writes the waiting CD rows, and returns their number.

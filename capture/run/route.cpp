@@ -57,6 +57,8 @@ Route find_route(const Registration& registration, const LogTable& table, bool i
     const bool has_old_value = index != Route::kAbsent && table.columns[index].in_identity;
     if (column.cd_column) route.after_ids.push_back(column.id);
     if (column.before_column) route.before.push_back(has_old_value ? index : Route::kAbsent);
+    if (index == Route::kAbsent && column.initial_value && !column.retired())
+      route.not_yet_added.push_back(static_cast<int>(place));
     if (column.retired()) {
       if (index != Route::kAbsent) route.retired.push_back(static_cast<int>(place));
     } else if (index == Route::kAbsent) {

@@ -8,11 +8,12 @@ namespace synchpoint::capture {
 struct Route {
   static constexpr int kAbsent = -1;
 
-  std::vector<int> after;      // for each CD column, its index in the log's rows
-  std::vector<int> after_ids;  // and the id of its source column
-  std::vector<int> before;     // the same for each before image
-  std::vector<int> retired;    // the registration's retired columns that these rows still carry
-  bool exact = true;           // the log and the registration name the same columns
+  std::vector<int> after;          // for each CD column, its index in the log's rows
+  std::vector<int> after_ids;      // and the id of its source column
+  std::vector<int> before;         // the same for each before image
+  std::vector<int> retired;        // the registration's retired columns that these rows still carry
+  std::vector<int> not_yet_added;  // those with an initial value that these rows lack
+  bool exact = true;               // the log and the registration name the same columns
   bool gives_old_key = true;
   std::optional<std::string> doubt;  // why these rows cannot be trusted
 };

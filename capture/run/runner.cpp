@@ -340,7 +340,7 @@ void run_connected(const Address& address, RunOptions& options) {
 }  // namespace
 
 void run(const Address& address, RunOptions options) {
-  catch_stop_signals();
+  catch_stop_signals(options.once ? ExitCode::TryLater : ExitCode::Done);
   if (options.once) return run_connected(address, options);
   keep_running([&] { run_connected(address, options); });
 }

@@ -6,26 +6,37 @@
 #include <atomic>
 #include <csignal>
 
+#include <unistd.h>
 #include "common/base/error.hpp"
 
 namespace synchpoint {
 namespace {
 
 constexpr Duration kGrace = std::chrono::seconds(2);
+constexpr unsigned kLastSeconds = 4;
 constexpr Duration kLongestNap{250};  // another thread may have taken the signal
 
 std::atomic<bool> stop_flag{false};
 
-extern "C" void request_stop(int /*signal*/) { stop_flag = true; }
+std::atomic<int> overdue_code{0};
+
+extern "C" void request_stop(int /*signal*/) {
+  if (!stop_flag.exchange(true)) alarm(kLastSeconds);
+}
+
+extern "C" void give_up_stopping(int /*signal*/) { _exit(overdue_code); }
 
 }  // namespace
 
-void catch_stop_signals() {
+void catch_stop_signals(ExitCode code) {
+  overdue_code = static_cast<int>(code);
   struct sigaction action {};
   action.sa_handler = request_stop;
   action.sa_flags = SA_RESTART;
   sigaction(SIGTERM, &action, nullptr);
   sigaction(SIGINT, &action, nullptr);
+  action.sa_handler = give_up_stopping;
+  sigaction(SIGALRM, &action, nullptr);
 }
 
 bool stop_requested() { return stop_flag; }

@@ -2,14 +2,17 @@
 
 #include <chrono>
 
+#include "common/base/error.hpp"
+
 // Stopping on SIGTERM and SIGINT, and the waits that such a signal cuts short.
 namespace synchpoint {
 
 using Clock = std::chrono::steady_clock;
 using Duration = std::chrono::milliseconds;
 
-// From here on the two signals only ask the program to stop.
-void catch_stop_signals();
+// From here on the two signals only ask the program to stop. If it has not within four seconds, as
+// when a server hangs, it exits with `code`. That is no worse than a kill.
+void catch_stop_signals(ExitCode code = ExitCode::TryLater);
 bool stop_requested();
 void throw_if_stop_requested();
 // For waits on a server: a statement under way gets a moment to finish before it is abandoned.

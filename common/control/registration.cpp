@@ -34,6 +34,9 @@ void regcols_columns(RowMapper& column, ColumnRow& row) {
   column("cd_column", each.cd_column);
   column("before_column", each.before_column);
   column("last_synchpoint", each.last_synchpoint);
+  column("initial_value", each.initial_value);
+  column("initial_commitseq", each.initial_commitseq);
+  column("initial_intentseq", each.initial_intentseq);
 }
 
 // Those of ibmsnap_register that tables and CCDs both have.
@@ -66,6 +69,10 @@ void register_columns(RowMapper& column, Registration& each) {
   column("shape_level", each.shape_level);
   column("reload_synchpoint", each.reload_synchpoint);
   column("reload_reason", each.reload_reason);
+  column(
+      "reload_scopes", each.reload_scopes, [](const ReloadScopes& scopes) { return scopes.json(); },
+      [](const std::optional<std::string>& json) { return ReloadScopes(json); });
+  column("cascade_synchpoint", each.cascade_synchpoint);
   column("reload_level", each.reload_level);
   column("gap_synchpoint", each.gap_synchpoint);
   column("gap_reason", each.gap_reason);
@@ -141,6 +148,19 @@ void Registration::rename(const TableName& name) {
   ++shape_level;
 }
 
+void Registration::miss_cascades() {
+  if (cascade_synchpoint > reload_synchpoint) {
+    reload_synchpoint = cascade_synchpoint;
+    reload_reason = kCascadeReason;
+    reload_scopes = {};
+  }
+  if (cascade_synchpoint > gap_synchpoint) {
+    gap_synchpoint = cascade_synchpoint;
+    gap_reason = kCascadeReason;
+  }
+  cascade_synchpoint.reset();
+}
+
 Strings Registration::key() const {
   Strings names;
   for (const RegisteredColumn& column : columns) {
@@ -197,8 +217,9 @@ void save_registration(Connection& source, const Registration& registration) {
       values_of(whole_table_columns, registration, &Its::source, &Its::cd_new_synchpoint,
                 &Its::row_detail, &Its::detail_obstacle, &Its::detail_is_refused, &Its::omissions,
                 &Its::deferrable_key, &Its::state, &Its::state_info, &Its::shape_level,
-                &Its::reload_synchpoint, &Its::reload_reason, &Its::gap_synchpoint,
-                &Its::gap_reason, &Its::writer_horizon, &Its::former_names, &Its::fingerprint),
+                &Its::reload_synchpoint, &Its::reload_reason, &Its::reload_scopes,
+                &Its::cascade_synchpoint, &Its::gap_synchpoint, &Its::gap_reason,
+                &Its::writer_horizon, &Its::former_names, &Its::fingerprint),
       {{"registration_id", registration.id}});
 }
 

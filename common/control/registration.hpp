@@ -7,6 +7,7 @@
 
 #include <memory>
 #include "common/base/timestamp.hpp"
+#include "common/control/row_scope.hpp"
 #include "common/db/connection.hpp"
 #include "common/db/table_shape.hpp"
 
@@ -29,6 +30,11 @@ struct RegisteredColumn {
   std::optional<std::string> before_column;
   // Set once it is dropped or retyped: no CD row after this position has a value for it.
   std::optional<Position> last_synchpoint;
+  // If it was added with a constant default: that value, in the common form. The CD rows up to the
+  // place below are from before, and have NULL instead.
+  std::optional<std::string> initial_value;
+  Position initial_commitseq;
+  int64_t initial_intentseq = 0;
 
   bool operator==(const RegisteredColumn&) const = default;
   bool retired() const { return last_synchpoint.has_value(); }
@@ -68,6 +74,8 @@ struct Omissions {
 // The CD column that lists the large values which an update left out, by their columns' ids.
 constexpr const char* kUnchangedColumn = "ibmsnap_unchanged";
 
+constexpr const char* kCascadeReason =
+    "a foreign key may have cascaded to it, which the log does not show";
 // The start of the name of a before image.
 constexpr std::string_view kBeforePrefix = "x_";
 
@@ -110,10 +118,13 @@ struct Registration {
   // A copy made before this position lacks changes that the log did not show.
   std::optional<Position> reload_synchpoint;
   std::optional<std::string> reload_reason;
+  ReloadScopes reload_scopes;
   int reload_level = 0;  // copies made at another level must be made again
   // Some changes up to this position were never captured.
   std::optional<Position> gap_synchpoint;
   std::optional<std::string> gap_reason;
+  // The newest row of ibmsnap_cascades that may have reached this table.
+  std::optional<Position> cascade_synchpoint;
   std::optional<std::string> writer_horizon;  // older transactions may have written unlogged
   std::string fingerprint;                    // the engine's notes on the table; Capture's alone
   std::vector<TableName> former_names;        // a table that takes one of these is registered too
@@ -133,6 +144,8 @@ struct Registration {
   // It stands for a table that the source has under its name, as far as Capture has read.
   bool holds_name() const { return state != RegistrationState::Dropped && !is_displaced(); }
   void rename(const TableName& name);
+  // For a reader that cannot follow cascades: makes the newest count as a reload and a gap.
+  void miss_cascades();
   // Those that the DBA makes in SQL.
   void keep_settings_of(const Registration& old) {
     disable_refresh = old.disable_refresh;

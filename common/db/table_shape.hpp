@@ -75,8 +75,10 @@ struct Column {
   bool has_default = false;
   std::optional<std::string> generation;  // the expression that computes it
   std::optional<std::string> sequence;    // that numbers it
-  bool compares_exactly = true;           // its collation calls no two strings equal
-  std::string equality = "=";  // with its schema, for an extension's type off the search path
+  // What the rows that were there show in it, if it has just been added with a constant default.
+  std::optional<std::string> initial_value;
+  bool compares_exactly = true;  // its collation calls no two strings equal
+  std::string equality = "=";    // with its schema, for an extension's type off the search path
 };
 
 // A condition that a row's values of these columns are those of one of the query's rows.

@@ -104,6 +104,11 @@ class Follower {
       added.generation = column.generation;
       if (!column.generation) added.cd_column = "";  // to be named
     }
+    if (added.cd_column && column.initial_value) {
+      added.initial_value = column.initial_value;
+      added.initial_commitseq = now_;
+      added.initial_intentseq = INT64_MAX;
+    }
     registration_.columns.push_back(std::move(added));
   }
 

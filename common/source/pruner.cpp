@@ -184,13 +184,19 @@ class Pruner {
     const Position pruned = registration.cd_old_synchpoint.value_or(Position());
     const Position newest = registration.cd_new_synchpoint.value_or(Position());
     try {
-      return delete_rows(
-          registration.cd, pruned, std::min(bound, newest), "1 = 1", [&](Position last) {
-            ControlTables(source_).execute(
-                "UPDATE {register} SET cd_old_synchpoint = ? WHERE registration_id = ? "
-                "AND (cd_old_synchpoint IS NULL OR cd_old_synchpoint < ?)",
-                {last, registration.id, last});
-          });
+      const auto record = [&](Position last) {
+        ControlTables(source_).execute(
+            "UPDATE {register} SET cd_old_synchpoint = ? WHERE registration_id = ? "
+            "AND (cd_old_synchpoint IS NULL OR cd_old_synchpoint < ?)",
+            {last, registration.id, last});
+      };
+      const int64_t deleted =
+          delete_rows(registration.cd, pruned, std::min(bound, newest), "1 = 1", record);
+      // Its rows of ibmsnap_cascades go next.
+      const auto cascaded =
+          std::min<std::optional<Position>>(registration.cascade_synchpoint, bound);
+      if (cascaded > pruned && !stop_.stop_requested()) record(*cascaded);
+      return deleted;
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
       log::warning("cannot prune {}: {}", to_string(registration.cd), error.what());
@@ -216,6 +222,10 @@ PruneResult prune(Connection& source, const Parameters& parameters, const std::s
     result.cd_rows += pruner.prune_cd_table(registration, bound);
     if (registration.cd_new_synchpoint > bound) uow_bound = std::min(uow_bound, bound);
   }
+  if (any_of(bounds.registrations,
+             [](auto& entry) { return entry.second.cascade_synchpoint.has_value(); }))
+    pruner.delete_rows(source.dialect().control_table("cascades"), {}, uow_bound, "1 = 1",
+                       [](Position /*last*/) {});
   // After the CD rows, so that none is ever without its UOW row. A rejected one stays until it
   // expires. One from a trigger stays until every set has passed it, since a set may know its
   // source by it.

@@ -7,10 +7,13 @@
 
 namespace synchpoint::capture {
 
-void RegisterEditor::require_reload(Registration& registration, const std::string& reason) {
+void RegisterEditor::require_reload(Registration& registration, const std::string& reason,
+                                    const std::vector<RowScope>& scopes) {
   // Later than any copy's position, and no later than any position of this batch.
   const Position first = committed_.next();
   if (!advanced()) take_position();
+  registration.reload_scopes.add(first, scopes, registration.reload_synchpoint);
+  note_changed(registration);
   if (std::exchange(registration.reload_synchpoint, first) == first) return;
   const bool news = registration.state == RegistrationState::Active;
   if (std::exchange(registration.reload_reason, reason) != reason && news) {
@@ -18,7 +21,6 @@ void RegisterEditor::require_reload(Registration& registration, const std::strin
           fmt::format("{}: {}, so its targets need a refresh", to_string(registration.source),
                       reason));
   }
-  note_changed(registration);
 }
 
 void RegisterEditor::note_gap(Registration& registration, const std::string& reason) {
@@ -107,7 +109,10 @@ void RegisterEditor::follow(Registration& registration, const Inspection& inspec
   }
   if (inspection.missed_changes) note_gap(registration, *inspection.missed_changes);
   if (unlogged) registration.writer_horizon = engine_.writer_horizon();
-  if (const auto& reason = doubt ? doubt : unlogged) require_reload(registration, *reason);
+  const bool is_confined = !doubt && unlogged == inspection.unlogged_change;
+  if (const auto& reason = doubt ? doubt : unlogged)
+    require_reload(registration, *reason,
+                   is_confined ? inspection.scopes : std::vector<RowScope>());
   if (inspection.detail_obstacle && inspection.detail_obstacle != registration.detail_obstacle)
     trace(source_, log::Level::Warning, *inspection.detail_obstacle);
   registration.detail_obstacle = inspection.detail_obstacle;

@@ -47,8 +47,10 @@ class RegisterEditor {
   // Whether it holds anything that Apply will want to see.
   bool advanced() const { return position_ > committed_; }
 
-  // Says that the table's rows may differ from what its CD rows tell. Apply refreshes its copies.
-  void require_reload(Registration& registration, const std::string& reason);
+  // Says that the table's rows may differ from what its CD rows tell. Apply refreshes its copies,
+  // or only those `scopes` of them.
+  void require_reload(Registration& registration, const std::string& reason,
+                      const std::vector<RowScope>& scopes = {});
   // Says that changes to the table were missed, so that its histories stop. It takes a position of
   // its own, later than that at which any member has started.
   void note_gap(Registration& registration, const std::string& reason);

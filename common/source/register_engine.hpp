@@ -12,7 +12,8 @@ struct Inspection {
   std::optional<std::string> missed_changes;   // why some of its writes may not be in the log
   std::optional<std::string> detail_obstacle;  // these two as in Registration
   bool detail_is_refused = false;
-  bool types_changed = false;  // the definition of a type that it uses
+  std::vector<RowScope> scopes;  // that hold all the rows of the unlogged change, if that is known
+  bool types_changed = false;    // the definition of a type that it uses
 };
 
 // What the code that edits the register asks of a source's engine.

@@ -37,8 +37,9 @@ void create_capture_tables(Connection& source) {
 void drop_capture_tables(Connection& source) {
   const ControlTables control(source);
   drop_views(source, "source_views.sql");
-  for (const char* table : {"restart", "uow", "capcommit", "regrules", "reg_left_out", "capparms",
-                            "capmon", "captrace", "uploads", "conflicts", "unsettled", "row_times"})
+  for (const char* table :
+       {"restart", "uow", "cascades", "capcommit", "regrules", "reg_left_out", "capparms", "capmon",
+        "captrace", "uploads", "conflicts", "unsettled", "row_times"})
     control.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   if (control.exists("register")) control.remove("register", {{"global_record", true}});
   drop_unused_register(source);

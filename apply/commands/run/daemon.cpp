@@ -1,3 +1,6 @@
+// A daemon's sets are served by runners. Each is a thread with connections of its own, and gives a
+// turn to one set after another that no other runner has. One is enough while turns are short.
+// Whenever all are held up, as by a refresh or a source that hangs, one more is started.
 #include "common/cli/daemon.hpp"
 
 #include <algorithm>
@@ -6,8 +9,12 @@
 #include <optional>
 #include <tuple>
 
+#include <atomic>
+#include <mutex>
+#include <stop_token>
 #include "apply/commands/run/housekeeper.hpp"
 #include "apply/commands/run/run.hpp"
+#include "apply/commands/run/schedule.hpp"
 #include "apply/commands/run/worker.hpp"
 #include "apply/commands/validate/schedule.hpp"
 #include "apply/set/turn.hpp"
@@ -17,207 +24,124 @@
 namespace synchpoint::apply {
 namespace {
 
-// A daemon's long work, on threads and connections of its own, so that other sets keep mirroring.
-// Only the daemon's thread calls it. Destruction waits for the work, which a stop signal cuts
-// short.
-class Background {
- public:
-  struct Cycle {
-    SubscriptionSet set;
-    Clock::time_point started;
-    std::future<CycleResult> result;  // throws what the cycle threw
-  };
-
-  explicit Background(const RunRequest& request) : request_(request) {}
-
-  bool runs_cycle_of(const std::string& set_name) const;
-  // Returns false while too many are under way.
-  bool try_cycle(const SubscriptionSet& set, const CycleOptions& options);
-  std::vector<Cycle> take_ended_cycles();
-
-  // One runs at a time.
-  bool may_validate() const;
-  void start_validation(const std::string& set_name);
-
- private:
-  struct Lane {
-    Worker worker;
-    Deadline kept_until;         // once idle; a set that waits for Capture soon comes back
-    std::optional<Cycle> cycle;  // last, since destroying it waits for the thread
-  };
-
-  const RunRequest& request_;
-  std::list<Lane> lanes_;
-  std::future<void> validation_;
-};
-
-constexpr size_t kMostCycles = 4;
-constexpr Duration kIdleLaneLife = std::chrono::seconds(1);
+constexpr Duration kShortestPoll{5};
+constexpr Duration kLongestPoll{300};
+constexpr Duration kLongTurn{250};
+constexpr Duration kSpareRunnerLife = std::chrono::seconds(5);
+// For one source. The second leaves room for the sets that only mirror.
+constexpr size_t kMostTurns = 8;
+constexpr size_t kMostRefreshes = 4;
 
 template <typename Result>
 bool has_ended(const std::future<Result>& work) {
   return work.wait_for(Duration::zero()) == std::future_status::ready;
 }
 
-bool Background::runs_cycle_of(const std::string& set_name) const {
-  return any_of(lanes_, [&set_name](const Lane& lane) {
-    return lane.cycle && lane.cycle->set.name == set_name;
-  });
-}
+// What the runners share.
+class Board {
+ public:
+  // A runner's hold on a set.
+  class Claim {
+   public:
+    Claim(Board& board, const SubscriptionSet& set);
+    ~Claim();
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
 
-bool Background::try_cycle(const SubscriptionSet& set, const CycleOptions& options) {
-  Lane* lane = find_by(
-      lanes_, [](const Lane& each) { return each.cycle.has_value(); }, false);
-  if (lane == nullptr && lanes_.size() == kMostCycles) return false;
-  if (lane == nullptr) lane = &lanes_.emplace_back(Lane{Worker(request_.target, request_.source)});
-  lane->cycle = {set, Clock::now(),
-                 std::async(std::launch::async, [&worker = lane->worker, set, options] {
-                   try {
-                     return worker.run_cycle(set, options);
-                   } catch (const Error&) {
-                     worker.disconnect(set);
-                     throw;
-                   }
-                 })};
-  return true;
-}
+    // Null if the set is another's, or its source has enough to do.
+    Schedule* schedule() const { return schedule_; }
+    // Returns false while too many refreshes are under way.
+    bool try_to_refresh();
 
-std::vector<Background::Cycle> Background::take_ended_cycles() {
-  std::vector<Cycle> ended;
-  for (Lane& lane : lanes_) {
-    if (!lane.cycle || !has_ended(lane.cycle->result)) continue;
-    ended.push_back(*std::exchange(lane.cycle, std::nullopt));
-    lane.kept_until = Deadline(kIdleLaneLife);
+   private:
+    Board& board_;
+    const SubscriptionSet& set_;
+    Schedule* schedule_ = nullptr;
+  };
+
+  explicit Board(const RunRequest& request) : request_(request) {}
+
+  // Runners work only while the daemon holds its qualifier.
+  void open(bool is_open) { is_open_ = is_open; }
+  bool is_open() const { return is_open_; }
+  size_t long_turns();
+  // One runs at a time, on a thread of its own.
+  void validate_if_free(Target& target, const SubscriptionSet& set);
+
+ private:
+  struct Hold {
+    std::string source;
+    Deadline becomes_long;
+    bool refreshes = false;
+  };
+
+  size_t holds_at(const std::string& source, bool only_refreshes) const {
+    return std::count_if(holds_.begin(), holds_.end(), [&](const auto& entry) {
+      return entry.second.source == source && (entry.second.refreshes || !only_refreshes);
+    });
   }
-  lanes_.remove_if([](const Lane& lane) { return !lane.cycle && lane.kept_until.passed(); });
-  return ended;
+
+  const RunRequest& request_;
+  std::atomic<bool> is_open_ = false;
+  std::mutex mutex_;
+  std::map<std::string, Schedule> schedules_;  // by set, as is the next
+  std::map<std::string, Hold> holds_;
+  std::mutex validating_;
+  std::future<void> validation_;
+};
+
+Board::Claim::Claim(Board& board, const SubscriptionSet& set) : board_(board), set_(set) {
+  const std::lock_guard lock(board.mutex_);
+  if (board.holds_.contains(set.name) || board.holds_at(set.source_address, false) >= kMostTurns)
+    return;
+  board.holds_[set.name] = {set.source_address, Deadline(kLongTurn)};
+  schedule_ = &board.schedules_[set.name];
 }
 
-bool Background::may_validate() const { return !validation_.valid() || has_ended(validation_); }
+Board::Claim::~Claim() {
+  const std::lock_guard lock(board_.mutex_);
+  if (schedule_ != nullptr) board_.holds_.erase(set_.name);
+}
 
-void Background::start_validation(const std::string& set_name) {
-  validation_ = std::async(std::launch::async, [this, set_name] {
+bool Board::Claim::try_to_refresh() {
+  const std::lock_guard lock(board_.mutex_);
+  return board_.holds_[set_.name].refreshes =
+             board_.holds_at(set_.source_address, true) < kMostRefreshes;
+}
+
+size_t Board::long_turns() {
+  const std::lock_guard lock(mutex_);
+  return std::count_if(holds_.begin(), holds_.end(),
+                       [](const auto& entry) { return entry.second.becomes_long.passed(); });
+}
+
+void Board::validate_if_free(Target& target, const SubscriptionSet& set) {
+  const std::unique_lock lock(validating_, std::try_to_lock);
+  if (!lock || (validation_.valid() && !has_ended(validation_))) return;
+  claim_validation(target, set);
+  validation_ = std::async(std::launch::async, [this, name = set.name] {
     try {
-      validate_as_scheduled(request_.choice_of(set_name), request_.wait);
+      validate_as_scheduled(request_.choice_of(name), request_.wait);
     } catch (const std::exception& error) {
       if (!stop_requested())
-        log::warning("set {}: its validation is not recorded: {}", set_name, error.what());
+        log::warning("set {}: its validation is not recorded: {}", name, error.what());
     }
   });
 }
 
-// When one set's next cycle is due, in a daemon.
-class Schedule {
+class Runner {
  public:
-  // What a cycle started from.
-  struct Sight {
-    Timestamp connected;
-    int64_t register_level = 0;
-    Position captured;
-    std::optional<Position> at_replica;
+  Runner(const RunRequest& request, SetFilter filter, Board& board)
+      : jobs_(request.jobs),
+        filter_(std::move(filter)),
+        board_(board),
+        target_(request.target),
+        housekeeper_(target_, filter_.qualifier()),
+        worker_(request.target, request.source) {}
 
-    bool operator==(const Sight&) const = default;
-  };
-
-  bool may_run(const SubscriptionSet& set);
-  bool has_news(const SubscriptionSet& set, const Sight& sight) const;
-  bool is_recopy_due(const SubscriptionSet& set) const;
-  bool take_idle_record();
-
-  void note_result(const SubscriptionSet& set, const CycleResult& result,
-                   const std::optional<Sight>& sight);
-  // Returns whether the error is new. An attempt that was costly is not repeated soon.
-  bool note_failure(const Error& error, Clock::duration spent);
-  void note_recorded(bool recorded) { failure_recorded_ = recorded; }
-
- private:
-  std::optional<Sight> seen_;  // by the last full cycle
-  Deadline next_attempt_;
-  Deadline next_idle_record_;
-  std::optional<Clock::time_point> last_recopy_;
-  std::optional<Timestamp> recopied_after_;  // the end of the turn before
-  Backoff backoff_ = retry_backoff();
-  bool failure_recorded_ = false;
-  std::string last_error_;
-  std::string last_wait_;
-};
-
-constexpr Duration kWaitingPoll{100};
-// A set whose tables are idle still moves on, so that UOW can be pruned, but need not hurry.
-constexpr Duration kIdleRecordInterval{500};
-
-bool Schedule::may_run(const SubscriptionSet& set) {
-  // Whoever clears the failure in the set's row asks for another try.
-  if (failure_recorded_ && set.status != SetStatus::Failed) next_attempt_ = Deadline();
-  return set.active && next_attempt_.passed();
-}
-
-bool Schedule::has_news(const SubscriptionSet& set, const Sight& sight) const {
-  if (seen_ != sight || set.has_unloaded_member || !set.timing.is_continuous()) return true;
-  return set.has_captured_member &&
-         (set.status != SetStatus::Succeeded || !set.synchpoint ||
-          ((set.synchpoint != sight.captured || set.uploaded < sight.at_replica) &&
-           next_idle_record_.passed()));
-}
-
-bool Schedule::is_recopy_due(const SubscriptionSet& set) const {
-  if (!set.timing.is_continuous())
-    return set.has_refresh_only_member && (!last_recopy_ || recopied_after_ != set.last_success);
-  return set.has_refresh_only_member &&
-         (!last_recopy_ ||
-          Clock::now() - *last_recopy_ >= std::chrono::seconds(set.recopy_seconds));
-}
-
-bool Schedule::take_idle_record() {
-  if (!next_idle_record_.passed()) return false;
-  next_idle_record_ = Deadline(kIdleRecordInterval);
-  return true;
-}
-
-void Schedule::note_result(const SubscriptionSet& set, const CycleResult& result,
-                           const std::optional<Sight>& sight) {
-  const bool current = result.kind == CycleResult::Kind::Current;
-  seen_ = current ? sight : std::nullopt;
-  if (result.recopied) {
-    last_recopy_ = Clock::now();
-    recopied_after_ = set.last_success;
-  }
-  if (current && !std::exchange(last_error_, {}).empty()) {
-    log::info("set {} runs again", set.name);
-    backoff_.reset();
-  }
-  failure_recorded_ = false;
-  if (!result.wait) return;
-  next_attempt_ = Deadline(kWaitingPoll);
-  if (std::exchange(last_wait_, result.wait->reason) != result.wait->reason)
-    log::info("set {} waits: {}", set.name, result.wait->reason);
-}
-
-bool Schedule::note_failure(const Error& error, Clock::duration spent) {
-  seen_.reset();
-  const bool lasting = error.code() != ExitCode::TryLater;
-  const auto penalty = lasting ? std::chrono::ceil<Duration>(spent * 4) : Duration::zero();
-  next_attempt_ = Deadline(std::max(backoff_.next(), penalty));
-  return std::exchange(last_error_, error.what()) != error.what();
-}
-
-constexpr Duration kShortestPoll{5};
-constexpr Duration kLongestPoll{300};
-
-class Daemon {
- public:
-  // `target` holds the qualifier's lock.
-  Daemon(const RunRequest& request, Target& target, Background& background,
-         Housekeeper& housekeeper)
-      : target_(target),
-        background_(background),
-        housekeeper_(housekeeper),
-        worker_(request.target, request.source),
-        jobs_(request.jobs) {}
-
-  [[noreturn]] void run(const SetFilter& filter) {
-    for (Clock::time_point last_work = Clock::now();;) {
-      if (run_round(filter)) {
+  void run(const std::stop_token& dismissed) {
+    for (Clock::time_point last_work = Clock::now(); !dismissed.stop_requested();) {
+      if (board_.is_open() && run_round()) {
         last_work = Clock::now();
       } else {
         // The longer it has been quiet, the less often we ask.
@@ -228,94 +152,130 @@ class Daemon {
   }
 
  private:
-  // Gives each set one turn. Returns whether any had work.
-  bool run_round(const SetFilter& filter) {
+  // Returns whether any set had work.
+  bool run_round() {
     worked_ = false;
     polled_.clear();
-    housekeeper_.tend(RunMode::Daemon);
-    for (Background::Cycle& ended : background_.take_ended_cycles()) {
-      attempt(ended.set, ended.started,
-              [&] { note_result(ended.set, ended.result.get(), std::nullopt); });
-    }
-    for (const SubscriptionSet& set : filter.read(target_)) {
+    for (const SubscriptionSet& set : filter_.read(target_)) {
       throw_if_stop_requested();
-      if (background_.runs_cycle_of(set.name) || !schedules_[set.name].may_run(set)) continue;
-      attempt(set, Clock::now(), [&] { take_turn(set); });
+      Board::Claim claim(board_, set);
+      if (claim.schedule() == nullptr || !claim.schedule()->may_run(set)) continue;
+      attempt(set, claim);
     }
     return worked_;
   }
 
-  void take_turn(const SubscriptionSet& set) {
-    Schedule& schedule = schedules_[set.name];
-    if (set.is_due_for_validation() && background_.may_validate()) {
-      claim_validation(target_, set);
-      background_.start_validation(set.name);
-    }
-    const bool due = due_turn(target_, set).has_value();
-    if (!due && !set.has_unloaded_member) return;
-    if (set.has_captured_member) housekeeper_.tend(set, worker_.source_of(set));
-    CycleOptions options{.jobs = jobs_, .recopy = due && schedule.is_recopy_due(set)};
-    // Where only one can write, the others would have to wait anyway.
-    const bool in_turn = target_.session.has_one_writer();
-    if (!in_turn && (set.has_unloaded_member || options.recopy)) {
-      if (background_.try_cycle(set, options) || set.has_unloaded_member ||
-          !set.timing.is_continuous())
-        return;
-      options.recopy = false;  // it mirrors until its turn comes
-    }
-
-    const Schedule::Sight sight = look_at_source(set);
-    if (!options.recopy && !schedule.has_news(set, sight)) return;
-    options.record_idle = schedule.take_idle_record();
-    options.may_copy = in_turn;
-    note_result(set, worker_.run_cycle(set, options), sight);
-  }
-
-  Schedule::Sight look_at_source(const SubscriptionSet& set) {
-    if (!set.has_captured_member) return {};
-    Source& source = worker_.source_of(set);
-    if (!polled_.contains(set.source_address)) polled_[set.source_address] = source.control->poll();
-    const SourceProgress& progress = polled_[set.source_address];
-    Schedule::Sight sight{source.connected, progress.register_level, progress.synchpoint};
-    if (set.has_replicas()) {
-      const SourceControl& replica = *worker_.link_of(set).replica.control;
-      sight.at_replica = replica.poll().synchpoint;
-    }
-    return sight;
-  }
-
-  void note_result(const SubscriptionSet& set, const CycleResult& result,
-                   const std::optional<Schedule::Sight>& sight) {
-    schedules_[set.name].note_result(set, result, sight);
-    worked_ = worked_ || !result.wait;
-  }
-
-  template <typename Step>
-  void attempt(const SubscriptionSet& set, Clock::time_point started, Step step) {
+  void attempt(const SubscriptionSet& set, Board::Claim& claim) {
+    const Clock::time_point started = Clock::now();
     try {
-      step();
+      as_errors([&] { take_turn(set, claim); });
     } catch (const Error& error) {
       throw_if_stop_requested();
       worker_.disconnect(set);
-      Schedule& schedule = schedules_[set.name];
+      Schedule& schedule = *claim.schedule();
       const bool is_new = schedule.note_failure(error, Clock::now() - started);
       if (is_new) log::error("set {}: {}", set.name, error.what());
       schedule.note_recorded(record_failure(target_, set, error, is_new));
     }
   }
 
-  Target& target_;
-  Background& background_;
-  Housekeeper& housekeeper_;
-  Worker worker_;
+  void take_turn(const SubscriptionSet& set, Board::Claim& claim) {
+    Schedule& schedule = *claim.schedule();
+    if (set.is_due_for_validation()) board_.validate_if_free(target_, set);
+    const bool due = due_turn(target_, set).has_value();
+    if (!due && !set.has_unloaded_member) return;
+    if (set.has_captured_member) housekeeper_.tend(set, worker_.source_of(set));
+    CycleOptions options{.jobs = jobs_, .recopy = due && schedule.is_recopy_due(set)};
+    if ((set.has_unloaded_member || options.recopy) && !claim.try_to_refresh()) {
+      if (set.has_unloaded_member || !set.timing.is_continuous()) return;
+      options.recopy = false;  // it mirrors until its turn comes
+    }
+    const Schedule::Sight sight = look_at_source(set);
+    if (!options.recopy && !schedule.has_news(set, sight)) return;
+    options.record_idle = schedule.take_idle_record();
+    const CycleResult result = worker_.run_cycle(set, options);
+    schedule.note_result(set, result, sight);
+    worked_ = worked_ || !result.wait;
+  }
+
+  Schedule::Sight look_at_source(const SubscriptionSet& set) {
+    if (!set.has_captured_member) return {};
+    Source& source = worker_.source_of(set);
+    const std::pair key(set.source_address, source.use);
+    if (!polled_.contains(key)) polled_[key] = source.control->poll();
+    Schedule::Sight sight{source.connected, polled_[key].register_level, polled_[key].synchpoint};
+    if (set.has_replicas())
+      sight.at_replica = worker_.link_of(set).replica.control->poll().synchpoint;
+    return sight;
+  }
+
   size_t jobs_;
-  std::map<std::string, Schedule> schedules_;
-  std::map<std::string, SourceProgress> polled_;  // in this round, by address
+  SetFilter filter_;
+  Board& board_;
+  Target target_;
+  Housekeeper housekeeper_;
+  Worker worker_;
+  std::map<std::pair<std::string, SourceUse>, SourceProgress> polled_;  // in this round
   bool worked_ = false;
 };
 
-void run_connected(const RunRequest& request, std::optional<SetFilter>& filter,
-                   Background& background) {
+// Starts and dismisses the runners. They outlast the daemon's own connection, so that losing that
+// ends no refresh.
+class Crew {
+ public:
+  explicit Crew(const RunRequest& request) : request_(request), board_(request) {}
+  ~Crew() {
+    for (Thread& each : runners_) each.dismissal.request_stop();
+  }
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+
+  Board& board() { return board_; }
+
+  // Throws what has ended a runner.
+  void tend(const SetFilter& filter, size_t sets) {
+    for (auto each = runners_.begin(); each != runners_.end();) {
+      if (!has_ended(each->work)) {
+        ++each;
+        continue;
+      }
+      std::future<void> ended = std::move(each->work);
+      each = runners_.erase(each);
+      ended.get();
+    }
+    const size_t needed = std::min(board_.long_turns() + 1, sets);
+    if (runners_.size() <= needed) spares_until_ = Deadline(kSpareRunnerLife);
+    if (spares_until_.passed()) dismiss_one();
+    if (runners_.size() >= needed) return;
+    Thread& added = runners_.emplace_back();
+    added.work =
+        std::async(std::launch::async, [this, filter, dismissed = added.dismissal.get_token()] {
+          Runner(request_, filter, board_).run(dismissed);
+        });
+  }
+
+ private:
+  struct Thread {
+    std::stop_source dismissal;
+    std::future<void> work;
+  };
+
+  // It may be amid a long turn, and then goes after that.
+  void dismiss_one() {
+    spares_until_ = Deadline(kSpareRunnerLife);
+    for (auto each = runners_.rbegin(); each != runners_.rend(); ++each) {
+      if (each->dismissal.request_stop()) return;
+    }
+  }
+
+  const RunRequest& request_;
+  Board board_;
+  std::list<Thread> runners_;  // after the board, since destroying one waits for its thread
+  Deadline spares_until_;
+};
+
+void run_connected(const RunRequest& request, std::optional<SetFilter>& filter, Crew& crew) {
+  crew.board().open(false);
   Target target(request.target);
   if (!filter) filter.emplace(target, request);
   const auto try_lock = [&] {
@@ -324,10 +284,13 @@ void run_connected(const RunRequest& request, std::optional<SetFilter>& filter,
   auto lock = try_lock();
   if (!lock) lock = stand_by("Apply", try_lock);
   log::info("applying the sets of qualifier {} to {}", filter->qualifier(), request.target.label());
-
   Housekeeper housekeeper(target, filter->qualifier());
+  crew.board().open(true);
   try {
-    Daemon(request, target, background, housekeeper).run(*filter);
+    for (;; pause_for(kLongTurn)) {
+      housekeeper.tend(RunMode::Daemon);
+      crew.tend(*filter, filter->read(target).size());  // which fails once the lock has gone
+    }
   } catch (const Interrupted&) {
     housekeeper.sign_off();
     throw;
@@ -337,10 +300,10 @@ void run_connected(const RunRequest& request, std::optional<SetFilter>& filter,
 }  // namespace
 
 void run_daemon(const RunRequest& request) {
-  catch_stop_signals();
+  catch_stop_signals(ExitCode::Done);
   std::optional<SetFilter> filter;
-  Background background(request);  // goes on while the daemon connects anew
-  keep_running([&] { run_connected(request, filter, background); });
+  Crew crew(request);
+  keep_running([&] { run_connected(request, filter, crew); });
 }
 
 }  // namespace synchpoint::apply

@@ -1,5 +1,8 @@
 #include <list>
 
+#include <atomic>
+#include <future>
+#include <map>
 #include "apply/commands/run/housekeeper.hpp"
 #include "apply/commands/run/run.hpp"
 #include "apply/commands/run/worker.hpp"
@@ -16,6 +19,7 @@ namespace {
 using Kind = CycleResult::Kind;
 
 constexpr Duration kPoll{20};
+constexpr size_t kMostSourcesAtOnce = 8;
 
 // One set's way to its goal.
 struct SetRun {
@@ -33,38 +37,26 @@ struct SetRun {
   bool has_uploaded = false;
 };
 
-class OnceRun {
+ExitCode worse(ExitCode one, ExitCode other) {
+  return one == ExitCode::Done || (other != ExitCode::Done && other < one) ? other : one;
+}
+
+// Takes some sets to their goal, in turns.
+class SetRunner {
  public:
-  OnceRun(const RunRequest& request, Goal goal)
+  // `holds_qualifier` tells whether this run has the qualifier's lock; if told so, it tries for it.
+  SetRunner(const RunRequest& request, Goal goal, const SetFilter& filter,
+            std::function<bool(bool)> holds_qualifier)
       : request_(request),
         goal_(goal),
         target_(request.target),
-        filter_(target_, request),
+        filter_(filter),
+        holds_qualifier_(std::move(holds_qualifier)),
         housekeeper_(target_, filter_.qualifier()),
         worker_(request.target, request.source) {}
 
-  ExitCode run() {
-    const bool is_a_run = goal_ == Goal::Captured || goal_ == Goal::Committed;
-    if (is_a_run) lock_ = await_lock(*target_.connection, filter_.lock_name(), kDyingSessionWait);
-    if (!lock_ && goal_ == Goal::Captured) {
-      throw TryLater("another Apply is running qualifier {} on {}", filter_.qualifier(),
-                     request_.target.label());
-    }
-    // Sets that feed a CCD go first, since others may read it.
-    for (const bool feeders : {true, false}) {
-      std::list<SetRun> set_runs;
-      for (const SubscriptionSet& set : filter_.read(target_)) {
-        if (set.has_registered_ccd == feeders)
-          set_runs.push_back({set.name, is_a_run && set.has_refresh_only_member});
-      }
-      run_sets(std::move(set_runs));
-    }
-    if (goal_ == Goal::Captured) run_validations();
-    if (lock_) housekeeper_.tend(RunMode::Once);
-    return worst_;
-  }
+  ExitCode code() const { return worst_; }
 
- private:
   void run_sets(std::list<SetRun> set_runs) {
     while (true) {
       progressed_ = false;
@@ -91,6 +83,7 @@ class OnceRun {
     }
   }
 
+ private:
   // Carries out what a validation has ordered. A repair that must wait gives its own code.
   void repair(const SubscriptionSet& set) {
     run_sets({{set.name, false}});
@@ -99,9 +92,7 @@ class OnceRun {
       note_code(ExitCode::Differences);
   }
 
-  void note_code(ExitCode code) {
-    if (worst_ == ExitCode::Done || code < worst_) worst_ = code;
-  }
+  void note_code(ExitCode code) { worst_ = worse(worst_, code); }
 
   // Returns whether the set's run has ended, well or badly.
   bool take_turn(SetRun& set_run, const SubscriptionSet& set) {
@@ -125,9 +116,13 @@ class OnceRun {
       connected = true;
       if (set.has_captured_member && !set_run.goal && !set_run.tracer)
         source.control->await_quiet();
-      if (lock_) housekeeper_.tend(set, source);
-      watch_source(set_run, set, source);
-      return advance(set_run, set);
+      bool has_ended = false;
+      as_errors([&] {
+        if (holds_qualifier_(false)) housekeeper_.tend(set, source);
+        watch_source(set_run, set, source);
+        has_ended = advance(set_run, set);
+      });
+      return has_ended;
     } catch (const Error& error) {
       throw_if_stop_requested();
       worker_.disconnect(set);
@@ -192,8 +187,7 @@ class OnceRun {
     if (goal_ != Goal::Committed || set_run.recopy || !set.has_captured_member ||
         !set.timing.is_continuous() || set.has_replicas())
       return false;
-    if (!lock_) lock_ = target_.connection->try_lock(filter_.lock_name());
-    return !lock_ && set.status != SetStatus::Failed && !set_run.doubtful &&
+    return !holds_qualifier_(true) && set.status != SetStatus::Failed && !set_run.doubtful &&
            !set_run.patience.passed();
   }
 
@@ -251,12 +245,80 @@ class OnceRun {
   const RunRequest& request_;
   Goal goal_;
   Target target_;
-  SetFilter filter_;
-  std::unique_ptr<Lock> lock_;
+  const SetFilter& filter_;
+  std::function<bool(bool)> holds_qualifier_;
   Housekeeper housekeeper_;
   Worker worker_;
   bool progressed_ = false;
   ExitCode worst_ = ExitCode::Done;
+};
+
+class OnceRun {
+ public:
+  OnceRun(const RunRequest& request, Goal goal)
+      : request_(request), goal_(goal), target_(request.target), filter_(target_, request) {}
+
+  ExitCode run() {
+    const bool is_a_run = goal_ == Goal::Captured || goal_ == Goal::Committed;
+    if (is_a_run) lock_ = await_lock(*target_.connection, filter_.lock_name(), kDyingSessionWait);
+    if (!lock_ && goal_ == Goal::Captured) {
+      throw TryLater("another Apply is running qualifier {} on {}", filter_.qualifier(),
+                     request_.target.label());
+    }
+    // Sets that feed a CCD go first, since others may read it.
+    ExitCode code = ExitCode::Done;
+    for (const bool feeders : {true, false}) {
+      std::map<std::string, std::list<SetRun>> by_source;
+      for (const SubscriptionSet& set : filter_.read(target_)) {
+        if (set.has_registered_ccd == feeders)
+          by_source[set.source_address].push_back(
+              {set.name, is_a_run && set.has_refresh_only_member});
+      }
+      code = worse(code, run_side_by_side(
+                             map_to(by_source, [](const auto& entry) { return entry.second; })));
+    }
+    if (goal_ == Goal::Captured &&
+        any_of(filter_.read(target_), &SubscriptionSet::is_due_for_validation)) {
+      SetRunner validator = runner();
+      validator.run_validations();
+      code = worse(code, validator.code());
+    }
+    if (lock_) Housekeeper(target_, filter_.qualifier()).tend(RunMode::Once);
+    return code;
+  }
+
+ private:
+  SetRunner runner() {
+    return {request_, goal_, filter_, [this](bool tries) {
+              const std::lock_guard one_at_a_time(mutex_);
+              if (!lock_ && tries) lock_ = target_.connection->try_lock(filter_.lock_name());
+              return lock_ != nullptr;
+            }};
+  }
+
+  // The sets of one source take turns, and wait for no other source.
+  ExitCode run_side_by_side(const std::vector<std::list<SetRun>>& sources) {
+    std::atomic<size_t> next = 0;
+    const auto work = [&] {
+      SetRunner mine = runner();
+      for (size_t index = next++; index < sources.size(); index = next++)
+        mine.run_sets(sources[index]);
+      return mine.code();
+    };
+    std::vector<std::future<ExitCode>> threads;
+    while (threads.size() < std::min(sources.size(), kMostSourcesAtOnce))
+      threads.push_back(std::async(std::launch::async, work));
+    ExitCode code = ExitCode::Done;
+    for (std::future<ExitCode>& thread : threads) code = worse(code, thread.get());
+    return code;
+  }
+
+  const RunRequest& request_;
+  Goal goal_;
+  Target target_;
+  SetFilter filter_;
+  std::mutex mutex_;  // for the connection and the lock, while there are threads
+  std::unique_ptr<Lock> lock_;
 };
 
 }  // namespace

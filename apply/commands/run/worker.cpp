@@ -193,4 +193,14 @@ bool record_failure(Target& target, const SubscriptionSet& set, const Error& err
   }
 }
 
+void as_errors(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Failure("an unexpected error: {}. If it comes again, please report it.", error.what());
+  }
+}
+
 }  // namespace synchpoint::apply

@@ -33,4 +33,7 @@ class Worker {
 bool record_failure(Target& target, const SubscriptionSet& set, const Error& error,
                     bool add_to_trail);
 
+// Runs a set's work. Whatever else it throws becomes an Error, which fails that set alone.
+void as_errors(const std::function<void()>& work);
+
 }  // namespace synchpoint::apply

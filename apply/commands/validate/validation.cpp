@@ -64,7 +64,8 @@ std::unique_ptr<PendingChanges> InFlight::changes_of(const Job& job) {
   const Registration* now = state_.registration_of(*job.member);
   if (now == nullptr || now->state != RegistrationState::Active ||
       now->shape_level != job.registration->shape_level ||
-      state_.reason_to_refresh(set_, *job.member, *now)) {
+      state_.reason_to_refresh(set_, *job.member, *now) ||
+      now->cascade_synchpoint > resume_point(set_, *job.member)) {
     throw TryLater(
         "the changes of {} that were in flight can no longer be read. Try again after the set's "
         "next cycle.",

@@ -146,14 +146,27 @@ class MariadbSource final : public SchemalessSource {
     return parse_integer(plan[plan.size() - 1][rows_column].value_or("")).value_or(0);
   }
 
-  std::vector<TableName> unlogged_cascades(const Registration& registration) override {
+  // A language's own collation may pair letters otherwise, as Turkish does I and i.
+  TextEquality equality_of(const ColumnType& type) const override {
+    const std::string name = mariadb::NativeType(type.native).collation;
+    const std::string kind = replace_all(name.substr(name.find('_') + 1), "nopad_", "");
+    const bool ignores_case =
+        contains(Strings{"general_ci", "unicode_ci", "unicode_520_ci", "0900_ai_ci", "0900_as_ci",
+                         "uca1400_ai_ci", "uca1400_as_ci"},
+                 kind) ||
+        name == "latin1_swedish_ci";
+    return {ignores_case || kind.ends_with("bin"), ignores_case,
+            name.find("nopad") == std::string::npos && !kind.starts_with("0900")};
+  }
+
+  std::vector<CascadingKey> cascading_keys(const Registration& registration) override {
     Registration stored;
     stored.fingerprint =
         source()
             .query_value("SELECT fingerprint FROM ibmsnap_register WHERE registration_id = ?",
                          {registration.id})
             .value_or("");
-    return capture::parents_of(capture::BinlogFingerprint::of(stored).cascades);
+    return capture::BinlogFingerprint::of(stored).keys;
   }
 
   // A bare NULL would make a binary string of whatever it is part of.

@@ -267,6 +267,30 @@ class MariadbTarget final : public TargetEngine {
 
   std::string_view table_options() const override { return kMariadbTableOptions; }
 
+  std::string key_as_text(const Column& column) const override {
+    return column.type.kind == TypeKind::Binary ? mariadb::bytes_as_text(quote(column.name))
+                                                : as_string({column});
+  }
+
+  std::string is_printable(const std::string& column) const override {
+    return column + " NOT REGEXP '[^ -~]'";
+  }
+
+  bool is_indexed_by(const TableName& table, const std::string& column) override {
+    return !target()
+                .query(fmt::format("SHOW INDEX FROM {} WHERE Seq_in_index = 1 AND Column_name = {}",
+                                   quote(table), target().dialect().literal(column)))
+                .empty();
+  }
+
+  // MySQL gives a LONGTEXT a default only as an expression.
+  void add_filled_column(const TableName& table, const std::string& name,
+                         const std::string& declaration, const std::string& constant) override {
+    const bool needs_parentheses = !collations_.are_mariadbs() && declaration.starts_with("LONG");
+    TargetEngine::add_filled_column(table, name, declaration,
+                                    needs_parentheses ? "(" + constant + ")" : constant);
+  }
+
   // MySQL has no IF NOT EXISTS here.
   void provide_index(const TableName& table, const Strings& columns) override {
     if (!target().query("SHOW INDEX FROM " + quote(table)).empty()) return;

@@ -413,6 +413,20 @@ class PostgresqlTarget final : public TargetEngine {
   }
 
   // Without the right to, the server only warns.
+  std::string is_printable(const std::string& column) const override {
+    return column + " COLLATE \"C\" !~ '[^ -~]'";
+  }
+  std::string lowered(const std::string& text) const override {
+    return "lower(" + text + " COLLATE \"C\")";
+  }
+
+  bool is_indexed_by(const TableName& table, const std::string& column) override {
+    return target().query_flag(
+        "SELECT true FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0] "
+        "WHERE indrelid = CAST(? AS regclass) AND attname = ? AND indisvalid AND indpred IS NULL",
+        {quote(table), column});
+  }
+
   void analyze(const TableName& table) override { target().execute("ANALYZE " + quote(table)); }
 
  private:

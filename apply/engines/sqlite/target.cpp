@@ -101,6 +101,31 @@ class SqliteTarget final : public TargetEngine {
         {map_to(columns, as_exact_text), rows_where(own_rows(table), condition)});
   }
 
+  std::string key_as_text(const Column& column) const override {
+    return fmt::format(
+        "CASE typeof({0}) WHEN 'blob' THEN '\\x' || lower(hex({0})) ELSE CAST({0} AS TEXT) END",
+        quote(column.name));
+  }
+
+  std::string is_printable(const std::string& column) const override {
+    return column + " NOT GLOB '*[^ -~]*'";
+  }
+
+  bool is_indexed_by(const TableName& table, const std::string& column) override {
+    return target().query_flag(
+        "SELECT 1 FROM pragma_index_list(?) i, pragma_index_info(i.name) part WHERE NOT partial "
+        "AND seqno = 0 AND part.name = ? "
+        "UNION SELECT 1 FROM pragma_table_info(?) WHERE pk = 1 AND name = ?",
+        {table.table, column, table.table, column});
+  }
+
+  // The old rows go on reading the default, so it must stay.
+  void add_filled_column(const TableName& table, const std::string& name,
+                         const std::string& declaration, const std::string& constant) override {
+    target().execute(fmt::format("ALTER TABLE {} ADD COLUMN {} {} DEFAULT {}", quote(table),
+                                 quote(name), declaration, constant));
+  }
+
   void check_predicate(const TableShape& table, const std::string& predicate) override {
     TargetEngine::check_predicate(table, with_strict_names(predicate));
   }

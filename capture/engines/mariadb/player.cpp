@@ -37,6 +37,33 @@ bool changes_any(const binlog::TableMap& map, const binlog::Event& event, const 
   return false;
 }
 
+std::string cascade_reason(const LoggedTable& parent) {
+  return fmt::format("a foreign key may have cascaded to it from {}, which the log does not show",
+                     to_string(parent.name));
+}
+
+// Empty for the types that foreign keys seldom have.
+std::optional<std::string> in_common_form(Server& server, const binlog::MapColumn& column,
+                                          std::string_view value) {
+  using Type = binlog::FieldType;
+  if (contains(std::array{Type::Tiny, Type::Short, Type::Int24, Type::Long, Type::LongLong,
+                          Type::Decimal, Type::Date},
+               column.type))
+    return std::string(value);
+  if (column.type != Type::String && column.type != Type::Varchar) return std::nullopt;
+  std::string text = "\\x";
+  if (column.collation == binlog::kBinaryCollation) {
+    append_hex(value, text);
+    return text;
+  }
+  // In these, ASCII's bytes stand for other characters.
+  const std::string& charset = server.collation(column.collation).charset;
+  if (charset.starts_with("utf16") || charset == "utf32" || charset == "ucs2" || charset == "swe7")
+    return std::nullopt;
+  text = server.to_utf8(std::string(value), column.collation);
+  return is_utf8(text) ? std::optional(text) : std::nullopt;
+}
+
 }  // namespace
 
 bool Player::watches(LoggedTable& table) {
@@ -85,48 +112,77 @@ void Player::play(const HeldRows& held) {
     tracker_.adopt(table);
     table.resolve(catalog_, server_);
   }
-  if (table.is_signal_table || is_captured(table)) pass_on(table, event);
-  if (!table.children.empty()) note_cascades(table, event);
+  pass_on(table, event, {.parent = table.name, .registration_ids = reached_by(table, event)});
 }
 
-void Player::pass_on(const LoggedTable& table, const binlog::Event& event) {
+// Children go before their parent, and follow its new key, as a target's own foreign keys demand.
+void Player::pass_on(const LoggedTable& table, const binlog::Event& event, LogCascade cascade) {
+  const bool is_wanted = table.is_signal_table || is_captured(table);
+  const bool cascades = !cascade.registration_ids.empty();
+  if (!is_wanted && !cascades) return;
   const auto miss = [&](const std::string& reason) {
-    catalog_.on_missed(table.registration_id, reason);
+    if (is_wanted) catalog_.on_missed(table.registration_id, reason);
+    for (const int id : cascade.registration_ids) catalog_.on_missed(id, cascade_reason(table));
   };
   Rows rows(event, table.map);
   if (table.is_signal_table && rows.operation() != Operation::Insert) return;
   if (const auto reason = table.is_signal_table ? std::nullopt : why_unusable(table.map, rows))
     return miss(*reason);
   begin();
-  listener_->on_table(table.described);
+  if (is_wanted) listener_->on_table(table.described);
+  const bool is_delete = rows.operation() == Operation::Delete;
   while (true) {
     try {
       if (!rows.next()) return;
     } catch (const Failure& error) {
       return miss(fmt::format("a change in the log cannot be decoded ({})", error.what()));
     }
-    listener_->on_change({table.described.id, rows.operation(), rows.before(), true, rows.after()});
+    if (cascades) cascade.before = referenced_values(table, rows.before());
+    if (cascades && is_delete) catalog_.on_cascade(cascade);
+    if (is_wanted)
+      listener_->on_change(
+          {table.described.id, rows.operation(), rows.before(), true, rows.after()});
+    if (!cascades || is_delete) continue;
+    cascade.after = referenced_values(table, rows.after());
+    catalog_.on_cascade(cascade);
   }
 }
 
-void Player::note_cascades(const LoggedTable& table, const binlog::Event& event) {
+NamedValues Player::referenced_values(const LoggedTable& table, std::span<const LogValue> row) {
+  NamedValues values;
+  for (size_t place = 0; place < row.size(); ++place) {
+    const binlog::MapColumn& column = table.map.columns[place];
+    const std::string name = to_lower(column.name);
+    if (!contains(table.referenced, name)) continue;
+    if (!row[place].field) {
+      values[name] = std::nullopt;
+    } else if (auto text = in_common_form(server_, column, *row[place].field)) {
+      values[name] = std::move(text);
+    }
+  }
+  return values;
+}
+
+std::vector<int> Player::reached_by(const LoggedTable& table, const binlog::Event& event) {
+  std::vector<int> reached;
+  if (table.children.empty()) return reached;
   const Rows rows(event, table.map);
-  if (rows.operation() == Operation::Insert || !rows.checks_foreign_keys()) return;
+  if (rows.operation() == Operation::Insert || !rows.checks_foreign_keys()) return reached;
   const bool is_delete = rows.operation() == Operation::Delete;
-  for (const auto& [id, log_id, cascade] : table.children) {
+  for (const auto& [id, log_id, cascade, has_keys] : table.children) {
     if (!catalog_.captures(log_id) || is_delete != cascade.columns.empty() ||
         (!is_delete && !changes_any(table.map, event, cascade.columns)))
       continue;
-    const std::string reason =
-        fmt::format("a foreign key may have cascaded to it from {}, which the log does not show",
-                    to_string(table.name));
     const auto child = catalog_.registrations().find(id);
     if (child != catalog_.registrations().end() && !cascades_leave_gaps(child->second)) {
-      catalog_.on_unlogged(id, reason);
-    } else {
-      catalog_.on_missed(id, reason);
+      catalog_.on_unlogged(id, cascade_reason(table));
+    } else if (!has_keys || (!is_delete && cascade.columns == Strings{"row_end"})) {
+      catalog_.on_missed(id, cascade_reason(table));
+    } else if (!contains(reached, id)) {
+      reached.push_back(id);
     }
   }
+  return reached;
 }
 
 void Player::play(const Statement& statement) {

@@ -52,8 +52,11 @@ class Player {
   void play(const std::shared_ptr<const Statement>& statement) { play(*statement); }
   void play(const Statement& statement);
   void note_write(const Statement& statement);
-  void pass_on(const LoggedTable& table, const binlog::Event& event);
-  void note_cascades(const LoggedTable& table, const binlog::Event& event);
+  // `cascade` has the registrations that the rows' changes may reach.
+  void pass_on(const LoggedTable& table, const binlog::Event& event, LogCascade cascade);
+  // Tells of those whose cascades Apply could not follow, and returns the others.
+  std::vector<int> reached_by(const LoggedTable& table, const binlog::Event& event);
+  NamedValues referenced_values(const LoggedTable& table, std::span<const LogValue> row);
   bool is_captured(const LoggedTable& table) {
     return table.registration_id != 0 && catalog_.captures(table.described.id);
   }

@@ -222,7 +222,8 @@ void SchemaTracker::announce(Fates fates, const Statement* ddl) {
                         fingerprint.cascades = graph.cascades_into(name);
                         if (const auto obstacle = unreadable_parent(server_, fingerprint.cascades))
                           throw Failure("it {}", *obstacle);
-                        doubt_cascades(registration, ddl, fingerprint.cascades, fate);
+                        fingerprint.keys = graph.keys_into(name);
+                        doubt_cascades(registration, ddl, fingerprint, fate);
                         fate.fingerprint = fingerprint.json();
                         return fate;
                       });
@@ -237,10 +238,16 @@ void SchemaTracker::begin_audit() {
     const Strings& outline = outlines[registration.source.table];
     const Strings expected =
         is_dropped(registration) ? Strings() : outline_of(registered_shape(registration));
-    const bool same_cascades = outline.empty() || graph.cascades_into(registration.source) ==
-                                                      BinlogFingerprint::of(registration).cascades;
+    const BinlogFingerprint known = BinlogFingerprint::of(registration);
+    const bool same_cascades =
+        outline.empty() || (graph.cascades_into(registration.source) == known.cascades &&
+                            graph.keys_into(registration.source) == known.keys);
     if (registration.state == RegistrationState::Stopped || (outline == expected && same_cascades))
       continue;
+    if (outline == expected) {  // announce() judges its foreign keys
+      findings_[id] = {registered_shape(registration)};
+      continue;
+    }
     // Unlike the list, this waits for DDL that is under way.
     const auto now = today(registration.source);
     if (now)
@@ -303,12 +310,19 @@ void LoggedTable::resolve(CatalogListener& catalog, Server& server) {
       name.table.starts_with("ibmsnap_"))
     return;
   children.clear();
+  referenced.clear();
   for (const auto& [id, registration] : catalog.registrations()) {
     if (registration.fingerprint.find("\"table\"") == std::string::npos)
       continue;  // most have none
-    for (Cascade& cascade : BinlogFingerprint::of(registration).cascades) {
+    const BinlogFingerprint fingerprint = BinlogFingerprint::of(registration);
+    for (const Cascade& cascade : fingerprint.cascades) {
       if (cascade.parent == name)
-        children.push_back({id, log_id_of(registration.source), std::move(cascade)});
+        children.push_back(
+            {id, log_id_of(registration.source), cascade, !fingerprint.keys.empty()});
+    }
+    for (const CascadingKey& key : fingerprint.keys) {
+      if (key.parent == name)
+        referenced.insert(referenced.end(), key.parent_columns.begin(), key.parent_columns.end());
     }
   }
   const Registration* registration = find_registration(catalog.registrations(), name);

@@ -31,6 +31,7 @@ struct LoggedTable {
     int registration_id;
     int64_t log_id;
     Cascade cascade;
+    bool has_keys;  // the register tells Apply by which keys it comes
   };
 
   std::string raw;
@@ -42,6 +43,7 @@ struct LoggedTable {
   int registration_id = 0;  // if it has one
   bool fits = true;         // the registration has these columns, with these types
   LogTable described;
+  Strings referenced;           // the columns that their keys refer to, in lower case
   std::vector<Child> children;  // the registered tables that its changes may cascade to
 };
 

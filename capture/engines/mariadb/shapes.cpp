@@ -61,6 +61,38 @@ bool keeps_values(const ColumnType& before, const std::string& written, const Co
   return from.arguments == to.arguments || to.base == "decimal" || to.base == "char";
 }
 
+// What a new column's constant becomes in the common form, if that is sure. `type` is today's, and
+// may be that of a later statement.
+std::optional<std::string> stored_default(const ColumnEdit& edit, const NativeType& type) {
+  const NativeType said(edit.type.value());
+  const std::string& text = edit.constant.value();
+  if (type.integer_bytes()) {
+    const bool says_integer =
+        said.integer_bytes() || said.base == "integer" || said.base.starts_with("bool");
+    const auto number = parse_integer(text.empty() ? "0" : text);
+    return says_integer && number ? std::optional(std::to_string(*number)) : std::nullopt;
+  }
+  if (type.base == "decimal" && (said.base == "decimal" || said.base == "numeric") &&
+      said.argument(1) == type.argument(1)) {
+    Strings parts = split(text.empty() ? "0" : text, '.');
+    parts.resize(2);
+    const auto whole = parse_integer(parts[0]);
+    const auto scale = static_cast<size_t>(type.argument(1));
+    if (!is_plain_number(text.empty() ? "0" : text) || !whole ||
+        std::to_string(*whole) != parts[0] || parts[1].size() > scale)
+      return std::nullopt;
+    parts[1].resize(scale, '0');
+    return scale == 0 ? parts[0] : join(parts, ".");
+  }
+  const bool is_kept = !text.ends_with(' ') &&
+                       (is_ascii(text) || (type.collation.starts_with("utf8mb4") && is_utf8(text)));
+  if (said.base != type.base || !type.is_text() || type.base == "set" || !is_kept)
+    return std::nullopt;
+  const bool is_label =
+      type.base != "enum" || (!text.empty() && contains(labels_of(type.arguments), text));
+  return is_label && (edit.is_quoted || text.empty()) ? std::optional(text) : std::nullopt;
+}
+
 class Alteration {
  public:
   Alteration(const Registration& registration, const Statement& statement, const TableShape* today)
@@ -117,8 +149,11 @@ class Alteration {
   void add(const std::string& name, const ColumnEdit& edit) {
     const Column* now = today(name);
     if (now == nullptr) return;
-    table_.columns.push_back({next_id_++, now->name, now->type});
-    if ((edit.fills_rows || edit.old_name) && registration_.options.all_columns)
+    Column& added = table_.columns.emplace_back(Column{next_id_++, now->name, now->type});
+    if (!edit.old_name && edit.constant)
+      added.initial_value = stored_default(edit, NativeType(now->type.native));
+    if (((edit.fills_rows && !added.initial_value) || edit.old_name) &&
+        registration_.options.all_columns)
       doubt(fmt::format("column {} was added with a default", spell(name)));
   }
 
@@ -161,6 +196,15 @@ class Alteration {
   Inspection result_;
 };
 
+// What stays of the keys when their own tables or columns are renamed.
+auto actions_of(const std::vector<CascadingKey>& keys) {
+  auto actions = map_to(keys, [](const CascadingKey& key) {
+    return std::tuple(key.parent, key.columns.size(), key.on_delete, key.on_update);
+  });
+  std::sort(actions.begin(), actions.end());
+  return actions;
+}
+
 // Whether the cascade's parent, or a column that it watches there, may have another name
 // afterwards.
 bool renames_parent(const Statement& ddl, const Cascade& cascade) {
@@ -176,11 +220,18 @@ bool renames_parent(const Statement& ddl, const Cascade& cascade) {
 }  // namespace
 
 void doubt_cascades(const Registration& registration, const Statement* ddl,
-                    const std::vector<Cascade>& today, Inspection& fate) {
-  const std::vector<Cascade> known = BinlogFingerprint::of(registration).cascades;
+                    const BinlogFingerprint& today, Inspection& fate) {
+  const BinlogFingerprint known = BinlogFingerprint::of(registration);
   const auto is_renamed = [ddl](const Cascade& cascade) { return renames_parent(*ddl, cascade); };
-  const bool may_differ = ddl != nullptr && (ddl->adds_cascade || any_of(known, is_renamed));
-  if (known == today && !may_differ) return;
+  const bool may_differ =
+      ddl != nullptr && (ddl->adds_cascade || any_of(known.cascades, is_renamed));
+  // The first release kept no keys, and took each rule that was hidden from it for CASCADE.
+  const bool are_same =
+      known.keys.empty()
+          ? std::includes(known.cascades.begin(), known.cascades.end(), today.cascades.begin(),
+                          today.cascades.end())
+          : known.cascades == today.cascades && actions_of(known.keys) == actions_of(today.keys);
+  if (are_same && !may_differ) return;
   constexpr const char* kReason = "the foreign keys that cascade to it have changed";
   if (!fate.unlogged_change) fate.unlogged_change = kReason;
   if (!fate.missed_changes && cascades_leave_gaps(registration)) fate.missed_changes = kReason;

@@ -2,6 +2,7 @@
 
 #include "capture/engines/mariadb/statement.hpp"
 #include "common/engines/mariadb/cascades.hpp"
+#include "common/engines/mariadb/fingerprint.hpp"
 #include "common/source/register_engine.hpp"
 #include "common/source/registered_shape.hpp"
 
@@ -20,6 +21,6 @@ Inspection after_alteration(const Registration& registration, const Statement& s
 // doubt that those held all along, this gives `fate` a reason for a repair and a gap. `ddl` is null
 // for a change that no statement told of.
 void doubt_cascades(const Registration& registration, const Statement* ddl,
-                    const std::vector<Cascade>& today, Inspection& fate);
+                    const BinlogFingerprint& today, Inspection& fate);
 
 }  // namespace synchpoint::capture

@@ -231,7 +231,10 @@ class Parser {
     }
     // That holds for the rows that are there, if the column is new.
     if (has_phrase(clauses, {"set", "default"})) {
-      for (ColumnEdit& edit : result_.columns) edit.fills_rows = edit.fills_rows || !edit.old_name;
+      for (ColumnEdit& edit : result_.columns) {
+        edit.fills_rows = edit.fills_rows || !edit.old_name;
+        edit.constant.reset();
+      }
     }
     return Kind::Alter;
   }
@@ -321,6 +324,31 @@ class Parser {
     result_.columns.push_back(
         {old_name, new_name, type,
          is_computed || takes_the_time || (!old_name && (is_required || has_default))});
+    if (!old_name && !is_computed && (is_required || has_default))
+      read_constant(result_.columns.back());
+  }
+
+  void read_constant(ColumnEdit& edit) {
+    edit.constant = "";
+    if (!has_any(rest_, {"default"})) return;
+    skip_past("default");
+    if (take({"true"})) {
+      edit.constant = "1";
+    } else if (take({"false"})) {
+      edit.constant = "0";
+    } else {
+      const std::string sign = take({"-"}) ? "-" : "";
+      const std::string spelt = rest_.empty() ? "" : text_of(sql_, rest_.first(1));
+      edit.is_quoted = spelt.starts_with('\'');
+      const bool is_plain =
+          edit.is_quoted ? sign.empty() && !contains(spelt, '\\') : is_plain_number(spelt);
+      if (!is_plain) return edit.constant.reset();
+      edit.constant = sign + rest_.front().text;
+      rest_ = rest_.subspan(1);
+    }
+    if (!rest_.empty() &&
+        !at_any({"not", "null", "comment", "after", "first", "check", "collate", "invisible"}))
+      edit.constant.reset();
   }
 
   std::string_view sql_;

@@ -13,6 +13,9 @@ struct ColumnEdit {
   std::optional<std::string> name;      // empty if it is dropped
   std::optional<std::string> type;  // if it is defined: the first word, and any numbers after it
   bool fills_rows = false;          // its definition may give values to the rows that are there
+  // If that is one literal. It is empty for a NOT NULL column that has no default.
+  std::optional<std::string> constant;
+  bool is_quoted = false;
 };
 
 // A statement of the log, read as far as Capture needs. What it does not understand counts as a

@@ -195,6 +195,10 @@ class WalEngine final : public PostgresqlEngine, public LogEngine {
     return map_to(fingerprint(registration).parts, [](auto& part) { return part.first; });
   }
 
+  RowScope scope_of(const Registration& registration, int64_t log_id) const override {
+    return scope_from_json(fingerprint(registration).parts.at(log_id).scope);
+  }
+
   bool may_gain_log_ids(const Registration& registration) const override {
     return fingerprint(registration).partitioned;
   }

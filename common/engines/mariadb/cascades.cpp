@@ -1,20 +1,74 @@
 #include "common/engines/mariadb/cascades.hpp"
 
+#include <set>
 #include "common/base/embedded_sql.hpp"
 #include "common/base/ranges.hpp"
+#include "common/base/sql_words.hpp"
 #include "common/db/dialect.hpp"
 
 namespace synchpoint::capture {
 namespace {
 
-bool acts(const std::string& rule) { return rule == "CASCADE" || rule.starts_with("SET"); }
+using Action = CascadingKey::Action;
+
+Action action_of(std::string_view rule) {
+  const std::string words = to_lower(rule);
+  if (words == "cascade") return Action::Cascade;
+  if (words == "set null") return Action::SetNull;
+  return words == "restrict" || words == "no action" ? Action::None : Action::Unknown;
+}
+
+// What the text of a CREATE TABLE says that one of its keys does at a "delete" or an "update".
+Action action_in(const std::string& create_table, const std::string& key, std::string_view event) {
+  const std::vector<Token> tokens = tokenize(create_table, {.backslash_escapes = true});
+  const Token* open = find_by(
+      tokens, [](const Token& token) { return token.is("("); }, true);
+  if (open == nullptr) return Action::Unknown;
+  const Tokens rest(open, tokens.data() + tokens.size());
+  for (const Tokens part : split_at(rest.subspan(1, after_group(rest, 0) - 2), ",")) {
+    if (part.size() < 3 || !part[0].is("constraint") || part[1].text != key ||
+        !part[2].is("foreign"))
+      continue;
+    for (size_t at = 0; at + 2 < part.size(); ++at) {
+      if (!part[at].is("on") || !part[at + 1].is(event)) continue;
+      const bool has_two_words = part[at + 2].is("set") || part[at + 2].is("no");
+      return action_of(join(part.subspan(at + 2, has_two_words ? 2 : 1), " ", &Token::text));
+    }
+    return Action::None;
+  }
+  return Action::Unknown;
+}
+
+std::string database_of(Server& server, const TableName& table) {
+  return table.schema.empty() ? server.database() : table.schema;
+}
+
+// Empty if this user may not see it, or it has gone.
+std::string definition_of(Server& server, const TableName& table) {
+  try {
+    return Fields(server.connection().query("SHOW CREATE TABLE " + quote(table))[0].from(1)).text();
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    return "";
+  }
+}
+
+bool computes_from(Server& server, const TableName& table, const Strings& columns) {
+  return any_of(server.connection().query_column(
+                    "SELECT generation_expression FROM information_schema.columns WHERE "
+                    "table_schema = ? AND table_name = ? AND generation_expression <> ''",
+                    {database_of(server, table), table.table}),
+                [&columns](const std::string& expression) {
+                  return any_of(columns, [&](auto& name) { return mentions(expression, name); });
+                });
+}
 
 bool is_versioned(Server& server, const TableName& table) {
   return server.is_mariadb() &&
          server.connection().query_flag(
              "SELECT count(*) > 0 FROM information_schema.tables WHERE table_schema = ? AND "
              "table_name = ? AND table_type = 'SYSTEM VERSIONED'",
-             {table.schema.empty() ? server.database() : table.schema, table.table});
+             {database_of(server, table), table.table});
 }
 
 }  // namespace
@@ -46,22 +100,42 @@ const std::vector<ForeignKeyGraph::Edge>& ForeignKeyGraph::edges_in(const std::s
   if (const auto known = edges_.find(schema); known != edges_.end()) return known->second;
   const std::string& database = schema.empty() ? server_.database() : schema;
   std::vector<Edge> edges;
+  std::vector<bool> has_rules;
   for (const Row row : server_.connection().query(embedded_sql("mariadb/foreign_key_columns.sql"),
                                                   {database, database})) {
     Fields fields(row);
     const bool is_first = fields.flag();
-    const Edge edge{{schema, fields.text()},
-                    server_.own_name(fields.table_name()),
-                    fields.text(),
-                    fields.text()};
+    Edge edge{{{schema, fields.text()}, server_.own_name(fields.table_name())}, fields.text()};
+    const auto on_delete = fields.optional(&Fields::text);
+    edge.key.on_delete = action_of(on_delete.value_or(""));
+    edge.key.on_update = action_of(fields.text());
     if (is_first || edges.empty()) {
-      edges.push_back(edge);
-      edges.back().parent_is_versioned = acts(edge.on_delete) && is_versioned(server_, edge.parent);
+      edges.push_back(std::move(edge));
+      has_rules.push_back(on_delete.has_value());
     }
-    edges.back().columns.push_back(to_lower(fields.text()));
-    edges.back().parent_columns.push_back(to_lower(fields.text()));
+    edges.back().key.columns.push_back(to_lower(fields.text()));
+    edges.back().key.parent_columns.push_back(to_lower(fields.text()));
   }
+  for (size_t index = 0; index < edges.size(); ++index) complete(edges[index], has_rules[index]);
+  std::erase_if(edges, [](const Edge& edge) {
+    return edge.key.on_delete == Action::None && edge.key.on_update == Action::None;
+  });
   return edges_[schema] = std::move(edges);
+}
+
+void ForeignKeyGraph::complete(Edge& edge, bool has_rules) {
+  CascadingKey& key = edge.key;
+  if (!has_rules) {
+    const std::string definition = definition_of(server_, key.child);
+    key.on_delete = action_in(definition, edge.name, "delete");
+    key.on_update = action_in(definition, edge.name, "update");
+  }
+  edge.parent_is_versioned = key.on_delete != Action::None && is_versioned(server_, key.parent);
+  if (edge.parent_is_versioned) key.on_delete = Action::Unknown;
+  const bool updates = key.on_delete == Action::SetNull || key.on_update != Action::None;
+  if (!updates || !computes_from(server_, key.child, key.columns)) return;
+  if (key.on_delete == Action::SetNull) key.on_delete = Action::Unknown;
+  if (key.on_update != Action::None) key.on_update = Action::Unknown;
 }
 
 void ForeignKeyGraph::add_causes(const TableName& table, const Cascade* effect,
@@ -70,19 +144,35 @@ void ForeignKeyGraph::add_causes(const TableName& table, const Cascade* effect,
     if (!contains(found, cause)) found.push_back(std::move(cause));
   };
   for (const Edge& edge : edges_in(table.schema)) {
-    if (edge.child != table) continue;
+    const CascadingKey& key = edge.key;
+    if (key.child != table) continue;
     const bool deletes_count = effect == nullptr || effect->columns.empty();
-    const bool updates_count = effect == nullptr || any_of(effect->columns, [&edge](auto& name) {
-                                 return contains(edge.columns, name);
+    const bool updates_count = effect == nullptr || any_of(effect->columns, [&key](auto& name) {
+                                 return contains(key.columns, name);
                                });
-    if (acts(edge.on_delete) && (edge.on_delete == "CASCADE" ? deletes_count : updates_count)) {
-      add({edge.parent});
+    const bool may_delete = key.on_delete == Action::Cascade || key.on_delete == Action::Unknown;
+    const bool may_update = key.on_delete == Action::SetNull || key.on_delete == Action::Unknown;
+    if ((may_delete && deletes_count) || (may_update && updates_count)) {
+      add({key.parent});
       // Its deletes are logged as updates of this column. If it has another name, any update
       // counts.
-      if (edge.parent_is_versioned) add({edge.parent, {"row_end"}});
+      if (edge.parent_is_versioned) add({key.parent, {"row_end"}});
     }
-    if (acts(edge.on_update) && updates_count) add({edge.parent, edge.parent_columns});
+    if (key.on_update != Action::None && updates_count) add({key.parent, key.parent_columns});
   }
+}
+
+std::vector<CascadingKey> ForeignKeyGraph::keys_into(const TableName& table) {
+  const std::vector<TableName> parents = parents_of(cascades_into(table));
+  std::set<TableName> children(parents.begin(), parents.end());
+  children.insert(table);
+  std::vector<CascadingKey> keys;
+  for (const TableName& child : children) {
+    for (const Edge& edge : edges_in(child.schema)) {
+      if (edge.key.child == child && contains(parents, edge.key.parent)) keys.push_back(edge.key);
+    }
+  }
+  return keys;
 }
 
 std::vector<Cascade> ForeignKeyGraph::cascades_into(const TableName& table) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/control/cascade.hpp"
 #include "common/control/registration.hpp"
 #include "common/engines/mariadb/server.hpp"
 
@@ -31,19 +32,18 @@ class ForeignKeyGraph {
 
   // Sorted.
   std::vector<Cascade> cascades_into(const TableName& table);
+  // The keys by which those come.
+  std::vector<CascadingKey> keys_into(const TableName& table);
 
  private:
   struct Edge {
-    TableName child;
-    TableName parent;
-    std::string on_delete;
-    std::string on_update;
-    Strings columns;
-    Strings parent_columns;
+    CascadingKey key;
+    std::string name;
     bool parent_is_versioned = false;
   };
 
   const std::vector<Edge>& edges_in(const std::string& schema);
+  void complete(Edge& edge, bool has_rules);
   // Adds the direct causes of `effect`; for none, of any change to the table.
   void add_causes(const TableName& table, const Cascade* effect, std::vector<Cascade>& found);
 

@@ -187,14 +187,6 @@ Findings check_mariadb_table(Server& server, ForeignKeyGraph& graph, const Regis
   const std::vector<Cascade> cascades = graph.cascades_into(planned.source);
   if (const auto obstacle = unreadable_parent(server, cascades))
     report.error("{} {}", to_string(planned.source), *obstacle);
-  const std::vector<TableName> parents = parents_of(cascades);
-  if (!parents.empty()) {
-    report.warning(
-        "foreign keys cascade to {} from {}, and the log does not show what they do. A delete or a "
-        "change of key there has its copies compared and repaired, and stops its histories.",
-        to_string(planned.source),
-        join(parents, ", ", [](const TableName& name) { return to_string(name); }));
-  }
   return report.take();
 }
 

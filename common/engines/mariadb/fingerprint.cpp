@@ -12,6 +12,15 @@ BinlogFingerprint BinlogFingerprint::of(const Registration& registration) {
       fingerprint.cascades.push_back(
           {{cascade.at("database"), cascade.at("table")}, cascade.at("columns").get<Strings>()});
     }
+    for (const auto& key : parsed.value("keys", nlohmann::json::array())) {
+      const std::string actions = key.at(4);
+      fingerprint.keys.push_back({{key.at(0).at(0), key.at(0).at(1)},
+                                  {key.at(1).at(0), key.at(1).at(1)},
+                                  key.at(2).get<Strings>(),
+                                  key.at(3).get<Strings>(),
+                                  CascadingKey::Action{actions.front()},
+                                  CascadingKey::Action{actions.back()}});
+    }
     return fingerprint;
   } catch (const nlohmann::json::exception&) {
     return {};  // the next audit finds its cascades again
@@ -22,7 +31,14 @@ std::string BinlogFingerprint::json() const {
   nlohmann::json all = nlohmann::json::array();
   for (const auto& [parent, columns] : cascades)
     all.push_back({{"database", parent.schema}, {"table", parent.table}, {"columns", columns}});
-  return dump_json(nlohmann::json{{"since", since}, {"cascades", all}});
+  nlohmann::json listed = nlohmann::json::array();
+  for (const CascadingKey& key : keys) {
+    listed.push_back(nlohmann::json::array(
+        {Strings{key.child.schema, key.child.table}, Strings{key.parent.schema, key.parent.table},
+         key.columns, key.parent_columns,
+         std::string{static_cast<char>(key.on_delete), static_cast<char>(key.on_update)}}));
+  }
+  return dump_json(nlohmann::json{{"since", since}, {"cascades", all}, {"keys", listed}});
 }
 
 }  // namespace synchpoint::capture

@@ -11,6 +11,7 @@ struct BinlogFingerprint {
   uint64_t since =
       0;  // the rank of the log's end at its registration, which knew all DDL before that
   std::vector<Cascade> cascades;
+  std::vector<CascadingKey> keys;  // by which those come; none in the first release's
 
   static BinlogFingerprint of(const Registration& registration);
   std::string json() const;

@@ -193,7 +193,8 @@ void MariadbEngine::alter_cd_table(Connection& /*source*/, const Registration& b
 
 // The log has every table's changes as it is.
 std::string MariadbEngine::start_logging(const Registration& planned, Strings& /*notes*/) {
-  return BinlogFingerprint{server_.end_of_log().rank(), foreign_keys_.cascades_into(planned.source)}
+  return BinlogFingerprint{server_.end_of_log().rank(), foreign_keys_.cascades_into(planned.source),
+                           foreign_keys_.keys_into(planned.source)}
       .json();
 }
 

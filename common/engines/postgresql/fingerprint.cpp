@@ -5,12 +5,13 @@
 #include "common/base/ranges.hpp"
 #include "common/engines/postgresql/catalog.hpp"
 #include "common/engines/postgresql/dialect.hpp"
+#include "common/engines/postgresql/partition_bounds.hpp"
 #include "common/engines/postgresql/partitions.hpp"
 
 namespace synchpoint::capture {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fingerprint::Stamps, file, columns, attachment, key,
-                                                published, identity, former_identity)
+                                                published, identity, former_identity, scope)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fingerprint, origin, table, digest, publication,
                                                 type_members, type_forms, generators, last_column,
                                                 partitioned, root_entry, lacks_identity, row_detail,
@@ -144,22 +145,28 @@ Fingerprint take_fingerprint(Connection& source, const Registration& registratio
     fingerprint.parts[part.oid] = {part.file, part.column_stamp, part.attachment,
                                    part.key,  part.published,    part.identity};
   }
+  if (!fingerprint.partitioned) return fingerprint;
+  for (const auto& [oid, scope] : read_partition_scopes(source, table)) {
+    if (fingerprint.parts.contains(oid)) fingerprint.parts[oid].scope = scope_to_json(scope);
+  }
   return fingerprint;
+}
+
+bool was_attached_again(const Fingerprint& now, int64_t oid, const Fingerprint::Stamps& then) {
+  return oid != now.table && now.parts.at(oid).attachment != then.attachment;
 }
 
 std::optional<std::string> missed_changes(const Fingerprint& before, const Fingerprint& now) {
   if (before.publication != now.publication) return "the publication was altered";
   for (const auto& [oid, then] : before.parts) {
     const auto found = now.parts.find(oid);
-    if (found == now.parts.end()) return "a partition was detached or dropped";
+    if (found == now.parts.end() || was_attached_again(now, oid, then)) continue;
     const Fingerprint::Stamps& stamps = found->second;
     // One that only its root publishes can be made unlogged for a while, which makes a new file.
     const bool stayed_published =
         then.published != 0 ? stamps.published == then.published
                             : before.root_entry == now.root_entry && stamps.file == then.file;
     if (!stayed_published) return "it was taken out of the publication";
-    if (oid != now.table && stamps.attachment != then.attachment)
-      return "a partition was detached and attached again";
   }
   // Changes that have yet to be applied would get the new values.
   if (was_redefined(before.generators, now.generators))
@@ -170,6 +177,7 @@ std::optional<std::string> missed_changes(const Fingerprint& before, const Finge
 std::optional<std::string> unlogged_change(const Fingerprint& before, const Fingerprint& now) {
   if (auto missed = missed_changes(before, now)) return missed;
   for (const auto& [oid, then] : before.parts) {
+    if (!now.parts.contains(oid) || was_attached_again(now, oid, then)) continue;
     const Fingerprint::Stamps& stamps = now.parts.at(oid);
     // While it was gone, a key may have been held twice.
     if (then.key != 0 && stamps.key != then.key) return "its key was dropped or rebuilt";

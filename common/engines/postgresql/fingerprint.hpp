@@ -17,6 +17,7 @@ struct Fingerprint {
     int64_t published = 0;
     std::string identity;
     std::string former_identity;  // that we replaced with FULL; empty if we did not
+    std::string scope;            // of a partition, as JSON
   };
 
   std::string origin;  // the database whose OIDs these are; empty in the first release's
@@ -55,8 +56,11 @@ std::map<int64_t, std::string> read_digests(Connection& source, const std::vecto
 Fingerprint take_fingerprint(Connection& source, const Registration& registration, int64_t table,
                              const std::string& digest, const std::vector<Part>& parts);
 
-// Why the table's rows may have changed without a word in the log, if they may. New parts are not
-// its concern.
+// Of a part that it still has.
+bool was_attached_again(const Fingerprint& now, int64_t oid, const Fingerprint::Stamps& then);
+
+// Why the table's rows may have changed without a word in the log, if they may. Parts that came or
+// went are not its concern.
 std::optional<std::string> unlogged_change(const Fingerprint& before, const Fingerprint& now);
 // Of those reasons, the ones for which a history lacks changes, or has them wrong.
 std::optional<std::string> missed_changes(const Fingerprint& before, const Fingerprint& now);

@@ -13,6 +13,8 @@
 namespace synchpoint::capture {
 namespace {
 
+constexpr size_t kLongestInitialValue = 4096;  // it is part of each query of changes
+
 // Runs the statements in a transaction, followed by `last_step`. Throws Failure.
 void alter_logging(Connection& source, const TableName& table, const Strings& statements,
                    const std::function<void()>& last_step = {}) {
@@ -56,17 +58,15 @@ bool has_swapped_names(const Registration& before, const TableShape& table) {
   });
 }
 
-std::optional<std::string> unlogged_default(const Registration& before, const Registration& now,
-                                            const std::vector<Part>& parts) {
-  for (const RegisteredColumn& column : now.columns) {
-    if (column.retired() || !column.replicated() || before.live_column(column.id) != nullptr)
-      continue;
-    if (any_of(parts,
-               [&](const Part& part) { return contains(part.defaulted_columns, column.name); })) {
-      return fmt::format("column {} was added with a default", spell(column.name));
-    }
-  }
-  return std::nullopt;
+// The value that the rows from before a column was added show in it, unless the parts disagree.
+std::optional<std::string> initial_value(Connection& source, const std::vector<Part>& parts,
+                                         const std::string& column) {
+  const Strings values = source.query_column(
+      "SELECT DISTINCT array_to_string(attmissingval, '') FROM pg_attribute WHERE attrelid = ANY "
+      "(CAST(? AS oid[])) AND attname = ? AND atthasmissing",
+      {"{" + join(parts, ",", [](const Part& part) { return std::to_string(part.oid); }) + "}",
+       column});
+  return values.size() == 1 ? std::optional(values.front()) : std::nullopt;
 }
 
 // One look at a table that may have changed.
@@ -95,6 +95,7 @@ class TableInspection {
     compare(*result_.shape);
     for (const Part& part : parts_) repair(part);
     release_lost_parts();
+    report_moved_parts();
     now_.lacks_identity = has_put_off_;
     result_.fingerprint = to_json(now_);
     return result_;
@@ -129,6 +130,39 @@ class TableInspection {
     result_.unlogged_change = result_.missed_changes = reason;
   }
 
+  // Rows have come or gone with a partition.
+  void note_moved(const char* reason, const Fingerprint::Stamps& part) {
+    why_moved_ = reason;
+    moved_.push_back(scope_from_json(part.scope));
+  }
+
+  void report_moved_parts() {
+    if (moved_.empty()) return;
+    if (!result_.unlogged_change) {
+      result_.unlogged_change = why_moved_;
+      result_.scopes = moved_;
+    }
+    if (!result_.missed_changes) result_.missed_changes = why_moved_;
+  }
+
+  // For the columns that were added with a default. Returns why one needs a refresh, if it does.
+  std::optional<std::string> find_initial_values() {
+    for (Column& column : result_.shape.value().columns) {
+      const auto has_default = [&column](const Part& part) {
+        return contains(part.defaulted_columns, column.name);
+      };
+      if (registration_.live_column(column.id) != nullptr ||
+          !evolved_.live_column(column.id)->replicated() || !any_of(parts_, has_default))
+        continue;
+      column.initial_value = initial_value(source_, parts_, column.name);
+      if (!column.initial_value || column.initial_value->size() > kLongestInitialValue) {
+        column.initial_value.reset();
+        return fmt::format("column {} was added with a default", spell(column.name));
+      }
+    }
+    return std::nullopt;
+  }
+
   void put_off(const Failure& error) {
     if (!before_.lacks_identity)
       log::warning("{} Until then a change may cost a refresh.", error.what());
@@ -153,7 +187,7 @@ class TableInspection {
     result_.missed_changes = missed_changes(before_, now_);
     std::optional<std::string>& unlogged = result_.unlogged_change;
     unlogged = unlogged_change(before_, now_);
-    if (!unlogged) unlogged = unlogged_default(registration_, evolved_, parts_);
+    if (!unlogged) unlogged = find_initial_values();
     if (!unlogged && may_have_reused_a_name(before_, table))
       unlogged = "a column came and went before another was added";
     if (table.partitioned && has_swapped_names(registration_, table))
@@ -255,7 +289,8 @@ class TableInspection {
       put_off(error);
     }
     if (!is_whole)
-      note_missed("a partition was attached with rows, or written to before it was published");
+      note_moved("a partition was attached with rows, or written to before it was published",
+                 stamps);
     if (part.published == 0 || part.filtered) {
       for (const Part& mended : read_parts(source_, part.oid)) stamps.published = mended.published;
     }
@@ -263,7 +298,13 @@ class TableInspection {
 
   void release_lost_parts() {
     for (const auto& [oid, stamps] : before_.parts) {
-      if (!now_.parts.contains(oid)) release(oid, stamps.former_identity);
+      if (!now_.parts.contains(oid)) {
+        note_moved("a partition was detached or dropped", stamps);
+        release(oid, stamps.former_identity);
+      } else if (was_attached_again(now_, oid, stamps)) {
+        for (const auto* each : {&stamps, &std::as_const(now_.parts[oid])})
+          note_moved("a partition was detached and attached again", *each);
+      }
     }
     for (const AnnouncedPartition& announced : announced_) {
       if (now_.parts.contains(announced.oid) || before_.parts.contains(announced.oid)) continue;
@@ -293,6 +334,8 @@ class TableInspection {
   std::vector<Part> parts_;
   Fingerprint now_;
   Inspection result_;
+  std::vector<RowScope> moved_;
+  std::string why_moved_;
   bool has_put_off_ = false;
 };
 

@@ -6,13 +6,13 @@
 #include "common/base/error.hpp"
 #include "common/db/tagged_value.hpp"
 #include "common/db/values_loader.hpp"
+#include "common/engines/sqlite/busy_wait.hpp"
 #include "common/engines/sqlite/dialect.hpp"
 #include "common/engines/sqlite/read_gate.hpp"
 
 namespace synchpoint::sqlite {
 namespace {
 
-constexpr int kBusyMilliseconds = 10'000;
 constexpr size_t kPreparedStatements = 200;
 
 struct Finalize {
@@ -134,7 +134,12 @@ class NativeConnection final : public Connection {
     }
     gate_ = std::make_unique<ReadGate>(opened);
     sqlite3_extended_result_codes(opened, 1);
-    sqlite3_busy_timeout(opened, kBusyMilliseconds);
+    sqlite3_busy_handler(
+        opened,
+        [](void* wait, int attempts) -> int {
+          return static_cast<BusyWait*>(wait)->pause(attempts) ? 1 : 0;
+        },
+        &busy_);
     for (const auto& [name, setting] : settings_) run_script(setting);
   }
 
@@ -168,7 +173,9 @@ class NativeConnection final : public Connection {
   Outcome finish(sqlite3_stmt* statement) {
     const auto end = [this](sqlite3_stmt* ended) {
       sqlite3_reset(ended);
-      if (sqlite3_txn_state(file(), "main") != SQLITE_TXN_WRITE) gate_->open();
+      const bool is_writing = sqlite3_txn_state(file(), "main") == SQLITE_TXN_WRITE;
+      busy_.note_writing(is_writing);
+      if (!is_writing) gate_->open();
     };
     if (begins_to_write_source(statement)) gate_->close();
     const std::unique_ptr<sqlite3_stmt, decltype(end)> ending(statement, end);
@@ -262,6 +269,7 @@ class NativeConnection final : public Connection {
     copied_schema_ = schema_versions();
   }
 
+  BusyWait busy_{address().location()};
   std::unique_ptr<ReadGate> gate_;
   std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> file_{nullptr, sqlite3_close_v2};
   std::map<std::string, Prepared> prepared_;
