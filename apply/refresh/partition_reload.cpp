@@ -91,9 +91,8 @@ Subset joined(const std::vector<Subset>& subsets, std::string_view word) {
 
 std::optional<Subset> partitions_to_reload(Source& source, const LockedSet& set, SourceState& state,
                                            const Member& member) {
-  const bool is_in_step = member.state == MemberState::Loaded && !member.load_snapshot &&
-                          !member.missed_cascade && !member.pending_change &&
-                          member.load_synchpoint <= set.row.synchpoint;
+  const bool is_in_step = member.state == MemberState::Loaded && !member.missed_cascade &&
+                          !member.pending_change && member.load_synchpoint <= set.row.synchpoint;
   if (!is_in_step || !member.refresh_replaces_rows() ||
       member.kind->writer() != TargetKind::Writer::Copy)
     return std::nullopt;
@@ -110,6 +109,12 @@ std::optional<Subset> partitions_to_reload(Source& source, const LockedSet& set,
       ForeignKeys(set.target.session.enforced_foreign_keys()).tie(member.target))
     return std::nullopt;
 
+  // It will take every change from here on, so its last copy must have seen none of those.
+  const Position from = set.row.synchpoint.value();
+  if (member.load_snapshot &&
+      (!state.tracer.position ||
+       source.last_seen_by(*member.load_snapshot, from, *state.tracer.position) > from))
+    return std::nullopt;
   source.read_columns_of(*registration);
   const BoundMember bound = bind_live_columns(source, set, member, *registration);
   std::vector<Subset> partitions;

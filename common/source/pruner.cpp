@@ -193,9 +193,11 @@ class Pruner {
       const int64_t deleted =
           delete_rows(registration.cd, pruned, std::min(bound, newest), "1 = 1", record);
       // Its rows of ibmsnap_cascades go next.
-      const auto cascaded =
-          std::min<std::optional<Position>>(registration.cascade_synchpoint, bound);
-      if (cascaded > pruned && !stop_.stop_requested()) record(*cascaded);
+      if (registration.cascade_synchpoint <= pruned) return deleted;
+      const auto cascaded = ControlTables(source_).query_position(
+          "SELECT max(ibmsnap_commitseq) FROM {cascades} WHERE ibmsnap_commitseq <= ?",
+          {std::min(registration.cascade_synchpoint.value(), bound)});
+      if (cascaded && !stop_.stop_requested()) record(*cascaded);
       return deleted;
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
@@ -222,8 +224,9 @@ PruneResult prune(Connection& source, const Parameters& parameters, const std::s
     result.cd_rows += pruner.prune_cd_table(registration, bound);
     if (registration.cd_new_synchpoint > bound) uow_bound = std::min(uow_bound, bound);
   }
-  if (any_of(bounds.registrations,
-             [](auto& entry) { return entry.second.cascade_synchpoint.has_value(); }))
+  if (!stop.stop_requested() && any_of(bounds.registrations, [](auto& entry) {
+        return entry.second.cascade_synchpoint.has_value();
+      }))
     pruner.delete_rows(source.dialect().control_table("cascades"), {}, uow_bound, "1 = 1",
                        [](Position /*last*/) {});
   // After the CD rows, so that none is ever without its UOW row. A rejected one stays until it

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <iostream>
 
 namespace harness {
@@ -76,6 +77,10 @@ void Server::start() { server_script({"start", folder_.path()}).must(); }
 void Server::stop() { server_script({"stop", folder_.path()}).must(); }
 
 void Server::crash() { server_script({"crash", folder_.path()}).must(); }
+
+void Server::freeze(bool is_frozen) {
+  kill(std::stoi(read_file(folder_ / "pid")), is_frozen ? SIGSTOP : SIGCONT);
+}
 
 void Server::back_up() {
   stop();

@@ -36,6 +36,8 @@ class Server {
   void start();
   void stop();
   void crash();
+  // A MariaDB server keeps its connections, and answers none.
+  void freeze(bool is_frozen);
 
   // Copy the server's files aside, and put them back. Both restart it.
   void back_up();

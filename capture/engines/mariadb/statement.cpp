@@ -338,13 +338,15 @@ class Parser {
       edit.constant = "0";
     } else {
       const std::string sign = take({"-"}) ? "-" : "";
-      const std::string spelt = rest_.empty() ? "" : text_of(sql_, rest_.first(1));
+      const size_t length =
+          rest_.size() > 2 && rest_[1].is(".") ? 3 : std::min<size_t>(rest_.size(), 1);
+      const std::string spelt = text_of(sql_, rest_.first(length));
       edit.is_quoted = spelt.starts_with('\'');
       const bool is_plain =
           edit.is_quoted ? sign.empty() && !contains(spelt, '\\') : is_plain_number(spelt);
       if (!is_plain) return edit.constant.reset();
-      edit.constant = sign + rest_.front().text;
-      rest_ = rest_.subspan(1);
+      edit.constant = edit.is_quoted ? rest_.front().text : sign + spelt;
+      rest_ = rest_.subspan(length);
     }
     if (!rest_.empty() &&
         !at_any({"not", "null", "comment", "after", "first", "check", "collate", "invisible"}))
