@@ -23,7 +23,7 @@ bool wants_before_image(const Member& member, const Registration& registration,
 }  // namespace
 
 MappedColumn plain_mapping(const Member& member, const RegisteredColumn& column) {
-  return {.target_name = member.mapped_name(column.name),
+  return {.target_name = member.column_name(column.name),
           .expression = spell(column.name),
           .is_key = column.key_position > 0 && member.key_origin == KeyOrigin::Source,
           .type = column.type,

@@ -107,8 +107,8 @@ class Follower {
       if (!mapped.first_colno) mapped.type = live->type;
     }
     if (mapped.source_name != live->name) note_change(mapped, "is now fed by " + spell(live->name));
-    const std::string new_name = member_.mapped_name(live->name);
-    if (mapped.target_name == member_.mapped_name(*mapped.source_name) &&
+    const std::string new_name = member_.column_name(live->name);
+    if (mapped.target_name == member_.column_name(*mapped.source_name) &&
         mapped.target_name != new_name) {
       if (member_.keeps_names()) {
         wishes_.push_back({mapped.target_name, new_name});

@@ -164,8 +164,7 @@ TableShape altered_shape(Target& target, const AlterationPlan& plan, const Table
     return quote(each.name) + " " + each.declaration;
   });
   drop_if_exists(target, scratch);
-  target.connection->execute(fmt::format("CREATE TABLE {} ({}){}", quote(scratch), definitions,
-                                         target.ddl.table_options()));
+  target.ddl.create_keyless(scratch, definitions);
   for (const Column& described : require_target_table(target, scratch).columns) {
     Column* column = find_by(table.columns, &Column::name, described.name);
     if (column == nullptr) column = &table.columns.emplace_back(described);

@@ -57,7 +57,8 @@ void provide_types(Source& source, Target& target, const Member& member, const M
 std::string create_table_statement(
     const TableName& name, const TargetKind& kind, const Mapping& mapping,
     const Registration& registration, const TableShape* source,
-    const std::function<Strings(const std::vector<NewColumn>&)>& declare) {
+    const std::function<Strings(const std::vector<NewColumn>&)>& declare,
+    std::string_view spare_key) {
   const Mapping live = live_columns(mapping);
   std::vector<NewColumn> columns = new_columns(kind, live);
   const Strings key = kind.appends() ? Strings() : key_of(live, registration);
@@ -74,6 +75,7 @@ std::string create_table_statement(
                                      columns[index].is_key ? " NOT NULL" : "");
   }
   if (!key.empty()) definitions.push_back("PRIMARY KEY (" + quote_list(key) + ")");
+  if (key.empty() && !spare_key.empty()) definitions.emplace_back(spare_key);
   return fmt::format("CREATE TABLE {} (\n  {}\n)", quote(name), join(definitions, ",\n  "));
 }
 
@@ -89,7 +91,8 @@ void create_target_table(Source& source, Target& target, const Member& member,
   }
   const std::string create = create_table_statement(
       member.target, *member.kind, mapping, registration, original ? &*original : nullptr,
-      [&target](const std::vector<NewColumn>& columns) { return target.types.declare(columns); });
+      [&target](const std::vector<NewColumn>& columns) { return target.types.declare(columns); },
+      target.ddl.spare_key());
   if (!target.types.can(Ability::DefineTables)) {
     throw MemberError(
         member.target,

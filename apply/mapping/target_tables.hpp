@@ -44,7 +44,8 @@ void create_target_table(Source& source, Target& target, const Member& member,
 std::string create_table_statement(
     const TableName& name, const TargetKind& kind, const Mapping& mapping,
     const Registration& registration, const TableShape* source,
-    const std::function<Strings(const std::vector<NewColumn>&)>& declare);
+    const std::function<Strings(const std::vector<NewColumn>&)>& declare,
+    std::string_view spare_key = "");
 // The types that the mapped columns need, the ones that others build on first.
 std::vector<TypeDefinition> needed_types(Source& source, const TableName& table,
                                          const Mapping& mapping);

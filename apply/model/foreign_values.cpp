@@ -62,6 +62,10 @@ std::optional<std::string> without_tag(const TaggedValue& tagged, const ValueRul
   if (tagged.storage == Class::Integer && takes_reals && rule.source != TypeKind::Boolean)
     return std::string(tagged.payload);
   if (tagged.storage == Class::Text && takes_text) return tagged.bytes();
+  // Text and bytes stand for each other, as they do in SQLite's own CAST.
+  if (tagged.is_number()) return std::nullopt;
+  if (rule.target == TypeKind::Binary) return "\\x" + to_lower(tagged.payload);
+  if (takes_text && is_utf8(tagged.bytes())) return tagged.bytes();
   return std::nullopt;
 }
 
@@ -71,6 +75,10 @@ Field settle_foreign(const ValueRule& rule, std::string_view text, std::string& 
   const ValueRule::Foreign& foreign = rule.foreign.value();
   if (const auto tagged = foreign.keeps_tags ? std::nullopt : TaggedValue::of(text)) {
     if (auto plain = without_tag(*tagged, foreign)) text = buffer = std::move(*plain);
+  } else if (!foreign.keeps_tags && foreign.source == TypeKind::Text &&
+             foreign.target == TypeKind::Binary) {
+    append_hex(text, buffer = "\\x");
+    text = buffer;
   }
   if (!foreign.coerces) return text;
   if (foreign.real_dates && is_unreal_date(text)) return "-infinity";

@@ -8,8 +8,10 @@
 #include "apply/model/target_kind.hpp"
 #include "common/base/position.hpp"
 #include "common/base/ranges.hpp"
+#include "common/base/sql_words.hpp"
 #include "common/base/table_name.hpp"
 #include "common/control/registration.hpp"
+#include "common/db/dialect.hpp"
 
 namespace synchpoint::apply {
 
@@ -148,8 +150,9 @@ struct Member {
   bool chosen_by_rule = false;
   // Writes UTC times without "+00:00", in a SQLite table that the user made.
   bool omits_offsets = false;
-  bool coerces_values = false;  // as its set does
-  Standing stored;              // as its row was last read or written
+  bool coerces_values = false;       // as its set does
+  const Dialect* dialect = nullptr;  // of its target, once it has one
+  Standing stored;                   // as its row was last read or written
 
   MemberId id() const { return {target, number}; }
   // A parked replica still sends its changes.
@@ -166,7 +169,14 @@ struct Member {
     return row_detail.value_or(RowDetail::LargeValues) >= detail;
   }
   // Its changes cannot be applied by whole rows, as a plain copy's can.
-  bool needs_key() const { return !kind->appends() && (!kind->is_plain() || change_filter); }
+  bool needs_key() const {
+    return !kind->appends() && (!kind->is_plain() || (change_filter && !takes_only_inserts()));
+  }
+  bool takes_only_inserts() const {
+    const Strings words = map_to(tokenize(change_filter.value_or("")), &Token::text);
+    return words == Strings{"ibmsnap_operation", "=", "I"} ||
+           words == Strings{"ibmsnap_operation", "in", "(", "I", ")"};
+  }
   // Otherwise its table keeps rows that the source no longer has.
   bool refresh_replaces_rows() const { return kind->deletes_rows() && !change_filter; }
   // Whether its whole table should be just as the source was at the set's position.
@@ -193,7 +203,7 @@ struct Member {
     if (!follows_renames() || source == new_source) return target;
     const bool keeps_schema = target.schema == mapped_name(source.schema);
     return {keeps_schema ? mapped_name(new_source.schema) : target.schema,
-            target_prefix.value_or("") + mapped_name(new_source.table)};
+            table_name(target_prefix.value_or(""), new_source.table)};
   }
   // Starts a history's record at load_synchpoint. Call it once that is set.
   void begin_record() {
@@ -226,7 +236,15 @@ struct Member {
   bool has_pending_repair() const { return wants_repair() || state == MemberState::Compared; }
   bool has_stage() const { return state == MemberState::Staged || state == MemberState::Compared; }
 
-  // The target's name for a source column.
+  // The target's names for a source column and for a source table.
+  std::string column_name(const std::string& name) const { return fitted(mapped_name(name), true); }
+  std::string table_name(const std::string& prefix, const std::string& name) const {
+    return fitted(prefix + mapped_name(name), false);
+  }
+  std::string fitted(const std::string& name, bool is_column) const {
+    return dialect == nullptr ? name : dialect->fit_name(name, is_column);
+  }
+  // In its letter case.
   std::string mapped_name(const std::string& name) const {
     return lowercase_names ? to_lower(name) : name;
   }

@@ -172,6 +172,7 @@ void ValueRule::convert(Field value, RowBatch& batch) const {
   if (!value || form == Form::AsIs || (binding == Binding::Tagged && TaggedValue::of(*value)))
     return batch.add(value);
   if (form == Form::Digit) return batch.add(value == "t" ? "1" : "0");
+
   if (form == Form::Bytes || form == Form::Bits || form == Form::TaggedBytes) {
     if (form == Form::Bits) append_bits(*value, batch.buffer());
     if (form == Form::Bytes) append_unhexed(value->substr(2), batch.buffer());  // after the \x
@@ -200,6 +201,7 @@ std::optional<ValueRule> rule_by_kind(const ColumnType& source, const ColumnType
   // SQLite has no types for dates.
   const bool is_loose_text = source.system().is_loose && source.kind == TypeKind::Text;
   if (is_loose_text && target.kind == TypeKind::Date) return ValueRule();
+  if (is_loose_text && target.kind == TypeKind::Binary) return ValueRule{.max_bytes = target.size};
   ValueRule rule;
   switch (target.kind) {
     case TypeKind::Integer:

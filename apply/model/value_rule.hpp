@@ -26,6 +26,7 @@ struct ValueRule {
     TaggedBytes,  // a binary string with its tag
     WithoutZone,  // an instant in UTC, without its "+00"
     FullZone,     // an instant with "+00:00"
+
   };
   struct Range {
     int64_t least;
@@ -53,6 +54,8 @@ struct ValueRule {
   bool no_trailing_blank = false;
   bool no_number = false;  // text that reads as a number would be stored as one
   bool single_precision = false;
+  bool empty_needs_laxity =
+      false;  // it is no label of an ENUM, and only a lax session can store it
   std::optional<int64_t> max_characters;
   std::optional<int64_t> max_bytes;
   std::optional<Range> range;

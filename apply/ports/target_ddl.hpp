@@ -38,10 +38,21 @@ class TargetDdl {
   // Gives the column's type the name that its counterpart now has at the source, if it can.
   virtual void follow_type_rename(const Column& /*column*/, const ColumnType& /*renamed*/) {}
   virtual std::string_view table_options() const { return ""; }
+  // Where the server insists on primary keys: the definition of one that nobody sees. Otherwise
+  // empty.
+  virtual std::string_view spare_key() const { return ""; }
+  // These make a table that has no key of its own, from columns' definitions or from a query.
+  void create_keyless(const TableName& table, const std::string& definitions);
+  void create_keyless_as(const std::string& quoted_name, const std::string& query,
+                         bool is_temporary = false);
   virtual void rename_table(const TableName& from, const TableName& to);
   // Converts the values too. Throws DatabaseError if one does not convert.
   virtual void retype_column(const TableShape& table, const Column& column,
                              const std::string& declaration) = 0;
+  // Where a key's strings had to be made shorter than the source's: lets them have any length. Not
+  // within a transaction.
+  virtual bool can_widen_keys() const { return false; }
+  virtual void widen_key(const TableShape& /*table*/) {}
   virtual bool has_sequences() const { return false; }
   // Makes the column's sequence go on from `next`, and never leave the range. Does nothing, and
   // returns false, if it has that range.

@@ -114,6 +114,19 @@ void TargetDdl::provide_index(const TableName& table, const Strings& columns) {
                                quote(table.table + "_index"), quote(table), quote_list(columns)));
 }
 
+void TargetDdl::create_keyless(const TableName& table, const std::string& definitions) {
+  target().execute(fmt::format("CREATE TABLE {} ({}{}{}){}", quote(table), definitions,
+                               spare_key().empty() ? "" : ", ", spare_key(), table_options()));
+}
+
+void TargetDdl::create_keyless_as(const std::string& quoted_name, const std::string& query,
+                                  bool is_temporary) {
+  target().execute(fmt::format("CREATE {}TABLE {}{}{} AS {}", is_temporary ? "TEMPORARY " : "",
+                               quoted_name,
+                               spare_key().empty() ? "" : fmt::format(" ({})", spare_key()),
+                               is_temporary ? "" : table_options(), query));
+}
+
 // Defaults wait for `finish`.
 void TargetDdl::add_filled_column(const TableName& table, const std::string& name,
                                   const std::string& declaration, const std::string& constant) {

@@ -144,6 +144,10 @@ class TargetWrites : public TargetQueries {
                                     const Strings& key) const;
   // Runs statements that change rows so that foreign keys are checked only after the last.
   virtual int64_t execute_together(const Strings& statements);
+  // Runs a write whose values in these columns are all empty, and need laxity as ValueRule tells.
+  virtual int64_t write_laxly(const Strings& /*columns*/, const std::function<int64_t()>& write) {
+    return write();
+  }
   // Moves the column's sequence past the values that were written.
   virtual void advance_sequence(const Column& /*column*/, ValueRule::Range /*written*/) {}
   // Past the values in the column that it would soon give, while others go on using it.

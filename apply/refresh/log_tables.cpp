@@ -43,12 +43,11 @@ void create_log_table(LockedSet& set, Member& member, const BoundMember& bound) 
                                              {"target_owner", member.target.schema},
                                              {"target_table", member.target.table}});
   // The outer join lets every column be NULL, as the target's own are in a source's image.
-  target.execute(fmt::format(
-      "CREATE TABLE {}{} AS SELECT substr('US', 1, 2) AS ibmsnap_action, {} FROM (SELECT 1 AS one) "
-      "AS one "
-      "LEFT JOIN {} AS t ON 1 = 0 WHERE 1 = 0",
-      quote(name), set.target.ddl.table_options(),
-      columns_of("t", map_to(bound.table.columns, &Column::name)), quote(bound.table.name)));
+  set.target.ddl.create_keyless_as(
+      quote(name), fmt::format("SELECT substr('US', 1, 2) AS ibmsnap_action, {} FROM (SELECT 1 AS "
+                               "one) AS one LEFT JOIN {} AS t ON 1 = 0 WHERE 1 = 0",
+                               columns_of("t", map_to(bound.table.columns, &Column::name)),
+                               quote(bound.table.name)));
 }
 
 void forget_log_table(Target& target, Member& member) {

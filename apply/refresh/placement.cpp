@@ -52,6 +52,11 @@ std::vector<ExtraValues> make_room(LockedSet& set, const std::vector<Job*>& jobs
     }
     if (job->route != Route::Stage)
       throw TryLater("{} has got rows just now", to_string(member.target));
+    // A feed of inserts has had each row already, and without a key could not tell which.
+    if (bound.key_width == 0) {
+      target.connection->execute("DELETE FROM " + quote(job->stage.rows()));
+      continue;
+    }
     if (member.kind->marks_deletes())
       TableWriter(target, bound, ErrorDetail::Batch).stamp_all(job->marker[0]);
     extras.emplace_back(target, bound).keep_all(job->stage.has_key_of(bound));

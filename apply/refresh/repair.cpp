@@ -120,6 +120,8 @@ void refusing(std::vector<TableName> targets, Step step) {
     step();
   } catch (const RefusedBatch&) {
     throw;  // the next attempt names the row
+  } catch (const OutgrownKey&) {
+    throw;
   } catch (const Error& error) {
     const auto* of_database = dynamic_cast<const DatabaseError*>(&error);
     if (error.code() == ExitCode::TryLater || (of_database != nullptr && of_database->transient()))

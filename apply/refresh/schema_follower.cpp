@@ -121,6 +121,7 @@ class MemberFollower {
       // Until its refresh, it may lack values that did not convert.
       if (refresh_follows() && next_.kind->starts_full()) suspend_ccd(*target_.connection, next_);
       note_in_history(set_, next_, update_, is_remade);
+      note_filled_columns();
     });
   }
 
@@ -201,17 +202,37 @@ class MemberFollower {
     });
   }
 
-  // Columns that the source has added with a constant default are added likewise, where the table
-  // is a mere copy. Returns one that is left without its values.
-  std::optional<std::string> add_filled_columns() {
-    for (const MappedColumn& mapped : live_columns(update_.mapping)) {
+  // Those that the source has added with a constant default.
+  Mapping filled_columns() const {
+    Mapping filled = live_columns(update_.mapping);
+    std::erase_if(filled, [this](const MappedColumn& mapped) {
       const RegisteredColumn* column = mapped.is_plain() && !mapped.before_image
                                            ? source_column(registration_, mapped)
                                            : nullptr;
-      if (column == nullptr || !column->initial_value ||
-          find_by(before_, &MappedColumn::column_id, mapped.column_id) != nullptr)
-        continue;
-      if (!add_filled_column(mapped, *column->initial_value)) return mapped.source_name;
+      return column == nullptr || !column->initial_value ||
+             find_by(before_, &MappedColumn::column_id, mapped.column_id) != nullptr;
+    });
+    return filled;
+  }
+
+  void note_filled_columns() const {
+    for (const MappedColumn& mapped :
+         next_.recorded_synchpoint && !next_.kind->starts_full() ? filled_columns() : Mapping()) {
+      add_note(*target_.connection, set_.name(), next_.id(),
+               {HistoryNote::Type::Refresh,
+                fmt::format("the source's rows have changed in a way that it does not show, "
+                            "because column {} was added with a default",
+                            spell(mapped.source_name.value())),
+                next_.recorded_synchpoint});
+    }
+  }
+
+  // They are added likewise, where the table is a mere copy. Returns one that is left without its
+  // values.
+  std::optional<std::string> add_filled_columns() {
+    for (const MappedColumn& mapped : filled_columns()) {
+      if (!add_filled_column(mapped, source_column(registration_, mapped)->initial_value.value()))
+        return mapped.source_name;
       before_.push_back(mapped);
     }
     return std::nullopt;

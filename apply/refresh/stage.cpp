@@ -23,13 +23,11 @@ void Stage::create(const TableName& name, const BoundMember& bound, const String
       return fmt::format("{} {}{}", quote(each), full_declaration(bound.table.column(each)->type),
                          is_ahead ? " NULL" : "");
     });
-    target_->connection->execute(fmt::format("CREATE TABLE {} ({}){}", quote(name), definitions,
-                                             target_->ddl.table_options()));
-    return;
+    return target_->ddl.create_keyless(name, definitions);
   }
-  target_->connection->execute(fmt::format("CREATE TABLE {}{} AS SELECT {} FROM {} WHERE 1 = 0",
-                                           quote(name), target_->ddl.table_options(),
-                                           quote_list(columns), quote(bound.table.name)));
+  target_->ddl.create_keyless_as(
+      quote(name),
+      fmt::format("SELECT {} FROM {} WHERE 1 = 0", quote_list(columns), quote(bound.table.name)));
 }
 
 // rows() is dropped last, because drop_spent_stages() finds leftovers by that table.

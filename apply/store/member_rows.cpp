@@ -177,8 +177,11 @@ Assignments member_key(const std::string& set_name, const MemberId& member) {
 }
 
 std::vector<Member> TargetControl::members(const std::string& set_name) const {
-  return read_records(tables_, "subs_membr", columns_to_read, {{"set_name", set_name}},
-                      "ORDER BY target_owner, target_table, member_number");
+  std::vector<Member> members =
+      read_records(tables_, "subs_membr", columns_to_read, {{"set_name", set_name}},
+                   "ORDER BY target_owner, target_table, member_number");
+  for (Member& member : members) member.dialect = &target_.dialect();
+  return members;
 }
 
 Strings TargetControl::other_shares(const std::string& set_name, const MemberId& member) const {

@@ -110,8 +110,20 @@ void set_column(const std::string& typed, MemberPlan& plan) {
   MappedColumn* mapped = find_by(plan.mapping, &MappedColumn::target_name, name);
   if (mapped == nullptr) {
     const MappedColumn* original = find_by(defaults, &MappedColumn::target_name, name);
-    mapped = &plan.mapping.emplace_back(original != nullptr ? *original
-                                                            : MappedColumn{.target_name = name});
+    // The source may have renamed a column that the member has under its old name.
+    mapped = original == nullptr ? nullptr
+                                 : find_by(
+                                       plan.mapping,
+                                       [&](const MappedColumn& old) {
+                                         return old.column_id == original->column_id &&
+                                                old.source_name != original->source_name &&
+                                                !old.before_image && !old.dropped;
+                                       },
+                                       true);
+    if (mapped != nullptr) mapped->source_name = original->source_name;
+    if (mapped == nullptr)
+      mapped = &plan.mapping.emplace_back(original != nullptr ? *original
+                                                              : MappedColumn{.target_name = name});
   }
   if (plan.member.kind->is_own_column(*mapped)) {
     throw UsageError("{} fills the column {} itself. Give --column another name.",
@@ -199,6 +211,10 @@ void apply_column_flags(Source& source, const TableRequest& request, const KindR
     if (kind.uow_columns) add_uow_columns(plan.mapping, /*with_login=*/false);
     if (kind.group_by) choose_groups(*kind.group_by, plan);
     if (kind.key) choose_key(source, *kind.key, plan);
+    // Rows without columns can still be counted.
+    if (plan.mapping.empty() && plan.registration.columns.empty())
+      plan.mapping.push_back(
+          {.target_name = "ibmsnap_none", .expression = "CAST(NULL AS boolean)"});
     examine_filters(source, plan.registration, member);
     examine_expressions(source, plan.registration, member, plan.mapping);
     if (plan.mapping.empty())

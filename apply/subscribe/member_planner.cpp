@@ -280,6 +280,7 @@ Member new_member(Target& target, const SubscribeRequest& request, const Registr
                 .lowercase_names = request.lowercase_names,
                 .shape_level = registration.shape_level,
                 .refresh_only = request.tables.refresh_only};
+  member.dialect = &target.connection->dialect();
   if (request.kind.chosen != nullptr) member.kind = request.kind.chosen;
   member.change_filter = request.kind.change_filter;
   member.target_filter = request.kind.target_filter;
@@ -304,7 +305,7 @@ Member new_member(Target& target, const SubscribeRequest& request, const Registr
   if (request.target_schema)
     schema = target_spelling(engine, parse_names(*request.target_schema, '\0').front());
   member.target = {engine.schema_for(member.mapped_name(registration.source.schema), schema),
-                   request.target_prefix + member.mapped_name(table)};
+                   member.table_name(request.target_prefix, table)};
   if (request.into) {
     member.target = parse_target_name(engine, *request.into, "into", member.target.schema);
     member.target_prefix.reset();

@@ -24,9 +24,10 @@ ExtraValues::ExtraValues(Target& target, const BoundMember& member, Strings key)
   columns_.insert(columns_.end(), extras_.begin(), extras_.end());
   // MariaDB would not undo its creation with a savepoint, so each has a new name.
   table_ = "ibmsnap_kept_" + random_token();
-  target.connection->execute(
-      fmt::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} WHERE 1 = 0", table_,
-                  quote_list(columns_), quote(member.table.name)));
+  target.ddl.create_keyless_as(
+      table_,
+      fmt::format("SELECT {} FROM {} WHERE 1 = 0", quote_list(columns_), quote(member.table.name)),
+      /*is_temporary=*/true);
 }
 
 void ExtraValues::keep(TableWriter& writer, Rows keys) {

@@ -38,6 +38,7 @@ TableWriter::TableWriter(Target& target, const BoundMember& member, ErrorDetail 
     const auto& [column, rule] = member.columns[index];
     checked_.push_back(!rule.takes_all_as_is());
     if (column.sequence) numbers_[index];
+    if (rule.empty_needs_laxity) may_be_lax_.push_back(index);
   }
 }
 
@@ -90,7 +91,11 @@ void TableWriter::convert(Row row, const Layout& layout, RowBatch& batch) {
     if (checked_[index]) {
       const ValueRule& rule = member_.columns[index].rule;
       const Field settled = rule.settled(value, settled_);
-      if (const auto objection = rule.objection(settled)) refuse(row, index, *objection);
+      if (const auto objection = rule.objection(settled)) {
+        if (has_outgrown_key(index, settled))
+          throw OutgrownKey(member_.definition.target, "a key is longer than its index allows");
+        refuse(row, index, *objection);
+      }
       rule.convert(settled, batch);
     } else {
       batch.add(value);
@@ -100,6 +105,15 @@ void TableWriter::convert(Row row, const Layout& layout, RowBatch& batch) {
              fmt::format("a row may have {} bytes ({})", row_limit_.first, row_limit_.second));
     }
   }
+}
+
+bool TableWriter::has_outgrown_key(size_t index, Field value) const {
+  const Member& member = member_.definition;
+  ValueRule unlimited = member_.columns[index].rule;
+  unlimited.max_characters = unlimited.max_bytes = std::nullopt;
+  return index < member_.key_width && member.created_target && !member.pending_change &&
+         target_.ddl.can_widen_keys() &&
+         member_.columns[index].column.type.base.starts_with("var") && !unlimited.objection(value);
 }
 
 void TableWriter::note_numbers(Row row) {
@@ -141,14 +155,30 @@ int64_t TableWriter::send(Rows rows, const Layout& layout, const Statement& stat
   while (!rows.empty()) {
     size_t count = 0;
     batch.clear();
-    while (count < (singly ? 1 : rows.size()) && batch.memory() < kBatchBytes)
+    // A server lists only so many warnings.
+    constexpr size_t kMostLaxValues = 32;
+    const Strings lax = lax_columns(rows.front(), layout);
+    const size_t most = singly        ? 1
+                        : lax.empty() ? rows.size()
+                                      : std::min(rows.size(), kMostLaxValues / lax.size() + 1);
+    while (count < most && batch.memory() < kBatchBytes && lax_columns(rows[count], layout) == lax)
       convert(rows[count++], layout, batch);
-    matched += send_batch(rows.first(count), layout, batch, statement);
+    const auto write = [&] { return send_batch(rows.first(count), layout, batch, statement); };
+    matched += lax.empty() ? write() : target_.writes.write_laxly(lax, write);
     rows = rows.subspan(count);
     fault_point("apply-rows");
     throw_if_stop_overdue();
   }
   return matched;
+}
+
+Strings TableWriter::lax_columns(Row row, const Layout& layout) const {
+  Strings names;
+  for (const size_t index : may_be_lax_) {
+    if (contains(layout, index) && row[index] == "")
+      names.push_back(member_.columns[index].column.name);
+  }
+  return names;
 }
 
 BulkInsert TableWriter::bulk_insert(const TableName& into) const {
@@ -225,7 +255,8 @@ int64_t TableWriter::load(RowStream& rows, const TableName& into, Progress& prog
     }
   };
   std::unique_ptr<RowLoader> loader;
-  if (detail_ == ErrorDetail::Batch) guarded([&] { loader = target_.connection->load(bulk); });
+  if (detail_ == ErrorDetail::Batch && may_be_lax_.empty())
+    guarded([&] { loader = target_.connection->load(bulk); });
   int64_t loaded = 0;
   RowBatch converted(all_.size());
   for (RowBatch batch; rows.next(batch); loaded += static_cast<int64_t>(batch.size())) {

@@ -72,6 +72,8 @@ class TableWriter {
   int64_t update_columns(Rows rows, Layout columns);
   int64_t update_partial(Rows rows);
   void convert(Row row, const Layout& layout, RowBatch& batch);
+  bool has_outgrown_key(size_t index, Field value) const;
+  Strings lax_columns(Row row, const Layout& layout) const;
   void note_numbers(Row row);
   bool can_pass_packed(const Connection& source) const;
   int64_t send(Rows rows, const Layout& layout, const Statement& statement);
@@ -89,6 +91,7 @@ class TableWriter {
   Rereader* rereader_ = nullptr;
   Layout all_;
   Layout key_;
+  Layout may_be_lax_;
   std::vector<bool> checked_;  // for each column, whether its rule may object or convert
   std::string settled_;
   std::pair<size_t, std::string_view> row_limit_;
@@ -115,6 +118,17 @@ class RowBuffer {
  private:
   RowBatch batch_;
   std::function<void(Rows)> write_;
+};
+
+// A key is too long for a table that Apply created, and that TargetDdl::widen_key() can mend.
+class OutgrownKey : public MemberError {
+ public:
+  OutgrownKey(const TableName& table, const std::string& reason)
+      : MemberError(table, reason), table_(table) {}
+  const TableName& table() const { return table_; }
+
+ private:
+  TableName table_;
 };
 
 }  // namespace synchpoint::apply

@@ -49,4 +49,8 @@ Timestamp parse_timestamp(std::string_view text) {
   return time;
 }
 
+Timestamp time_ago(std::chrono::minutes span) {
+  return std::max(current_time() - span, Timestamp());
+}
+
 }  // namespace synchpoint

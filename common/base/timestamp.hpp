@@ -14,4 +14,7 @@ Timestamp current_time();
 std::string to_string(Timestamp time);
 Timestamp parse_timestamp(std::string_view text);
 
+// No earlier than 1970, which every engine can hold.
+Timestamp time_ago(std::chrono::minutes span);
+
 }  // namespace synchpoint

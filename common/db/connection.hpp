@@ -125,6 +125,9 @@ class Connection {
   // report success for a commit that then commits nothing.
   bool spoiled() const { return spoiled_; }
   void set_spoiled(bool spoiled) { spoiled_ = spoiled; }
+  // The columns for which a warning that a value was cut is expected, and so is no error.
+  const Strings& lax_columns() const { return lax_columns_; }
+  void set_lax_columns(Strings names) { lax_columns_ = std::move(names); }
   // Whether a Transaction is open on it.
   bool in_transaction() const { return in_transaction_; }
   void set_in_transaction(bool open) { in_transaction_ = open; }
@@ -139,6 +142,7 @@ class Connection {
  private:
   Address address_;
   const Dialect* dialect_;
+  Strings lax_columns_;
   bool spoiled_ = false;
   bool in_transaction_ = false;
 };

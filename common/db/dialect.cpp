@@ -67,4 +67,15 @@ std::optional<std::string> Dialect::own_sql(std::string_view name) const {
   return text ? std::optional(std::string(trim(*text))) : std::nullopt;
 }
 
+std::string shortened_name(const std::string& name) {
+  constexpr size_t kKeptBytes = 54;  // so that it has at most PostgreSQL's 63
+  const std::string_view start = clip(name, kKeptBytes);
+  const auto rare = std::find_if(start.begin(), start.end(),
+                                 [](char c) { return static_cast<uint8_t>(c) >= 0xF0; });
+  // FNV-1a, which must never change.
+  uint32_t hash = 2166136261U;
+  for (const char c : name) hash = (hash ^ static_cast<uint8_t>(c)) * 16777619U;
+  return fmt::format("{}_{:08x}", std::string(start.begin(), rare), hash);
+}
+
 }  // namespace synchpoint

@@ -74,6 +74,12 @@ class Dialect {
   virtual void check_warnings(Connection& /*connection*/) const {}
   // Whether a large result must be fetched through DECLARE CURSOR to bound the driver's memory.
   virtual bool needs_cursor() const { return false; }
+  // A source's name as the engine can have it; docs/mappings.md has the rule.
+  virtual std::string fit_name(const std::string& name, bool /*is_column*/) const { return name; }
+  // What makes a query the cursor `synchpoint`.
+  virtual std::string declare_cursor(const std::string& query) const {
+    return "DECLARE synchpoint NO SCROLL CURSOR FOR " + query;
+  }
   // What stands between an INSERT's columns and its VALUES.
   virtual std::string_view insert_clause() const { return ""; }
 
@@ -152,5 +158,8 @@ std::unique_ptr<Lock> await_lock(Connection& connection, const std::string& name
 // A lock that a statement takes and another releases.
 std::unique_ptr<Lock> try_session_lock(Connection& connection, const std::string& take_sql,
                                        std::string release_sql);
+
+// The beginning of a name that the engine cannot have, and a hash of all of it.
+std::string shortened_name(const std::string& name);
 
 }  // namespace synchpoint

@@ -36,7 +36,8 @@ std::string TaggedValue::describe() const {
 
 std::string text_tagging_sql(const std::string& expression) {
   return fmt::format(
-      "CASE WHEN instr(CAST({0} AS BLOB), X'00') OR CAST({0} AS BLOB) >= X'FF' THEN {1} ELSE {0} "
+      "CASE WHEN instr(CAST({0} AS BLOB), X'00') OR CAST({0} AS BLOB) COLLATE BINARY >= X'FF' THEN "
+      "{1} ELSE {0} "
       "END",
       expression, tag('t', "hex(" + expression + ")"));
 }
@@ -47,8 +48,8 @@ std::string tagging_sql(const std::string& expression, TypeKind kind) {
   if (kind == TypeKind::Integer || kind == TypeKind::Decimal)
     integer = fmt::format("CAST({} AS TEXT)", expression);
   if (kind == TypeKind::Boolean)
-    integer =
-        fmt::format("CASE {} WHEN 1 THEN 't' WHEN 0 THEN 'f' ELSE {} END", expression, integer);
+    integer = fmt::format("CASE ({}) COLLATE BINARY WHEN 1 THEN 't' WHEN 0 THEN 'f' ELSE {} END",
+                          expression, integer);
   return fmt::format(
       "CASE typeof({}) WHEN 'integer' THEN {} WHEN 'text' THEN {} WHEN 'real' THEN {} WHEN 'blob' "
       "THEN {} END",

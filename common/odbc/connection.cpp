@@ -93,9 +93,8 @@ class OdbcStream final : public RowStream {
     const std::string columns = join(columns_.selected(), ", ", [&](const std::string& column) {
       return select.raw_bytes ? column : connection.dialect().exact_text(column);
     });
-    statement_.execute_direct(fmt::format(
-        "{}SELECT {} FROM {}", by_cursor_ ? "DECLARE synchpoint NO SCROLL CURSOR FOR " : "",
-        columns, select.from));
+    const std::string query = fmt::format("SELECT {} FROM {}", columns, select.from);
+    statement_.execute_direct(by_cursor_ ? connection.dialect().declare_cursor(query) : query);
   }
 
   bool next(RowBatch& batch) override {

@@ -6,6 +6,8 @@
 namespace synchpoint::capture {
 namespace {
 
+bool is_wide(const Registration& registration) { return registration.columns.size() > 150; }
+
 // One pass of following a table. CD columns are never dropped or retyped, so that a set that lags
 // can still read rows of an older shape.
 class Follower {
@@ -75,6 +77,13 @@ class Follower {
     } else if (column->type != known.type ||
                (known.generation && known.generation != column->generation)) {
       report(known.name, "is now " + column->type.shown());
+      for (const auto& stored : {known.cd_column, known.before_column}) {
+        const std::string step =
+            stored && is_wide(registration_) ? engine_.widening(*stored, known.type) : "";
+        if (!step.empty())
+          result_.statements.push_back(
+              fmt::format("ALTER TABLE {} {}", quote(registration_.cd), step));
+      }
       known.type = column->type;
       if (known.generation) known.generation = column->generation;
     }
@@ -214,7 +223,9 @@ std::string create_cd_table(const RegisterEngine& engine, const Registration& re
   for (const auto stored : {&RegisteredColumn::cd_column, &RegisteredColumn::before_column}) {
     for (const RegisteredColumn& column : registration.columns) {
       if (const auto& name = column.*stored) {
-        columns += fmt::format("{} {}, ", quote(*name), engine.cd_type(column.type));
+        columns += fmt::format("{} {}, ", quote(*name),
+                               is_wide(registration) ? engine.narrow_cd_type(column.type)
+                                                     : engine.cd_type(column.type));
       }
     }
   }

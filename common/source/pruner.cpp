@@ -49,9 +49,8 @@ void expire_sets(Connection& source, const Parameters& parameters) {
            "{prune_set} WHERE expire_time IS NULL")) {
     Fields fields(row);
     const Timestamp reported = fields.time();
-    const Timestamp cutoff =
-        now - std::chrono::minutes(
-                  fields.optional(&Fields::integer).value_or(parameters.expiry_limit.count()));
+    const Timestamp cutoff = time_ago(std::chrono::minutes(
+        fields.optional(&Fields::integer).value_or(parameters.expiry_limit.count())));
     if (reported >= cutoff) continue;
     // Readers of CCDs hold no CD rows.
     const int64_t marked = control.execute(
@@ -72,18 +71,20 @@ void expire_sets(Connection& source, const Parameters& parameters) {
 // Deletes the old rows of the other control tables. `captured` is Capture's position.
 void prune_records(Connection& source, const Parameters& parameters, Position captured) {
   const ControlTables control(source);
-  const Timestamp now = current_time();
-  const Timestamp retained = now - std::max(parameters.retention_limit, kShortestCommitRetention);
+  const Timestamp retained =
+      time_ago(std::max(parameters.retention_limit, kShortestCommitRetention));
   const Position slowest =
       control.query_position("SELECT min(synchpoint) FROM {prune_set} WHERE expire_time IS NULL")
           .value_or(captured);
   prune_commits(control, retained, slowest, captured);
-  prune_signals(control, now - parameters.signal_limit, slowest);
-  control.execute("DELETE FROM {captrace} WHERE trace_time < ?", {now - parameters.trace_limit});
+  prune_signals(control, time_ago(parameters.signal_limit), slowest);
+  control.execute("DELETE FROM {captrace} WHERE trace_time < ?",
+                  {time_ago(parameters.trace_limit)});
   control.execute("DELETE FROM {row_times} WHERE upload_time < ?", {retained});
-  control.execute("DELETE FROM {capmon} WHERE monitor_time < ?", {now - parameters.monitor_limit});
+  control.execute("DELETE FROM {capmon} WHERE monitor_time < ?",
+                  {time_ago(parameters.monitor_limit)});
   if (const auto limit = parameters.conflict_limit)
-    trim_journal(control, {"conflicts", "conflict_id", "conflict_time"}, now - *limit,
+    trim_journal(control, {"conflicts", "conflict_id", "conflict_time"}, time_ago(*limit),
                  "(rej_code = '0' OR acknowledged = 'Y')");
 }
 
@@ -116,7 +117,7 @@ Bounds read_bounds(Connection& source, const Parameters& parameters) {
       control.query_position("SELECT max_commitseq FROM {restart}").value_or(Position());
   const auto first_kept = control.query_position(
       "SELECT min(ibmsnap_commitseq) FROM {uow} WHERE ibmsnap_logmarker >= ?",
-      {current_time() - parameters.retention_limit});
+      {time_ago(parameters.retention_limit)});
   bounds.expired = first_kept ? first_kept->previous() : bounds.captured;
   bounds.slowest =
       control.query_position("SELECT min(synchpoint) FROM {prune_set}").value_or(bounds.captured);

@@ -24,6 +24,12 @@ class RegisterEngine {
   virtual Strings search_path() = 0;
   // The type of the CD column for a source column.
   virtual std::string cd_type(const ColumnType& type) const = 0;
+  // For a table of so many columns that a CD row might not fit: a type with no room to spare, and
+  // what gives such a column its cd_type() after all. The second is empty if it has that.
+  virtual std::string narrow_cd_type(const ColumnType& type) const { return cd_type(type); }
+  virtual std::string widening(const std::string& /*cd_column*/, const ColumnType& /*type*/) const {
+    return "";
+  }
   virtual std::string_view cd_table_options() const = 0;
   virtual size_t max_name_bytes() const = 0;
   // If not, a CD column keeps its first name, which differs from the others in more than letter

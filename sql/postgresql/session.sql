@@ -18,7 +18,8 @@ FROM (VALUES
   ('cursor_tuple_fraction', '1'), ('client_min_messages', 'warning'),
   -- The server must notice a client that has died, or its locks would keep a standby out.
   ('tcp_keepalives_idle', '20'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'),
-  ('client_connection_check_interval', '1s'),
+  -- A server on Windows cannot make that check, and refuses any other value.
+  ('client_connection_check_interval', CASE WHEN version() ~* 'visual c|msvc|mingw|windows|cygwin' THEN '0' ELSE '1s' END),
   ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'))
 ) AS ours (name, wanted)
 WHERE pg_catalog.current_setting(name, true) IS NOT NULL

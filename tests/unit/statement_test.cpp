@@ -108,8 +108,11 @@ TEST(Alteration, ColumnsKeepTheirIdsThroughRenames) {
 TEST(Alteration, WhateverMayChangeRowsNeedsARefresh) {
   const Strings today{"id int", "a decimal(5,2)", "b int", "c int"};
   EXPECT_EQ(after("ADD c int DEFAULT NULL, ADD INDEX (c), ENGINE = InnoDB", today), "1id 2a 3b 4c");
-  EXPECT_EQ(after("ADD c int DEFAULT 1", today), "1id 2a 3b 4c refresh");
-  EXPECT_EQ(after("ADD c int NOT NULL", today), "1id 2a 3b 4c refresh");
+  EXPECT_EQ(after("ADD c int DEFAULT -1", today), "1id 2a 3b 4c");
+  EXPECT_EQ(after("ADD c int NOT NULL", today), "1id 2a 3b 4c");
+  EXPECT_EQ(after("ADD c int DEFAULT (a + 1)", today), "1id 2a 3b 4c refresh");
+  EXPECT_EQ(after("ADD c int DEFAULT 1.5", today), "1id 2a 3b 4c refresh");
+  EXPECT_EQ(after("ADD c int DEFAULT 1, ALTER c SET DEFAULT 2", today), "1id 2a 3b 4c refresh");
   EXPECT_EQ(after("TRUNCATE PARTITION p0", today), "1id 2a 3b refresh");
   EXPECT_EQ(after("MODIFY a decimal(5,2)", today), "1id 2a 3b");
   // The catalogue shows a later statement's type, and this one rounded the values.

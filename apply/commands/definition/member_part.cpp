@@ -9,7 +9,7 @@ namespace {
 void describe_name(TargetTypes& engine, const Member& member, Part& part) {
   const TableName& target = member.target;
   if (member.target_prefix &&
-      target.table == *member.target_prefix + member.mapped_name(member.source.table)) {
+      target.table == member.table_name(*member.target_prefix, member.source.table)) {
     part.add("target-prefix", member.target_prefix);
   } else {
     part.add("into", spell(target.table));
@@ -24,7 +24,7 @@ void describe_groups(const Member& member, Mapping& chosen, Part& part) {
   const auto is_implied = [&member](const MappedColumn& mapped) {
     return mapped.is_key &&
            (is_fact_by_name(mapped) ||
-            (mapped.is_plain() && mapped.target_name == member.mapped_name(*mapped.source_name)));
+            (mapped.is_plain() && mapped.target_name == member.column_name(*mapped.source_name)));
   };
   Strings groups;
   for (const bool implied : {true, false}) {

@@ -68,7 +68,10 @@ void Housekeeper::tend(RunMode mode) {
 
 void Housekeeper::tend(const SubscriptionSet& set, Source& source) {
   if (!set.has_captured_member || !next_of_set_[set.name].passed()) return;
-  next_of_set_[set.name] = Deadline(interval_);
+  const RowBatch interval =
+      ControlTables(*target_.connection).query("SELECT monitor_interval FROM {applyparms}");
+  next_of_set_[set.name] =
+      Deadline(interval.empty() ? interval_ : std::chrono::seconds(Fields(interval[0]).integer()));
   try {
     if (source.control->takes_reports(target_.reader(set))) report_to_source(target_, set, source);
   } catch (const DatabaseError& error) {
@@ -111,7 +114,7 @@ void Housekeeper::trim() {
   }
   Fields fields(rows[0]);
   interval_ = std::chrono::seconds(fields.integer());
-  const auto cutoff = [&fields, now = current_time()] { return now - minutes(fields.integer()); };
+  const auto cutoff = [&fields] { return time_ago(minutes(fields.integer())); };
   trim_journal(control, {"applymon", "monitor_id", "monitor_time"}, cutoff());
   const Timestamp trail_cutoff = cutoff();
   // Its last row stays, since an engine may count on from the highest id that is left.

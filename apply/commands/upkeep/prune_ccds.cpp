@@ -99,10 +99,9 @@ class Pruning {
         as_source(target_.types, member_, target_.control.mapping(set_.name, member_.id()));
     const std::string kept = quote(kept_table());
     database_.execute("DROP TABLE IF EXISTS " + kept);
-    database_.execute(fmt::format(
-        "CREATE TABLE {}{} AS SELECT ibmsnap_commitseq AS kept_at, ibmsnap_intentseq AS kept_nth "
-        "FROM {}",
-        kept, target_.ddl.table_options(), live_rows(database_, ccd, table_, bound)));
+    target_.ddl.create_keyless_as(
+        kept, "SELECT ibmsnap_commitseq AS kept_at, ibmsnap_intentseq AS kept_nth FROM " +
+                  live_rows(database_, ccd, table_, bound));
     target_.ddl.provide_index(kept_table(), {"kept_at", "kept_nth"});
     target_.ddl.analyze(kept_table());
     return fmt::format(
@@ -116,9 +115,8 @@ class Pruning {
     const auto existing = database_.describe(archive);
     if (!existing) {
       target_.ddl.create_schema(archive.schema);
-      database_.execute(fmt::format("CREATE TABLE {}{} AS SELECT * FROM {} WHERE 1 = 0",
-                                    quote(archive), target_.ddl.table_options(),
-                                    quote(table_.name)));
+      target_.ddl.create_keyless_as(
+          quote(archive), fmt::format("SELECT * FROM {} WHERE 1 = 0", quote(table_.name)));
       return;
     }
     if (find_column(target_.types, *existing, kCommitSeq) == nullptr ||

@@ -269,8 +269,9 @@ class MariadbWriter final : public SchemaWriter {
       return fmt::format("{} {}{}", quote(each.name), declaration_of(each.type),
                          each.name == column ? more : "");
     };
-    target_.execute(fmt::format("CREATE TEMPORARY TABLE ibmsnap_trial ({})",
-                                join(table.shape.columns, ", ", define)));
+    target_.execute(
+        fmt::format("CREATE TEMPORARY TABLE ibmsnap_trial ({}, ibmsnap_row INT PRIMARY KEY)",
+                    join(table.shape.columns, ", ", define)));
     target_.execute("DROP TEMPORARY TABLE ibmsnap_trial");
   }
 

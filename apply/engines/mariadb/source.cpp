@@ -275,10 +275,13 @@ class MariadbSource final : public SchemalessSource {
   }
 
   ColumnType type_of(const std::string& query) override {
-    source().execute("CREATE TEMPORARY TABLE synchpoint_expression AS " + query + " LIMIT 0");
+    // The server may insist on a key.
+    source().execute(
+        "CREATE TEMPORARY TABLE synchpoint_expression (ibmsnap_row SERIAL PRIMARY KEY) AS " +
+        query + " LIMIT 0");
     const RowBatch columns = source().query("SHOW FULL COLUMNS FROM synchpoint_expression");
     source().execute("DROP TEMPORARY TABLE synchpoint_expression");
-    return mariadb::source_type(columns[0][1].value_or(""), columns[0][2].value_or(""));
+    return mariadb::source_type(columns[1][1].value_or(""), columns[1][2].value_or(""));
   }
 
   std::string database_ = source().query_value("SELECT DATABASE()").value_or("");

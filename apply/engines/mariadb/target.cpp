@@ -156,7 +156,6 @@ std::unique_ptr<RowStream> read_in_pages(Connection& target, const TableShape& t
   return std::make_unique<Pages>(target, table, columns, key_width, condition);
 }
 
-constexpr size_t kMaxNameCharacters = 64;
 constexpr size_t kFewRows = 8;
 
 // An insert fires other triggers, and has its checks see the defaults of columns that it omits.
@@ -165,6 +164,16 @@ bool upsert_equals_update(const TableShape& table, WrittenColumns values, Writte
                                     [](const Column& column) { return !column.generation; });
   return table.triggers.empty() && values.front().column.name != key.front().column.name &&
          values.size() + key.size() == static_cast<size_t>(stored);
+}
+
+// Of a long string an index takes only the beginning.
+std::string index_parts(const std::vector<Column>& columns) {
+  const int64_t characters =
+      (kKeyBytes / std::ssize(columns) - kFixedKeyPartBytes) / kBytesPerCharacter;
+  return join(columns, ", ", [characters](const Column& column) {
+    const bool is_long = column.type.base.ends_with("text") || column.type.base.ends_with("blob");
+    return is_long ? fmt::format("{}({})", quote(column.name), characters) : quote(column.name);
+  });
 }
 
 class MariadbTarget final : public TargetEngine {
@@ -183,6 +192,12 @@ class MariadbTarget final : public TargetEngine {
     Fields fields(settings[0]);
     packet_bytes_ = fields.integer();
     folds_tables_ = fields.flag();
+    needs_keys_ = !connection
+                       .query(
+                           "SHOW VARIABLES WHERE Value = 'ON' AND Variable_name IN "
+                           "('sql_require_primary_key', 'sql_generate_invisible_primary_key', "
+                           "'innodb_force_primary_key')")
+                       .empty();
   }
 
   std::string schema_for(const std::string& /*source_schema*/,
@@ -192,12 +207,7 @@ class MariadbTarget final : public TargetEngine {
   }
 
   void require_valid_name(const std::string& name) const override {
-    const bool has_rare_character =
-        any_of(name, [](char c) { return static_cast<uint8_t>(c) >= 0xF0; });
-    if (character_count(name) <= kMaxNameCharacters && !name.ends_with(' ') &&
-        !has_rare_character) {
-      return;
-    }
+    if (mariadb::is_valid_name(name)) return;
     throw UsageError(
         "MariaDB cannot have the name {}: its names have at most 64 characters, none of them "
         "outside Unicode's first plane, and no blank at the end",
@@ -291,11 +301,46 @@ class MariadbTarget final : public TargetEngine {
                                     needs_parentheses ? "(" + constant + ")" : constant);
   }
 
+  std::string_view spare_key() const override {
+    return needs_keys_ ? "ibmsnap_row BIGINT UNSIGNED AUTO_INCREMENT INVISIBLE PRIMARY KEY" : "";
+  }
+
   // MySQL has no IF NOT EXISTS here.
   void provide_index(const TableName& table, const Strings& columns) override {
-    if (!target().query("SHOW INDEX FROM " + quote(table)).empty()) return;
+    if (is_indexed_by(table, columns.front())) return;
     target().execute(
-        fmt::format("CREATE INDEX by_key ON {} ({})", quote(table), quote_list(columns)));
+        fmt::format("CREATE INDEX by_key ON {} ({})", quote(table),
+                    index_parts(target().describe(table).value().columns_named(columns))));
+  }
+
+  bool can_widen_keys() const override { return true; }
+
+  // A hash of the key is unique in its stead, and an index on its beginnings finds the rows.
+  void widen_key(const TableShape& table) override {
+    const UniqueKey* key = table.identifying_key();
+    if (key == nullptr || key->index == mariadb::kLongKeyIndex) return;
+    std::vector<Column> parts = table.columns_named(key->columns);
+    Strings steps{"DROP INDEX " + quote(key->index)};
+    for (Column& part : parts) {
+      if (part.type.base != "varchar" && part.type.base != "varbinary") continue;
+      part.type.base = part.type.declaration =
+          part.type.base == "varchar" ? "longtext" : "longblob";
+      steps.push_back(
+          fmt::format("MODIFY {} {} NOT NULL", quote(part.name), full_declaration(part.type)));
+    }
+    // A TIMESTAMP's text would depend on the session's time zone.
+    const std::string hashed = join(parts, ", ", [](const Column& part) {
+      return fmt::format(
+          fmt::runtime(part.type.base == "timestamp" ? "UNIX_TIMESTAMP({})" : "SHA2({}, 256)"),
+          quote(part.name));
+    });
+    steps.push_back(fmt::format(
+        "ADD ibmsnap_key BINARY(32) AS (UNHEX(SHA2(CONCAT_WS(' ', {}), 256))) STORED INVISIBLE",
+        hashed));
+    steps.emplace_back("ADD UNIQUE ibmsnap_key (ibmsnap_key)");
+    steps.push_back(fmt::format("ADD INDEX {} ({})", mariadb::kLongKeyIndex, index_parts(parts)));
+    if (needs_keys_ && key->primary) steps.push_back(fmt::format("ADD {}", spare_key()));
+    target().execute(fmt::format("ALTER TABLE {} {}", quote(table.name), join(steps, ", ")));
   }
 
   void retype_column(const TableShape& table, const Column& column,
@@ -313,8 +358,11 @@ class MariadbTarget final : public TargetEngine {
   }
 
   void drop_key(const TableShape& table, const std::optional<std::string>& index) override {
-    target().execute(fmt::format("ALTER TABLE {} DROP INDEX {}", quote(table.name),
-                                 quote(index.value_or("PRIMARY"))));
+    const std::string more = index == mariadb::kLongKeyIndex ? ", DROP COLUMN ibmsnap_key"
+                             : !index && needs_keys_         ? fmt::format(", ADD {}", spare_key())
+                                                             : "";
+    target().execute(fmt::format("ALTER TABLE {} DROP INDEX {}{}", quote(table.name),
+                                 quote(index.value_or("PRIMARY")), more));
   }
 
   void shut_out_older_snapshots(const TableName& table) override {
@@ -376,6 +424,26 @@ class MariadbTarget final : public TargetEngine {
                        own_rows(table), same_key(table, key, "listed"));
   }
 
+  // Any other warning is still an error.
+  int64_t write_laxly(const Strings& columns, const std::function<int64_t()>& write) override {
+    target().execute(
+        "SET @ibmsnap_mode = @@sql_mode, SESSION sql_mode = REPLACE(@@sql_mode, "
+        "'STRICT_ALL_TABLES', 'ANSI_QUOTES')");
+    target().set_lax_columns(columns);
+    const auto end = [this] {
+      target().set_lax_columns({});
+      target().execute("SET SESSION sql_mode = @ibmsnap_mode");
+    };
+    try {
+      const int64_t matched = write();
+      end();
+      return matched;
+    } catch (const DatabaseError& error) {
+      if (!error.transient()) end();
+      throw;
+    }
+  }
+
   // Without TEMPORARY the statement would commit the transaction.
   void drop_temporary_table(const std::string& name) override {
     target().execute("DROP TEMPORARY TABLE " + name);
@@ -396,6 +464,7 @@ class MariadbTarget final : public TargetEngine {
   Strings known_collations_;  // until they are needed
   size_t packet_bytes_ = 0;
   bool folds_tables_ = false;
+  bool needs_keys_ = false;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/base/ranges.hpp"
+#include "common/base/sql_words.hpp"
 #include "common/engines/mariadb/types.hpp"
 
 namespace synchpoint::apply {
@@ -11,7 +12,9 @@ namespace {
 constexpr int64_t kLongestVarchar = 4000;
 // A row's VARCHARs may take 64 kB in all, and those too short to be stored off the page, 8 kB.
 constexpr int64_t kRowBytes = 48000;
-constexpr int64_t kPageBytes = 4000;
+constexpr int64_t kPageBytes = 7900;
+constexpr int64_t kOffPageBytes = 22;  // what any other column takes of those, about
+constexpr int64_t kFixedColumnBytes = 10;
 constexpr int64_t kOnPageBelow = 256;
 
 constexpr std::string_view kDecimalAsText =
@@ -58,6 +61,11 @@ bool has_native_type(const ColumnType& source, const ColumnType& target) {
          !from.base.ends_with("text") &&
          (from.arguments == to.arguments || from.integer_bytes() || from.has_labels() ||
           from.base == "year");
+}
+
+bool has_empty_label(const ColumnType& type) {
+  return any_of(tokenize(NativeType(type.declaration).arguments),
+                [](const Token& token) { return token.text.empty(); });
 }
 
 // Empty for what is stored as a string.
@@ -122,7 +130,13 @@ int64_t share_among(std::vector<int64_t> wishes, int64_t left) {
 Strings mariadb_declarations(const std::vector<NewColumn>& columns, const Collations& collations) {
   const int64_t share = key_share(columns);
   int64_t row_left = kRowBytes;
-  int64_t page_left = kPageBytes;
+  const auto is_string_column = [](const NewColumn& column) {
+    return !fixed_declaration(column.type);
+  };
+  const int64_t strings = std::count_if(columns.begin(), columns.end(), is_string_column);
+  const int64_t off_page = collations.are_mariadbs() ? kOffPageBytes : 2 * kOffPageBytes;
+  int64_t page_left =
+      kPageBytes - strings * off_page - (std::ssize(columns) - strings) * kFixedColumnBytes;
   return map_to(columns, [&](const NewColumn& column) -> std::string {
     if (auto native = native_declaration(column, collations)) return *native;
     if (auto fixed = fixed_declaration(column.type)) return *fixed;
@@ -132,11 +146,14 @@ Strings mariadb_declarations(const std::vector<NewColumn>& columns, const Collat
     std::optional<int64_t> length = longest_text(column.type);
     if (column.is_key) {
       length = std::min(length.value_or(share), share / kBytesPerCharacter);
-    } else if (length) {
+    } else if (length > kLongestVarchar) {
+      length.reset();
+    } else if (length && column.type.origin != Engine::Mariadb) {  // whose own fitted there
       const int64_t bytes = *length * kBytesPerCharacter;
-      int64_t& left = bytes < kOnPageBelow ? page_left : row_left;
-      if (*length > kLongestVarchar || bytes > left) length.reset();
-      if (length) left -= bytes;
+      const int64_t on_page = bytes < kOnPageBelow ? bytes + 1 - off_page : 0;
+      if (bytes > row_left || (on_page > 0 && on_page > page_left)) length.reset();
+      if (length) row_left -= bytes;
+      if (length) page_left -= on_page;
     }
     const bool is_char =
         column.type.origin == Engine::Mariadb && column.type.native.starts_with("char(");
@@ -181,6 +198,7 @@ std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& ta
       if (type.base == "longtext") rule.max_bytes.reset();
 
       if (source.kind == TypeKind::Decimal) rule.caveat = kDecimalAsText;
+      rule.empty_needs_laxity = is_native && type.base == "enum" && !has_empty_label(type);
       // No two labels are equal, whatever their collation.
       if (!target.compares_exactly && !(is_native && type.base == "enum"))
         rule.comparand = exact_comparand(type, collation);

@@ -28,6 +28,9 @@ bool read_metadata(ByteReader& metadata, MapColumn& column) {
     case FieldType::Double:
     case FieldType::Blob:
     case FieldType::CompressedBlob:
+    case FieldType::Vector:
+      column.type = FieldType::Blob;
+      [[fallthrough]];  // which it is stored as
     case FieldType::Json:
     case FieldType::Geometry: column.size = metadata.integer<uint8_t>(); break;
     case FieldType::Timestamp:

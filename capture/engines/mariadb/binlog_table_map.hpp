@@ -26,6 +26,7 @@ enum class FieldType : uint8_t {
   Time = 19,
   CompressedBlob = 140,
   CompressedVarchar = 141,
+  Vector = 242,
   Json = 245,
   Decimal = 246,
   Enum = 247,

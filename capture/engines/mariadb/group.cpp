@@ -114,9 +114,7 @@ Group::State Group::add_query(const Event& event) {
                       [this](TableName name) { return server_.own_name(std::move(name)); });
   statement.is_strict = query.is_strict();
   for (std::string& word : statement.words) word = server_.folded(word);
-  // A temporary table may hide ours.
-  if (statement.kind == Kind::Truncate && (event.flags & kUsesTemporaryTable) != 0)
-    statement.kind = Kind::Write;
+  statement.may_mean_temporary = (event.flags & kUsesTemporaryTable) != 0;
   if (statement.kind >= Kind::XaEnd && statement.kind <= Kind::XaRollback)
     xa_name_ = statement.subject;
   switch (statement.kind) {

@@ -109,7 +109,8 @@ class BinlogReader final : public LogReader {
         bookmark_(parse_bookmark(bookmark)),
         gtids_(bookmark_.gtids, server.is_mariadb()),
         stream_(open_stream(server, bookmark_)),
-        player_(server, catalog, is_on_own_server() ? bookmark_.blind_until : 0),
+        player_(server, catalog, is_on_own_server() ? bookmark_.blind_until : 0,
+                bookmark_.shows_temporary_tables),
         group_(server, player_),
         settings_(server, is_on_own_server() ? bookmark_.replicated : std::nullopt) {
     catalog.hold_register();
@@ -148,6 +149,7 @@ class BinlogReader final : public LogReader {
     now.gtids = gtids_.text();
     now.replicated = settings_.replicated();
     now.blind_until = player_.reach().blind_until();
+    now.shows_temporary_tables = player_.shows_temporary_tables();
     return to_json(now);
   }
 

@@ -64,6 +64,20 @@ std::optional<std::string> in_common_form(Server& server, const binlog::MapColum
   return is_utf8(text) ? std::optional(text) : std::nullopt;
 }
 
+// A system-versioned table logs its history too, and a delete as the update that ends the row.
+std::optional<LogChange> current_change(const LoggedTable& table, const Rows& rows) {
+  LogChange change{table.described.id, rows.operation(), rows.before(), true, rows.after()};
+  if (!table.row_end) return change;
+  const auto is_current = [&table](std::span<const LogValue> row) {
+    const std::string_view end = row[*table.row_end].field.value_or("");
+    return end.starts_with("2038-01-19 03:14:07.9") || end.starts_with("2106-02-07 06:28:15.9");
+  };
+  if (!is_current(change.operation == Operation::Insert ? change.after : change.before))
+    return std::nullopt;
+  if (change.operation != Operation::Update || is_current(change.after)) return change;
+  return LogChange{change.table_id, Operation::Delete, change.before, true};
+}
+
 }  // namespace
 
 bool Player::watches(LoggedTable& table) {
@@ -139,9 +153,8 @@ void Player::pass_on(const LoggedTable& table, const binlog::Event& event, LogCa
     }
     if (cascades) cascade.before = referenced_values(table, rows.before());
     if (cascades && is_delete) catalog_.on_cascade(cascade);
-    if (is_wanted)
-      listener_->on_change(
-          {table.described.id, rows.operation(), rows.before(), true, rows.after()});
+    if (const auto change = is_wanted ? current_change(table, rows) : std::nullopt)
+      listener_->on_change(*change);
     if (!cascades || is_delete) continue;
     cascade.after = referenced_values(table, rows.after());
     catalog_.on_cascade(cascade);
@@ -186,7 +199,17 @@ std::vector<int> Player::reached_by(const LoggedTable& table, const binlog::Even
 }
 
 void Player::play(const Statement& statement) {
+  shows_temporary_tables_ = shows_temporary_tables_ || statement.creates_temporary;
   if (statement.kind == Kind::Truncate) {
+    // A temporary table may hide ours, but is emptied in the log only if it was made there. It may
+    // be older than what we have read, so copies are checked all the same.
+    if (statement.may_mean_temporary && shows_temporary_tables_) return note_write(statement);
+    const Registration* doubted =
+        statement.may_mean_temporary
+            ? find_registration(catalog_.registrations(), statement.tables.front())
+            : nullptr;
+    if (doubted != nullptr)
+      catalog_.on_unlogged(doubted->id, "it was truncated beside a temporary table");
     const std::array ids{log_id_of(statement.tables.front())};
     if (!catalog_.captures(ids.front())) return;
     begin();

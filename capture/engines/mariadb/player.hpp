@@ -25,15 +25,19 @@ using Action = std::variant<HeldRows, std::shared_ptr<const Statement>, Loss>;
 // Tells the listeners what committed transactions did.
 class Player {
  public:
-  Player(Server& server, CatalogListener& catalog, uint64_t blind_until)
+  Player(Server& server, CatalogListener& catalog, uint64_t blind_until,
+         bool shows_temporary_tables)
       : server_(server),
         catalog_(catalog),
         tracker_(server, catalog),
-        reach_(server, blind_until) {}
+        reach_(server, blind_until),
+        shows_temporary_tables_(shows_temporary_tables) {}
 
   SchemaTracker& tracker() { return tracker_; }
   const SchemaTracker& tracker() const { return tracker_; }
   const WriteReach& reach() const { return reach_; }
+  // Whether the log has ever had one, as only that of a session which logs statements does.
+  bool shows_temporary_tables() const { return shows_temporary_tables_; }
   // Whether the table's rows are of any interest, as the register is now.
   bool watches(LoggedTable& table);
   static bool has_signal(std::span<const Action> actions);
@@ -65,6 +69,7 @@ class Player {
   CatalogListener& catalog_;
   SchemaTracker tracker_;
   WriteReach reach_;
+  bool shows_temporary_tables_;
   LogListener* listener_ = nullptr;
   LogTransaction transaction_;
   bool begun_ = false;

@@ -223,6 +223,7 @@ void SchemaTracker::announce(Fates fates, const Statement* ddl) {
                         if (const auto obstacle = unreadable_parent(server_, fingerprint.cascades))
                           throw Failure("it {}", *obstacle);
                         fingerprint.keys = graph.keys_into(name);
+                        fingerprint.row_end = mariadb::row_end_column(server_.connection(), name);
                         doubt_cascades(registration, ddl, fingerprint, fate);
                         fate.fingerprint = fingerprint.json();
                         return fate;
@@ -290,7 +291,9 @@ LoggedTable::LoggedTable(std::string_view body, Server& server)
 TableShape LoggedTable::shape(Server& server, const std::vector<const TableShape*>& known) const {
   TableShape table{name};
   for (const MapColumn& logged : map.columns) {
-    if (is_hidden(logged)) continue;
+    if (is_hidden(logged) ||
+        (hides_period && (logged.name == "row_start" || logged.name == "row_end")))
+      continue;
     Column column{
         .name = logged.name,
         .type = mariadb::source_type(mariadb::NativeType(declaration_of(logged, server)))};
@@ -335,6 +338,10 @@ void LoggedTable::resolve(CatalogListener& catalog, Server& server) {
       column.comma = comma_in(server.collation(column.collation).charset);
   }
   const TableShape registered = registered_shape(*registration);
+  const MapColumn* end =
+      find_by(map.columns, &MapColumn::name, BinlogFingerprint::of(*registration).row_end);
+  row_end = end == nullptr ? std::nullopt : std::optional<size_t>(end - map.columns.data());
+  hides_period = end != nullptr && registered.column(end->name) == nullptr;
   described.columns = map_to(shape(server, {&registered}).columns, [&](const Column& column) {
     const Column* same = registered.column(column.name);
     fits = fits && same != nullptr && same->type == column.type;

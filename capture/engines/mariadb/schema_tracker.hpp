@@ -39,9 +39,11 @@ struct LoggedTable {
   TableName name;  // as registrations have it
   bool is_signal_table;
 
-  int version = -1;         // of the register, for all that follows
-  int registration_id = 0;  // if it has one
-  bool fits = true;         // the registration has these columns, with these types
+  int version = -1;               // of the register, for all that follows
+  int registration_id = 0;        // if it has one
+  std::optional<size_t> row_end;  // the place of that column, if it is system-versioned
+  bool hides_period = false;      // only the log shows that column, and row_start
+  bool fits = true;               // the registration has these columns, with these types
   LogTable described;
   Strings referenced;           // the columns that their keys refer to, in lower case
   std::vector<Child> children;  // the registered tables that its changes may cascade to

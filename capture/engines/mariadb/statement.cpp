@@ -184,6 +184,7 @@ class Parser {
     }
     result_.selects = has_any(rest_, {"select"}) || has_phrase(rest_, {"values", "("}) ||
                       has_phrase(rest_, {"values", "row"});
+    result_.creates_temporary = is_temporary;
     if (is_temporary) return Kind::Harmless;
     result_.is_conditional = take({"if", "not", "exists"});
     table();

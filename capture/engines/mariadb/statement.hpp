@@ -59,7 +59,9 @@ struct Statement {
   bool selects = false;  // it fills a new table by a query, which may call a function that writes
   bool drops_detour = false;  // it takes away or replaces a view, a trigger or a routine
   bool adds_trigger = false;
-  bool is_conditional = false;  // a CREATE TABLE IF NOT EXISTS
+  bool creates_temporary = false;
+  bool may_mean_temporary = false;  // its session, or its routine, has used such a table
+  bool is_conditional = false;      // a CREATE TABLE IF NOT EXISTS
 
   bool is_ddl() const { return kind >= Kind::Alter; }
 };

@@ -38,6 +38,7 @@ std::string to_json(const Bookmark& bookmark) {
   if (!bookmark.prepared.empty()) json["prepared"] = bookmark.prepared;
   if (bookmark.replicated) json["replicated"] = *bookmark.replicated;
   if (bookmark.blind_until > bookmark.place.rank()) json["blind_until"] = bookmark.blind_until;
+  if (bookmark.shows_temporary_tables) json["temporary_tables"] = true;
   return dump_json(json);
 }
 
@@ -51,6 +52,7 @@ Bookmark parse_bookmark(const std::string& json) {
     if (parsed.contains("replicated"))
       bookmark.replicated = parsed["replicated"].get<std::string>();
     bookmark.blind_until = parsed.value("blind_until", uint64_t{0});
+    bookmark.shows_temporary_tables = parsed.value("temporary_tables", false);
     return bookmark;
   } catch (const nlohmann::json::exception&) {
     throw LogLost("ibmsnap_restart holds no place in a binary log");

@@ -17,6 +17,7 @@ struct Bookmark {
   std::map<std::string, uint64_t> prepared;
   std::optional<std::string> replicated;  // SettingsWatch::replicated()
   uint64_t blind_until = 0;               // WriteReach::blind_until(), while that lies ahead
+  bool shows_temporary_tables = false;    // as Player tells
 };
 
 std::string to_json(const Bookmark& bookmark);

@@ -59,7 +59,8 @@ bool computes_from(Server& server, const TableName& table, const Strings& column
                     "table_schema = ? AND table_name = ? AND generation_expression <> ''",
                     {database_of(server, table), table.table}),
                 [&columns](const std::string& expression) {
-                  return any_of(columns, [&](auto& name) { return mentions(expression, name); });
+                  return expression == "ROW START" ||
+                         any_of(columns, [&](auto& name) { return mentions(expression, name); });
                 });
 }
 

@@ -96,6 +96,20 @@ std::string column_attributes(Connection& connection, const TableName& name,
   return attributes;
 }
 
+std::string row_end_column(Connection& connection, const TableName& name) {
+  const std::string this_table = names_table(connection, name);
+  if (!connection.query_flag(
+          "SELECT table_type = 'SYSTEM VERSIONED' FROM information_schema.tables WHERE " +
+          this_table))
+    return "";
+  return connection
+      .query_value(
+          "SELECT column_name FROM information_schema.columns WHERE generation_expression = 'ROW "
+          "END' AND " +
+          this_table)
+      .value_or("row_end");
+}
+
 std::optional<std::string> storage_engine(Connection& connection, const TableName& name) {
   return connection.query_value("SELECT engine FROM information_schema.tables WHERE " +
                                 names_table(connection, name));
@@ -122,6 +136,27 @@ std::optional<TableShape> describe_table(Connection& connection, const TableName
                        "information_schema.statistics "
                        "WHERE non_unique = 0 AND " +
                        this_table + " ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index"));
+  return table;
+}
+
+std::optional<TableShape> describe_as_target(Connection& connection, const TableName& name) {
+  auto table = describe_table(connection, name);
+  if (!table) return table;
+  const auto is_ours = [](const std::string& column) {
+    return column == "ibmsnap_row" || column == "ibmsnap_key";
+  };
+  const bool has_long_key = table->column("ibmsnap_key") != nullptr;
+  std::erase_if(table->columns, [&](const Column& column) { return is_ours(column.name); });
+  std::erase_if(table->unique_keys,
+                [&](const UniqueKey& key) { return is_ours(key.columns.front()); });
+  if (!has_long_key) return table;
+  const Strings parts =
+      connection.query_column(fmt::format("SELECT column_name FROM information_schema.statistics "
+                                          "WHERE index_name = '{}' AND {} ORDER BY seq_in_index",
+                                          kLongKeyIndex, names_table(connection, name)));
+  if (!parts.empty())
+    table->unique_keys.insert(table->unique_keys.begin(),
+                              {.columns = parts, .index = std::string(kLongKeyIndex)});
   return table;
 }
 

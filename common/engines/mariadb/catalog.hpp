@@ -11,9 +11,17 @@ bool is_table_or_view(Connection& connection, const TableName& name);
 std::string column_attributes(Connection& connection, const TableName& name,
                               const std::string& column);
 
+// Of a system-versioned table, the column that tells its rows from their history. Otherwise empty.
+std::string row_end_column(Connection& connection, const TableName& name);
+
 // Both are empty if there is no such table.
 std::optional<std::string> storage_engine(Connection& connection, const TableName& name);
 std::optional<TableShape> describe_table(Connection& connection, const TableName& name);
+
+// The same without the keys that Apply adds where the server will not have the source's, or none.
+// The index of this name has the beginnings of a key whose hash is unique.
+constexpr std::string_view kLongKeyIndex = "ibmsnap_key_parts";
+std::optional<TableShape> describe_as_target(Connection& connection, const TableName& name);
 
 // Dialect::describe_source(), which knows views too; and the type that it gives a column.
 std::optional<TableShape> describe_as_source(Connection& connection, const TableName& name);

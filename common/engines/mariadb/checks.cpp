@@ -108,7 +108,8 @@ void check_installation(Server& server, Report& report) {
   }
 }
 
-// `row` has a table's name and engine, whether that has transactions, and whether it is versioned.
+// `row` has a table's name and engine, whether that has transactions, and whether it is versioned
+// by transaction ids.
 std::optional<std::string> obstacle_of(Row row, bool has_old_times) {
   Fields fields(row);
   const std::string table = enquote(fields.text(), '`');
@@ -118,8 +119,8 @@ std::optional<std::string> obstacle_of(Row row, bool has_old_times) {
         "is a {} table, which has no transactions. To replicate it: ALTER TABLE {} ENGINE=InnoDB;",
         engine, table);
   if (fields.flag())
-    return "is system-versioned, so the log mixes its rows with their history. Subscribe to it "
-           "with --refresh-only.";
+    return "is system-versioned by transaction ids, so the log has its writes only as statements. "
+           "Version it by time, or subscribe to it with --refresh-only.";
   if (!has_old_times) return std::nullopt;
   return fmt::format(
       "has times in the format of MariaDB 5.3, which the log does not describe. To convert them: "
@@ -165,8 +166,11 @@ std::vector<SourceTable> list_tables(Connection& source, const std::optional<std
       source.query_column("SELECT table_name FROM information_schema.columns WHERE " + chosen +
                           " AND column_type LIKE '%/* mariadb-5.3 */'");
   const RowBatch rows = source.query(
-      "SELECT table_name, t.engine, e.transactions = 'YES' OR e.engine IS NULL, table_type = "
-      "'SYSTEM VERSIONED' FROM information_schema.tables t LEFT JOIN information_schema.engines e "
+      "SELECT table_name, t.engine, e.transactions = 'YES' OR e.engine IS NULL, CASE WHEN "
+      "table_type = 'SYSTEM VERSIONED' THEN EXISTS (SELECT 1 FROM information_schema.columns c "
+      "WHERE c.table_schema = DATABASE() AND c.table_name = t.table_name AND generation_expression "
+      "= 'ROW END' AND data_type = 'bigint') END FROM information_schema.tables t LEFT JOIN "
+      "information_schema.engines e "
       "ON e.engine = t.engine WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND " +
       chosen + " ORDER BY 1");
   return map_to(rows, [&with_old_times](Row row) {

@@ -213,6 +213,13 @@ class MariadbDialect final : public Dialect {
     return {"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
             "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"};
   }
+  std::string fit_name(const std::string& name, bool is_column) const override {
+    if (is_column &&
+        contains(Strings{"db_row_id", "db_trx_id", "db_roll_ptr", "fts_doc_id"}, to_lower(name)))
+      return name + "_";
+    return is_valid_name(name) ? name : shortened_name(name);
+  }
+
   bool ddl_is_transactional() const override { return false; }
 
   // Names are binary so that letter case counts.
@@ -239,7 +246,7 @@ class MariadbDialect final : public Dialect {
   }
 
   std::optional<TableShape> describe(Connection& connection, const TableName& name) const override {
-    return describe_table(connection, name);
+    return describe_as_target(connection, name);
   }
 
   std::optional<TableShape> describe_source(Connection& connection,
@@ -329,6 +336,12 @@ std::string with_escaped_backslashes(std::string_view sql) {
     }
   }
   return escaped;
+}
+
+bool is_valid_name(const std::string& name) {
+  constexpr size_t kMostCharacters = 64;
+  return character_count(name) <= kMostCharacters && !name.ends_with(' ') &&
+         !any_of(name, [](char c) { return static_cast<uint8_t>(c) >= 0xF0; });
 }
 
 }  // namespace synchpoint::mariadb

@@ -29,4 +29,6 @@ bool reads_option_files(const Address& address);
 // A statement with standard literals, as a session that takes backslash escapes must have it.
 std::string with_escaped_backslashes(std::string_view sql);
 
+bool is_valid_name(const std::string& name);
+
 }  // namespace synchpoint::mariadb

@@ -12,6 +12,7 @@ BinlogFingerprint BinlogFingerprint::of(const Registration& registration) {
       fingerprint.cascades.push_back(
           {{cascade.at("database"), cascade.at("table")}, cascade.at("columns").get<Strings>()});
     }
+    fingerprint.row_end = parsed.value("row_end", "");
     for (const auto& key : parsed.value("keys", nlohmann::json::array())) {
       const std::string actions = key.at(4);
       fingerprint.keys.push_back({{key.at(0).at(0), key.at(0).at(1)},
@@ -38,7 +39,8 @@ std::string BinlogFingerprint::json() const {
          key.columns, key.parent_columns,
          std::string{static_cast<char>(key.on_delete), static_cast<char>(key.on_update)}}));
   }
-  return dump_json(nlohmann::json{{"since", since}, {"cascades", all}, {"keys", listed}});
+  return dump_json(
+      nlohmann::json{{"since", since}, {"cascades", all}, {"keys", listed}, {"row_end", row_end}});
 }
 
 }  // namespace synchpoint::capture

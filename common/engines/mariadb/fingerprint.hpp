@@ -13,6 +13,8 @@ struct BinlogFingerprint {
   std::vector<Cascade> cascades;
   std::vector<CascadingKey> keys;  // by which those come; none in the first release's
 
+  std::string row_end;  // its column of that meaning, if it is system-versioned
+
   static BinlogFingerprint of(const Registration& registration);
   std::string json() const;
 };

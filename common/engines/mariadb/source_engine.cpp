@@ -8,6 +8,7 @@
 #include "common/control/control_tables.hpp"
 #include "common/db/dialect.hpp"
 #include "common/engines/mariadb/bookmark.hpp"
+#include "common/engines/mariadb/catalog.hpp"
 #include "common/engines/mariadb/checks.hpp"
 #include "common/engines/mariadb/fingerprint.hpp"
 #include "common/engines/mariadb/log_settings.hpp"
@@ -170,6 +171,18 @@ std::string MariadbEngine::cd_type(const ColumnType& type) const {
   return mariadb::cd_declaration(mariadb::NativeType(type.native));
 }
 
+std::string MariadbEngine::narrow_cd_type(const ColumnType& type) const {
+  const mariadb::NativeType native(type.native);
+  if (native.integer_bytes()) return native.base + (native.is_unsigned() ? " unsigned" : "");
+  return native.base == "decimal" ? "decimal(" + native.arguments + ")" : cd_type(type);
+}
+
+std::string MariadbEngine::widening(const std::string& cd_column, const ColumnType& type) const {
+  return narrow_cd_type(type) == cd_type(type)
+             ? ""
+             : fmt::format("MODIFY {} {}", quote(cd_column), cd_type(type));
+}
+
 std::string_view MariadbEngine::cd_table_options() const {
   return source_.dialect().control_table_words().options;
 }
@@ -194,7 +207,8 @@ void MariadbEngine::alter_cd_table(Connection& /*source*/, const Registration& b
 // The log has every table's changes as it is.
 std::string MariadbEngine::start_logging(const Registration& planned, Strings& /*notes*/) {
   return BinlogFingerprint{server_.end_of_log().rank(), foreign_keys_.cascades_into(planned.source),
-                           foreign_keys_.keys_into(planned.source)}
+                           foreign_keys_.keys_into(planned.source),
+                           mariadb::row_end_column(source_, planned.source)}
       .json();
 }
 

@@ -17,6 +17,8 @@ class MariadbEngine : public virtual SourceEngine {
   void install() override;
   void uninstall() override;
   std::string cd_type(const ColumnType& type) const override;
+  std::string narrow_cd_type(const ColumnType& type) const override;
+  std::string widening(const std::string& cd_column, const ColumnType& type) const override;
   std::string_view cd_table_options() const override;
   size_t max_name_bytes() const override;
   void alter_cd_table(Connection& source, const Registration& before,

@@ -33,7 +33,13 @@ const char* remedy_for(int code) {
 }
 
 void judge(Connection& connection, int code, std::string_view message) {
-  if (contains(kHarmless, code)) return;
+  constexpr int kTruncated = 1265;
+  const auto is_named = [message](const std::string& column) {
+    return message.find("'" + column + "'") != std::string_view::npos;
+  };
+  if (contains(kHarmless, code) ||
+      (code == kTruncated && any_of(connection.lax_columns(), is_named)))
+    return;
   refuse(connection, fmt::format("{} ({})", message, code), remedy_for(code));
 }
 

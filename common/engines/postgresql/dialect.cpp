@@ -53,6 +53,22 @@ class PostgresqlDialect final : public Dialect {
     return fmt::format("CASE WHEN num_nulls({0}) = 0 THEN concat({0}) END", expression);
   }
 
+  std::string fit_name(const std::string& name, bool is_column) const override {
+    constexpr size_t kMostBytes = 63;
+    if (is_column && contains(Strings{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}, name))
+      return name + "_";
+    return name.size() <= kMostBytes ? name : shortened_name(name);
+  }
+
+  // The ODBC driver takes an operator such as jsonb's ? for a parameter, unless it is in quotes.
+  std::string declare_cursor(const std::string& query) const override {
+    if (!contains(query, '?')) return Dialect::declare_cursor(query);
+    return "DO " + enquote(fmt::format("DECLARE c refcursor := 'synchpoint'; BEGIN OPEN c NO "
+                                       "SCROLL FOR EXECUTE {}; END",
+                                       enquote(query, '\'')),
+                           '\'');
+  }
+
   bool needs_cursor() const override { return true; }
   std::string_view insert_clause() const override { return " OVERRIDING SYSTEM VALUE"; }
 

@@ -120,6 +120,25 @@ TableShape read_shape(Connection& connection, const TableName& name) {
   return table;
 }
 
+// As other engines call them.
+bool names_bytes(const std::string& declaration) {
+  return declaration.find("BINARY") != std::string::npos ||
+         any_of(std::array{"BYTEA", "BYTES", "IMAGE", "RAW"},
+                [&declaration](const char* name) { return declaration.starts_with(name); });
+}
+
+// A primary key that is not the rowid may hold NULL, in any number of rows. It is then no key.
+void give_up_key_with_nulls(Connection& connection, TableShape& table) {
+  const Strings lax = nullable_key_columns(connection, table.name);
+  if (lax.empty() || !connection.query_flag(fmt::format(
+                         "SELECT 1 FROM {} WHERE {} LIMIT 1", quote(table.name),
+                         join(lax, " OR ", [](auto& name) { return quote(name) + " IS NULL"; }))))
+    return;
+  std::erase_if(table.unique_keys, [](const UniqueKey& key) { return key.primary; });
+  for (Column& column : table.columns)
+    column.nullable = column.nullable || contains(lax, column.name);
+}
+
 }  // namespace
 
 std::optional<std::string> stored_name(Connection& connection, const TableName& name) {
@@ -142,7 +161,9 @@ ColumnType source_type(const std::string& declaration, const std::string& collat
   TypeKind kind = declaration.empty() ? TypeKind::Text : stored.kind;
   // Any name that SQLite does not know, such as DATETIME or JSON, has the affinity of numbers.
   if (kind == TypeKind::Decimal && !upper.starts_with("NUM") && !upper.starts_with("DEC"))
-    kind = upper.starts_with("BOOL") ? TypeKind::Boolean : TypeKind::Text;
+    kind = upper.starts_with("BOOL") ? TypeKind::Boolean
+           : names_bytes(upper)      ? TypeKind::Binary
+                                     : TypeKind::Text;
   ColumnType type = common_type(kind);
   type.origin = Engine::Sqlite;
   type.native = collation.empty() ? declaration : declaration + std::string(kCollate) + collation;
@@ -176,6 +197,7 @@ std::optional<TableShape> describe_as_source(Connection& connection, const Table
           {name.table}))
     return std::nullopt;
   TableShape table = read_shape(connection, name);
+  give_up_key_with_nulls(connection, table);
   const bool is_strict =
       connection.query_flag("SELECT strict FROM pragma_table_list(?)", {name.table});
   for (Column& column : table.columns) {
@@ -187,6 +209,13 @@ std::optional<TableShape> describe_as_source(Connection& connection, const Table
     column.generation.reset();  // triggers see its values
   }
   return table;
+}
+
+Strings nullable_key_columns(Connection& connection, const TableName& name) {
+  return connection.query_column(
+      "SELECT name FROM pragma_table_info(?) WHERE pk > 0 AND NOT \"notnull\" AND EXISTS (SELECT 1 "
+      "FROM pragma_index_list(?) WHERE origin = 'pk')",
+      {name.table, name.table});
 }
 
 }  // namespace synchpoint::sqlite

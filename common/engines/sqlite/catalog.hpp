@@ -24,4 +24,7 @@ bool has_key_of_other_collation(const ColumnType& source);
 // SQL for the digits of a decimal that may be stored as a double.
 std::string decimal_text_sql(const std::string& expression, int64_t scale);
 
+// Those of the table's primary key in which SQLite allows NULL.
+Strings nullable_key_columns(Connection& connection, const TableName& name);
+
 }  // namespace synchpoint::sqlite

@@ -103,11 +103,22 @@ bool TriggerCapture::have_tables_changed() {
 }
 
 void TriggerCapture::follow_tables(RegisterEditor& editor) {
+  const Strings doubted = source_.query_column("SELECT registration_id FROM ibmsnap_overtaken");
+  if (doubted.empty() && catalogue_version(source_) == checked_schema_) return;
+  const auto has_lost_key = [&](const Registration& registration) {
+    const auto table = contains(doubted, std::to_string(registration.id))
+                           ? source_.describe_source(registration.source)
+                           : std::nullopt;
+    return table &&
+           (table->identifying_key() == nullptr ? Strings() : table->identifying_key()->columns) !=
+               registration.key();
+  };
   const TriggerInspector before(source_);
   std::map<int, TableName> new_names;
   std::vector<std::pair<Registration*, Inspection>> changed;
   for (auto& [id, registration] : editor.registrations()) {
-    if (registration.state != RegistrationState::Stopped && before.has_changed(registration))
+    if (registration.state != RegistrationState::Stopped &&
+        (before.has_changed(registration) || has_lost_key(registration)))
       changed.emplace_back(&registration, before.inspect(registration));
   }
   for (auto& [registration, inspection] : changed) {
@@ -165,7 +176,7 @@ void TriggerCapture::seal(const std::function<void(RegisterEditor&)>& more) {
   Registrations registrations = read_whole_register(source_);
   RegisterEditor editor(source_, engine_, registrations, fields.position());
   note_doubts(tallies_.settle(Tallies::Scope::Due), editor);
-  if (catalogue_version(source_) != checked_schema_) follow_tables(editor);
+  follow_tables(editor);
   doubt_overtaken_tables(source_, editor);
   follow_members(editor);
   more(editor);

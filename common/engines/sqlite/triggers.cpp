@@ -3,6 +3,7 @@
 #include "common/base/sql_words.hpp"
 #include "common/db/dialect.hpp"
 #include "common/engines/sqlite/blind_spots.hpp"
+#include "common/engines/sqlite/catalog.hpp"
 #include "common/engines/sqlite/conflicts.hpp"
 #include "common/engines/sqlite/refills.hpp"
 #include "common/engines/sqlite/tallies.hpp"
@@ -54,7 +55,9 @@ class Writer {
                                    ? record('D', "OLD") + record('I', "NEW")
                                    : record('U', "NEW");
     const std::string is_overwritten =
-        despite_drops(fmt::format("NOT {}", is_live("NEW", holds_new_values())), {"NEW", "live"});
+        "(" +
+        despite_drops(fmt::format("NOT {}", is_live("NEW", holds_new_values())), {"NEW", "live"}) +
+        or_lacks_key() + ")";
     const std::string pushed_out = fmt::format("(({}) OR NOT {})", is_row("NEW"), is_still_there());
     const std::string other_pushed_out = fmt::format("{} AND NOT ({})", pushed_out, is_row("OLD"));
     return {trigger("delete", "AFTER DELETE",
@@ -137,6 +140,15 @@ class Writer {
     if (!identity_.empty()) return;
     rowid_ = rowid_name(source_, shape_).value_or("_rowid_");
     identity_.push_back({*rowid_, "ibmsnap_rowid"});
+  }
+
+  // Such a row takes the key from its table, which the doubt then brings to light.
+  std::string or_lacks_key() const {
+    const UniqueKey* key = shape_.identifying_key();
+    return join(
+        key != nullptr && key->primary ? sqlite::nullable_key_columns(source_, shape_.name)
+                                       : Strings(),
+        "", [](const std::string& name) { return fmt::format(" OR NEW.{} IS NULL", quote(name)); });
   }
 
   // What follows FROM in a query whose subqueries name columns of these rows.

@@ -5,7 +5,6 @@ CREATE TABLE crop (id int, yr int, kg int, PRIMARY KEY (id,yr)) PARTITION BY LIS
 CREATE TABLE crop_a PARTITION OF crop FOR VALUES IN (2030);
 INSERT INTO crop VALUES (1,2030,5),(2,2030,6);
 -- @change
--- @refreshes all
 CREATE TABLE crop_b (kg int, yr int NOT NULL, id int NOT NULL);
 INSERT INTO crop_b VALUES (70,2031,9);
 ALTER TABLE crop ATTACH PARTITION crop_b FOR VALUES IN (2031);

@@ -3,7 +3,6 @@
 CREATE TABLE crate (id int PRIMARY KEY);
 INSERT INTO crate VALUES (1),(2);
 -- @change
--- @refreshes all
 ALTER TABLE crate ADD origin text DEFAULT 'here'; ALTER TABLE crate ALTER origin DROP DEFAULT;
 -- @check
 -- @refreshes all

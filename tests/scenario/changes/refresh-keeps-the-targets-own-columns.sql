@@ -9,7 +9,7 @@ ALTER TABLE person ADD note text;
 -- @on all
 UPDATE person SET note='mine';
 -- @refreshes all
-ALTER TABLE person ADD floor int DEFAULT 3;
+ALTER TABLE person ADD floor int DEFAULT 3 + floor(random());
 -- @check
 -- @on all
 SELECT name, note, floor FROM person;

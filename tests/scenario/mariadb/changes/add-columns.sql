@@ -8,10 +8,8 @@ ALTER TABLE bolt ADD finish text AFTER id, ADD COLUMN weight int FIRST;
 INSERT INTO bolt VALUES (9,3,'zinc',6); UPDATE bolt SET finish='brass' WHERE id=1;
 -- @check
 ALTER TABLE bolt ADD colour varchar(9) DEFAULT 'grey';
--- @refreshes all
 -- @check
 ALTER TABLE bolt ADD stock int NOT NULL;
--- @refreshes all
 -- @check
 ALTER TABLE bolt ADD twice int AS (size*2) VIRTUAL;
 -- @refreshes all

@@ -13,9 +13,9 @@ INSERT INTO mixed VALUES (1,'12','1.5','2.50',1,x'41',12);
 -- @when numeric @stops postgresql mixed 4711 amount
 -- @when flag INSERT INTO mixed (id,flag) VALUES (4711,'maybe');
 -- @when flag @stops postgresql,mariadb mixed 4711 flag
--- @when bytes INSERT INTO mixed (id,word) VALUES (4711,x'41');
+-- @when bytes INSERT INTO mixed (id,word) VALUES (4711,x'ff');
 -- @when bytes @stops postgresql,mariadb mixed 4711 word
--- @when not-bytes INSERT INTO mixed (id,raw) VALUES (4711,'\x41');
+-- @when not-bytes INSERT INTO mixed (id,raw) VALUES (4711,41);
 -- @when not-bytes @stops postgresql,mariadb mixed 4711 raw
 -- @check
 DELETE FROM mixed; INSERT INTO mixed (id,whole) VALUES (4711,1);
