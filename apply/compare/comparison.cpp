@@ -196,7 +196,8 @@ void Comparison::read_both(Progress& progress, const Visit& at_source, const Vis
   read_side(at_target, [this] {
     return target_.queries.read_rows(
         member_.table, member_.columns, member_.key_width,
-        subset_ ? std::optional(subset_->target_where) : member_.live_rows());
+        subset_ ? std::optional(within_share(member_.definition, subset_->target_where))
+                : member_.live_rows());
   });
   source.get();
 }

@@ -229,8 +229,8 @@ BoundMember bind_member(TargetTypes& engine, TableShape table, const Mapping& ma
                           registration.omissions.large_values > registration.cd_old_synchpoint;
   const bool is_condensed = registration.ccd && registration.ccd->condensed;
   bound.filter_is_blind = is_filter_blind(member, registration);
-  bound.may_lack_rows =
-      is_condensed || bound.filter_is_blind || member.change_filter || member.is_join();
+  bound.may_lack_rows = is_condensed || bound.filter_is_blind || member.change_filter ||
+                        member.is_join() || member.is_unverified;
   return bound;
 }
 
@@ -291,6 +291,11 @@ std::optional<WrittenColumn> written_column(TargetTypes& engine, const Member& m
   if (member.omits_offsets && rule->form == ValueRule::Form::FullZone)
     rule->form = ValueRule::Form::WithoutZone;
   return WrittenColumn{column, *rule};
+}
+
+std::string within_share(const Member& member, const std::string& condition) {
+  return member.target_filter ? fmt::format("({}\n) AND ({}\n)", *member.target_filter, condition)
+                              : condition;
 }
 
 }  // namespace synchpoint::apply

@@ -80,4 +80,7 @@ void require_known_rows(const Member& member, const Registration& registration);
 void require_old_values(const Member& member, const Mapping& mapping,
                         const Registration& registration);
 
+// For a table that may be shared: the member's own rows that meet the condition.
+std::string within_share(const Member& member, const std::string& condition);
+
 }  // namespace synchpoint::apply

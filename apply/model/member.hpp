@@ -150,6 +150,7 @@ struct Member {
   bool chosen_by_rule = false;
   // Writes UTC times without "+00:00", in a SQLite table that the user made.
   bool omits_offsets = false;
+  bool is_unverified = false;        // it has that doubt, as while only some subsets are loaded
   bool coerces_values = false;       // as its set does
   const Dialect* dialect = nullptr;  // of its target, once it has one
   Standing stored;                   // as its row was last read or written
@@ -179,11 +180,11 @@ struct Member {
   }
   // Otherwise its table keeps rows that the source no longer has.
   bool refresh_replaces_rows() const { return kind->deletes_rows() && !change_filter; }
-  // Whether its whole table should be just as the source was at the set's position.
-  bool can_be_repaired() const { return refresh_replaces_rows() && !target_filter && !is_join(); }
+  // Whether its rows of its table should be just as the source was at the set's position.
+  bool can_be_repaired() const { return refresh_replaces_rows() && !is_join(); }
   bool is_plain_copy() const {
-    return can_be_repaired() && kind->is_plain() && key_origin == KeyOrigin::Source &&
-           view_tables.empty();
+    return can_be_repaired() && !target_filter && kind->is_plain() &&
+           key_origin == KeyOrigin::Source && view_tables.empty();
   }
   // Whether its table may be emptied, because a refresh restores all that matters.
   bool is_expendable() const { return owns_rows && !keeps_names(); }

@@ -2,6 +2,7 @@
 
 #include "apply/compare/row_image.hpp"
 #include "apply/refresh/log_tables.hpp"
+#include "apply/refresh/shared_table.hpp"
 #include "apply/refresh/stage.hpp"
 #include "apply/store/doubt.hpp"
 #include "apply/write/extra_values.hpp"
@@ -24,6 +25,7 @@ class DifferenceWriter {
         key_(bound_.key_names()),
         stage_(quote(job.stage.rows())),
         gone_(quote(job.stage.gone())) {
+    if (!only_logs()) require_own_differences(set, job);
     if (member_.log_table) logged_ = log_differences(set.target, job);
   }
 
@@ -51,7 +53,8 @@ class DifferenceWriter {
       const std::string subset = member_.use_subset ? member_.subset.value().target_where : "1 = 1";
       written_.deleted += execute(fmt::format(
           "DELETE FROM {} AND {} IS NULL",
-          rows_where(target_.queries.own_rows(bound_.table), subset), quote(column.name)));
+          rows_where(target_.queries.own_rows(bound_.table), within_share(member_, subset)),
+          quote(column.name)));
     }
   }
 
@@ -90,6 +93,7 @@ class DifferenceWriter {
   }
 
   void finish() {
+    if (!only_logs()) require_own_differences(set_, job_);
     if (written_.inserted + written_.updated > 0)
       TableWriter(target_, bound_, ErrorDetail::Batch).advance_sequences();
     RowCounts& total = set_.trail.rows;

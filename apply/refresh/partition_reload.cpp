@@ -131,9 +131,7 @@ std::optional<Subset> partitions_to_reload(Source& source, const LockedSet& set,
 }
 
 std::optional<std::string> replaced_rows(const Member& member) {
-  if (!member.stage_scope || !member.target_filter)
-    return member.stage_scope ? member.stage_scope : member.target_filter;
-  return fmt::format("({}\n) AND ({}\n)", *member.target_filter, *member.stage_scope);
+  return member.stage_scope ? within_share(member, *member.stage_scope) : member.target_filter;
 }
 
 }  // namespace synchpoint::apply

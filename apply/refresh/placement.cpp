@@ -115,6 +115,8 @@ void note_refresh(const LockedSet& set, const Job& job) {
   Connection& target = *set.target.connection;
   if (job.member->stage_scope) return;
   note_ccd_reloaded(target, *job.member);
+  if (job.member->use_subset)
+    return raise_doubt(target, set.name(), job.member->id(), DoubtKind::Unverified, kOnlySubsets);
   clear_doubt_by_refresh(target, set.name(), job.member->id());
   if (!job.member->keeps_changes()) return;
   add_note(target, set.name(), job.member->id(),

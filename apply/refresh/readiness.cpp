@@ -183,7 +183,7 @@ Registration* live_registration(SourceState& state, const Member& member) {
 
 bool is_newcomer(const Member& member) {
   return member.wants_reload() && member.kind->starts_full() && !member.refresh_result &&
-         !member.load_synchpoint && !member.recorded_synchpoint;
+         !member.refresh_ordered && !member.load_synchpoint && !member.recorded_synchpoint;
 }
 
 // A block that shows a later copy cannot end at this one's snapshot.

@@ -90,8 +90,8 @@ class Reload {
 
   // The parts of an interrupted copy are joined by replacing rows, with changes from Capture.
   static bool can_be_divided(const Job& job) {
-    return job.member->refresh_replaces_rows() && !job.partitions && !job.registration->view &&
-           !job.registration->ccd;
+    return job.member->refresh_replaces_rows() && !job.partitions && !job.member->use_subset &&
+           !job.registration->view && !job.registration->ccd;
   }
 
   // A history's earlier rows stay, and this tells that they no longer count.
@@ -112,6 +112,15 @@ class Reload {
     const bool compares = wanted && !job.partitions && can_compare(job) &&
                           (clones || !keeps_log(asked)) &&
                           (keeps_log(asked) || holds_rows(target_, job.bound.table));
+    // Of an empty table, a subset is the first stage of its load.
+    const bool is_first_stage = member.use_subset && member.subset && !keeps_log(asked) &&
+                                member.can_be_repaired() && job.bound.key_width > 0 &&
+                                !holds_rows(target_, job.bound.table, member.target_filter);
+    if (is_first_stage) {
+      job.select = narrowed(job.select, member.subset->source_where);
+      member.refresh_mode = RefreshMode::Standard;
+      return;
+    }
     member.refresh_refused =
         member.use_subset || asked == RefreshMode::LogOnly || (keeps_log(asked) && !compares);
     member.use_subset = false;

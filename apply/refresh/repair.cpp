@@ -98,8 +98,8 @@ void replace_keyless_subset(Source& source, LockedSet& set, const Job& job,
   }
   ForeignKeys(target.session.enforced_foreign_keys()).require_no_cascade(target, member.target, {});
   const int64_t deleted = target.connection->execute(
-      "DELETE FROM " +
-      rows_where(target.queries.own_rows(job.bound.table), member.subset.value().target_where));
+      "DELETE FROM " + rows_where(target.queries.own_rows(job.bound.table),
+                                  within_share(member, member.subset.value().target_where)));
   const int64_t inserted = target.connection->execute(job.stage.move_into(job.bound));
   set.trail.rows.deleted += deleted;
   set.trail.rows.inserted += inserted;

@@ -5,6 +5,22 @@
 #include "apply/refresh/stage.hpp"
 
 namespace synchpoint::apply {
+namespace {
+
+// Those of its stage.
+void require_own_keys(const LockedSet& set, const Job& job) {
+  const Member& member = *job.member;
+  if (!holds_rows(set.target, job.bound.table,
+                  fmt::format("{} AND ({}\n) IS NOT TRUE", job.stage.has_key_of(job.bound),
+                              member.target_filter.value())))
+    return;
+  throw MemberError(member.target,
+                    fmt::format("some keys of {} belong to rows outside its --target-where {}. "
+                                "Give each source keys of its own.",
+                                to_string(member.source), member.target_filter.value()));
+}
+
+}  // namespace
 
 void require_no_overlap(Target& target, const std::string& set_name, const Member& member,
                         const TableShape& table) {
@@ -24,14 +40,7 @@ void require_no_overlap(const LockedSet& set, const Job& job) {
   if (!member.target_filter) return;
   require_no_overlap(set.target, set.name(), member, job.bound.table);
   if (member.refresh_replaces_rows() || job.route != Route::Stage) return;
-  if (!holds_rows(set.target, job.bound.table,
-                  fmt::format("{} AND ({}\n) IS NOT TRUE", job.stage.has_key_of(job.bound),
-                              *member.target_filter)))
-    return;
-  throw MemberError(member.target,
-                    fmt::format("some keys of {} belong to rows outside its --target-where {}. "
-                                "Give each source keys of its own.",
-                                to_string(member.source), *member.target_filter));
+  require_own_keys(set, job);
 }
 
 void require_rows_in_share(const LockedSet& set, const Job& job) {
@@ -46,6 +55,12 @@ void require_rows_in_share(const LockedSet& set, const Job& job) {
                     fmt::format("some rows of {} do not meet its --target-where {}, so no refresh "
                                 "could find them again. Widen that, or add --where.",
                                 to_string(member.source), *member.target_filter));
+}
+
+void require_own_differences(const LockedSet& set, const Job& job) {
+  if (!job.member->target_filter) return;
+  require_no_overlap(set.target, set.name(), *job.member, job.bound.table);
+  require_own_keys(set, job);
 }
 
 }  // namespace synchpoint::apply

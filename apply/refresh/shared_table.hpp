@@ -14,4 +14,7 @@ void require_no_overlap(const LockedSet& set, const Job& job);
 // After the new ones have come: each of them is the member's, and its alone.
 void require_rows_in_share(const LockedSet& set, const Job& job);
 
+// Before and after its differences are written: the rows with those keys are the member's alone.
+void require_own_differences(const LockedSet& set, const Job& job);
+
 }  // namespace synchpoint::apply

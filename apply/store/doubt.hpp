@@ -12,9 +12,12 @@ namespace synchpoint::apply {
 enum class DoubtKind : char {
   Differs = 'D',
   RepairFailed = 'F',
-  Unverified = 'U',    // the user has loaded it
+  Unverified = 'U',    // the user has loaded it, or only a subset is loaded
   BeyondRepair = 'X',  // a refresh may write the same wrong values, so only a validation clears it
 };
+
+// The reason for the second kind of Unverified.
+constexpr const char* kOnlySubsets = "only subsets are loaded";
 
 void raise_doubt(Connection& target, const std::string& set_name, const MemberId& member,
                  DoubtKind kind, const std::string& reason);

@@ -152,6 +152,7 @@ void columns_to_read(RowMapper& column, Member& member) {
       "(SELECT coerce_values FROM {subs_set} s WHERE s.set_name = {subs_membr}.set_name AND "
       "s.whos_on_first = 'S')",
       member.coerces_values);
+  column("CASE WHEN doubt = 'U' THEN 'Y' ELSE 'N' END", member.is_unverified);
   member.stored = member.standing();
 }
 

@@ -68,6 +68,26 @@ void expire_sets(Connection& source, const Parameters& parameters) {
   }
 }
 
+// Forgets the sets that have been expired for as long again as expiry_limit.
+void remove_expired_sets(Connection& source, const Parameters& parameters) {
+  const ControlTables control(source);
+  const Timestamp cutoff = time_ago(parameters.expiry_limit);
+  for (const Row row : control.query(
+           "SELECT target_server, set_name, target_label FROM {prune_set} WHERE expire_time < ?",
+           {cutoff})) {
+    Transaction transaction(source);
+    if (control.execute(
+            "DELETE FROM {prune_set} WHERE target_server = ? AND set_name = ? AND expire_time < ?",
+            {row[0], row[1], cutoff}) == 0)
+      continue;
+    control.remove("pruncntl", {{"target_server", row[0]}, {"set_name", row[1]}});
+    trace(source, log::Level::Info,
+          fmt::format("set {} of {} expired long ago, and is forgotten", row[1].value_or(""),
+                      row[2].value_or("")));
+    transaction.commit();
+  }
+}
+
 // Deletes the old rows of the other control tables. `captured` is Capture's position.
 void prune_records(Connection& source, const Parameters& parameters, Position captured) {
   const ControlTables control(source);
@@ -215,6 +235,7 @@ class Pruner {
 }  // namespace
 
 PruneResult prune(Connection& source, const Parameters& parameters, const std::stop_token& stop) {
+  remove_expired_sets(source, parameters);
   expire_sets(source, parameters);
   const Bounds bounds = read_bounds(source, parameters);
   Pruner pruner(source, stop);

@@ -215,6 +215,13 @@ class Order {
     }
   }
 
+  // Its first load can then go by subsets.
+  bool awaits_first_rows(const Member& member) {
+    Target& target = found_.target;
+    return member.wants_reload() && !member.load_synchpoint && has_key(found_, member) &&
+           !holds_rows(target, require_target_table(target, member.target), member.target_filter);
+  }
+
   void flag(Member& member) {
     if (request_.mode != RefreshMode::Standard && member.can_be_repaired() &&
         !has_key(found_, member)) {
@@ -232,6 +239,9 @@ class Order {
             "another refresh of {} is pending. Let 'synchpoint-apply run' finish that first.",
             to_string(member.target));
       }
+    } else if (request_.has_subset() && !keeps_log(request_.mode) && awaits_first_rows(member)) {
+      life::order_refresh(member, RefreshMode::Standard, true);
+      choose_subset(member);
     } else if (request_.has_subset() || request_.mode == RefreshMode::LogOnly) {
       throw UsageError(
           "{} needs a refresh of all its rows first. Run 'synchpoint-apply run --once'.",

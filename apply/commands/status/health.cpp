@@ -1,6 +1,7 @@
 #include "apply/commands/status/health.hpp"
 
 #include "apply/set/identity.hpp"
+#include "apply/store/doubt.hpp"
 #include "common/base/embedded_sql.hpp"
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
@@ -62,6 +63,10 @@ std::string spell_table_problem(const StoredProblem& problem, const std::string&
         "{} has differences that a repair cannot remove: {} Remove the cause, refresh the table, "
         "and compare it again: {}",
         table, detail, command("validate"));
+  }
+  if (problem.kind == "unverified" && problem.detail == kOnlySubsets) {
+    return fmt::format("of {}, only subsets are loaded. Refresh the rest, and then run: {}", table,
+                       set_command("validate", label, problem.set_name));
   }
   if (problem.kind == "unverified") {
     return fmt::format("{} was loaded by you, and is not verified yet. A run does that: {}", table,

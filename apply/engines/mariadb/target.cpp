@@ -1,6 +1,7 @@
 #include "apply/engines/mariadb/engine.hpp"
 
 #include <algorithm>
+#include <map>
 #include "apply/engines/mariadb/types.hpp"
 #include "apply/model/common_types.hpp"
 #include "apply/ports/target_engine.hpp"
@@ -164,6 +165,15 @@ bool upsert_equals_update(const TableShape& table, WrittenColumns values, Writte
                                     [](const Column& column) { return !column.generation; });
   return table.triggers.empty() && values.front().column.name != key.front().column.name &&
          values.size() + key.size() == static_cast<size_t>(stored);
+}
+
+// Equal for just the rows whose values are spelt the same.
+std::string row_hash(WrittenColumns columns) {
+  return fmt::format("LEFT(SHA2(CONCAT_WS(' ', {}), 256), 32)",
+                     join(columns, ", ", [](const WrittenColumn& written) {
+                       return fmt::format("IFNULL(SHA2(CAST({} AS BINARY), 256), '')",
+                                          as_string(written));
+                     }));
 }
 
 // Of a long string an index takes only the beginning.
@@ -396,8 +406,12 @@ class MariadbTarget final : public TargetEngine {
     target().insert(upsert, rows);
   }
 
-  int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t /*indexed*/,
+  int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,
                           const RowBatch& rows) override {
+    if (indexed == 0 && rows.size() >= kFewRows) {
+      if (const auto wanted = count_by_hash(table, columns, rows))
+        return delete_by_hash(table, columns, *wanted);
+    }
     // As JSON, MySQL calls [1] and [1.0] equal.
     const std::string matches = join(columns, " AND ", [](const WrittenColumn& written) {
       if (written.column.type.base != "json") return comparisons({&written, 1}, "<=>");
@@ -450,6 +464,57 @@ class MariadbTarget final : public TargetEngine {
   }
 
  private:
+  using HashCounts = std::map<std::string, int64_t>;
+
+  HashCounts read_counts(WrittenColumns columns, const std::string& from) {
+    HashCounts counts;
+    for (const Row row : target().query(
+             fmt::format("SELECT {}, count(*) FROM {} GROUP BY 1", row_hash(columns), from)))
+      counts[Fields(row).text()] = Fields(row.from(1)).integer();
+    return counts;
+  }
+
+  // As the table would store the rows. Empty if this user may not make a temporary table.
+  std::optional<HashCounts> count_by_hash(const TableShape& table, WrittenColumns columns,
+                                          const RowBatch& rows) {
+    BulkInsert into = bulk_insert(table, columns);
+    into.table = "ibmsnap_gone";
+    try {
+      target().execute("DROP TEMPORARY TABLE IF EXISTS ibmsnap_gone");
+      create_keyless_as(
+          into.table,
+          fmt::format("SELECT {} FROM {} WHERE 1 = 0", join(into.columns, ", "), own_rows(table)),
+          /*is_temporary=*/true);
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Denied) throw;
+      target().set_spoiled(false);
+      return std::nullopt;
+    }
+    target().insert(into, rows);
+    return read_counts(columns, into.table);
+  }
+
+  // Two passes over the table; and a part of one for each row of which some equals must stay.
+  int64_t delete_by_hash(const TableShape& table, WrittenColumns columns,
+                         const HashCounts& wanted) {
+    const auto having = [&](const Strings& hashes) {
+      return fmt::format("{} WHERE {} IN ('{}')", own_rows(table), row_hash(columns),
+                         join(hashes, "', '"));
+    };
+    int64_t deleted = 0;
+    Strings whole;
+    for (const auto& [hash, found] :
+         read_counts(columns, having(map_to(wanted, [](auto& entry) { return entry.first; })))) {
+      if (found <= wanted.at(hash)) {
+        whole.push_back(hash);
+      } else {
+        deleted += target().execute(
+            fmt::format("DELETE FROM {} LIMIT {}", having({hash}), wanted.at(hash)));
+      }
+    }
+    return deleted + (whole.empty() ? 0 : target().execute("DELETE FROM " + having(whole)));
+  }
+
   // MariaDB has the full names in a third column, since its newer collations fit several sets.
   bool has_collation(const std::string& name) {
     if (known_collations_.empty()) {

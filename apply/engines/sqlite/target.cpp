@@ -241,6 +241,7 @@ class SqliteTarget final : public TargetEngine {
       return target().execute_each(fmt::format("DELETE FROM {} WHERE {}", own_rows(table), matches),
                                    bindings_of(columns), rows);
     }
+    if (rows.size() >= kFewRows) return delete_in_one_pass(table, columns, rows);
     return target().execute_each(
         fmt::format("DELETE FROM {0} WHERE _rowid_ = (SELECT _rowid_ FROM {0} WHERE {1} LIMIT 1)",
                     own_rows(table), matches),
@@ -248,6 +249,34 @@ class SqliteTarget final : public TargetEngine {
   }
 
  private:
+  static constexpr size_t kFewRows = 8;
+
+  // The temporary table has the columns' affinities, and so the values as the table has them.
+  int64_t delete_in_one_pass(const TableShape& table, WrittenColumns columns,
+                             const RowBatch& rows) {
+    BulkInsert into = bulk_insert(table, columns);
+    into.table = "temp.ibmsnap_gone";
+    const std::string names = join(into.columns, ", ");
+    const std::string same = join(into.columns, " AND ", [](auto& name) {
+      return fmt::format("gone.{0} IS t.{0} COLLATE BINARY", name);
+    });
+    create_keyless_as(into.table, fmt::format("SELECT {} FROM {} WHERE 0", names, own_rows(table)));
+    target().insert(into, rows);
+    create_keyless_as("temp.ibmsnap_counted",
+                      fmt::format("SELECT {0}, count(*) AS ibmsnap_copies FROM {1} GROUP BY {0}",
+                                  names, into.table));
+    target().execute(
+        fmt::format("CREATE INDEX temp.ibmsnap_counted_rows ON ibmsnap_counted ({})", names));
+    const int64_t deleted = target().execute(
+        fmt::format("DELETE FROM {0} WHERE _rowid_ IN (SELECT id FROM (SELECT t._rowid_ AS id, "
+                    "ibmsnap_copies, row_number() OVER (PARTITION BY gone._rowid_) AS nth "
+                    "FROM {0} AS t CROSS JOIN temp.ibmsnap_counted AS gone ON {1}) WHERE nth <= "
+                    "ibmsnap_copies)",
+                    own_rows(table), same));
+    target().execute("DROP TABLE temp.ibmsnap_gone; DROP TABLE temp.ibmsnap_counted");
+    return deleted;
+  }
+
   int64_t count_orphans() const {
     return Fields(target().query("SELECT count(*) FROM pragma_foreign_key_check")[0]).integer();
   }

@@ -15,6 +15,7 @@ from .live import Live
 from .processes import BenchError, run
 from .races import Races
 from .repairs import Repairs
+from .small_changes import race_cascades, race_partitions
 from .status import race_status
 from .uploads import race_uploads
 
@@ -42,6 +43,8 @@ def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], No
         "validate": repairs.validate,
         "differential": repairs.differential,
         "long-table": repairs.long_table,
+        "cascades": partial(race_cascades, folder, shrink),
+        "partitions": partial(race_partitions, folder, shrink),
         "status": partial(race_status, folder, runs, shrink),
     }
 
