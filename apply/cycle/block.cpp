@@ -284,7 +284,7 @@ class BlockReader {
   void read_cascades() {
     std::erase_if(takers_, [](const CascadeTaker& taker) { return taker.after >= taker.through; });
     if (takers_.empty()) return;
-    block_.cascades = std::make_unique<Cascades>(source_, std::move(takers_));
+    block_.cascades = std::make_unique<BlockCascades>(source_, std::move(takers_));
     for (const CascadeTaker& taker : block_.cascades->takers())
       cache_.provide_indexes(set_.target, taker);
   }

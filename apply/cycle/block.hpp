@@ -44,7 +44,7 @@ struct Block {
   std::optional<Wait> held_by;  // what keeps it short of its goal
   std::vector<std::pair<MemberId, HistoryNote>> notes;
   std::list<Registration> through_ccds;     // of the members that an internal CCD serves
-  std::unique_ptr<Cascades> cascades;       // null if it has none
+  std::unique_ptr<BlockCascades> cascades;  // null if it has none
   std::vector<const CascadeTaker*> missed;  // could not follow one, so the block must not commit
   std::unique_ptr<ChangeReader> reader;
 

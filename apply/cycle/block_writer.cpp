@@ -76,8 +76,12 @@ bool commit_block(Source& source, LockedSet& set, SourceState& state, Block& blo
   write();
   if (!block.missed.empty()) return false;
   if (!block.empty() && shapes_have_changed(source, state)) return false;
-  // A block that shows an overtaken copy ends with all that its snapshot saw.
-  if (block.passes_tracer || block.next.status == SetStatus::Running) forget_snapshots(set);
+  if (block.passes_tracer) forget_snapshots(set);
+  // A block that shows an overtaken copy ends with all that its stages' snapshots saw.
+  for (const Job& job : block.staged) {
+    if (block.next.status == SetStatus::Running && std::exchange(job.member->load_snapshot, {}))
+      set.save(*job.member);
+  }
   if (block.next.synchpoint)
     target.control.advance_records(set.name(), set.members, *block.next.synchpoint);
   set.record(block.next, does_work);

@@ -23,7 +23,7 @@ Cascade::Cascade(Row row) {
   }
 }
 
-Cascades::Cascades(Source& source, std::vector<CascadeTaker> takers)
+BlockCascades::BlockCascades(Source& source, std::vector<CascadeTaker> takers)
     : takers_(std::move(takers)), space_(kCascadeMemory), rows_(space_) {
   Position after{INT64_MAX};
   Position through;

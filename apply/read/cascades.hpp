@@ -39,10 +39,10 @@ struct CascadeTaker {
   }
 };
 
-class Cascades {
+class BlockCascades {
  public:
   // Within the snapshot in which the block is read.
-  Cascades(Source& source, std::vector<CascadeTaker> takers);
+  BlockCascades(Source& source, std::vector<CascadeTaker> takers);
 
   const std::vector<CascadeTaker>& takers() const { return takers_; }
   const Spool& rows() const { return rows_; }

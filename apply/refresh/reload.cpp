@@ -234,6 +234,10 @@ class Reload {
     member.refresh_ordered = false;
     if (scope_ != Scope::Uncaptured) {
       member.load_synchpoint = snapshot_.position();
+      // Capture may have asked for more since the partitions were chosen.
+      if (job.partitions)
+        member.load_synchpoint =
+            std::min(member.load_synchpoint, job.registration->reload_synchpoint);
       member.load_snapshot = snapshot_.id();
       member.reload_level = job.registration->reload_level;
     }

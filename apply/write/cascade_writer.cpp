@@ -34,6 +34,13 @@ class CascadeWalk {
   // Returns the members that have missed it.
   std::vector<const CascadeTaker*> follow(const Cascade& cascade) {
     cascade_ = &cascade;
+    // No key leads to one whose table the source's catalogue calls otherwise.
+    for (const CascadeTable& table : tables_) {
+      const CascadeTaker& taker = table.taker();
+      if (taker.takes(cascade) &&
+          find_by(taker.keys, &CascadingKey::child, taker.source()) == nullptr)
+        miss(taker);
+    }
     for (const CascadingKey& key : keys_) {
       if (key.parent == cascade.parent &&
           (cascade.after ? key.on_update : key.on_delete) != Action::None)
@@ -224,7 +231,7 @@ void provide_cascade_indexes(Target& target, const CascadeTaker& taker) {
 
 std::vector<const CascadeTaker*> apply_with_cascades(Target& target, const ChangeWriters& writers,
                                                      std::vector<const MemberChanges*> members,
-                                                     const Cascades& cascades,
+                                                     const BlockCascades& cascades,
                                                      bool preceding_copies,
                                                      const WriteOptions& options, RowCounts& rows) {
   CascadeWalk walk(target, options.foreign_keys, rows);

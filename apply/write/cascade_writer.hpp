@@ -23,7 +23,7 @@ void provide_cascade_indexes(Target& target, const CascadeTaker& taker);
 // have missed one, in which case it has stopped there.
 std::vector<const CascadeTaker*> apply_with_cascades(Target& target, const ChangeWriters& writers,
                                                      std::vector<const MemberChanges*> members,
-                                                     const Cascades& cascades,
+                                                     const BlockCascades& cascades,
                                                      bool preceding_copies,
                                                      const WriteOptions& options, RowCounts& rows);
 

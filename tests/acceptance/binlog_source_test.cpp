@@ -90,7 +90,9 @@ TEST_F(BinlogSource, TablesThatCannotBeFollowedAreRefused) {
   EXPECT_TRUE(exits(attempt("loose"), 2, {"loose", "MyISAM", "InnoDB"}));
   EXPECT_TRUE(exits(attempt(other.name() + ".stock"), 2, {other.name()}));
   if (!on_mysql()) {
-    source.run("CREATE TABLE aged (id int PRIMARY KEY) WITH SYSTEM VERSIONING");
+    source.run(
+        "CREATE TABLE aged (id int PRIMARY KEY, a bigint unsigned AS ROW START, z bigint unsigned "
+        "AS ROW END, PERIOD FOR SYSTEM_TIME (a, z)) WITH SYSTEM VERSIONING");
     EXPECT_TRUE(exits(attempt("aged"), 2, {"aged", "version"}));
   }
   EXPECT_FALSE(source.has_table("ibmsnap_register"));
