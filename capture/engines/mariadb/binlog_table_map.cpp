@@ -24,13 +24,14 @@ bool read_metadata(ByteReader& metadata, MapColumn& column) {
     case FieldType::LongLong: column.size = 8; break;
     case FieldType::Date:
     case FieldType::Year: break;
+    case FieldType::Vector:
+      column.type = FieldType::Blob;  // as which it is stored
+      [[fallthrough]];
     case FieldType::Float:
     case FieldType::Double:
     case FieldType::Blob:
     case FieldType::CompressedBlob:
-    case FieldType::Vector:
-      column.type = FieldType::Blob;
-      [[fallthrough]];  // which it is stored as
+
     case FieldType::Json:
     case FieldType::Geometry: column.size = metadata.integer<uint8_t>(); break;
     case FieldType::Timestamp:
