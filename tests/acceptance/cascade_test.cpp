@@ -76,8 +76,11 @@ TEST_P(Cascades, FromCronASetMovesOnThoughEachRoundNeedsARepair) {
   replicate(source, target);
   const auto cascade = [this](int number) {
     const std::string id = std::to_string(number);
-    source.run("INSERT INTO shelf VALUES (" + id + "), (-" + id + "); INSERT INTO jar VALUES (" + id + ", -" + id + ", '');"
-               "INSERT INTO lid VALUES (" + id + ", " + id + "); DELETE FROM shelf WHERE id = -" + id);
+    source.run("INSERT INTO shelf VALUES (" + id + "), (-" + id + "); INSERT INTO jar VALUES (" +
+               id + ", -" + id +
+               ", '');"
+               "INSERT INTO lid VALUES (" +
+               id + ", " + id + "); DELETE FROM shelf WHERE id = -" + id);
   };
   for (int round = 0; round < 4; ++round) {
     cascade(10 + round);

@@ -43,7 +43,8 @@ std::optional<std::string> native_declaration(const NewColumn& column,
     return std::nullopt;
   if ((base == "uuid" || base.starts_with("inet")) && !collations.are_mariadbs())
     return std::nullopt;
-  if (base == "json") return std::nullopt;  // MySQL would read its decimals back as doubles
+  if (base == "vector") return std::nullopt;  // which few servers know
+  if (base == "json") return std::nullopt;    // MySQL would read its decimals back as doubles
   if (base == "float" || base == "double") return base;  // with a scale they would round again
   if (base == "geomcollection") return "geometrycollection";
   // NULL keeps the server from setting it to the present. MySQL refuses that word in a key.

@@ -117,8 +117,9 @@ Rows::Rows(const Event& event, const TableMap& map)
       operation_(operation_of(event.type)),
       has_json_differences_(event.type == EventType::PartialUpdateRows) {
   constexpr uint64_t kNoForeignKeyChecks = 2;
-  bytes_.bytes(6);  // the table's number
-  checks_foreign_keys_ = (bytes_.little_endian(2) & kNoForeignKeyChecks) == 0;
+  bytes_.bytes(6);                        // the table's number
+  constexpr uint16_t kLogsCascades = 16;  // as MySQL does from 9.6 on
+  may_hide_cascades_ = (bytes_.little_endian(2) & (kNoForeignKeyChecks | kLogsCascades)) == 0;
   if (map.obstacle) return;
   if (has_extra_header(event.type)) bytes_.bytes(bytes_.little_endian(2) - 2);
   if (read_packed(bytes_) != map.columns.size())

@@ -15,7 +15,7 @@ class Rows {
 
   Operation operation() const { return operation_; }
   // Whether the session had foreign keys on, and so their cascades too.
-  bool checks_foreign_keys() const { return checks_foreign_keys_; }
+  bool may_hide_cascades() const { return may_hide_cascades_; }
   // Whether the rows have all their columns. If not, the others come as omitted.
   bool is_whole() const { return is_whole_; }
   // Whether they hold differences between JSON values, and cannot be read.
@@ -41,7 +41,7 @@ class Rows {
   ByteReader bytes_;
   std::string inflated_;
   Operation operation_{};
-  bool checks_foreign_keys_ = true;
+  bool may_hide_cascades_ = true;
   bool is_whole_ = true;
   bool has_json_differences_ = false;
   Image before_;

@@ -180,7 +180,7 @@ std::vector<int> Player::reached_by(const LoggedTable& table, const binlog::Even
   std::vector<int> reached;
   if (table.children.empty()) return reached;
   const Rows rows(event, table.map);
-  if (rows.operation() == Operation::Insert || !rows.checks_foreign_keys()) return reached;
+  if (rows.operation() == Operation::Insert || !rows.may_hide_cascades()) return reached;
   const bool is_delete = rows.operation() == Operation::Delete;
   for (const auto& [id, log_id, cascade, has_keys] : table.children) {
     if (!catalog_.captures(log_id) || is_delete != cascade.columns.empty() ||

@@ -24,7 +24,7 @@ ColumnType portable_type(const std::string& base, Fields& limits) {
   const auto fraction = limits.optional(&Fields::integer);
   const NativeType native(base);
   if (const auto bytes = native.integer_bytes()) return {TypeKind::Integer, bytes};
-  if (native.is_geometry()) return {TypeKind::Binary};
+  if (native.is_geometry() || base == "vector") return {TypeKind::Binary};
   if (base == "decimal") return {TypeKind::Decimal, digits, scale};
   if (base == "float" || base == "double") return {TypeKind::Float, base == "float" ? 4 : 8, scale};
   if (base == "char") return {.kind = TypeKind::Text, .size = length, .blank_padded = true};

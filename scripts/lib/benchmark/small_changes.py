@@ -61,7 +61,7 @@ def lags(daemons: Daemons, parents: range, statements: str) -> list[float]:
 
 def race_cascades(folder: Path, shrink: int) -> None:
     parents = ROWS // CHILDREN_EACH // shrink
-    count = max(SECONDS * CASCADES_A_SECOND // shrink, 2)
+    count = max(SECONDS * CASCADES_A_SECOND // shrink, 4)
     script = f"""
         CREATE TABLE parent (id int PRIMARY KEY);
         CREATE TABLE child (id int PRIMARY KEY, parent int, filler char(40),
@@ -75,9 +75,9 @@ def race_cascades(folder: Path, shrink: int) -> None:
     source = Mariadb(folder / "small-changes-source", binlog=True)
     with mirrored(source, folder, script, ["parent", "child"]) as daemons:
         results = {
-            "children deleted by the application": lags(daemons, range(1, count), by_hand),
-            "the first cascade": lags(daemons, range(count, count + 1), cascade),
-            "cascades": lags(daemons, range(count + 1, 2 * count), cascade),
+            "the first cascade, which indexes": lags(daemons, range(1, 2), cascade),
+            "cascades": lags(daemons, range(2, count + 2), cascade),
+            "children deleted by hand": lags(daemons, range(count + 2, 2 * count), by_hand),
         }
         require_same(daemons, "SELECT sum(id) FROM child")
     print(f"\n{f'Lag at {CASCADES_A_SECOND} deletes a second, in ms':<42} median  longest")
