@@ -45,11 +45,12 @@ std::optional<Subset> subset_within(Source& source, Target& target, const BoundM
   const bool is_exact =
       kind == TypeKind::Boolean || kind == TypeKind::Uuid ||
       (kind == TypeKind::Text && !mapped->type.blank_padded && written.column.compares_exactly);
-  if (!is_time && kind != TypeKind::Integer && !(is_exact && bounds.is_list())) return std::nullopt;
+  if (!is_time && kind != TypeKind::Integer && (!is_exact || !bounds.is_list()))
+    return std::nullopt;
   const TypeKind stored = written.column.type.kind;
   const bool is_text = is_time && !target.types.has_typed_columns();
   if (!is_exact && !is_text && stored != kind &&
-      !(kind == TypeKind::Instant && stored == TypeKind::DateTime))
+      (kind != TypeKind::Instant || stored != TypeKind::DateTime))
     return std::nullopt;
 
   const std::string column = quote(written.column.name);

@@ -116,7 +116,7 @@ class CascadeWalk {
     miss(next);
   }
 
-  Spool read_matches(const Select& select, SpoolSpace& space) {
+  Spool read_matches(const Select& select, SpoolSpace& space) const {
     const size_t width = select.columns.size();
     Spool spool(space);
     RowBatch matches(width);
