@@ -20,7 +20,7 @@ struct Cascades : testing::TestWithParam<Engine> {
     register_tables(source);
   }
 
-  void subscribe(const Words& words) { subscribe_command(source, target, words).must(); }
+  void subscribe(const Words& words) const { subscribe_command(source, target, words).must(); }
   long refreshes() {
     return target.count(target.control("applytrail") + " WHERE full_refresh = 'Y'");
   }

@@ -263,8 +263,8 @@ class Crew {
   // It may be amid a long turn, and then goes after that.
   void dismiss_one() {
     spares_until_ = Deadline(kSpareRunnerLife);
-    for (auto each = runners_.rbegin(); each != runners_.rend(); ++each) {
-      if (each->dismissal.request_stop()) return;
+    for (Thread& each : runners_) {
+      if (each.dismissal.request_stop()) return;
     }
   }
 
