@@ -18,8 +18,8 @@ list(FILTER support_sources EXCLUDE REGEX "/fault_points\\.cpp$")
 add_library(harness STATIC ${support_sources})
 target_include_directories(harness PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(harness PUBLIC GTest::gtest Threads::Threads PRIVATE PkgConfig::ORACLES)
-# Tests wait far more than they compute, and their own lines need no counting.
-target_compile_options(harness PUBLIC -O0 -fno-profile-arcs -fno-test-coverage)
+# Tests wait far more than they compute, and their own lines need no counting or checking.
+target_compile_options(harness PUBLIC -O0 -fno-profile-arcs -fno-test-coverage -fno-sanitize=all)
 target_precompile_headers(harness PRIVATE <gtest/gtest.h> <chrono> <filesystem> <functional>
                                           <optional>)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -5,6 +5,7 @@
 #include "apply/mapping/target_tables.hpp"
 #include "apply/read/change_queries.hpp"
 #include "apply/read/internal_ccd.hpp"
+#include "apply/refresh/merge.hpp"
 #include "apply/refresh/protocol.hpp"
 #include "apply/refresh/readiness.hpp"
 #include "apply/refresh/reshape.hpp"
@@ -63,12 +64,14 @@ class BlockReader {
 
   Block read(std::unique_ptr<Transaction> snapshot) {
     find_busy_members();
+    find_merges();
     find_internal_ccds();
     stay_within_snapshot();
     end_ = choose_end();
     block_.next = end_ == from_ ? set_.row : moved_to(source_, set_.row, end_);
     block_.next.status = end_ < goal_ ? SetStatus::MoreToDo : SetStatus::Succeeded;
-    if (shows_overtaken_copy()) block_.next.status = SetStatus::Running;
+    block_.shows_overtaken_copy = shows_overtaken_copy();
+    if (block_.shows_overtaken_copy) block_.next.status = SetStatus::Running;
     block_.passes_tracer = state_.tracer.position && *state_.tracer.position <= end_;
     if (block_.passes_tracer) block_.next.load_tracer.reset();
     std::vector<ChangeReader::Order> orders;
@@ -106,6 +109,24 @@ class BlockReader {
     return {&member, &registration, std::move(coming->mapping), nullptr, std::move(coming->shape)};
   }
 
+  // See apply/refresh/merge.hpp.
+  void find_merges() {
+    if (find_by(set_.members, &Member::state, MemberState::Staged) == nullptr) return;
+    const ForeignKeys keys(set_.target.session.enforced_foreign_keys());
+    for (const Busy& busy : busy_) {
+      const Member& staged = *busy.member;
+      if (staged.state != MemberState::Staged || staged.stage_kind == StageKind::Differences ||
+          staged.stage_scope || !keys.tie(staged.target))
+        continue;
+      const std::vector<Member*> family = family_of(set_, keys, staged);
+      const auto is_loaded = [](const Member* member) {
+        return member->state == MemberState::Loaded;
+      };
+      if (!any_of(family, is_loaded) || !can_be_merged(source_, family)) continue;
+      for (const Member* member : family) merge_snapshots_[member] = staged.load_snapshot.value();
+    }
+  }
+
   void hold_at(Position limit, std::string reason) {
     if (limit >= goal_) return;
     goal_ = std::max(from_, limit);
@@ -134,7 +155,8 @@ class BlockReader {
     for (Busy& busy : busy_) {
       const auto& name = busy.registration->internal_ccd;
       const Registration* found = name ? find_registration(ccds, *name) : nullptr;
-      if (found == nullptr || !has_plain_changes(busy)) continue;
+      if (found == nullptr || !has_plain_changes(busy) || merge_snapshots_.contains(busy.member))
+        continue;
       // Condensing can put a parent after its child.
       if (is_condensed(found) &&
           ForeignKeys(set_.target.session.enforced_foreign_keys()).tie(busy.member->target))
@@ -259,6 +281,7 @@ class BlockReader {
     job.bound = bind(busy, live_columns(busy.mapping), *busy.registration);
     spare_own_sequences(set_.target, job.bound);
     prepare_to_show(source_, set_.reader(), block_.next, end_, job);
+    if (merge_snapshots_.contains(busy.member)) job.route = Route::Merge;
   }
 
   void note_bare_deletes(const Busy& busy) {
@@ -314,11 +337,22 @@ class BlockReader {
       if (has_cascades) add_taker(busy, earlier, from, seen).precedes_copy = true;
     }
     if (has_cascades) add_taker(busy, bound, seen, end_);
-    ChangeReader::Order& order = orders.emplace_back(ChangeReader::Order{bound, &changes});
-    for (const ChangeRange& range : ranges) {
-      for (Select& select : select_changes(source_, changes, *bound, range))
-        order.selects.push_back(std::move(select));
-    }
+    const auto add_order = [&](const std::optional<std::string>& condition, bool precedes_copy) {
+      ChangeReader::Order& order =
+          orders.emplace_back(ChangeReader::Order{bound, &changes, {}, precedes_copy});
+      for (ChangeRange range : ranges) {
+        if (condition)
+          range.uow_condition =
+              fmt::format("({}) AND {}", range.uow_condition.value_or("1 = 1"), *condition);
+        for (Select& select : select_changes(source_, changes, *bound, range))
+          order.selects.push_back(std::move(select));
+      }
+    };
+    if (member.state == MemberState::Staged || !merge_snapshots_.contains(&member))
+      return add_order({}, false);
+    const std::string unseen = "(" + source_.unseen_by(merge_snapshots_.at(&member)) + ")";
+    add_order("NOT " + unseen, true);
+    add_order(unseen, false);
   }
 
   Source& source_;
@@ -330,6 +364,7 @@ class BlockReader {
   bool is_capped_;
   Position end_;
   std::vector<Busy> busy_;
+  std::map<const Member*, std::string> merge_snapshots_;  // of the copy in each one's family
   std::vector<CascadeTaker> takers_;
   Block block_;
 };

@@ -2,7 +2,6 @@
 
 #include <list>
 #include <map>
-#include <set>
 #include "apply/read/cascades.hpp"
 #include "apply/read/change_reader.hpp"
 #include "apply/read/source_state.hpp"
@@ -41,6 +40,8 @@ struct Block {
   // It reaches the load tracer, so the members' load snapshots can be forgotten.
   bool passes_tracer = false;
   Jobs staged;
+  bool shows_overtaken_copy = false;  // so it ends with all that its stages' snapshots saw
+  bool cannot_merge = false;  // its staged copies with their siblings, so the block must not commit
   std::optional<Wait> held_by;  // what keeps it short of its goal
   std::vector<std::pair<MemberId, HistoryNote>> notes;
   std::list<Registration> through_ccds;     // of the members that an internal CCD serves

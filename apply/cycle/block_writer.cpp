@@ -1,5 +1,6 @@
 #include "apply/cycle/block_writer.hpp"
 
+#include "apply/refresh/merge.hpp"
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/protocol.hpp"
 #include "apply/refresh/swap_table.hpp"
@@ -32,10 +33,13 @@ void write_changes(LockedSet& set, Block& block, ErrorDetail detail, const Chang
                               {Writer::Condensed, &condensed_writer()},
                               {Writer::Appending, &appending_writer()},
                               {Writer::Replica, download}};
+  const auto is_merged = [](const MemberChanges& each) {
+    return each.precedes_copy && each.member->definition.state != MemberState::Staged;
+  };
   const auto write = [&](bool preceding_copies) {
     std::vector<const MemberChanges*> members;
     for (const MemberChanges& each : changes) {
-      if (each.precedes_copy == preceding_copies) members.push_back(&each);
+      if (each.precedes_copy == preceding_copies && !is_merged(each)) members.push_back(&each);
     }
     if (block.cascades) {
       block.missed = apply_with_cascades(target, writers, members, *block.cascades,
@@ -51,6 +55,15 @@ void write_changes(LockedSet& set, Block& block, ErrorDetail detail, const Chang
       rows.deleted += foreign_keys.empty_tables(target, {&job.bound});
   }
   if (!write(/*preceding_copies=*/true)) return;
+  if (find_by(block.staged, &Job::route, Route::Merge) != nullptr) {
+    std::vector<const MemberChanges*> siblings;
+    for (const MemberChanges& each : changes) {
+      if (is_merged(each)) siblings.push_back(&each);
+    }
+    block.cannot_merge =
+        block.cascades || !merge_with_siblings(set, block.staged, siblings, detail);
+    if (block.cannot_merge) return;
+  }
   show_staged_copies(set, block.staged);
   if (!write(/*preceding_copies=*/false)) return;
   for (const auto& [member, note] : block.notes)
@@ -74,12 +87,12 @@ bool commit_block(Source& source, LockedSet& set, SourceState& state, Block& blo
   SetTransaction transaction(set);
   set.begin_writing(does_work);
   write();
-  if (!block.missed.empty()) return false;
+  if (!block.missed.empty() || block.cannot_merge) return false;
   if (!block.empty() && shapes_have_changed(source, state)) return false;
   if (block.passes_tracer) forget_snapshots(set);
-  // A block that shows an overtaken copy ends with all that its stages' snapshots saw.
+
   for (const Job& job : block.staged) {
-    if (block.next.status == SetStatus::Running && std::exchange(job.member->load_snapshot, {}))
+    if (block.shows_overtaken_copy && std::exchange(job.member->load_snapshot, {}))
       set.save(*job.member);
   }
   if (block.next.synchpoint)

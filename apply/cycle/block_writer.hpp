@@ -7,7 +7,8 @@
 namespace synchpoint::apply {
 
 // Moves the set past the block, in one transaction with whatever `write` does. Commits nothing, and
-// returns false, if the rows that were read cannot be trusted, or a member has missed a cascade.
+// returns false, if the rows that were read cannot be trusted, a member has missed a cascade, or
+// copies cannot be merged.
 bool commit_block(Source& source, LockedSet& set, SourceState& state, Block& block, bool does_work,
                   const std::function<void()>& write);
 

@@ -4,6 +4,7 @@
 #include "apply/cycle/names.hpp"
 #include "apply/cycle/parking.hpp"
 #include "apply/mapping/spent_columns.hpp"
+#include "apply/refresh/merge.hpp"
 #include "apply/refresh/readiness.hpp"
 #include "apply/refresh/swap_table.hpp"
 #include "apply/replica/download.hpp"
@@ -173,6 +174,10 @@ class Cycle {
         write_changes(set_, block, options_.detail, download ? &*download : nullptr);
       };
       if (!commit_block(source_, set_, state, block, does_work, write)) {
+        if (block.cannot_merge) {
+          block.reader->wait();
+          require_reload_of_siblings(set_, block.staged);
+        }
         for (const CascadeTaker* taker : block.missed)
           set_.target.control.note_missed_cascade(set_.name(), taker->member->definition.id(),
                                                   taker->newest);

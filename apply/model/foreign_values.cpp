@@ -63,6 +63,13 @@ std::optional<std::string> without_tag(const TaggedValue& tagged, const ValueRul
     return std::string(tagged.payload);
   if (tagged.storage == Class::Text && takes_text) return tagged.bytes();
   // Text and bytes stand for each other, as they do in SQLite's own CAST.
+  if (tagged.is_number() && rule.source == TypeKind::Text && rule.target == TypeKind::Binary) {
+    std::string digits = "\\x";
+    append_hex(tagged.storage == Class::Real ? spell_real(tagged.real(), rule.source)
+                                             : std::string(tagged.payload),
+               digits);
+    return digits;
+  }
   if (tagged.is_number()) return std::nullopt;
   if (rule.target == TypeKind::Binary) return "\\x" + to_lower(tagged.payload);
   if (takes_text && is_utf8(tagged.bytes())) return tagged.bytes();

@@ -19,6 +19,20 @@ class MemberError : public DatabaseError {
   std::string target_table_;
 };
 
+// Runs a step for a member. A lasting error of the database's becomes the MemberError that
+// `explain` makes of it.
+template <typename Step, typename Explain>
+auto blaming_member(Step step, Explain explain) {
+  try {
+    return step();
+  } catch (const MemberError&) {
+    throw;
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    throw MemberError(explain(error));
+  }
+}
+
 // The server refused a batch without saying for which row. Doing the work again with
 // ErrorDetail::Row finds it.
 class RefusedBatch : public MemberError {

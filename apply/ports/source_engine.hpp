@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "apply/ports/right_probe.hpp"
 #include "common/control/cascade.hpp"
 #include "common/control/registration.hpp"
 #include "common/db/connection.hpp"
@@ -62,6 +63,8 @@ class SourceEngine {
   virtual Strings search_path() = 0;
   // The statements that give this role all that Apply needs of the control tables.
   virtual std::string how_to_grant_rights() = 0;
+  // For those that a set needs, given the ones for the control tables.
+  virtual std::vector<RightProbe> right_probes(std::vector<RightProbe> usual) { return usual; }
   // The tables and views that a refresh-only member can read, and the shape of one.
   virtual std::vector<TableName> readable_tables() = 0;
   virtual std::vector<TableName> views() = 0;

@@ -24,6 +24,9 @@ class TargetSession {
   // What this user lacks to write the table, or only to add rows, with the statement that grants
   // it.
   virtual std::optional<std::string> missing_rights(const TableShape& table, bool only_inserts);
+  // The statements that grant what it lacks to make, fill and drop tables beside the control
+  // tables.
+  virtual std::optional<std::string> missing_stage_rights() { return std::nullopt; }
   // Whether the application's triggers are to fire for the writes that follow, as --fire-triggers
   // asks. At first they are not. Not within a transaction.
   void ask_for_triggers(bool are_wanted) {

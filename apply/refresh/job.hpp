@@ -14,6 +14,7 @@ enum class Route {
   Shadow,       // a stage that takes the table's place
   Swap,         // by a stage to a swap table, which is filled before that transaction
   Differences,  // only what differs is staged
+  Merge,        // from a stage, among the changes of tables that foreign keys tie to it
 };
 
 // One member's part in a refresh or a validation.

@@ -7,6 +7,8 @@
 namespace synchpoint::apply {
 namespace {
 
+constexpr size_t kMostBounds = 200;
+
 using Speller = std::function<std::optional<std::string>(const std::string&)>;
 
 std::optional<std::string> within(const std::string& column, const ColumnBounds& bounds,
@@ -26,19 +28,23 @@ std::optional<std::string> within(const std::string& column, const ColumnBounds&
                      bounds.includes_null ? " OR " + column + " IS NULL" : "");
 }
 
+std::optional<size_t> find_plain(const BoundMember& bound, int column_id) {
+  for (size_t index = 0; index < bound.mapping.size(); ++index) {
+    if (bound.mapping[index].is_plain() && bound.mapping[index].column_id == column_id)
+      return index;
+  }
+  return std::nullopt;
+}
+
 // The same rows at both ends. Empty unless the target compares the column's values as the source
 // does.
-std::optional<Subset> subset_within(Source& source, Target& target, const BoundMember& bound,
-                                    const ColumnBounds& bounds) {
+std::optional<Subset> plain_subset_within(Source& source, Target& target, const BoundMember& bound,
+                                          const ColumnBounds& bounds) {
   constexpr size_t kLongestList = 200;
-  const MappedColumn* mapped = find_by(
-      bound.mapping,
-      [&bounds](const MappedColumn& each) {
-        return each.is_plain() && each.column_id == bounds.column_id;
-      },
-      true);
-  if (mapped == nullptr || bounds.listed.size() > kLongestList) return std::nullopt;
-  const WrittenColumn& written = bound.columns[mapped - bound.mapping.data()];
+  const auto index = find_plain(bound, bounds.column_id);
+  if (!index || bounds.listed.size() > kLongestList) return std::nullopt;
+  const MappedColumn* mapped = &bound.mapping[*index];
+  const WrittenColumn& written = bound.columns[*index];
   const TypeKind kind = mapped->type.kind;
   const bool is_time =
       kind == TypeKind::Date || kind == TypeKind::DateTime || kind == TypeKind::Instant;
@@ -46,6 +52,9 @@ std::optional<Subset> subset_within(Source& source, Target& target, const BoundM
       kind == TypeKind::Boolean || kind == TypeKind::Uuid ||
       (kind == TypeKind::Text && !mapped->type.blank_padded && written.column.compares_exactly);
   if (!is_time && kind != TypeKind::Integer && (!is_exact || !bounds.is_list()))
+    return std::nullopt;
+  // A date that is mapped to -infinity has left its place in the order.
+  if (is_time && mapped->type.origin == Engine::Mariadb && bound.definition.coerces_values)
     return std::nullopt;
   const TypeKind stored = written.column.type.kind;
   const bool is_text = is_time && !target.types.has_typed_columns();
@@ -56,7 +65,10 @@ std::optional<Subset> subset_within(Source& source, Target& target, const BoundM
   const std::string column = quote(written.column.name);
   const auto at_source =
       within(quote(mapped->source_name.value()), bounds, [&](const std::string& value) {
-        return source.engine->typed(source.connection->dialect().literal(value), mapped->type);
+        // Our sessions are in UTC, and not every engine reads an offset.
+        const bool has_offset = kind == TypeKind::Instant && value.ends_with("+00");
+        const std::string plain = value.substr(0, value.size() - (has_offset ? 3 : 0));
+        return source.engine->typed(source.connection->dialect().literal(plain), mapped->type);
       });
   auto at_target = within(column, bounds, [&](const std::string& value) {
     return literal_for(target.queries, written, value);
@@ -81,6 +93,25 @@ std::optional<Subset> subset_within(Source& source, Target& target, const BoundM
     }
   }
   return Subset{*at_source, *at_target};
+}
+
+std::optional<Subset> subset_within(Source& source, Target& target, const BoundMember& bound,
+                                    const ColumnBounds& bounds) {
+  std::optional<Subset> subset = plain_subset_within(source, target, bound, bounds);
+  if (!subset) return subset;
+  const size_t index = find_plain(bound, bounds.column_id).value();
+  const auto& foreign = bound.columns[index].rule.foreign;
+  const bool takes_unreal_dates = !foreign || !foreign->real_dates;
+  const auto widened = [&](const std::string& condition, const std::string& column) {
+    if (bounds.is_negated) return fmt::format("(NOT ({}) OR {} IS NULL)", condition, column);
+    if (!bounds.includes_unreal_dates || !takes_unreal_dates) return condition;
+    return fmt::format(
+        "({0} OR {1} LIKE '0000%' OR {1} LIKE '%-00%' OR substr({1}, 6, 5) IN ('02-29', '02-30', "
+        "'02-31', '04-31', '06-31', '09-31', '11-31'))",
+        condition, column);
+  };
+  return Subset{widened(subset->source_where, quote(bound.mapping[index].source_name.value())),
+                widened(subset->target_where, quote(bound.columns[index].column.name))};
 }
 
 Subset joined(const std::vector<Subset>& subsets, std::string_view word) {
@@ -122,6 +153,8 @@ std::optional<Subset> partitions_to_reload(Source& source, const LockedSet& set,
   for (const RowScope& scope : scopes) {
     std::vector<Subset> levels;
     for (const ColumnBounds& bounds : scope) {
+      // Fewer bounds take more rows, but no fewer.
+      if (levels.size() == kMostBounds) break;
       if (auto level = subset_within(source, set.target, bound, bounds))
         levels.push_back(std::move(*level));
     }

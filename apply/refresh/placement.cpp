@@ -27,13 +27,6 @@ int64_t fill_from_stage(Target& target, const Job& job, std::optional<Position> 
   });
 }
 
-// What a table needs once it has its new rows.
-void settle(Target& target, const BoundMember& bound) {
-  if (bound.definition.kind->appends()) return;
-  TableWriter(target, bound, ErrorDetail::Batch).advance_sequences();
-  if (!bound.definition.stage_scope) target.ddl.analyze(bound.table.name);
-}
-
 // Takes out the rows that the new ones replace.
 std::vector<ExtraValues> make_room(LockedSet& set, const std::vector<Job*>& jobs,
                                    const ForeignKeys& foreign_keys) {
@@ -94,7 +87,7 @@ void replace_rows(LockedSet& set, std::vector<Job*> jobs, const std::function<vo
   for (ExtraValues& kept : extras) kept.restore();
   for (const Job* job : jobs) {
     require_rows_in_share(set, *job);
-    settle(set.target, job->bound);
+    settle_table(set.target, job->bound);
   }
 }
 
@@ -138,6 +131,12 @@ const ShadowOf* try_exchanges(Connection& target, const std::vector<const Shadow
 
 }  // namespace
 
+void settle_table(Target& target, const BoundMember& bound) {
+  if (bound.definition.kind->appends()) return;
+  TableWriter(target, bound, ErrorDetail::Batch).advance_sequences();
+  if (!bound.definition.stage_scope) target.ddl.analyze(bound.table.name);
+}
+
 void require_own_rows(Target& target, const Member& member, const TableShape& table) {
   if (member.owns_rows || member.kind->appends() ||
       !holds_rows(target, table, member.target_filter))
@@ -146,6 +145,8 @@ void require_own_rows(Target& target, const Member& member, const TableShape& ta
       member.target,
       "it holds rows that Apply did not write. Remove them, or subscribe again with --replace.");
 }
+
+void replace_staged_rows(LockedSet& set, Job& job) { replace_rows(set, {&job}, {}); }
 
 void fill_swap_tables(LockedSet& set, Jobs& jobs) {
   for (Job& job : jobs) {
@@ -178,7 +179,7 @@ void put_in_place(LockedSet& set, Jobs& jobs, const std::function<void(Job&)>& f
     require_own_rows(set.target, *job.member, job.bound.table);
     if (job.route == Route::Differences) {
       compared.push_back(&job);
-    } else if (job.route != Route::Swap) {
+    } else if (job.route != Route::Swap && job.route != Route::Merge) {
       (job.member->pending_change || alters_tied_table ? late : early).push_back(&job);
     }
   }
@@ -203,7 +204,7 @@ void show_shadows(Target& target, std::span<const ShadowOf> shadows) {
   // No table stays locked while another is filled the slow way.
   while (const ShadowOf* refused = try_exchanges(*target.connection, waiting)) {
     fill_from_stage(target, *refused->job);
-    settle(target, refused->job->bound);
+    settle_table(target, refused->job->bound);
     std::erase(waiting, refused);
   }
   for (const ShadowOf* each : waiting)

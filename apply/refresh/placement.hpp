@@ -10,6 +10,11 @@ namespace synchpoint::apply {
 // Throws MemberError if the table holds rows that a refresh may not replace.
 void require_own_rows(Target& target, const Member& member, const TableShape& table);
 
+// For one table that no other refers to.
+void replace_staged_rows(LockedSet& set, Job& job);
+// What a table needs once it has its new rows.
+void settle_table(Target& target, const BoundMember& bound);
+
 // Before that transaction, for the staged jobs whose tables cannot be altered within it.
 void fill_swap_tables(LockedSet& set, Jobs& jobs);
 

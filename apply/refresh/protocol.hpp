@@ -17,10 +17,10 @@
 //   7. Meet. Up to the tracer, a member takes only the changes that its snapshot did not see. The
 //      block that reaches the tracer shows the staged rows.
 //   8. Forget. Past the tracer the snapshot has served.
+//
 // A staged copy is overtaken if its table may have changed since, in a way that the log does not
 // show. It is still right as of its snapshot. So it is shown there and not at the tracer, and is
 // then refreshed again. Its set thus moves on, however often that happens.
-//
 //
 // Each step commits with the member's new state, so after a crash the next cycle finds where to go
 // on. A tracer that the source has lost is sent again. Refresh-only members have no stream to meet,

@@ -1,9 +1,11 @@
 #include "apply/refresh/reload.hpp"
 
+#include <set>
 #include "apply/mapping/target_tables.hpp"
 #include "apply/read/source_queries.hpp"
 #include "apply/refresh/difference_stage.hpp"
 #include "apply/refresh/log_tables.hpp"
+#include "apply/refresh/merge.hpp"
 #include "apply/refresh/partition_reload.hpp"
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/resumption.hpp"
@@ -266,26 +268,42 @@ class Reload {
   std::vector<ShadowOf> shadows_;
 };
 
+// Those that want it, and those that must share their snapshot.
+std::set<const Member*> members_to_copy(const Source& source, LockedSet& set) {
+  const bool is_whole_set = !any_of(set.members, [](const Member& member) {
+    return !member.is_set_aside() && !member.wants_reload() && member.state != MemberState::Staged;
+  });
+  const ForeignKeys keys(set.target.session.enforced_foreign_keys());
+  std::set<const Member*> chosen;
+  for (const Member& member : set.members) {
+    if (member.is_set_aside()) continue;
+    if (member.wants_reload() || (is_whole_set && !member.recorded_synchpoint))
+      chosen.insert(&member);
+    if (is_whole_set || !member.wants_reload() || !keys.tie(member.target)) continue;
+    const std::vector<Member*> family = family_of(set, keys, member);
+    const bool merges = can_be_merged(source, family);
+    for (const Member* sibling : family) {
+      if (!sibling->recorded_synchpoint && (!merges || sibling->state == MemberState::Staged))
+        chosen.insert(sibling);
+    }
+  }
+  return chosen;
+}
+
 }  // namespace
 
 std::optional<Wait> reload_members(Source& source, LockedSet& set, SourceState& state,
                                    const CycleOptions& options) {
-  // A table that an enforced foreign key ties to others cannot be replaced alone.
-  const ForeignKeys foreign_keys(set.target.session.enforced_foreign_keys());
-  const bool whole_set = !any_of(set.members, [](const Member& member) {
-    return !member.is_set_aside() && !member.wants_reload() && member.state != MemberState::Staged;
-  }) || any_of(set.members, [&foreign_keys](const Member& member) {
-    return !member.is_set_aside() && member.wants_reload() && foreign_keys.tie(member.target);
+  const std::set<const Member*> whole = members_to_copy(source, set);
+  // The set cannot leap to the present while one of its members must have every change.
+  const bool leaps = !any_of(set.members, [&whole](const Member& member) {
+    return !member.is_set_aside() && (member.recorded_synchpoint || !whole.contains(&member));
   });
 
-  // The set cannot leap to the present while one of its members must have every change.
-  const bool leaps = whole_set && !any_of(set.members, [](const Member& member) {
-                       return !member.is_set_aside() && member.recorded_synchpoint;
-                     });
   Jobs jobs;
   for (Member& member : set.members) {
     if (member.is_set_aside()) continue;
-    const bool is_whole = member.wants_reload() || (whole_set && !member.recorded_synchpoint);
+    const bool is_whole = whole.contains(&member);
     auto partitions = is_whole ? std::nullopt : partitions_to_reload(source, set, state, member);
     if (!is_whole && !partitions) continue;
     jobs.emplace_back(set, member, state.registration_of(member)).partitions =

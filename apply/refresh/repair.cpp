@@ -120,7 +120,7 @@ void refusing(std::vector<TableName> targets, Step step) {
     step();
   } catch (const RefusedBatch&) {
     throw;  // the next attempt names the row
-  } catch (const OutgrownKey&) {
+  } catch (const Outgrown&) {
     throw;
   } catch (const Error& error) {
     const auto* of_database = dynamic_cast<const DatabaseError*>(&error);

@@ -52,19 +52,14 @@ void drop_spent_stages(const LockedSet& set);
 // Runs a step in which the target may find fault with a stage's rows.
 template <typename Step>
 auto refusing_rows(const BoundMember& bound, Step step) {
-  try {
-    return step();
-  } catch (const MemberError&) {
-    throw;
-  } catch (const DatabaseError& error) {
-    if (error.transient()) throw;
-    throw MemberError(
+  return blaming_member(step, [&](const DatabaseError& error) {
+    return MemberError(
         bound.definition.target,
         fmt::format("it refuses its refreshed rows: {}. Mend its definition or the source's "
                     "rows, then run 'synchpoint-apply refresh'.",
                     error.what()),
         error.fault(), error.sqlstate());
-  }
+  });
 }
 
 }  // namespace synchpoint::apply

@@ -15,15 +15,10 @@ namespace {
 
 template <typename Step>
 int64_t reading(const Job& job, Step step) {
-  try {
-    return step();
-  } catch (const MemberError&) {
-    throw;
-  } catch (const DatabaseError& error) {
-    if (error.transient()) throw;
-    throw MemberError(job.member->target, unreadable(*job.registration, error), Fault::Other,
-                      error.sqlstate());
-  }
+  return blaming_member(step, [&](const DatabaseError& error) {
+    return MemberError(job.member->target, unreadable(*job.registration, error), Fault::Other,
+                       error.sqlstate());
+  });
 }
 
 Progress progress_of(Source& source, std::span<const TableCopy> copies) {

@@ -269,6 +269,31 @@ void warn_of_cascades(Source& source, MemberPlan& plan) {
   }
 }
 
+// For a target in the source's own database.
+void require_other_table(const MemberPlan& plan) {
+  const Member& member = plan.member;
+  if (member.target != plan.registration.source && !contains(member.view_tables, member.target))
+    return;
+  throw UsageError(
+      "{} would be its own target. Give it another name with --into, --target-prefix or "
+      "--target-schema.",
+      to_string(plan.registration.source));
+}
+
+void fit_to_target(Source& source, Target& target, const SubscribeRequest& request, bool is_local,
+                   MemberPlan& plan) {
+  const auto described = target.connection->describe(plan.member.target);
+  const TableShape* table = described ? &*described : nullptr;
+  if (request.kind.uow_columns) offer_login_column(target, table, plan);
+  fit_to_kind(target, request.kind, table, is_local, plan);
+  choose_row_detail(source, plan);
+  warn_of_cascades(source, plan);
+  if (request.is_whole && !plan.is_new()) keep_if_same(plan);
+  note_columns_given_up(plan);
+  require_valid_names(target.types, plan);
+  decide_on_rows(source, target, request, table, plan);
+}
+
 }  // namespace
 
 Member new_member(Target& target, const SubscribeRequest& request, const Registration& registration,
@@ -329,7 +354,8 @@ bool is_same_database(Source& source, Target& target) {
 std::vector<MemberPlan> plan_members(Source& source, Target& target,
                                      const SubscribeRequest& request,
                                      const std::vector<Registration>& registrations,
-                                     const std::map<std::string, std::vector<Member>>& others) {
+                                     const std::map<std::string, std::vector<Member>>& others,
+                                     Misfits& misfits) {
   for (const auto& [flag, value] : {std::pair{"into", &request.into},
                                     {"key", &request.kind.key},
                                     {"columns", &request.tables.listed_columns}}) {
@@ -346,36 +372,35 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
         "the set another file.");
   }
   std::vector<MemberPlan> plans;
-  for (const Registration& registration : registrations) {
+  for (size_t index = 0; index < registrations.size(); ++index) {
     const Preset* preset =
-        request.tables.presets.empty() ? nullptr : &request.tables.presets[plans.size()];
-    const MemberPlan& plan =
-        plans.emplace_back(begin_plan(target, request, registration, preset, holders));
-    if (local && (plan.member.target == registration.source ||
-                  contains(plan.member.view_tables, plan.member.target))) {
-      throw UsageError(
-          "{} would be its own target. Give it another name with --into, --target-prefix or "
-          "--target-schema.",
-          to_string(registration.source));
-    }
-    require_readable(source, plan);
-    if (registration.view) examine_view(source, registration, plan.member);
+        request.tables.presets.empty() ? nullptr : &request.tables.presets[index];
+    misfits.check([&] {
+      plans.push_back(begin_plan(target, request, registrations[index], preset, holders));
+    });
   }
-  for (MemberPlan& plan : plans) fit_to_replica(source, target, request, plan);
-  apply_column_flags(source, request.tables, request.kind, plans);
-  keep_keys_apart(source, target, plans);
+  // The flags for columns may name any table, so none is left out before they are applied.
+  std::vector<bool> fits;
   for (MemberPlan& plan : plans) {
-    const auto table = target.connection->describe(plan.member.target);
-    if (request.kind.uow_columns) offer_login_column(target, table ? &*table : nullptr, plan);
-    fit_to_kind(target, request.kind, table ? &*table : nullptr, local, plan);
-    choose_row_detail(source, plan);
-    warn_of_cascades(source, plan);
-    if (request.is_whole && !plan.is_new()) keep_if_same(plan);
-    note_columns_given_up(plan);
-    require_valid_names(target.types, plan);
-    decide_on_rows(source, target, request, table ? &*table : nullptr, plan);
+    const bool is_readable = misfits.check([&] { require_readable(source, plan); });
+    fits.push_back(misfits.check([&] {
+      if (local) require_other_table(plan);
+      if (is_readable && plan.registration.view)
+        examine_view(source, plan.registration, plan.member);
+      fit_to_replica(source, target, request, plan);
+    }) && (is_readable || !plan.registration.view));
   }
-  return plans;
+  const bool are_mapped = !plans.empty() && misfits.check([&] {
+    apply_column_flags(source, request.tables, request.kind, plans);
+    keep_keys_apart(source, target, plans);
+  });
+  std::vector<MemberPlan> fitting;
+  for (size_t index = 0; index < plans.size() && are_mapped; ++index) {
+    if (fits[index] &&
+        misfits.check([&] { fit_to_target(source, target, request, local, plans[index]); }))
+      fitting.push_back(std::move(plans[index]));
+  }
+  return fitting;
 }
 
 std::string target_spelling(const TargetTypes& engine, const TypedName& typed) {

@@ -2,6 +2,7 @@
 
 #include "apply/ports/target_types.hpp"
 #include "apply/set/endpoints.hpp"
+#include "apply/subscribe/misfits.hpp"
 #include "apply/subscribe/request.hpp"
 
 namespace synchpoint::apply {
@@ -23,11 +24,12 @@ struct MemberPlan {
 };
 
 // Checks the request against both ends, and changes nothing. `others` are the target's members, by
-// set. Throws UsageError.
+// set. A table that does not fit gets no plan, and is added to `misfits`.
 std::vector<MemberPlan> plan_members(Source& source, Target& target,
                                      const SubscribeRequest& request,
                                      const std::vector<Registration>& registrations,
-                                     const std::map<std::string, std::vector<Member>>& others);
+                                     const std::map<std::string, std::vector<Member>>& others,
+                                     Misfits& misfits);
 
 // The member as the request would make it, but for its columns and its filter.
 Member new_member(Target& target, const SubscribeRequest& request, const Registration& registration,

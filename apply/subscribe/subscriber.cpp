@@ -9,6 +9,7 @@
 #include "apply/store/history_notes.hpp"
 #include "apply/subscribe/existing_table.hpp"
 #include "apply/subscribe/replicas.hpp"
+#include "apply/subscribe/rights.hpp"
 #include "apply/subscribe/rules.hpp"
 #include "common/base/log.hpp"
 #include "common/control/layout.hpp"
@@ -92,9 +93,9 @@ class Subscriber {
   void plan(const std::vector<Registration>& registrations) {
     std::map<std::string, std::vector<Member>> members;
     for (const SubscriptionSet& set : sets_) members[set.name] = target_.control.members(set.name);
-    plans_ = plan_members(source_, target_, request_, registrations, members);
-    require_same_uncaptured_source(members[request_.set]);
-    require_way_back(source_, target_, plans_);
+    plans_ = plan_members(source_, target_, request_, registrations, members, misfits_);
+    if (misfits_.empty()) require_same_uncaptured_source(members[request_.set]);
+    misfits_.check([this] { require_way_back(source_, target_, plans_); });
   }
 
   void adopt(std::vector<MemberPlan> plans, std::function<void()> write_settings) {
@@ -105,6 +106,7 @@ class Subscriber {
   // The source's rows are written before the target commits, so that a refusal at either end leaves
   // nothing. If only the target commits, the first cycle writes them.
   void store() {
+    check_rights();
     try {
       DdlTransaction transaction(target_);
       make_tables();
@@ -155,6 +157,40 @@ class Subscriber {
         set_.name, old_set_->source_address);
   }
 
+  // Whether a table can be created shows only in the attempt, so that is made even beside misfits.
+  void check_rights() {
+    if (!request_.tables.refresh_only && !source_.is_feed()) check_source_rights(source_, misfits_);
+    const size_t before = misfits_.size();
+    if (!installed_ || any_of(plans_, [](const MemberPlan& plan) {
+          return plan.is_new() && plan.member.kind->starts_full();
+        }))
+      check_stage_rights(target_, misfits_);
+    if (misfits_.size() > before || !any_of(plans_, &MemberPlan::create_table))
+      misfits_.refuse_if_any();
+  }
+
+  void create_table(MemberPlan& plan) {
+    const TableName& name = plan.member.target;
+    if (contains(created_, name)) {  // which it shares
+      plan.create_table = plan.member.created_target = false;
+      return check_target_table(target_, plan);
+    }
+    const auto error = attempt_ddl(target_, [&] {
+      create_target_table(source_, target_, plan.member, plan.mapping, plan.registration);
+    });
+    if (error && !target_.types.can(Ability::DefineTables)) throw UsageError("{}", error->what());
+    if (error) {
+      throw UsageError(
+          "{} refuses to create {}: {}. {}", request_.target.label(), to_string(name),
+          error->what(),
+          error->fault() == Fault::Denied
+              ? "Apply's user must be able to create tables there."
+              : "Create it there yourself, or leave out the table or some of its columns.");
+    }
+    created_.push_back(name);
+    if (plan.member.target_filter) check_target_table(target_, plan);
+  }
+
   void make_tables() {
     if (!installed_) {
       for (const auto& [is_read, problem] : other_publications(*target_.connection)) {
@@ -167,15 +203,9 @@ class Subscriber {
     }
     for (MemberPlan& plan : plans_) {
       if (plan.member.ccd_registration) provide_register(target_);
-      if (plan.create_table && contains(created_, plan.member.target)) {  // which it shares
-        plan.create_table = plan.member.created_target = false;
-        check_target_table(target_, plan);
-      } else if (plan.create_table) {
-        create_target_table(source_, target_, plan.member, plan.mapping, plan.registration);
-        created_.push_back(plan.member.target);
-        if (plan.member.target_filter) check_target_table(target_, plan);
-      }
+      if (plan.create_table) misfits_.check([&] { create_table(plan); });
     }
+    misfits_.refuse_if_any();
     // Last, since a new table can be dropped again after a refusal.
     for (MemberPlan& plan : plans_) {
       if (plan.create_table || !plan.remapped()) continue;
@@ -327,6 +357,7 @@ class Subscriber {
   std::vector<MemberPlan> plans_;
   std::function<void()> write_settings_;
   std::vector<TableName> created_;
+  Misfits misfits_;
   bool committed_ = false;
 };
 

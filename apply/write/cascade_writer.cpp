@@ -141,19 +141,14 @@ class CascadeWalk {
 
   template <typename Step>
   static std::invoke_result_t<Step> naming(const CascadeTable& table, Step step) {
-    try {
-      return step();
-    } catch (const MemberError&) {
-      throw;
-    } catch (const DatabaseError& error) {
-      if (error.transient()) throw;
-      throw MemberError(
+    return blaming_member(step, [&](const DatabaseError& error) {
+      return MemberError(
           table.taker().member->table.name,
           fmt::format("it refuses what a foreign key did at the source: {}. Let Apply read and "
                       "write those rows, or run 'synchpoint-apply refresh'.",
                       error.what()),
           error.fault(), error.sqlstate());
-    }
+    });
   }
 
   void miss(const CascadeTaker& taker) {

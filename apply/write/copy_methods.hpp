@@ -15,6 +15,11 @@ std::optional<int64_t> apply_net_effect(TableWriter& writer, const Spool& change
 // holds in the end can object, but a foreign key that is enforced would.
 int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& changes);
 
+// The net effect in two halves, between which foreign keys may need other tables to be written.
+// The first adds and updates the rows that are there in the end, and returns false if it cannot.
+bool write_survivors(TableWriter& writer, const Spool& changes);
+void erase_departed(TableWriter& writer, const Spool& changes);
+
 // Replays the members' changes in their common order, as foreign keys and triggers expect.
 int64_t apply_in_order(Target& target, std::span<const MemberChanges* const> members,
                        const WriteOptions& options);

@@ -10,6 +10,21 @@ bool ForeignKeys::tie(const TableName& table) const {
       keys_, [&table](const ForeignKey& key) { return key.child == table || key.parent == table; });
 }
 
+bool ForeignKeys::is_parent(const TableName& table) const {
+  return find_by(keys_, &ForeignKey::parent, table) != nullptr;
+}
+
+std::vector<TableName> ForeignKeys::family_of(const TableName& table) const {
+  std::vector<TableName> family{table};
+  for (size_t next = 0; next < family.size(); ++next) {
+    for (const ForeignKey& key : keys_) {
+      if (key.child == family[next] && !contains(family, key.parent)) family.push_back(key.parent);
+      if (key.parent == family[next] && !contains(family, key.child)) family.push_back(key.child);
+    }
+  }
+  return family;
+}
+
 std::vector<size_t> ForeignKeys::parents_first(const std::vector<TableName>& tables) const {
   std::vector<size_t> order;
   std::vector<bool> met(tables.size());

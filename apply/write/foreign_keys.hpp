@@ -11,6 +11,9 @@ class ForeignKeys {
   explicit ForeignKeys(std::vector<ForeignKey> keys) : keys_(std::move(keys)) {}
 
   bool tie(const TableName& table) const;
+  bool is_parent(const TableName& table) const;
+  // The table, and all that keys connect it with, directly or by way of others.
+  std::vector<TableName> family_of(const TableName& table) const;
   // The indexes of `tables`, parents before their children. A cycle is cut anywhere.
   std::vector<size_t> parents_first(const std::vector<TableName>& tables) const;
   // Whether that order leaves a child before its parent.

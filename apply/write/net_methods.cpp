@@ -21,10 +21,14 @@ bool can_upsert(const BoundMember& member) {
          table.triggers.empty() && member.extra_columns.empty();
 }
 
+// Values that only the target has must move with their row.
+bool needs_replay(const BoundMember& member, const NetEffect& net) {
+  return net.displaces_marks() || (net.moved_a_key() && !member.extra_columns.empty());
+}
+
 std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& net) {
   const BoundMember& member = writer.member();
-  if (net.displaces_marks() || (net.moved_a_key() && !member.extra_columns.empty()))
-    return std::nullopt;
+  if (needs_replay(member, net)) return std::nullopt;
   if (net.truncated()) writer.erase_all();
   NetEffect::Result rows = net.result();
   for (auto* each : {&rows.deleted, &rows.updated, &rows.inserted})
@@ -62,6 +66,23 @@ std::vector<RowBatch> changes_of_part(const BoundMember& member, const Spool& ch
     throw_if_stop_overdue();
   }
   return kept;
+}
+
+// A row's changes may lie anywhere among more than memory holds, so the keys are taken part by
+// part.
+void for_each_part(const BoundMember& member, const Spool& changes,
+                   const std::function<void(const NetEffect&)>& visit) {
+  constexpr size_t kBytesPerEntry = 128;
+  const Spool::Size size = changes.size();
+  const size_t parts = (size.bytes + size.rows * kBytesPerEntry) * 2 / kNetBytes + 1;
+  for (size_t part = 0; part < parts; ++part) {
+    const std::vector<RowBatch> batches = changes_of_part(member, changes, part, parts);
+    NetEffect net(member, part, parts);
+    for (const RowBatch& batch : batches) {
+      for (const Row row : batch) net.add(Change(row, member.columns.size()));
+    }
+    visit(net);
+  }
 }
 
 int64_t take_out(TableWriter& writer, ExtraValues& extras, const NetEffect::Result& rows) {
@@ -107,35 +128,46 @@ std::optional<int64_t> apply_net_effect(TableWriter& writer, const Spool& change
   return reworked;
 }
 
-// A row's changes may lie anywhere among more than memory holds, so the keys are taken part by
-// part.
 int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& changes) {
   const BoundMember& member = writer.member();
-  constexpr size_t kBytesPerEntry = 128;
-  const Spool::Size size = changes.size();
-  const size_t parts = (size.bytes + size.rows * kBytesPerEntry) * 2 / kNetBytes + 1;
   ExtraValues extras(target, member);
   SpoolSpace space(kNetBytes / 4);
   Spool survivors(space);
   int64_t reworked = 0;
-  for (size_t part = 0; part < parts; ++part) {
-    const std::vector<RowBatch> batches = changes_of_part(member, changes, part, parts);
-    NetEffect net(member, part, parts);
-    for (const RowBatch& batch : batches) {
-      for (const Row row : batch) net.add(Change(row, member.columns.size()));
-    }
-    if (net.truncated() && part == 0) writer.erase_all();
+  bool is_first = true;
+  for_each_part(member, changes, [&](const NetEffect& net) {
+    if (std::exchange(is_first, false) && net.truncated()) writer.erase_all();
     const NetEffect::Result rows = net.result();
     reworked += take_out(writer, extras, rows);
     put_aside(survivors, member.columns.size(), rows.updated);
     put_aside(survivors, member.columns.size(), rows.inserted);
-  }
+  });
   survivors.close();
   for (size_t index = 0; const SharedBatch batch = survivors.batch(index); ++index) {
     writer.insert(map_to(*batch, std::identity()));
   }
   extras.restore();
   return member.unexpected(reworked);
+}
+
+bool write_survivors(TableWriter& writer, const Spool& changes) {
+  bool is_written = true;
+  for_each_part(writer.member(), changes, [&](const NetEffect& net) {
+    is_written = is_written && !net.truncated() && !needs_replay(writer.member(), net);
+    if (!is_written) return;
+    const NetEffect::Result rows = net.result();
+    writer.insert(rows.inserted);
+    is_written = writer.update(rows.updated) == count(rows.updated);
+  });
+  return is_written;
+}
+
+void erase_departed(TableWriter& writer, const Spool& changes) {
+  for_each_part(writer.member(), changes, [&writer](const NetEffect& net) {
+    const NetEffect::Result rows = net.result();
+    writer.member().by_whole_row ? writer.erase_matching(rows.deleted)
+                                 : writer.erase_keys(rows.deleted);
+  });
 }
 
 }  // namespace synchpoint::apply

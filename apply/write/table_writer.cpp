@@ -51,16 +51,17 @@ std::string TableWriter::describe_row(Row row) const {
       join(named, ", ", [&](size_t i) { return shown(row[i], false); }));
 }
 
-void TableWriter::refuse(Row row, size_t column, const std::string& objection) const {
+std::string TableWriter::refusal(Row row, size_t column, const std::string& objection) const {
   const Column& target = member_.columns[column].column;
-  throw MemberError(
-      member_.table.name,
-      fmt::format(
-          "{}: column {} ({}) cannot hold {}: {}. Change the column's type, or map the value "
-          "with: synchpoint-apply subscribe ... --column '{}=EXPRESSION'",
-          describe_row(row), spell(target.name), target.type.declaration, shown(row[column], true),
-          objection, spell(target.name)),
-      Fault::BadValue, "22000");
+  return fmt::format(
+      "{}: column {} ({}) cannot hold {}: {}. Change the column's type, or map the value "
+      "with: synchpoint-apply subscribe ... --column '{}=EXPRESSION'",
+      describe_row(row), spell(target.name), target.type.declaration, shown(row[column], true),
+      objection, spell(target.name));
+}
+
+void TableWriter::refuse(Row row, size_t column, const std::string& objection) const {
+  throw MemberError(member_.table.name, refusal(row, column, objection), Fault::BadValue, "22000");
 }
 
 template <typename Refusal>
@@ -93,9 +94,13 @@ void TableWriter::convert(Row row, const Layout& layout, RowBatch& batch) {
       const Field settled = rule.settled(value, settled_);
       if (const auto objection = rule.objection(settled)) {
         if (has_outgrown_key(index, settled))
-          throw OutgrownKey(member_.definition.target, "a key is longer than its index allows");
+          throw Outgrown(member_.definition, "a key is longer than its index allows");
+        if (has_outgrown_text(index, settled))
+          throw Outgrown(member_.definition, refusal(row, index, *objection),
+                         member_.columns[index].column.name);
         refuse(row, index, *objection);
       }
+      if (rule.foreign && value && !TaggedValue::of(*value)) has_had_text_[index] = true;
       rule.convert(settled, batch);
     } else {
       batch.add(value);
@@ -114,6 +119,14 @@ bool TableWriter::has_outgrown_key(size_t index, Field value) const {
   return index < member_.key_width && member.created_target && !member.pending_change &&
          target_.ddl.can_widen_keys() &&
          member_.columns[index].column.type.base.starts_with("var") && !unlimited.objection(value);
+}
+
+bool TableWriter::has_outgrown_text(size_t index, Field value) const {
+  const auto tagged = TaggedValue::of(value.value_or(""));
+  return tagged && tagged->storage == TaggedValue::Class::Blob && !has_had_text_[index] &&
+         member_.definition.created_target && !member_.definition.pending_change &&
+         member_.mapping[index].type.kind == TypeKind::Text &&
+         member_.columns[index].column.type.kind == TypeKind::Text;
 }
 
 void TableWriter::note_numbers(Row row) {

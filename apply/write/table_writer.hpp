@@ -73,6 +73,7 @@ class TableWriter {
   int64_t update_partial(Rows rows);
   void convert(Row row, const Layout& layout, RowBatch& batch);
   bool has_outgrown_key(size_t index, Field value) const;
+  bool has_outgrown_text(size_t index, Field value) const;
   Strings lax_columns(Row row, const Layout& layout) const;
   void note_numbers(Row row);
   bool can_pass_packed(const Connection& source) const;
@@ -81,6 +82,7 @@ class TableWriter {
                      const Statement& statement);
   BulkInsert bulk_insert(const TableName& into) const;
   std::string describe_row(Row row) const;
+  std::string refusal(Row row, size_t column, const std::string& objection) const;
   [[noreturn]] void refuse(Row row, size_t column, const std::string& objection) const;
   template <typename Refusal>
   [[noreturn]] void pass_on(const DatabaseError& error, const std::string& place) const;
@@ -93,6 +95,7 @@ class TableWriter {
   Layout key_;
   Layout may_be_lax_;
   std::vector<bool> checked_;  // for each column, whether its rule may object or convert
+  std::vector<bool> has_had_text_ = std::vector<bool>(member_.columns.size());
   std::string settled_;
   std::pair<size_t, std::string_view> row_limit_;
   bool has_veto_;
@@ -120,15 +123,22 @@ class RowBuffer {
   std::function<void(Rows)> write_;
 };
 
-// A key is too long for a table that Apply created, and that TargetDdl::widen_key() can mend.
-class OutgrownKey : public MemberError {
+// A table that Apply created cannot hold a value, but may be altered so that it can.
+class Outgrown : public MemberError {
  public:
-  OutgrownKey(const TableName& table, const std::string& reason)
-      : MemberError(table, reason), table_(table) {}
-  const TableName& table() const { return table_; }
+  // Without a `text_column` that is to take bytes, it is the key that is too short.
+  Outgrown(const Member& member, const std::string& reason,
+           std::optional<std::string> text_column = {})
+      : MemberError(member.target, reason),
+        member_(member.id()),
+        text_column_(std::move(text_column)) {}
+
+  const MemberId& member() const { return member_; }
+  const std::optional<std::string>& text_column() const { return text_column_; }
 
  private:
-  TableName table_;
+  MemberId member_;
+  std::optional<std::string> text_column_;
 };
 
 }  // namespace synchpoint::apply

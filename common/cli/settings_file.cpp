@@ -2,8 +2,8 @@
 
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 
+#include <array>
 #include "common/base/file_descriptor.hpp"
 #include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
@@ -14,6 +14,8 @@ namespace {
 
 using Json = nlohmann::json;
 
+constexpr size_t kLargestFileMegabytes = 16;
+constexpr size_t kMostKeysPerSection = 10000;
 constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
@@ -112,6 +114,8 @@ class Reader {
     if (line.front() == '[') {
       sections.push_back({parse_heading(line), number});
     } else if (line.front() != '|' && line.front() != '\\') {
+      if (settings.size() == kMostKeysPerSection)
+        throw UsageError("a section may have {} keys at most", kMostKeysPerSection);
       has_line_ = !settings.emplace_back(parse_setting(line, number)).value.empty();
     } else if (settings.empty()) {
       throw UsageError("this line continues a value, but no key comes before it");
@@ -137,18 +141,23 @@ std::string format_further_line(const std::string& line) {
 }  // namespace
 
 std::vector<Section> read_settings_file(const std::string& path, std::string_view what) {
-  const std::ifstream file(path);
+  std::ifstream file(path);
   if (!file) {
     const std::string cause = last_system_error();
     throw UsageError("cannot read the {} {}: {}", what, path, cause);
   }
   if (std::filesystem::is_directory(path)) throw UsageError("the {} {} is a folder", what, path);
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
+  std::string bytes;
+  for (std::array<char, 65536> piece{}; file.read(piece.data(), piece.size()).gcount() > 0;) {
+    if (bytes.append(piece.data(), file.gcount()).size() > kLargestFileMegabytes << 20)
+      throw UsageError("the {} {} has more than {} MB. See that it is the right file.", what, path,
+                       kLargestFileMegabytes);
+  }
+
   Reader reader;
   int number = 0;
   for (std::string_view line :
-       split(replace_all(replace_all(bytes.str(), "\r\n", "\n"), "\r", "\n"), '\n')) {
+       split(replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n"), '\n')) {
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
     try {
       reader.take(trim_blanks(line), ++number);

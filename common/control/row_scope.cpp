@@ -6,7 +6,8 @@
 namespace synchpoint {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnBounds, column_id, listed, from, to,
-                                                includes_to, includes_null)
+                                                includes_to, includes_null, includes_unreal_dates,
+                                                is_negated)
 
 namespace {
 

@@ -17,8 +17,11 @@ struct ColumnBounds {
   std::string to;
   bool includes_to = false;
   bool includes_null = false;
+  bool includes_unreal_dates = false;  // such as 2030-04-00, which have no number of days
+  bool is_negated = false;             // it has any value but these, or NULL
 
   bool is_list() const { return !listed.empty(); }
+  bool takes_all() const { return !is_list() && from.empty() && to.empty(); }
   bool operator==(const ColumnBounds&) const = default;
 };
 

@@ -39,6 +39,7 @@ TEST_P(BesideTheApplication, ARefreshGivesWayAndThenGoesOn) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+SLOW(BesideTheApplication, AValidationGivesWayAndBeginsAgain);
 TEST_P(BesideTheApplication, AValidationGivesWayAndBeginsAgain) {
   mirror(source, target);
   const Process capture = capture_command(source, {"run"}).start();

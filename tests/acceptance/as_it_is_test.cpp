@@ -102,5 +102,58 @@ TEST(AsItIs, TheLargestLimitsMeanForEver) {
   EXPECT_TRUE(exits(capture_command(source, {"prune"}).run(), 0));
 }
 
+TEST(AsItIs, AnApplicationsOwnSqliteCollationIsNotNeeded) {
+  Database source(Engine::Sqlite);
+  Database target(Engine::Sqlite);
+  source.run(
+      "CREATE TABLE word (id integer PRIMARY KEY, spelling text); INSERT INTO word VALUES (1, "
+      "'a'); PRAGMA writable_schema = ON; "
+      "UPDATE sqlite_schema SET sql = replace(sql, ' text', ' text COLLATE LOCALIZED')");
+  source.disconnect();
+  follow(source, target);
+  EXPECT_EQ(target.text("SELECT * FROM word"), "1|a");
+}
+
+TEST(AsItIs, AQuestionMarkIsAnOperatorThroughOdbcToo) {
+  Database source;
+  Database target(Engine::Sqlite);
+  source.run(
+      "CREATE TABLE doc (id int PRIMARY KEY, body jsonb, has_a bool GENERATED ALWAYS AS (body ? "
+      "'a') STORED); INSERT INTO doc VALUES (1, '{}')");
+  register_tables(source);
+  subscribe(source.odbc_url(), target);
+  replicate(source, target);
+  source.run(R"(UPDATE doc SET body = '{"a": 1}')");
+  replicate(source, target);
+  EXPECT_EQ(target.text("SELECT has_a FROM doc"), "1");
+}
+
+TEST(AsItIs, AMaskFollowsItsColumnsNewName) {
+  Database source;
+  Database target(Engine::Sqlite);
+  source.run(
+      "CREATE TABLE person (id int PRIMARY KEY, email text); INSERT INTO person VALUES (1, 'a@b')");
+  follow(source, target, {"person", "--column", "email=length(email)"});
+  source.run("ALTER TABLE person RENAME email TO mail; INSERT INTO person VALUES (2, 'cc@d')");
+  EXPECT_TRUE(exits(try_replicate(source, target), 1, {"mail"}));
+  subscribe(source, target, {"person", "--column", "mail=length(mail)"});
+  replicate(source, target);
+  EXPECT_EQ(target.text("SELECT * FROM person ORDER BY id"), "1|3\n2|4");
+}
+
+TEST(AsItIs, AProcedureWithATemporaryTableMayTruncateAHistorysSource) {
+  Database source(Engine::MariaDb);
+  Database target(Engine::Sqlite);
+  source.run("CREATE TABLE tray (id int PRIMARY KEY)");
+  source.run(
+      "CREATE PROCEDURE refill() BEGIN CREATE TEMPORARY TABLE work (id int); INSERT INTO work "
+      "VALUES (5); "
+      "TRUNCATE tray; INSERT INTO tray SELECT * FROM work; END");
+  follow(source, target, {"tray", "--as", "ccd", "--into", "trail"});
+  source.run("CALL refill()");
+  replicate(source, target);
+  EXPECT_EQ(target.text("SELECT ibmsnap_operation FROM trail ORDER BY ibmsnap_commitseq"), "T\nI");
+}
+
 }  // namespace
 }  // namespace harness

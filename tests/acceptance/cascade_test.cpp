@@ -71,6 +71,7 @@ TEST_P(Cascades, AHistoryStopsAtAGapIfATableOnTheWayIsNoMember) {
   EXPECT_EQ(target.text("SELECT id FROM lid WHERE jar IS NULL AND ibmsnap_operation = 'I'"), "5");
 }
 
+SLOW(Cascades, FromCronASetMovesOnThoughEachRoundNeedsARepair);
 TEST_P(Cascades, FromCronASetMovesOnThoughEachRoundNeedsARepair) {
   subscribe({"shelf", "lid"});
   replicate(source, target);

@@ -67,6 +67,7 @@ TEST_P(CondensedCcds, AreRefreshedBesideTheirSiblings) {
   EXPECT_EQ(history_of(target, "id", "trail"), "D|1");
 }
 
+SLOW(CondensedCcds, FollowRandomChanges);
 TEST_P(CondensedCcds, FollowRandomChanges) {
   begin({"--complete"});
   follow_random_changes("true");
@@ -77,11 +78,13 @@ TEST_P(CondensedCcds, FollowRandomChangesThroughAFilter) {
   follow_random_changes("count % 2 = 0");
 }
 
+SLOW(CondensedCcds, FollowRandomChangesThroughAFilterWithBeforeImages);
 TEST_P(CondensedCcds, FollowRandomChangesThroughAFilterWithBeforeImages) {
   begin({"--complete", "--where", "count % 2 = 0"}, {"--before-images"});
   follow_random_changes("count % 2 = 0");
 }
 
+SLOW(CondensedCcds, ThatAreCompleteFollowATypeOrKeyThatTheirOldRowsDoNotFit);
 TEST_P(CondensedCcds, ThatAreCompleteFollowATypeOrKeyThatTheirOldRowsDoNotFit) {
   begin({"--complete"});
   change("ALTER TABLE stock ALTER name TYPE int USING length(name)");

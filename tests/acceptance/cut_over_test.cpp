@@ -5,6 +5,7 @@
 namespace harness {
 namespace {
 
+SLOW(CutOver, TheApplicationMovesFromMariadbToPostgresql);
 TEST(CutOver, TheApplicationMovesFromMariadbToPostgresql) {
   Database source(Engine::MariaDb);
   Database target;

@@ -66,6 +66,7 @@ TEST_P(Cycle, AFailureLeavesEveryTableAndTheSynchpointAsTheyWere) {
   EXPECT_EQ(source.text("SELECT synchpoint FROM asn.ibmsnap_prune_set"), before);
 }
 
+SLOW(Cycle, ManyRowsOfEachOperationPassInBatches);
 TEST_P(Cycle, ManyRowsOfEachOperationPassInBatches) {
   mirror(source, target);
   source.run("INSERT INTO item SELECT g, md5(g::text), g FROM generate_series(3, 30000) g");

@@ -68,6 +68,7 @@ struct DefinitionOnEngine : EveryTarget {
 ON_ANY_ENGINE(DefinitionOnEngine);
 
 PARAMETER_MATTERS(DefinitionOnEngine, EveryKindOfMemberComesBackFromItsFile, mariadb);
+SLOW(DefinitionOnEngine, EveryKindOfMemberComesBackFromItsFile);
 TEST_P(DefinitionOnEngine, EveryKindOfMemberComesBackFromItsFile) {
   Database first(Engine::Sqlite);
   subscribe_every_kind(source, first);
@@ -205,6 +206,7 @@ TEST_F(Definitions, OneMistakeAnywhereLeavesAllAsItWas) {
   EXPECT_EQ(exported(target), before);
 }
 
+SLOW(Definitions, AHistoryOrAReplicaGoesOnlyOnTheUsersWord);
 TEST_F(Definitions, AHistoryOrAReplicaGoesOnlyOnTheUsersWord) {
   const std::string replica = copy + "into = till\nas = replica\n";
   put_in_force(copy + history + replica);
@@ -221,6 +223,7 @@ TEST_F(Definitions, AHistoryOrAReplicaGoesOnlyOnTheUsersWord) {
   EXPECT_EQ(notes_of(target), "G");
 }
 
+SLOW(Definitions, AReplicaThatTakesThePlaceOfTheOnlyOneUploadsItsFirstChange);
 TEST_F(Definitions, AReplicaThatTakesThePlaceOfTheOnlyOneUploadsItsFirstChange) {
   put_in_force(copy + "into = till\nas = replica\n");
   for (int round = 0; round < 3; ++round) {

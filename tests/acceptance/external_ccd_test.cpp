@@ -71,5 +71,24 @@ TEST_P(ExternalCcds, ThatAreHistoriesFeedACopyThatOutlivesTheirPruning) {
   EXPECT_EQ(feed.count(feed.control("register")), 0);
 }
 
+TEST_P(ExternalCcds, InOneDatabaseDoNotHideEachOthersNews) {
+  create("PRIMARY KEY");
+  feed.run("CREATE TABLE idle AS SELECT * FROM orders");
+  require(exits(enter({"--complete", "--condensed"}), 0));
+  apply_program({"register-ccd", "--source", feed.url(), "idle", "--complete", "--key", "id"})
+      .must();
+  subscribe(feed, target, {"idle"}, "idle");
+  subscribe(feed, target, {"orders"});
+  catch_up(target);
+  const Process daemon = apply_command(target, {"run"}).start();
+  for (const int id : {3, 4}) {
+    const std::string number = std::to_string(id);
+    feed.run("BEGIN; " + insert(id, "'I'", number + ", 'more'") + "; UPDATE " +
+             feed.control("register") + " SET synchpoint = " + number +
+             " WHERE source_table = 'orders'; COMMIT");
+    EXPECT_TRUE(eventually([&] { return target.count("orders") == id; }));
+  }
+}
+
 }  // namespace
 }  // namespace harness

@@ -51,21 +51,25 @@ struct Filters : EveryTarget {
 };
 ON_ANY_ENGINE(Filters);
 
+SLOW(Filters, LetRowsInAndOutByTheirKey);
 TEST_P(Filters, LetRowsInAndOutByTheirKey) {
   create("PRIMARY KEY");
   follow_random_changes();
 }
 
+SLOW(Filters, LetRowsInAndOutByTheirBeforeImages);
 TEST_P(Filters, LetRowsInAndOutByTheirBeforeImages) {
   create("PRIMARY KEY", {"--before-images"});
   follow_random_changes();
 }
 
+SLOW(Filters, LetRowsInAndOutWithoutAKey);
 TEST_P(Filters, LetRowsInAndOutWithoutAKey) {
   create("");
   follow_random_changes();
 }
 
+SLOW(Filters, AreJoinedWithASubsetAndKeptByARepair);
 TEST_P(Filters, AreJoinedWithASubsetAndKeptByARepair) {
   create("PRIMARY KEY");
   target.run("DELETE FROM stock WHERE id IN (1, 11); INSERT INTO stock VALUES (3, 0, 3, 0)");

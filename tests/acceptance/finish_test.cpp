@@ -138,6 +138,7 @@ TEST_P(Finish, ReportsWhatTheRowsRefuseAndDoesTheRest) {
   expect_shop_is_finished(target);
 }
 
+SLOW(Finish, WaitsForTheLoadSurvivesAKillAndLeavesReplicationWorking);
 TEST_P(Finish, WaitsForTheLoadSurvivesAKillAndLeavesReplicationWorking) {
   create_shop(source);
   register_tables(source);

@@ -24,6 +24,7 @@ Result run_remedy(const Command& status) {
 using HealthAt = EveryTarget;
 ON_ANY_ENGINE(HealthAt);
 
+SLOW(HealthAt, DifferencesFailEveryVerdictUntilTheyAreRepaired);
 TEST_P(HealthAt, DifferencesFailEveryVerdictUntilTheyAreRepaired) {
   source.run(std::string(kItems) + kSuppliers);
   mirror(source, target);
@@ -91,6 +92,7 @@ TEST_F(Health, ADroppedTableIsAProblemIfItWasNamed) {
   EXPECT_TRUE(exits(apply_status(target).run(), 0, {"1 table that the source has dropped"}));
 }
 
+SLOW(Health, ATableThatAllLeavesOutIsAProblemUntilItIsExcluded);
 TEST_F(Health, ATableThatAllLeavesOutIsAProblemUntilItIsExcluded) {
   mirror(source, target);
   source.run("CREATE UNLOGGED TABLE scratch (id int PRIMARY KEY)");
@@ -120,6 +122,7 @@ TEST_F(Health, ASetThatGetsNoFurtherIsAProblemThoughNoChangeWaits) {
   EXPECT_TRUE(exits(apply_status(target).run(), 0));
 }
 
+SLOW(Health, TheSlotMayHoldOnlySoMuchLog);
 TEST_F(Health, TheSlotMayHoldOnlySoMuchLog) {
   mirror(source, target);
   source.run(

@@ -11,6 +11,7 @@ struct AlteredHistories : StockTarget {
 };
 ON_ANY_ENGINE(AlteredHistories);
 
+SLOW(AlteredHistories, KeepTheirRowsThroughSchemaChangesThatTheyLagBehind);
 TEST_P(AlteredHistories, KeepTheirRowsThroughSchemaChangesThatTheyLagBehind) {
   begin();
   change("UPDATE stock SET count = 11 WHERE id = 1");

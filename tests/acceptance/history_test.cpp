@@ -96,6 +96,7 @@ TEST_P(Histories, OfATableWithoutAKeyHaveAllOldValues) {
   EXPECT_EQ(history_of(target, "count, x_count"), "I|1|NULL\nI|1|NULL\nU|2|1\nU|2|1");
 }
 
+SLOW(Histories, GoOnFromWhereTheyWereParked);
 TEST_P(Histories, GoOnFromWhereTheyWereParked) {
   begin();
   subscribe(source, target, {"stock", "--into", "copy"});

@@ -71,6 +71,7 @@ TEST_P(Housekeeping, UnsubscribingTheLastSetLeavesOnlyTheUsersTables) {
   EXPECT_TRUE(untouched(source));
 }
 
+SLOW(Housekeeping, UninstallWaitsForTheDaemonAndAsksBeforeDroppingTheNotesOfAHistory);
 TEST_P(Housekeeping, UninstallWaitsForTheDaemonAndAsksBeforeDroppingTheNotesOfAHistory) {
   subscribe(source, target, {"item", "--as", "ccd", "--complete", "--into", "trail"}, "audit");
   replicate(source, target);
@@ -161,6 +162,7 @@ struct Upkeep : OneTarget {
   }
 };
 
+SLOW(Upkeep, DaemonsKeepAnIdleSetFromItsOwnExpiryAndTrimAsTheyGo);
 TEST_F(Upkeep, DaemonsKeepAnIdleSetFromItsOwnExpiryAndTrimAsTheyGo) {
   source.run("UPDATE asn.ibmsnap_capparms SET prune_interval = 1");
   target.run(
@@ -283,6 +285,7 @@ TEST_F(Upkeep, ACloneWithItsOriginalsPlaceIsNoticedAndGoesOnUnderANewIdWithoutAR
 
 using OfflineTill = Tills;
 
+SLOW(OfflineTill, KeepsItsOwnChangesHoweverLongTheMasterIsAway);
 TEST_F(OfflineTill, KeepsItsOwnChangesHoweverLongTheMasterIsAway) {
   begin();
   till.run("UPDATE goods SET stock = 7 WHERE id = 1");

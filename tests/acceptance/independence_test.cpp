@@ -55,5 +55,21 @@ TEST_P(Independence, ATableThatWaitsToJoinHoldsUpNoSibling) {
   EXPECT_EQ(target.count("newcomer"), 1);
 }
 
+TEST_P(Independence, AnUnexpectedExceptionFailsItsSetAndNotTheDaemon) {
+  join(source, "first");
+  replicate(source, target);
+  const Process capture = capture_command(source, {"run"}).start();
+  Process daemon = apply_command(target, {"run"}).with_fault("apply-before-commit:throw").start();
+  source.run("INSERT INTO first VALUES (1)");
+  EXPECT_TRUE(eventually([&] {
+    return target.count(target.control("applytrail") +
+                        " WHERE apperrm LIKE '%unexpected error%'") == 1;
+  }));
+  join(source, "second");
+  source.run("INSERT INTO second VALUES (1)");
+  EXPECT_TRUE(eventually([&] { return target.count("second") == 1; }));
+  EXPECT_TRUE(exits(daemon.stop(), 0));
+}
+
 }  // namespace
 }  // namespace harness

@@ -31,6 +31,7 @@ ONE_PARAMETER_WILL_DO(InternalCcds);
 INSTANTIATE_TEST_SUITE_P(, InternalCcds, testing::Bool(),
                          [](const auto& test) { return test.param ? "condensed" : "history"; });
 
+SLOW(InternalCcds, GiveOtherSetsTheSourceAsOfTheirLastCycle);
 TEST_P(InternalCcds, GiveOtherSetsTheSourceAsOfTheirLastCycle) {
   begin();
   add_reader();
@@ -69,6 +70,7 @@ TEST_P(InternalCcds, PassOnRandomChanges) {
   EXPECT_EQ(refresh_count(target), 2);
 }
 
+SLOW(InternalCcds, ServeOnlyTheSetsThatTheyHoldEnoughFor);
 TEST_P(InternalCcds, ServeOnlyTheSetsThatTheyHoldEnoughFor) {
   begin({"--exclude-column", "stock.name"}, {"--before-images"});
   const Words narrow = {"--exclude-column", "stock.name"};
@@ -88,6 +90,7 @@ TEST_P(InternalCcds, ServeOnlyTheSetsThatTheyHoldEnoughFor) {
   }
 }
 
+SLOW(InternalCcds, ThatHaveAFilterOrAreParkedOrGoneServeNobody);
 TEST_P(InternalCcds, ThatHaveAFilterOrAreParkedOrGoneServeNobody) {
   begin();
   add_reader();
@@ -103,6 +106,7 @@ TEST_P(InternalCcds, ThatHaveAFilterOrAreParkedOrGoneServeNobody) {
   }
 }
 
+SLOW(InternalCcds, CannotBeNamedAsASourceAndAreNotPrunedPastAReader);
 TEST_P(InternalCcds, CannotBeNamedAsASourceAndAreNotPrunedPastAReader) {
   begin();
   add_reader();

@@ -72,6 +72,7 @@ TEST_P(LargeBlock, WhoseLastRowCannotBeReadLeavesNothing) {
   EXPECT_EQ(target.count("page"), 0);
 }
 
+SLOW(LargeBlock, WhoseFirstRowIsRefusedNamesItAndGoesOnOnceMended);
 TEST_P(LargeBlock, WhoseFirstRowIsRefusedNamesItAndGoesOnOnceMended) {
   mirror(source, target);
   target.run(
@@ -84,6 +85,7 @@ TEST_P(LargeBlock, WhoseFirstRowIsRefusedNamesItAndGoesOnOnceMended) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+SLOW(LargeBlock, IsReadAgainIfItsTableIsAlteredMeanwhile);
 TEST_P(LargeBlock, IsReadAgainIfItsTableIsAlteredMeanwhile) {
   mirror(source, target);
   source.run("INSERT INTO page VALUES (0, 'early', 0)");

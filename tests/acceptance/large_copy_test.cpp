@@ -189,6 +189,7 @@ INSTANTIATE_TEST_SUITE_P(
 struct LargeRefresh : EveryTarget {};
 ON_ANY_ENGINE(LargeRefresh);
 
+SLOW(LargeRefresh, OfOnePartitionedKeylessTableTakesEachRowOnce);
 TEST_P(LargeRefresh, OfOnePartitionedKeylessTableTakesEachRowOnce) {
   source.run(
       std::string(kCrates) +

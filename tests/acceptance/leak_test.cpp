@@ -87,6 +87,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Withholding{"list", {"--columns", "id,name"}, "1|Ann"}),
     [](const auto& each) { return each.param.name; });
 
+SLOW(SetThatWithholdsAColumn, ListsWhatWaitsUntilItIsTold);
 TEST(SetThatWithholdsAColumn, ListsWhatWaitsUntilItIsTold) {
   Database source;
   Database target(Engine::Sqlite);
@@ -140,6 +141,7 @@ TEST(ListOfColumns, FollowsRenamesAndNeedsTheKey) {
 
 using SpentColumns = EveryTarget;
 
+SLOW(SpentColumns, LeaveCopiesButNotHistories);
 TEST_P(SpentColumns, LeaveCopiesButNotHistories) {
   source.run(kPeople);
   register_tables(source);

@@ -51,6 +51,7 @@ TEST(UnloggedWrites, OfAReplicaAreFoundThoughItRanWhileNobodyLooked) {
   EXPECT_TRUE(exits(check(source), 2, {"log_slave_updates"}));
 }
 
+SLOW(UnloggedWrites, UnderASettingThatOnlyStatusSawAreMadeUpFor);
 TEST(UnloggedWrites, UnderASettingThatOnlyStatusSawAreMadeUpFor) {
   const Server server(Engine::MariaDb);
   Database source(server);

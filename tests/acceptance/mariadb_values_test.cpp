@@ -5,6 +5,7 @@
 namespace harness {
 namespace {
 
+SLOW(MariaDbValues, MayBeTooLongToSpellOrSendInOnePacket);
 TEST(MariaDbValues, MayBeTooLongToSpellOrSendInOnePacket) {
   const Server server(Engine::MariaDb, {"max-allowed-packet=1M"});
   Database source(server);

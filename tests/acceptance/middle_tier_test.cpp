@@ -39,6 +39,7 @@ INSTANTIATE_TEST_SUITE_P(, MiddleTiers,
                                   (std::get<bool>(test.param) ? "_condensed" : "_history");
                          });
 
+SLOW(MiddleTiers, PassOnRandomChangesToOldAndNewTargets);
 TEST_P(MiddleTiers, PassOnRandomChangesToOldAndNewTargets) {
   begin();
   subscribe(middle, target,
@@ -89,6 +90,7 @@ TEST_P(MiddleTiers, KeepEveryTypeAndValue) {
 }
 
 PARAMETER_MATTERS(MiddleTiers, PassOnNewLabelsAndCompareDecimalsAsNumbers, sqlite_history);
+SLOW(MiddleTiers, PassOnNewLabelsAndCompareDecimalsAsNumbers);
 TEST_P(MiddleTiers, PassOnNewLabelsAndCompareDecimalsAsNumbers) {
   source.run(
       "CREATE TYPE mood AS ENUM ('glad'); CREATE TABLE stock (id int PRIMARY KEY, price numeric(8, "
@@ -115,6 +117,7 @@ TEST_P(MiddleTiers, PassOnNewLabelsAndCompareDecimalsAsNumbers) {
   EXPECT_EQ(target.text("SELECT id, mood, cost + 1 FROM stock"), "2|sad|101.00");
 }
 
+SLOW(MiddleTiers, CascadeARefresh);
 TEST_P(MiddleTiers, CascadeARefresh) {
   begin();
   source.run("ALTER TABLE stock ALTER count TYPE bigint USING count * 1000000000::bigint");
@@ -149,6 +152,7 @@ TEST_P(MiddleTiers, MakeTheirReadersWaitUntilTheyAreLoaded) {
   EXPECT_TRUE(eventually([&] { return same_rows(source, target, "stock"); }));
 }
 
+SLOW(MiddleTiers, FeedFurtherCcdsAndSetsInTheirOwnDatabase);
 TEST_P(MiddleTiers, FeedFurtherCcdsAndSetsInTheirOwnDatabase) {
   begin({"--as", "ccd", "--complete", "--condensed"});
   subscribe(middle, middle, {"stock", "--into", "local", "--as", "point-in-time"}, "local");
@@ -191,6 +195,7 @@ TEST_P(MiddleTiers, GiveNoChangesFromOutsideAFilterOnTheKey) {
   EXPECT_EQ(latest_of(target, "id, count"), "U|1|0");
 }
 
+SLOW(MiddleTiers, PassOnTheLastChangesOfAColumnAndThoseThatARefreshHides);
 TEST_P(MiddleTiers, PassOnTheLastChangesOfAColumnAndThoseThatARefreshHides) {
   begin(Words{"--as", "ccd"} + (condensed() ? Words{"--condensed"} : Words()));
   source.run("UPDATE stock SET count = 0");
@@ -217,6 +222,7 @@ TEST_P(MiddleTiers, AreReadInBlocksOnlyIfTheyAreNotCondensed) {
   EXPECT_TRUE(same_rows(source, target, "stock"));
 }
 
+SLOW(MiddleTiers, ArePrunedByAgeButNeverPastAReaderAndStayComplete);
 TEST_P(MiddleTiers, ArePrunedByAgeButNeverPastAReaderAndStayComplete) {
   begin();
   const Command prune = apply_command(
@@ -241,6 +247,7 @@ TEST_P(MiddleTiers, ArePrunedByAgeButNeverPastAReaderAndStayComplete) {
   EXPECT_TRUE(same_rows(source, target, "stock"));
 }
 
+SLOW(MiddleTiers, GoOnWithoutACcdThatIsParkedInSql);
 TEST_P(MiddleTiers, GoOnWithoutACcdThatIsParkedInSql) {
   begin();
   subscribe(source, middle,

@@ -19,6 +19,7 @@ std::string dsn_settings(const Database& database) {
 using Dsn = EveryTarget;
 ON_EVERY_ENGINE(Dsn);
 
+SLOW(Dsn, IsServedFromSubscribeToUninstall);
 TEST_P(Dsn, IsServedFromSubscribeToUninstall) {
   const Scratch folder;
   write_file(folder / "odbc.ini", "[copy]\n" + dsn_settings(target));
@@ -155,6 +156,7 @@ TEST_P(StandardSql, RepairsATableNamedLikeAnAliasWithAKeyOfTwoColumns) {
             source.text("SELECT * FROM t ORDER BY a, b"));
 }
 
+SLOW(StandardSql, SaysWhatItCannotDoAndGoesOnOnceThatIsDone);
 TEST_P(StandardSql, SaysWhatItCannotDoAndGoesOnOnceThatIsDone) {
   source.run("CREATE TABLE extra (id int PRIMARY KEY); CREATE TABLE keyless (id int)");
   at_target("CREATE TABLE keyless (id INTEGER)");

@@ -62,6 +62,7 @@ TEST_P(Parking, LetsCdRowsGoThatTheSetHasNotRead) {
   EXPECT_EQ(changes(source, "supplier", "id"), "I|2");
 }
 
+SLOW(Parking, BySqlEndsInARefreshWhateverStateFollows);
 TEST_P(Parking, BySqlEndsInARefreshWhateverStateFollows) {
   for (const char* next : {"N", "L"}) {
     set_state("P");
@@ -82,6 +83,7 @@ TEST_P(Parking, OutlastsTheTablesAbsenceAndAChangeOfItsSource) {
   expect_both_to_follow();
 }
 
+SLOW(Parking, OutlastsARefreshOfTheSetAndAColdStart);
 TEST_P(Parking, OutlastsARefreshOfTheSetAndAColdStart) {
   command("park").must();
   change_both();
@@ -111,6 +113,7 @@ TEST_P(Parking, OfAStagedMemberThatIsUndoneInSqlEndsInARefresh) {
   expect_both_to_follow();
 }
 
+SLOW(Parking, OfTheWholeSetWorksBesideDaemonsAndFailsACatchUp);
 TEST_P(Parking, OfTheWholeSetWorksBesideDaemonsAndFailsACatchUp) {
   const Process capture = capture_command(source, {"run"}).start();
   const Process apply = apply_command(target, {"run"}).start();

@@ -118,6 +118,7 @@ TEST_F(PostgresqlValues, ACollationThatTheTargetLacksNeedsAStandIn) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+SLOW(PostgresqlValues, TypesMayBeRenamedMovedAndSwapTheirNames);
 TEST_F(PostgresqlValues, TypesMayBeRenamedMovedAndSwapTheirNames) {
   source.run(
       "CREATE TYPE mood AS ENUM ('sad', 'ok'); CREATE TYPE size AS ENUM ('ok', 'big');"

@@ -98,6 +98,7 @@ TEST_F(Prune, WithTheIntervalOffItWorksOnDemandBesideTheDaemon) {
   EXPECT_TRUE(capture.running());
 }
 
+SLOW(PrunedRows, LeaveTheirSpaceToLaterOnes);
 // On a server of its own, since anyone's open transaction would keep the rows' space in use.
 TEST(PrunedRows, LeaveTheirSpaceToLaterOnes) {
   const Server server(Engine::Postgres, {"autovacuum=off"});

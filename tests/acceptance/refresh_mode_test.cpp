@@ -232,6 +232,7 @@ struct RefreshUnderForeignKeys : testing::TestWithParam<const char*> {
 INSTANTIATE_TEST_SUITE_P(, RefreshUnderForeignKeys,
                          testing::Values("differential", "differential-log"));
 
+SLOW(RefreshUnderForeignKeys, RespellsAKeyAndGivesUpWithoutStoppingTheSet);
 TEST_P(RefreshUnderForeignKeys, RespellsAKeyAndGivesUpWithoutStoppingTheSet) {
   const std::string tables =
       "CREATE TABLE zone (id numeric PRIMARY KEY, code int UNIQUE); CREATE TABLE bin (id int "
@@ -253,6 +254,7 @@ TEST_P(RefreshUnderForeignKeys, RespellsAKeyAndGivesUpWithoutStoppingTheSet) {
   EXPECT_TRUE(same_rows(source, target, "bin"));
 }
 
+SLOW(RefreshUnderForeignKeys, WritesParentsFirstAndDeletesThemLast);
 TEST_P(RefreshUnderForeignKeys, WritesParentsFirstAndDeletesThemLast) {
   const std::string tables =
       "CREATE TABLE zone (id int PRIMARY KEY, within int REFERENCES zone); CREATE TABLE bin (id "

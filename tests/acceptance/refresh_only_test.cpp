@@ -44,6 +44,7 @@ TEST_P(RefreshOnly, NeedsNothingButSelect) {
   EXPECT_TRUE(untouched(source));
 }
 
+SLOW(RefreshOnly, SharesASetWithMembersThatMirror);
 TEST_P(RefreshOnly, SharesASetWithMembersThatMirror) {
   subscribe(source, target, {"scarce", "--refresh-only"});
   register_tables(source);

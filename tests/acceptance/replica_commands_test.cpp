@@ -42,6 +42,7 @@ TEST_F(Tills, AreRefusedWithTheRemedy) {
       2, {"another database"}));
 }
 
+SLOW(Tills, NeedTheRightToWriteTheMaster);
 TEST_F(Tills, NeedTheRightToWriteTheMaster) {
   register_tables(master, {"--all", "--before-images"});
   const std::string user = master.create_user();
@@ -67,6 +68,7 @@ TEST_F(Tills, NeedTheRightToWriteTheMaster) {
   EXPECT_EQ(stock(), "1|11\n2|19\n3|29");
 }
 
+SLOW(Tills, ListTheirConflicts);
 TEST_F(Tills, ListTheirConflicts) {
   begin();
   EXPECT_EQ(apply_command(till, {"conflicts", "--format", "json"}).must().out, "[]\n");
@@ -91,6 +93,7 @@ TEST_F(Tills, ListTheirConflicts) {
   EXPECT_TRUE(exits(apply_program({"conflicts"}).run(), 2, {"--source"}));
 }
 
+SLOW(Tills, UploadBeforeTheyAreRefreshed);
 TEST_F(Tills, UploadBeforeTheyAreRefreshed) {
   begin();
   till.run("UPDATE goods SET stock = 9 WHERE id = 1");
@@ -101,6 +104,7 @@ TEST_F(Tills, UploadBeforeTheyAreRefreshed) {
   EXPECT_EQ(conflict_list(master), "");
 }
 
+SLOW(Tills, KeepAWriteMadeDuringTheirRefresh);
 TEST_F(Tills, KeepAWriteMadeDuringTheirRefresh) {
   begin();
   Process refresh = refresh_command(till).with_fault("refresh-after-snapshot:stop").start();
@@ -112,6 +116,7 @@ TEST_F(Tills, KeepAWriteMadeDuringTheirRefresh) {
   EXPECT_EQ(stock(), "1|9\n2|20\n3|30");
 }
 
+SLOW(PostgresTills, AreNotRefreshedWhileTheirCaptureIsBehind);
 TEST_F(PostgresTills, AreNotRefreshedWhileTheirCaptureIsBehind) {
   begin();
   till.run("UPDATE goods SET stock = 9 WHERE id = 1");
@@ -121,6 +126,7 @@ TEST_F(PostgresTills, AreNotRefreshedWhileTheirCaptureIsBehind) {
   EXPECT_EQ(till.text("SELECT stock FROM goods WHERE id = 1"), "9");
 }
 
+SLOW(PostgresTills, GetATruncatedTableBack);
 TEST_F(PostgresTills, GetATruncatedTableBack) {
   begin();
   till.run("TRUNCATE goods");
@@ -133,6 +139,7 @@ TEST_F(PostgresTills, GetATruncatedTableBack) {
   EXPECT_EQ(stock(), "8|1\n9|1");
 }
 
+SLOW(Tills, AreValidatedWithoutTheirPendingRows);
 TEST_F(Tills, AreValidatedWithoutTheirPendingRows) {
   begin();
   till.run(
@@ -150,6 +157,7 @@ TEST_F(Tills, AreValidatedWithoutTheirPendingRows) {
   EXPECT_TRUE(same_tables(master, till));
 }
 
+SLOW(Tills, UploadWhileParked);
 TEST_F(Tills, UploadWhileParked) {
   begin();
   apply_command(till, {"park", "--set", "main", "goods"}).must();
@@ -160,6 +168,7 @@ TEST_F(Tills, UploadWhileParked) {
   settle();
 }
 
+SLOW(Tills, AreUnsubscribedOnlyWithNothingPending);
 TEST_F(Tills, AreUnsubscribedOnlyWithNothingPending) {
   begin();
   till.run("UPDATE goods SET stock = 9 WHERE id = 1");
@@ -176,6 +185,7 @@ TEST_F(Tills, AreUnsubscribedOnlyWithNothingPending) {
   EXPECT_EQ(stock(), "1|8\n2|20\n3|30");
 }
 
+SLOW(Tills, GetLaterTablesByARule);
 TEST_F(Tills, GetLaterTablesByARule) {
   register_tables(master, {"goods", "--before-images"});
   subscribe(master, till, {"--match", "g*", "--as", "replica", "--resolver", "additive:stock"});
@@ -188,6 +198,7 @@ TEST_F(Tills, GetLaterTablesByARule) {
   EXPECT_EQ(till.text("SELECT stock FROM gifts"), "3");
 }
 
+SLOW(Tills, KeepTheirTriggersThroughAChangeOfType);
 TEST_F(Tills, KeepTheirTriggersThroughAChangeOfType) {
   begin();
   master.run("ALTER TABLE goods ALTER stock TYPE numeric(6,1)");

@@ -21,6 +21,7 @@ struct BusyMasters : Tills {
 // It makes an upload halve its changes.
 constexpr const char* kRefusedInsert = "INSERT INTO goods VALUES (7, 'air', -1, 0)";
 
+SLOW(BusyMasters, TakeAReplaceForAnUpdate);
 TEST_F(BusyMasters, TakeAReplaceForAnUpdate) {
   add_trigger("BEFORE UPDATE ON customer", "RETURN NEW");
   resolve_goods_by("additive:stock");
@@ -33,6 +34,7 @@ TEST_F(BusyMasters, TakeAReplaceForAnUpdate) {
   EXPECT_EQ(conflict_list(master), "update-update merged");
 }
 
+SLOW(BusyMasters, AddTheStepsOfTheirTriggersToTheReplicas);
 TEST_F(BusyMasters, AddTheStepsOfTheirTriggersToTheReplicas) {
   add_trigger("AFTER INSERT ON sale", "UPDATE goods SET stock = stock - 2; RETURN NULL");
   resolve_goods_by("additive:stock");
@@ -47,6 +49,7 @@ TEST_F(BusyMasters, AddTheStepsOfTheirTriggersToTheReplicas) {
   EXPECT_EQ(stock(), "1|14\n2|18\n3|28");
 }
 
+SLOW(BusyMasters, RecordAnUpdateWhoseRowACascadeHasTaken);
 TEST_F(BusyMasters, RecordAnUpdateWhoseRowACascadeHasTaken) {
   add_trigger("BEFORE UPDATE ON customer", "RETURN NEW");
   begin();
@@ -68,6 +71,7 @@ TEST_F(BusyMasters, RecordWhatTheirTriggersSkipOrRefuse) {
             "value rejected\nvalue rejected\nvalue rejected\nvalue rejected");
 }
 
+SLOW(BusyMasters, FindTheRowsWhoseKeysTheyHaveRespelt);
 TEST_F(BusyMasters, FindTheRowsWhoseKeysTheyHaveRespelt) {
   master.run("CREATE TABLE card (id uuid PRIMARY KEY, owner text)");
   begin();
@@ -82,6 +86,7 @@ TEST_F(BusyMasters, FindTheRowsWhoseKeysTheyHaveRespelt) {
   EXPECT_EQ(conflict_list(master), "value rejected");
 }
 
+SLOW(BusyMasters, TakeChangesFromBeforeAChangeOfType);
 TEST_F(BusyMasters, TakeChangesFromBeforeAChangeOfType) {
   begin();
   run_apart(till,
@@ -99,6 +104,7 @@ struct LaggingTills : Tills {
   LaggingTills() : Tills(Engine::Postgres, Engine::Postgres) {}
 };
 
+SLOW(LaggingTills, LeaveANewColumnToTheMasterUntilTheyHaveItsValues);
 TEST_F(LaggingTills, LeaveANewColumnToTheMasterUntilTheyHaveItsValues) {
   begin();
   till.run(
@@ -131,6 +137,7 @@ struct MariaDbTills : Tills {
   MariaDbTills() : Tills(Engine::Postgres, Engine::MariaDb) {}
 };
 
+SLOW(MariaDbTills, LeaveTheirUnloggedCascadesToTheMaster);
 TEST_F(MariaDbTills, LeaveTheirUnloggedCascadesToTheMaster) {
   master.run(
       "ALTER TABLE sale DROP CONSTRAINT sale_customer_fkey, ADD FOREIGN KEY (customer) REFERENCES "

@@ -10,6 +10,7 @@ namespace {
 
 using UnmarkedChanges = Tills;
 
+SLOW(UnmarkedChanges, FallTogetherAndAreReportedUntilAcknowledged);
 TEST_F(UnmarkedChanges, FallTogetherAndAreReportedUntilAcknowledged) {
   begin();
   till.run("BEGIN; UPDATE goods SET stock = stock - 5 WHERE id = 1");
@@ -50,6 +51,7 @@ struct Cascade : EveryTill {
 };
 ON_REPLICA_PAIRS(Cascade);
 
+SLOW(Cascade, ToARowThatTheReplicaHasNotSeenIsAConflict);
 TEST_P(Cascade, ToARowThatTheReplicaHasNotSeenIsAConflict) {
   master.run("INSERT INTO visit VALUES (1, 1); INSERT INTO remark VALUES (2, 2)");
   for (const std::string id : {"1", "2", "3", "4"})
@@ -64,6 +66,7 @@ TEST_P(Cascade, ToARowThatTheReplicaHasNotSeenIsAConflict) {
 constexpr const char* kSales =
     "CREATE TABLE sale (id serial PRIMARY KEY, note text); INSERT INTO sale (note) VALUES ('old')";
 
+SLOW(GeneratedKeys, ComeFromASeriesOfEachReplicasOwn);
 TEST(GeneratedKeys, ComeFromASeriesOfEachReplicasOwn) {
   Database master;
   Database first;
@@ -84,6 +87,7 @@ TEST(GeneratedKeys, ComeFromASeriesOfEachReplicasOwn) {
   EXPECT_EQ(conflict_list(master), "");
 }
 
+SLOW(GeneratedKeys, AreOtherwiseTheUsersToKeepApartAndNeverStopTheMaster);
 TEST(GeneratedKeys, AreOtherwiseTheUsersToKeepApartAndNeverStopTheMaster) {
   Database master;
   Database till(Engine::Sqlite);
@@ -111,6 +115,7 @@ TEST(GeneratedKeys, OfOtherMastersAreRefused) {
 
 using TriggerAtBothEnds = Tills;
 
+SLOW(TriggerAtBothEnds, StopsTheSetUntilItCountsOnce);
 TEST_F(TriggerAtBothEnds, StopsTheSetUntilItCountsOnce) {
   const std::string take = "UPDATE goods SET stock = stock - 2 WHERE id = 1";
   master.run("CREATE FUNCTION take() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN " + take +

@@ -9,6 +9,7 @@ namespace {
 struct Replicas : EveryTill {};
 ON_REPLICA_PAIRS(Replicas);
 
+SLOW(Replicas, CarryChangesBothWaysAndToEachOtherWithoutEchoes);
 TEST_P(Replicas, CarryChangesBothWaysAndToEachOtherWithoutEchoes) {
   Database other(Engine::Sqlite);
   begin();
@@ -33,6 +34,7 @@ TEST_P(Replicas, CarryChangesBothWaysAndToEachOtherWithoutEchoes) {
 }
 
 PARAMETER_MATTERS(Replicas, LoseEveryKindOfConflictToTheMaster, sqlite_to_postgresql);
+SLOW(Replicas, LoseEveryKindOfConflictToTheMaster);
 TEST_P(Replicas, LoseEveryKindOfConflictToTheMaster) {
   begin();
   master.run(
@@ -54,6 +56,7 @@ TEST_P(Replicas, LoseEveryKindOfConflictToTheMaster) {
   EXPECT_EQ(till.number("SELECT sum(set_rejected_trxs) FROM " + till.control("applytrail")), 7);
 }
 
+SLOW(Replicas, RejectATransactionWholeAndThoseThatBuiltOnIt);
 TEST_P(Replicas, RejectATransactionWholeAndThoseThatBuiltOnIt) {
   begin();
   master.run(
@@ -82,6 +85,7 @@ TEST_P(Replicas, RejectATransactionWholeAndThoseThatBuiltOnIt) {
             "4|for the right one");
 }
 
+SLOW(Replicas, SettleAnUpdateAgainstADelete);
 // Both sides agree, the losing change is recorded, and further cycles move nothing.
 TEST_P(Replicas, SettleAnUpdateAgainstADelete) {
   master.run(
@@ -102,6 +106,7 @@ TEST_P(Replicas, SettleAnUpdateAgainstADelete) {
   EXPECT_EQ(activity(), before);
 }
 
+SLOW(Replicas, HoldAFilteredPart);
 TEST_P(Replicas, HoldAFilteredPart) {
   begin();
   subscribe(master, till, {"goods", "--where", "stock < 25"});
@@ -156,6 +161,7 @@ TEST_P(Replicas, CatchUpInBothDirectionsBesideDaemons) {
   EXPECT_TRUE(same_tables(master, till));
 }
 
+SLOW(Replicas, FollowTheMastersColumnsWithChangesPending);
 TEST_P(Replicas, FollowTheMastersColumnsWithChangesPending) {
   begin();
   till.run("UPDATE goods SET stock = 9 WHERE id = 1");
@@ -172,6 +178,7 @@ TEST_P(Replicas, FollowTheMastersColumnsWithChangesPending) {
   EXPECT_EQ(conflict_list(master), "");
 }
 
+SLOW(Tills, KeepADaysWorkApartFromItsOneConflict);
 TEST_F(Tills, KeepADaysWorkApartFromItsOneConflict) {
   begin();
   master.run("UPDATE goods SET stock = 5 WHERE id = 1");
@@ -184,6 +191,7 @@ TEST_F(Tills, KeepADaysWorkApartFromItsOneConflict) {
   EXPECT_EQ(conflict_list(master), "update-update rejected\ndependent rejected");
 }
 
+SLOW(Tills, OverwriteTheMasterWithoutDetection);
 TEST_F(Tills, OverwriteTheMasterWithoutDetection) {
   begin();
   master.run(
@@ -195,6 +203,7 @@ TEST_F(Tills, OverwriteTheMasterWithoutDetection) {
   EXPECT_EQ(conflict_list(master), "");
 }
 
+SLOW(Tills, GetWhatTheMasterMakesOfTheirRows);
 TEST_F(Tills, GetWhatTheMasterMakesOfTheirRows) {
   master.run(
       "ALTER TABLE goods ADD worth numeric GENERATED ALWAYS AS (stock * price) STORED; CREATE "
@@ -258,6 +267,7 @@ TEST_F(Tills, KeepALargeTransactionWhole) {
   EXPECT_EQ(stock(), "1|5\n2|20\n3|29");
 }
 
+SLOW(Tills, GiveTheMastersHistoryEveryChangeInOrder);
 TEST_F(Tills, GiveTheMastersHistoryEveryChangeInOrder) {
   Database archive(Engine::Sqlite);
   begin();
@@ -272,6 +282,7 @@ TEST_F(Tills, GiveTheMastersHistoryEveryChangeInOrder) {
             "9\n19\n8");
 }
 
+SLOW(Tills, IgnoreAnInternalCcd);
 TEST_F(Tills, IgnoreAnInternalCcd) {
   begin();
   subscribe(master, master, {"goods", "--as", "ccd", "--into", "inner_ccd"});
@@ -281,6 +292,7 @@ TEST_F(Tills, IgnoreAnInternalCcd) {
   EXPECT_TRUE(same_rows(master, till, "goods"));
 }
 
+SLOW(Tills, CanBeMastersThemselves);
 TEST_F(Tills, CanBeMastersThemselves) {
   Database laptop(Engine::Sqlite);
   begin();
@@ -297,6 +309,7 @@ TEST_F(Tills, CanBeMastersThemselves) {
   EXPECT_TRUE(same_tables(master, laptop));
 }
 
+SLOW(Tills, HaveTheirUniqueValuesSwappedAndFreed);
 TEST_F(Tills, HaveTheirUniqueValuesSwappedAndFreed) {
   begin();
   till.run("CREATE UNIQUE INDEX by_name ON goods (name)");

@@ -26,6 +26,7 @@ TEST_P(Resolvers, LetTheReplicaWin) {
       "update-update replica\nupdate-delete replica\ndelete-update replica\ninsert-insert replica");
 }
 
+SLOW(Resolvers, LetTheLatestCommitWinAmongAll);
 TEST_P(Resolvers, LetTheLatestCommitWinAmongAll) {
   Database other(Engine::Sqlite);
   begin({"--resolver", "latest"});
@@ -65,6 +66,7 @@ TEST_P(Resolvers, MergeChangesToDifferentColumns) {
   EXPECT_EQ(conflict_list(master), "update-update merged\nupdate-update rejected");
 }
 
+SLOW(Resolvers, AddUpCounters);
 TEST_P(Resolvers, AddUpCounters) {
   resolve_goods_by("additive:stock,price");
   master.run(
@@ -96,6 +98,7 @@ TEST_P(Resolvers, AskTheUsersQuery) {
             "update-update merged\nupdate-update rejected\nupdate-update merged");
 }
 
+SLOW(Tills, LoseAResolvedRowWithItsTransaction);
 TEST_F(Tills, LoseAResolvedRowWithItsTransaction) {
   resolve_goods_by("additive:stock");
   master.run(
@@ -110,6 +113,7 @@ TEST_F(Tills, LoseAResolvedRowWithItsTransaction) {
             "transaction rejected\nupdate-update rejected\nupdate-update merged");
 }
 
+SLOW(Tills, StopAtAQueryThatFailsAndLoseNothing);
 TEST_F(Tills, StopAtAQueryThatFailsAndLoseNothing) {
   resolve_goods_by("sql:SELECT id, name, 1 / (stock - 9) AS stock, price FROM replica");
   master.run("UPDATE goods SET stock = 5 WHERE id = 1");

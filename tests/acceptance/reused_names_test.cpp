@@ -30,6 +30,7 @@ struct ReusedNames : EveryTarget {
 ON_ANY_ENGINE(ReusedNames);
 
 PARAMETER_MATTERS(ReusedNames, OfTablesRotateThroughAMiddleTierWhileOneIsStaged, postgresql);
+SLOW(ReusedNames, OfTablesRotateThroughAMiddleTierWhileOneIsStaged);
 TEST_P(ReusedNames, OfTablesRotateThroughAMiddleTierWhileOneIsStaged) {
   begin(
       "CREATE TABLE a (id int PRIMARY KEY, v int); INSERT INTO a VALUES (1, 1);"
@@ -50,6 +51,7 @@ TEST_P(ReusedNames, OfTablesRotateThroughAMiddleTierWhileOneIsStaged) {
         << table;
 }
 
+SLOW(ReusedNames, OfColumnsPassThroughAMiddleTier);
 TEST_P(ReusedNames, OfColumnsPassThroughAMiddleTier) {
   begin("CREATE TABLE t (id int PRIMARY KEY, x int, y text); INSERT INTO t VALUES (1, 1, 'y')");
   for (const std::string type : {"bigint", "text"}) {
@@ -77,6 +79,7 @@ TEST_P(ReusedNames, OfATableCanPassToAWhollyDifferentOne) {
 
 using ReusedNamesAtAReplica = OneTarget;
 
+SLOW(ReusedNamesAtAReplica, LeaveItsUploadsGoingToTheRightTables);
 TEST_F(ReusedNamesAtAReplica, LeaveItsUploadsGoingToTheRightTables) {
   source.run(
       "CREATE TABLE a (id int PRIMARY KEY, v text); INSERT INTO a VALUES (1, 'a');"
@@ -91,6 +94,7 @@ TEST_F(ReusedNamesAtAReplica, LeaveItsUploadsGoingToTheRightTables) {
   EXPECT_EQ(source.text("SELECT v FROM a"), "b");
 }
 
+SLOW(ReusedNamesAtAReplica, FeedTheColumnOfThatName);
 TEST_F(ReusedNamesAtAReplica, FeedTheColumnOfThatName) {
   source.run("CREATE TABLE t (id int PRIMARY KEY, x int, v text); INSERT INTO t VALUES (1, 1, '')");
   make_replica(source, target);

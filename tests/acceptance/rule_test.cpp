@@ -52,6 +52,7 @@ TEST_P(Rules, AreFollowedByDaemonsBeforeACatchUpEnds) {
   }
 }
 
+SLOW(Rules, StopAnAuditTrailThatCameTooLateForATablesFirstRows);
 TEST_P(Rules, StopAnAuditTrailThatCameTooLateForATablesFirstRows) {
   begin({"--as", "ccd"});
   source.run("CREATE TABLE sales.unused (id int PRIMARY KEY)");
@@ -65,6 +66,7 @@ TEST_P(Rules, StopAnAuditTrailThatCameTooLateForATablesFirstRows) {
   EXPECT_EQ(history_of(target, "id", at_target("filled")), "I|3");
 }
 
+SLOW(Rules, KeepAnExcludedColumnOutOfATablesTwin);
 TEST_P(Rules, KeepAnExcludedColumnOutOfATablesTwin) {
   source.run("CREATE TABLE staff (id int PRIMARY KEY, pay int)");
   register_tables(source);
@@ -82,6 +84,7 @@ TEST_P(Rules, KeepAnExcludedColumnOutOfATablesTwin) {
   EXPECT_EQ(target.text("SELECT * FROM staff"), "1");
 }
 
+SLOW(Rules, LeaveOutWhatWasUnsubscribedOrUnregistered);
 TEST_P(Rules, LeaveOutWhatWasUnsubscribedOrUnregistered) {
   begin();
   create("sales.later");

@@ -72,6 +72,7 @@ TEST_P(Schedules, AnIntervalHoldsChangesBackButNotACatchUp) {
   EXPECT_TRUE(eventually([&] { return same_tables(source, target); }));
 }
 
+SLOW(Schedules, AnEventMakesASetDueOnceWhenItsTimeHasCome);
 TEST_P(Schedules, AnEventMakesASetDueOnceWhenItsTimeHasCome) {
   begin({"--on-event", "close"});
   post_entry();

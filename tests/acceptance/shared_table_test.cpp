@@ -36,6 +36,7 @@ struct SharedTables : EveryTarget {
 ON_ANY_ENGINE(SharedTables);
 
 PARAMETER_MATTERS(SharedTables, KeepTheOthersRowsThroughChangesATruncationAndARefresh, postgresql);
+SLOW(SharedTables, KeepTheOthersRowsThroughChangesATruncationAndARefresh);
 TEST_P(SharedTables, KeepTheOthersRowsThroughChangesATruncationAndARefresh) {
   begin();
   source.run("TRUNCATE stock; INSERT INTO stock VALUES (2, 'e', 5)");
@@ -49,6 +50,7 @@ TEST_P(SharedTables, KeepTheOthersRowsThroughChangesATruncationAndARefresh) {
   EXPECT_TRUE(exits(feed(source, "east"), 0, {"subscribed already"}));
 }
 
+SLOW(SharedTables, CanBeCondensedCcds);
 TEST_P(SharedTables, CanBeCondensedCcds) {
   begin({"--as", "ccd", "--complete", "--condensed"});
   source.run("TRUNCATE stock");
@@ -109,6 +111,7 @@ TEST_P(SharedTables, NeedSoundPredicatesOfTheirOwn) {
   EXPECT_EQ(rows(), "east|1|10\neast|2|20");
 }
 
+SLOW(SharedTables, CanBeMadeOfACopyAndTakeNoRowsUnasked);
 TEST_P(SharedTables, CanBeMadeOfACopyAndTakeNoRowsUnasked) {
   create_stock(source);
   subscribe(source, target, {"stock"}, "east");

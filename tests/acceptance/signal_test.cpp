@@ -144,6 +144,7 @@ TEST_F(Signal, PrunePrunesNowEvenWithoutAnInterval) {
   EXPECT_TRUE(eventually([&] { return changes(source, "item", "id").empty(); }));
 }
 
+SLOW(Signal, ReinitRereadsTheParameters);
 TEST_F(Signal, ReinitRereadsTheParameters) {
   source.run("UPDATE asn.ibmsnap_capparms SET autoprune = 'N', prune_interval = 1");
   const Process capture = capture_command(source, {"run"}).start();

@@ -75,6 +75,7 @@ TEST_F(SkipIn, ADaemonsSetLetsItGoOnAndGivesAHistoryAGap) {
   EXPECT_EQ(target.count("ibmsnap_applytrail WHERE apperrm LIKE 'skipped%4 changes%'"), 1);
 }
 
+SLOW(SkipIn, AHubGivesTheHistoriesBehindItAGap);
 TEST_F(SkipIn, AHubGivesTheHistoriesBehindItAGap) {
   begin_with_a_check(source, target);
   subscribe(source, target, {"supplier", "--as", "ccd", "--complete", "--into", "stage"});

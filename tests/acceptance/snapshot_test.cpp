@@ -107,6 +107,7 @@ TEST_P(Snapshots, AreRefusedOnceTheirChangesAreGone) {
   EXPECT_EQ(target.tables(), Words());
 }
 
+SLOW(Snapshots, LoadAgainAfterAKillAndAreNotOvertakenByARun);
 TEST_P(Snapshots, LoadAgainAfterAKillAndAreNotOvertakenByARun) {
   write_snapshot();
   ASSERT_TRUE(exits(load.with_fault("load-before-commit:kill").run(), kKilled));
@@ -176,6 +177,7 @@ TEST_P(SnapshotFiles, ThatAreUnfinishedCanBeReleased) {
   EXPECT_EQ(source.count("asn.ibmsnap_prune_set") + source.count("asn.ibmsnap_pruncntl"), 0);
 }
 
+SLOW(SnapshotFiles, NeverLookWholeAfterAKillOrAFullDisk);
 TEST_P(SnapshotFiles, NeverLookWholeAfterAKillOrAFullDisk) {
   source.run("INSERT INTO sale SELECT g, repeat('x', 500) FROM generate_series(1, 5000) g");
   ASSERT_TRUE(exits(snapshot.run(), kTryLater));
@@ -193,6 +195,7 @@ TEST_P(SnapshotFiles, NeverLookWholeAfterAKillOrAFullDisk) {
   expect_to_mirror();
 }
 
+SLOW(LoadByHand, TakesEachTransactionOnce);
 // The steps in docs/snapshots.md.
 TEST(LoadByHand, TakesEachTransactionOnce) {
   Database source;

@@ -136,6 +136,7 @@ TEST_F(SqliteApplication, CanUpdateBesideAGeneratedColumnThatRefusesNull) {
   migrate("UPDATE t SET v = '1'");
 }
 
+SLOW(SqliteApplication, HasNoTableScannedForAKeyWithACollation);
 // With a scan for each row this would outlast the test.
 TEST_F(SqliteApplication, HasNoTableScannedForAKeyWithACollation) {
   begin(

@@ -22,6 +22,7 @@ TEST_F(SqliteCopy, SubscribeNamesTheNumbersThatStayText) {
   EXPECT_EQ(result.err.find("sale.price"), std::string::npos);
 }
 
+SLOW(SqliteCopy, DecimalKeysKeepEveryDigitThroughACcdAndAWidening);
 // SQLite's own reading of about one such number in 4,000 is not the nearest double.
 TEST_F(SqliteCopy, DecimalKeysKeepEveryDigitThroughACcdAndAWidening) {
   source.run(
@@ -44,6 +45,7 @@ TEST_F(SqliteCopy, DecimalKeysKeepEveryDigitThroughACcdAndAWidening) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+SLOW(SqliteCopy, AReplicasArithmeticReachesTheMasterAsADecimal);
 TEST_F(SqliteCopy, AReplicasArithmeticReachesTheMasterAsADecimal) {
   source.run(
       "CREATE TABLE sale (id int PRIMARY KEY, price numeric(6,2), at timestamptz);"

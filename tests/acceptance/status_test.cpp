@@ -182,6 +182,7 @@ TEST_F(Status, BlamesOnlyTheSetWhoseTablesHaveChangedAndAllowsForItsSchedule) {
   EXPECT_TRUE(exits(apply_status(target).run(), 0, {"paused"}));
 }
 
+SLOW(Status, QuietTablesBesideABusyLogShowNoLagInTheView);
 TEST_F(Status, QuietTablesBesideABusyLogShowNoLagInTheView) {
   mirror(source, target);
   source.run("CREATE TABLE other (filler text)");
@@ -271,6 +272,7 @@ TEST(SqliteStatus, NeedsNoCaptureAndCountsTheRowsThatWait) {
 
 using StatusPage = Tills;
 
+SLOW(StatusPage, HasChartsErrorsConflictsAndValidationsAndKeepsNamesAsText);
 TEST_F(StatusPage, HasChartsErrorsConflictsAndValidationsAndKeepsNamesAsText) {
   const std::string name = "<script>\"x\"&\n</script>";
   master.run(

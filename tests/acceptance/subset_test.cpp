@@ -55,6 +55,7 @@ TEST_P(Subsets, RestoreThePendingRowsAloneAndCheckTheDeletedOnesAlone) {
   EXPECT_EQ(tickets(), before);
 }
 
+SLOW(Subsets, LeaveEveryRowItsPendingChanges);
 TEST_P(Subsets, LeaveEveryRowItsPendingChanges) {
   for (const char* mode : {"standard", "differential"}) {
     target.run(
@@ -86,6 +87,7 @@ TEST_P(Subsets, ThatDisagreeAboutAKeyChangeNothingInStandardMode) {
   expect_equal();
 }
 
+SLOW(Subsets, AreRememberedAndUsedOnlyWhenAsked);
 TEST_P(Subsets, AreRememberedAndUsedOnlyWhenAsked) {
   EXPECT_TRUE(exits(refresh({"--same-subset"}), 2, {"remembers no subset"}));
   ASSERT_TRUE(exits(refresh(pending), 0));
@@ -143,6 +145,7 @@ TEST_P(Subsets, ThatFailLateLeaveTheSetRunning) {
   expect_equal();
 }
 
+SLOW(Subsets, OfATableWithoutAKeyCountEachRowOnce);
 TEST_P(Subsets, OfATableWithoutAKeyCountEachRowOnce) {
   source.run(
       "CREATE TABLE sale (shop int, amount int); INSERT INTO sale VALUES (1, 5), (1, 5), (1, 6), "

@@ -45,6 +45,7 @@ struct TargetTriggers : EveryTarget {
 INSTANTIATE_TEST_SUITE_P(, TargetTriggers, testing::ValuesIn(kEngines),
                          testing::PrintToStringParamName());
 
+SLOW(TargetTriggers, AreSuspendedOrElseStopTheSetUntilTheyStandAside);
 TEST_P(TargetTriggers, AreSuspendedOrElseStopTheSetUntilTheyStandAside) {
   const std::string url = ordinary_url();
   subscribe(source, url);
@@ -85,6 +86,7 @@ TEST_P(TargetTriggers, FireForTheSetThatAsksAndNoOther) {
       mentions(apply_command(target, {"export", "--set", "main"}).must().out, {"fire-triggers"}));
 }
 
+SLOW(SqliteTriggers, ThatCaptureStillFireWhileTheApplicationsDoNot);
 TEST(SqliteTriggers, ThatCaptureStillFireWhileTheApplicationsDoNot) {
   Database source;
   Database middle(Engine::Sqlite);

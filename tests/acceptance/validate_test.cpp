@@ -135,6 +135,7 @@ TEST_P(Validate, OnAScheduleReportsOnceInEachPeriod) {
   EXPECT_TRUE(exits(once.run(), 0));
 }
 
+SLOW(Validate, OnAScheduleReportsARepairThatTheTargetRefuses);
 TEST_P(Validate, OnAScheduleReportsARepairThatTheTargetRefuses) {
   source.run(
       "CREATE TABLE tag (id int PRIMARY KEY, word varchar(9)); INSERT INTO tag VALUES (1, 'x'), "
@@ -287,6 +288,7 @@ INSTANTIATE_TEST_SUITE_P(, ValidateReading,
                                          std::tuple(Engine::Sqlite, Engine::Postgres)),
                          pair_name);
 
+SLOW(ValidateReading, CatchesAReadThatIsGarbled);
 TEST_P(ValidateReading, CatchesAReadThatIsGarbled) {
   const bool postgres = source.engine() == Engine::Postgres;
   source.run(std::string("CREATE TABLE probe (id int PRIMARY KEY, word text, n int, body ") +
@@ -306,6 +308,7 @@ TEST_P(ValidateReading, CatchesAReadThatIsGarbled) {
   validate_command(target).must();
 }
 
+SLOW(ValidateTypes, ReadsEveryRowOnceWhateverTheKey);
 // More than a page of MariaDB's, under keys that each engine sorts in its own way.
 TEST_P(ValidateTypes, ReadsEveryRowOnceWhateverTheKey) {
   source.run(

@@ -98,6 +98,7 @@ TEST_P(Views, ThatJoinOnKeysGetOnlyTheRowsThatAChangeConcerns) {
   follow_shop();
 }
 
+SLOW(Views, ThatJoinOtherwiseAreCopiedWhole);
 TEST_P(Views, ThatJoinOtherwiseAreCopiedWhole) {
   create_shop();
   EXPECT_TRUE(mentions(
@@ -123,6 +124,7 @@ TEST_P(Views, LeaveNoOrphanWhenBothSidesGoInOneCycle) {
   EXPECT_EQ(source.count(cd_table(source, "customer")), 0);
 }
 
+SLOW(Views, AreRefreshedWhenTheyAreDefinedAnew);
 TEST_P(Views, AreRefreshedWhenTheyAreDefinedAnew) {
   create_shop();
   begin("SELECT id, total FROM orders");

@@ -115,6 +115,7 @@ struct BacklogWithOneSlot : Backlog {
   BacklogWithOneSlot() : Backlog({"max_replication_slots=1"}) {}
 };
 
+SLOW(BacklogWithOneSlot, IsStreamed);
 TEST_F(BacklogWithOneSlot, IsStreamed) {
   write_backlog();
   EXPECT_TRUE(exits(capture().run(), 0, {"the slow way", "max_replication_slots"}));
@@ -125,6 +126,7 @@ struct BacklogWithLittleSpace : Backlog {
   BacklogWithLittleSpace() : Backlog({"work_mem=64kB", "temp_file_limit=1MB"}) {}
 };
 
+SLOW(BacklogWithLittleSpace, IsStreamedFromTheBiteThatDoesNotFit);
 TEST_F(BacklogWithLittleSpace, IsStreamedFromTheBiteThatDoesNotFit) {
   write_backlog(5);
   source.run("SET temp_file_limit = -1;" + insert(30'000));

@@ -22,6 +22,7 @@ ONE_PARAMETER_WILL_DO(CaptureCommit);
 INSTANTIATE_TEST_SUITE_P(, CaptureCommit, testing::Values("libpq", "odbc"),
                          [](const auto& named) { return named.param; });
 
+SLOW(CaptureCommit, AKillAtAnyPointLosesAndRepeatsNothing);
 TEST_P(CaptureCommit, AKillAtAnyPointLosesAndRepeatsNothing) {
   for (const std::string& point : kCapturePoints + kPrunePoints) {
     SCOPED_TRACE(point);
@@ -37,6 +38,7 @@ TEST_P(CaptureCommit, AKillAtAnyPointLosesAndRepeatsNothing) {
   }
 }
 
+SLOW(CaptureCommit, ADaemonThatLosesAReplyLosesAndRepeatsNothing);
 TEST_P(CaptureCommit, ADaemonThatLosesAReplyLosesAndRepeatsNothing) {
   source.run("UPDATE asn.ibmsnap_capparms SET prune_interval = 1");
   const Process apply = apply_command(target, {"run"}).start();
@@ -70,6 +72,7 @@ struct ApplyCommit : LedgerOnEveryTarget {
 };
 ON_ANY_ENGINE(ApplyCommit);
 
+SLOW(ApplyCommit, AKillAtAnyPointLeavesAllOfACycleOrNone);
 TEST_P(ApplyCommit, AKillAtAnyPointLeavesAllOfACycleOrNone) {
   for (const std::string& point : kApplyPoints) {
     SCOPED_TRACE(point);
@@ -87,6 +90,7 @@ TEST_P(ApplyCommit, AKillAtAnyPointLeavesAllOfACycleOrNone) {
   }
 }
 
+SLOW(ApplyCommit, ADaemonThatLosesAReplyLosesAndRepeatsNothing);
 TEST_P(ApplyCommit, ADaemonThatLosesAReplyLosesAndRepeatsNothing) {
   const Process capture = capture_command(source, {"run"}).start();
   for (const std::string& point : kApplyPoints) {
@@ -127,6 +131,7 @@ ONE_PARAMETER_WILL_DO(Fencing);
 INSTANTIATE_TEST_SUITE_P(, Fencing, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());
 
+SLOW(Fencing, AnApplyThatLostItsLockUnnoticedCannotCommitOverItsSuccessor);
 TEST_P(Fencing, AnApplyThatLostItsLockUnnoticedCannotCommitOverItsSuccessor) {
   for (const std::string& point : kApplyPoints) {
     SCOPED_TRACE(point);

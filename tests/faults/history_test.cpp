@@ -58,6 +58,7 @@ TEST_P(HistoryGaps, ComeOfItIfTheUserAllowsThat) {
   EXPECT_EQ(history_of(target, "count"), "U|99");
 }
 
+SLOW(HistoryGaps, ComeOfACapstopButSpareWhatWasCapturedBefore);
 TEST_P(HistoryGaps, ComeOfACapstopButSpareWhatWasCapturedBefore) {
   begin();
   set_count(11);
@@ -67,6 +68,7 @@ TEST_P(HistoryGaps, ComeOfACapstopButSpareWhatWasCapturedBefore) {
   EXPECT_EQ(history_of(target, "count"), "U|11\nU|99");
 }
 
+SLOW(HistoryGaps, ComeOfAColdStartAndGetACompleteOneANewCopy);
 TEST_P(HistoryGaps, ComeOfAColdStartAndGetACompleteOneANewCopy) {
   begin({"--complete"});
   source.run("DELETE FROM stock WHERE id = 2");
@@ -75,6 +77,7 @@ TEST_P(HistoryGaps, ComeOfAColdStartAndGetACompleteOneANewCopy) {
   EXPECT_EQ(history_of(target, "id, count"), "I|1|10\nI|2|20\nT|NULL|NULL\nI|1|10\nU|1|99");
 }
 
+SLOW(HistoryGaps, ComeOfATableThatIsMadeAgain);
 TEST_P(HistoryGaps, ComeOfATableThatIsMadeAgain) {
   begin();
   set_count(11);
@@ -85,6 +88,7 @@ TEST_P(HistoryGaps, ComeOfATableThatIsMadeAgain) {
   EXPECT_EQ(history_of(target, "count"), "U|11\nU|99");
 }
 
+SLOW(HistoryGaps, ReachTheHistoriesThatReadThem);
 TEST_P(HistoryGaps, ReachTheHistoriesThatReadThem) {
   begin({"--complete"});
   Database further(Engine::Sqlite);
@@ -112,6 +116,7 @@ TEST_P(HistoryGaps, AreNotedWhenTheSetMovesToAnotherSource) {
   EXPECT_EQ(notes_of(target), "GR");
 }
 
+SLOW(HistoryGaps, DoNotComeOfKillsOrRefreshes);
 // Source, middle tier and target, with refreshes and kills at random while the application writes.
 TEST_P(HistoryGaps, DoNotComeOfKillsOrRefreshes) {
   source.run(

@@ -40,12 +40,14 @@ struct Isolation : OneTarget {
   }
 };
 
+SLOW(Isolation, ADroppedCdTableStopsOnlyItsOwnSets);
 TEST_F(Isolation, ADroppedCdTableStopsOnlyItsOwnSets) {
   source.run("DROP TABLE " + cd_table(source, "entry"));
   expect_only_entries_to_stop();
   expect_register_to_mend_it();
 }
 
+SLOW(Isolation, ACdTableThatRefusesRowsStopsOnlyItsOwnSets);
 TEST_F(Isolation, ACdTableThatRefusesRowsStopsOnlyItsOwnSets) {
   const std::string alter = "ALTER TABLE " + cd_table(source, "entry");
   source.run(alter + " ADD CONSTRAINT never CHECK (false) NOT VALID");

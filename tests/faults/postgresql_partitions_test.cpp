@@ -76,6 +76,7 @@ TEST_P(PartitionedHistory, WithoutAKeyLetsANewPartitionBeUpdated) {
   EXPECT_EQ(source.text("SELECT relreplident FROM pg_class WHERE relname = 'high'"), "d");
 }
 
+SLOW(PartitionedHistory, StopsWhereRowsComeOrGoWithAPartition);
 TEST_P(PartitionedHistory, StopsWhereRowsComeOrGoWithAPartition) {
   begin();
   expect_gap({kCreateHigh, "INSERT INTO stock VALUES (11, 1)", "DROP TABLE high"});

@@ -11,6 +11,7 @@ long version_of(Database& database) {
   return database.number("SELECT current_setting('server_version_num')");
 }
 
+SLOW(PostgresqlSource, ACommitThatAwaitsAStandbyIsNotLostToARefresh);
 TEST(PostgresqlSource, ACommitThatAwaitsAStandbyIsNotLostToARefresh) {
   const Server server{Engine::Postgres,
                       {"synchronous_commit=local", "synchronous_standby_names=absent"}};

@@ -56,6 +56,7 @@ TEST_P(InterruptedRefresh, OfOneTableShowsNothingUntilItsSiblingHasCaughtUp) {
   expect_one_refresh_in_the_end();
 }
 
+SLOW(InterruptedRefresh, ByALostReplyIsFinishedOnceByTheDaemon);
 TEST_P(InterruptedRefresh, ByALostReplyIsFinishedOnceByTheDaemon) {
   const Process capture = capture_command(source, {"run"}).start();
   long refreshes = 1;

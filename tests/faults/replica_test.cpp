@@ -47,6 +47,7 @@ TEST_P(KilledTills, StopAfterAColdStartUntilTheGapIsAccepted) {
   EXPECT_EQ(stock(), "1|9\n2|20\n3|30");
 }
 
+SLOW(Tills, ThatWereRestoredUploadNothingTwice);
 TEST_F(Tills, ThatWereRestoredUploadNothingTwice) {
   resolve_goods_by("additive:stock");
   till.run("UPDATE goods SET stock = stock + 1 WHERE id = 1");
@@ -64,6 +65,7 @@ TEST_F(Tills, ThatWereRestoredUploadNothingTwice) {
   EXPECT_EQ(stock(), "1|12\n2|20\n3|30");
 }
 
+SLOW(Tills, WhoseTableWasRebuiltStopAndKeepWhatWasMissed);
 TEST_F(Tills, WhoseTableWasRebuiltStopAndKeepWhatWasMissed) {
   begin();
   till.run(
@@ -77,6 +79,7 @@ TEST_F(Tills, WhoseTableWasRebuiltStopAndKeepWhatWasMissed) {
   EXPECT_TRUE(mentions(till.text("SELECT * FROM " + log_table(till, "customer")), {"unseen"}));
 }
 
+SLOW(Tills, ThatOutlivedTheMastersRetentionUploadBeforeTheirRefresh);
 TEST_F(Tills, ThatOutlivedTheMastersRetentionUploadBeforeTheirRefresh) {
   begin();
   till.run("UPDATE goods SET stock = 9 WHERE id = 1");
@@ -89,6 +92,7 @@ TEST_F(Tills, ThatOutlivedTheMastersRetentionUploadBeforeTheirRefresh) {
   EXPECT_EQ(refresh_count(till), 2);
 }
 
+SLOW(Tills, KeepTheirChangesHoweverLongTheyAreOffline);
 TEST_F(Tills, KeepTheirChangesHoweverLongTheyAreOffline) {
   begin();
   till.run("UPDATE goods SET stock = 9 WHERE id = 1");
@@ -100,6 +104,7 @@ TEST_F(Tills, KeepTheirChangesHoweverLongTheyAreOffline) {
   EXPECT_EQ(till.count(cd_table(till, "goods")), 0);
 }
 
+SLOW(Tills, OfARestoredMasterKeepWhatItHasLost);
 TEST_F(Tills, OfARestoredMasterKeepWhatItHasLost) {
   begin();
   master.back_up();

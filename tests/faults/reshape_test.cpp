@@ -102,6 +102,7 @@ TEST_P(Reshape, OfOneMemberWaitsForItsSiblingsAndForFurtherChanges) {
                        "1|3|5|mine|2\n2|4|5|NULL|2\n3|9|6|NULL|2");
 }
 
+SLOW(Reshape, OfACondensedCcdKeepsItsDeletedRowsAndItsReaders);
 TEST_P(Reshape, OfACondensedCcdKeepsItsDeletedRowsAndItsReaders) {
   begin({"item", "--as", "ccd", "--complete", "--condensed"});
   Database reader(Engine::Sqlite);

@@ -69,6 +69,7 @@ struct SourceFromDump : MirroredLedger {
   }
 };
 
+SLOW(SourceFromDump, StopsASetThatIsAheadOfIt);
 TEST_F(SourceFromDump, StopsASetThatIsAheadOfIt) {
   source.back_up();
   post(source, 5);

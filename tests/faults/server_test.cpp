@@ -132,6 +132,7 @@ ON_ANY_ENGINE(DroppedConnections);
 
 TEST_P(DroppedConnections, AreMadeAgain) { drop_again_and_again(source, target); }
 
+SLOW(DroppedConnections, AreMadeAgainThroughOdbc);
 TEST_P(DroppedConnections, AreMadeAgainThroughOdbc) {
   drop_again_and_again(source.odbc_url(), target.odbc_url());
 }

@@ -29,6 +29,7 @@ struct CaptureFrom : testing::TestWithParam<Engine> {
 };
 FROM_MARIADB_AND_SQLITE(CaptureFrom);
 
+SLOW(CaptureFrom, AKillAtAnyPointLosesAndRepeatsNothing);
 TEST_P(CaptureFrom, AKillAtAnyPointLosesAndRepeatsNothing) {
   for (const std::string& point : points()) {
     SCOPED_TRACE(point);
@@ -107,6 +108,7 @@ TEST_P(CaptureFrom, RandomKillsLeaveWholeTransactionsAndEqualTargetsWithoutARelo
 using ApplyFrom = LedgerOnEveryPair;
 ON_ANY_PAIR(ApplyFrom);
 
+SLOW(ApplyFrom, AKillAtAnyPointLeavesAllOfACycleOrNone);
 TEST_P(ApplyFrom, AKillAtAnyPointLeavesAllOfACycleOrNone) {
   const bool seals = source.engine() == Engine::Sqlite;
   for (const std::string& point : kApplyPoints + (seals ? kSealPoints : Words())) {

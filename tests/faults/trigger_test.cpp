@@ -50,6 +50,7 @@ TEST_F(Triggers, AHeldWriteLockHoldsUpNoRunAndNoDaemon) {
   EXPECT_TRUE(equal_without_reload(source, target));
 }
 
+SLOW(Triggers, AnyThatIsDroppedIsNoticedAndMadeAnew);
 TEST_F(Triggers, AnyThatIsDroppedIsNoticedAndMadeAnew) {
   begin();
   const Rows triggers = entry_triggers();

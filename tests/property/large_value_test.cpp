@@ -34,6 +34,7 @@ std::string random_change(Dice& dice) {
 struct LargeValues : EveryTarget {};
 ON_ANY_ENGINE(LargeValues);
 
+SLOW(LargeValues, AreKeptThroughAnyChanges);
 TEST_P(LargeValues, AreKeptThroughAnyChanges) {
   Dice dice;
   source.run(

@@ -80,6 +80,7 @@ INSTANTIATE_TEST_SUITE_P(, ReplicaValues,
 
 PARAMETER_MATTERS(ReplicaValues, ComeBackUnchangedAndWithoutConflicts, mariadb_to_postgresql);
 PARAMETER_MATTERS(ReplicaValues, ComeBackUnchangedAndWithoutConflicts, sqlite_to_postgresql);
+SLOW(ReplicaValues, ComeBackUnchangedAndWithoutConflicts);
 TEST_P(ReplicaValues, ComeBackUnchangedAndWithoutConflicts) {
   const Words tables = user_tables(source);
   Database witness(source.engine());

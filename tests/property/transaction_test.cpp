@@ -85,6 +85,7 @@ struct RandomTransactions : testing::TestWithParam<Engine> {
 };
 ON_ANY_ENGINE(RandomTransactions);
 
+SLOW(RandomTransactions, LeaveCreatedTablesEqual);
 TEST_P(RandomTransactions, LeaveCreatedTablesEqual) {
   mirror(trial.source, trial.target);
   trial.run(trial.target);
@@ -96,12 +97,14 @@ TEST_P(RandomTransactions, InFlightMisleadNeitherValidationNorAnyRefresh) {
   trial.run_with_drift();
 }
 
+SLOW(RandomTransactions, LeaveTablesWithConstraintsAndLocalColumnsEqual);
 TEST_P(RandomTransactions, LeaveTablesWithConstraintsAndLocalColumnsEqual) {
   trial.create_copies();
   mirror(trial.source, trial.target);
   trial.run(trial.target);
 }
 
+SLOW(RandomTransactions, LeaveThemEqualWhenACommitCountCutsTheCycles);
 TEST_P(RandomTransactions, LeaveThemEqualWhenACommitCountCutsTheCycles) {
   trial.create_copies();
   mirror(trial.source, trial.target);
@@ -109,6 +112,7 @@ TEST_P(RandomTransactions, LeaveThemEqualWhenACommitCountCutsTheCycles) {
   trial.run(trial.target);
 }
 
+SLOW(RandomTransactionsWithoutSuperuser, LeaveTablesWithLiveForeignKeysEqual);
 // Such a role cannot switch foreign keys off, so they check and cascade as Apply writes.
 TEST(RandomTransactionsWithoutSuperuser, LeaveTablesWithLiveForeignKeysEqual) {
   Trial trial(Engine::Postgres);

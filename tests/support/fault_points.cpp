@@ -17,6 +17,7 @@
 #include <sstream>
 #include <string>
 
+#include <stdexcept>
 #include "common/base/error.hpp"
 #include "common/base/fault_point.hpp"
 
@@ -38,9 +39,10 @@ Order read_order() {
   std::getline(fields, order.action, ':');
   if (!fields.eof()) fields >> order.nth;
   const bool known = order.action == "kill" || order.action == "stop" || order.action == "lose" ||
-                     order.action == "null" || order.action == "cut";
+                     order.action == "throw" || order.action == "null" || order.action == "cut";
   if (!known || order.nth < 1) {
-    std::fprintf(stderr, "SYNCHPOINT_FAULT=%s is not name:kill|stop|lose|null|cut[:nth]\n", text);
+    std::fprintf(stderr, "SYNCHPOINT_FAULT=%s is not name:kill|stop|lose|throw|null|cut[:nth]\n",
+                 text);
     std::abort();
   }
   return order;
@@ -55,6 +57,7 @@ void fault_point(std::string_view name) {
   if (kOrder.action == "lose") {
     throw DatabaseError(Fault::ConnectionLost, "08006", "connection lost at " + kOrder.point);
   }
+  if (kOrder.action == "throw") throw std::logic_error("thrown at " + kOrder.point);
   std::raise(kOrder.action == "kill" ? SIGKILL : SIGSTOP);
 }
 

@@ -1,7 +1,7 @@
 // Which tests run when.
 //
 //   quick   scripts/test          all but the slow tests, most of them on one engine
-//   slow    scripts/test --slow   also those that take long by their nature; CI runs these too
+//   slow    scripts/test --slow   also those that take longer; CI runs these too
 //   full    scripts/test --full   also every repeat on another engine, and longer random runs
 //
 // A test is quick, with all its parameters, unless a macro below says otherwise.
@@ -42,7 +42,7 @@ bool mark(const std::string& name, Mark how);
       ::harness::mark(#suite "." #test "/" #value, ::harness::Mark::EveryParameter) && \
       ::harness::mark(#suite "." #test "/" #value, ::harness::Mark::Slow)
 
-// It must move much data, restart a server, wait out a time limit, or keep up a load for a while.
+// It takes more than about four seconds beside other tests, on two cores.
 #define SLOW_SUITE(suite) const bool kSlow##suite = ::harness::mark(#suite, ::harness::Mark::Slow)
 #define SLOW(suite, test) \
   const bool kSlow##suite##test = ::harness::mark(#suite "." #test, ::harness::Mark::Slow)

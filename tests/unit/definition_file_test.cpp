@@ -95,5 +95,16 @@ TEST_F(DefinitionFile, APasswordIsRefusedAndNotShown) {
               AllOf(HasSubstr("line 3"), HasSubstr(".pgpass"), Not(HasSubstr("hush"))));
 }
 
+TEST_F(DefinitionFile, HasLimitsOfSizeAndNesting) {
+  const std::string head = "format = 1\n[set]\n[member]\ntable = t\n";
+  const auto refusal_of = [&](const std::string& rest) {
+    return refusal([&] { read(head + rest); });
+  };
+  EXPECT_THAT(refusal_of("#" + std::string(size_t{16} << 20, ' ')), HasSubstr("more than 16 MB"));
+  EXPECT_THAT(refusal_of("where = " + std::string(1001, '(')), HasSubstr("1000 deep"));
+  EXPECT_THAT(refusal_of(join(Strings(10000, "column = a=1"), "\n")), HasSubstr("10000 keys"));
+  EXPECT_NO_THROW(read(head + "where = " + std::string(1000, '(') + "1" + std::string(1000, ')')));
+}
+
 }  // namespace
 }  // namespace synchpoint::apply

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "common/engines/mariadb/partitions.hpp"
 #include "common/engines/postgresql/partition_bounds.hpp"
 
 namespace synchpoint {
@@ -42,6 +43,40 @@ TEST(ReloadScopes, ThoseThatAreForgottenCountAsWhole) {
   for (int at = 1; at <= 101; ++at) scopes.add(Position{at}, {from(at)}, Position{at - 1});
   EXPECT_TRUE(scopes.after(Position{0}).empty());
   EXPECT_EQ(scopes.after(Position{1}).size(), 100);
+}
+
+capture::PartitionBounds ranges_by(const std::string& expression, TypeKind kind,
+                                   const Strings& limits) {
+  Registration table;
+  table.columns.push_back({.id = 4, .name = "At", .type = {kind}});
+  std::vector<capture::PartitionText> partitions;
+  for (const std::string& limit : limits)
+    partitions.push_back({fmt::format("P{}", partitions.size()), "RANGE", expression, limit});
+  return capture::parse_partitions(partitions, table);
+}
+
+TEST(MariadbPartitions, AFunctionOfATimeIsTurnedRound) {
+  EXPECT_EQ(ranges_by("to_days(`at`)", TypeKind::Date, {"741443"}).at("p0").to, "2030-01-01");
+  EXPECT_EQ(ranges_by("year(`at`)", TypeKind::DateTime, {"2030"}).at("p0").to,
+            "2030-01-01 00:00:00");
+  EXPECT_EQ(ranges_by("unix_timestamp(`at`)", TypeKind::Instant, {"61"}).at("p0").to,
+            "1970-01-01 00:01:01+00");
+  EXPECT_TRUE(ranges_by("month(`at`)", TypeKind::Date, {"6"}).empty());
+  EXPECT_TRUE(ranges_by("`at` DIV 10", TypeKind::Integer, {"6"}).empty());
+}
+
+TEST(MariadbPartitions, TheNextRangeTakesOverFromOneThatIsDropped) {
+  using Edit = capture::PartitionEdit;
+  capture::PartitionBounds known =
+      ranges_by("`at`", TypeKind::Integer, {"-5", "5", "9", "MAXVALUE"});
+  EXPECT_EQ((Edit{Edit::Kind::Drop, {"p1"}}.apply_to(known)),
+            (std::vector<RowScope>{{{.column_id = 4, .from = "-5", .to = "5"}}}));
+  EXPECT_EQ(known.at("p2").from, "-5");
+  Edit{Edit::Kind::Drop, {"p3"}}.apply_to(known);
+  EXPECT_EQ(known.at("p0").from, "");
+  // Its successor could be any of the others.
+  EXPECT_TRUE((Edit{Edit::Kind::Drop, {"new"}}.apply_to(known).empty()));
+  EXPECT_TRUE(known.empty());
 }
 
 }  // namespace

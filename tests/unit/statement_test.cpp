@@ -119,5 +119,19 @@ TEST(Alteration, WhateverMayChangeRowsNeedsARefresh) {
   EXPECT_EQ(after("MODIFY a decimal(5,0)", today), "1id 2a 3b refresh");
 }
 
+TEST(Statement, NamesThePartitionsThatItEdits) {
+  using Edit = PartitionEdit::Kind;
+  EXPECT_EQ(parsed("ALTER TABLE t DROP PARTITION IF EXISTS A, `b`").partitions.names,
+            (Strings{"a", "b"}));
+  EXPECT_EQ(parsed("ALTER TABLE t EXCHANGE PARTITION a WITH TABLE u").partitions.kind,
+            Edit::Refill);
+  EXPECT_EQ(
+      parsed("ALTER TABLE t EXCHANGE PARTITION a WITH TABLE u WITHOUT VALIDATION").partitions.kind,
+      Edit::Other);
+  EXPECT_EQ(parsed("ALTER TABLE t PARTITION BY HASH (n)").partitions.kind, Edit::Other);
+  EXPECT_EQ(parsed("ALTER TABLE t ADD PARTITION (PARTITION c VALUES IN (1))").partitions.kind,
+            Edit::None);
+}
+
 }  // namespace
 }  // namespace synchpoint::capture

@@ -41,6 +41,17 @@ std::string unknown_key(const Section& section, Part::Kind kind, const std::stri
                      suggestion(key, names), section.name, join(names, ", "));
 }
 
+// A server that is given such SQL may run out of stack.
+void require_shallow(const std::string& value) {
+  constexpr int kDeepestParentheses = 1000;
+  int depth = 0;
+  for (const char c : value) {
+    if (c == ')' && depth > 0) --depth;
+    if (c == '(' && ++depth > kDeepestParentheses)
+      throw UsageError("parentheses may nest {} deep at most", kDeepestParentheses);
+  }
+}
+
 Part read_part(const std::string& path, const Section& section) {
   const Strings names = section_names();
   const std::string* name = find_by(names, std::identity(), section.name);
@@ -58,6 +69,7 @@ Part read_part(const std::string& path, const Section& section) {
       const Setting* first = find_by(section.settings, &Setting::key, setting.key);
       if (first != &setting && key->use != Key::Use::Repeated)
         throw UsageError("this [{}] has {} already, in line {}", *name, key->name, first->line);
+      require_shallow(setting.value);
       part.add(key->name, read_value(*key, setting));
     } catch (const UsageError& error) {
       throw error_at(path, setting.line, error.what());
@@ -80,11 +92,12 @@ void number_statements(std::vector<Part>& statements) {
 }
 
 void require_distinct(const std::string& path, const std::vector<Part>& parts) {
+  std::map<std::string, int> lines;
   for (const Part& part : parts) {
-    const Part* first = find_by(parts, title_of, title_of(part));
-    if (first == &part) continue;
-    throw error_at(path, part.line(),
-                   fmt::format("the {} is in line {} already", title_of(part), first->line()));
+    const auto [first, is_first] = lines.emplace(title_of(part), part.line());
+    if (!is_first)
+      throw error_at(path, part.line(),
+                     fmt::format("the {} is in line {} already", first->first, first->second));
   }
 }
 

@@ -206,12 +206,15 @@ class Planner {
                                              plan_.warnings);
     require_same_source(wanted);
     plan_removals(wanted);
+    Misfits misfits;
     // Those that stay come first, so that a new member meets the shares as they will be.
     for (const bool stays : {true, false}) {
       for (const Wanted& each : wanted) {
-        if (each.held.has_value() == stays) definition_.within(*each.part, [&] { consider(each); });
+        if (each.held.has_value() == stays)
+          misfits.check([&] { definition_.within(*each.part, [&] { consider(each); }); });
       }
     }
+    misfits.refuse_if_any();
     for (const Wanted& each : wanted) {
       if (each.held && each.request)
         definition_.within(*each.part, [&] { require_own_rows(each); });
@@ -286,8 +289,11 @@ class Planner {
     if (wanted.request->already_loaded && wanted.member.kind->starts_full() && !wanted.held)
       require_not_made_anew(wanted.member);
     MembersBySet& holders = holders_of(wanted.member);
-    MemberPlan plan =
-        plan_members(source_, target_, *wanted.request, {wanted.registration}, holders).at(0);
+    Misfits misfits;
+    auto plans =
+        plan_members(source_, target_, *wanted.request, {wanted.registration}, holders, misfits);
+    misfits.refuse_if_any();
+    MemberPlan plan = std::move(plans.at(0));
     const Part before = wanted.held ? plan_.old.members[*wanted.held] : Part(Part::Kind::Member);
     forget_lapsed_exclusions(wanted, plan);
     const Part after = describe_member(target_.types, plan.member, plan.mapping);

@@ -45,11 +45,11 @@ ExitCode worse(ExitCode one, ExitCode other) {
 class SetRunner {
  public:
   // `holds_qualifier` tells whether this run has the qualifier's lock; if told so, it tries for it.
-  SetRunner(const RunRequest& request, Goal goal, const SetFilter& filter,
+  SetRunner(const RunRequest& request, Goal goal, Target& target, const SetFilter& filter,
             std::function<bool(bool)> holds_qualifier)
       : request_(request),
         goal_(goal),
-        target_(request.target),
+        target_(target),
         filter_(filter),
         holds_qualifier_(std::move(holds_qualifier)),
         housekeeper_(target_, filter_.qualifier()),
@@ -244,7 +244,7 @@ class SetRunner {
 
   const RunRequest& request_;
   Goal goal_;
-  Target target_;
+  Target& target_;
   const SetFilter& filter_;
   std::function<bool(bool)> holds_qualifier_;
   Housekeeper housekeeper_;
@@ -279,7 +279,7 @@ class OnceRun {
     }
     if (goal_ == Goal::Captured &&
         any_of(filter_.read(target_), &SubscriptionSet::is_due_for_validation)) {
-      SetRunner validator = runner();
+      SetRunner validator = runner(target_);
       validator.run_validations();
       code = worse(code, validator.code());
     }
@@ -288,8 +288,8 @@ class OnceRun {
   }
 
  private:
-  SetRunner runner() {
-    return {request_, goal_, filter_, [this](bool tries) {
+  SetRunner runner(Target& target) {
+    return {request_, goal_, target, filter_, [this](bool tries) {
               const std::lock_guard one_at_a_time(mutex_);
               if (!lock_ && tries) lock_ = target_.connection->try_lock(filter_.lock_name());
               return lock_ != nullptr;
@@ -299,15 +299,19 @@ class OnceRun {
   // The sets of one source take turns, and wait for no other source.
   ExitCode run_side_by_side(const std::vector<std::list<SetRun>>& sources) {
     std::atomic<size_t> next = 0;
-    const auto work = [&] {
-      SetRunner mine = runner();
+    const auto work = [&](Target& target) {
+      SetRunner mine = runner(target);
       for (size_t index = next++; index < sources.size(); index = next++)
         mine.run_sets(sources[index]);
       return mine.code();
     };
+    if (sources.size() == 1) return work(target_);
     std::vector<std::future<ExitCode>> threads;
     while (threads.size() < std::min(sources.size(), kMostSourcesAtOnce))
-      threads.push_back(std::async(std::launch::async, work));
+      threads.push_back(std::async(std::launch::async, [&] {
+        Target own(request_.target);
+        return work(own);
+      }));
     ExitCode code = ExitCode::Done;
     for (std::future<ExitCode>& thread : threads) code = worse(code, thread.get());
     return code;

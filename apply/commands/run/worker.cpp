@@ -4,6 +4,7 @@
 #include "apply/mapping/target_alteration.hpp"
 #include "apply/mapping/target_tables.hpp"
 #include "apply/refresh/repair.hpp"
+#include "apply/refresh/widening.hpp"
 #include "apply/set/locked_set.hpp"
 #include "apply/write/table_writer.hpp"
 #include "common/base/log.hpp"
@@ -104,7 +105,7 @@ bool is_lasting(const Error& error, const CycleOptions& options) {
       options.detail == ErrorDetail::Batch && dynamic_cast<const RefusedBatch*>(&error) != nullptr;
   return error.code() != ExitCode::TryLater && !seeks_the_row &&
          dynamic_cast<const RepairRefused*>(&error) == nullptr &&
-         dynamic_cast<const OutgrownKey*>(&error) == nullptr;
+         dynamic_cast<const Outgrown*>(&error) == nullptr;
 }
 
 // Runs the cycle. If that fails for good, the set's source is told; the next prune point that is
@@ -121,24 +122,6 @@ CycleResult watch_cycle(const Source& source, const Target& target, const Subscr
       report_failure(source.connection->address(), target.connection->address(), set);
     throw;
   }
-}
-
-void widen_key(const Address& address, const SubscriptionSet& set, const OutgrownKey& outgrown) {
-  Target target(address);
-  const auto lock = target.await_set(set.name);
-  const TableShape table = require_target_table(target, outgrown.table());
-  const auto error = attempt_ddl(target, [&] { target.ddl.widen_key(table); });
-  const auto declarations = [](const TableShape& shape) {
-    return map_to(shape.columns, [](auto& column) { return column.type.declaration; });
-  };
-  if (error || declarations(require_target_table(target, table.name)) == declarations(table)) {
-    throw MemberError(
-        table.name,
-        fmt::format("a key is longer than its index allows, and Apply cannot widen it{}. Drop the "
-                    "foreign keys that refer to it, or subscribe with a shorter --key.",
-                    error ? fmt::format(" ({})", error->what()) : ""));
-  }
-  log::info("altered {}: its key may now be of any length", to_string(table.name));
 }
 
 }  // namespace
@@ -174,9 +157,10 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
     disconnect(set);
     options.detail = ErrorDetail::Row;
     return run_cycle(set, options);
-  } catch (const OutgrownKey& outgrown) {
+  } catch (const Outgrown& outgrown) {
     disconnect(set);
-    widen_key(target_address_, set, outgrown);
+    Target target(target_address_);
+    widen_table(target, set.name, outgrown);
     return {CycleResult::Kind::Advanced};
   } catch (const RepairRefused& refusal) {
     disconnect(set);

@@ -98,6 +98,11 @@ FileFacts write_file(const std::filesystem::path& folder, const std::string& nam
 std::optional<std::string> read_small_file(const std::filesystem::path& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
+  constexpr uintmax_t kMostMegabytes = 256;
+  if (std::filesystem::file_size(path) > kMostMegabytes << 20)
+    throw UsageError(
+        "{} has more than {} MB, and so is not a snapshot's own. Copy the snapshot again.",
+        path.string(), kMostMegabytes);
   const std::ifstream file(path, std::ios::binary);
   if (!file) return std::nullopt;
   std::ostringstream text;

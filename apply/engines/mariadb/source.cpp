@@ -113,6 +113,13 @@ class MariadbSource final : public SchemalessSource {
 
   void end_session(const std::string& id) override { source().execute("KILL " + id); }
 
+  std::vector<RightProbe> right_probes(std::vector<RightProbe> probes) override {
+    if (is_mariadb_) return probes;
+    probes.push_back({"LOCK TABLES", "LOCK TABLES ibmsnap_absent READ"});
+    probes.push_back({"REPLICATION CLIENT", "SHOW BINARY LOGS"});
+    return probes;
+  }
+
   std::string how_to_grant_rights() override {
     return fmt::format(
         "Apply's user needs SELECT ON `{}`.*, INSERT ON ibmsnap_signal, and INSERT, UPDATE, DELETE "

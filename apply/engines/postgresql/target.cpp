@@ -260,6 +260,17 @@ class PostgresqlTarget final : public TargetEngine {
     return std::nullopt;
   }
 
+  std::optional<std::string> missing_stage_rights() override {
+    return target().query_value(
+        "SELECT CASE WHEN n.oid IS NULL THEN format('GRANT CREATE ON DATABASE %I TO %I;', db, "
+        "current_user) "
+        "ELSE format('GRANT USAGE, CREATE ON SCHEMA asn TO %I;', current_user) END "
+        "FROM current_database() AS db LEFT JOIN pg_namespace n ON nspname = 'asn' "
+        "WHERE NOT coalesce(has_schema_privilege(n.oid, 'USAGE') AND has_schema_privilege(n.oid, "
+        "'CREATE'), "
+        "has_database_privilege(db, 'CREATE'))");
+  }
+
   // As for the server's own replication: no triggers, and so no foreign keys either.
   void suspend_triggers(bool are_suspended) override {
     if (are_suspended == constraints_suspended_) return;

@@ -207,6 +207,23 @@ void SchemaTracker::adopt(const LoggedTable& table) {
                   "its rows in the log have other columns than the statements before them told"}}});
 }
 
+// The catalogue may be ahead of the log, so only an audit takes bounds from there.
+void SchemaTracker::follow_partitions(const Registration& registration, const Statement* ddl,
+                                      BinlogFingerprint& fingerprint, Inspection& fate) const {
+  if (ddl != nullptr && ddl->kind == Kind::Alter && ddl->tables.front() == registration.source) {
+    fate.scopes = ddl->partitions.apply_to(fingerprint.partitions);
+  } else if (fate.unlogged_change) {
+    fingerprint.partitions.clear();
+  } else if (ddl == nullptr && found_partitions_.contains(registration.id)) {
+    fingerprint.partitions = found_partitions_.at(registration.id);
+    fingerprint.knows_partitions = true;
+    return;
+  }
+  fingerprint.knows_partitions =
+      fingerprint.partitions.empty() &&
+      read_partitions(server_.connection(), fate.shape.value().name).empty();
+}
+
 // Today's foreign keys serve for older events too, unless one has come or gone: a refresh then
 // makes up for all until today.
 void SchemaTracker::announce(Fates fates, const Statement* ddl) {
@@ -224,6 +241,7 @@ void SchemaTracker::announce(Fates fates, const Statement* ddl) {
                           throw Failure("it {}", *obstacle);
                         fingerprint.keys = graph.keys_into(name);
                         fingerprint.row_end = mariadb::row_end_column(server_.connection(), name);
+                        follow_partitions(registration, ddl, fingerprint, fate);
                         doubt_cascades(registration, ddl, fingerprint, fate);
                         fate.fingerprint = fingerprint.json();
                         return fate;
@@ -233,6 +251,7 @@ void SchemaTracker::announce(Fates fates, const Statement* ddl) {
 void SchemaTracker::begin_audit() {
   constexpr const char* kReason = "it was altered in a way that the log does not show";
   findings_.clear();
+  found_partitions_.clear();
   std::map<std::string, Strings> outlines = read_outlines(server_.connection());
   ForeignKeyGraph graph(server_);
   for (const auto& [id, registration] : catalog_.registrations()) {
@@ -243,10 +262,13 @@ void SchemaTracker::begin_audit() {
     const bool same_cascades =
         outline.empty() || (graph.cascades_into(registration.source) == known.cascades &&
                             graph.keys_into(registration.source) == known.keys);
-    if (registration.state == RegistrationState::Stopped || (outline == expected && same_cascades))
+    if (registration.state == RegistrationState::Stopped ||
+        (outline == expected && same_cascades && (known.knows_partitions || outline.empty())))
       continue;
     if (outline == expected) {  // announce() judges its foreign keys
       findings_[id] = {registered_shape(registration)};
+      found_partitions_[id] = parse_partitions(
+          read_partitions(server_.connection(), registration.source), registration);
       continue;
     }
     // Unlike the list, this waits for DDL that is under way.

@@ -14,6 +14,7 @@
 #include "capture/engines/mariadb/statement.hpp"
 #include "capture/log/log_reader.hpp"
 #include "common/engines/mariadb/cascades.hpp"
+#include "common/engines/mariadb/fingerprint.hpp"
 
 namespace synchpoint::capture {
 
@@ -74,12 +75,15 @@ class SchemaTracker {
   void add_renames(const Statement& ddl, const std::vector<const Registration*>& eligible,
                    Fates& fates) const;
   std::optional<Inspection> fate_of(const Registration& registration, const Statement& ddl) const;
+  void follow_partitions(const Registration& registration, const Statement* ddl,
+                         BinlogFingerprint& fingerprint, Inspection& fate) const;
   void announce(Fates fates, const Statement* ddl = nullptr);
   void begin_audit();
 
   Server& server_;
   CatalogListener& catalog_;
   Fates findings_;
+  std::map<int, PartitionBounds> found_partitions_;  // of some of those
   uint64_t audit_end_ = 0;
   int audited_version_ = -1;
   Deadline next_audit_;

@@ -221,6 +221,7 @@ class Parser {
     table();
     skip_wait();
     const Tokens clauses = rest_;
+    read_partition_edit();
     for (const Tokens clause : split_at(clauses, ",")) {
       rest_ = clause;
       if (has_any(clause, {"references"}) && has_any(clause, {"cascade", "set"}))
@@ -238,6 +239,24 @@ class Parser {
       }
     }
     return Kind::Alter;
+  }
+
+  void read_partition_edit() {
+    using Edit = PartitionEdit::Kind;
+    if (!has_any(rest_, {"partition", "partitioning"}) || at_phrase({"add", "partition"})) return;
+    const bool is_unchecked = has_any(rest_, {"without"});
+    PartitionEdit& edit = result_.partitions;
+    edit.kind =
+        take({"drop", "partition"}) || take({"convert", "partition"}) ? Edit::Drop
+        : take({"reorganize", "partition"})                           ? Edit::Reorganize
+        : take({"truncate", "partition"}) || (take({"exchange", "partition"}) && !is_unchecked)
+            ? Edit::Refill
+            : Edit::Other;
+    if (edit.kind == Edit::Other) return;
+    skip_condition();
+    do {
+      edit.names.push_back(at_any({"all"}) ? "" : to_lower(name()));
+    } while (take({","}));
   }
 
   // Each returns false if the clause may change rows.

@@ -4,6 +4,7 @@
 #include <optional>
 #include "common/base/sql_words.hpp"
 #include "common/base/table_name.hpp"
+#include "common/engines/mariadb/partitions.hpp"
 
 namespace synchpoint::capture {
 
@@ -50,6 +51,7 @@ struct Statement {
   std::vector<std::pair<TableName, TableName>> renames;  // in their order
 
   std::vector<ColumnEdit> columns;
+  PartitionEdit partitions;
   bool drops_index = false;
   bool adds_cascade = false;
   std::optional<std::string> rewrite;  // the words with which it may change rows

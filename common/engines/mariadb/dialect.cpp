@@ -166,6 +166,11 @@ class MariadbDialect final : public Dialect {
         {1927, Fault::ConnectionLost},
         {2006, Fault::ConnectionLost},
         {2013, Fault::ConnectionLost},
+        {2026, Fault::ConnectionLost},  // its TLS broke off
+        {2055, Fault::ConnectionLost},
+        {3169, Fault::ConnectionLost},
+        {4031, Fault::ConnectionLost},
+        {5014, Fault::ConnectionLost},
         {1062, Fault::UniqueViolation},
         {1205, Fault::Contention},
         {1213, Fault::Contention},

@@ -13,6 +13,12 @@ BinlogFingerprint BinlogFingerprint::of(const Registration& registration) {
           {{cascade.at("database"), cascade.at("table")}, cascade.at("columns").get<Strings>()});
     }
     fingerprint.row_end = parsed.value("row_end", "");
+    fingerprint.knows_partitions = parsed.value("knows_partitions", false);
+    for (const auto& [name, scope] :
+         parsed.value("partitions", std::map<std::string, std::string>())) {
+      for (const ColumnBounds& bounds : scope_from_json(scope))
+        fingerprint.partitions[name] = bounds;
+    }
     for (const auto& key : parsed.value("keys", nlohmann::json::array())) {
       const std::string actions = key.at(4);
       fingerprint.keys.push_back({{key.at(0).at(0), key.at(0).at(1)},
@@ -39,8 +45,14 @@ std::string BinlogFingerprint::json() const {
          key.columns, key.parent_columns,
          std::string{static_cast<char>(key.on_delete), static_cast<char>(key.on_update)}}));
   }
-  return dump_json(
-      nlohmann::json{{"since", since}, {"cascades", all}, {"keys", listed}, {"row_end", row_end}});
+  std::map<std::string, std::string> scopes;
+  for (const auto& [name, bounds] : partitions) scopes[name] = scope_to_json({bounds});
+  return dump_json(nlohmann::json{{"since", since},
+                                  {"cascades", all},
+                                  {"keys", listed},
+                                  {"row_end", row_end},
+                                  {"knows_partitions", knows_partitions},
+                                  {"partitions", scopes}});
 }
 
 }  // namespace synchpoint::capture

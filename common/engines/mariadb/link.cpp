@@ -101,7 +101,10 @@ Link open_link(const Address& address) {
 
 DatabaseError error_of(MYSQL* link, const Address& address) {
   const std::string sqlstate = mysql_sqlstate(link);
-  const Fault fault = dialect().classify(sqlstate, static_cast<int>(mysql_errno(link)));
+  // The library closes the socket after any failure to read or write, whatever code it gives that.
+  const Fault fault = mysql_get_socket(link) == MARIADB_INVALID_SOCKET
+                          ? Fault::ConnectionLost
+                          : dialect().classify(sqlstate, static_cast<int>(mysql_errno(link)));
   return {fault, sqlstate,
           fault == Fault::ConnectionLost
               ? fmt::format("lost the connection to {}: {}", address.label(), mysql_error(link))

@@ -208,7 +208,8 @@ void MariadbEngine::alter_cd_table(Connection& /*source*/, const Registration& b
 std::string MariadbEngine::start_logging(const Registration& planned, Strings& /*notes*/) {
   return BinlogFingerprint{server_.end_of_log().rank(), foreign_keys_.cascades_into(planned.source),
                            foreign_keys_.keys_into(planned.source),
-                           mariadb::row_end_column(source_, planned.source)}
+                           mariadb::row_end_column(source_, planned.source),
+                           read_partitions(source_, planned.source).empty()}
       .json();
 }
 

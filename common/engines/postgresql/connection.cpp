@@ -1,5 +1,7 @@
 #include "common/engines/postgresql/connection.hpp"
 
+#include <map>
+#include "common/base/embedded_sql.hpp"
 #include "common/db/copy_format.hpp"
 #include "common/engines/postgresql/dialect.hpp"
 #include "common/engines/postgresql/link.hpp"
@@ -9,6 +11,15 @@ namespace {
 
 std::string number_parameters(std::string_view sql) {
   return replace_markers(sql, [](size_t index) { return fmt::format("${}", index + 1); });
+}
+
+// The catalogue queries that are asked again and again, and take far longer to plan than to run.
+bool is_planned_once(const std::string& sql) {
+  static const Strings kQueries =
+      map_to(Strings{"cd_rights", "columns", "digests", "foreign_keys", "parts", "triggers",
+                     "unique_keys"},
+             [](const std::string& name) { return embedded_sql("postgresql/" + name + ".sql"); });
+  return contains(kQueries, sql);
 }
 
 class NativeConnection final : public Connection {
@@ -53,12 +64,31 @@ class NativeConnection final : public Connection {
  private:
   Outcome run(const std::string& sql, const Params& params) override {
     const Result result = attempt([&](Link& link) {
+      if (is_planned_once(sql)) return execute_planned(sql, params);
       return params.empty() ? link.execute(sql) : link.execute(number_parameters(sql), params);
     });
     return {rows_of(result.get()), parse_integer(PQcmdTuples(result.get())).value_or(0)};
   }
 
+  // The setting ends with the text's own transaction; in the caller's it has to be taken back.
+  Result execute_planned(const std::string& sql, const Params& params) {
+    if (!prepared_.contains(sql)) {
+      const std::string name = fmt::format("ibmsnap_{}", random_token());
+      link_.execute(fmt::format("PREPARE {} AS {}", name, number_parameters(sql)));
+      prepared_[sql] = name;
+    }
+    const std::string arguments = join(params, ", ", [this](const Param& param) {
+      return param.text ? dialect().literal(*param.text) : "NULL";
+    });
+    Result result =
+        link_.execute(fmt::format("SET LOCAL plan_cache_mode = force_generic_plan; EXECUTE {}{}",
+                                  prepared_.at(sql), params.empty() ? "" : "(" + arguments + ")"));
+    if (in_transaction()) link_.execute("SET LOCAL plan_cache_mode = DEFAULT");
+    return result;
+  }
+
   Link link_;
+  std::map<std::string, std::string> prepared_;  // the names, by the queries
 };
 
 // A COPY under way. One that is abandoned takes its connection along: that is quicker and surer

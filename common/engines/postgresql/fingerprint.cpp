@@ -121,6 +121,9 @@ Fingerprint take_fingerprint(Connection& source, const Registration& registratio
           embedded_sql("postgresql/used_types.sql") +
               "SELECT concat(e.oid, ' ', e.enumlabel) FROM used JOIN pg_enum e ON e.enumtypid = "
               "type_id "
+              // A label that was renamed and back has another version of its row.
+              "UNION SELECT concat(e.oid, 'v ', e.xmin) FROM used JOIN pg_enum e ON e.enumtypid = "
+              "type_id "
               "UNION SELECT concat(t.oid, ' ', (SELECT string_agg(CAST(atttypid AS text), ',' "
               "ORDER BY "
               "  attnum) FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)) "

@@ -48,7 +48,8 @@ std::map<int64_t, RowScope> read_partition_scopes(Connection& source, int64_t ta
     Fields fields(row);
     RowScope& scope = scopes[fields.integer()];
     const int column_id = fields.small_integer();
-    if (auto bounds = parse_bounds(column_id, fields.text())) scope.push_back(std::move(*bounds));
+    if (auto bounds = parse_bounds(column_id, fields.text()))
+      scope.emplace_back(std::move(*bounds)).is_negated = fields.flag();
   }
   return scopes;
 }

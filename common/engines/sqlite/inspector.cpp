@@ -5,6 +5,7 @@
 #include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
 #include "common/engines/sqlite/conflicts.hpp"
+#include "common/engines/sqlite/new_columns.hpp"
 #include "common/engines/sqlite/spellings.hpp"
 #include "common/engines/sqlite/triggers.hpp"
 #include "common/source/registered_shape.hpp"
@@ -225,7 +226,8 @@ Inspection TriggerInspector::inspect(const Registration& registration) const {
   const auto is_new = [&registration](const Column& column) {
     return registration.live_column(column.id) == nullptr;
   };
-  if (registration.options.all_columns && any_of(result.shape->columns, is_new))
+  if (registration.options.all_columns && any_of(result.shape->columns, is_new) &&
+      !result.unlogged_change && !find_initial_values(source_, registration, *result.shape))
     result.unlogged_change = "it got a column that its triggers did not know";
   return result;
 }

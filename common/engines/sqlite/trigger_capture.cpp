@@ -6,6 +6,7 @@
 #include "common/db/transaction.hpp"
 #include "common/engines/sqlite/catalog.hpp"
 #include "common/engines/sqlite/inspector.hpp"
+#include "common/engines/sqlite/new_columns.hpp"
 #include "common/engines/sqlite/quiet.hpp"
 #include "common/engines/sqlite/triggers.hpp"
 #include "common/source/restart.hpp"
@@ -122,6 +123,7 @@ void TriggerCapture::follow_tables(RegisterEditor& editor) {
       changed.emplace_back(&registration, before.inspect(registration));
   }
   for (auto& [registration, inspection] : changed) {
+    const Registration old = *registration;
     drop_triggers(source_, *registration);
     try {
       editor.follow(*registration, inspection);
@@ -130,6 +132,8 @@ void TriggerCapture::follow_tables(RegisterEditor& editor) {
       continue;
     }
     if (!inspection.shape) continue;
+    if (!inspection.unlogged_change && registration->columns.size() > old.columns.size())
+      complete_recent_changes(source_, old, *registration, inspection.shape->name);
     create_triggers(source_, *registration, *inspection.shape);
     if (inspection.missed_changes) restart_tally(source_, registration->id);
     if (inspection.shape->name != registration->source)

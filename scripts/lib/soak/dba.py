@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from .actor import Actor, Stage
 from .commands import run_command
-from .databases import Database, SqlError
+from .databases import Database, ServerDatabase, SqlError
 from .journal import Journal
 from .shop import HALVES, Shop, apply, capture
 
@@ -16,9 +16,9 @@ WAIT = ["--wait", "3"]
 
 
 def accept_gap_in_visits(shop: Shop, journal: Journal) -> None:
-    """PostgreSQL logs nothing for a dropped partition, which stops that table's history."""
+    """No log has the rows that go with a partition, which stops that table's history."""
     with suppress(SqlError):
-        if shop.source.engine == "postgresql" and shop.archive.query(
+        if isinstance(shop.source, ServerDatabase) and shop.archive.query(
             f"SELECT 1 FROM {shop.archive.control}ibmsnap_subs_set "
             "WHERE set_name = 'visits' AND status = -1 AND last_error LIKE '%gap%'"
         ):

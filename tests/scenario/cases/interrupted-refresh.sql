@@ -1,5 +1,6 @@
 -- A broken fetch is not the end of the table: readers keep the old contents, and the next run
 -- refreshes. The padding makes the table larger than the sockets' buffers.
+-- @slow
 -- @only one-cycle
 CREATE TABLE seedling AS
  SELECT g AS id, md5(g::text) AS lot, repeat('p',3000) AS pad FROM generate_series(1,5000) g;

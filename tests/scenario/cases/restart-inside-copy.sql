@@ -1,5 +1,6 @@
 -- The rows of one COPY share a log position; a restart among them skips and repeats none. The
 -- keyless twin would show a row that was applied twice.
+-- @slow
 -- @only one-cycle
 CREATE TABLE pallet (id int PRIMARY KEY);
 CREATE TABLE twin (id int);

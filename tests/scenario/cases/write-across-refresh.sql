@@ -1,5 +1,6 @@
 -- A transaction that began before the table was registered commits during its first refresh. In
 -- the variant the slot and the set exist already, so making the slot does not wait it out.
+-- @slow
 -- @only one-cycle
 -- @server
 -- @when running CREATE TABLE elder (id int PRIMARY KEY);

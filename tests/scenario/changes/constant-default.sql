@@ -1,5 +1,6 @@
 -- A column with a constant default is added likewise, with no copy. Changes from before it, in the
 -- same transaction too, leave its rows with that value.
+-- @slow
 -- @every-target
 CREATE TABLE tent (id int PRIMARY KEY, size int);
 CREATE TABLE peg (size int);

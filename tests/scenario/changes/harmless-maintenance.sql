@@ -1,4 +1,5 @@
 -- None of these changes a value, so none is worth a refresh.
+-- @slow
 -- @only each-commit
 CREATE TABLE rope (id int PRIMARY KEY, metres int);
 INSERT INTO rope VALUES (1,30);

@@ -1,4 +1,5 @@
 -- Creating, truncating, detaching and dropping a partition. A detached one's rows are no longer ours.
+-- @slow
 -- @also least-rights
 -- @ignore all log_2
 CREATE TABLE log (id int, week int, memo text, PRIMARY KEY (id,week)) PARTITION BY LIST (week);

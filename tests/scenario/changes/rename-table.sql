@@ -1,4 +1,5 @@
 -- The copy is renamed with its rows, and follows a move to another schema.
+-- @slow
 -- @also least-rights
 -- @every-target
 CREATE TABLE cart (id int PRIMARY KEY);

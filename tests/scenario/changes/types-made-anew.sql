@@ -1,4 +1,5 @@
 -- A type or collation that is made anew under its name is made anew at the target too.
+-- @slow
 -- @only one-cycle least-rights
 CREATE TYPE rank AS ENUM ('low', 'high');
 CREATE DOMAIN code AS varchar(3);

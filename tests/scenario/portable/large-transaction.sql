@@ -1,4 +1,5 @@
 -- One transaction of many events and batches, after which nothing is left of the first rows.
+-- @slow
 -- @only one-cycle
 CREATE TABLE grain (id int PRIMARY KEY, n int);
 CREATE TABLE digit (d int);

@@ -1,4 +1,5 @@
 -- Pruning waits for the slowest target. A target restored to before the pruned rows is refreshed.
+-- @slow
 -- @only one-cycle
 -- @spare
 CREATE TABLE memo (id int PRIMARY KEY);

@@ -1,4 +1,5 @@
 -- Two tables refer to each other, and the target checks each statement at once.
+-- @slow
 -- @also least-rights
 CREATE TABLE team (id int PRIMARY KEY, captain int);
 CREATE TABLE player (id int PRIMARY KEY, team int REFERENCES team);

@@ -1,4 +1,5 @@
 -- A MariaDB key of several texts is widened when one of them no longer fits its share.
+-- @slow
 -- @every-target
 CREATE TABLE asset (account text, region text, n int, locator text, size int, PRIMARY KEY (account, region, n, locator));
 INSERT INTO asset VALUES ('a', 'north', 1, 'short', 0);

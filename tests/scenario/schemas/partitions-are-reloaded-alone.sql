@@ -1,4 +1,5 @@
 -- A partition that goes or comes costs its own rows, and no refresh of the table.
+-- @slow
 -- @every-target
 CREATE TABLE sale (id int, day date, PRIMARY KEY (id, day)) PARTITION BY RANGE (day);
 CREATE TABLE sale_old PARTITION OF sale FOR VALUES FROM (MINVALUE) TO ('2030-01-01');

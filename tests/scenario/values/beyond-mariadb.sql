@@ -1,4 +1,5 @@
 -- Each value that MariaDB cannot hold stops its set, while the other engines take it.
+-- @slow
 -- @only one-cycle
 CREATE TABLE limits (id int PRIMARY KEY, born date, ratio real, fee numeric(6,2));
 -- @change

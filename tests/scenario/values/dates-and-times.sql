@@ -1,4 +1,5 @@
 -- The log and a refresh give the same value, whatever either database's settings.
+-- @slow
 -- @only one-cycle refresh
 -- @when odd-settings ALTER DATABASE {database} SET DateStyle='SQL, DMY';
 -- @when odd-settings ALTER DATABASE {database} SET TimeZone='Asia/Kathmandu';

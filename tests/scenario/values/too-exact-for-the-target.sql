@@ -1,4 +1,5 @@
 -- Both servers would round these without a word.
+-- @slow
 -- @only one-cycle refresh
 CREATE TABLE probe (id int PRIMARY KEY, depth numeric(10,3), taken timestamp, pulses bigint);
 -- @on postgresql

@@ -1,4 +1,5 @@
 -- A narrower column is accepted, but no value is cut to fit it. Widening it is a remedy.
+-- @slow
 -- @only one-cycle refresh
 CREATE TABLE label (id int PRIMARY KEY, caption text);
 -- @on postgresql,mariadb

@@ -1,5 +1,6 @@
 -- A column with a constant default is added likewise, with no copy. The value is the statement's,
 -- whatever the default has become since.
+-- @slow
 -- @every-target
 CREATE TABLE tent (id int PRIMARY KEY, size int);
 INSERT INTO tent VALUES (1, 1), (2, 2);

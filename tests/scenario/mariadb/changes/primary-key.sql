@@ -1,4 +1,5 @@
 -- The key changes, goes and comes back.
+-- @slow
 -- @only one-cycle
 -- @every-target
 CREATE TABLE seat (id int PRIMARY KEY, hall int NOT NULL);

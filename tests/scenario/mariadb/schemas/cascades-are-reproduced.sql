@@ -1,5 +1,6 @@
 -- Apply does what the foreign keys did, in its place among the other changes, and refreshes nothing.
 -- The topmost parent is not registered.
+-- @slow
 -- @every-target
 -- @also least-rights
 -- @register town street lamp staff plot shed

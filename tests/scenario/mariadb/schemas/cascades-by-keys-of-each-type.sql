@@ -1,4 +1,5 @@
 -- A child may spell its parent's key otherwise, as far as the collation calls that equal.
+-- @slow
 -- @every-target
 CREATE TABLE kind (id int PRIMARY KEY, code varchar(9) COLLATE utf8mb4_general_ci UNIQUE, tag binary(4) UNIQUE, day date UNIQUE, price decimal(6,2) UNIQUE, pad varchar(9) COLLATE utf8mb4_bin UNIQUE);
 CREATE TABLE by_code (id int PRIMARY KEY, code varchar(9) COLLATE utf8mb4_general_ci, FOREIGN KEY (code) REFERENCES kind(code) ON DELETE CASCADE ON UPDATE CASCADE);

@@ -1,4 +1,5 @@
 -- The log drops the zeros that end a BINARY(n), in a key too.
+-- @slow
 -- @only one-cycle refresh
 CREATE TABLE bytes (id binary(4) PRIMARY KEY, one binary(1), wide binary(255), v varbinary(255), vw varbinary(300),
  tb tinyblob, b blob, mb mediumblob, lb longblob);

@@ -1,4 +1,5 @@
 -- The log holds these as they are stored: short values plain, and long ones deflated in either way.
+-- @slow
 -- @needs mariadb
 -- @only one-cycle refresh
 CREATE TABLE packed (id int PRIMARY KEY, v varchar(255) COMPRESSED, w varchar(3000) COMPRESSED CHARACTER SET utf8mb4,

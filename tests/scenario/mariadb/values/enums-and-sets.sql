@@ -1,4 +1,5 @@
 -- More than 255 labels, 64 members, labels that look like numbers or syntax, and the empty label.
+-- @slow
 -- @only one-cycle refresh
 SET group_concat_max_len=100000;
 SET @labels=(WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i+1 FROM n WHERE i<300)

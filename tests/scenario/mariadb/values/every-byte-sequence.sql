@@ -1,5 +1,6 @@
 -- Codes that no conversion from Unicode yields, such as second codes for one character. Those that
 -- Unicode lacks stop the set: see code-beyond-unicode.sql.
+-- @slow
 -- @only one-cycle refresh
 SET sql_mode='', group_concat_max_len=100000;
 SELECT GROUP_CONCAT('in_',character_set_name,' text CHARACTER SET ',character_set_name),

@@ -1,5 +1,6 @@
 -- Unicode's first plane and a part of its second, in each character set that the server has. What
 -- a set lacks becomes a question mark at the source.
+-- @slow
 -- @only one-cycle refresh
 SET sql_mode='', group_concat_max_len=100000;
 SELECT GROUP_CONCAT('in_',character_set_name,' text CHARACTER SET ',character_set_name), GROUP_CONCAT('chars')

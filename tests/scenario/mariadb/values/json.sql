@@ -1,4 +1,5 @@
 -- MariaDB keeps JSON as written. MySQL logs a binary form, which must read as the server prints it.
+-- @slow
 -- @only one-cycle refresh
 -- @database CHARACTER SET utf8mb4
 CREATE TABLE paper (id int AUTO_INCREMENT PRIMARY KEY, doc json);

@@ -1,4 +1,5 @@
 -- Lengths at which the log's prefix grows, trailing blanks, and what a loader would take for syntax.
+-- @slow
 -- @only one-cycle refresh
 -- @database CHARACTER SET utf8mb4
 CREATE TABLE words (id int PRIMARY KEY, c char(5), c63 char(63), c64 char(64), c255 char(255), none char(0),

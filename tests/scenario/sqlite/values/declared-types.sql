@@ -1,4 +1,5 @@
 -- Each kind of declaration, with the extremes of the values that belong in it.
+-- @slow
 -- @only one-cycle refresh
 CREATE TABLE sample (id INTEGER PRIMARY KEY, i TINYINT, r REAL, d DOUBLE PRECISION, n NUMERIC(10,2), b BOOLEAN, raw BLOB,
  t NVARCHAR(3), at DATETIME, plain);

@@ -1,5 +1,6 @@
 -- SQLite keeps any value in any column, and so does its copy. Elsewhere the set stops until the
 -- row is put right and refreshed.
+-- @slow
 -- @when text @only one-cycle refresh
 -- @only one-cycle
 CREATE TABLE mixed (id integer PRIMARY KEY, whole int, ratio real, amount numeric, flag boolean, raw blob, word text);

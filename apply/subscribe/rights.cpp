@@ -1,0 +1,42 @@
+#include "apply/subscribe/rights.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+std::vector<RightProbe> control_probes(const Dialect& dialect) {
+  std::vector<RightProbe> probes;
+  const auto add = [&](const char* right, const char* table, const char* pattern) {
+    const TableName name = dialect.control_table(table);
+    probes.push_back({fmt::format("{} on {}", right, to_string(name)),
+                      fmt::format(fmt::runtime(pattern), quote(name)) + " WHERE 1 = 0"});
+  };
+  for (const char* table : {"uow", "capcommit", "restart", "signal", "pruncntl", "prune_set"})
+    add("SELECT", table, "SELECT 1 FROM {}");
+  add("INSERT", "signal", "INSERT INTO {} (signal_type) SELECT '' FROM (SELECT 1) AS one");
+  for (const char* table : {"pruncntl", "prune_set"}) {
+    add("INSERT", table, "INSERT INTO {} (set_name) SELECT '' FROM (SELECT 1) AS one");
+    add("UPDATE", table, "UPDATE {} SET set_name = ''");
+    add("DELETE", table, "DELETE FROM {}");
+  }
+  return probes;
+}
+
+}  // namespace
+
+void check_source_rights(Source& source, Misfits& misfits) {
+  const Strings missing =
+      denied_rights(*source.connection,
+                    source.engine->right_probes(control_probes(source.connection->dialect())));
+  if (missing.empty()) return;
+  misfits.add(fmt::format("{}: permission denied: {}. {}", source.connection->address().label(),
+                          join(missing, ", "), source.engine->how_to_grant_rights()));
+}
+
+void check_stage_rights(Target& target, Misfits& misfits) {
+  if (const auto grant = target.session.missing_stage_rights()) {
+    misfits.add(fmt::format("{}: permission denied for Apply's control and stage tables. Run: {}",
+                            target.connection->address().label(), *grant));
+  }
+}
+
+}  // namespace synchpoint::apply
