@@ -199,12 +199,13 @@ class Cashier(Writer):
         super().__init__(stage, f"cashier at {database.name}", database)
         self.sales: set[str] = set()  # that are known to be committed
         self._ids = count(first_sale)
+        self._sold: list[str] = []  # in the open transaction
 
     def transact(self) -> None:
         # On SQLite, this makes the transaction a unit of its own.
         is_marked = self.database.engine == "sqlite" and self.chance(0.5)
         signal = "INSERT INTO ibmsnap_signal (signal_type, signal_subtype) VALUES ('USER', '{}')"
-        self._sold: list[str] = []
+        self._sold.clear()
         self.run(self.database.begin)
         if is_marked:
             self.run(signal.format("BEGIN"))

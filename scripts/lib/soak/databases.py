@@ -190,10 +190,11 @@ class ServerDatabase(Database):
 class Postgresql(ServerDatabase):
     control = "asn."
     replace = "INSERT"
+    login = "postgres"  # the programs'
 
     @property
     def url(self) -> str:
-        return f"postgresql://postgres@127.0.0.1:{self.server.port}/{self.name}"
+        return f"postgresql://{self.login}@127.0.0.1:{self.server.port}/{self.name}"
 
     def connect_to(self, database: str | None) -> Any:
         connection = psycopg2.connect(

@@ -3,11 +3,11 @@
 import re
 from contextlib import suppress
 
-from .actor import Actor, Stage
+from .actor import Actor, Impossible, Stage
 from .commands import run_command
 from .databases import Database, ServerDatabase, SqlError
 from .journal import Journal
-from .shop import HALVES, Shop, apply, capture
+from .shop import FOREIGN_KEYS, HALVES, Shop, apply, capture
 
 DIFFERENCES_LEFT = 3
 # Nobody writes to the copies, so no comparison may find anything.
@@ -90,7 +90,10 @@ class Dba(Actor):
         self._run(apply("resume", target, "--set", name))
 
     def park_copy(self) -> None:
-        self._park(self._copy(), "main", self.random.choice([*HALVES, "product"]))
+        copy, table = self._copy(), self.random.choice([*HALVES, "product"])
+        if copy is self._shop.tied_copy and table in FOREIGN_KEYS:
+            raise Impossible  # its siblings could not go on
+        self._park(copy, "main", table)
 
     def park_history(self) -> None:
         self._park(self._shop.archive, "audit", self.random.choice(["counter", "price"]))

@@ -17,9 +17,8 @@ from .migrations import Migrations
 from .programs import PowerCuts, Program, launch
 from .shop import CLERKS, Shop, apply, capture
 
-ACTIONS = ["kill_command"] + [
-    name for actor in (Clerk, Cashier, Migrations, Dba, Program, PowerCuts) for name in actor.WEIGHTS
-]
+ACTORS: list[type[Actor]] = [Clerk, Cashier, Migrations, Dba, Program, PowerCuts]
+ACTIONS = ["kill_command", *(name for actor in ACTORS for name in actor.WEIGHTS)]
 
 
 class Stuck(Exception):
@@ -62,11 +61,13 @@ class Round:
     def set_up(self) -> None:
         shop = self._shop
         self._journal.note(f"histories at {shop.archive.name}; the till is {shop.till.engine}")
+        self._journal.count("rounds with enforced foreign keys", shop.tied_copy is not None)
         self._insist(shop.register_all())
         with self._capturing(0):
             for command in [*shop.subscribe_copies(), *shop.subscribe_others()]:
                 self._insist(command)
             self._catch_up()
+        shop.tie_copy()
 
     def _actors(self) -> Iterator[Actor]:
         shop, stage = self._shop, self._stage

@@ -25,6 +25,16 @@ HALVES = {
     "price": "region < 15",
     "visit": "id < 50",
 }
+FOREIGN_KEYS: dict[str, list[str]] = {
+    "customer": [],
+    "basket": [
+        "FOREIGN KEY (customer) REFERENCES customer (id) ON DELETE CASCADE ON UPDATE CASCADE",
+    ],
+    "item": [
+        "FOREIGN KEY (basket) REFERENCES basket (id) ON DELETE CASCADE ON UPDATE CASCADE",
+        "FOREIGN KEY (giver) REFERENCES customer (id) ON DELETE SET NULL ON UPDATE CASCADE",
+    ],
+}
 TILL_TABLES = ["goods", "sale", "memo"]
 
 
@@ -44,6 +54,13 @@ class Shop:
         self.copies = [self._create(name, f"copy_{name}") for name in engines]
         self.archive = choose(self.copies)
         self.till = self._create(choose(engines), "till")
+        # Apply's login there may not suspend foreign keys.
+        self.tied_copy = self.copies[0] if choose([False, False, True]) else None
+        if isinstance(self.tied_copy, Postgresql):
+            self.tied_copy.login = "copier"
+            self.tied_copy.query(
+                "CREATE USER copier", f"ALTER DATABASE {self.tied_copy.name} OWNER TO copier"
+            )
         # Under `master`, a sale can fall with a memo that is written in the same unit.
         self.memo_resolver = choose(["replica", "master"])
 
@@ -62,15 +79,13 @@ class Shop:
         return database
 
     def _schema(self) -> list[str]:
-        cascade = "ON DELETE CASCADE ON UPDATE CASCADE"
         tables = [
             "customer (id int PRIMARY KEY, card int NOT NULL UNIQUE, name varchar(40), "
             f"letter {self.source.long_text})",
             "basket (id int PRIMARY KEY, customer int NOT NULL, shelf int NOT NULL, total int, "
-            f"UNIQUE (customer, shelf), FOREIGN KEY (customer) REFERENCES customer (id) {cascade})",
+            f"UNIQUE (customer, shelf), {', '.join(FOREIGN_KEYS['basket'])})",
             "item (id int PRIMARY KEY, basket int NOT NULL, giver int, quantity int, "
-            f"FOREIGN KEY (basket) REFERENCES basket (id) {cascade}, "
-            "FOREIGN KEY (giver) REFERENCES customer (id) ON DELETE SET NULL ON UPDATE CASCADE)",
+            f"{', '.join(FOREIGN_KEYS['item'])})",
             "account (id int PRIMARY KEY, balance bigint NOT NULL)",
             "posting (account int, amount int)",
             "counter (id int PRIMARY KEY, n int NOT NULL)",
@@ -98,6 +113,12 @@ class Shop:
             "goods": [f"{n}, {STOCK}" for n in range(GOODS)],
         }
         return [f"INSERT INTO {name} VALUES ({'), ('.join(rows[name])})" for name in rows]
+
+    def tie_copy(self) -> None:
+        """Once it has its tables."""
+        for table, keys in FOREIGN_KEYS.items():
+            for key in keys if self.tied_copy else []:
+                self.copies[0].query(f"ALTER TABLE {table} ADD {key}")
 
     @property
     def targets(self) -> list[Database]:
