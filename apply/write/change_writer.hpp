@@ -10,6 +10,7 @@ struct WriteOptions {
   const ForeignKeys& foreign_keys;
   bool in_source_order = false;
   ErrorDetail detail = ErrorDetail::Batch;
+  bool postpones_updates = false;  // that a foreign key refuses, which takes a savepoint for each
 };
 
 // What some kinds of target make of their source's changes. TargetKind::writer() says which.

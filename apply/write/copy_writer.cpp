@@ -9,16 +9,17 @@ namespace {
 
 using Members = std::span<const MemberChanges* const>;
 
-// Tries a method, and undoes it if it gives up or trips over a unique index.
+// Tries a method, and undoes it if it gives up or trips over such a constraint.
 template <typename Method>
-std::optional<int64_t> attempt(Target& target, Method method) {
+std::optional<int64_t> attempt(Target& target, Method method,
+                               Fault obstacle = Fault::UniqueViolation) {
   Savepoint savepoint(*target.connection);
   try {
     const std::optional<int64_t> reworked = method();
     if (reworked) savepoint.keep();
     return reworked;
   } catch (const DatabaseError& error) {
-    if (error.fault() != Fault::UniqueViolation) throw;
+    if (error.fault() != obstacle) throw;
     log::debug("trying another way: {}", error.what());
     return std::nullopt;
   }
@@ -57,6 +58,16 @@ int64_t in_order_or_replaced(Target& target, Members members, const WriteOptions
   int64_t singly = 0;
   for (const auto& each : members) singly += in_order_or_replaced(target, {&each, 1}, options);
   return singly;
+}
+
+int64_t in_order_under_keys(Target& target, Members members, const WriteOptions& options) {
+  const auto reworked = attempt(
+      target, [&] { return std::optional(apply_in_order(target, members, options)); },
+      Fault::ForeignKeyViolation);
+  if (reworked) return *reworked;
+  WriteOptions patient = options;
+  patient.postpones_updates = true;
+  return apply_in_order(target, members, patient);
 }
 
 // For members that nothing at the target ties to each other.
@@ -106,7 +117,7 @@ class CopyWriter final : public ChangeWriter {
     int64_t reworked = 0;
     if (!independent.empty()) reworked += apply_independently(target, independent, options);
     if (!ordered.empty())
-      reworked += (any_tied ? apply_in_order : in_order_or_replaced)(target, ordered, options);
+      reworked += (any_tied ? in_order_under_keys : in_order_or_replaced)(target, ordered, options);
     return reworked;
   }
 };

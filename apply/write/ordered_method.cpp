@@ -1,4 +1,6 @@
 #include <deque>
+#include <list>
+#include <set>
 
 #include "apply/read/change.hpp"
 #include "apply/write/copy_methods.hpp"
@@ -8,6 +10,48 @@ namespace synchpoint::apply {
 namespace {
 
 constexpr size_t kLongestRunBytes = size_t{16} << 20;
+
+// Updates that a foreign key refuses for now. SQLite records what a cascade does to the children
+// before the parent's own update, and a source may have deferred its check.
+class Postponed {
+ public:
+  // Writes the update now or later. `rows` name those that it touches.
+  void write(Connection& target, const Strings& rows, std::function<int64_t()> update) {
+    // It must not overtake an earlier change of its row.
+    if (any_of(rows, [this](const std::string& row) { return rows_.contains(row); })) flush();
+    if (!try_to_write(target, update)) {
+      rows_.insert(rows.begin(), rows.end());
+      return waiting_.push_back(std::move(update));
+    }
+    while (waiting_.remove_if([&](auto& earlier) { return try_to_write(target, earlier); }) > 0) {
+    }
+    if (waiting_.empty()) rows_.clear();
+  }
+
+  // Throws if the key still refuses one. Returns how many of all were reworked.
+  int64_t flush() {
+    for (const auto& update : std::exchange(waiting_, {})) reworked_ += update();
+    rows_.clear();
+    return reworked_;
+  }
+
+ private:
+  bool try_to_write(Connection& target, const std::function<int64_t()>& update) {
+    Savepoint savepoint(target);
+    try {
+      reworked_ += update();
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::ForeignKeyViolation) throw;
+      return false;
+    }
+    savepoint.keep();
+    return true;
+  }
+
+  std::list<std::function<int64_t()>> waiting_;
+  std::set<std::string> rows_;
+  int64_t reworked_ = 0;
+};
 
 // Walks through one member's changes, and writes them.
 class Replay {
@@ -45,6 +89,17 @@ class Replay {
       rows.push_back(current().values());
     }
     return first.operation() == Operation::Insert ? insert(rows) : erase(rows);
+  }
+
+  // The same for an update.
+  void write_next_when_allowed(Connection& target, Postponed& postponed) {
+    const Change change = current();
+    const auto name_of = [this](Row row) {
+      return quote(member_.table.name).append(row.bytes(member_.identity_width()));
+    };
+    postponed.write(target, {name_of(change.values()), name_of(change.old_identity())},
+                    [this, change, held = batch_] { return member_.unexpected(update(change)); });
+    advance();
   }
 
  private:
@@ -124,10 +179,16 @@ int64_t apply_in_order(Target& target, std::span<const MemberChanges* const> mem
   for (const MemberChanges* member : members) {
     waiting.push_back(&replays.emplace_back(target, *member, options.detail));
   }
+  Postponed postponed;
   int64_t reworked = 0;
   while (std::erase_if(waiting, [](Replay* replay) { return replay->ended(); }), !waiting.empty()) {
     std::sort(waiting.begin(), waiting.end(),
               [](Replay* a, Replay* b) { return a->order() < b->order(); });
+    if (options.postpones_updates && waiting.front()->operation() == Operation::Update) {
+      waiting.front()->write_next_when_allowed(*target.connection, postponed);
+      continue;
+    }
+    postponed.flush();
     if (waiting.front()->operation() == Operation::Truncate) {
       truncate_together(target, waiting, options.foreign_keys);
     } else {
@@ -138,6 +199,7 @@ int64_t apply_in_order(Target& target, std::span<const MemberChanges* const> mem
           next.write_next(waiting.size() > 1 ? waiting[1]->order() : kEnd));
     }
   }
+  reworked += postponed.flush();
   for (Replay& replay : replays) replay.writer().finish();
   return reworked;
 }

@@ -80,5 +80,24 @@ TEST_F(TiedRefresh, TakesTheFamilyIfAUniqueIndexIsInTheWay) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+TEST(EnforcedForeignKeys, TakeACascadeThatSqliteRecordedBeforeItsCause) {
+  Database source(Engine::Sqlite);
+  Database target;
+  const std::string user = target.create_user();
+  const std::string tables =
+      "CREATE TABLE zone (id bigint PRIMARY KEY, code bigint UNIQUE); "
+      "CREATE TABLE bin (zone bigint PRIMARY KEY REFERENCES zone ON UPDATE CASCADE); "
+      "CREATE TABLE part (id bigint PRIMARY KEY, bin bigint REFERENCES bin ON UPDATE CASCADE);";
+  source.run(tables +
+             "INSERT INTO zone VALUES (1, 1); INSERT INTO bin VALUES (1); INSERT INTO part VALUES "
+             "(1, 1), (2, 1)");
+  target.run("ALTER DATABASE " + target.name() + " OWNER TO " + user + "; SET ROLE " + user + ";" +
+             tables);
+  mirror(source, target.url(user));
+  source.run("PRAGMA foreign_keys = ON; UPDATE zone SET id = 2; UPDATE zone SET id = 3");
+  replicate(source, target.url(user));
+  EXPECT_TRUE(same_tables(source, target));
+}
+
 }  // namespace
 }  // namespace harness
