@@ -392,13 +392,14 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
   }
   const bool are_mapped = !plans.empty() && misfits.check([&] {
     apply_column_flags(source, request.tables, request.kind, plans);
-    keep_keys_apart(source, target, plans);
   });
   std::vector<MemberPlan> fitting;
   for (size_t index = 0; index < plans.size() && are_mapped; ++index) {
-    if (fits[index] &&
-        misfits.check([&] { fit_to_target(source, target, request, local, plans[index]); }))
-      fitting.push_back(std::move(plans[index]));
+    if (!fits[index]) continue;
+    MemberPlan& plan = plans[index];
+    const bool has_own_keys = misfits.check([&] { keep_keys_apart(source, target, plan); });
+    if (misfits.check([&] { fit_to_target(source, target, request, local, plan); }) && has_own_keys)
+      fitting.push_back(std::move(plan));
   }
   return fitting;
 }

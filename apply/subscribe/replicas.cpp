@@ -192,14 +192,10 @@ void fit_to_replica(Source& source, Target& target, const SubscribeRequest& requ
   if (request.kind.keys_apart) member.keys_apart = KeysApart::ByUser;
 }
 
-void keep_keys_apart(Source& source, Target& target, std::vector<MemberPlan>& plans) {
-  std::optional<Target> master;
-  for (MemberPlan& plan : plans) {
-    if (!is_replica(plan) || !plan.is_new() || plan.member.keys_apart == KeysApart::ByUser)
-      continue;
-    if (!master) master.emplace(source.connection->address());
-    plan.member.keys_apart = choose_key_series(*master, target, plan.member, plan.mapping);
-  }
+void keep_keys_apart(Source& source, Target& target, MemberPlan& plan) {
+  if (!is_replica(plan) || !plan.is_new() || plan.member.keys_apart == KeysApart::ByUser) return;
+  Target master(source.connection->address());
+  plan.member.keys_apart = choose_key_series(master, target, plan.member, plan.mapping);
 }
 
 void require_way_back(Source& source, Target& target, const std::vector<MemberPlan>& plans) {

@@ -10,8 +10,8 @@ namespace synchpoint::apply {
 void fit_to_replica(Source& source, Target& target, const SubscribeRequest& request,
                     MemberPlan& plan);
 
-// Once their columns are chosen. Throws UsageError if generated keys would collide.
-void keep_keys_apart(Source& source, Target& target, std::vector<MemberPlan>& plans);
+// Once its columns are chosen. Throws UsageError if generated keys would collide.
+void keep_keys_apart(Source& source, Target& target, MemberPlan& plan);
 
 // Before anything is stored. Throws UsageError unless the target can be a source, and its changes
 // can be written to the master.

@@ -34,8 +34,10 @@ void check_source_rights(Source& source, Misfits& misfits) {
 
 void check_stage_rights(Target& target, Misfits& misfits) {
   if (const auto grant = target.session.missing_stage_rights()) {
-    misfits.add(fmt::format("{}: permission denied for Apply's control and stage tables. Run: {}",
-                            target.connection->address().label(), *grant));
+    misfits.add(
+        fmt::format("{}: permission denied to create tables, which Apply needs for its bookkeeping "
+                    "and its refreshes. Run: {}",
+                    target.connection->address().label(), *grant));
   }
 }
 

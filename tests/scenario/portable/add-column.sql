@@ -5,7 +5,6 @@ INSERT INTO bolt VALUES (1,4);
 INSERT INTO bolt VALUES (2,5);
 ALTER TABLE bolt ADD finish text;
 INSERT INTO bolt VALUES (3,6,'zinc'); UPDATE bolt SET finish='brass' WHERE id=1;
--- @from sqlite @refreshes all
 -- @check
 UPDATE bolt SET finish='tin' WHERE id=2;
 -- @check

@@ -9,11 +9,8 @@ INSERT INTO sale VALUES (1),(2),(11),(21); INSERT INTO spare VALUES (25);
 UPDATE sale SET id=12 WHERE id=2;
 -- @check
 ALTER TABLE sale DROP PARTITION a;
--- @refreshes all
 -- @check
 ALTER TABLE sale TRUNCATE PARTITION b;
--- @refreshes all
 -- @check
 ALTER TABLE sale EXCHANGE PARTITION c WITH TABLE spare;
--- @refreshes all
 -- @check
