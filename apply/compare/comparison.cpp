@@ -8,6 +8,7 @@
 #include "apply/read/source_queries.hpp"
 #include "apply/read/unchanged_values.hpp"
 #include "common/base/fault_point.hpp"
+#include "common/db/tagged_value.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -144,6 +145,35 @@ int64_t Matcher::list(bool with_equal_rows,
   return explained;
 }
 
+// A target's rows, with a tag on the bytes that stand for text. Without it, their hex digits would
+// be taken for that text.
+class TaggedBytes final : public RowStream {
+ public:
+  TaggedBytes(std::unique_ptr<RowStream> rows, WrittenColumns columns)
+      : rows_(std::move(rows)), columns_(columns) {}
+
+  bool next(RowBatch& batch) override {
+    if (!rows_->next(read_)) return false;
+    batch = RowBatch(columns_.size());
+    for (const Row row : read_) {
+      for (size_t index = 0; index < columns_.size(); ++index) {
+        const Field value = row[index];
+        if (value && columns_[index].rule.stores_text_as_bytes()) {
+          batch.add(TaggedValue{TaggedValue::Class::Blob, value->substr(2)}.text());
+        } else {
+          batch.add(value);
+        }
+      }
+    }
+    return true;
+  }
+
+ private:
+  std::unique_ptr<RowStream> rows_;
+  WrittenColumns columns_;
+  RowBatch read_;
+};
+
 template <typename Visit>
 void read_all(RowStream& stream, Progress& progress, const std::stop_token& stop, Visit visit) {
   for (RowBatch batch; stream.next(batch); throw_if_stop_requested()) {
@@ -194,10 +224,13 @@ void Comparison::read_both(Progress& progress, const Visit& at_source, const Vis
     read_side(at_source, [this] { return source_.connection->stream(source_select()); });
   });
   read_side(at_target, [this] {
-    return target_.queries.read_rows(
+    auto rows = target_.queries.read_rows(
         member_.table, member_.columns, member_.key_width,
         subset_ ? std::optional(within_share(member_.definition, subset_->target_where))
                 : member_.live_rows());
+    if (any_of(member_.columns, [](auto& column) { return column.rule.stores_text_as_bytes(); }))
+      rows = std::make_unique<TaggedBytes>(std::move(rows), member_.columns);
+    return rows;
   });
   source.get();
 }

@@ -6,6 +6,7 @@
 #include "apply/mapping/target_tables.hpp"
 #include "apply/model/common_types.hpp"
 #include "common/base/ranges.hpp"
+#include "common/db/common_types.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -51,7 +52,10 @@ class AlterationPlanner {
       if (now == nullptr || now->dropped) release(name_now(old));
     }
     plan_superseded();
-    const std::vector<NewColumn> wanted = new_columns(*member_.kind, live_);
+    std::vector<NewColumn> wanted = new_columns(*member_.kind, live_);
+    for (NewColumn& each : wanted) {
+      if (contains(update_.binary_columns, each.name)) each.type = common_type(TypeKind::Binary);
+    }
     const Strings declarations = engine_.declare(wanted);
     for (size_t index = 0; index < live_.size(); ++index)
       plan_column(live_[index], wanted[index], declarations[index]);
@@ -193,6 +197,7 @@ class AlterationPlanner {
 
   bool needs_retype(const MappedColumn& mapped, NewColumn wanted, const Column& existing) {
     if (is_superseded(existing.type)) return true;
+    if (contains(update_.binary_columns, wanted.name)) return existing.type.kind == TypeKind::Text;
     if (!has_new_type(mapped)) return false;
     const auto rule = engine_.rule_for(mapped.type, existing);
     if (rule && !may_alter()) return false;  // a value that does not fit will say so

@@ -175,15 +175,17 @@ const Column* find_column(const TargetTypes& engine, const TableShape& table,
       engine.fold_column(name));
 }
 
-void require_distinct_names(const TargetTypes& engine, const Mapping& mapping) {
+void require_distinct_names(const TargetTypes& engine, const TableName& source,
+                            const Mapping& mapping) {
   std::map<std::string, const MappedColumn*> by_name;
   for (const MappedColumn& mapped : mapping) {
     const auto [entry, is_new] = by_name.emplace(engine.fold_column(mapped.target_name), &mapped);
     if (is_new) continue;
     throw UsageError(
-        "the columns {} and {} would have one name at the target. Subscribe with --exclude-column "
+        "{}: the columns {} and {} would have one name at the target. Subscribe with "
+        "--exclude-column "
         "for one, and add it under another name with --column",
-        entry->second->expression, mapped.expression);
+        to_string(source), entry->second->expression, mapped.expression);
   }
 }
 

@@ -67,7 +67,8 @@ const Column* find_column(const TargetTypes& engine, const TableShape& table,
                           const std::string& name);
 
 // Throws UsageError if the target would take two of the columns for one.
-void require_distinct_names(const TargetTypes& engine, const Mapping& mapping);
+void require_distinct_names(const TargetTypes& engine, const TableName& source,
+                            const Mapping& mapping);
 
 // The mapping without the columns that the source has dropped.
 Mapping live_columns(Mapping mapping);

@@ -19,6 +19,7 @@ struct MappingUpdate {
   Strings notes;              // what the user should hear of
   Strings changes;            // for a history's notes
   bool renews_types = false;  // columns that an earlier release declared get today's types
+  Strings binary_columns;     // their type would be text, but a SQLite source has blobs in them
 };
 
 // The mapping after the source's columns have changed. A table that was registered anew has other

@@ -61,6 +61,7 @@ std::string to_json(const PendingChange& change) {
                   {"renames", map_to(update.renames, write_rename)},
                   {"notes", update.notes},
                   {"renews_types", update.renews_types},
+                  {"binary_columns", update.binary_columns},
                   {"is_shown", change.is_shown}};
   return dump_json(json);
 }
@@ -73,7 +74,8 @@ std::optional<PendingChange> pending_change_of(const Member& member) {
                          .update = {.mapping = map_to(json.at("after"), read_column),
                                     .renames = map_to(json.at("renames"), read_rename),
                                     .notes = json.at("notes").get<Strings>(),
-                                    .renews_types = json.at("renews_types").get<bool>()},
+                                    .renews_types = json.at("renews_types").get<bool>(),
+                                    .binary_columns = json.value("binary_columns", Strings())},
                          .is_shown = json.at("is_shown").get<bool>()};
   } catch (const Json::exception&) {
     throw MemberError(member.target,

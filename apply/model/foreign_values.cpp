@@ -82,8 +82,7 @@ Field settle_foreign(const ValueRule& rule, std::string_view text, std::string& 
   const ValueRule::Foreign& foreign = rule.foreign.value();
   if (const auto tagged = foreign.keeps_tags ? std::nullopt : TaggedValue::of(text)) {
     if (auto plain = without_tag(*tagged, foreign)) text = buffer = std::move(*plain);
-  } else if (!foreign.keeps_tags && foreign.source == TypeKind::Text &&
-             foreign.target == TypeKind::Binary) {
+  } else if (rule.stores_text_as_bytes()) {
     append_hex(text, buffer = "\\x");
     text = buffer;
   }

@@ -69,6 +69,10 @@ struct ValueRule {
   // Whether the target's column is declared smaller than the source's.
   bool narrows() const;
   bool takes_all_as_is() const;
+  bool stores_text_as_bytes() const {
+    return foreign && !foreign->keeps_tags && foreign->source == TypeKind::Text &&
+           foreign->target == TypeKind::Binary;
+  }
   // The value that stands for a source's: without its tag, and coerced. It may be kept in `buffer`.
   // The next two take such a one.
   Field settled(Field value, std::string& buffer) const {

@@ -80,6 +80,10 @@ class SourceEngine {
   // the log; and how such a key compares text.
   virtual std::vector<CascadingKey> cascading_keys(const Registration& /*table*/) { return {}; }
   virtual TextEquality equality_of(const ColumnType& /*type*/) const { return {}; }
+  // Where a column's type does not say so.
+  virtual bool holds_text(const TableName& /*table*/, const std::string& /*column*/) {
+    return true;
+  }
   // The planner's guess.
   virtual int64_t estimate_rows(const Select& select) = 0;
 

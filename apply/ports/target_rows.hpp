@@ -25,8 +25,10 @@ class TargetSession {
   // it.
   virtual std::optional<std::string> missing_rights(const TableShape& table, bool only_inserts);
   // The statements that grant what it lacks to make, fill and drop tables beside the control
-  // tables.
-  virtual std::optional<std::string> missing_stage_rights() { return std::nullopt; }
+  // tables, and to make tables in these schemas.
+  virtual std::optional<std::string> missing_stage_rights(const Strings& /*schemas*/) {
+    return std::nullopt;
+  }
   // Whether the application's triggers are to fire for the writes that follow, as --fire-triggers
   // asks. At first they are not. Not within a transaction.
   void ask_for_triggers(bool are_wanted) {

@@ -8,13 +8,16 @@
 namespace synchpoint::apply {
 namespace {
 
-// For keys that come from the target itself, and so need no judging.
+// For keys that come from the target itself, and so need no judging. A comparison tags those that
+// are bytes in the place of text.
 BoundMember own_keys(const BoundMember& bound) {
   BoundMember keys = bound;
   keys.columns.resize(bound.key_width);
   for (auto& [column, rule] : keys.columns) {
     const bool in_hex = rule.form == ValueRule::Form::Bytes;
-    rule = {.form = in_hex ? rule.form : ValueRule::Form::AsIs, .binding = rule.binding};
+    rule = {.form = in_hex ? rule.form : ValueRule::Form::AsIs,
+            .binding = rule.binding,
+            .foreign = rule.stores_text_as_bytes() ? rule.foreign : std::nullopt};
   }
   return keys;
 }

@@ -136,13 +136,15 @@ class MemberFollower {
                          member_.registration_id != registration_.id;
     update_ = follow_columns(member_, before_, registration_, by_name);
     update_.renews_types = is_to_be_renewed(source_, set_, member_);
+    if (const auto pending = pending_change_of(member_))
+      update_.binary_columns = pending->update.binary_columns;
     const bool reuses_names = !member_.keeps_names() || member_.refresh_replaces_rows();
     if (by_name && reuses_names) before_ = with_ids_of(before_, registration_);
     if (registration_.view) examine_view(source_, registration_, member_);
     examine_expressions(source_, registration_, member_, update_.mapping);
     require_sound_filter(source_, member_, registration_);
     if (reuses_names) free_reused_names();
-    require_distinct_names(target_.types, update_.mapping);
+    require_distinct_names(target_.types, registration_.source, update_.mapping);
 
     next_.source = registration_.source;
     next_.target = member_.target_for(registration_.source);

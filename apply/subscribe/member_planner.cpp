@@ -126,7 +126,7 @@ void require_valid_names(const TargetTypes& engine, const MemberPlan& plan) {
     throw UsageError("{}: {}. Choose another with --into, or with --exclude-column and --column.",
                      source, error.what());
   }
-  require_distinct_names(engine, plan.mapping);
+  require_distinct_names(engine, plan.member.source, plan.mapping);
 }
 
 // Also meets row-level security, which is an error for Apply's sessions.

@@ -11,7 +11,7 @@ namespace synchpoint::apply {
 class Misfits {
  public:
   bool empty() const { return problems_.empty(); }
-  size_t size() const { return problems_.size(); }
+  const Strings& problems() const { return problems_; }
   void add(const std::string& problem) {
     if (!contains(problems_, problem)) problems_.push_back(problem);
   }

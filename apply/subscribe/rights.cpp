@@ -32,13 +32,24 @@ void check_source_rights(Source& source, Misfits& misfits) {
                           join(missing, ", "), source.engine->how_to_grant_rights()));
 }
 
-void check_stage_rights(Target& target, Misfits& misfits) {
-  if (const auto grant = target.session.missing_stage_rights()) {
-    misfits.add(
-        fmt::format("{}: permission denied to create tables, which Apply needs for its bookkeeping "
-                    "and its refreshes. Run: {}",
-                    target.connection->address().label(), *grant));
+bool check_target_rights(Target& target, bool is_installed, const std::vector<MemberPlan>& plans,
+                         Misfits& misfits) {
+  if (is_installed && !any_of(plans, [](const MemberPlan& plan) {
+        return plan.is_new() && plan.member.kind->starts_full();
+      }))
+    return true;
+  Strings schemas;
+  for (const MemberPlan& plan : plans) {
+    if (plan.create_table) schemas.push_back(plan.member.target.schema);
   }
+  const auto grants = target.session.missing_stage_rights(schemas);
+  if (grants) {
+    misfits.add(
+        fmt::format("{}: permission denied to create tables, which Apply needs for its copies, its "
+                    "bookkeeping and its refreshes. Run: {}",
+                    target.connection->address().label(), *grants));
+  }
+  return !grants;
 }
 
 }  // namespace synchpoint::apply

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "apply/set/endpoints.hpp"
+#include "apply/subscribe/member_planner.hpp"
 #include "apply/subscribe/misfits.hpp"
 
 namespace synchpoint::apply {
 
 // On the control tables of a source that Capture reads.
 void check_source_rights(Source& source, Misfits& misfits);
-// To make, fill and drop stage tables.
-void check_stage_rights(Target& target, Misfits& misfits);
+// To make the plans' tables, and to make, fill and drop control and stage tables. Returns whether
+// it has them.
+bool check_target_rights(Target& target, bool is_installed, const std::vector<MemberPlan>& plans,
+                         Misfits& misfits);
 
 }  // namespace synchpoint::apply

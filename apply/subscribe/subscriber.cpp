@@ -160,12 +160,8 @@ class Subscriber {
   // Whether a table can be created shows only in the attempt, so that is made even beside misfits.
   void check_rights() {
     if (!request_.tables.refresh_only && !source_.is_feed()) check_source_rights(source_, misfits_);
-    const size_t before = misfits_.size();
-    if (!installed_ || any_of(plans_, [](const MemberPlan& plan) {
-          return plan.is_new() && plan.member.kind->starts_full();
-        }))
-      check_stage_rights(target_, misfits_);
-    if (misfits_.size() > before || !any_of(plans_, &MemberPlan::create_table))
+    if (!check_target_rights(target_, installed_, plans_, misfits_) ||
+        !any_of(plans_, &MemberPlan::create_table))
       misfits_.refuse_if_any();
   }
 

@@ -95,9 +95,9 @@ void TableWriter::convert(Row row, const Layout& layout, RowBatch& batch) {
       if (const auto objection = rule.objection(settled)) {
         if (has_outgrown_key(index, settled))
           throw Outgrown(member_.definition, "a key is longer than its index allows");
-        if (has_outgrown_text(index, settled))
+        if (has_outgrown_text(index, value))
           throw Outgrown(member_.definition, refusal(row, index, *objection),
-                         member_.columns[index].column.name);
+                         member_.mapping[index]);
         refuse(row, index, *objection);
       }
       if (rule.foreign && value && !TaggedValue::of(*value)) has_had_text_[index] = true;
@@ -124,8 +124,7 @@ bool TableWriter::has_outgrown_key(size_t index, Field value) const {
 bool TableWriter::has_outgrown_text(size_t index, Field value) const {
   const auto tagged = TaggedValue::of(value.value_or(""));
   return tagged && tagged->storage == TaggedValue::Class::Blob && !has_had_text_[index] &&
-         member_.definition.created_target && !member_.definition.pending_change &&
-         member_.mapping[index].type.kind == TypeKind::Text &&
+         member_.definition.created_target && member_.mapping[index].type.kind == TypeKind::Text &&
          member_.columns[index].column.type.kind == TypeKind::Text;
 }
 

@@ -128,17 +128,20 @@ class Outgrown : public MemberError {
  public:
   // Without a `text_column` that is to take bytes, it is the key that is too short.
   Outgrown(const Member& member, const std::string& reason,
-           std::optional<std::string> text_column = {})
+           std::optional<MappedColumn> text_column = {})
       : MemberError(member.target, reason),
         member_(member.id()),
+
         text_column_(std::move(text_column)) {}
 
   const MemberId& member() const { return member_; }
-  const std::optional<std::string>& text_column() const { return text_column_; }
+
+  const std::optional<MappedColumn>& text_column() const { return text_column_; }
 
  private:
   MemberId member_;
-  std::optional<std::string> text_column_;
+
+  std::optional<MappedColumn> text_column_;
 };
 
 }  // namespace synchpoint::apply

@@ -93,6 +93,10 @@ std::vector<TableName> TableFinder::select(const TableSelection& selection, std:
   const auto choose = [&chosen](const TableName& name) {
     if (!contains(chosen, name)) chosen.push_back(name);
   };
+  Strings unknown = selection.tables;
+  std::erase_if(unknown, [this](const std::string& typed) { return find(typed).has_value(); });
+  if (unknown.size() > 1)
+    throw UsageError("there is no {} named {}. {}", what, join(unknown, ", nor "), remedy);
   for (const std::string& typed : selection.tables) choose(require(typed, what, remedy));
   if (selection.all) chosen = tables_;
   for (const std::string& pattern : selection.match) {

@@ -18,6 +18,9 @@ struct TaggedValue {
     return TaggedValue{static_cast<Class>(text[1]), text.substr(2)};
   }
 
+  std::string text() const {
+    return std::string{'\xFF', static_cast<char>(storage)}.append(payload);
+  }
   bool is_number() const { return storage == Class::Integer || storage == Class::Real; }
   std::string bytes() const;
   double real() const;

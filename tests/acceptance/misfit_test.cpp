@@ -22,6 +22,8 @@ TEST(Misfits, AreAllNamedAtOnce) {
   register_tables(source);
   EXPECT_TRUE(exits(subscribe_command(source, target).run(), 2,
                     {"3 reasons", "held holds rows", "table short", "refuses to create wide"}));
+  EXPECT_TRUE(exits(subscribe_command(source, target, {"good", "lost", "gone"}).run(), 2,
+                    {"lost, nor gone"}));
   EXPECT_EQ(target.tables(), (Words{"held", "short"}));
 }
 
@@ -44,9 +46,20 @@ TEST_P(MissingRights, AreAllNamedAtOnce) {
   const std::string writer = target.create_user();
   if (!is_postgresql)
     target.run("GRANT SELECT, INSERT, UPDATE, CREATE ON " + target.name() + ".* TO " + writer);
-  EXPECT_TRUE(exits(subscribe_command(source.url(logins.apply), target.url(writer)).run(), 2,
-                    {"DELETE on " + source.control("prune_set"),
-                     is_postgresql ? "GRANT CREATE ON DATABASE" : "GRANT DELETE, DROP ON"}));
+  const Words lacks{
+      "DELETE on " + source.control("prune_set"),
+      is_postgresql ? "GRANT CREATE ON DATABASE" : "GRANT DELETE, DROP ON",
+      is_postgresql ? "CREATE ON SCHEMA public" : "GRANT ALTER, INDEX, CREATE TEMPORARY TABLES ON"};
+  EXPECT_TRUE(
+      exits(subscribe_command(source.url(logins.apply), target.url(writer)).run(), 2, lacks));
+  source.run("GRANT SELECT ON item TO " + logins.apply);
+  const Scratch folder;
+  write_file(folder / "set", "format = 1\n[set]\nname = main\n[member]\ntable = item\n");
+  EXPECT_TRUE(
+      exits(apply_command(target.url(writer), {"define", "--dry-run", "--from", folder / "set",
+                                               "--source", source.url(logins.apply)})
+                .run(),
+            2, lacks));
   EXPECT_EQ(target.tables(), Words{});
 }
 

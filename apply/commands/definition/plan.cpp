@@ -8,6 +8,7 @@
 #include "apply/mapping/mapping.hpp"
 #include "apply/subscribe/existing_table.hpp"
 #include "apply/subscribe/replicas.hpp"
+#include "apply/subscribe/rights.hpp"
 #include "apply/subscribe/rules.hpp"
 #include "apply/subscribe/selection.hpp"
 #include "apply/subscribe/subscriber.hpp"
@@ -183,8 +184,10 @@ class Finder {
 std::vector<Wanted> find_wanted(Source& source, Target& target, const Definition& definition,
                                 const SubscribeRequest& base, const Held& held, Strings& warnings) {
   Finder finder(source, target, base, held);
+  Misfits misfits;
   for (const Part& part : definition.members)
-    definition.within(part, [&] { finder.add_member(part); });
+    misfits.check([&] { definition.within(part, [&] { finder.add_member(part); }); });
+  misfits.refuse_if_any();
   for (const Part& part : definition.rules)
     definition.within(part, [&] { finder.add_rule(part, warnings); });
   return finder.finish();
@@ -214,6 +217,7 @@ class Planner {
           misfits.check([&] { definition_.within(*each.part, [&] { consider(each); }); });
       }
     }
+    if (!plan_.changes.empty() || !misfits.empty()) check_rights(wanted, misfits);
     misfits.refuse_if_any();
     for (const Wanted& each : wanted) {
       if (each.held && each.request)
@@ -229,12 +233,21 @@ class Planner {
   }
 
  private:
+  void check_rights(const std::vector<Wanted>& wanted, Misfits& misfits) {
+    if (!source_.is_feed() &&
+        any_of(wanted, [](const Wanted& each) { return !each.member.refresh_only; }))
+      check_source_rights(source_, misfits);
+    check_target_rights(target_, is_installed_, map_to(plan_.changes, &MemberChange::plan),
+                        misfits);
+  }
+
   MembersBySet& holders_of(const Member& member) {
     return holders_[folded_name(target_.types, member.target)];
   }
 
   void read_target() {
-    if (!open_control_tables(*target_.connection, Side::Target)) return;
+    is_installed_ = open_control_tables(*target_.connection, Side::Target);
+    if (!is_installed_) return;
     for (const SubscriptionSet& set : target_.control.sets()) {
       const std::vector<Member> members = target_.control.members(set.name);
       for (const Member& member : members) {
@@ -292,7 +305,7 @@ class Planner {
     Misfits misfits;
     auto plans =
         plan_members(source_, target_, *wanted.request, {wanted.registration}, holders, misfits);
-    misfits.refuse_if_any();
+    if (!misfits.empty()) throw UsageError("{}", join(misfits.problems(), "\n    "));
     MemberPlan plan = std::move(plans.at(0));
     const Part before = wanted.held ? plan_.old.members[*wanted.held] : Part(Part::Kind::Member);
     forget_lapsed_exclusions(wanted, plan);
@@ -363,6 +376,7 @@ class Planner {
   std::vector<TableName> fed_tables_;
   std::map<TableName, MembersBySet> holders_;  // by folded name, as they will be
   DefinitionPlan plan_;
+  bool is_installed_ = false;
 };
 
 }  // namespace

@@ -160,7 +160,7 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
   } catch (const Outgrown& outgrown) {
     disconnect(set);
     Target target(target_address_);
-    widen_table(target, set.name, outgrown);
+    widen_table(source_of(set), target, set.name, outgrown);
     return {CycleResult::Kind::Advanced};
   } catch (const RepairRefused& refusal) {
     disconnect(set);

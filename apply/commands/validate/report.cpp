@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
+#include "common/db/tagged_value.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -22,6 +23,7 @@ const char* name_of(Kind kind) {
 std::optional<std::string> excerpt(Field value, Field other) {
   constexpr size_t kLead = 40;
   if (!value) return std::nullopt;
+  if (const auto tagged = TaggedValue::of(*value)) return tagged->describe();
   const std::string_view rest = other.value_or("");
   const size_t same =
       std::mismatch(value->begin(), value->end(), rest.begin(), rest.end()).first - value->begin();

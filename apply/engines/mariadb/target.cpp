@@ -140,7 +140,7 @@ class MariadbTarget final : public TargetEngine {
   std::string_view apply_mark() const override { return "@synchpoint_apply"; }
 
   // There is no such table.
-  std::optional<std::string> missing_stage_rights() override {
+  std::optional<std::string> missing_stage_rights(const Strings& /*schemas*/) override {
     const Strings missing =
         denied_rights(target(), {{"SELECT", "SELECT 1 FROM ibmsnap_stage_0"},
                                  {"INSERT", "INSERT INTO ibmsnap_stage_0 VALUES (0)"},
@@ -149,10 +149,22 @@ class MariadbTarget final : public TargetEngine {
                                  {"CREATE", "CREATE TABLE ibmsnap_stage_0 (n INT, n INT)"},
                                  {"DROP", "DROP TABLE ibmsnap_stage_0"}});
     if (missing.empty()) return std::nullopt;
-    return target().query_value(
-        "SELECT CONCAT('GRANT ', ?, ' ON `', DATABASE(), '`.* TO `', REPLACE(CURRENT_USER(), '@', "
-        "'`@`'), '`;')",
-        {join(missing, ", ")});
+    // The first run does without these, but a schema change would not.
+    const Strings later = denied_rights(
+        target(),
+        {{"ALTER", "ALTER TABLE ibmsnap_stage_0 ADD n INT"},
+         {"INDEX", "CREATE INDEX n ON ibmsnap_stage_0 (n)"},
+         {"CREATE TEMPORARY TABLES", "CREATE TEMPORARY TABLE ibmsnap_stage_0 (n INT, n INT)"}});
+    const auto grant = [this](const Strings& rights) {
+      return target()
+          .query_value(
+              "SELECT CONCAT('GRANT ', ?, ' ON `', DATABASE(), '`.* TO `', REPLACE(CURRENT_USER(), "
+              "'@', "
+              "'`@`'), '`;')",
+              {join(rights, ", ")})
+          .value();
+    };
+    return grant(missing) + (later.empty() ? "" : " " + grant(later));
   }
 
   void write_as_application() override {

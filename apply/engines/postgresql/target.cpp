@@ -216,8 +216,11 @@ class PostgresqlTarget final : public TargetEngine {
                          (type == "text" && column.type.kind == TypeKind::Text);
     if (!related && column.sequence && !is_integer(type))
       alter_column(table, column, "DROP IDENTITY IF EXISTS");
-    const std::string conversion =
+    std::string conversion =
         related ? "" : fmt::format(" USING CAST(CAST({} AS text) AS {})", quote(column.name), type);
+    // A cast would take backslashes for escapes.
+    if (type == "bytea" && column.type.kind == TypeKind::Text)
+      conversion = fmt::format(" USING convert_to({}, 'UTF8')", quote(column.name));
     keeping_views(target(), table, column,
                   [&] { alter_column(table, column, "TYPE " + declaration + conversion); });
     if (is_superseded(column.type)) drop_superseded_types(target());
@@ -260,15 +263,22 @@ class PostgresqlTarget final : public TargetEngine {
     return std::nullopt;
   }
 
-  std::optional<std::string> missing_stage_rights() override {
-    return target().query_value(
-        "SELECT CASE WHEN n.oid IS NULL THEN format('GRANT CREATE ON DATABASE %I TO %I;', db, "
-        "current_user) "
-        "ELSE format('GRANT USAGE, CREATE ON SCHEMA asn TO %I;', current_user) END "
-        "FROM current_database() AS db LEFT JOIN pg_namespace n ON nspname = 'asn' "
-        "WHERE NOT coalesce(has_schema_privilege(n.oid, 'USAGE') AND has_schema_privilege(n.oid, "
-        "'CREATE'), "
-        "has_database_privilege(db, 'CREATE'))");
+  std::optional<std::string> missing_stage_rights(const Strings& schemas) override {
+    std::set<std::string> wanted(schemas.begin(), schemas.end());
+    wanted.insert("asn");
+    std::set<std::string> grants;
+    for (const std::string& schema : wanted) {
+      const auto grant = target().query_value(
+          "SELECT CASE WHEN n.oid IS NULL THEN format('GRANT CREATE ON DATABASE %I TO %I;', db, "
+          "current_user) ELSE format('GRANT USAGE, CREATE ON SCHEMA %I TO %I;', nspname, "
+          "current_user) END "
+          "FROM current_database() AS db LEFT JOIN pg_namespace n ON nspname = ? "
+          "WHERE NOT coalesce(has_schema_privilege(n.oid, 'USAGE') AND has_schema_privilege(n.oid, "
+          "'CREATE'), has_database_privilege(db, 'CREATE'))",
+          {schema});
+      if (grant) grants.insert(*grant);
+    }
+    return grants.empty() ? std::nullopt : std::optional(join(grants, " "));
   }
 
   // As for the server's own replication: no triggers, and so no foreign keys either.

@@ -50,6 +50,11 @@ class SqliteSource final : public SchemalessSource {
         "k.\"table\" COLLATE NOCASE"));
   }
 
+  bool holds_text(const TableName& table, const std::string& column) override {
+    return source().query_flag(fmt::format("SELECT 1 FROM {} WHERE typeof({}) = 'text' LIMIT 1",
+                                           quote(table), quote(column)));
+  }
+
   int64_t estimate_rows(const Select& /*select*/) override {
     return 0;
   }  // its planner does not tell

@@ -5,6 +5,7 @@
 #include "common/base/ranges.hpp"
 #include "common/base/sql_words.hpp"
 #include "common/db/dialect.hpp"
+#include "common/engines/mariadb/catalog.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -41,16 +42,6 @@ Action action_in(const std::string& create_table, const std::string& key, std::s
 
 std::string database_of(Server& server, const TableName& table) {
   return table.schema.empty() ? server.database() : table.schema;
-}
-
-// Empty if this user may not see it, or it has gone.
-std::string definition_of(Server& server, const TableName& table) {
-  try {
-    return Fields(server.connection().query("SHOW CREATE TABLE " + quote(table))[0].from(1)).text();
-  } catch (const DatabaseError& error) {
-    if (error.transient()) throw;
-    return "";
-  }
 }
 
 bool computes_from(Server& server, const TableName& table, const Strings& columns) {
@@ -127,7 +118,7 @@ const std::vector<ForeignKeyGraph::Edge>& ForeignKeyGraph::edges_in(const std::s
 void ForeignKeyGraph::complete(Edge& edge, bool has_rules) {
   CascadingKey& key = edge.key;
   if (!has_rules) {
-    const std::string definition = definition_of(server_, key.child);
+    const std::string definition = mariadb::table_definition(server_.connection(), key.child);
     key.on_delete = action_in(definition, edge.name, "delete");
     key.on_update = action_in(definition, edge.name, "update");
   }

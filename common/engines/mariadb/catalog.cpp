@@ -1,6 +1,7 @@
 #include "common/engines/mariadb/catalog.hpp"
 
 #include "common/base/ranges.hpp"
+#include "common/db/dialect.hpp"
 #include "common/engines/mariadb/dialect.hpp"
 #include "common/engines/mariadb/types.hpp"
 
@@ -69,6 +70,15 @@ std::vector<Column> read_columns(Connection& connection, const std::string& this
 }
 
 }  // namespace
+
+std::string table_definition(Connection& connection, const TableName& name) {
+  try {
+    return Fields(connection.query("SHOW CREATE TABLE " + quote(name))[0].from(1)).text();
+  } catch (const DatabaseError& error) {
+    if (error.transient()) throw;
+    return "";
+  }
+}
 
 bool is_table_or_view(Connection& connection, const TableName& name) {
   return connection.query_flag("SELECT 1 FROM information_schema.tables WHERE " +

@@ -6,6 +6,8 @@
 namespace synchpoint::mariadb {
 
 bool is_table_or_view(Connection& connection, const TableName& name);
+// Its CREATE TABLE. Empty if this user may not see it, or it has gone.
+std::string table_definition(Connection& connection, const TableName& name);
 
 // The default, AUTO_INCREMENT, ON UPDATE and comment of a column, which MODIFY COLUMN must repeat.
 std::string column_attributes(Connection& connection, const TableName& name,

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include "common/base/ranges.hpp"
 #include "common/base/sql_words.hpp"
+#include "common/engines/mariadb/catalog.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -131,7 +132,7 @@ PartitionBounds parse_partitions(const std::vector<PartitionText>& partitions,
 }
 
 std::vector<PartitionText> read_partitions(Connection& source, const TableName& table) {
-  return map_to(
+  std::vector<PartitionText> partitions = map_to(
       source.query(
           "SELECT partition_name, partition_method, partition_expression, partition_description "
           "FROM information_schema.partitions WHERE table_schema = DATABASE() AND table_name = ? "
@@ -143,6 +144,21 @@ std::vector<PartitionText> read_partitions(Connection& source, const TableName& 
         Fields fields(row);
         return PartitionText{fields.text(), fields.text(), fields.text(), fields.text()};
       });
+  if (partitions.empty()) return partitions;
+  // The catalogue shows a DEFAULT partition as the list (0), and a large unsigned bound as
+  // negative. So a bound counts only if the table's definition has it too, and no other partition
+  // claims it.
+  const std::string definition = mariadb::table_definition(source, table);
+  std::map<std::string, int> claims;
+  for (const PartitionText& partition : partitions) ++claims[partition.description];
+  for (PartitionText& partition : partitions) {
+    const std::string clause =
+        fmt::format("VALUES {} ({})", partition.method.starts_with("LIST") ? "IN" : "LESS THAN",
+                    partition.description);
+    if (claims[partition.description] > 1 || definition.find(clause) == std::string::npos)
+      partition.description = "unknown";
+  }
+  return partitions;
 }
 
 }  // namespace synchpoint::capture
