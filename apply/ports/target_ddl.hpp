@@ -89,6 +89,7 @@ class TargetDdl {
 
  protected:
   virtual Connection& target() const = 0;
+  static void warn_of_lost_default(const TableShape& table, const Column& column);
 };
 
 }  // namespace synchpoint::apply

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
 #include "common/db/tagged_value.hpp"
@@ -125,6 +126,11 @@ void TargetDdl::create_keyless_as(const std::string& quoted_name, const std::str
                                quoted_name,
                                spare_key().empty() ? "" : fmt::format(" ({})", spare_key()),
                                is_temporary ? "" : table_options(), query));
+}
+
+void TargetDdl::warn_of_lost_default(const TableShape& table, const Column& column) {
+  log::warning("{}: column {} has lost its default, which its new type cannot hold",
+               to_string(table.name), spell(column.name));
 }
 
 // Defaults wait for `finish`.

@@ -242,10 +242,20 @@ class MariadbTarget final : public TargetEngine {
 
   void retype_column(const TableShape& table, const Column& column,
                      const std::string& declaration) override {
-    target().execute(fmt::format("ALTER TABLE {} MODIFY COLUMN {} {}{}{}", quote(table.name),
-                                 quote(column.name), declaration,
-                                 column.nullable ? "" : " NOT NULL",
-                                 mariadb::column_attributes(target(), table.name, column.name)));
+    const auto modify = [&](bool with_default) {
+      target().execute(
+          fmt::format("ALTER TABLE {} MODIFY COLUMN {} {}{}{}", quote(table.name),
+                      quote(column.name), declaration, column.nullable ? "" : " NOT NULL",
+                      mariadb::column_attributes(target(), table.name, column.name, with_default)));
+    };
+    try {
+      modify(true);
+    } catch (const DatabaseError& error) {
+      // The SQLSTATE of a default that the new type cannot hold, among other things.
+      if (!column.has_default || error.sqlstate() != "42000") throw;
+      modify(false);
+      warn_of_lost_default(table, column);
+    }
   }
 
   void allow_null(const TableShape& table, const Column& column) override {

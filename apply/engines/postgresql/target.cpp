@@ -221,9 +221,53 @@ class PostgresqlTarget final : public TargetEngine {
     // A cast would take backslashes for escapes.
     if (type == "bytea" && column.type.kind == TypeKind::Text)
       conversion = fmt::format(" USING convert_to({}, 'UTF8')", quote(column.name));
-    keeping_views(target(), table, column,
-                  [&] { alter_column(table, column, "TYPE " + declaration + conversion); });
+    const auto retype = [&] {
+      keeping_views(target(), table, column,
+                    [&] { alter_column(table, column, "TYPE " + declaration + conversion); });
+    };
+    related || !column.has_default ? retype() : converting_default(table, column, type, retype);
     if (is_superseded(column.type)) drop_superseded_types(target());
+  }
+
+  // The server converts a default only between some types. One that the new type cannot hold goes.
+  void converting_default(const TableShape& table, const Column& column, const std::string& type,
+                          const std::function<void()>& retype) {
+    constexpr std::string_view kDatatypeMismatch = "42804";
+    try {
+      Savepoint savepoint(target());
+      retype();
+      return savepoint.keep();
+    } catch (const DatabaseError& error) {
+      if (error.sqlstate() != kDatatypeMismatch) throw;
+    }
+    const std::string converted =
+        fmt::format("CAST(CAST({} AS text) AS {})",
+                    target()
+                        .query_value("SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef JOIN "
+                                     "pg_attribute ON attrelid = adrelid AND attnum = adnum "
+                                     "WHERE adrelid = to_regclass(?) AND attname = ?",
+                                     {quote(table.name), column.name})
+                        .value_or("NULL"),
+                    type);
+    alter_column(table, column, "DROP DEFAULT");
+    retype();
+    try {
+      Savepoint savepoint(target());
+      target().query("SELECT " + converted);
+      alter_column(table, column, "SET DEFAULT " + converted);
+      savepoint.keep();
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      warn_of_lost_default(table, column);
+    }
+  }
+
+  // After SET DEFAULT NULL, a varchar would still have a default.
+  void add_filled_column(const TableName& table, const std::string& name,
+                         const std::string& declaration, const std::string& constant) override {
+    TargetEngine::add_filled_column(table, name, declaration, constant);
+    target().execute(
+        fmt::format("ALTER TABLE {} ALTER COLUMN {} DROP DEFAULT", quote(table), quote(name)));
   }
 
   void allow_null(const TableShape& table, const Column& column) override {

@@ -86,7 +86,7 @@ bool is_table_or_view(Connection& connection, const TableName& name) {
 }
 
 std::string column_attributes(Connection& connection, const TableName& name,
-                              const std::string& column) {
+                              const std::string& column, bool with_default) {
   const Dialect& sql = connection.dialect();
   std::string attributes;
   for (const Row row :
@@ -98,7 +98,7 @@ std::string column_attributes(Connection& connection, const TableName& name,
     const std::string extra = fields.text();
     // MariaDB shows a default as SQL; MySQL does so only for those that it calls generated.
     const bool is_sql = is_mariadb(connection) || extra.starts_with("DEFAULT_GENERATED");
-    if (value && *value != "NULL")
+    if (with_default && value && *value != "NULL")
       attributes = " DEFAULT " + (is_sql ? *value : sql.literal(*value));
     attributes += fmt::format(" {} COMMENT {}", replace_all(extra, "DEFAULT_GENERATED", ""),
                               sql.literal(fields.text()));

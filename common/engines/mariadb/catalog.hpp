@@ -11,7 +11,7 @@ std::string table_definition(Connection& connection, const TableName& name);
 
 // The default, AUTO_INCREMENT, ON UPDATE and comment of a column, which MODIFY COLUMN must repeat.
 std::string column_attributes(Connection& connection, const TableName& name,
-                              const std::string& column);
+                              const std::string& column, bool with_default = true);
 
 // Of a system-versioned table, the column that tells its rows from their history. Otherwise empty.
 std::string row_end_column(Connection& connection, const TableName& name);
