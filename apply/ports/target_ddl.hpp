@@ -78,6 +78,8 @@ class TargetDdl {
   // Adds a column in which the rows that are there have this constant, without writing them.
   virtual void add_filled_column(const TableName& table, const std::string& name,
                                  const std::string& declaration, const std::string& constant);
+  // For such a column, if the engine can.
+  virtual void drop_default(const TableName& table, const std::string& column);
   // Null if one could not take the table's place. Not within a transaction.
   virtual std::unique_ptr<ShadowTable> create_shadow(const TableShape& /*table*/,
                                                      const TableName& /*name*/) {

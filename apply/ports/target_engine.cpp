@@ -133,13 +133,15 @@ void TargetDdl::warn_of_lost_default(const TableShape& table, const Column& colu
                to_string(table.name), spell(column.name));
 }
 
-// Defaults wait for `finish`.
 void TargetDdl::add_filled_column(const TableName& table, const std::string& name,
                                   const std::string& declaration, const std::string& constant) {
   target().execute(fmt::format("ALTER TABLE {} ADD COLUMN {} {} DEFAULT {}", quote(table),
                                quote(name), declaration, constant));
+}
+
+void TargetDdl::drop_default(const TableName& table, const std::string& column) {
   target().execute(
-      fmt::format("ALTER TABLE {} ALTER COLUMN {} SET DEFAULT NULL", quote(table), quote(name)));
+      fmt::format("ALTER TABLE {} ALTER COLUMN {} DROP DEFAULT", quote(table), quote(column)));
 }
 
 void TargetDdl::rename_table(const TableName& from, const TableName& to) {

@@ -112,6 +112,7 @@ class MemberFollower {
     if (is_renamed) rename_target_table(target_, member_.target, next_.target);
     const bool is_remade = refresh_follows() && !target_.connection->table_exists(next_.target);
     is_remade ? remake_table() : change_table();
+    if (target_.ddl.ddl_is_transactional()) drop_defaults();
     if (next_.upload_start) next_.upload_checked = follow_own_ddl(target_, next_);
     if (next_.kind->uploads()) note_transition(next_, before_, update_.mapping);
     store_member(source_, set_, transaction, member_, next_, [&] {
@@ -123,6 +124,7 @@ class MemberFollower {
       note_in_history(set_, next_, update_, is_remade);
       note_filled_columns();
     });
+    drop_defaults();
   }
 
  private:
@@ -240,6 +242,13 @@ class MemberFollower {
     return std::nullopt;
   }
 
+  // Defaults wait for `finish`. But until the mapping has committed, they are what tells a later
+  // run that the values in these columns are not the user's.
+  void drop_defaults() {
+    for (const std::string& column : std::exchange(added_with_defaults_, {}))
+      target_.ddl.drop_default(next_.target, column);
+  }
+
   bool add_filled_column(const MappedColumn& mapped, const std::string& value) {
     const bool is_copy = next_.is_expendable() && next_.kind->writer() == TargetKind::Writer::Copy;
     if (!is_copy || !target_.types.can(Ability::DefineTables)) return false;
@@ -259,6 +268,7 @@ class MemberFollower {
                                         *constant);
         }))
       return false;
+    added_with_defaults_.push_back(declared->name);
     log::info("altered {}: ADD COLUMN {} DEFAULT {}", to_string(table.name), spell(declared->name),
               clip(*constant, 100));
     return true;
@@ -304,6 +314,7 @@ class MemberFollower {
   Member next_;
   Mapping before_;
   MappingUpdate update_;
+  Strings added_with_defaults_;
   std::optional<std::string> news_;
 };
 

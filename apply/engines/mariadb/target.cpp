@@ -198,6 +198,12 @@ class MariadbTarget final : public TargetEngine {
                                     needs_parentheses ? "(" + constant + ")" : constant);
   }
 
+  // After DROP DEFAULT, an insert would have to name the column.
+  void drop_default(const TableName& table, const std::string& column) override {
+    target().execute(fmt::format("ALTER TABLE {} ALTER COLUMN {} SET DEFAULT NULL", quote(table),
+                                 quote(column)));
+  }
+
   std::string_view spare_key() const override {
     return needs_keys_ ? "ibmsnap_row BIGINT UNSIGNED AUTO_INCREMENT INVISIBLE PRIMARY KEY" : "";
   }

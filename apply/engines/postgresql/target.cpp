@@ -262,14 +262,6 @@ class PostgresqlTarget final : public TargetEngine {
     }
   }
 
-  // After SET DEFAULT NULL, a varchar would still have a default.
-  void add_filled_column(const TableName& table, const std::string& name,
-                         const std::string& declaration, const std::string& constant) override {
-    TargetEngine::add_filled_column(table, name, declaration, constant);
-    target().execute(
-        fmt::format("ALTER TABLE {} ALTER COLUMN {} DROP DEFAULT", quote(table), quote(name)));
-  }
-
   void allow_null(const TableShape& table, const Column& column) override {
     alter_column(table, column, "DROP NOT NULL");
   }

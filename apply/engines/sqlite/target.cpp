@@ -120,11 +120,7 @@ class SqliteTarget final : public TargetEngine {
   }
 
   // The old rows go on reading the default, so it must stay.
-  void add_filled_column(const TableName& table, const std::string& name,
-                         const std::string& declaration, const std::string& constant) override {
-    target().execute(fmt::format("ALTER TABLE {} ADD COLUMN {} {} DEFAULT {}", quote(table),
-                                 quote(name), declaration, constant));
-  }
+  void drop_default(const TableName& /*table*/, const std::string& /*column*/) override {}
 
   void check_predicate(const TableShape& table, const std::string& predicate) override {
     TargetEngine::check_predicate(table, with_strict_names(predicate));
