@@ -19,9 +19,9 @@ class Matcher {
   Matcher(RowImager& imager, const BoundMember& member)
       : imager_(imager),
         has_key_(member.key_width > 0),
-        may_lack_rows_(member.may_lack_rows),
-        changes_tell_all_(has_key_ && !may_lack_rows_ && !member.reads_ccd &&
-                          !member.definition.kind->uploads()),
+        // A replica has had its own changes before they come back.
+        may_lack_rows_(member.may_lack_rows || member.definition.kind->uploads()),
+        changes_tell_all_(has_key_ && !may_lack_rows_ && !member.reads_ccd),
         rows_(member.columns.size()) {}
 
   void add_source(Row row);

@@ -42,6 +42,16 @@ TEST_F(Tills, AreRefusedWithTheRemedy) {
       2, {"another database"}));
 }
 
+TEST_F(Tills, AreNotFoundToDifferByAnUploadThatHasYetToComeBack) {
+  begin();
+  till.run("DELETE FROM customer WHERE id = 2");
+  exchange(master, till);
+  ASSERT_EQ(master.count("customer"), 1);
+  master.run("INSERT INTO customer VALUES (2, 'Cy')");
+  capture_command(master, {"run", "--once"}).must();
+  EXPECT_TRUE(exits(apply_command(till, {"validate", "--set", "main"}).run(), 0, {"in flight"}));
+}
+
 SLOW(Tills, NeedTheRightToWriteTheMaster);
 TEST_F(Tills, NeedTheRightToWriteTheMaster) {
   register_tables(master, {"--all", "--before-images"});
