@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apply/ports/target_types.hpp"
+#include "common/base/stop.hpp"
 
 namespace synchpoint::apply {
 
@@ -73,6 +74,9 @@ class TargetSession {
   virtual void check_constraints() {}
   virtual bool has_one_writer() const { return false; }
   virtual void begin_writing() {}
+  // Until the transaction ends, where an update of the application's would otherwise miss a row
+  // that Apply takes out and puts back.
+  virtual void keep_writers_out(const std::vector<TableName>& /*tables*/, Duration /*patience*/) {}
 
  protected:
   virtual Connection& target() const = 0;

@@ -31,6 +31,13 @@ int64_t fill_from_stage(Target& target, const Job& job, std::optional<Position> 
 std::vector<ExtraValues> make_room(LockedSet& set, const std::vector<Job*>& jobs,
                                    const ForeignKeys& foreign_keys) {
   Target& target = set.target;
+  // All at once, so that it can let them all go while it waits.
+  std::vector<TableName> shared;
+  for (const Job* job : jobs) {
+    if (!job->member->kind->appends() && has_other_writers(job->bound))
+      shared.push_back(job->bound.table.name);
+  }
+  target.session.keep_writers_out(shared, std::chrono::seconds(10));
   std::vector<const BoundMember*> emptied;
   std::vector<ExtraValues> extras;
   for (const Job* job : jobs) {

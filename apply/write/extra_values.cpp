@@ -8,6 +8,7 @@ ExtraValues::ExtraValues(Target& target, const BoundMember& member, Strings key)
       key_(std::move(key)),
       extras_(member.extra_columns),
       columns_(key_) {
+  if (has_other_writers(member)) target.session.keep_writers_out({member.table.name}, {});
   // An identity may refuse to be updated, so it numbers the rows afresh.
   std::erase_if(extras_, [&member](const std::string& name) {
     return member.table.column(name)->sequence.has_value();

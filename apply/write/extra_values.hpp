@@ -4,8 +4,13 @@
 
 namespace synchpoint::apply {
 
-// Keeps the values of the target's own columns, by key, while their rows are out of the table.
-// Does nothing for a table without such columns, or without a key.
+// Whether an application may rightly write the table too.
+inline bool has_other_writers(const BoundMember& member) {
+  return member.definition.kind->uploads() || !member.extra_columns.empty();
+}
+
+// Keeps the values of the target's own columns, by key, while their rows are out of the table, and
+// makes its other writers wait. Keeps nothing of a table without such columns, or without a key.
 class ExtraValues {
  public:
   ExtraValues(Target& target, const BoundMember& member)

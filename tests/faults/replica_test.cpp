@@ -1,5 +1,7 @@
 // Replicas under kills, restores and gaps.
 
+#include <future>
+
 #include "tests/acceptance/tills.hpp"
 
 namespace harness {
@@ -117,6 +119,27 @@ TEST_F(Tills, OfARestoredMasterKeepWhatItHasLost) {
   apply_command(till, {"resume", "--set", "main", "--accept-gap"}).must();
   settle();
   EXPECT_TRUE(mentions(till.text("SELECT * FROM " + log_table(till, "goods")), {"77"}));
+}
+
+struct PostgresqlTill : Tills {
+  PostgresqlTill() : Tills(Engine::Sqlite, Engine::Postgres) {}
+};
+
+// An update that waited for a deleted row would not see the one that took its place.
+TEST_F(PostgresqlTill, LosesNoUpdateThatWaitsForARefresh) {
+  begin();
+  const Process capture = capture_command(till, {"run"}).start();
+  Process refresh = apply_command(till, {"refresh", "--set", "main"})
+                        .with_fault("refresh-before-commit:stop")
+                        .start();
+  refresh.wait_until_frozen();
+  auto sale = std::async(std::launch::async, [cashier = till.connect()] {
+    return cashier->run("UPDATE goods SET stock = stock - 1 WHERE id = 1 RETURNING stock");
+  });
+  EXPECT_TRUE(eventually([&] { return till.count("pg_locks WHERE NOT granted") > 0; }));
+  refresh.signal(SIGCONT);
+  EXPECT_EQ(to_text(sale.get()), "9");
+  EXPECT_TRUE(exits(refresh.wait(), 0));
 }
 
 }  // namespace

@@ -317,6 +317,23 @@ class PostgresqlTarget final : public TargetEngine {
     return grants.empty() ? std::nullopt : std::optional(join(grants, " "));
   }
 
+  // Each wait is shorter than deadlock_timeout, so that in a deadlock it is we who give up.
+  void keep_writers_out(const std::vector<TableName>& tables, Duration patience) override {
+    if (tables.empty()) return;
+    for (const Deadline deadline(patience);; pause_for(Duration(100))) {
+      try {
+        Savepoint savepoint(target());
+        target().execute("SET LOCAL lock_timeout = '500ms'");
+        target().execute(fmt::format("LOCK TABLE {} IN EXCLUSIVE MODE",
+                                     join(tables, ", ", [](auto& table) { return quote(table); })));
+        target().execute("SET LOCAL lock_timeout = '10s'");
+        return savepoint.keep();
+      } catch (const DatabaseError& error) {
+        if (error.fault() != Fault::Contention || deadline.passed()) throw;
+      }
+    }
+  }
+
   // As for the server's own replication: no triggers, and so no foreign keys either.
   void suspend_triggers(bool are_suspended) override {
     if (are_suspended == constraints_suspended_) return;

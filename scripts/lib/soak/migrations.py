@@ -4,8 +4,10 @@ from contextlib import suppress
 from itertools import count
 
 from .actor import Actor, Impossible, Stage
-from .databases import ServerDatabase, SqlError
+from .databases import LOCK_SECONDS, Mariadb, ServerDatabase, SqlError
 from .shop import Shop
+
+TRIES = 4
 
 
 class Migrations(Actor):
@@ -36,8 +38,24 @@ class Migrations(Actor):
                 self._shop.days = self._source.days()
 
     def _run(self, *statements: str) -> None:
-        self._source.query(*statements)
+        if isinstance(self._source, Mariadb):
+            for statement in statements:
+                self._run_giving_way(statement)
+        else:
+            self._source.query(*statements)
         self.journal.note("; ".join(statements))
+
+    def _run_giving_way(self, statement: str) -> None:
+        """InnoDB does not see a deadlock among the clerks that goes through a waiting ALTER."""
+        for _ in range(TRIES):
+            try:
+                self._source.query(f"SET lock_wait_timeout = {LOCK_SECONDS // TRIES}", statement)
+                return
+            except SqlError as error:
+                if "Lock wait timeout" not in str(error):
+                    raise
+        self.journal.fault(f"a migration never got its lock: {statement}")
+        raise Impossible
 
     def _server(self) -> ServerDatabase:
         if not isinstance(self._source, ServerDatabase):
