@@ -1,5 +1,6 @@
 #include <deque>
 #include <list>
+#include <map>
 #include <set>
 
 #include "apply/read/change.hpp"
@@ -53,6 +54,26 @@ class Postponed {
   int64_t reworked_ = 0;
 };
 
+using ChangeOrder = std::pair<int64_t, int64_t>;
+
+// The updates whose rows are deleted later, under the same key.
+std::set<ChangeOrder> doomed_updates(const BoundMember& member, const Spool& changes) {
+  std::set<ChangeOrder> doomed;
+  std::map<std::string, std::vector<ChangeOrder>> by_row;
+  const auto name_of = [&member](Row row) { return std::string(row.bytes(member.key_width)); };
+  for_each_change(changes, member.columns.size(), [&](const Change& change) {
+    if (change.operation() == Operation::Update) {
+      if (!same_fields(change.values(), change.old_identity(), member.key_width))
+        by_row.erase(name_of(change.old_identity()));
+      by_row[name_of(change.values())].push_back(change.order());
+    } else if (change.operation() == Operation::Delete) {
+      if (const auto updates = by_row.extract(name_of(change.values())))
+        doomed.insert(updates.mapped().begin(), updates.mapped().end());
+    }
+  });
+  return doomed;
+}
+
 // Walks through one member's changes, and writes them.
 class Replay {
  public:
@@ -62,7 +83,7 @@ class Replay {
   }
 
   bool ended() const { return batch_ == nullptr; }
-  const std::pair<int64_t, int64_t>& order() const { return order_; }
+  const ChangeOrder& order() const { return order_; }
   Operation operation() const { return current().operation(); }
   TableWriter& writer() { return writer_; }
 
@@ -76,7 +97,7 @@ class Replay {
 
   // Writes the next change. Inserts or deletes that follow it without a break, and before `limit`,
   // go in the same statement: rows of one source statement may refer to each other in any order.
-  int64_t write_next(const std::pair<int64_t, int64_t>& limit) {
+  int64_t write_next(const ChangeOrder& limit) {
     const Change first = current();
     std::vector<SharedBatch> held{batch_};
     std::vector<Row> rows{first.values()};
@@ -93,6 +114,7 @@ class Replay {
 
   // The same for an update.
   void write_next_when_allowed(Connection& target, Postponed& postponed) {
+    if (!doomed_) doomed_ = doomed_updates(member_, spool_);
     const Change change = current();
     const auto name_of = [this](Row row) {
       return quote(member_.table.name).append(row.bytes(member_.identity_width()));
@@ -144,7 +166,8 @@ class Replay {
     const bool moves = !same_fields(values, old, member_.key_width);
     if ((moves ? writer_.move(old, values) : writer_.update({&values, 1})) > 0) return 0;
     if (writer_.is_subject_to_veto() && writer_.count_keys({&old, 1}) > 0) return 0;
-    insert({&values, 1});  // a cascade at the target may have moved it already
+    // A cascade at the target may have deleted it already, with its parent; or have moved it.
+    if (!doomed_ || !doomed_->contains(change.order())) insert({&values, 1});
     return 1;
   }
 
@@ -154,7 +177,8 @@ class Replay {
   SharedBatch batch_;
   size_t next_batch_ = 0;
   size_t row_ = 0;
-  std::pair<int64_t, int64_t> order_;
+  ChangeOrder order_;
+  std::optional<std::set<ChangeOrder>> doomed_;  // once updates are postponed
 };
 
 // One TRUNCATE gives a row for each of its tables.

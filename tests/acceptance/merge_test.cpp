@@ -99,5 +99,27 @@ TEST(EnforcedForeignKeys, TakeACascadeThatSqliteRecordedBeforeItsCause) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
+// The source sets the giver to NULL, and only then deletes the item. The target's cascade does both
+// at once.
+TEST(EnforcedForeignKeys, TakeAnUpdateOfARowThatTheirCascadeHasDeleted) {
+  Database source;
+  Database target;
+  const std::string user = target.create_user();
+  const std::string tables =
+      "CREATE TABLE guest (id int PRIMARY KEY); "
+      "CREATE TABLE basket (id int PRIMARY KEY, guest int REFERENCES guest ON DELETE CASCADE); "
+      "CREATE TABLE item (id int PRIMARY KEY, basket int REFERENCES basket ON DELETE CASCADE, "
+      "giver int REFERENCES guest ON DELETE SET NULL);";
+  source.run(tables +
+             "INSERT INTO guest VALUES (1), (2); INSERT INTO basket VALUES (1, 1), (2, 2); INSERT "
+             "INTO item VALUES (1, 1, 1), (2, 2, 1)");
+  target.run("ALTER DATABASE " + target.name() + " OWNER TO " + user + "; SET ROLE " + user + ";" +
+             tables);
+  mirror(source, target.url(user));
+  source.run("DELETE FROM guest WHERE id = 1");
+  replicate(source, target.url(user));
+  EXPECT_TRUE(same_tables(source, target));
+}
+
 }  // namespace
 }  // namespace harness
