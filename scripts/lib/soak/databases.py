@@ -2,6 +2,7 @@
 
 import sqlite3
 import subprocess
+import threading
 from abc import ABC, abstractmethod
 from contextlib import closing, suppress
 from pathlib import Path
@@ -48,6 +49,7 @@ class Server:
     def __init__(self, engine: str, folder: Path) -> None:
         self.engine = engine
         self._folder = folder
+        self.no_crash = threading.Lock()  # while it is held
 
     def _order(self, *words: str | Path) -> None:
         subprocess.run([SCRIPTS / "lib" / "server", *words, self._folder], check=True)
@@ -64,7 +66,8 @@ class Server:
         self._order("start")
 
     def crash(self) -> None:
-        self._order("crash")
+        with self.no_crash:
+            self._order("crash")
 
 
 class Database(ABC):

@@ -1,6 +1,7 @@
 """Random DDL at the source."""
 
-from contextlib import suppress
+import re
+from contextlib import nullcontext, suppress
 from itertools import count
 
 from .actor import Actor, Impossible, Stage
@@ -8,6 +9,7 @@ from .databases import LOCK_SECONDS, Mariadb, ServerDatabase, SqlError
 from .shop import Shop
 
 TRIES = 4
+REMOVES_ROWS = re.compile("TRUNCATE|DROP PARTITION")
 
 
 class Migrations(Actor):
@@ -40,7 +42,10 @@ class Migrations(Actor):
     def _run(self, *statements: str) -> None:
         if isinstance(self._source, Mariadb):
             for statement in statements:
-                self._run_giving_way(statement)
+                # After a crash, MariaDB may have removed such rows and not have logged it.
+                is_exposed = self._source.engine == "mariadb" and REMOVES_ROWS.search(statement)
+                with self._source.server.no_crash if is_exposed else nullcontext():
+                    self._run_giving_way(statement)
         else:
             self._source.query(*statements)
         self.journal.note("; ".join(statements))
