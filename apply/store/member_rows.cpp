@@ -177,6 +177,16 @@ Assignments member_key(const std::string& set_name, const MemberId& member) {
   return Assignments{{"set_name", set_name}} + values_of(key_columns, member);
 }
 
+namespace {
+
+// For ibmsnap_subs_membr and ibmsnap_subs_cols. Without all of their key, each look-up would read
+// the whole set's rows.
+Assignments whole_key(const std::string& set_name, const MemberId& member) {
+  return member_key(set_name, member) + Assignments{{"whos_on_first", 'S'}};
+}
+
+}  // namespace
+
 std::vector<Member> TargetControl::members(const std::string& set_name) const {
   std::vector<Member> members =
       read_records(tables_, "subs_membr", columns_to_read, {{"set_name", set_name}},
@@ -199,7 +209,7 @@ void TargetControl::insert_member(const SubscriptionSet& set, const Member& memb
 }
 
 void TargetControl::save_member(const std::string& set_name, Member& member) const {
-  const Assignments key = member_key(set_name, member.id());
+  const Assignments key = whole_key(set_name, member.id());
   tables_.update("subs_membr", values_of(other_columns, member), key);
 
   // The state is written only if the row still has the one that was read.
@@ -239,40 +249,39 @@ void TargetControl::advance_records(const std::string& set_name, std::vector<Mem
 
 void TargetControl::note_log_table(const std::string& set_name, const Member& member) const {
   tables_.update("subs_membr", {{"log_table", member.log_table}, {"refresh_result", std::nullopt}},
-                 member_key(set_name, member.id()));
+                 whole_key(set_name, member.id()));
 }
 
 void TargetControl::note_missed_cascade(const std::string& set_name, const MemberId& member,
                                         Position position) const {
-  tables_.update("subs_membr", {{"missed_cascade", position}}, member_key(set_name, member));
+  tables_.update("subs_membr", {{"missed_cascade", position}}, whole_key(set_name, member));
 }
 
 void TargetControl::save_choices(const std::string& set_name, Member& member) const {
   if (member.stored.subset) member.stored.subset = member.subset;
-  tables_.update("subs_membr", values_of(choice_columns, member),
-                 member_key(set_name, member.id()));
+  tables_.update("subs_membr", values_of(choice_columns, member), whole_key(set_name, member.id()));
 }
 
 void TargetControl::rename_member(const std::string& set_name, const MemberId& from,
                                   const MemberId& to) const {
   for (const char* table : {"subs_cols", "subs_membr"}) {
-    tables_.update(table, member_key(set_name, to), member_key(set_name, from));
+    tables_.update(table, whole_key(set_name, to), whole_key(set_name, from));
   }
 }
 
 void TargetControl::remove_member(const std::string& set_name, const MemberId& member) const {
   for (const char* table : {"subs_cols", "subs_membr"})
-    tables_.remove(table, member_key(set_name, member));
+    tables_.remove(table, whole_key(set_name, member));
 }
 
 Mapping TargetControl::mapping(const std::string& set_name, const MemberId& member) const {
-  return read_records(tables_, "subs_cols", mapping_columns, member_key(set_name, member),
+  return read_records(tables_, "subs_cols", mapping_columns, whole_key(set_name, member),
                       "ORDER BY colno");
 }
 
 void TargetControl::save_mapping(const SubscriptionSet& set, const MemberId& member,
                                  const Mapping& mapping) const {
-  const Assignments key = member_key(set.name, member);
+  const Assignments key = whole_key(set.name, member);
   int number = 0;
   tables_.remove("subs_cols", key);
   tables_.insert_all("subs_cols", map_to(mapping, [&](const MappedColumn& mapped) {

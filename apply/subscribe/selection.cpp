@@ -141,7 +141,7 @@ std::vector<Registration> Selector::select(const TableRequest& request) {
         "of its own.",
         to_string(chosen.front().source), to_string(other->source));
   }
-  source_.put_to({true, feed});
+  if (const SourceUse use{true, feed}; source_.use != use) source_.put_to(use);
   return chosen;
 }
 
