@@ -1,7 +1,7 @@
 """Random DDL at the source."""
 
 import re
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 
 from .actor import Actor, Impossible, Stage
@@ -42,9 +42,10 @@ class Migrations(Actor):
     def _run(self, *statements: str) -> None:
         if isinstance(self._source, Mariadb):
             for statement in statements:
-                # After a crash, MariaDB may have removed such rows and not have logged it.
-                is_exposed = self._source.engine == "mariadb" and REMOVES_ROWS.search(statement)
-                with self._source.server.no_crash if is_exposed else nullcontext():
+                with ExitStack() as guards:
+                    # After a crash, MariaDB may have removed such rows and not have logged it.
+                    if self._source.engine == "mariadb" and REMOVES_ROWS.search(statement):
+                        guards.enter_context(self._source.server.no_crash)
                     self._run_giving_way(statement)
         else:
             self._source.query(*statements)
