@@ -7,6 +7,8 @@
 
 namespace synchpoint::apply {
 
+using ChangeOrder = std::pair<int64_t, int64_t>;  // position and intent
+
 // A view of one CD row as Apply reads it: position, intent, operation, the member's values, and
 // the old values of those that identify a row.
 class Change {
@@ -16,7 +18,7 @@ class Change {
   Change(Row row, size_t value_count) : row_(row), value_count_(value_count) {}
 
   Operation operation() const { return static_cast<Operation>(row_[2].value_or("?").front()); }
-  std::pair<int64_t, int64_t> order() const {
+  ChangeOrder order() const {
     Fields fields(row_);
     return {fields.integer(), fields.integer()};
   }

@@ -394,10 +394,11 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
     apply_column_flags(source, request.tables, request.kind, plans);
   });
   std::vector<MemberPlan> fitting;
+  KeySeparator keys(source, target);
   for (size_t index = 0; index < plans.size() && are_mapped; ++index) {
     if (!fits[index]) continue;
     MemberPlan& plan = plans[index];
-    const bool has_own_keys = misfits.check([&] { keep_keys_apart(source, target, plan); });
+    const bool has_own_keys = misfits.check([&] { keys.keep_apart(plan); });
     if (misfits.check([&] { fit_to_target(source, target, request, local, plan); }) && has_own_keys)
       fitting.push_back(std::move(plan));
   }

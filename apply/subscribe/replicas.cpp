@@ -151,16 +151,16 @@ void unregister_replicas(ChosenSet& found) {
   Connection& connection = *replica.connection;
   const auto lock = capture::lock_definitions(connection);
   const Registrations registered = read_whole_register(connection);
-  bool removed = false;
+  std::vector<Registration> removed;
   for (const Member& member : found.chosen) {
     const Registration* registration =
         member.kind->uploads() ? replica_registration(found.target, registered, member) : nullptr;
     // With recapture it is the user's own, or feeds another set.
-    if (registration == nullptr || registration->recapture) continue;
-    capture::remove_registration(replica, *registration);
-    removed = true;
+    if (registration != nullptr && !registration->recapture) removed.push_back(*registration);
   }
-  if (!removed || !read_register(connection).empty() ||
+  if (removed.empty()) return;
+  capture::remove_registrations(replica, removed);
+  if (!read_register(connection).empty() ||
       !ControlTables(connection).select("regrules", "1", {}).empty())
     return;
   if (const auto idle = capture::try_lock_capture(connection)) return capture::uninstall(replica);
@@ -192,10 +192,10 @@ void fit_to_replica(Source& source, Target& target, const SubscribeRequest& requ
   if (request.kind.keys_apart) member.keys_apart = KeysApart::ByUser;
 }
 
-void keep_keys_apart(Source& source, Target& target, MemberPlan& plan) {
+void KeySeparator::keep_apart(MemberPlan& plan) {
   if (!is_replica(plan) || !plan.is_new() || plan.member.keys_apart == KeysApart::ByUser) return;
-  Target master(source.connection->address());
-  plan.member.keys_apart = choose_key_series(master, target, plan.member, plan.mapping);
+  if (!master_) master_.emplace(source_.connection->address());
+  plan.member.keys_apart = choose_key_series(*master_, target_, plan.member, plan.mapping);
 }
 
 void require_way_back(Source& source, Target& target, const std::vector<MemberPlan>& plans) {

@@ -10,8 +10,19 @@ namespace synchpoint::apply {
 void fit_to_replica(Source& source, Target& target, const SubscribeRequest& request,
                     MemberPlan& plan);
 
-// Once its columns are chosen. Throws UsageError if generated keys would collide.
-void keep_keys_apart(Source& source, Target& target, MemberPlan& plan);
+// Chooses how the keys that a master and its new replicas generate are kept apart.
+class KeySeparator {
+ public:
+  KeySeparator(Source& source, Target& target) : source_(source), target_(target) {}
+
+  // Once its columns are chosen. Throws UsageError if generated keys would collide.
+  void keep_apart(MemberPlan& plan);
+
+ private:
+  Source& source_;
+  Target& target_;
+  std::optional<Target> master_;
+};
 
 // Before anything is stored. Throws UsageError unless the target can be a source, and its changes
 // can be written to the master.

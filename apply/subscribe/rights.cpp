@@ -23,7 +23,8 @@ std::vector<RightProbe> control_probes(const Dialect& dialect) {
 
 }  // namespace
 
-void check_source_rights(Source& source, Misfits& misfits) {
+void check_source_rights(Source& source, bool reads_changes, Misfits& misfits) {
+  if (!reads_changes || source.is_feed()) return;
   const Strings missing =
       denied_rights(*source.connection,
                     source.engine->right_probes(control_probes(source.connection->dialect())));

@@ -7,8 +7,8 @@
 
 namespace synchpoint::apply {
 
-// On the control tables of a source that Capture reads.
-void check_source_rights(Source& source, Misfits& misfits);
+// On the source's control tables, if the set reads changes that Capture stores.
+void check_source_rights(Source& source, bool reads_changes, Misfits& misfits);
 // To make the plans' tables, and to make, fill and drop control and stage tables. Returns whether
 // it has them.
 bool check_target_rights(Target& target, bool is_installed, const std::vector<MemberPlan>& plans,

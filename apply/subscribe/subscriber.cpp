@@ -159,7 +159,7 @@ class Subscriber {
 
   // Whether a table can be created shows only in the attempt, so that is made even beside misfits.
   void check_rights() {
-    if (!request_.tables.refresh_only && !source_.is_feed()) check_source_rights(source_, misfits_);
+    check_source_rights(source_, !request_.tables.refresh_only, misfits_);
     if (!check_target_rights(target_, installed_, plans_, misfits_) ||
         !any_of(plans_, &MemberPlan::create_table))
       misfits_.refuse_if_any();

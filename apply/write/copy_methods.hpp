@@ -1,6 +1,8 @@
 #pragma once
 
 #include "apply/write/change_writer.hpp"
+#include "common/base/log.hpp"
+#include "common/db/transaction.hpp"
 
 // The three ways to bring a copy up to date. Each returns how many changes were reworked, and
 // leaves it to the caller to undo its work if it fails.
@@ -23,5 +25,21 @@ void erase_departed(TableWriter& writer, const Spool& changes);
 // Replays the members' changes in their common order, as foreign keys and triggers expect.
 int64_t apply_in_order(Target& target, std::span<const MemberChanges* const> members,
                        const WriteOptions& options);
+
+// Tries a method, and undoes it if it gives up or trips over a constraint of that kind.
+template <typename Method>
+std::optional<int64_t> attempt(Connection& target, Method method,
+                               Fault obstacle = Fault::UniqueViolation) {
+  Savepoint savepoint(target);
+  try {
+    const std::optional<int64_t> reworked = method();
+    if (reworked) savepoint.keep();
+    return reworked;
+  } catch (const DatabaseError& error) {
+    if (error.fault() != obstacle) throw;
+    log::debug("trying another way: {}", error.what());
+    return std::nullopt;
+  }
+}
 
 }  // namespace synchpoint::apply

@@ -1,32 +1,14 @@
 #include "apply/write/change_writer.hpp"
 
 #include "apply/write/copy_methods.hpp"
-#include "common/base/log.hpp"
-#include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
 using Members = std::span<const MemberChanges* const>;
 
-// Tries a method, and undoes it if it gives up or trips over such a constraint.
-template <typename Method>
-std::optional<int64_t> attempt(Target& target, Method method,
-                               Fault obstacle = Fault::UniqueViolation) {
-  Savepoint savepoint(*target.connection);
-  try {
-    const std::optional<int64_t> reworked = method();
-    if (reworked) savepoint.keep();
-    return reworked;
-  } catch (const DatabaseError& error) {
-    if (error.fault() != obstacle) throw;
-    log::debug("trying another way: {}", error.what());
-    return std::nullopt;
-  }
-}
-
 std::optional<int64_t> net_effects(Target& target, Members members, const WriteOptions& options) {
-  return attempt(target, [&]() -> std::optional<int64_t> {
+  return attempt(*target.connection, [&]() -> std::optional<int64_t> {
     int64_t reworked = 0;
     for (const MemberChanges* each : members) {
       TableWriter writer(target, *each, options.detail);
@@ -51,8 +33,8 @@ int64_t replacements(Target& target, Members members, const WriteOptions& option
 
 // Source order can itself break a unique index that the source defers and the target cannot.
 int64_t in_order_or_replaced(Target& target, Members members, const WriteOptions& options) {
-  const auto reworked =
-      attempt(target, [&] { return std::optional(apply_in_order(target, members, options)); });
+  const auto reworked = attempt(
+      *target.connection, [&] { return std::optional(apply_in_order(target, members, options)); });
   if (reworked) return *reworked;
   if (members.size() == 1) return replacements(target, members, options);
   int64_t singly = 0;
@@ -62,7 +44,7 @@ int64_t in_order_or_replaced(Target& target, Members members, const WriteOptions
 
 int64_t in_order_under_keys(Target& target, Members members, const WriteOptions& options) {
   const auto reworked = attempt(
-      target, [&] { return std::optional(apply_in_order(target, members, options)); },
+      *target.connection, [&] { return std::optional(apply_in_order(target, members, options)); },
       Fault::ForeignKeyViolation);
   if (reworked) return *reworked;
   WriteOptions patient = options;

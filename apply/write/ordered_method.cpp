@@ -38,23 +38,15 @@ class Postponed {
 
  private:
   bool try_to_write(Connection& target, const std::function<int64_t()>& update) {
-    Savepoint savepoint(target);
-    try {
-      reworked_ += update();
-    } catch (const DatabaseError& error) {
-      if (error.fault() != Fault::ForeignKeyViolation) throw;
-      return false;
-    }
-    savepoint.keep();
-    return true;
+    const auto reworked = attempt(target, update, Fault::ForeignKeyViolation);
+    reworked_ += reworked.value_or(0);
+    return reworked.has_value();
   }
 
   std::list<std::function<int64_t()>> waiting_;
   std::set<std::string> rows_;
   int64_t reworked_ = 0;
 };
-
-using ChangeOrder = std::pair<int64_t, int64_t>;
 
 // The updates whose rows are deleted later, under the same key.
 std::set<ChangeOrder> doomed_updates(const BoundMember& member, const Spool& changes) {
@@ -114,7 +106,7 @@ class Replay {
 
   // The same for an update.
   void write_next_when_allowed(Connection& target, Postponed& postponed) {
-    if (!doomed_) doomed_ = doomed_updates(member_, spool_);
+    postpones_ = true;
     const Change change = current();
     const auto name_of = [this](Row row) {
       return quote(member_.table.name).append(row.bytes(member_.identity_width()));
@@ -167,8 +159,13 @@ class Replay {
     if ((moves ? writer_.move(old, values) : writer_.update({&values, 1})) > 0) return 0;
     if (writer_.is_subject_to_veto() && writer_.count_keys({&old, 1}) > 0) return 0;
     // A cascade at the target may have deleted it already, with its parent; or have moved it.
-    if (!doomed_ || !doomed_->contains(change.order())) insert({&values, 1});
+    if (!postpones_ || !is_doomed(change)) insert({&values, 1});
     return 1;
+  }
+
+  bool is_doomed(const Change& update) {
+    if (!doomed_) doomed_ = doomed_updates(member_, spool_);
+    return doomed_->contains(update.order());
   }
 
   const BoundMember& member_;
@@ -178,7 +175,8 @@ class Replay {
   size_t next_batch_ = 0;
   size_t row_ = 0;
   ChangeOrder order_;
-  std::optional<std::set<ChangeOrder>> doomed_;  // once updates are postponed
+  bool postpones_ = false;
+  std::optional<std::set<ChangeOrder>> doomed_;  // once an update has missed its row
 };
 
 // One TRUNCATE gives a row for each of its tables.
@@ -216,7 +214,7 @@ int64_t apply_in_order(Target& target, std::span<const MemberChanges* const> mem
     if (waiting.front()->operation() == Operation::Truncate) {
       truncate_together(target, waiting, options.foreign_keys);
     } else {
-      constexpr std::pair<int64_t, int64_t> kEnd{INT64_MAX, 0};
+      constexpr ChangeOrder kEnd{INT64_MAX, 0};
       // Two members of one source have the same order, so the first of a run is always taken.
       Replay& next = *waiting.front();
       reworked += next.writer().member().unexpected(

@@ -131,16 +131,13 @@ class Outgrown : public MemberError {
            std::optional<MappedColumn> text_column = {})
       : MemberError(member.target, reason),
         member_(member.id()),
-
         text_column_(std::move(text_column)) {}
 
   const MemberId& member() const { return member_; }
-
   const std::optional<MappedColumn>& text_column() const { return text_column_; }
 
  private:
   MemberId member_;
-
   std::optional<MappedColumn> text_column_;
 };
 

@@ -127,15 +127,18 @@ void unregister_tables(const Address& address, const Strings& tables, bool force
   const std::vector<TableName> names =
       TableFinder(known, source.engine->search_path())
           .select({tables}, "registered table", "ibmsnap_register lists them.");
+  std::vector<Registration> registered;
   for (const TableName& name : names) {
     const Registration* registration = find_registration(all, name);
-    if (registration != nullptr && !force) require_no_readers(*source.connection, *registration);
+    if (registration == nullptr) continue;
+    if (!force) require_no_readers(*source.connection, *registration);
+    registered.push_back(*registration);
   }
+  for (const TableName& name : names) exclude_from_rules(*source.connection, name);
+  remove_registrations(source, registered);
   for (const TableName& name : names) {
-    exclude_from_rules(*source.connection, name);
-    const Registration* registration = find_registration(all, name);
-    if (registration != nullptr) remove_registration(source, *registration);
-    fmt::print("{} {}\n", registration != nullptr ? "unregistered" : "excluded", to_string(name));
+    fmt::print("{} {}\n", find_registration(all, name) != nullptr ? "unregistered" : "excluded",
+               to_string(name));
   }
 }
 

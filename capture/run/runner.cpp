@@ -232,6 +232,7 @@ void register_again_if_replaced(Source& source, const Registration& old) {
   const auto table = connection.describe_source(old.source);
   if (!table || old.state == RegistrationState::Dropped) return;
   Registration planned = plan_again(source, old, *table);
+  drop_stray_cd_tables(connection);
   retry_while_busy(old.source, [&] { store_registration(source, planned, old); });
 }
 

@@ -1,6 +1,7 @@
 #include "common/base/table_finder.hpp"
 
 #include <fnmatch.h>
+#include <set>
 
 #include "common/base/error.hpp"
 #include "common/base/log.hpp"
@@ -43,10 +44,23 @@ TableSelection without_database(TableSelection selection, const std::string& dat
   return selection;
 }
 
+TableFinder::TableFinder(std::vector<TableName> tables, Strings search_path)
+    : tables_(std::move(tables)), search_path_(std::move(search_path)) {
+  for (const TableName& name : tables_) {
+    by_lowered_name_[to_lower(name.table)].push_back(name);
+    if (!contains(schemas_, name.schema)) schemas_.push_back(name.schema);
+  }
+}
+
+std::vector<TableName> TableFinder::namesakes(const std::string& table) const {
+  const auto found = by_lowered_name_.find(to_lower(table));
+  return found == by_lowered_name_.end() ? std::vector<TableName>() : found->second;
+}
+
 std::optional<TableName> TableFinder::find_exact(const std::optional<std::string>& schema,
                                                  const std::string& table) const {
   std::vector<TableName> found;
-  for (const TableName& name : tables_) {
+  for (const TableName& name : namesakes(table)) {
     if (name.table == table && name.schema == schema.value_or(name.schema)) found.push_back(name);
   }
   if (found.empty()) return std::nullopt;
@@ -62,8 +76,7 @@ std::optional<TableName> TableFinder::find(std::string_view typed) const {
   const std::vector<TypedName> parts = parse_table(typed);
   std::optional<std::string> schema;
   if (parts.size() == 2) {
-    const Strings schemas = map_to(tables_, &TableName::schema);
-    const std::string* known = resolve_name(parts.front(), schemas);
+    const std::string* known = resolve_name(parts.front(), schemas_);
     // Where tables have no schema, the search path holds the database's own name.
     if (known == nullptr && resolve_name(parts.front(), search_path_) == nullptr)
       return std::nullopt;
@@ -73,9 +86,8 @@ std::optional<TableName> TableFinder::find(std::string_view typed) const {
   if (!found) found = find_exact(schema, parts.back().text);
   if (found || !schema.value_or("").empty()) return found;
   // The engines without schemas keep a name's letter case, and may ignore it.
-  for (const TableName& name : tables_) {
-    if (!name.schema.empty() || to_lower(name.table) != to_lower(parts.back().text)) continue;
-    if (std::exchange(found, name)) return std::nullopt;
+  for (const TableName& name : namesakes(parts.back().text)) {
+    if (name.schema.empty() && std::exchange(found, name)) return std::nullopt;
   }
   return found;
 }
@@ -90,15 +102,22 @@ TableName TableFinder::require(std::string_view typed, std::string_view what,
 std::vector<TableName> TableFinder::select(const TableSelection& selection, std::string_view what,
                                            std::string_view remedy) const {
   std::vector<TableName> chosen;
-  const auto choose = [&chosen](const TableName& name) {
-    if (!contains(chosen, name)) chosen.push_back(name);
+  std::set<TableName> seen;
+  const auto choose = [&](const TableName& name) {
+    if (seen.insert(name).second) chosen.push_back(name);
   };
-  Strings unknown = selection.tables;
-  std::erase_if(unknown, [this](const std::string& typed) { return find(typed).has_value(); });
-  if (unknown.size() > 1)
+  Strings unknown;
+  for (const std::string& typed : selection.tables) {
+    const auto found = find(typed);
+    found ? choose(*found) : unknown.push_back(typed);
+  }
+  if (unknown.size() == 1) require(unknown.front(), what, remedy);  // which suggests a name
+  if (!unknown.empty())
     throw UsageError("there is no {} named {}. {}", what, join(unknown, ", nor "), remedy);
-  for (const std::string& typed : selection.tables) choose(require(typed, what, remedy));
-  if (selection.all) chosen = tables_;
+  if (selection.all) {
+    chosen = tables_;
+    seen.insert(tables_.begin(), tables_.end());
+  }
   for (const std::string& pattern : selection.match) {
     bool matched = false;
     for (const TableName& name : tables_) {

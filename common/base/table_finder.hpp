@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -28,8 +29,7 @@ TableSelection without_database(TableSelection selection, const std::string& dat
 class TableFinder {
  public:
   // `search_path` settles a bare name that several schemas hold.
-  TableFinder(std::vector<TableName> tables, Strings search_path)
-      : tables_(std::move(tables)), search_path_(std::move(search_path)) {}
+  TableFinder(std::vector<TableName> tables, Strings search_path);
 
   std::optional<TableName> find(std::string_view typed) const;
   // Throws UsageError, "there is no <what> named ...", with the near name and `remedy`.
@@ -39,10 +39,14 @@ class TableFinder {
                                 std::string_view remedy) const;
 
  private:
+  // The tables of that name, in any schema and letter case.
+  std::vector<TableName> namesakes(const std::string& table) const;
   std::optional<TableName> find_exact(const std::optional<std::string>& schema,
                                       const std::string& table) const;
 
   std::vector<TableName> tables_;
+  std::map<std::string, std::vector<TableName>> by_lowered_name_;
+  Strings schemas_;
   Strings search_path_;
 };
 

@@ -7,9 +7,9 @@
 namespace synchpoint {
 namespace {
 
-Strings listed_by(Connection& database, std::string_view name) {
+Strings listed_by(Connection& database, std::string_view name, const Params& params = {}) {
   const auto query = database.dialect().own_sql(name);
-  return query ? database.query_column(*query) : Strings();
+  return query ? database.query_column(*query, params) : Strings();
 }
 
 void change_rights(Connection& database, const std::string& statement) {
@@ -44,14 +44,16 @@ void keep_dumps_working(Connection& database) {
     change_rights(database, statement);
 }
 
-bool cd_rights_differ(Connection& source) { return !listed_by(source, "cd_rights").empty(); }
+bool cd_rights_differ(Connection& source) {
+  return !listed_by(source, "cd_rights", {std::optional<int>()}).empty();
+}
 
-void follow_cd_rights(Connection& source) {
+void follow_cd_rights(Connection& source, std::optional<int> only_registration) {
   // The query has three steps, and may give one twice. What another role granted cannot be revoked.
   constexpr int kMostRounds = 5;
   Strings last;
   for (int round = 0; round < kMostRounds; ++round) {
-    const Strings statements = listed_by(source, "cd_rights");
+    const Strings statements = listed_by(source, "cd_rights", {only_registration});
     if (statements.empty() || statements == std::exchange(last, statements)) return;
     for (const std::string& statement : statements) {
       change_rights(source, statement);

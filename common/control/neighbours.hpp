@@ -19,6 +19,6 @@ void keep_dumps_working(Connection& database);
 // Whether a CD table shows some role more or less than its source table does.
 bool cd_rights_differ(Connection& source);
 // Mends that. Rows that the caller's transaction writes are never seen under the old rights.
-void follow_cd_rights(Connection& source);
+void follow_cd_rights(Connection& source, std::optional<int> only_registration = {});
 
 }  // namespace synchpoint

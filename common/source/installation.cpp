@@ -57,6 +57,25 @@ void make_way(Source& source, const TableName& name, const std::optional<Registr
   erase_registration(connection, *replaced);
 }
 
+void remove_registration(Source& source, const Registration& registration) {
+  Connection& connection = *source.connection;
+  Strings left_to_owner;
+  retry_while_busy(registration.source, [&] {
+    Transaction transaction(connection);
+    lock_restart(connection);
+    left_to_owner = source.engine->stop_logging(registration);
+    erase_registration(connection, registration);
+    ControlTables(connection)
+        .remove("pruncntl", {{"source_owner", registration.source.schema},
+                             {"source_table", registration.source.table}});
+    transaction.commit();
+  });
+  if (!left_to_owner.empty()) {
+    log::warning("the owner of {} must still run: {};", to_string(registration.source),
+                 join(left_to_owner, "; "));
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Lock> lock_definitions(Connection& source) {
@@ -105,38 +124,23 @@ Strings store_registration(Source& source, Registration& planned,
                            const std::optional<Registration>& replaced) {
   Connection& connection = *source.connection;
   const bool all_at_once = connection.dialect().ddl_is_transactional();
-  drop_stray_cd_tables(connection);
   if (!all_at_once) make_cd_table(source, planned);
   Transaction transaction(connection);
   lock_restart(connection);
   make_way(source, planned.source, replaced);
   if (all_at_once) make_cd_table(source, planned);
   Strings notes = create_registration(source, planned);
-  follow_cd_rights(connection);
+  follow_cd_rights(connection, planned.id);
   transaction.commit();
   if (replaced) drop_stray_cd_tables(connection);
   return notes;
 }
 
-void remove_registration(Source& source, const Registration& registration) {
+void remove_registrations(Source& source, const std::vector<Registration>& registrations) {
   Connection& connection = *source.connection;
-  Strings left_to_owner;
-  retry_while_busy(registration.source, [&] {
-    Transaction transaction(connection);
-    lock_restart(connection);
-    left_to_owner = source.engine->stop_logging(registration);
-    erase_registration(connection, registration);
-    ControlTables(connection)
-        .remove("pruncntl", {{"source_owner", registration.source.schema},
-                             {"source_table", registration.source.table}});
-    forget_sets_without_members(connection);
-    transaction.commit();
-    drop_stray_cd_tables(connection);
-  });
-  if (!left_to_owner.empty()) {
-    log::warning("the owner of {} must still run: {};", to_string(registration.source),
-                 join(left_to_owner, "; "));
-  }
+  for (const Registration& registration : registrations) remove_registration(source, registration);
+  if (!registrations.empty()) forget_sets_without_members(connection);
+  drop_stray_cd_tables(connection);
 }
 
 void give_new_id(Connection& source) {
@@ -155,13 +159,13 @@ void give_new_id(Connection& source) {
 }
 
 void uninstall(Source& source) {
+  std::vector<Registration> all;
   if (capture_is_installed(*source.connection)) {
     require_droppable_views(*source.connection, "source_views.sql");
-    for (const auto& [id, registration] : read_whole_register(*source.connection)) {
-      remove_registration(source, registration);
-    }
+    for (auto& [id, registration] : read_whole_register(*source.connection))
+      all.push_back(std::move(registration));
   }
-  drop_stray_cd_tables(*source.connection);
+  remove_registrations(source, all);
   source.engine->uninstall();
   remove_leftovers(*source.connection);
 }

@@ -30,11 +30,13 @@ class NameTaken : public TryLater {
 // In one transaction, as Capture would.
 void rename_registrations(Source& source, const std::map<int, TableName>& new_names);
 // Registers a table in one transaction. Returns notes on what was done to it. Throws NameTaken.
+// Call drop_stray_cd_tables first, once for any number of tables.
 Strings store_registration(Source& source, Registration& planned,
                            const std::optional<Registration>& replaced);
 
-// Puts a table back as it was, and removes its registration, CD table and prune rows.
-void remove_registration(Source& source, const Registration& registration);
+// Puts tables back as they were, each in a transaction, and removes their registrations, CD tables
+// and prune rows.
+void remove_registrations(Source& source, const std::vector<Registration>& registrations);
 
 // Gives a copy of a source an id of its own. It forgets the original's sets.
 void give_new_id(Connection& source);

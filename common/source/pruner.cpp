@@ -109,6 +109,8 @@ void prune_records(Connection& source, const Parameters& parameters, Position ca
 }
 
 constexpr int64_t kCommitsPerSlice = 20000;
+// Fewer are left to the server: each VACUUM reads the list of all tables.
+constexpr int64_t kRowsWorthReclaiming = 1000;
 
 // How far each table may be pruned, as one snapshot shows it.
 struct Bounds {
@@ -197,7 +199,8 @@ class Pruner {
       from = end;
       throw_if_stop_requested();
     }
-    if (deleted > 0 && !stop_.stop_requested()) source_.dialect().reclaim_space(source_, table);
+    if (deleted >= kRowsWorthReclaiming && !stop_.stop_requested())
+      source_.dialect().reclaim_space(source_, table);
     return deleted;
   }
 

@@ -22,8 +22,7 @@ Strings register_one(Source& source, PlannedTable& table) {
 
 void undo(Source& source, bool installed_now, const std::vector<Registration>& made) {
   try {
-    for (const Registration& registration : made) remove_registration(source, registration);
-    drop_stray_cd_tables(*source.connection);
+    remove_registrations(source, made);
     if (installed_now) source.engine->uninstall();
   } catch (const Error& error) {
     log::warning("some tables stay registered: {}", error.what());
@@ -53,6 +52,7 @@ Strings carry_out(Source& source, RegisterPlan plan, const std::function<Strings
   Strings lines;
   try {
     start_log_once(source);
+    drop_stray_cd_tables(*source.connection);
     if (!plan.renames.empty()) rename_registrations(source, plan.renames);
     for (PlannedTable& table : plan.tables) {
       if (table.already_registered) {

@@ -6,6 +6,7 @@
 #include "common/control/control_tables.hpp"
 #include "common/db/transaction.hpp"
 #include "common/source/installation.hpp"
+#include "common/source/register_store.hpp"
 #include "common/source/registering.hpp"
 #include "common/source/restart.hpp"
 
@@ -75,6 +76,7 @@ void RuleFollower::take_in(const Newcomer& newcomer) {
   PlannedTable& planned = plan.tables.at(0);
   if (planned.already_registered) return;
   if (predecessor != nullptr) planned.registration.recapture = predecessor->recapture;
+  drop_stray_cd_tables(connection);
   Strings notes = store_registration(source, planned.registration, planned.replaces);
   notes.insert(notes.begin(),
                fmt::format("registered {}, {}", to_string(table),
@@ -130,7 +132,7 @@ void RuleFollower::remove_displaced(const Registrations& registered) {
     Source source = open_(source_.address());
     const auto lock = source.connection->try_lock(kDefinitionsLock);
     const Registrations now = read_whole_register(*source.connection);
-    if (lock && now.contains(id)) remove_registration(source, now.at(id));
+    if (lock && now.contains(id)) remove_registrations(source, {now.at(id)});
   }
 }
 

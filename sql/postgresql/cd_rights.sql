@@ -1,5 +1,6 @@
 -- The statements by which each CD table comes to show a role what its source table does, and no more.
 -- Only those of the first step that has any are given, since they decide what the next must do.
+-- The parameter is a registration's id, or NULL for all.
 WITH pair AS MATERIALIZED (
   SELECT r.registration_id, cd.oid AS cd, cd.relowner AS cd_owner, cd.relacl, cd.relrowsecurity AS is_guarded,
     t.oid AS source, t.relnamespace, t.relowner, t.relrowsecurity, t.relforcerowsecurity
@@ -9,6 +10,7 @@ WITH pair AS MATERIALIZED (
   JOIN pg_class cd ON cd.relnamespace = CAST('asn' AS regnamespace) AND cd.relname = CAST(r.cd_table AS name)
   WHERE r.source_structure = 1 AND r.state <> 'D' AND pg_has_role(cd.relowner, 'USAGE')
     AND CAST(t.oid AS text) = CAST(nullif(r.fingerprint, '') AS jsonb) ->> 'table'
+    AND r.registration_id = coalesce(CAST(? AS integer), r.registration_id)
 ), role AS MATERIALIZED (
   SELECT oid, rolname, quote_ident(rolname) AS spelt, rolbypassrls,
     has_table_privilege(oid, 'asn.ibmsnap_register', 'SELECT') AND rolname !~ '^pg_' AS reads_register

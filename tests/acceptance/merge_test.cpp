@@ -80,45 +80,46 @@ TEST_F(TiedRefresh, TakesTheFamilyIfAUniqueIndexIsInTheWay) {
   EXPECT_TRUE(same_tables(source, target));
 }
 
-TEST(EnforcedForeignKeys, TakeACascadeThatSqliteRecordedBeforeItsCause) {
-  Database source(Engine::Sqlite);
+// Copies the tables to a role that owns them and may not suspend their keys, and then the change.
+void expect_copied_under_keys(Database& source, const std::string& tables, const std::string& rows,
+                              const std::string& change) {
   Database target;
   const std::string user = target.create_user();
+  source.run(tables + rows);
+  target.run("ALTER DATABASE " + target.name() + " OWNER TO " + user + "; SET ROLE " + user + ";" +
+             tables);
+  mirror(source, target.url(user));
+  source.run(change);
+  replicate(source, target.url(user));
+  EXPECT_TRUE(same_tables(source, target));
+}
+
+TEST(EnforcedForeignKeys, TakeACascadeThatSqliteRecordedBeforeItsCause) {
+  Database source(Engine::Sqlite);
   const std::string tables =
       "CREATE TABLE zone (id bigint PRIMARY KEY, code bigint UNIQUE); "
       "CREATE TABLE bin (zone bigint PRIMARY KEY REFERENCES zone ON UPDATE CASCADE); "
       "CREATE TABLE part (id bigint PRIMARY KEY, bin bigint REFERENCES bin ON UPDATE CASCADE);";
-  source.run(tables +
-             "INSERT INTO zone VALUES (1, 1); INSERT INTO bin VALUES (1); INSERT INTO part VALUES "
-             "(1, 1), (2, 1)");
-  target.run("ALTER DATABASE " + target.name() + " OWNER TO " + user + "; SET ROLE " + user + ";" +
-             tables);
-  mirror(source, target.url(user));
-  source.run("PRAGMA foreign_keys = ON; UPDATE zone SET id = 2; UPDATE zone SET id = 3");
-  replicate(source, target.url(user));
-  EXPECT_TRUE(same_tables(source, target));
+  expect_copied_under_keys(
+      source, tables,
+      "INSERT INTO zone VALUES (1, 1); INSERT INTO bin VALUES (1); INSERT INTO part VALUES (1, 1), "
+      "(2, 1)",
+      "PRAGMA foreign_keys = ON; UPDATE zone SET id = 2; UPDATE zone SET id = 3");
 }
 
 // The source sets the giver to NULL, and only then deletes the item. The target's cascade does both
 // at once.
 TEST(EnforcedForeignKeys, TakeAnUpdateOfARowThatTheirCascadeHasDeleted) {
   Database source;
-  Database target;
-  const std::string user = target.create_user();
   const std::string tables =
       "CREATE TABLE guest (id int PRIMARY KEY); "
       "CREATE TABLE basket (id int PRIMARY KEY, guest int REFERENCES guest ON DELETE CASCADE); "
       "CREATE TABLE item (id int PRIMARY KEY, basket int REFERENCES basket ON DELETE CASCADE, "
       "giver int REFERENCES guest ON DELETE SET NULL);";
-  source.run(tables +
-             "INSERT INTO guest VALUES (1), (2); INSERT INTO basket VALUES (1, 1), (2, 2); INSERT "
-             "INTO item VALUES (1, 1, 1), (2, 2, 1)");
-  target.run("ALTER DATABASE " + target.name() + " OWNER TO " + user + "; SET ROLE " + user + ";" +
-             tables);
-  mirror(source, target.url(user));
-  source.run("DELETE FROM guest WHERE id = 1");
-  replicate(source, target.url(user));
-  EXPECT_TRUE(same_tables(source, target));
+  expect_copied_under_keys(source, tables,
+                           "INSERT INTO guest VALUES (1), (2); INSERT INTO basket VALUES (1, 1), "
+                           "(2, 2); INSERT INTO item VALUES (1, 1, 1), (2, 2, 1)",
+                           "DELETE FROM guest WHERE id = 1");
 }
 
 }  // namespace

@@ -234,9 +234,9 @@ class Planner {
 
  private:
   void check_rights(const std::vector<Wanted>& wanted, Misfits& misfits) {
-    if (!source_.is_feed() &&
-        any_of(wanted, [](const Wanted& each) { return !each.member.refresh_only; }))
-      check_source_rights(source_, misfits);
+    check_source_rights(
+        source_, any_of(wanted, [](const Wanted& each) { return !each.member.refresh_only; }),
+        misfits);
     check_target_rights(target_, is_installed_, map_to(plan_.changes, &MemberChange::plan),
                         misfits);
   }

@@ -123,8 +123,8 @@ void unsubscribe(SetChoice choice, bool force) {
   if (!force) require_uploaded(found);
   if (found.others.empty()) drop_log_tables(target, name, std::nullopt);
   remove_members(found, source ? &*source : nullptr, [&] {
+    if (found.others.empty()) return target.control.remove_set(name);
     for (const Member& member : found.chosen) exclude_from_rules(target, name, member.source);
-    if (found.others.empty()) target.control.remove_set(name);
   });
   for (const Member& member : found.chosen) {
     fmt::print("set {}: unsubscribed {}; the table stays\n", name, to_string(member.target));

@@ -5,6 +5,7 @@
 #include "common/base/stop.hpp"
 #include "common/db/dialect.hpp"
 #include "common/db/transaction.hpp"
+#include "common/engines/postgresql/session.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -73,10 +74,7 @@ class PostgresqlShadow final : public ShadowTable {
     const std::string table = quote(table_.name);
     try {
       Savepoint savepoint(target_);
-      // Readers queue behind us while we wait.
-      target_.execute("SET LOCAL lock_timeout = '500ms'");
-      target_.execute("LOCK TABLE " + table);
-      target_.execute("SET LOCAL lock_timeout = '10s'");
+      postgresql::lock_tables(target_, {table_.name}, "ACCESS EXCLUSIVE");
       if (target_.query_flag("SELECT true FROM " + table + " LIMIT 1") || is_published())
         return false;
       const Strings before = signature();

@@ -165,7 +165,7 @@ class PostgresqlSource final : public SourceEngine {
     }
     try {
       Transaction transaction(source_);
-      capture::execute_briefly(source_, statements);
+      postgresql::execute_briefly(source_, statements);
       transaction.commit();
     } catch (const DatabaseError& error) {
       if (error.fault() != Fault::Contention) throw;

@@ -7,6 +7,7 @@
 #include "common/engines/postgresql/catalog.hpp"
 #include "common/engines/postgresql/partitions.hpp"
 #include "common/engines/postgresql/publishing.hpp"
+#include "common/engines/postgresql/session.hpp"
 #include "common/source/cd_layout.hpp"
 #include "common/source/row_detail.hpp"
 
@@ -20,7 +21,7 @@ void alter_logging(Connection& source, const TableName& table, const Strings& st
                    const std::function<void()>& last_step = {}) {
   try {
     Transaction transaction(source);
-    execute_briefly(source, statements);
+    postgresql::execute_briefly(source, statements);
     if (last_step) last_step();
     transaction.commit();
     for (const std::string& statement : statements) log::info("ran {}", clip(statement, 200));
@@ -33,7 +34,7 @@ void alter_logging(Connection& source, const TableName& table, const Strings& st
 
 // Until the transaction ends. TRUNCATE leaves a new file behind, and VACUUM the statistics.
 bool has_never_held_rows(Connection& source, const Part& part) {
-  execute_briefly(source, {"LOCK TABLE ONLY " + quote(part.name) + " IN SHARE MODE"});
+  postgresql::execute_briefly(source, {"LOCK TABLE ONLY " + quote(part.name) + " IN SHARE MODE"});
   return source.query_flag(
       "SELECT pg_relation_size(oid) = 0 AND relfilenode = oid AND pg_stat_get_tuples_inserted(oid) "
       "= 0 "

@@ -191,12 +191,4 @@ bool controls_publication(Connection& source) {
       {kPublication});
 }
 
-void execute_briefly(Connection& source, const Strings& statements) {
-  if (statements.empty()) return;
-  // While we wait for a lock the application queues behind us. This is under the default
-  // deadlock_timeout, so that in a deadlock it is we who give up.
-  source.execute("SET LOCAL lock_timeout = '500ms'");
-  for (const std::string& statement : statements) source.execute(statement);
-}
-
 }  // namespace synchpoint::capture

@@ -80,7 +80,4 @@ Strings statements_to_set_up(Connection& source);
 // Whether this role may alter the publication, or there is none yet.
 bool controls_publication(Connection& source);
 
-// Runs statements that lock users' tables, within a transaction, giving way to the application.
-void execute_briefly(Connection& source, const Strings& statements);
-
 }  // namespace synchpoint::capture

@@ -4,6 +4,7 @@
 #include "common/db/transaction.hpp"
 #include "common/engines/postgresql/catalog.hpp"
 #include "common/engines/postgresql/partitions.hpp"
+#include "common/engines/postgresql/session.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -20,7 +21,7 @@ Strings try_each(Connection& source, const Strings& statements) {
   for (const std::string& statement : statements) {
     try {
       Savepoint savepoint(source);
-      execute_briefly(source, {statement});
+      postgresql::execute_briefly(source, {statement});
       savepoint.keep();
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
@@ -49,7 +50,7 @@ std::string publish_table(Connection& source, const Registration& planned, Strin
   const auto oid = oid_of(source, planned.source);
   if (!oid) throw TryLater("{} was dropped just now", to_string(planned.source));
   if (const auto root = read_partitioned_table(source, *oid); root && root->may_publish) {
-    execute_briefly(source, statements_for_future_partitions(source, *root));
+    postgresql::execute_briefly(source, statements_for_future_partitions(source, *root));
     if (root->may_create_trigger && !root->has_trigger)
       notes.emplace_back(
           "created the event trigger synchpoint_partitions, which publishes new partitions");
@@ -62,7 +63,7 @@ std::string publish_table(Connection& source, const Registration& planned, Strin
                                   to_string(part.name),
                                   need_for_full_identity(planned, part).value_or("")));
     }
-    execute_briefly(source, statements_to_publish(planned, part));
+    postgresql::execute_briefly(source, statements_to_publish(planned, part));
   }
   // Without a digest, so that Capture looks once more: the table may have changed since the plan.
   Fingerprint fingerprint = take_fingerprint(source, planned, *oid, "", read_parts(source, *oid));

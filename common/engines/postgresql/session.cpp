@@ -92,6 +92,23 @@ void require_same_meaning(Connection& connection, const std::string& query) {
                   first_line.substr(first_line.find(' ') + 1)));
 }
 
+void execute_briefly(Connection& connection, const Strings& statements) {
+  if (statements.empty()) return;
+  // While we wait for a lock the application queues behind us. This is under the default
+  // deadlock_timeout, so that in a deadlock it is we who give up.
+  connection.execute("SET LOCAL lock_timeout = '500ms'");
+  for (const std::string& statement : statements) connection.execute(statement);
+}
+
+void lock_tables(Connection& connection, const std::vector<TableName>& tables,
+                 std::string_view mode) {
+  execute_briefly(
+      connection,
+      {fmt::format("LOCK TABLE {} IN {} MODE",
+                   join(tables, ", ", [](auto& table) { return quote(table); }), mode)});
+  connection.execute("SET LOCAL lock_timeout = '10s'");
+}
+
 void refuse_pooler(Connection& connection,
                    const std::function<std::unique_ptr<Connection>()>& open_another) {
   static std::mutex one_at_a_time;

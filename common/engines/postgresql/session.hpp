@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "common/base/table_name.hpp"
 #include "common/db/address.hpp"
 #include "common/db/connection.hpp"
 #include "common/db/row_batch.hpp"
@@ -24,6 +25,13 @@ void with_path(Connection& connection, const std::string& path, const std::funct
 // Throws DatabaseError if the query, whose one column is called synchpoint_meaning, would mean
 // something else under users_path().
 void require_same_meaning(Connection& connection, const std::string& query);
+
+// Runs statements that lock the user's tables. They, and the rest of the transaction, give up soon
+// on a lock that is taken.
+void execute_briefly(Connection& connection, const Strings& statements);
+// Gives up as soon, but leaves the rest of the transaction its usual patience.
+void lock_tables(Connection& connection, const std::vector<TableName>& tables,
+                 std::string_view mode);
 
 // Throws UsageError if the connection shares its server session with other clients, as through a
 // transaction pooler. Our settings would stay there for the application, so ask before making any.

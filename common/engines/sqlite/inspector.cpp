@@ -23,9 +23,12 @@ std::string part_of(const std::string& fingerprint, Part part) {
 
 }  // namespace
 
-TriggerInspector::TriggerInspector(Connection& source) : source_(source) {
-  for (const Row row : source.query(
-           "SELECT rowid, type, name, tbl_name, rootpage, sql FROM sqlite_schema ORDER BY name")) {
+TriggerInspector::TriggerInspector(Connection& source, const std::optional<std::string>& only_table)
+    : source_(source) {
+  for (const Row row :
+       source.query("SELECT rowid, type, name, tbl_name, rootpage, sql FROM sqlite_schema WHERE "
+                    "tbl_name = coalesce(?, tbl_name) COLLATE NOCASE ORDER BY name",
+                    {only_table})) {
     Fields fields(row);
     const Entry& entry =
         entries_.emplace_back(Entry{fields.integer(), fields.text(), fields.text(), fields.text(),

@@ -9,7 +9,8 @@ namespace synchpoint::capture {
 // What a SQLite file's schema says of registered tables, as of when this was made.
 class TriggerInspector {
  public:
-  explicit TriggerInspector(Connection& source);
+  // With `only_table` it knows that table's fingerprint, and no more.
+  explicit TriggerInspector(Connection& source, const std::optional<std::string>& only_table = {});
 
   // Changes with any DDL that concerns the table.
   std::string fingerprint(const TableName& table) const;
