@@ -33,6 +33,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   expiry_minutes    INTEGER CHECK (expiry_minutes IS NULL OR expiry_minutes > 0),
   coerce_values     CHAR(1) DEFAULT 'N' NOT NULL CHECK (coerce_values IN ('Y', 'N')),
   fire_triggers     CHAR(1) DEFAULT 'N' NOT NULL CHECK (fire_triggers IN ('Y', 'N')),
+  whole_schema      CHAR(1) DEFAULT 'N' NOT NULL CHECK (whole_schema IN ('Y', 'N')),
+  way_back          CHAR(1) DEFAULT 'N' NOT NULL CHECK (way_back IN ('Y', 'N')),
   last_error        {long_text},
   last_error_time   {timestamp},
   stall_time        {timestamp},
@@ -88,6 +90,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   waiting_columns     {long_text},
   spent_columns       {long_text},
   keep_dropped        CHAR(1) DEFAULT 'N' NOT NULL CHECK (keep_dropped IN ('Y', 'N')),
+  exact_text          CHAR(1) DEFAULT 'N' NOT NULL CHECK (exact_text IN ('Y', 'N')),
+  outgrown_columns    {long_text},
   predicates          {long_text},
   uow_cd_predicates   {long_text},
   target_predicates   {long_text},
@@ -154,6 +158,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_cols (
   before_image  CHAR(1) DEFAULT 'N' NOT NULL CHECK (before_image IN ('Y', 'N')),
   dropped       CHAR(1) DEFAULT 'N' NOT NULL CHECK (dropped IN ('Y', 'N')),
   comparable    CHAR(1) DEFAULT 'Y' NOT NULL CHECK (comparable IN ('Y', 'N')),
+  target_type   {long_text},
+  type_is_users CHAR(1) DEFAULT 'N' NOT NULL CHECK (type_is_users IN ('Y', 'N')),
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, member_number, target_name)
 ){options};
 

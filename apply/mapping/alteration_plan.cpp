@@ -23,7 +23,7 @@ bool is_circular(const ColumnRename& first, const std::vector<ColumnRename>& ren
 
 bool can_be_renewed(TargetTypes& engine, const TableShape& table, const NewColumn& wanted,
                     const Column& existing) {
-  return !existing.generation && engine.is_outdated(wanted, existing) &&
+  return !existing.generation && !wanted.chosen_type && engine.is_outdated(wanted, existing) &&
          !engine.is_tied_to_others(table, existing);
 }
 
@@ -56,7 +56,7 @@ class AlterationPlanner {
     for (NewColumn& each : wanted) {
       if (contains(update_.binary_columns, each.name)) each.type = common_type(TypeKind::Binary);
     }
-    const Strings declarations = engine_.declare(wanted);
+    const Strings declarations = with_chosen_types(wanted, engine_.declare(wanted));
     for (size_t index = 0; index < live_.size(); ++index)
       plan_column(live_[index], wanted[index], declarations[index]);
     return std::move(plan_);
@@ -198,13 +198,17 @@ class AlterationPlanner {
   bool needs_retype(const MappedColumn& mapped, NewColumn wanted, const Column& existing) {
     if (is_superseded(existing.type)) return true;
     if (contains(update_.binary_columns, wanted.name)) return existing.type.kind == TypeKind::Text;
+    const MappedColumn* old = former(mapped.target_name);
+    if (old != nullptr && old->target_type != mapped.target_type &&
+        (member_.created_target || old->has_familiar_type()))
+      return true;
     if (!has_new_type(mapped)) return false;
     const auto rule = engine_.rule_for(mapped.type, existing);
     if (rule && !may_alter()) return false;  // a value that does not fit will say so
     if (!rule || rule->narrows()) return true;
     if (!member_.created_target || member_.target_filter) return false;
     // Readers may rely on an earlier release's type, so it stays for as long as it will do.
-    if (const MappedColumn* old = former(mapped.target_name)) wanted.type = old->type;
+    if (old != nullptr) wanted.type = old->type;
     return refresh_follows_ || !engine_.is_outdated(wanted, existing);
   }
 

@@ -1,5 +1,6 @@
 #include "apply/mapping/bound_member.hpp"
 
+#include "apply/model/common_types.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/model/member_error.hpp"
 #include "apply/model/view_basis.hpp"
@@ -8,6 +9,17 @@
 
 namespace synchpoint::apply {
 namespace {
+
+// The user has not chosen that type, so it must keep all that the source does.
+void require_no_loss(const MappedColumn& mapped, const Column& column, Syntax& syntax) {
+  using Kind = Syntax::Kind;
+  if (mapped.type.kind != TypeKind::Text) return;
+  if (syntax.kind == Kind::Jsonb) syntax.kind = Kind::PrintedJsonb;
+  if (column.type.base == "pg_catalog.json") syntax.kind = Kind::Json;
+  if (syntax.kind == Kind::Uuid || syntax.kind == Kind::AnyUuid) syntax = {Kind::Uuid, 36};
+  if (mapped.is_key && ignores_case(column.type))
+    syntax.kind = mapped.type.system().is_loose ? Kind::AsciiCapitals : Kind::CommonCapitals;
+}
 
 // Returns what is wrong, if anything is.
 std::optional<std::string> bind_column(TargetTypes& engine, const MappedColumn& mapped,
@@ -34,8 +46,14 @@ std::optional<std::string> bind_column(TargetTypes& engine, const MappedColumn& 
   // A condensed CCD keeps a deleted 'a' beside a live 'A', so its key must stay exact.
   const bool collates_alike = engine.compares_like(mapped.type, *column) &&
                               (!bound.definition.kind->marks_deletes() || mapped.type.blank_padded);
-  if (is_key && !column->compares_exactly && !collates_alike &&
-      (column->type.built_in || column->type.base != mapped.type.base)) {
+  const bool is_inexact = is_key && !column->compares_exactly && !collates_alike &&
+                          !mapped.has_familiar_type() &&
+                          (column->type.built_in || column->type.base != mapped.type.base);
+  const bool may_blur = bound.definition.is_plain_copy() &&
+                        (bound.definition.is_way_back || ignores_case(mapped.type));
+  bound.blurs_keys =
+      bound.blurs_keys || is_inexact || (is_key && written->rule.syntax.has_synonyms());
+  if (is_inexact && !may_blur) {
     return fmt::format(
         "the collation of its key column {} calls different strings equal; give it a "
         "binary one that does not pad ({})",
@@ -285,7 +303,8 @@ std::optional<std::string> literal_for(const TargetQueries& queries, const Writt
 std::optional<WrittenColumn> written_column(TargetTypes& engine, const Member& member,
                                             const MappedColumn& mapped, const Column& column) {
   std::optional<ValueRule> rule = engine.rule_for(mapped.type, column);
-  if (!rule) return std::nullopt;
+  if (!rule || (rule->is_unjudged && !member.is_way_back)) return std::nullopt;
+  if (mapped.has_familiar_type()) require_no_loss(mapped, column, rule->syntax);
   if (!mapped.type.system().is_common) {
     if (!rule->foreign) rule->foreign = {mapped.type.kind, column.type.kind};
     rule->foreign->coerces = member.coerces_values;

@@ -26,15 +26,16 @@ struct BoundMember {
   bool may_lack_rows = false;
   // A change may lack a large value that it left alone; see apply/read/unchanged_values.hpp.
   bool may_lack_values = false;
-  bool reads_ccd = false;  // whose engine may spell a float in its own way
+  bool blurs_keys = false;  // its table may take two of the source's keys for one
+  bool reads_ccd = false;   // whose engine may spell a float in its own way
 
   WrittenColumns key() const { return WrittenColumns(columns).first(key_width); }
   // Of the changes that found the table other than they assumed, those that should not have.
   int64_t unexpected(int64_t reworked) const { return may_lack_rows ? 0 : reworked; }
   // Only a replay shows whether two of the source's rows have one key.
   bool doubts_its_key() const {
-    return definition.key_origin == KeyOrigin::Assumed && !definition.change_filter &&
-           !definition.is_join();
+    return blurs_keys || (definition.key_origin == KeyOrigin::Assumed &&
+                          !definition.change_filter && !definition.is_join());
   }
   Strings column_names() const;
   Strings key_names() const;

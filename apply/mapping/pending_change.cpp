@@ -30,7 +30,9 @@ Json write_column(const MappedColumn& column) {
           {"dropped", column.dropped},
           {"comparable", column.comparable},
           {"before_image", column.before_image},
-          {"first_colno", or_null(column.first_colno)}};
+          {"first_colno", or_null(column.first_colno)},
+          {"target_type", or_null(column.target_type)},
+          {"type_is_users", column.type_is_users}};
 }
 
 MappedColumn read_column(const Json& json) {
@@ -43,7 +45,9 @@ MappedColumn read_column(const Json& json) {
           .dropped = json.at("dropped").get<bool>(),
           .comparable = json.at("comparable").get<bool>(),
           .before_image = json.at("before_image").get<bool>(),
-          .first_colno = unless_null<int>(json.at("first_colno"))};
+          .first_colno = unless_null<int>(json.at("first_colno")),
+          .target_type = unless_null<std::string>(json.value("target_type", Json())),
+          .type_is_users = json.value("type_is_users", false)};
 }
 
 Json write_rename(const ColumnRename& rename) { return {{"from", rename.from}, {"to", rename.to}}; }

@@ -69,7 +69,7 @@ std::string create_table_statement(
     columns[index].numbered = column != nullptr && column->sequence && !column->nullable;
   }
 
-  Strings definitions = declare(columns);
+  Strings definitions = with_chosen_types(columns, declare(columns));
   for (size_t index = 0; index < columns.size(); ++index) {
     definitions[index] = fmt::format("{} {}{}", quote(columns[index].name), definitions[index],
                                      columns[index].is_key ? " NOT NULL" : "");

@@ -36,6 +36,11 @@ bool holds_all_of(const ColumnType& wide, const ColumnType& narrow) {
   return rule && !rule->narrows();
 }
 
+bool ignores_case(const ColumnType& type) {
+  return type.base.ends_with(".citext") || type.native.ends_with("_ci") ||
+         type.native.ends_with(" NOCASE");
+}
+
 bool is_superseded(const ColumnType& type) {
   return (type.declaration + type.collation).find(kSupersededPrefix) != std::string::npos;
 }

@@ -29,9 +29,12 @@ bool has_form_of_date(std::string_view text, bool may_have_time) {
   if (text.size() != kDateLength &&
       (!may_have_time || text.size() < kWholeLength || text.size() > kForm.size()))
     return false;
-  return std::equal(text.begin(), text.end(), kForm.begin(), [](char c, char form) {
+  const auto fits = [](char c, char form) {
     return form == '0' ? c >= '0' && c <= '9' : c == form;
-  });
+  };
+  return std::equal(text.begin(), text.end(), kForm.begin(), fits) && !text.ends_with('.') &&
+         (text.size() == kDateLength ||
+          (text.substr(11, 2) < "24" && text[14] < '6' && text[17] < '6'));
 }
 
 bool is_unreal_date(std::string_view text) {

@@ -22,7 +22,12 @@ struct MappedColumn {
   bool before_image = false;  // it gets the value from before an update
   // For a member that keeps changes: the first of the source column's types that it holds.
   std::optional<int> first_colno;
+  // The target column's type in its own SQL, unless that is the one that holds all of `type`: the
+  // user's, or else a familiar one; see apply/mapping/familiar_types.hpp.
+  std::optional<std::string> target_type;
+  bool type_is_users = false;
 
+  bool has_familiar_type() const { return target_type && !type_is_users; }
   bool is_plain() const { return source_name && expression == spell(*source_name); }
   bool operator==(const MappedColumn&) const = default;
 };
@@ -42,6 +47,7 @@ struct NewColumn {
   bool is_key = false;
   bool numbered = false;   // by a sequence at the source
   bool exact_key = false;  // keys that the source's collation calls equal may be here together
+  std::optional<std::string> chosen_type;
 };
 
 }  // namespace synchpoint::apply

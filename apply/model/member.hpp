@@ -52,6 +52,9 @@ enum class BeforeImages : char { None = 'N', Key = 'K', All = 'A' };
 // apply/replica/key_series.hpp.
 enum class KeysApart : char { NotGenerated = 'N', BySeries = 'S', ByUser = 'U' };
 
+// A shape_level that no registration has, so that the member follows its own once more.
+constexpr int kNoShapeLevel = -1;
+
 // Tells a member from the others of its set, even from those that feed the same table.
 struct MemberId {
   TableName target;
@@ -99,6 +102,9 @@ struct Member {
   // Its table's columns whose values are yet to leave it; see apply/mapping/spent_columns.hpp.
   Strings spent_columns;
   bool keeps_dropped_columns = false;
+  bool has_exact_text = false;  // where its source ignores letter case, its own columns need not
+  // The source's columns that had a value which a familiar type cannot hold, once for each type.
+  Strings outgrown_columns;
   bool created_target = false;
   bool owns_rows = false;        // a refresh may replace what the target holds
   bool refresh_ordered = false;  // by the user, which outweighs disable_refresh
@@ -152,6 +158,7 @@ struct Member {
   bool omits_offsets = false;
   bool is_unverified = false;        // it has that doubt, as while only some subsets are loaded
   bool coerces_values = false;       // as its set does
+  bool is_way_back = false;          // likewise
   const Dialect* dialect = nullptr;  // of its target, once it has one
   Standing stored;                   // as its row was last read or written
 

@@ -1,7 +1,9 @@
 #include "apply/model/spelling.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
+#include "apply/model/json_text.hpp"
 #include "common/base/text.hpp"
 #include "common/db/common_types.hpp"
 
@@ -49,13 +51,68 @@ void append_moment(std::string_view text, std::string& out) {
   out += text;
 }
 
+std::optional<Spelling> spelling_by_syntax(const ValueRule& rule) {
+  using Kind = Syntax::Kind;
+  switch (rule.syntax.kind) {
+    case Kind::Truth: return Spelling::Truth;
+    case Kind::Number:
+    case Kind::Whole:
+    case Kind::Year:
+    case Kind::Bits: return Spelling::Number;
+    case Kind::Clock: return Spelling::Moment;
+    case Kind::Uuid:
+    case Kind::AnyUuid: return Spelling::Uuid;
+    case Kind::LabelSet: return Spelling::LabelSet;
+    case Kind::Jsonb:
+    case Kind::MysqlJson: return Spelling::Json;
+    default: return std::nullopt;
+  }
+}
+
+void append_label_set(std::string_view text, std::string& out) {
+  Strings labels = split(text, ',');
+  std::sort(labels.begin(), labels.end());
+  out += join(labels, ",");
+}
+
 }  // namespace
+
+std::string without_exponent(std::string_view number) {
+  constexpr int64_t kLargest = 20000;
+  const size_t mark = number.find_first_of("eE");
+  if (mark == std::string_view::npos) return std::string(number);
+  std::string_view mantissa = number.substr(0, mark);
+  const auto exponent = parse_integer(replace_all(number.substr(mark + 1), "+", ""));
+  if (!exponent || *exponent > kLargest || *exponent < -kLargest || !is_plain_number(mantissa))
+    return std::string(number);
+  const std::string sign = mantissa.starts_with('-') ? "-" : "";
+  mantissa.remove_prefix(sign.size());
+  std::string digits = replace_all(mantissa, ".", "");
+  int64_t point = static_cast<int64_t>(std::min(mantissa.find('.'), mantissa.size())) + *exponent;
+  if (point < 1) digits.insert(0, 1 - std::exchange(point, 1), '0');
+  if (point < std::ssize(digits)) {
+    digits.insert(point, 1, '.');
+  } else {
+    digits.resize(point, '0');
+  }
+  digits.erase(0, std::min<size_t>(digits.find_first_not_of('0'), point - 1));
+  return sign + digits;
+}
 
 Spelling spelling_by_kind(const ColumnType& source, const ColumnType& target,
                           const ValueRule& rule) {
   if (source.base == target.base && source.declaration == target.declaration)
     return Spelling::Exact;
-  if (rule.form == ValueRule::Form::Digit) return Spelling::Truth;
+  using Form = ValueRule::Form;
+  if (rule.form == Form::Digit || (rule.form == Form::Bits && source.kind == TypeKind::Boolean))
+    return Spelling::Truth;
+  if (rule.form == Form::BareUuid || rule.form == Form::UuidBytes || rule.form == Form::HexDigits)
+    return Spelling::Uuid;
+  if (const auto spelling = spelling_by_syntax(rule);
+      spelling && (target.kind != TypeKind::Float || spelling != Spelling::Number))
+    return *spelling;
+  if (rule.syntax.kind == Syntax::Kind::Number)
+    return target.size == 4 ? Spelling::Single : Spelling::Double;
   // Apply finds a row by the very text that it wrote.
   if (target.kind == TypeKind::Text)
     return target.blank_padded ? Spelling::Padded : Spelling::Exact;
@@ -88,6 +145,13 @@ void append_respelt(Spelling spelling, std::string_view text, std::string& out) 
     case Spelling::Double:
     case Spelling::Rounded: return append_real(spelling, text, out);
     case Spelling::Moment: return append_moment(text, out);
+    case Spelling::Uuid:
+      out += replace_all(to_lower(text.substr(text.starts_with("\\x") ? 2 : 0)), "-", "");
+      return;
+    case Spelling::Json:
+      out += as_jsonb(text, JsonNumbers::Shortest).value_or(std::string(text));
+      return;
+    case Spelling::LabelSet: return append_label_set(text, out);
   }
 }
 

@@ -50,6 +50,8 @@ struct SubscriptionSet {
   std::optional<Timestamp> last_event;  // that it has served
   bool allow_expiry = false;            // its histories may lose changes to retention_limit
   bool fire_triggers = false;
+  bool whole_schema = false;  // see apply/schema/keeper.hpp
+  bool is_way_back = false;   // a cut-over has made it, to feed the tables that its rows came from
   int64_t layout_level = kLayoutLevel;
   bool has_statements = false;
   bool has_rules = false;

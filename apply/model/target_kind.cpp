@@ -253,7 +253,8 @@ NewColumn TargetKind::new_column(const MappedColumn& mapped) const {
   return {.name = mapped.target_name,
           .type = stored_type(mapped.type),
           .is_key = is_key(mapped),
-          .exact_key = mapped.is_key && marks_deletes()};
+          .exact_key = mapped.is_key && marks_deletes(),
+          .chosen_type = mapped.target_type};
 }
 
 const TargetKind& plain_copy() { return *all_kinds().front(); }

@@ -6,6 +6,8 @@
 #include <array>
 #include <charconv>
 #include <limits>
+#include "apply/model/common_types.hpp"
+#include "apply/model/spelling.hpp"
 #include "common/db/tagged_value.hpp"
 
 namespace synchpoint::apply {
@@ -100,7 +102,7 @@ std::optional<std::string> number_objection(const ValueRule& rule, std::string_v
 void append_bits(std::string_view bits, std::string& out) {
   unsigned byte = 0;
   for (size_t left = bits.size(); const char bit : bits) {
-    byte = byte << 1 | (bit == '1' ? 1 : 0);
+    byte = byte << 1 | (bit == '1' || bit == 't' ? 1 : 0);
     if (--left % 8 == 0) out += static_cast<char>(std::exchange(byte, 0));
   }
 }
@@ -148,13 +150,19 @@ bool ValueRule::narrows() const {
 
 bool ValueRule::takes_all_as_is() const {
   return form == Form::AsIs && !foreign && !narrows() && !not_null && !finite && !common_years &&
-         !no_trailing_blank && !no_number;
+         !no_trailing_blank && !no_number && syntax.kind == Syntax::Kind::Any && !expands_exponent;
+}
+
+Field ValueRule::settled(Field value, std::string& buffer) const {
+  if (foreign && value) value = settle_foreign(*this, *value, buffer);
+  return expands_exponent && value ? buffer = without_exponent(*value) : value;
 }
 
 std::optional<std::string> ValueRule::objection(Field value) const {
   if (!value) return not_null ? std::optional("it is NOT NULL") : std::nullopt;
   const std::string_view text = *value;
   if (auto found = foreign ? foreign_objection(*this, text) : std::nullopt) return found;
+  if (auto found = syntax.objection(text)) return found;
   if (exceeds(text.size(), max_characters) && exceeds(character_count(text), max_characters)) {
     return fmt::format("it holds {} characters", *max_characters);
   }
@@ -173,6 +181,12 @@ void ValueRule::convert(Field value, RowBatch& batch) const {
     return batch.add(value);
   if (form == Form::Digit) return batch.add(value == "t" ? "1" : "0");
 
+  if (form == Form::BareUuid) return batch.add(replace_all(*value, "-", ""));
+  if (form == Form::HexDigits) return batch.add(value->substr(2));
+  if (form == Form::UuidBytes) {
+    append_unhexed(replace_all(*value, "-", ""), batch.buffer());
+    return batch.end_field();
+  }
   if (form == Form::Bytes || form == Form::Bits || form == Form::TaggedBytes) {
     if (form == Form::Bits) append_bits(*value, batch.buffer());
     if (form == Form::Bytes) append_unhexed(value->substr(2), batch.buffer());  // after the \x
@@ -233,6 +247,38 @@ std::optional<ValueRule> rule_by_kind(const ColumnType& source, const ColumnType
   rule.max_fraction_digits = tighter(source.scale, target.scale);
   if (target.kind == TypeKind::Binary) rule.max_bytes = tighter(source.size, target.size);
   return rule;
+}
+
+std::optional<ValueRule> rule_by_syntax(const ColumnType& source, const ColumnType& target) {
+  using Kind = Syntax::Kind;
+  const bool is_text = source.kind == TypeKind::Text;
+  // What other engines make of a decimal that they have no type for.
+  const bool is_stand_in =
+      !source.system().is_common &&
+      (is_text || (source.kind == TypeKind::Float && source.system().is_loose));
+  switch (target.kind) {
+    case TypeKind::Boolean:
+      if (source.kind != TypeKind::Integer && source.declaration != "bit(1)") break;
+      return ValueRule{.syntax = {Kind::Truth}};
+    case TypeKind::Uuid:
+      if (is_text) return ValueRule{.syntax = {ignores_case(source) ? Kind::AnyUuid : Kind::Uuid}};
+      if (source.kind != TypeKind::Binary) break;
+      return ValueRule{.form = ValueRule::Form::HexDigits, .syntax = {Kind::Bytes, 16}};
+    case TypeKind::Decimal:
+      if (!is_stand_in) break;
+      return ValueRule{.syntax = {Kind::Number},
+                       .expands_exponent = !is_text,
+                       .max_whole_digits = whole_digits(target),
+                       .max_fraction_digits = target.scale};
+    case TypeKind::Float:
+      if (source.kind != TypeKind::Float || !target.scale) break;
+      return ValueRule{.expands_exponent = true, .max_fraction_digits = target.scale};
+    case TypeKind::Time:
+      if (!is_text && source.base != "pg_catalog.\"interval\"") break;
+      return ValueRule{.syntax = {Kind::Clock}, .max_fraction_digits = target.scale};
+    default: break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace synchpoint::apply

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "apply/model/syntax.hpp"
 #include "common/db/connection.hpp"
 #include "common/db/table_shape.hpp"
 
@@ -26,7 +27,9 @@ struct ValueRule {
     TaggedBytes,  // a binary string with its tag
     WithoutZone,  // an instant in UTC, without its "+00"
     FullZone,     // an instant with "+00:00"
-
+    BareUuid,     // without its hyphens
+    UuidBytes,    // as its sixteen bytes
+    HexDigits,    // a binary string as the text of its digits
   };
   struct Range {
     int64_t least;
@@ -48,6 +51,11 @@ struct ValueRule {
   };
   std::optional<Foreign> foreign;
 
+  Syntax syntax;
+  bool expands_exponent = false;  // a float goes where its digits are counted
+  // The server may round it, and we cannot tell. That will do only for a value that came from
+  // there.
+  bool is_unjudged = false;
   bool not_null = false;
   bool finite = false;        // no NaN and no infinity
   bool common_years = false;  // 1 to 9999
@@ -75,9 +83,7 @@ struct ValueRule {
   }
   // The value that stands for a source's: without its tag, and coerced. It may be kept in `buffer`.
   // The next two take such a one.
-  Field settled(Field value, std::string& buffer) const {
-    return foreign && value ? settle_foreign(*this, *value, buffer) : value;
-  }
+  Field settled(Field value, std::string& buffer) const;
   // Why the column cannot hold the value, if it cannot.
   std::optional<std::string> objection(Field value) const;
   void convert(Field value, RowBatch& batch) const;
@@ -85,6 +91,9 @@ struct ValueRule {
 
 // The rule for engines that enforce their types. Empty if the target is of another kind.
 std::optional<ValueRule> rule_by_kind(const ColumnType& source, const ColumnType& target);
+
+// For the other kinds that a value can be read as, if it has their syntax. Empty if there is none.
+std::optional<ValueRule> rule_by_syntax(const ColumnType& source, const ColumnType& target);
 
 // The values of a signed or unsigned integer type, as far as 64 signed bits reach.
 ValueRule::Range integer_range(int64_t bytes, bool is_unsigned = false);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "apply/ports/meaning.hpp"
 #include "apply/ports/right_probe.hpp"
 #include "common/control/cascade.hpp"
 #include "common/control/registration.hpp"
@@ -80,6 +81,7 @@ class SourceEngine {
   // the log; and how such a key compares text.
   virtual std::vector<CascadingKey> cascading_keys(const Registration& /*table*/) { return {}; }
   virtual TextEquality equality_of(const ColumnType& /*type*/) const { return {}; }
+  virtual Meaning meaning_of(const TableName& table, const Column& column) = 0;
   // Where a column's type does not say so.
   virtual bool holds_text(const TableName& /*table*/, const std::string& /*column*/) {
     return true;

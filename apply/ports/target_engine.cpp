@@ -26,6 +26,12 @@ std::string literal_of(const TaggedValue& tagged) {
 
 }  // namespace
 
+Strings with_chosen_types(const std::vector<NewColumn>& columns, Strings nearest) {
+  for (size_t index = 0; index < columns.size(); ++index)
+    nearest[index] = columns[index].chosen_type.value_or(nearest[index]);
+  return nearest;
+}
+
 std::string full_declaration(const ColumnType& type) {
   return type.collation.empty() ? type.declaration
                                 : type.declaration + " COLLATE " + type.collation;

@@ -18,6 +18,9 @@ using WrittenColumns = std::span<const WrittenColumn>;
 // Of a target's column, with its collation.
 std::string full_declaration(const ColumnType& type);
 
+// The declarations of the columns, with their chosen types in the place of the nearest.
+Strings with_chosen_types(const std::vector<NewColumn>& columns, Strings nearest);
+
 // What not every target can do. One that gets only standard SQL can do none of it.
 enum class Ability {
   DefineTables,   // create and alter the user's
@@ -43,6 +46,12 @@ class TargetTypes {
   virtual std::string fold_table(const std::string& name) const { return name; }
   // Types. The nearest that lose nothing, for the columns of one table.
   virtual Strings declare(const std::vector<NewColumn>& columns) = 0;
+  // Those that an application would expect for a column of another engine, the best first. They
+  // hold fewer values. Makes what they need; `column.chosen_type` is the one that it has now.
+  virtual Strings familiar_types(const TableName& /*table*/, const NewColumn& /*column*/,
+                                 const Meaning& /*meaning*/) {
+    return {};
+  }
   // Whether `column` is just what an earlier release declared for `wanted`, where `declare` now
   // gives something better. False for a column that the user has altered.
   virtual bool is_outdated(const NewColumn& /*wanted*/, const Column& /*column*/) { return false; }

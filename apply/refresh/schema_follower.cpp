@@ -3,6 +3,7 @@
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/ccd_registration.hpp"
 #include "apply/mapping/expression.hpp"
+#include "apply/mapping/familiar_types.hpp"
 #include "apply/mapping/pending_change.hpp"
 #include "apply/mapping/row_detail.hpp"
 #include "apply/mapping/spent_columns.hpp"
@@ -189,6 +190,7 @@ class MemberFollower {
 
   void remake_table() {
     next_.created_target = true;
+    choose_familiar_types(source_, target_, next_, registration_, {}, update_.mapping);
     create_target_table(source_, target_, next_, update_.mapping, registration_);
   }
 
@@ -278,6 +280,7 @@ class MemberFollower {
   void change_table() {
     follow_type_renames(target_, next_, before_, update_.mapping);
     provide_types(source_, target_, next_, update_.mapping);
+    choose_familiar_types(source_, target_, next_, registration_, before_, update_.mapping);
     if (next_.kind->starts_full() && !refresh_follows()) {
       if (const auto unfilled = add_filled_columns())
         require_reload(fmt::format("column {} was added with a default", spell(*unfilled)));
@@ -350,8 +353,8 @@ void follow_unregistered(Source& source, LockedSet& set, Member& member,
   const Mapping mapping = set.mapping_of(member);
   const MappingUpdate followed = follow_columns(member, mapping, table, true);
   if (followed.mapping != mapping || followed.waiting != member.waiting_columns ||
-      member.pending_change || !set.target.connection->table_exists(member.target) ||
-      is_to_be_renewed(source, set, member))
+      member.pending_change || member.shape_level == kNoShapeLevel ||
+      !set.target.connection->table_exists(member.target) || is_to_be_renewed(source, set, member))
     MemberFollower(source, set, member, table).run();
 }
 

@@ -77,6 +77,7 @@ void choice_columns(RowMapper& column, Member& member) {
   column("before_images", member.before_images);
   column("refresh_order", member.refresh_order);
   column("keep_dropped", member.keeps_dropped_columns);
+  column("exact_text", member.has_exact_text);
   column(
       "resolver", member.resolver.kind,
       [](Resolver::Kind kind) { return std::string(Resolver{kind}.name()); }, resolver_named);
@@ -132,6 +133,7 @@ void other_columns(RowMapper& column, Member& member) {
   column("listed_columns", member.listed_columns, names_to_json, names_from_json);
   column("waiting_columns", member.waiting_columns, names_to_json, names_from_json);
   column("spent_columns", member.spent_columns, names_to_json, names_from_json);
+  column("outgrown_columns", member.outgrown_columns, names_to_json, names_from_json);
   column("view_tables", member.view_tables, tables_to_json, tables_from_json);
   column("former_names", member.former_names, tables_to_json, tables_from_json);
   column("added_columns", member.transition.added, names_to_json, names_from_json);
@@ -148,10 +150,14 @@ void member_columns(RowMapper& column, Member& member) {
 
 void columns_to_read(RowMapper& column, Member& member) {
   member_columns(column, member);
-  column(
-      "(SELECT coerce_values FROM {subs_set} s WHERE s.set_name = {subs_membr}.set_name AND "
-      "s.whos_on_first = 'S')",
-      member.coerces_values);
+  const auto of_set = [](const char* name) {
+    return fmt::format(
+        "(SELECT {} FROM {{subs_set}} s WHERE s.set_name = {{subs_membr}}.set_name AND "
+        "s.whos_on_first = 'S')",
+        name);
+  };
+  column(of_set("coerce_values"), member.coerces_values);
+  column(of_set("way_back"), member.is_way_back);
   column("CASE WHEN doubt = 'U' THEN 'Y' ELSE 'N' END", member.is_unverified);
   member.stored = member.standing();
 }
@@ -166,6 +172,8 @@ void mapping_columns(RowMapper& column, MappedColumn& mapped) {
   column("comparable", mapped.comparable);
   column("before_image", mapped.before_image);
   column("first_colno", mapped.first_colno);
+  column("target_type", mapped.target_type);
+  column("type_is_users", mapped.type_is_users);
   column(
       "column_type", mapped.type, [](const ColumnType& type) { return to_json(type); },
       column_type_from_json);

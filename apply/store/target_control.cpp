@@ -56,6 +56,8 @@ void set_columns(RowMapper& column, SubscriptionSet& set) {
   column("last_event", set.last_event);
   column("allow_expiry", set.allow_expiry);
   column("fire_triggers", set.fire_triggers);
+  column("whole_schema", set.whole_schema);
+  column("way_back", set.is_way_back);
   column("arch_level", set.layout_level);
   timing_columns(column, set.timing);
 }

@@ -10,6 +10,17 @@
 namespace synchpoint::apply {
 namespace {
 
+// At the first one outside a name's quotes.
+std::pair<std::string, std::string> split_at_equals(std::string_view typed) {
+  bool quoted = false;
+  for (size_t at = 0; at < typed.size(); ++at) {
+    quoted = quoted != (typed[at] == '"');
+    if (typed[at] == '=' && !quoted)
+      return {std::string(trim(typed.substr(0, at))), std::string(trim(typed.substr(at + 1)))};
+  }
+  return {};
+}
+
 void require_not_key(const MemberPlan& plan, const std::string& column, bool has_other_key) {
   if (contains(plan.registration.key(), column) && !has_other_key &&
       plan.member.key_origin == KeyOrigin::Source) {
@@ -66,21 +77,29 @@ void settle_waiting_columns(MemberPlan& plan) {
   }
 }
 
-void exclude_column(Source& source, const std::string& typed, bool has_other_key,
-                    std::vector<MemberPlan>& plans) {
+// The plan and the column that TABLE.COLUMN means.
+std::pair<MemberPlan&, TypedName> find_plan(Source& source, std::string_view flag,
+                                            const std::string& typed,
+                                            std::vector<MemberPlan>& plans) {
   std::vector<TypedName> parts = parse_names(typed, '.');
-  if (parts.size() < 2) throw UsageError("--exclude-column takes TABLE.COLUMN, not '{}'", typed);
+  if (parts.size() < 2) throw UsageError("--{} takes TABLE.COLUMN, not '{}'", flag, typed);
   const TypedName column = parts.back();
   parts.pop_back();
   const auto source_of = [](const MemberPlan& plan) { return plan.registration.source; };
+  const auto as_typed = [](const TypedName& part) {
+    return part.quoted ? quote(part.text) : part.text;
+  };
   const TableName table =
       TableFinder(map_to(plans, source_of), source.engine->search_path())
-          .require(join(parts, ".",
-                        [](const TypedName& part) {
-                          return part.quoted ? quote(part.text) : part.text;
-                        }),
-                   "selected table", "--exclude-column is for the tables of the same command.");
-  MemberPlan& plan = *find_by(plans, source_of, table);
+          .require(join(parts, ".", as_typed), "selected table",
+                   fmt::format("--{} is for the tables of the same command.", flag));
+  return {*find_by(plans, source_of, table), column};
+}
+
+void exclude_column(Source& source, const std::string& typed, bool has_other_key,
+                    std::vector<MemberPlan>& plans) {
+  const auto [plan, column] = find_plan(source, "exclude-column", typed, plans);
+  const TableName& table = plan.registration.source;
   const Strings names = map_to(plan.registration.columns, &RegisteredColumn::name);
   const std::string* name = resolve_name(column, names);
   if (name == nullptr) {
@@ -146,6 +165,21 @@ MappedColumn& column_named(const TypedName& typed, std::string_view flag, Mappin
   return *find_by(mapping, &MappedColumn::target_name, *name);
 }
 
+// The column may be named as either end has it.
+void set_column_type(Source& source, const std::string& typed, std::vector<MemberPlan>& plans) {
+  const auto [name, type] = parse_column_type_flag(typed);
+  auto [plan, column] = find_plan(source, "column-type", name, plans);
+  const Strings names = map_to(plan.registration.columns, &RegisteredColumn::name);
+  const std::string* own = resolve_name(column, names);
+  const Mapping live = live_columns(plan.mapping);
+  if (const MappedColumn* fed =
+          own == nullptr ? nullptr : find_by(live, &MappedColumn::source_name, *own))
+    column = {fed->target_name, true};
+  MappedColumn& mapped = column_named(column, "column-type", plan.mapping);
+  mapped.target_type = type;
+  mapped.type_is_users = true;
+}
+
 bool includes(const Strings& all, const Strings& some) {
   return !any_of(some, [&all](const std::string& name) { return !contains(all, name); });
 }
@@ -171,15 +205,18 @@ KeyOrigin origin_of_key(Source& source, const MemberPlan& plan) {
 }  // namespace
 
 std::pair<TypedName, std::string> parse_column_flag(const std::string& typed) {
-  bool quoted = false;
-  const auto equals = std::find_if(typed.begin(), typed.end(), [&quoted](char c) {
-    quoted = quoted != (c == '"');
-    return c == '=' && !quoted;
-  });
-  const std::string expression(equals == typed.end() ? ""
-                                                     : trim(std::string(equals + 1, typed.end())));
+  const auto [name, expression] = split_at_equals(typed);
   if (expression.empty()) throw UsageError("--column takes NAME=EXPRESSION, not '{}'", typed);
-  return {parse_names(std::string(typed.begin(), equals), '\0').front(), expression};
+  return {parse_names(name, '\0').front(), expression};
+}
+
+std::pair<std::string, std::string> parse_column_type_flag(const std::string& typed) {
+  const auto [name, type] = split_at_equals(typed);
+  if (type.empty() || split_at(tokenize(type), ",").size() > 1)
+    throw UsageError("--column-type takes TABLE.COLUMN=TYPE, not '{}'", typed);
+  parse_names(name, '.');
+  require_balanced("--column-type", type);
+  return {name, type};
 }
 
 void take_column(const std::string& name, MemberPlan& plan) {
@@ -200,6 +237,7 @@ void apply_column_flags(Source& source, const TableRequest& request, const KindR
   for (const std::string& typed : request.excluded_columns)
     exclude_column(source, typed, kind.key.has_value(), plans);
   for (const std::string& typed : request.columns) set_column(typed, plans.front());
+  for (const std::string& typed : request.column_types) set_column_type(source, typed, plans);
   for (MemberPlan& plan : plans) {
     Member& member = plan.member;
     for (const auto& [stored, given] : {std::pair{&member.filter, &request.filter},

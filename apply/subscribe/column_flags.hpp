@@ -6,6 +6,8 @@ namespace synchpoint::apply {
 
 // Splits NAME=EXPRESSION at the first '=' outside quotes. Throws UsageError.
 std::pair<TypedName, std::string> parse_column_flag(const std::string& typed);
+// Likewise TABLE.COLUMN=TYPE.
+std::pair<std::string, std::string> parse_column_type_flag(const std::string& typed);
 
 // Maps the source's column of this name as it is, unless it is mapped or its name is taken.
 void take_column(const std::string& name, MemberPlan& plan);

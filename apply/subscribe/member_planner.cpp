@@ -4,6 +4,7 @@
 #include "apply/mapping/row_detail.hpp"
 #include "apply/mapping/spent_columns.hpp"
 #include "apply/mapping/view_registration.hpp"
+#include "apply/model/common_types.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/model/view_basis.hpp"
 #include "apply/read/source_queries.hpp"
@@ -82,6 +83,10 @@ void restore_defaults(const SubscribeRequest& request, MemberPlan& plan) {
   member.refresh_order.reset();
   member.resolver = {};
   member.keeps_dropped_columns = false;
+  member.has_exact_text = false;
+  for (MappedColumn& mapped : plan.mapping) {
+    if (std::exchange(mapped.type_is_users, false)) mapped.target_type.reset();
+  }
   if (member.before_images == BeforeImages::All && !request.kind.before_images) {
     member.before_images = BeforeImages::Key;
     std::erase_if(plan.mapping, [](const MappedColumn& mapped) {
@@ -229,6 +234,8 @@ MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
   if (request.is_whole && !plan.is_new()) restore_defaults(request, plan);
   if (request.refresh_order) plan.member.refresh_order = request.refresh_order;
   if (request.keep_dropped_columns) plan.member.keeps_dropped_columns = true;
+  if (request.exact_text) plan.member.has_exact_text = true;
+  plan.member.is_way_back = plan.member.is_way_back || request.is_way_back;
   return plan;
 }
 
@@ -269,6 +276,14 @@ void warn_of_cascades(Source& source, MemberPlan& plan) {
   }
 }
 
+void warn_of_unused_types(const TableShape* table, MemberPlan& plan) {
+  if (table == nullptr || plan.member.created_target ||
+      !any_of(plan.mapping, &MappedColumn::type_is_users))
+    return;
+  plan.warnings.push_back(to_string(plan.member.target) +
+                          " is your own table, so --column-type leaves its types as they are.");
+}
+
 // For a target in the source's own database.
 void require_other_table(const MemberPlan& plan) {
   const Member& member = plan.member;
@@ -289,6 +304,11 @@ void fit_to_target(Source& source, Target& target, const SubscribeRequest& reque
   choose_row_detail(source, plan);
   warn_of_cascades(source, plan);
   if (request.is_whole && !plan.is_new()) keep_if_same(plan);
+  // Its columns then need other types.
+  if (plan.old_member && plan.member.has_exact_text && !plan.old_member->has_exact_text &&
+      any_of(plan.mapping, [](auto& mapped) { return ignores_case(mapped.type); }))
+    plan.refiltered = true;
+  warn_of_unused_types(table, plan);
   note_columns_given_up(plan);
   require_valid_names(target.types, plan);
   decide_on_rows(source, target, request, table, plan);

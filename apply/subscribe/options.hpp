@@ -17,6 +17,7 @@ struct Option {
     Pattern,
     Sql,
     Column,
+    ColumnType,
     Resolver,
     Switch,
     Count,  // from 0

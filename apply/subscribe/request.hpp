@@ -22,6 +22,7 @@ struct TableRequest {
   Strings columns;                            // NAME=EXPRESSION
   std::optional<std::string> filter;
   std::vector<Preset> presets;  // in place of the selection
+  Strings column_types;         // TABLE.COLUMN=TYPE
 };
 
 // What kind of target the user wants. Whatever is not given stays as a member has it.
@@ -61,10 +62,13 @@ struct SubscribeRequest {
   std::string target_prefix;
   bool lowercase_names = false;
   bool keep_dropped_columns = false;
+  bool exact_text = false;
   KindRequest kind;
   bool allow_expiry = false;
   bool coerce_values = false;
   bool fire_triggers = false;
+  bool whole_schema = false;
+  bool is_way_back = false;  // of a cut-over
   // It says all that there is to its member, so what it does not give goes back to the default.
   bool is_whole = false;
   // A rule takes its table in, which may have been written already. A kind of target that starts

@@ -259,8 +259,9 @@ class Intake {
 }  // namespace
 
 void store_rules(Target& target, SubscribeRequest request) {
-  // An excluded column belongs to one named table, so it does not keep a rule from being stored.
+  // These belong to one named table each, so they do not keep a rule from being stored.
   request.tables.excluded_columns.clear();
+  request.tables.column_types.clear();
   if (any_of(all_options(), [&request](const Option& option) {
         return option.scope == Option::Scope::Member && option.is_given(request);
       }))

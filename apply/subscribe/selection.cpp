@@ -26,10 +26,11 @@ class Selector::Offer {
     std::erase_if(tables_, [](const auto& entry) {
       return entry.second.state == RegistrationState::Dropped;
     });
-    nameable_ = source.engine->views();
+    std::vector<TableName> nameable = source.engine->views();
     for (const Registrations* registered : {&tables_, &ccds_}) {
-      for (const auto& [id, registration] : *registered) nameable_.push_back(registration.source);
+      for (const auto& [id, registration] : *registered) nameable.push_back(registration.source);
     }
+    nameable_.emplace(std::move(nameable), search_path_);
   }
 
   // In bulk, Capture's tables come before CCDs.
@@ -47,13 +48,17 @@ class Selector::Offer {
   }
 
   std::vector<TableName> select(const TableSelection& selection) const {
-    std::vector<TableName> pool = in_bulk(selection);
-    const Strings search_path = source_.engine->search_path();
+    const auto is_known = [this](const std::string& typed) {
+      return nameable_->find(typed).has_value();
+    };
+    const bool needs_all =
+        !selection.patterns().empty() || any_of(selection.tables, std::not_fn(is_known));
+    std::vector<TableName> pool = needs_all ? in_bulk(selection) : std::vector<TableName>();
     for (const std::string& typed : selection.tables) {
-      const auto name = TableFinder(nameable_, search_path).find(typed);
+      const auto name = nameable_->find(typed);
       if (name && !contains(pool, *name)) pool.push_back(*name);
     }
-    return TableFinder(pool, search_path)
+    return TableFinder(pool, search_path_)
         .select(selection, "registered table",
                 "Tables must first be registered with 'synchpoint-capture register', or be copied "
                 "whole with --refresh-only.");
@@ -80,7 +85,8 @@ class Selector::Offer {
   Source& source_;
   Registrations tables_;
   Registrations ccds_;
-  std::vector<TableName> nameable_;
+  Strings search_path_ = source_.engine->search_path();
+  std::optional<TableFinder> nameable_;
 };
 
 namespace {

@@ -3,6 +3,7 @@
 #include <map>
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/ccd_registration.hpp"
+#include "apply/mapping/familiar_types.hpp"
 #include "apply/mapping/target_alteration.hpp"
 #include "apply/mapping/target_tables.hpp"
 #include "apply/store/ccd_progress.hpp"
@@ -172,6 +173,7 @@ class Subscriber {
       return check_target_table(target_, plan);
     }
     const auto error = attempt_ddl(target_, [&] {
+      choose_familiar_types(source_, target_, plan.member, plan.registration, {}, plan.mapping);
       create_target_table(source_, target_, plan.member, plan.mapping, plan.registration);
     });
     if (error && !target_.types.can(Ability::DefineTables)) throw UsageError("{}", error->what());
@@ -225,6 +227,8 @@ class Subscriber {
       plan.member.stored = old.stored;
     }
     provide_types(source_, target_, plan.member, plan.mapping);
+    choose_familiar_types(source_, target_, plan.member, plan.registration,
+                          plan.old_mapping.value(), plan.mapping);
     alter_target_table(target_, plan.member, *plan.old_mapping, {plan.mapping}, may_lose_rows);
   }
 

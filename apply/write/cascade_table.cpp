@@ -65,8 +65,9 @@ std::optional<std::string> CascadeTable::comparable(size_t index) const {
   if (!needs_folding(index)) return name(index);
   const TextEquality& equality = taker_.equalities[index];
   const std::string printable = target_.queries.is_printable(name(index));
-  if (!equality.is_known || printable.empty() || !member_.columns[index].column.compares_exactly)
-    return std::nullopt;
+  const bool is_exact = member_.columns[index].column.compares_exactly ||
+                        (equality.ignores_case && member_.mapping[index].has_familiar_type());
+  if (!equality.is_known || printable.empty() || !is_exact) return std::nullopt;
   const std::string text =
       equality.ignores_trailing_blanks ? "rtrim(" + name(index) + ")" : name(index);
   if (!equality.ignores_case) return text;

@@ -93,10 +93,8 @@ void TableWriter::convert(Row row, const Layout& layout, RowBatch& batch) {
       const ValueRule& rule = member_.columns[index].rule;
       const Field settled = rule.settled(value, settled_);
       if (const auto objection = rule.objection(settled)) {
-        if (has_outgrown_key(index, settled))
-          throw Outgrown(member_.definition, "a key is longer than its index allows");
-        if (has_outgrown_text(index, value))
-          throw Outgrown(member_.definition, refusal(row, index, *objection),
+        if (const auto limit = outgrown_limit(index, value, settled))
+          throw Outgrown(member_.definition, refusal(row, index, *objection), *limit,
                          member_.mapping[index]);
         refuse(row, index, *objection);
       }
@@ -110,6 +108,13 @@ void TableWriter::convert(Row row, const Layout& layout, RowBatch& batch) {
              fmt::format("a row may have {} bytes ({})", row_limit_.first, row_limit_.second));
     }
   }
+}
+
+std::optional<Outgrown::Limit> TableWriter::outgrown_limit(size_t index, Field value,
+                                                           Field settled) const {
+  if (outgrows_familiar_type(member_.mapping[index], settled)) return Outgrown::Limit::FamiliarType;
+  if (has_outgrown_key(index, settled)) return Outgrown::Limit::KeyLength;
+  return has_outgrown_text(index, value) ? std::optional(Outgrown::Limit::Text) : std::nullopt;
 }
 
 bool TableWriter::has_outgrown_key(size_t index, Field value) const {

@@ -7,6 +7,7 @@
 #include "apply/model/member_error.hpp"
 #include "apply/read/change_reader.hpp"
 #include "apply/set/endpoints.hpp"
+#include "apply/write/outgrown.hpp"
 #include "common/base/progress.hpp"
 
 namespace synchpoint::apply {
@@ -72,6 +73,7 @@ class TableWriter {
   int64_t update_columns(Rows rows, Layout columns);
   int64_t update_partial(Rows rows);
   void convert(Row row, const Layout& layout, RowBatch& batch);
+  std::optional<Outgrown::Limit> outgrown_limit(size_t index, Field value, Field settled) const;
   bool has_outgrown_key(size_t index, Field value) const;
   bool has_outgrown_text(size_t index, Field value) const;
   Strings lax_columns(Row row, const Layout& layout) const;
@@ -121,24 +123,6 @@ class RowBuffer {
  private:
   RowBatch batch_;
   std::function<void(Rows)> write_;
-};
-
-// A table that Apply created cannot hold a value, but may be altered so that it can.
-class Outgrown : public MemberError {
- public:
-  // Without a `text_column` that is to take bytes, it is the key that is too short.
-  Outgrown(const Member& member, const std::string& reason,
-           std::optional<MappedColumn> text_column = {})
-      : MemberError(member.target, reason),
-        member_(member.id()),
-        text_column_(std::move(text_column)) {}
-
-  const MemberId& member() const { return member_; }
-  const std::optional<MappedColumn>& text_column() const { return text_column_; }
-
- private:
-  MemberId member_;
-  std::optional<MappedColumn> text_column_;
 };
 
 }  // namespace synchpoint::apply

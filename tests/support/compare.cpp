@@ -8,11 +8,37 @@
 namespace harness {
 namespace {
 
-TablePair describe(Database& source, Engine target, const std::string& table,
+// A column may have a type that holds its source's values in another spelling; see docs/types.md.
+void read_familiar_types(Database& target, TablePair& pair) {
+  if (target.engine() == Engine::Sqlite) return;
+  const Rows types = target.run(
+      target.engine() == Engine::Postgres
+          ? "SELECT attname, atttypid::regtype FROM pg_attribute WHERE attrelid = to_regclass(" +
+                quote_text(pair.target) + ")"
+          : "SHOW COLUMNS FROM " + pair.target);
+  const auto as_moment = [](const std::string& text) -> Value {
+    const std::string whole = without_zero_fraction(text);
+    return whole.ends_with(" 00:00:00") ? whole.substr(0, 10) : whole;
+  };
+  for (ColumnPair& column : pair.columns) {
+    for (const Row& row : types) {
+      if (row[0] != column.name) continue;
+      if (row[1] == "boolean" && !column.target.expression.ends_with("::int"))
+        column.target.expression += "::int";
+      if (pair.has_text_dates &&
+          (row[1] == "timestamp without time zone" || row[1] == "datetime(6)"))
+        column.source.spell = column.target.spell = as_moment;
+    }
+  }
+}
+
+TablePair describe(Database& source, Database& target, const std::string& table,
                    const Mapping& mapping) {
   constexpr std::array kByEngine = {postgres_counterpart, mariadb_counterpart, sqlite_counterpart};
-  TablePair pair = kByEngine.at(static_cast<size_t>(source.engine()))(source, table, target);
+  TablePair pair =
+      kByEngine.at(static_cast<size_t>(source.engine()))(source, table, target.engine());
   if (!mapping.target.empty()) pair.target = mapping.target;
+  if (source.engine() != target.engine()) read_familiar_types(target, pair);
   std::erase_if(pair.columns, [&](const ColumnPair& column) {
     return std::count(mapping.skipped.begin(), mapping.skipped.end(), column.name) > 0;
   });
@@ -73,7 +99,7 @@ Words postgres_tables(Database& source) {
 Verdict same_rows(Database& source, Database& target, const std::string& table,
                   const Mapping& mapping) {
   const Engine engine = target.engine();
-  const TablePair pair = describe(source, engine, table, mapping);
+  const TablePair pair = describe(source, target, table, mapping);
   const Words expected = sorted_lines(source, pair.source, pair.columns, &ColumnPair::source);
   const Words found = sorted_lines(target, pair.target, pair.columns, &ColumnPair::target);
   if (expected == found) return testing::AssertionSuccess() << table << " is equal on " << engine;

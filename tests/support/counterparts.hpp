@@ -28,6 +28,7 @@ struct TablePair {
   std::string source;  // both ready for FROM
   std::string target;
   std::vector<ColumnPair> columns;
+  bool has_text_dates = false;  // at the source
 };
 
 // `table` is spelt as in SQL.

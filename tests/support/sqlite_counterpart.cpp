@@ -42,7 +42,7 @@ ColumnPair pair_of(const std::string& name, const std::string& declared, Engine 
 
 TablePair sqlite_counterpart(Database& source, const std::string& table, Engine target) {
   const std::string name = unquoted(table);
-  TablePair pair{.source = quote_name(name), .target = quote_name(name)};
+  TablePair pair{.source = quote_name(name), .target = quote_name(name), .has_text_dates = true};
   for (const Row& row :
        source.run("SELECT name, upper(type) FROM pragma_table_xinfo(" + quote_text(name) + ")")) {
     pair.columns.push_back(pair_of(*row[0], *row[1], target));

@@ -38,7 +38,8 @@ std::vector<Key> set_keys() {
           column_key("expiry-minutes", Type::PositiveCount, "expiry_minutes"),
           key_of(option_named("allow-expiry"), "allow_expiry"),
           key_of(option_named("coerce-values"), "coerce_values"),
-          key_of(option_named("fire-triggers"), "fire_triggers")};
+          key_of(option_named("fire-triggers"), "fire_triggers"),
+          key_of(option_named("whole-schema"), "whole_schema")};
 }
 
 std::vector<Key> with_options(std::vector<Key> keys, bool (Option::*belongs)() const) {
@@ -88,6 +89,7 @@ std::string read_names(const Key& key, const Setting& setting) {
 
 void require_one_reading(const Key& key, const Setting& setting) {
   const bool is_sql = key.type == Type::Sql || key.type == Type::Column ||
+                      key.type == Type::ColumnType ||
                       (key.type == Type::Resolver && to_lower(setting.value).starts_with("sql"));
   if (trim(setting.value).empty())
     throw UsageError("{} needs a value. For the default, take the line out.", key.name);
@@ -133,6 +135,7 @@ std::string read_value(const Key& key, const Setting& setting) {
     case Type::Label: require_valid_label(value); break;
     case Type::Pattern: matches_pattern({}, value); break;
     case Type::Column: parse_column_flag(value); break;
+    case Type::ColumnType: parse_column_type_flag(value); break;
     case Type::Text:
     case Type::Sql: break;
   }

@@ -1,5 +1,6 @@
 #include "apply/commands/definition/member_part.hpp"
 
+#include "apply/mapping/bound_member.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/subscribe/options.hpp"
 
@@ -87,6 +88,7 @@ Part describe_member(TargetTypes& engine, const Member& member, const Mapping& m
   part.add_switch("keys-apart", member.keys_apart == KeysApart::ByUser);
   part.add_switch("refresh-only", member.refresh_only && !kind.ignores_changes());
   part.add_switch("keep-dropped-columns", member.keeps_dropped_columns);
+  part.add_switch("exact-text", member.has_exact_text);
   part.add_number("refresh-order", member.refresh_order);
   part.add("where", member.filter);
   part.add("changes-where", member.change_filter);
@@ -98,6 +100,13 @@ Part describe_member(TargetTypes& engine, const Member& member, const Mapping& m
   (kind.groups_rows() ? describe_groups : describe_columns)(member, chosen, part);
   for (const MappedColumn& mapped : chosen)
     part.add("column", spell(mapped.target_name) + "=" + mapped.expression);
+  Strings types;
+  for (const MappedColumn& mapped : live_columns(mapping)) {
+    if (mapped.type_is_users)
+      types.push_back(spell(mapped.target_name) + "=" + mapped.target_type.value());
+  }
+  std::sort(types.begin(), types.end());
+  for (const std::string& type : types) part.add("column-type", type);
   return part;
 }
 

@@ -6,6 +6,7 @@
 #include "apply/commands/definition/stored.hpp"
 #include "apply/mapping/ccd_registration.hpp"
 #include "apply/mapping/mapping.hpp"
+#include "apply/subscribe/column_flags.hpp"
 #include "apply/subscribe/existing_table.hpp"
 #include "apply/subscribe/replicas.hpp"
 #include "apply/subscribe/rights.hpp"
@@ -143,6 +144,10 @@ class Finder {
       wanted.held = held->second;
     wanted.request->tables.excluded_columns =
         qualified_exclusions(wanted, wanted.held ? &held_.members[*wanted.held] : nullptr);
+    for (std::string& typed : wanted.request->tables.column_types) {
+      if (parse_names(parse_column_type_flag(typed).first, '.').size() == 1)
+        typed.insert(0, to_string(wanted.member.source) + ".");
+    }
     return wanted;
   }
 

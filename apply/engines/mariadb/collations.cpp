@@ -55,6 +55,11 @@ std::string Collations::for_source(const ColumnType& source) const {
   return has_(own) ? own : nearest_to(own);
 }
 
+std::string Collations::caseless() const {
+  const std::string nearest = nearest_to("utf8mb4_0900_as_ci");
+  return nearest.ends_with("_as_ci") ? nearest : std::string(exact_);
+}
+
 // The server's own version of the Unicode Collation Algorithm, as alike as it has it.
 std::string Collations::nearest_to(const std::string& collation) const {
   if (collation.ends_with("_bin")) return std::string(exact_);

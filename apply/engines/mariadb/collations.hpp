@@ -19,6 +19,9 @@ class Collations {
   // A MariaDB or MySQL source's own, or else its nearest like. For other sources, the exact one.
   std::string for_source(const ColumnType& source) const;
 
+  // One that ignores letter case and no more, if the server has one; or else the exact one.
+  std::string caseless() const;
+
  private:
   std::string nearest_to(const std::string& collation) const;
 

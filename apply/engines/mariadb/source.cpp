@@ -1,5 +1,6 @@
 #include "apply/engines/mariadb/engine.hpp"
 
+#include <set>
 #include "apply/engines/mariadb/snapshot.hpp"
 #include "apply/engines/mariadb/types.hpp"
 #include "apply/ports/schemaless_source.hpp"
@@ -166,6 +167,23 @@ class MariadbSource final : public SchemalessSource {
             name.find("nopad") == std::string::npos && !kind.starts_with("0900")};
   }
 
+  Meaning meaning_of(const TableName& table, const Column& column) override {
+    const mariadb::NativeType native(column.type.native);
+    const bool is_truth =
+        contains(Strings{"tinyint", "bit"}, native.base) && native.arguments == "1";
+    // The two ends of a foreign key need one type.
+    if (is_truth || native.base == "enum") {
+      const auto labels = labels_of(native);
+      if (!labels || is_in_foreign_key(table, column.name)) return {};
+      return is_truth ? Meaning{Meaning::Kind::Truth} : Meaning{Meaning::Kind::Labels, *labels};
+    }
+    if (native.base == "json" ||
+        (native.base == "longtext" && is_checked_as_json(table, column.name)))
+      return {Meaning::Kind::Json};
+    return {native.collation.ends_with("_ci") && !native.has_labels() ? Meaning::Kind::CaselessText
+                                                                      : Meaning::Kind::None};
+  }
+
   std::vector<CascadingKey> cascading_keys(const Registration& registration) override {
     Registration stored;
     stored.fingerprint =
@@ -266,6 +284,28 @@ class MariadbSource final : public SchemalessSource {
   }
 
  private:
+  bool is_in_foreign_key(const TableName& table, const std::string& column) {
+    if (keys_expiry_.passed()) {
+      key_columns_.clear();
+      for (const Row row :
+           source().query("SELECT table_name, column_name, referenced_table_name, "
+                          "referenced_column_name FROM information_schema.key_column_usage WHERE "
+                          "table_schema = DATABASE() AND referenced_table_name IS NOT NULL")) {
+        Fields fields(row);
+        for (int end = 0; end < 2; ++end)
+          key_columns_.insert(std::pair{fields.text(), fields.text()});
+      }
+      keys_expiry_ = Deadline(std::chrono::seconds(5));
+    }
+    return key_columns_.contains({table.table, column});
+  }
+
+  // MariaDB's JSON is a LONGTEXT with that check.
+  bool is_checked_as_json(const TableName& table, const std::string& column) {
+    return mariadb::table_definition(source(), table)
+               .find("CHECK (json_valid(" + quote(column) + "))") != std::string::npos;
+  }
+
   Strings relations() override { return source().dialect().tables_beside_control(source()); }
 
   Strings view_names() override {
@@ -293,6 +333,8 @@ class MariadbSource final : public SchemalessSource {
 
   std::string database_ = source().query_value("SELECT DATABASE()").value_or("");
   bool is_mariadb_ = mariadb::is_mariadb(source());
+  std::set<std::pair<std::string, std::string>> key_columns_;  // by table and name
+  Deadline keys_expiry_;
 };
 
 }  // namespace

@@ -91,6 +91,11 @@ class MariadbTarget final : public TargetEngine {
     return mariadb_declarations(columns, collations_);
   }
 
+  Strings familiar_types(const TableName& /*table*/, const NewColumn& column,
+                         const Meaning& meaning) override {
+    return mariadb_familiar_types(column, meaning, collations_);
+  }
+
   // Earlier releases gave every string the exact collation.
   bool is_outdated(const NewColumn& wanted, const Column& column) override {
     return column.type.collation == collations_.exact() && !compares_like(wanted.type, column);

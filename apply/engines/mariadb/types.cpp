@@ -35,8 +35,7 @@ std::optional<std::string> native_declaration(const NewColumn& column,
   const NativeType native(column.type.native);
   const std::string& base = native.base;
   if (native.has_labels()) {
-    // The catalogue shows some characters of a label as ?, and others with escapes.
-    if (native.arguments.find_first_of("?\\") != std::string::npos) return std::nullopt;
+    if (!labels_of(native)) return std::nullopt;
     return native.without_collation() + " " + collate_clause(column.type, collations);
   }
   if (native.is_text() || (column.is_key && (base.ends_with("blob") || native.is_geometry())))
@@ -107,6 +106,39 @@ int64_t key_share(const std::vector<NewColumn>& columns) {
   return share_among(std::move(wishes), left);
 }
 
+// For the types that other engines lack, and whose values they hold in some wider one.
+std::optional<ValueRule> rule_for_own_type(const ColumnType& source, const ColumnType& target) {
+  using Form = ValueRule::Form;
+  const NativeType type(target.declaration);
+  const bool is_text = source.kind == TypeKind::Text;
+  const auto length = static_cast<size_t>(type.argument(0));
+  if (type.has_labels() && source.kind != TypeKind::Binary) {
+    const auto labels = labels_of(type);
+    if (!labels) return type.base == "enum" ? ValueRule() : ValueRule{.is_unjudged = true};
+    return ValueRule{
+        .syntax = {.kind = type.base == "enum" ? Syntax::Kind::Label : Syntax::Kind::LabelSet,
+                   .labels = *labels}};
+  }
+  if (source.kind == TypeKind::Uuid && type.base.ends_with("char") && length == 32)
+    return ValueRule{.form = Form::BareUuid};
+  if (source.kind == TypeKind::Uuid && type.base.ends_with("binary") && length == 16)
+    return ValueRule{.form = Form::UuidBytes};
+  if (source.kind == TypeKind::Binary && type.base == "binary")  // which pads with zero bytes
+    return ValueRule{.syntax = {Syntax::Kind::Bytes, length}};
+  if (source.kind == TypeKind::Integer && type.base == "year")
+    return ValueRule{.syntax = {Syntax::Kind::Year}};
+  if (source.kind == TypeKind::Boolean && type.base == "bit") return ValueRule();
+  if (type.base == "bit" &&
+      (is_text || source.base.ends_with("bit\"") || source.base.ends_with("bit")))
+    return ValueRule{.syntax = {Syntax::Kind::Bits, length}};
+  if (type.base == "bigint" && type.is_unsigned() && (is_text || source.kind == TypeKind::Decimal))
+    return ValueRule{.syntax = {Syntax::Kind::Whole}};
+  if (type.base == "json" && source.kind != TypeKind::Binary)
+    return ValueRule{.syntax = {Syntax::Kind::MysqlJson}};
+  if (type.base.starts_with("inet") && is_text) return ValueRule();
+  return std::nullopt;
+}
+
 // Equals only the string that is spelt the same, and still lets the server use the column's index.
 std::string exact_comparand(const ColumnType& type, std::string_view exact_collation) {
   const std::string charset = charset_of(type.collation);
@@ -163,13 +195,50 @@ Strings mariadb_declarations(const std::vector<NewColumn>& columns, const Collat
   });
 }
 
+std::optional<Strings> labels_of(const NativeType& type) {
+  // The catalogue shows some characters of a label as ?, and others with escapes.
+  if (type.arguments.find_first_of("?\\") != std::string::npos) return std::nullopt;
+  Strings labels;
+  for (const Token& token : tokenize(type.arguments)) {
+    if (token.kind == Token::Kind::Literal) labels.push_back(token.text);
+  }
+  return labels;
+}
+
+Strings mariadb_familiar_types(const NewColumn& column, const Meaning& meaning,
+                               const Collations& collations) {
+  const auto is_unfit = [](const std::string& label) {
+    const auto is_odd = [](char c) {
+      return c == '?' || c == '\\' || (c >= 0 && c < ' ') || (c & 0xF0) == 0xF0;
+    };
+    return label.empty() || label.ends_with(' ') || any_of(label, is_odd);
+  };
+  switch (meaning.kind) {
+    case Meaning::Kind::Date: return {"DATE"};
+    case Meaning::Kind::DateTime: return {"DATETIME(6)"};
+    case Meaning::Kind::Labels:
+      if (column.is_key || any_of(meaning.labels, is_unfit)) break;
+      return {
+          fmt::format("ENUM({}) {}",
+                      join(meaning.labels, ", ", [](auto& label) { return enquote(label, '\''); }),
+                      collate_clause(column.type, collations))};
+    case Meaning::Kind::CaselessText:
+      // No collation of this server ignores just what the source's does, as a key's must.
+      if (column.is_key || collations.caseless() == collations.exact()) break;
+      return {"LONGTEXT CHARACTER SET utf8mb4 COLLATE " + collations.caseless()};
+    default: break;
+  }
+  return {};
+}
+
 std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& target,
                                       std::string_view collation) {
   const ColumnType& type = target.type;
   const bool is_native = has_native_type(source, type);
-  std::optional<ValueRule> found = is_native ? ValueRule() : rule_by_kind(source, type);
-  if (!found || (!is_native && (type.base == "binary" || NativeType(type.base).is_geometry())))
-    return std::nullopt;  // BINARY pads with zero bytes
+  std::optional<ValueRule> found = is_native ? ValueRule() : rule_for_own_type(source, type);
+  if (!found && type.base != "binary") found = rule_by_kind(source, type);
+  if (!found) found = rule_by_syntax(source, type);
+  if (!found) return std::nullopt;
   ValueRule& rule = *found;
   const bool from_number = source.kind == TypeKind::Decimal || source.kind == TypeKind::Float;
   switch (type.kind) {
@@ -178,12 +247,12 @@ std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& ta
       if (NativeType(type.declaration).is_unsigned()) {
         // Cast directly, MySQL would cap a parameter at the largest signed value.
         rule.comparand = "CAST(CAST(? AS CHAR) AS UNSIGNED)";
-        if (source.kind != TypeKind::Boolean && !is_native)
+        if (source.kind != TypeKind::Boolean && !is_native && rule.syntax.kind == Syntax::Kind::Any)
           rule.range = integer_range(type.size.value_or(8), true);
       }
       break;
     case TypeKind::Decimal:
-      rule.finite = from_number;
+      rule.finite = from_number || source.kind == TypeKind::Text;
       // Against a string MySQL would compare as doubles.
       rule.comparand =
           fmt::format("CAST(? AS DECIMAL({},{}))", type.size.value_or(65), type.scale.value_or(0));
@@ -205,7 +274,7 @@ std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& ta
         rule.comparand = exact_comparand(type, collation);
       break;
     case TypeKind::Binary:
-      rule.form = ValueRule::Form::Bytes;
+      if (rule.form == ValueRule::Form::AsIs) rule.form = ValueRule::Form::Bytes;
       rule.binding = Binding::Bytes;
       if (type.base == "longblob") rule.max_bytes.reset();
       break;
@@ -214,6 +283,8 @@ std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& ta
     case TypeKind::Instant:
       rule.finite = rule.common_years = true;
       if (source.kind == TypeKind::Instant) rule.form = ValueRule::Form::WithoutZone;
+      if (source.kind == TypeKind::Text)
+        rule.foreign = {.source = source.kind, .target = type.kind, .real_dates = true};
       break;
     default:
       if (type.base == "year") rule.binding = Binding::Integer;  // as text, 0 is 2000

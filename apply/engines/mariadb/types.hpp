@@ -1,7 +1,9 @@
 #pragma once
 
 #include "apply/engines/mariadb/collations.hpp"
+#include "apply/ports/meaning.hpp"
 #include "apply/ports/target_engine.hpp"
+#include "common/engines/mariadb/types.hpp"
 
 // The type mapping to MariaDB and MySQL that docs/types.md describes.
 namespace synchpoint::apply {
@@ -14,6 +16,12 @@ constexpr int64_t kFixedKeyPartBytes = 32;  // no type but a string takes more
 
 Strings mariadb_declarations(const std::vector<NewColumn>& columns, const Collations& collations);
 // `collation` is the server's one that calls no two strings equal.
+// As TargetTypes::familiar_types.
+Strings mariadb_familiar_types(const NewColumn& column, const Meaning& meaning,
+                               const Collations& collations);
+// Those of an ENUM or a SET. Empty if the catalogue may have garbled one.
+std::optional<Strings> labels_of(const mariadb::NativeType& type);
+
 std::optional<ValueRule> mariadb_rule(const ColumnType& source, const Column& target,
                                       std::string_view collation);
 

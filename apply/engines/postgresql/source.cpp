@@ -111,6 +111,19 @@ class PostgresqlSource final : public SourceEngine {
     return definitions;
   }
 
+  Meaning meaning_of(const TableName& /*table*/, const Column& column) override {
+    if (column.type.built_in) return {};
+    if (column.type.base.ends_with(".citext")) return {Meaning::Kind::CaselessText};
+    Strings labels = source_.query_column(
+        "SELECT enumlabel FROM pg_enum WHERE enumtypid = to_regtype(?) ORDER BY enumsortorder",
+        {column.type.base});
+    return labels.empty() ? Meaning() : Meaning{Meaning::Kind::Labels, std::move(labels)};
+  }
+
+  TextEquality equality_of(const ColumnType& type) const override {
+    return {.ignores_case = type.base.ends_with(".citext")};
+  }
+
   std::optional<Collation> default_collation() override {
     if (!default_collation_) default_collation_ = database_collation(source_);
     return default_collation_;

@@ -12,6 +12,7 @@
 #include "apply/model/common_types.hpp"
 
 #include "apply/engines/postgresql/column_alteration.hpp"
+#include "apply/engines/postgresql/familiar_types.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/connection.hpp"
 #include "common/db/dialect.hpp"
@@ -23,15 +24,6 @@
 
 namespace synchpoint::apply {
 namespace {
-
-std::optional<ValueRule> rule_for_other(const ColumnType& source, const ColumnType& type) {
-  // A user's type judges its input itself. Of the built-in ones, some would round or reformat.
-  const bool takes_text = !type.built_in && (!source.built_in || source.kind == TypeKind::Text);
-  const bool same = type.declaration == source.declaration ||
-                    (type.base == source.base && !contains(type.declaration, '(') &&
-                     !type.declaration.starts_with("interval "));
-  return takes_text || same ? std::optional(ValueRule()) : std::nullopt;
-}
 
 std::string declaration_of(const NewColumn& column, const std::string& collation) {
   const std::string& type = column.type.declaration;
@@ -67,6 +59,12 @@ class PostgresqlTarget final : public TargetEngine {
       if (is_new) answer->second = collations_.name_for(column.type);
       return declaration_of(column, suits(column, answer->second) ? answer->second : "");
     });
+  }
+
+  Strings familiar_types(const TableName& table, const NewColumn& column,
+                         const Meaning& meaning) override {
+    if (meaning.kind == Meaning::Kind::Labels) create_schema(table.schema);
+    return postgresql_familiar_types(target(), collations_, table, column, meaning);
   }
 
   // The first release gave no column a collation.
@@ -106,11 +104,12 @@ class PostgresqlTarget final : public TargetEngine {
     const ColumnType& type = column.type;
     std::optional<ValueRule> rule =
         type.kind == TypeKind::Other ? rule_for_other(source, type) : rule_by_kind(source, type);
+    if (!rule) rule = rule_by_syntax(source, type);
     if (rule && source.origin != Engine::Postgresql) {
       const bool is_date = type.kind == TypeKind::Date || type.kind == TypeKind::DateTime ||
                            type.kind == TypeKind::Instant;
       rule->foreign = {.source = source.kind,
-                       .target = type.kind,
+                       .target = ignores_case(type) ? TypeKind::Text : type.kind,
                        .no_zero_byte = source.kind == TypeKind::Text,
                        .real_dates = is_date};
     }

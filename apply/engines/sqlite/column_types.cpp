@@ -119,6 +119,12 @@ std::optional<ValueRule> rule_by_affinity(const ColumnType& source, const Column
       rule.form = utc_suffix(target).empty() ? Form::WithoutZone : Form::FullZone;
       if (rule.form == Form::FullZone) rule.caveat = kTimeWithOffset;
       break;
+    case TypeKind::Text:
+      // As MariaDB holds the values of such a column.
+      if (meant_for_numbers && source.origin == Engine::Mariadb &&
+          source.native.starts_with("longtext"))
+        return ValueRule{.syntax = {Syntax::Kind::Number}, .max_significant_digits = kDoubleDigits};
+      [[fallthrough]];
     default:
       rule.no_number = numeric;
       if (source.base == "pg_catalog.money") rule.caveat = kNumberAsText;
@@ -176,6 +182,7 @@ Spelling sqlite_spelling(const ColumnType& source, const WrittenColumn& written)
   const ColumnType& target = written.column.type;
   if (target.kind != TypeKind::Text && source.kind == TypeKind::Float) return Spelling::Double;
   if (is_stored_as_integer(source, target)) return Spelling::Number;
+  if (written.rule.syntax.kind == Syntax::Kind::Number) return Spelling::Rounded;
   if (converts_text(target) && source.kind == TypeKind::Decimal) return Spelling::Rounded;
   if (target.kind == TypeKind::Float && source.kind == TypeKind::Integer) return Spelling::Double;
   if (source.kind == TypeKind::Instant) return Spelling::Moment;

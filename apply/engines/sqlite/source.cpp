@@ -50,6 +50,25 @@ class SqliteSource final : public SchemalessSource {
         "k.\"table\" COLLATE NOCASE"));
   }
 
+  Meaning meaning_of(const TableName& /*table*/, const Column& column) override {
+    if (column.type.kind != TypeKind::Text) return {};
+    const std::string declared = to_upper(sqlite::declaration_of(column.type));
+    if (declared == "DATE") return {Meaning::Kind::Date};
+    if (declared.starts_with("DATETIME") || declared.starts_with("TIMESTAMP"))
+      return {Meaning::Kind::DateTime};
+    if (declared == "JSON") return {Meaning::Kind::Json};
+    if (declared == "UUID") return {Meaning::Kind::Uuid};
+    return {sqlite::collation_of(column.type) == "NOCASE" ? Meaning::Kind::CaselessText
+                                                          : Meaning::Kind::None};
+  }
+
+  TextEquality equality_of(const ColumnType& type) const override {
+    const std::string collation = sqlite::collation_of(type);
+    return {!sqlite::has_key_of_other_collation(type),
+            collation == "NOCASE" && !sqlite::has_key_of_other_collation(type),
+            collation == "RTRIM"};
+  }
+
   bool holds_text(const TableName& table, const std::string& column) override {
     return source().query_flag(fmt::format("SELECT 1 FROM {} WHERE typeof({}) = 'text' LIMIT 1",
                                            quote(table), quote(column)));

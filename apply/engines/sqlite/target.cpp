@@ -78,6 +78,11 @@ class SqliteTarget final : public TargetEngine {
     return sqlite_declarations(columns);
   }
 
+  Strings familiar_types(const TableName& /*table*/, const NewColumn& /*column*/,
+                         const Meaning& meaning) override {
+    return meaning.kind == Meaning::Kind::CaselessText ? Strings{"TEXT COLLATE NOCASE"} : Strings();
+  }
+
   bool is_outdated(const NewColumn& wanted, const Column& column) override {
     const std::string held = to_upper(full_declaration(column.type));
     return held == to_upper(plain_sqlite_declaration(wanted.type)) &&
