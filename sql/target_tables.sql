@@ -187,6 +187,37 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_waiting (
   PRIMARY KEY (set_name, source_owner, source_table)
 ){options};
 
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_objects (
+  set_name      {name} NOT NULL,
+  object_id     {name} NOT NULL,
+  object_type   {long_text} NOT NULL,
+  object_name   {long_text} NOT NULL,
+  target_owner  {name},
+  target_table  {name},
+  source_digest {name},
+  target_digest {name},
+  wake_order    INTEGER,
+  wake_sql      {long_text},
+  PRIMARY KEY (set_name, object_id)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_drift (
+  set_name     {name} NOT NULL,
+  drift_number INTEGER NOT NULL,
+  description  {long_text} NOT NULL,
+  PRIMARY KEY (set_name, drift_number)
+){options};
+
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_cutovers (
+  set_name      {name} NOT NULL PRIMARY KEY,
+  source_server {long_text} NOT NULL,
+  way_back      CHAR(1) NOT NULL CHECK (way_back IN ('Y', 'N')),
+  endtime       {timestamp} NOT NULL,
+  outage_ms     BIGINT NOT NULL,
+  synchpoint    BIGINT NOT NULL,
+  source_tables {long_text}
+){options};
+
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_history_notes (
   note_id            {serial_key},
   note_time          {timestamp} NOT NULL,

@@ -271,7 +271,7 @@ bool Comparison::read(bool with_equal_rows) {
 
   Progress progress("finding the differences of " + name, rows_of_both);
   read_both(progress, keeper(at_source_), keeper(at_target_));
-  if (subset_) find_strays();
+  if (subset_ && finds_strays_) find_strays();
   return true;
 }
 

@@ -113,6 +113,8 @@ class Comparison {
     source_counts_ = &at_source;
     target_counts_ = &at_target;
   }
+  // Spares the reading of all other rows that tells a stray from an extra row.
+  void ignore_strays() { finds_strays_ = false; }
   // Steps 1 and 2. Returns whether there is anything to list.
   bool read(bool with_equal_rows = false);
   // The changes that the source's snapshot saw and the target's did not. What they explain is then
@@ -145,6 +147,7 @@ class Comparison {
   ColumnCounts* source_counts_ = nullptr;
   ColumnCounts* target_counts_ = nullptr;
   bool with_equal_rows_ = false;
+  bool finds_strays_ = true;
   bool truncation_in_flight_ = false;
   int64_t source_rows_ = 0;
   int64_t rows_in_flight_ = 0;

@@ -3,6 +3,7 @@
 #include "apply/cycle/block_writer.hpp"
 #include "apply/cycle/names.hpp"
 #include "apply/cycle/parking.hpp"
+#include "apply/cycle/twin_partitions.hpp"
 #include "apply/mapping/spent_columns.hpp"
 #include "apply/refresh/merge.hpp"
 #include "apply/refresh/readiness.hpp"
@@ -58,6 +59,7 @@ class Cycle {
       }
       if (names == NameOutcome::Settled && rules_are_due(state)) {
         snapshot.reset();
+        if (provide_twin_partitions(source_, set_)) return {Kind::Advanced};
         if (auto result = take_in_tables(state)) return *result;
         continue;
       }
@@ -257,6 +259,7 @@ CycleResult run_cycle(Source& source, Target& target, const std::string& set_nam
   if (!turn && !row->has_unloaded_member) return {Kind::Current};
 
   target.session.ask_for_triggers(row->fire_triggers);
+  target.session.suspend_checks(row->whole_schema);
   LockedSet set{
       target, *row, target.control.members(set_name), {.source_connected = source.connected}};
   return Cycle(source, set, turn, memory, options).run(link);

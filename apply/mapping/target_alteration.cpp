@@ -250,7 +250,7 @@ void following_change(const Target& target, const Member& member, const TableNam
         member.keeps_names()
             ? "If rows that it keeps are in the way, delete or correct those. Otherwise make"
             : "Make";
-    throw MemberError(
+    throw UnfollowedChange(
         member.target,
         fmt::format(
             "cannot follow the change to {}: {}. {} the same change to the target by hand{}.",

@@ -11,12 +11,12 @@ class MemberError : public DatabaseError {
   MemberError(const TableName& target, const std::string& message, Fault fault = Fault::Other,
               std::string sqlstate = "")
       : DatabaseError(fault, std::move(sqlstate), "table " + to_string(target) + ": " + message),
-        target_table_(to_string(target)) {}
+        target_(target) {}
 
-  const std::string& target_table() const { return target_table_; }
+  const TableName& target() const { return target_; }
 
  private:
-  std::string target_table_;
+  TableName target_;
 };
 
 // Runs a step for a member. A lasting error of the database's becomes the MemberError that
@@ -39,6 +39,26 @@ class RefusedBatch : public MemberError {
  public:
   using MemberError::MemberError;
 };
+
+// A row has no value for a column that is NOT NULL.
+class RefusedNull : public MemberError {
+ public:
+  RefusedNull(const MemberError& error, std::string column)
+      : MemberError(error), column_(std::move(column)) {}
+  const std::string& column() const { return column_; }
+
+ private:
+  std::string column_;
+};
+
+// The table could not be altered as its source was.
+class UnfollowedChange : public MemberError {
+ public:
+  using MemberError::MemberError;
+};
+
+// The SQLSTATE of a value that Apply itself has judged.
+constexpr const char* kUnfitValue = "22000";
 
 enum class ErrorDetail { Batch, Row };
 

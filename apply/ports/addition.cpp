@@ -37,6 +37,11 @@ std::string to_string(const Addition& addition) {
                      join(key.columns, ", ", spell), to_string(key.parent));
 }
 
+const std::string& Addition::name() const {
+  if (alters_column()) return column.name;
+  return kind == Kind::Index ? index.name : kind == Kind::Check ? check.name : reference.name;
+}
+
 void TargetTable::take(const Addition& addition) {
   for (const auto& [name, type] : addition.retyped)
     find_by(shape.columns, &Column::name, name)->type = type;

@@ -6,7 +6,8 @@ namespace synchpoint::apply {
 
 // One thing that a target table lacks, under the target's names.
 struct Addition {
-  enum class Kind { Index, NotNull, Default, UpdateStamp, Numbering, Check, Reference };
+  // In the order in which they can be taken away.
+  enum class Kind { Reference, Check, Index, UpdateStamp, Numbering, Default, NotNull };
 
   Kind kind;
   ColumnSchema column;  // as the source has it; the kind says which part is meant
@@ -17,6 +18,11 @@ struct Addition {
   bool is_referred_to = false;                // `index`, by a foreign key
   std::map<std::string, ColumnType> retyped;  // the columns that need another type for it
 
+  std::optional<std::string> old_name;  // `index` is there, and only gets its own name
+  std::string origin;  // stands for the part of the source's schema that it is made of
+
+  // Of its index, constraint or column.
+  const std::string& name() const;
   bool alters_column() const {
     return kind != Kind::Index && kind != Kind::Check && kind != Kind::Reference;
   }

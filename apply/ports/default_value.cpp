@@ -83,6 +83,12 @@ DefaultValue literal_default(const std::string& value, const ColumnType& type) {
   return literal;
 }
 
+bool is_zero_date(const DefaultValue& value, const ColumnType& type) {
+  const bool has_date = type.kind == TypeKind::Date || type.kind == TypeKind::DateTime ||
+                        type.kind == TypeKind::Instant;
+  return has_date && (value.value.starts_with("0000-") || value.value.find("-00") < 8);
+}
+
 std::string to_hex(std::string_view bytes) {
   return join(bytes, "",
               [](char byte) { return fmt::format("{:02x}", static_cast<uint8_t>(byte)); });

@@ -47,6 +47,7 @@ std::optional<DefaultValue> read_default(std::string_view sql, const ColumnType&
 // The default that a column of that type has if its engine shows this value.
 DefaultValue literal_default(const std::string& value, const ColumnType& type);
 
+bool is_zero_date(const DefaultValue& value, const ColumnType& type);
 std::string to_hex(std::string_view bytes);
 
 }  // namespace synchpoint::apply

@@ -10,15 +10,6 @@ namespace synchpoint::apply {
 
 Strings Index::columns() const { return map_to(parts, &IndexPart::column); }
 
-std::vector<SchemaObject> read_objects(const RowBatch& rows) {
-  std::vector<SchemaObject> objects;
-  for (const Row row : rows) {
-    Fields fields(row);
-    objects.push_back({fields.text(), fields.table_name()});
-  }
-  return objects;
-}
-
 bool TableSchema::is_ordinary(const Index& index) const {
   return index.obstacle.empty() && !any_of(index.parts, [this](const IndexPart& part) {
            const ColumnSchema* column = find_by(columns, &ColumnSchema::name, part.column);

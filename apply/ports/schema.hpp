@@ -21,10 +21,14 @@ struct ColumnSchema {
   bool generated = false;
   std::optional<DefaultValue> default_value;
   std::optional<Numbering> numbering;
-  bool stamps_updates = false;  // ON UPDATE CURRENT_TIMESTAMP
-  std::string collation;        // if it matters to which strings are equal, or was asked for
-  std::string restriction;      // the enum, set or domain that limits its values
-  std::string attributes;       // the rest of its definition, where altering it must repeat that
+  bool stamps_updates = false;    // ON UPDATE CURRENT_TIMESTAMP
+  std::string collation;          // if it matters to which strings are equal, or was asked for
+  std::string restriction;        // the enum, set or domain that limits its values
+  std::optional<Strings> labels;  // an enum's
+  bool is_unsigned = false;
+  std::optional<int64_t> max_characters;
+  bool is_json = false;
+  std::string attributes;  // the rest of its definition, where altering it must repeat that
 };
 
 struct IndexPart {
@@ -41,6 +45,8 @@ struct Index {
   std::vector<IndexPart> parts;
   std::string method;    // FULLTEXT or SPATIAL
   std::string deferral;  // DEFERRABLE and what follows
+  bool is_primary = false;
+  bool is_constraint = false;  // and not only an index
   // If its parts do not tell all: what follows the table's name in its own engine's SQL, and what
   // goes missing without that. An obstacle is so much that an index on the parts is of no use.
   std::string definition;
@@ -69,21 +75,12 @@ struct Reference {
   std::string obstacle;
 };
 
-// A thing that is never carried over, such as a trigger.
-struct SchemaObject {
-  std::string kind;
-  TableName name;
-};
-
-// From rows of a kind, a schema and a name.
-std::vector<SchemaObject> read_objects(const RowBatch& rows);
-
 struct TableSchema {
   std::vector<ColumnSchema> columns;
   std::vector<Index> indexes;  // the primary key too
   std::vector<Check> checks;
   std::vector<Reference> references;
-  std::vector<SchemaObject> objects;
+  Strings unlike_clauses;  // that no other table gets, as SQLite's ON CONFLICT
 
   // Whether the index has all rows, and compares them as its columns do.
   bool is_ordinary(const Index& index) const;

@@ -1,9 +1,10 @@
-// What `finish` asks of an engine, on one connection that must outlive the answer.
+// What the keeping of schemas asks of an engine, on one connection that must outlive the answer.
 #pragma once
 
 #include <memory>
 
 #include "apply/ports/addition.hpp"
+#include "apply/ports/schema_object.hpp"
 #include "common/db/dialect.hpp"
 
 namespace synchpoint::apply {
@@ -14,8 +15,13 @@ class SchemaReader {
 
   // Empty unless there is such a table.
   virtual std::optional<TableSchema> read(const TableName& table) = 0;
-  // The views, routines and the like, which belong to no table.
-  virtual std::vector<SchemaObject> database_objects() = 0;
+  // All of the user's, in an order in which most can be made.
+  virtual SchemaObjects objects() = 0;
+  // Two databases understand each other's objects if this is the same.
+  virtual std::string product() = 0;
+  // The kinds of objects that this user may not see, each with the right that it lacks.
+  virtual Strings hidden_objects() { return {}; }
+  virtual std::vector<Sequence> sequences() { return {}; }
 };
 
 // The names among which a new one must be unique.
@@ -42,6 +48,18 @@ class SchemaWriter {
   // Those that make the additions in one go: all or none, given a transaction where DDL has them.
   virtual Strings statements(const TargetTable& table, const Additions& additions) = 0;
 
+  // Those that take away the index or constraint of that name, or such a rule of that column.
+  virtual Strings removal(const TargetTable& table, Addition::Kind kind,
+                          const std::string& name) = 0;
+  // Those that make the sequence, unless it `is_there`, and give it its state. None if the engine
+  // has no sequences.
+  virtual Strings sequence_statements(const Sequence& /*sequence*/, bool /*is_there*/) {
+    return {};
+  }
+
+  // Runs the statements of SchemaObjects. Within a transaction, if the engine's DDL has those.
+  virtual void run(const Strings& statements) = 0;
+
   // What makes a user's session like Apply's, and the statements as a script for that.
   virtual std::string script_preamble() const = 0;
   virtual std::string as_script(const Strings& statements) const = 0;
@@ -53,6 +71,9 @@ inline constexpr const char* kNeedsTrigger = "the target would need a trigger fo
 inline constexpr const char* kCheckedAtOnce = "it is checked at once, and cannot be deferred";
 inline constexpr const char* kCountsByOne = "it counts by one";
 inline constexpr const char* kNoMatchFull = "the target has no MATCH FULL";
+
+// In the code of the triggers that do so for an engine that cannot.
+inline constexpr const char* kStampMark = "ON UPDATE CURRENT_TIMESTAMP";
 
 // For an engine without full-text, spatial and prefix indexes. A prefix becomes its whole column
 // where that is the same to a query and `is_short` says that every value fits an index.

@@ -89,6 +89,8 @@ class SourceEngine {
   // The planner's guess.
   virtual int64_t estimate_rows(const Select& select) = 0;
 
+  // Whether some partition is a table of its own, which a twin needs too.
+  virtual bool has_partition_tables() { return false; }
   // How to name the table after FROM so as to get exactly the rows that Capture follows.
   virtual std::string own_rows(const TableShape& table) const = 0;
   // Those that these columns need, the ones that others build on first.
@@ -138,6 +140,8 @@ class SourceEngine {
 
   // Whether a transaction from before the registration's writer horizon still writes to it.
   virtual bool has_old_writers(const Registration& registration) = 0;
+  // Whether any transaction that has written one of them is still open. Not within a transaction.
+  virtual bool has_open_writers(const std::vector<TableName>& tables) = 0;
   // Those of the tables that take_snapshot() can and must protect. Ask before the transaction.
   virtual std::vector<TableName> lockable(const std::vector<TableName>& tables) = 0;
   // The first thing in a refresh's transaction. Keeps the tables from being rewritten under its

@@ -70,6 +70,8 @@ class TargetSession {
   // Turns on the constraints that an application's writes meet, as uploads to a master must. Not
   // within a transaction.
   virtual void write_as_application() = 0;
+  // Where checks can be turned off for one session.
+  virtual void suspend_checks(bool /*are_suspended*/) {}
   // Throws now what the commit would throw for deferred constraints.
   virtual void check_constraints() {}
   virtual bool has_one_writer() const { return false; }

@@ -37,7 +37,9 @@ void start_hand_loaded(Source& source, LockedSet& set, SourceState& state,
     member.reload_level = registration.reload_level;
     has_snapshot = has_snapshot || member.load_snapshot;
     if (!earliest || member.load_synchpoint < earliest) earliest = member.load_synchpoint;
-    if (member.kind->starts_full()) {  // the user's load is in doubt until it has been compared
+    // The user's load is in doubt until it has been compared, as a cut-over has done for its way
+    // back.
+    if (member.kind->starts_full() && !(set.row.is_way_back && !set.row.synchpoint)) {
       life::order_repair(member, any_of(set.mapping_of(member), &MappedColumn::is_key));
       raise_doubt(*set.target.connection, set.name(), member.id(), DoubtKind::Unverified,
                   "--already-loaded");

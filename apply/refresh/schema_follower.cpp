@@ -13,6 +13,7 @@
 #include "apply/model/view_basis.hpp"
 #include "apply/refresh/reshape.hpp"
 #include "apply/refresh/stage.hpp"
+#include "apply/schema/twin.hpp"
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/history_notes.hpp"
 #include "common/base/fault_point.hpp"
@@ -190,6 +191,11 @@ class MemberFollower {
 
   void remake_table() {
     next_.created_target = true;
+    if (set_.row.whole_schema && mirrors_its_table(next_, update_.mapping) &&
+        speak_alike(source_, target_)) {
+      create_twin_tables(source_, target_, {next_.target});
+      if (target_.connection->table_exists(next_.target)) return;
+    }
     choose_familiar_types(source_, target_, next_, registration_, {}, update_.mapping);
     create_target_table(source_, target_, next_, update_.mapping, registration_);
   }

@@ -104,6 +104,14 @@ std::set<std::string> find_misfits(Source& source, Target& target, const std::st
   return misfits;
 }
 
+// Whether the source's text cannot be had back from the column's values.
+bool has_lost_spelling(Target& target, const Member& member, const MappedColumn& mapped) {
+  const TableShape table = require_target_table(target, member.target);
+  const Column* column = find_column(target.types, table, mapped.target_name);
+  return column == nullptr || column->type.kind == TypeKind::DateTime ||
+         (column->type.base.ends_with("jsonb") && mapped.type.kind != TypeKind::Text);
+}
+
 // The tables that are yet to be copied are searched too, so that their copy need not begin anew for
 // each such column. The next cycle gives the columns their other types.
 void give_up_familiar_types(Source& source, Target& target, const std::string& set_name,
@@ -112,13 +120,14 @@ void give_up_familiar_types(Source& source, Target& target, const std::string& s
     const bool is_it = member.id() == outgrown.member();
     if (!is_it && !member.wants_reload()) continue;
     std::set<std::string> misfits;
-    if (!member.pending_change) misfits = find_misfits(source, target, set_name, member);
+    if (member.wants_reload() && !member.pending_change)
+      misfits = find_misfits(source, target, set_name, member);
     if (is_it) misfits.insert(outgrown.column().source_name.value());
     if (misfits.empty()) continue;
     Stage(target, set_name, member.id()).drop();
     member.outgrown_columns.insert(member.outgrown_columns.end(), misfits.begin(), misfits.end());
     member.shape_level = kNoShapeLevel;
-    life::require_reload(member);
+    if (is_it && has_lost_spelling(target, member, outgrown.column())) life::require_reload(member);
     Transaction transaction(*target.connection);
     target.control.save_member(set_name, member);
     transaction.commit();

@@ -275,6 +275,12 @@ void TargetControl::rename_member(const std::string& set_name, const MemberId& f
   for (const char* table : {"subs_cols", "subs_membr"}) {
     tables_.update(table, whole_key(set_name, to), whole_key(set_name, from));
   }
+  if (from.target == to.target) return;
+  tables_.update("subs_objects",
+                 {{"target_owner", to.target.schema}, {"target_table", to.target.table}},
+                 {{"set_name", set_name},
+                  {"target_owner", from.target.schema},
+                  {"target_table", from.target.table}});
 }
 
 void TargetControl::remove_member(const std::string& set_name, const MemberId& member) const {

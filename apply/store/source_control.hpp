@@ -34,6 +34,10 @@ struct Reader {
   std::string set_name;
   bool allow_expiry = false;
 
+  // Keeps the changes that the set's cut-over has yet to compare.
+  Reader of_cutover() const {
+    return {"cut-over " + target_id, target_label + " (cut-over)", qualifier, set_name};
+  }
   // What marks the transactions that the set writes, at either end of a replica.
   std::string origin() const { return target_id + " " + set_name; }
 };

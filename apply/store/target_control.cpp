@@ -95,9 +95,11 @@ void TargetControl::install() {
 void TargetControl::drop_tables() {
   drop_views(target_, "target_views.sql");
   for (const char* table :
-       {"target", "skips", "logtables", "validations", "subs_report", "applymon", "applyrun",
-        "applyparms", "applytrail", "load_parts", "history_notes", "subs_left_out", "subs_waiting",
-        "subs_rules", "subs_stmts", "subs_event", "subs_cols", "subs_membr", "subs_set"}) {
+       {"target",        "skips",         "logtables",    "validations",  "subs_report",
+        "applymon",      "applyrun",      "applyparms",   "applytrail",   "load_parts",
+        "history_notes", "subs_left_out", "subs_waiting", "subs_objects", "subs_drift",
+        "cutovers",      "subs_rules",    "subs_stmts",   "subs_event",   "subs_cols",
+        "subs_membr",    "subs_set"}) {
     tables_.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   }
 }
@@ -143,6 +145,7 @@ void TargetControl::fence(const SubscriptionSet& expected) const {
 }
 
 void TargetControl::insert_set(const SubscriptionSet& set) const {
+  tables_.remove("cutovers", {{"set_name", set.name}});
   tables_.insert("subs_set",
                  values_of(set_columns, set, &Set::qualifier, &Set::name, &Set::source_address,
                            &Set::source_id, &Set::source_epoch, &Set::layout_level));
@@ -194,6 +197,10 @@ void TargetControl::save_timing(const std::string& set_name, const Timing& timin
   tables_.update("subs_set", values_of(timing_columns, timing), set_key(set_name));
 }
 
+void TargetControl::save_active(const std::string& set_name, bool is_active) const {
+  tables_.update("subs_set", {{"activate", is_active ? 1 : 0}}, set_key(set_name));
+}
+
 void TargetControl::turn_on(const std::string& set_name, const char* setting) const {
   tables_.update("subs_set", {{setting, true}}, set_key(set_name));
 }
@@ -213,7 +220,7 @@ void TargetControl::put_off_validation(const std::string& set_name, Timestamp un
 void TargetControl::remove_set(const std::string& set_name) const {
   for (const char* table :
        {"subs_cols", "subs_membr", "subs_stmts", "subs_rules", "subs_left_out", "subs_waiting",
-        "applytrail", "applymon", "subs_report", "validations", "subs_set"}) {
+        "subs_drift", "applytrail", "applymon", "subs_report", "validations", "subs_set"}) {
     tables_.remove(table, {{"set_name", set_name}});
   }
 }

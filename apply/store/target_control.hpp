@@ -32,6 +32,7 @@ class TargetControl {
                    std::optional<Timestamp> synchtime) const;
   void remove_upload(const std::string& set_name) const;
   void save_status(const std::string& set_name, SetStatus status) const;
+  void save_active(const std::string& set_name, bool is_active) const;
   void save_timing(const std::string& set_name, const Timing& timing) const;
   // One of the flags in its row.
   void turn_on(const std::string& set_name, const char* setting) const;

@@ -134,7 +134,8 @@ void check_target_table(Target& target, MemberPlan& plan) {
   try {
     bound = bind_member(target.types, require_target_table(target, plan.member.target),
                         live_columns(plan.mapping), plan.member, plan.registration);
-    require_no_unasked_triggers(target, bound);
+    // A cut-over quietens those of the old database, once it is sure to go ahead.
+    if (!plan.member.is_way_back) require_no_unasked_triggers(target, bound);
   } catch (const MemberError& error) {
     throw UsageError("{}", error.what());
   }

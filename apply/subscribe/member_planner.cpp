@@ -351,6 +351,7 @@ Member new_member(Target& target, const SubscribeRequest& request, const Registr
     schema = target_spelling(engine, parse_names(*request.target_schema, '\0').front());
   member.target = {engine.schema_for(member.mapped_name(registration.source.schema), schema),
                    member.table_name(request.target_prefix, table)};
+  if (preset != nullptr && request.is_way_back) member.target = preset->member.target;
   if (request.into) {
     member.target = parse_target_name(engine, *request.into, "into", member.target.schema);
     member.target_prefix.reset();

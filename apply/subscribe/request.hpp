@@ -68,7 +68,7 @@ struct SubscribeRequest {
   bool coerce_values = false;
   bool fire_triggers = false;
   bool whole_schema = false;
-  bool is_way_back = false;  // of a cut-over
+  bool is_way_back = false;  // of a cut-over, which activates the set once its own has ended
   // It says all that there is to its member, so what it does not give goes back to the default.
   bool is_whole = false;
   // A rule takes its table in, which may have been written already. A kind of target that starts

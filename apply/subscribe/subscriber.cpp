@@ -6,6 +6,7 @@
 #include "apply/mapping/familiar_types.hpp"
 #include "apply/mapping/target_alteration.hpp"
 #include "apply/mapping/target_tables.hpp"
+#include "apply/schema/twin.hpp"
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/history_notes.hpp"
 #include "apply/subscribe/existing_table.hpp"
@@ -89,6 +90,10 @@ class Subscriber {
       old_set_ = *old;
     set_ = plan_set(source, request, old_set_);
     target.session.ask_for_triggers(set_.fire_triggers);
+    if (set_.whole_schema && !target.types.can(Ability::DefineTables))
+      throw UsageError(
+          "--whole-schema needs a target whose DDL Apply knows: PostgreSQL, MariaDB, MySQL or "
+          "SQLite");
   }
 
   void plan(const std::vector<Registration>& registrations) {
@@ -168,6 +173,10 @@ class Subscriber {
 
   void create_table(MemberPlan& plan) {
     const TableName& name = plan.member.target;
+    if (twins_.contains(name)) {
+      created_.push_back(name);
+      return check_target_table(target_, plan);
+    }
     if (contains(created_, name)) {  // which it shares
       plan.create_table = plan.member.created_target = false;
       return check_target_table(target_, plan);
@@ -189,6 +198,23 @@ class Subscriber {
     if (plan.member.target_filter) check_target_table(target_, plan);
   }
 
+  // In the source's own words. One that cannot be made so is then made as any other.
+  void create_twins() {
+    const auto deviates = [](const MemberPlan& plan) {
+      return !mirrors_its_table(plan.member, plan.mapping);
+    };
+    if (!set_.whole_schema || any_of(plans_, deviates) || !speak_alike(source_, target_)) return;
+    std::set<TableName> tables;
+    for (const MemberPlan& plan : plans_) {
+      if (plan.create_table) tables.insert(plan.member.target);
+    }
+    if (tables.empty()) return;
+    create_twin_tables(source_, target_, tables);
+    std::erase_if(
+        tables, [this](const TableName& name) { return !target_.connection->table_exists(name); });
+    twins_ = std::move(tables);
+  }
+
   void make_tables() {
     if (!installed_) {
       for (const auto& [is_read, problem] : other_publications(*target_.connection)) {
@@ -199,6 +225,7 @@ class Subscriber {
       target_.control.install();
       keep_dumps_working(*target_.connection);
     }
+    create_twins();
     for (MemberPlan& plan : plans_) {
       if (plan.member.ccd_registration) provide_register(target_);
       if (plan.create_table) misfits_.check([&] { create_table(plan); });
@@ -252,6 +279,11 @@ class Subscriber {
     if (request_.allow_expiry) control.turn_on(set_.name, "allow_expiry");
     if (request_.coerce_values) control.turn_on(set_.name, "coerce_values");
     if (request_.fire_triggers) control.turn_on(set_.name, "fire_triggers");
+    if (request_.whole_schema) control.turn_on(set_.name, "whole_schema");
+    if (request_.is_way_back) {
+      control.turn_on(set_.name, "way_back");
+      control.save_active(set_.name, false);
+    }
     if (!set_.has_replicas() &&
         any_of(plans_, [](auto& plan) { return plan.member.kind->uploads(); })) {
       set_.uploaded = Position();
@@ -357,6 +389,7 @@ class Subscriber {
   std::vector<MemberPlan> plans_;
   std::function<void()> write_settings_;
   std::vector<TableName> created_;
+  std::set<TableName> twins_;
   Misfits misfits_;
   bool committed_ = false;
 };
@@ -388,6 +421,10 @@ SubscriptionSet plan_set(Source& source, const SubscribeRequest& request,
   set.source_address = request.source.label();
   set.allow_expiry = set.allow_expiry || request.allow_expiry;
   set.fire_triggers = set.fire_triggers || request.fire_triggers;
+  set.whole_schema = set.whole_schema || request.whole_schema;
+  if (request.whole_schema && source.is_feed())
+    throw UsageError("--whole-schema needs the source's own tables, and set {} reads CCDs",
+                     set.name);
   return set;
 }
 

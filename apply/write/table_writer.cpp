@@ -61,7 +61,10 @@ std::string TableWriter::refusal(Row row, size_t column, const std::string& obje
 }
 
 void TableWriter::refuse(Row row, size_t column, const std::string& objection) const {
-  throw MemberError(member_.table.name, refusal(row, column, objection), Fault::BadValue, "22000");
+  const MemberError error(member_.table.name, refusal(row, column, objection), Fault::BadValue,
+                          kUnfitValue);
+  if (!row[column]) throw RefusedNull(error, member_.columns[column].column.name);
+  throw MemberError(error);
 }
 
 template <typename Refusal>

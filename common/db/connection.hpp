@@ -128,6 +128,9 @@ class Connection {
   // The columns for which a warning that a value was cut is expected, and so is no error.
   const Strings& lax_columns() const { return lax_columns_; }
   void set_lax_columns(Strings names) { lax_columns_ = std::move(names); }
+  // Whether statements are the server's own text, which Dialect::respelt() must leave alone.
+  bool is_verbatim() const { return is_verbatim_; }
+  void set_verbatim(bool is_verbatim) { is_verbatim_ = is_verbatim; }
   // Whether a Transaction is open on it.
   bool in_transaction() const { return in_transaction_; }
   void set_in_transaction(bool open) { in_transaction_ = open; }
@@ -144,6 +147,7 @@ class Connection {
   const Dialect* dialect_;
   Strings lax_columns_;
   bool spoiled_ = false;
+  bool is_verbatim_ = false;
   bool in_transaction_ = false;
 };
 

@@ -62,12 +62,12 @@ int64_t Statement::matched(SQLRETURN code) {
 }
 
 int64_t Statement::execute_direct(const std::string& sql) {
-  sql_ = connection_.dialect().respelt(sql).value_or(sql);
+  sql_ = connection_.is_verbatim() ? sql : connection_.dialect().respelt(sql).value_or(sql);
   return matched(SQLExecDirect(handle_.get(), as_sql_text(sql_.c_str()), SQL_NTS));
 }
 
 void Statement::prepare(const std::string& sql) {
-  sql_ = connection_.dialect().respelt(sql).value_or(sql);
+  sql_ = connection_.is_verbatim() ? sql : connection_.dialect().respelt(sql).value_or(sql);
   check(SQLPrepare(handle_.get(), as_sql_text(sql_.c_str()), SQL_NTS));
 }
 

@@ -1,7 +1,7 @@
 -- A row for each key column of each valid index. The definition is given only if it says more than
 -- the columns and their directions.
 SELECT c.relname, i.indisunique,
-  CASE WHEN k.condeferred THEN 'DEFERRABLE INITIALLY DEFERRED' WHEN k.condeferrable THEN 'DEFERRABLE' END,
+  CASE WHEN k.condeferred THEN 'DEFERRABLE INITIALLY DEFERRED' WHEN k.condeferrable THEN 'DEFERRABLE' END, i.indisprimary, k.oid IS NOT NULL,
   nullif(substr(whole, strpos(whole, ' USING ' || quote_ident(am.amname) || ' (') + 1),
          'USING btree (' || string_agg(quote_ident(a.attname) || CASE WHEN descending THEN ' DESC' ELSE '' END, ', ')
            OVER (PARTITION BY c.oid ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) || ')'),

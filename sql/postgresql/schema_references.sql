@@ -2,7 +2,9 @@
 SELECT k.conname, n.nspname, p.relname, k.confdeltype, k.confupdtype,
   CASE WHEN k.condeferred THEN 'DEFERRABLE INITIALLY DEFERRED' WHEN k.condeferrable THEN 'DEFERRABLE' END,
   k.confmatchtype = 'f' AND cardinality(k.conkey) > 1,
-  CASE WHEN to_jsonb(k) ->> 'confdelsetcols' IS NOT NULL THEN 'its action sets only some of its columns' END,
+  CASE WHEN to_jsonb(k) ->> 'confdelsetcols' IS NOT NULL THEN 'its action sets only some of its columns'
+       WHEN to_jsonb(k) ->> 'conenforced' = 'false' THEN 'it is NOT ENFORCED at the source'
+       WHEN to_jsonb(k) ->> 'conperiod' = 'true' THEN 'it refers to a period' END,
   place = 1, own.attname, other.attname
 FROM pg_constraint k
 JOIN pg_class p ON p.oid = k.confrelid

@@ -228,7 +228,9 @@ TEST_P(Finish, KeepsUpWithSwapsUnderDeferrableAndLongKeys) {
       guest text UNIQUE DEFERRABLE);
     INSERT INTO seat (place, guest) SELECT n, 'guest ' || n FROM generate_series(1, 20) n)");
   mirror(source, target);
-  finish_command(target).must();
+  // Only PostgreSQL numbers two columns.
+  EXPECT_EQ(finish_command(target).run().code, GetParam() == Engine::Postgres ? 0 : 1);
+  finish_command(target, {"--without", "seat.ticket"}).must();
   source.run("UPDATE seat SET place = 21 - place, guest = 'guest ' || (21 - place)");
   replicate(source, target);
   EXPECT_TRUE(same_tables(source, target));
@@ -243,15 +245,13 @@ TEST_P(Finish, RefersToAUniqueKeyThatIgnoredLetterCase) {
     INSERT INTO tag VALUES ('r', 'red'))");
   copy_whole(sqlite, target);
   const Result first = finish_command(target).must();
-  EXPECT_EQ((first.out + first.err).find("collation NOCASE of code, name") == std::string::npos,
-            GetParam() == Engine::Sqlite);
+  EXPECT_FALSE(mentions(first.out + first.err, {"collation NOCASE"}));
   EXPECT_TRUE(exits(finish_command(target).run(), 0, {" 0 added"}));
   apply_command(target, {"run", "--once"}).must();
   enforce_foreign_keys(target);
   target.run("INSERT INTO label (name) VALUES ('red')");
   EXPECT_TRUE(refuses(target, "INSERT INTO label (name) VALUES ('blue')"));
-  EXPECT_EQ(bool(refuses(target, "INSERT INTO tag VALUES ('x', 'RED')")),
-            GetParam() == Engine::Sqlite);
+  EXPECT_TRUE(refuses(target, "INSERT INTO tag VALUES ('x', 'RED')"));
 }
 
 TEST(FinishOnPostgresql, KeepsUpWithCascadesThoughItCannotSuspendForeignKeys) {
@@ -311,12 +311,15 @@ TEST(FinishFromMariaDb, NumbersAWideKeyAndListsWhatPostgresqlLacks) {
   copy_whole(source, target);
   const Result result = finish_command(target).run();
   EXPECT_TRUE(
-      exits(result, 0,
+      exits(result, 1,
             {"no zero dates", "generation of twice", "ON UPDATE", "no FULLTEXT", "prefix of body",
              "_ci of body", "trigger audit", "procedure tidy", "event nightly"}));
   EXPECT_FALSE(mentions(result.out, {"ibmsnap"}));
   EXPECT_EQ(target.text("INSERT INTO post (body) VALUES ('x') RETURNING id"), "50");
-  EXPECT_TRUE(exits(finish_command(target).run(), 0, {" 0 added"}));
+  Words waivers;
+  for (const char* name : {"post.shown", "post.twice", "audit", "nightly"})
+    waivers = waivers + Words{"--without", name};
+  EXPECT_TRUE(exits(finish_command(target, waivers).run(), 0, {" 0 added", "trigger audit"}));
 }
 
 }  // namespace

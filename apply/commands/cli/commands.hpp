@@ -20,6 +20,7 @@ Command new_id_command();
 Command uninstall_command();
 Command conflicts_command();
 Command finish_command();
+Command cutover_command();
 Command snapshot_command();
 Command load_command();
 Command release_command();

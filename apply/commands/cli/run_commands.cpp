@@ -1,5 +1,6 @@
 #include "apply/commands/cli/commands.hpp"
 #include "apply/commands/cli/flags.hpp"
+#include "apply/commands/finish/finish.hpp"
 #include "apply/commands/sets/refresh_request.hpp"
 #include "apply/commands/status/health.hpp"
 #include "apply/commands/validate/record.hpp"
@@ -81,6 +82,7 @@ ExitCode run_validate(const Arguments& arguments) {
   }
 
   Report report = validate(choice, run.wait);
+  report.drift = look_for_drift(choice);
   if (!as_json) fmt::print("{}", report.to_text());
   record_doubts(choice.target, report);
   const ExitCode code = arguments.has("repair") && !report.repairs().empty()

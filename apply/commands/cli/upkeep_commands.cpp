@@ -1,6 +1,6 @@
 #include "apply/commands/cli/commands.hpp"
 #include "apply/commands/cli/flags.hpp"
-#include "apply/commands/finish/finish.hpp"
+
 #include "apply/commands/sets/uninstall.hpp"
 #include "apply/commands/upkeep/skip.hpp"
 #include "apply/set/identity.hpp"
@@ -29,10 +29,6 @@ ExitCode run_uninstall(const Arguments& arguments) {
   uninstall(arguments.address("target"), arguments.optional_address("source"),
             {.force = arguments.has("force"), .drop_records = arguments.has("drop-records")});
   return ExitCode::Done;
-}
-
-ExitCode run_finish(const Arguments& arguments) {
-  return finish(set_choice(arguments), arguments.has("print-sql"));
 }
 
 }  // namespace
@@ -79,19 +75,6 @@ Command uninstall_command() {
            {"force", "", "as for unsubscribe, and even if a history has changes to take"},
            {"drop-records", "", "even if a history's notes or skipped rows are on record"}},
           run_uninstall};
-}
-
-Command finish_command() {
-  return {"finish",
-          "Give copies their sources' indexes, keys, NOT NULL, defaults and numbering",
-          "--target URL --set NAME [TABLE...] [FLAGS]",
-          "--target postgresql://dba@db2/shop --set shop",
-          true,
-          {shared_flag("target"),
-           shared_flag("set"),
-           shared_flag("source"),
-           {"print-sql", "", "change nothing, and print the statements as a script"}},
-          run_finish};
 }
 
 }  // namespace synchpoint::apply

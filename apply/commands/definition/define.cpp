@@ -38,7 +38,8 @@ SubscribeRequest settle_names(const DefineRequest& request, Definition& definiti
       .set = *name,
       .replace = request.replace,
       .already_loaded = request.already_loaded,
-      .fire_triggers = set.is_on("fire-triggers")};
+      .fire_triggers = set.is_on("fire-triggers"),
+      .whole_schema = set.is_on("whole-schema")};
   for (const auto& [key, value] : {std::pair{"name", *name}, {"source", base.source.label()}}) {
     set.erase(key);
     set.add(key, value);

@@ -1,17 +1,21 @@
-// `finish` gives a set's copies the rest of their sources' schemas. It keeps no record: each run
-// reads both catalogues and adds what is missing, so a run that was killed needs only repeating.
-//
-// It goes over the tables twice, the second time for the foreign keys, which need their parents'
-// keys. Each time a table's additions are planned, held against its rows, and made in one go, since
-// MariaDB and SQLite copy the table for it. If the server refuses them, they are tried one by one.
+// `finish` gives a set's copies the rest of their sources' schemas, and tells what it could not.
 #pragma once
 
-#include "apply/set/chosen_set.hpp"
+#include "apply/commands/run/run.hpp"
+#include "apply/schema/report.hpp"
 
 namespace synchpoint::apply {
 
 // With `print_sql` it changes nothing, and prints a script. It fails too if the set is not
-// healthy.
-ExitCode finish(const SetChoice& choice, bool print_sql);
+// healthy. `waived` names what the user can do without.
+ExitCode finish(const RunRequest& run, const SetChoice& choice, bool print_sql,
+                const Strings& waived);
+
+// For a set with --whole-schema: how its target's differs from its source's.
+Strings look_for_drift(const SetChoice& choice);
+
+// Its parts, for `cutover`. This one prints each step.
+SchemaReport finish_schema(const SetChoice& choice, Occasion occasion);
+void print_lists(const SchemaReport& report);
 
 }  // namespace synchpoint::apply

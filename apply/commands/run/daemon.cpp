@@ -191,11 +191,28 @@ class Runner {
       options.recopy = false;  // it mirrors until its turn comes
     }
     const Schedule::Sight sight = look_at_source(set);
-    if (!options.recopy && !schedule.has_news(set, sight)) return;
-    options.record_idle = schedule.take_idle_record();
-    const CycleResult result = worker_.run_cycle(set, options);
-    schedule.note_result(set, result, sight);
-    worked_ = worked_ || !result.wait;
+    if (options.recopy || schedule.has_news(set, sight)) {
+      options.record_idle = schedule.take_idle_record();
+      const CycleResult result = worker_.run_cycle(set, options);
+      schedule.note_result(set, result, sight);
+      worked_ = worked_ || !result.wait;
+    }
+    if (schedule.is_schema_due(set, sight)) follow_schema(set, schedule, sight);
+  }
+
+  // The time that an index took to build says nothing of the next look.
+  void follow_schema(const SubscriptionSet& set, Schedule& schedule, const Schedule::Sight& sight) {
+    const Clock::time_point started = Clock::now();
+    bool is_quiet = false;
+    try {
+      is_quiet = !worker_.follow_schema(set).value_or(true);
+    } catch (const Error& error) {
+      throw_if_stop_requested();
+      if (error.code() != ExitCode::TryLater) throw;
+      log::info("set {}: its schema is followed later: {}", set.name, error.what());
+      worker_.disconnect(set);
+    }
+    schedule.note_schema_look(sight, is_quiet ? Clock::now() - started : Clock::duration());
   }
 
   Schedule::Sight look_at_source(const SubscriptionSet& set) {

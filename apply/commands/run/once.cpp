@@ -185,7 +185,7 @@ class SetRunner {
   // hear a failure at first hand, or if the daemon does not get to this set.
   bool leaves_it_to_daemon(const SetRun& set_run, const SubscriptionSet& set) {
     if (goal_ != Goal::Committed || set_run.recopy || !set.has_captured_member ||
-        !set.timing.is_continuous() || set.has_replicas())
+        !set.timing.is_continuous() || set.has_replicas() || set.whole_schema)
       return false;
     return !holds_qualifier_(true) && set.status != SetStatus::Failed && !set_run.doubtful &&
            !set_run.patience.passed();
@@ -206,7 +206,7 @@ class SetRunner {
     const bool is_held =
         goal_ == Goal::Committed && result.held_by && set_run.goal &&
         (result.is_unsettled || !target_.control.require_set(set.name).has_reached(*set_run.goal));
-    if (result.kind == Kind::Current && set_run.goal && !is_held) return true;
+    if (result.kind == Kind::Current && set_run.goal && !is_held) return has_its_schema(set);
     if (result.kind == Kind::Advanced) {
       progressed_ = true;
       set_run.patience = Deadline(request_.wait);
@@ -234,6 +234,14 @@ class SetRunner {
                                  wait.whom == Wait::For::Capture
                                      ? " See that 'synchpoint-capture run' runs before it."
                                      : ""));
+  }
+
+  // Following it may call for a refresh.
+  bool has_its_schema(const SubscriptionSet& set) {
+    if (!set.whole_schema || !request_.follows_schema) return true;
+    const std::optional<bool> has_changed = worker_.follow_schema(set);
+    return has_changed &&
+           !(*has_changed && target_.control.require_set(set.name).has_unloaded_member);
   }
 
   bool give_up(const SubscriptionSet& set, const Error& error) {

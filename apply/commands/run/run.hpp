@@ -12,6 +12,7 @@ struct RunRequest {
   std::optional<std::string> set;
   Duration wait;  // for Capture's answer
   size_t jobs;
+  bool follows_schema = true;  // of a set with --whole-schema
 
   SetChoice choice_of(const std::string& set_name) const { return {target, source, set_name}; }
 };

@@ -39,6 +39,19 @@ bool Schedule::take_idle_record() {
   return true;
 }
 
+bool Schedule::is_schema_due(const SubscriptionSet& set, const Sight& sight) const {
+  return set.whole_schema && seen_ &&
+         (next_schema_look_.passed() || schema_level_ != sight.register_level);
+}
+
+void Schedule::note_schema_look(const Sight& sight, Clock::duration spent) {
+  constexpr int kRestPerLook = 100;
+  schema_level_ = sight.register_level;
+  next_schema_look_ =
+      Deadline(std::clamp<Duration>(std::chrono::ceil<Duration>(spent * kRestPerLook),
+                                    std::chrono::seconds(2), std::chrono::minutes(10)));
+}
+
 void Schedule::note_result(const SubscriptionSet& set, const CycleResult& result,
                            const std::optional<Sight>& sight) {
   const bool current = result.kind == CycleResult::Kind::Current;

@@ -23,6 +23,9 @@ class Schedule {
   bool has_news(const SubscriptionSet& set, const Sight& sight) const;
   bool is_recopy_due(const SubscriptionSet& set) const;
   bool take_idle_record();
+  // For --whole-schema, which no change announces. It is looked at for a small share of the time.
+  bool is_schema_due(const SubscriptionSet& set, const Sight& sight) const;
+  void note_schema_look(const Sight& sight, Clock::duration spent);
 
   void note_result(const SubscriptionSet& set, const CycleResult& result,
                    const std::optional<Sight>& sight);
@@ -34,6 +37,8 @@ class Schedule {
   std::optional<Sight> seen_;  // by the last full cycle
   Deadline next_attempt_;
   Deadline next_idle_record_;
+  Deadline next_schema_look_;
+  int64_t schema_level_ = 0;  // the register's, at the last look
   std::optional<Clock::time_point> last_recopy_;
   std::optional<Timestamp> recopied_after_;  // the end of the turn before
   Backoff backoff_ = retry_backoff();

@@ -5,6 +5,7 @@
 #include "apply/mapping/target_tables.hpp"
 #include "apply/refresh/repair.hpp"
 #include "apply/refresh/widening.hpp"
+#include "apply/schema/keeper.hpp"
 #include "apply/set/locked_set.hpp"
 #include "apply/write/table_writer.hpp"
 #include "common/base/log.hpp"
@@ -167,7 +168,16 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
     Target target(target_address_);
     withdraw_repairs(target, set.name, refusal);
     return {CycleResult::Kind::Advanced};
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    const auto* refusal = dynamic_cast<const DatabaseError*>(&error);
+    if (set.whole_schema && refusal != nullptr && !refusal->transient() && !source.gave_way()) {
+      disconnect(set);
+      const auto clear = [refusal](Source& own, LockedSet& locked) {
+        return clear_the_way(own, locked, *refusal);
+      };
+      if (with_set(set, clear).value_or(true)) return {CycleResult::Kind::Advanced};
+      throw;
+    }
     if (!source.gave_way()) throw;
     log::info(
         "set {}: its refresh gives way to a statement at the source, and will go on afterwards",
@@ -175,6 +185,28 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
     disconnect(set);
     return {CycleResult::Kind::Advanced};
   }
+}
+
+std::optional<bool> Worker::follow_schema(const SubscriptionSet& set) {
+  return with_set(set, [](Source& source, LockedSet& locked) {
+    return !locked.row.has_unloaded_member && apply::follow_schema(source, locked);
+  });
+}
+
+std::optional<bool> Worker::with_set(const SubscriptionSet& set,
+                                     const std::function<bool(Source&, LockedSet&)>& work) {
+  Source& source = source_of(set);
+  if (!target_) target_ = std::make_unique<Target>(target_address_);
+  const auto lock = target_->try_lock_set(set.name);
+  if (!lock) return std::nullopt;
+  const std::vector<SubscriptionSet> sets = target_->control.sets();
+  const SubscriptionSet* row = find_by(sets, &SubscriptionSet::name, set.name);
+  if (row == nullptr) return false;
+  target_->session.ask_for_triggers(row->fire_triggers);
+  LockedSet locked{*target_, *row, target_->control.members(set.name)};
+  const bool has_changed = work(source, locked);
+  if (has_changed) memories_[set.name].shapes = {};
+  return has_changed;
 }
 
 void Worker::disconnect(const SubscriptionSet& set) {
@@ -188,7 +220,7 @@ bool record_failure(Target& target, const SubscriptionSet& set, const Error& err
                     bool add_to_trail) {
   TrailEntry entry{.message = error.what()};
   if (const auto* member_error = dynamic_cast<const MemberError*>(&error)) {
-    entry.target_table = member_error->target_table();
+    entry.target_table = to_string(member_error->target());
   }
   if (const auto* database_error = dynamic_cast<const DatabaseError*>(&error);
       database_error != nullptr && database_error->sqlstate().size() == 5) {

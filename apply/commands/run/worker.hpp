@@ -15,10 +15,17 @@ class Worker {
   Source& source_of(const SubscriptionSet& set);
   ReplicaLink& link_of(const SubscriptionSet& set);
   CycleResult run_cycle(const SubscriptionSet& set, CycleOptions options);
+  // For a set with --whole-schema that is current. Returns whether it has changed anything, or
+  // nothing if another program holds the set.
+  std::optional<bool> follow_schema(const SubscriptionSet& set);
   // After an error nothing is known of the state of the set's connections.
   void disconnect(const SubscriptionSet& set);
 
  private:
+  // Under the set's lock, on the rows that it has then.
+  std::optional<bool> with_set(const SubscriptionSet& set,
+                               const std::function<bool(Source&, LockedSet&)>& work);
+
   Address target_address_;
   std::optional<Address> source_address_;
   std::unique_ptr<Target> target_;

@@ -4,6 +4,7 @@
 #include "apply/refresh/log_tables.hpp"
 #include "apply/refresh/stage.hpp"
 #include "apply/refresh/swap_table.hpp"
+#include "apply/schema/keeper.hpp"
 #include "apply/set/locked_set.hpp"
 #include "apply/store/history_notes.hpp"
 #include "apply/subscribe/replicas.hpp"
@@ -56,6 +57,7 @@ void remove_members(ChosenSet& found, Source* source, const std::function<void()
       source->control->enrol(reader, found.others);
     } else {
       source->control->withdraw(reader);
+      source->control->withdraw(reader.of_cutover());
     }
     at_source.commit();
   };
@@ -64,6 +66,10 @@ void remove_members(ChosenSet& found, Source* source, const std::function<void()
   // A CCD may be in the target's own file, which has one writer.
   if (source != nullptr && source->is_feed()) release_source();
   close_way_back(found, source);
+  if (found.others.empty()) return void(wake_objects(target, name));
+  for (const Member& member :
+       found.set.whole_schema || found.set.is_way_back ? found.chosen : std::vector<Member>())
+    wake_objects(target, name, member.target);
 }
 
 }  // namespace synchpoint::apply

@@ -34,6 +34,7 @@ Json set_json(const SetStatusReport& report) {
           {"members", report.members},
           {"parked", report.parked},
           {"waiting", report.waiting},
+          {"drift", report.drift},
           {"skipped_changes", report.skipped},
           {"synchpoint", json_of(set.synchpoint)},
           {"synchtime", json_of(set.synchtime)},
@@ -85,6 +86,8 @@ Strings set_notes(const SetStatusReport& report) {
     notes.push_back(fmt::format("set {} is paused, and takes no changes", name));
   for (const std::string& note : report.waiting)
     notes.push_back(fmt::format("set {}: {}", name, note));
+  for (const std::string& line : report.drift)
+    notes.push_back(fmt::format("set {}: drift: {}", name, line));
   if (report.parked > 0) {
     notes.push_back(fmt::format("set {} does not feed its {} until 'synchpoint-apply resume'", name,
                                 count_of(report.parked, "parked table")));

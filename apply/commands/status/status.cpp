@@ -4,6 +4,7 @@
 #include "apply/mapping/mapping_update.hpp"
 #include "apply/replica/conflict.hpp"
 #include "apply/set/chosen_set.hpp"
+#include "apply/store/kept_objects.hpp"
 #include "common/control/left_out.hpp"
 #include "common/engines/registry.hpp"
 #include "common/status/units.hpp"
@@ -186,6 +187,7 @@ std::vector<SetStatusReport> read_sets(Target& target, const StatusRequest& requ
         SetStatusReport{set, fields.integer(), fields.integer(), fields.integer(), fields.integer(),
                         LastError::read(fields)});
     report.waiting = what_waits(target, set.name);
+    if (set.whole_schema) report.drift = read_drift(*target.connection, set.name);
     if (validations.contains(set.name)) report.validation = validations.at(set.name);
   }
   if (reports.empty() && request.qualifier) {

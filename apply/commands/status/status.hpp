@@ -46,6 +46,8 @@ struct SetStatusReport {
   std::optional<LastError> last_error;
   std::optional<Validation> validation;
   Strings waiting;  // the new columns and tables that it takes only when told to, in words
+  Strings drift;    // with --whole-schema: how the target's differed at the last look
+
   // The rest is empty as far as its source cannot be asked.
   std::optional<double> capture_lag;
   bool capture_lag_is_bound = false;

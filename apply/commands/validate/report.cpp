@@ -165,10 +165,14 @@ ExitCode Report::exit_code() const {
 }
 
 std::string Report::to_text() const {
-  return join(tables, "", [this](const TableReport& table) {
-    return fmt::format("set {}: {}: {}\n{}", set_name, to_string(table.target), table.summary(),
-                       join(table.samples, "", sample_text));
-  });
+  return join(tables, "",
+              [this](const TableReport& table) {
+                return fmt::format("set {}: {}: {}\n{}", set_name, to_string(table.target),
+                                   table.summary(), join(table.samples, "", sample_text));
+              }) +
+         join(drift, "", [this](const std::string& line) {
+           return fmt::format("set {}: drift: {}\n", set_name, line);
+         });
 }
 
 std::string Report::to_json() const {
@@ -176,7 +180,8 @@ std::string Report::to_json() const {
   const Json json{{"set", set_name},
                   {"equal", is_known ? Json(is_all_equal()) : Json()},
                   {"repaired", repaired},
-                  {"tables", map_to(tables, table_json)}};
+                  {"tables", map_to(tables, table_json)},
+                  {"drift", drift}};
   return show_json(json, 2) + "\n";
 }
 

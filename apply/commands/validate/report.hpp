@@ -38,9 +38,11 @@ struct TableReport {
   Strings miscounts;              // where a server's counts differ from what was read
   Strings miscomputed;            // the target's generated columns that differ
   bool outlasts_changes = false;  // as a Difference can
+  int shape_level = 0;            // of its member
 
   bool has_differing_rows() const { return missing + extra + differing > 0; }
   bool differs() const { return has_differing_rows() || !miscounts.empty(); }
+  bool agrees() const { return !differs() && !skipped && !undecided; }
   bool is_beyond_repair() const { return !miscounts.empty() || !miscomputed.empty(); }
   // As the JSON has it. Only "equal" says that all of it was compared.
   std::string_view result() const;
@@ -55,6 +57,8 @@ struct Report {
   Timestamp began = current_time();
   std::vector<TableReport> tables;
   bool repaired = false;
+  Position position;  // of the set
+  Strings drift;      // of its schema
 
   bool is_all_equal() const;
   std::vector<Repair> repairs() const;

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <list>
+#include "apply/commands/validate/changed_rows.hpp"
 #include "apply/mapping/mapping_update.hpp"
 #include "apply/mapping/unregistered.hpp"
 #include "apply/read/change_reader.hpp"
@@ -25,6 +26,8 @@ class InFlight {
   // Throws TryLater if Capture does not answer, or if the changes are not all there. It waits
   // for that answer only once.
   std::unique_ptr<PendingChanges> changes_of(const Job& job);
+  // All after an earlier position of the set. Null unless they tell all that has happened since.
+  std::unique_ptr<PendingChanges> changes_since(const Job& job, Position position);
 
  private:
   void open(Position end);
@@ -76,6 +79,18 @@ std::unique_ptr<PendingChanges> InFlight::changes_of(const Job& job) {
       pending_range(source_, set_, *job.member, end_, snapshot_));
 }
 
+std::unique_ptr<PendingChanges> InFlight::changes_since(const Job& job, Position position) {
+  const Member& member = *job.member;
+  const Registration* now = transaction_ ? state_.registration_of(member) : nullptr;
+  if (now == nullptr || now->view || member.load_synchpoint > position ||
+      now->shape_level != job.registration->shape_level ||
+      std::max({now->cd_old_synchpoint, now->cascade_synchpoint, now->reload_synchpoint,
+                now->gap_synchpoint}) > position)
+    return nullptr;
+  return std::make_unique<PendingChanges>(source_, *job.registration, job.bound,
+                                          ChangeRange{position, end_});
+}
+
 // So that the set need not stand still while Capture works off a backlog.
 void let_capture_catch_up(const SetChoice& choice, Duration wait) {
   const Target target(choice.target);
@@ -89,9 +104,10 @@ void let_capture_catch_up(const SetChoice& choice, Duration wait) {
 
 class Validator {
  public:
-  Validator(const SetChoice& choice, Duration wait)
+  Validator(const SetChoice& choice, Duration wait, const Report& earlier)
       : named_(!choice.tables.empty()),
         wait_(wait),
+        earlier_(earlier),
         found_(choice),
         source_(found_.set, choice.source),
         set_{found_.target, found_.set, found_.chosen},
@@ -101,6 +117,7 @@ class Validator {
 
   Report run() {
     choose_jobs();
+    report_.position = set_.row.synchpoint.value_or(Position());
     Connection& target = *set_.target.connection;
     const Transaction target_snapshot(target, Access::Snapshot);
     SourceSnapshot snapshot(source_);
@@ -125,8 +142,9 @@ class Validator {
     for (Job& job : jobs_) {
       TableReport& report = report_.tables.at(job.member - set_.members.data());
       bind_generated_columns(job, snapshot);
+      report.shape_level = job.member->shape_level;
       try {
-        compare(job, report);
+        if (!changes_agree(job, report)) compare(job, report);
       } catch (const TryLater& obstacle) {
         report.undecided = obstacle.what();
       }
@@ -209,6 +227,29 @@ class Validator {
                              *job.member, job.bound.mapping, job.facts);
   }
 
+  // Whether the table was equal earlier, and is so in the rows that have changed since.
+  bool changes_agree(const Job& job, TableReport& report) {
+    const TableReport* earlier = find_by(earlier_.tables, &TableReport::target, report.target);
+    if (earlier == nullptr || !earlier->agrees() || earlier->shape_level != report.shape_level ||
+        !job.member->is_plain_copy() || !job.registration->is_captured())
+      return false;
+    auto changes = in_flight_->changes_since(job, earlier_.position);
+    if (!changes || changes->spool() == nullptr) return changes != nullptr;
+    const auto rows = rows_touched_by(*changes->spool(), source_, set_.target, job.bound);
+    if (!rows) return false;
+    changes.reset();
+    changes = in_flight_->changes_of(job);
+    Comparison comparison(source_, set_.target, job.bound, job.select, rows);
+    comparison.ignore_strays();
+    if (job.bound.key_width == 0 && changes->spool() != nullptr)
+      comparison.suspect(*changes->spool());
+    TableReport of_changes = report;
+    if (comparison.read()) list_differences(job, comparison, std::move(changes), of_changes);
+    of_changes.rows_compared = comparison.source_rows();
+    if (!of_changes.differs()) report = of_changes;
+    return !of_changes.differs();
+  }
+
   // Throws TryLater where there is no telling.
   void compare(const Job& job, TableReport& report) {
     Comparison comparison(source_, set_.target, job.bound, job.select, std::nullopt);
@@ -258,6 +299,7 @@ class Validator {
 
   bool named_;
   Duration wait_;
+  const Report& earlier_;
   ChosenSet found_;
   Source source_;
   LockedSet set_;
@@ -271,11 +313,11 @@ class Validator {
 
 }  // namespace
 
-Report validate(const SetChoice& choice, Duration wait) {
+Report validate(const SetChoice& choice, Duration wait, const Report& earlier) {
   let_capture_catch_up(choice, wait);
   // The statement that it gave way to may be a schema change, which the set must follow first.
   for (std::optional<Deadline> patience;; pause_for(Duration(250))) {
-    Validator validator(choice, wait);
+    Validator validator(choice, wait, earlier);
     try {
       return validator.run();
     } catch (const Error& error) {

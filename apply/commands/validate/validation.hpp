@@ -13,7 +13,8 @@
 
 namespace synchpoint::apply {
 
-// Writes nothing at the target. `wait` is for Capture's answer.
-Report validate(const SetChoice& choice, Duration wait);
+// Writes nothing at the target. `wait` is for Capture's answer. Of a table that `earlier` has found
+// equal it compares only the rows that have changed since, if their CD rows are still there.
+Report validate(const SetChoice& choice, Duration wait, const Report& earlier = {});
 
 }  // namespace synchpoint::apply

@@ -1,5 +1,7 @@
 #include "apply/engines/mariadb/engine.hpp"
 #include "apply/engines/mariadb/schema_defaults.hpp"
+#include "apply/engines/mariadb/schema_objects.hpp"
+#include "apply/engines/mariadb/types.hpp"
 #include "common/base/ranges.hpp"
 #include "common/engines/mariadb/catalog.hpp"
 #include "common/engines/mariadb/dialect.hpp"
@@ -45,28 +47,14 @@ class MariadbReader final : public SchemaReader {
                       .indexes = indexes(name),
                       .references = references(name, create_table)};
     read_checks(name, table);
-    table.objects = read_objects(connection_.query(fmt::format(
-        "SELECT 'trigger', '', trigger_name FROM information_schema.triggers WHERE {} ORDER BY 3",
-        is_table(name, "event_object_schema", "event_object_table"))));
-    if (create_table.find("PARTITION BY ", create_table.find("\n) ENGINE=")) != std::string::npos)
-      table.objects.push_back({"partitioning of", name});
+
     return table;
   }
 
-  std::vector<SchemaObject> database_objects() override {
-    std::vector<SchemaObject> all;
-    for (const char* sql :
-         {"SELECT LOWER(table_type), '', table_name FROM information_schema.tables "
-          "WHERE table_schema = DATABASE() AND table_type IN ('VIEW', 'SEQUENCE') ORDER BY 1, 3",
-          "SELECT LOWER(routine_type), '', routine_name FROM information_schema.routines "
-          "WHERE routine_schema = DATABASE() ORDER BY 1, 3",
-          "SELECT 'event', '', event_name FROM information_schema.events "
-          "WHERE event_schema = DATABASE() ORDER BY 3"}) {
-      for (SchemaObject& object : read_objects(connection_.query(sql)))
-        all.push_back(std::move(object));
-    }
-    return all;
-  }
+  SchemaObjects objects() override { return read_mariadb_objects(connection_); }
+  std::string product() override { return is_mariadb_ ? "MariaDB" : "MySQL"; }
+  Strings hidden_objects() override { return hidden_mariadb_objects(connection_); }
+  std::vector<Sequence> sequences() override { return read_mariadb_sequences(connection_); }
 
  private:
   std::string is_table(const TableName& name, std::string_view schema_column = "table_schema",
@@ -103,6 +91,11 @@ class MariadbReader final : public SchemaReader {
     const ColumnType& type = column.type;
     if (type.collation.ends_with("_ci")) schema.collation = type.collation;
     if (type.base == "enum" || type.base == "set") schema.restriction = type.declaration;
+    const mariadb::NativeType native(type.declaration);
+    if (type.base == "enum") schema.labels = labels_of(native);
+    schema.is_unsigned = native.is_unsigned();
+    schema.is_json = type.base == "json";
+    if (type.base.ends_with("char")) schema.max_characters = type.size;
     if (mentions(extra, "invisible")) schema.attributes = " INVISIBLE";
     if (!comment.empty()) schema.attributes += " COMMENT " + enquote(comment, '\'');
     return schema;
@@ -118,6 +111,8 @@ class MariadbReader final : public SchemaReader {
              is_table(table) + " ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index")) {
       Fields fields(row);
       Index index{.name = fields.text(), .unique = fields.flag(), .method = fields.text()};
+      index.is_primary = index.name.empty();
+      index.is_constraint = index.unique;
       if (fields.flag()) all.push_back(std::move(index));
       const IndexPart& part = all.back().parts.emplace_back(
           IndexPart{fields.text(), fields.flag(), fields.optional(&Fields::integer)});

@@ -1,5 +1,6 @@
 #include "apply/engines/mariadb/engine.hpp"
 #include "apply/engines/mariadb/schema_defaults.hpp"
+#include "apply/engines/mariadb/schema_objects.hpp"
 #include "apply/engines/mariadb/types.hpp"
 #include "apply/ports/schema_engine.hpp"
 #include "common/base/ranges.hpp"
@@ -182,6 +183,8 @@ class MariadbWriter final : public SchemaWriter {
     const ColumnSchema& wanted = addition.column;
     const ColumnType& type = table.column(wanted.name).type;
     const std::optional<DefaultValue>& held = table.schema_of(wanted.name).default_value;
+    if (addition.kind == Kind::Numbering && table.schema_of(wanted.name).numbering)
+      return fit_numbering(table, wanted);
     if (held && !mariadb_default_sql(*held, type))
       return {"altering the column would lose its default, which cannot be read exactly"};
     if (addition.kind == Kind::Numbering) return fit_numbering(table, wanted);
@@ -198,7 +201,9 @@ class MariadbWriter final : public SchemaWriter {
     Strings modified;
     for (const Addition& addition : additions) {
       after.take(addition);
-      if (addition.alters_column()) modified.push_back(addition.column.name);
+      const bool is_numbered =
+          addition.kind == Kind::Numbering && table.schema_of(addition.column.name).numbering;
+      if (addition.alters_column() && !is_numbered) modified.push_back(addition.column.name);
       for (const auto& [column, type] : addition.retyped) modified.push_back(column);
     }
     Strings clauses;
@@ -209,6 +214,36 @@ class MariadbWriter final : public SchemaWriter {
     for (const Addition& addition : additions) add_clauses(after, addition, clauses);
     return {fmt::format("ALTER TABLE {}\n  {}", quote(table.shape.name), join(clauses, ",\n  "))};
   }
+
+  Strings removal(const TargetTable& table, Kind kind, const std::string& name) override {
+    const std::string altering = "ALTER TABLE " + quote(table.shape.name);
+    if (kind == Kind::Index) return {altering + " DROP KEY " + quote(name)};
+    if (kind == Kind::Check) return {altering + " DROP CONSTRAINT " + quote(name)};
+    if (kind == Kind::Reference) return {altering + " DROP FOREIGN KEY " + quote(name)};
+    ColumnSchema column = table.schema_of(name);
+    if (kind == Kind::NotNull) column.not_null = false;
+    if (kind == Kind::Default) column.default_value.reset();
+    if (kind == Kind::Numbering) column.numbering.reset();
+    if (kind == Kind::UpdateStamp) column.stamps_updates = false;
+    return {altering + " MODIFY COLUMN " + definition(column, table.column(name).type)};
+  }
+
+  // Its sequences stop one short of 64 bits.
+  Strings sequence_statements(const Sequence& sequence, bool is_there) override {
+    if (!is_mariadb_) return {};
+    const std::string name = quote(sequence.name);
+    const Sequence::State& state = sequence.state.value();
+    Strings all{fmt::format("SELECT SETVAL({}, {}, {:d})", name, state.value, state.is_given)};
+    if (is_there) return all;
+    all.insert(
+        all.begin(),
+        fmt::format("CREATE SEQUENCE {} INCREMENT {} MINVALUE {} MAXVALUE {}{}", name,
+                    sequence.step, std::max(sequence.least, INT64_MIN + 2),
+                    std::min(sequence.most, INT64_MAX - 1), sequence.cycles ? " CYCLE" : ""));
+    return all;
+  }
+
+  void run(const Strings& statements) override { run_as_shown(target_, statements); }
 
   // Without NO_AUTO_VALUE_ON_ZERO a key of 0 would be given a new number.
   std::string script_preamble() const override {

@@ -10,6 +10,7 @@
 #include "common/engines/mariadb/dialect.hpp"
 #include "common/engines/mariadb/fingerprint.hpp"
 #include "common/engines/mariadb/types.hpp"
+#include "common/engines/registry.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -235,6 +236,24 @@ class MariadbSource final : public SchemalessSource {
   }
 
   // Reading a table keeps DDL off it until the transaction ends.
+  // Without autocommit InnoDB takes its own lock too, for which a prepared transaction counts.
+  bool has_open_writers(const std::vector<TableName>& tables) override {
+    const auto session = connect_source(source().address());
+    session->execute("SET lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, autocommit = 0");
+    try {
+      session->execute("LOCK TABLES " +
+                       join(tables, ", ", [](auto& table) { return quote(table) + " READ"; }));
+    } catch (const DatabaseError& error) {
+      if (error.fault() == Fault::Contention) return true;
+      if (error.fault() != Fault::Denied) throw;
+      throw UsageError(
+          "to tell that no write is under way, Apply's user needs LOCK TABLES on {}. GRANT that.",
+          source().address().label());
+    }
+    session->execute("UNLOCK TABLES");
+    return false;
+  }
+
   std::string take_snapshot(const std::vector<TableName>& tables, bool meets_capture) override {
     std::string snapshot = meets_capture ? take_binlog_snapshot(source(), tables) : "";
     for (const TableName& table : tables)

@@ -58,6 +58,12 @@ void keeping_views(Connection& target, const TableShape& table, const Column& co
   }
 }
 
+// By way of its text, which for a boolean is a number only if asked for.
+std::string converted_to(const std::string& type, const std::string& value, const Column& column) {
+  const bool as_digit = column.type.kind == TypeKind::Boolean && is_integer_type(type);
+  return fmt::format("CAST(CAST({} AS {}) AS {})", value, as_digit ? "integer" : "text", type);
+}
+
 // The server converts a default only between some types. Returns whether it could be kept.
 bool converting_default(Connection& target, const TableShape& table, const Column& column,
                         const std::string& type, const std::function<void()>& retype) {
@@ -74,8 +80,7 @@ bool converting_default(Connection& target, const TableShape& table, const Colum
       "SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid "
       "AND attnum = adnum WHERE adrelid = to_regclass(?) AND attname = ?",
       {quote(table.name), column.name});
-  const std::string converted =
-      fmt::format("CAST(CAST({} AS text) AS {})", expression.value_or("NULL"), type);
+  const std::string converted = converted_to(type, expression.value_or("NULL"), column);
   alter_column(target, table, column, "DROP DEFAULT");
   retype();
   try {
@@ -112,10 +117,19 @@ bool change_type(Connection& target, const TableShape& table, const Column& colu
   if (!related && column.sequence && !is_integer_type(type))
     alter_column(target, table, column, "DROP IDENTITY IF EXISTS");
   std::string conversion =
-      related ? "" : fmt::format(" USING CAST(CAST({} AS text) AS {})", quote(column.name), type);
+      related ? "" : " USING " + converted_to(type, quote(column.name), column);
   // A cast would take backslashes for escapes.
   if (type == "bytea" && column.type.kind == TypeKind::Text)
     conversion = fmt::format(" USING convert_to({}, 'UTF8')", quote(column.name));
+  // `finish` has made them for the old type.
+  for (const std::string& check :
+       target.query_column("SELECT conname FROM pg_constraint WHERE conrelid = to_regclass(?) AND "
+                           "conkey = ARRAY[CAST(? AS smallint)] AND contype = 'c' AND conname ~ "
+                           "'_(unsigned|length|labels)$'",
+                           {quote(table.name), column.id})) {
+    target.execute(
+        fmt::format("ALTER TABLE {} DROP CONSTRAINT {}", quote(table.name), quote(check)));
+  }
   const auto retype = [&] {
     keeping_views(target, table, column,
                   [&] { alter_column(target, table, column, "TYPE " + declaration + conversion); });

@@ -1,5 +1,7 @@
 #include "apply/engines/postgresql/engine.hpp"
+#include "apply/engines/postgresql/schema_objects.hpp"
 #include "common/base/embedded_sql.hpp"
+#include "common/base/json.hpp"
 #include "common/engines/postgresql/catalog.hpp"
 
 namespace synchpoint::apply {
@@ -58,13 +60,12 @@ class PostgresqlReader final : public SchemaReader {
     const auto oid = postgresql::table_oid(connection_, table);
     const auto shape = oid ? postgresql::describe_by_oid(connection_, *oid) : std::nullopt;
     if (!shape) return std::nullopt;
-    return TableSchema{columns(*shape, *oid), indexes(*oid), checks(*oid), references(*oid),
-                       read_objects(query("table_objects", {*oid}))};
+    return TableSchema{columns(*shape, *oid), indexes(*oid), checks(*oid), references(*oid)};
   }
 
-  std::vector<SchemaObject> database_objects() override {
-    return read_objects(query("database_objects", {}));
-  }
+  SchemaObjects objects() override { return read_postgresql_objects(connection_); }
+  std::string product() override { return "PostgreSQL"; }
+  std::vector<Sequence> sequences() override { return read_postgresql_sequences(connection_); }
 
  private:
   RowBatch query(std::string_view name, const Params& params) {
@@ -83,6 +84,11 @@ class PostgresqlReader final : public SchemaReader {
       const bool numbered = fields.flag() && column->sequence;
       const bool shared = fields.flag();
       schema.restriction = fields.text();
+      if (const auto labels = fields.optional(&Fields::text))
+        schema.labels = parse_json(*labels).get<Strings>();
+      schema.stamps_updates = fields.flag();
+      if (column->type.kind == TypeKind::Text) schema.max_characters = column->type.size;
+      schema.is_json = column->type.base.starts_with("pg_catalog.json");
       schema.collation = column->type.base.ends_with(".citext") ? "citext" : column->type.collation;
       if (numbered) {
         schema.numbering = numbering(*column->sequence, shared);
@@ -122,6 +128,8 @@ class PostgresqlReader final : public SchemaReader {
       Index index{.name = fields.text(),
                   .unique = fields.flag(),
                   .deferral = fields.text(),
+                  .is_primary = fields.flag(),
+                  .is_constraint = fields.flag(),
                   .definition = fields.text(),
                   .obstacle = fields.text()};
       if (!index.definition.empty())
@@ -135,8 +143,10 @@ class PostgresqlReader final : public SchemaReader {
   std::vector<Check> checks(const std::string& oid) {
     std::vector<Check> all;
     for (const Row row : connection_.query(
-             "SELECT conname, pg_get_expr(conbin, conrelid), CASE WHEN NOT convalidated THEN "
-             "'it is NOT VALID at the source' END FROM pg_constraint "
+             "SELECT conname, pg_get_expr(conbin, conrelid), CASE WHEN to_jsonb(k) ->> "
+             "'conenforced' "
+             "= 'false' THEN 'it is NOT ENFORCED at the source' WHEN NOT convalidated THEN "
+             "'it is NOT VALID at the source' END FROM pg_constraint k "
              "WHERE conrelid = CAST(? AS oid) AND contype = 'c' ORDER BY oid",
              {oid})) {
       Fields fields(row);

@@ -1,4 +1,6 @@
 #include "apply/engines/postgresql/engine.hpp"
+#include "apply/engines/postgresql/schema_objects.hpp"
+#include "apply/model/common_types.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/transaction.hpp"
 #include "common/engines/postgresql/dialect.hpp"
@@ -43,20 +45,35 @@ std::string default_sql(const DefaultValue& value, const ColumnType& type) {
   return enquote(value.value, '\'');
 }
 
-bool is_zero_date(const DefaultValue& value, const ColumnType& type) {
-  const bool has_date = type.kind == TypeKind::Date || type.kind == TypeKind::DateTime ||
-                        type.kind == TypeKind::Instant;
-  return has_date && (value.value.starts_with("0000-") || value.value.find("-00") < 8);
-}
-
 std::string index_statement(const std::string& table, const Index& index) {
+  const bool is_plain = index.definition.empty() && !any_of(index.parts, &IndexPart::descending);
   // Only a constraint can be deferred.
-  if (!index.deferral.empty()) {
+  if (!index.deferral.empty() || (index.is_constraint && is_plain)) {
     return fmt::format("ALTER TABLE {} ADD CONSTRAINT {} UNIQUE ({}) {}", table, quote(index.name),
                        quote_list(index.columns()), index.deferral);
   }
   return fmt::format("CREATE {}INDEX {} ON {} {}", index.unique ? "UNIQUE " : "", quote(index.name),
                      table, index.definition.empty() ? parts_clause(index) : index.definition);
+}
+
+// The source's own values come with their stamps, so it leaves Apply's writes alone. Rows are
+// compared by their bytes, since not every type has an =.
+void add_update_stamp(const TargetTable& table, const std::string& column, Strings& all) {
+  const TableName& name = table.shape.name;
+  const std::string base = fmt::format("{}_{}_stamp", name.table, column);
+  const std::string own = base.size() > postgresql::kMaxNameBytes ? shortened_name(base) : base;
+  const std::string function = quote(TableName{name.schema, own});
+  const std::string code = fmt::format(
+      "\n-- {0}\nBEGIN\n  IF NEW.{1} IS NOT DISTINCT FROM OLD.{1} AND NEW *<> OLD THEN\n    "
+      "NEW.{1} := {2};\n  END IF;\n  RETURN NEW;\nEND\n",
+      kStampMark, quote(column), clock_sql({Kind::Now}, table.column(column).type));
+  all.push_back(
+      fmt::format("CREATE OR REPLACE FUNCTION {}() RETURNS trigger LANGUAGE plpgsql AS {}",
+                  function, enquote(code, '\'')));
+  all.push_back(fmt::format(
+      "CREATE OR REPLACE TRIGGER {} BEFORE UPDATE ON {} FOR EACH ROW WHEN "
+      "(current_setting('synchpoint.apply', true) IS DISTINCT FROM 'on') EXECUTE FUNCTION {}()",
+      quote(own), quote(name), function));
 }
 
 // What follows ALTER TABLE, for all but indexes and numbering.
@@ -90,12 +107,12 @@ class PostgresqlWriter final : public SchemaWriter {
     switch (addition.kind) {
       case Addition::Kind::Index: return fit_index(table, addition.index);
       case Addition::Kind::Default: return fit_default(table, addition);
-      case Addition::Kind::UpdateStamp: return {kNeedsTrigger};
+
       case Addition::Kind::Numbering: return fit_numbering(table, addition.column);
       case Addition::Kind::Check:
         try_out(table, "ALTER TABLE ibmsnap_trial ADD CHECK (" + addition.check.expression + ")");
         return {};
-      case Addition::Kind::Reference: return fit_reference(addition.reference);
+      case Addition::Kind::Reference: return fit_reference(table, addition);
       default: return {};
     }
   }
@@ -106,8 +123,16 @@ class PostgresqlWriter final : public SchemaWriter {
     Strings alterations;
     Strings all;
     for (const Addition& addition : additions) {
-      if (addition.kind == Addition::Kind::Index) {
+      for (const auto& [column, type] : addition.retyped)
+        alterations.push_back(
+            fmt::format("ALTER COLUMN {} TYPE {}", quote(column), type.declaration));
+      if (addition.old_name) {
+        all.push_back(fmt::format("ALTER TABLE {} RENAME CONSTRAINT {} TO {}", name,
+                                  quote(*addition.old_name), quote(addition.index.name)));
+      } else if (addition.kind == Addition::Kind::Index) {
         all.push_back(index_statement(name, addition.index));
+      } else if (addition.kind == Addition::Kind::UpdateStamp) {
+        add_update_stamp(table, addition.column.name, all);
       } else if (addition.kind == Addition::Kind::Numbering) {
         add_numbering(table, addition.column, all);
       } else {
@@ -119,6 +144,43 @@ class PostgresqlWriter final : public SchemaWriter {
                  fmt::format("ALTER TABLE {}\n  {}", name, join(alterations, ",\n  ")));
     return all;
   }
+
+  Strings removal(const TargetTable& table, Addition::Kind kind, const std::string& name) override {
+    const std::string altering = "ALTER TABLE " + quote(table.shape.name);
+    const std::string column = altering + " ALTER COLUMN " + quote(name);
+    switch (kind) {
+      case Addition::Kind::NotNull: return {column + " DROP NOT NULL"};
+      case Addition::Kind::Default: return {column + " DROP DEFAULT"};
+      case Addition::Kind::Numbering:
+        return {column + " DROP IDENTITY IF EXISTS", column + " DROP DEFAULT"};
+      case Addition::Kind::UpdateStamp:
+        return target_.query_column(
+            "SELECT 'DROP FUNCTION ' || CAST(tgfoid AS regprocedure) || ' CASCADE' FROM pg_trigger "
+            "JOIN pg_proc p ON p.oid = tgfoid WHERE tgrelid = to_regclass(?) AND strpos(prosrc, ?) "
+            "> 0 AND strpos(prosrc, ?) > 0",
+            {quote(table.shape.name), kStampMark, "NEW." + quote(name) + " :="});
+      default: break;
+    }
+    const Index* index =
+        kind == Addition::Kind::Index ? find_by(table.schema.indexes, &Index::name, name) : nullptr;
+    if (index != nullptr && !index->is_constraint)
+      return {"DROP INDEX " + quote(TableName{table.shape.name.schema, name})};
+    return {altering + " DROP CONSTRAINT " + quote(name)};
+  }
+
+  Strings sequence_statements(const Sequence& sequence, bool is_there) override {
+    const std::string name = quote(sequence.name);
+    const Sequence::State& state = sequence.state.value();
+    Strings all{
+        fmt::format("SELECT setval({}, {}, {})", enquote(name, '\''), state.value, state.is_given)};
+    if (is_there) return all;
+    all.insert(all.begin(), fmt::format("CREATE SEQUENCE {} INCREMENT {} MINVALUE {} MAXVALUE {}{}",
+                                        name, sequence.step, sequence.least, sequence.most,
+                                        sequence.cycles ? " CYCLE" : ""));
+    return all;
+  }
+
+  void run(const Strings& statements) override { run_as_dumped(target_, statements); }
 
   std::string script_preamble() const override {
     return "SET client_encoding = 'UTF8';\nSET standard_conforming_strings = on;\n"
@@ -153,7 +215,8 @@ class PostgresqlWriter final : public SchemaWriter {
     const DefaultValue& value = *addition.column.default_value;
     const ColumnType& type = table.column(addition.column.name).type;
     if (value.kind == Kind::Expression && !value.native) return {kForeignExpression};
-    if (!value.native && is_zero_date(value, type)) return {"PostgreSQL has no zero dates"};
+    if (!value.native && is_zero_date(value, type))
+      return {"PostgreSQL has no zero dates, unless the set has --coerce-values"};
     if (contains(value.value, '\0') && type.kind != TypeKind::Binary)
       return {"PostgreSQL's text cannot hold a zero byte"};
     try_out(table, "ALTER TABLE ibmsnap_trial " + alteration(table, addition));
@@ -162,7 +225,15 @@ class PostgresqlWriter final : public SchemaWriter {
 
   // A key that Apply cannot suspend it must defer, since cascades reach it in any order. To other
   // sessions such a key is the same.
-  Fit fit_reference(Reference& key) {
+  Fit fit_reference(const TargetTable& table, Addition& addition) {
+    Reference& key = addition.reference;
+    for (size_t part = 0; part < key.columns.size(); ++part) {
+      const Column& child = table.column(key.columns[part]);
+      const ColumnType& parent = addition.parent_types[part];
+      if (ignores_case(parent) && !ignores_case(child.type) && table.created &&
+          !contains(table.key, child.name))
+        addition.retyped.emplace(child.name, parent);
+    }
     if (target_.query_value("SHOW session_replication_role") == "replica") return {};
     if (key.deferral.empty()) key.deferral = "DEFERRABLE";
     for (std::string* action : {&key.on_delete, &key.on_update}) {

@@ -120,6 +120,10 @@ class PostgresqlSource final : public SourceEngine {
     return labels.empty() ? Meaning() : Meaning{Meaning::Kind::Labels, std::move(labels)};
   }
 
+  bool has_partition_tables() override {
+    return source_.query_flag("SELECT true FROM pg_partitioned_table LIMIT 1");
+  }
+
   TextEquality equality_of(const ColumnType& type) const override {
     return {.ignores_case = type.base.ends_with(".citext")};
   }
@@ -245,6 +249,15 @@ class PostgresqlSource final : public SourceEngine {
     return registration.writer_horizon &&
            source_.query_flag(embedded_sql("postgresql/old_writers.sql"),
                               {registration.writer_horizon, quote(registration.source)});
+  }
+
+  bool has_open_writers(const std::vector<TableName>& tables) override {
+    return source_.query_flag(
+        "SELECT true FROM pg_locks JOIN pg_database d ON d.oid = database WHERE datname = "
+        "current_database() AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock') AND "
+        "coalesce(pg_partition_root(relation), relation) IN (SELECT to_regclass(name) FROM "
+        "unnest(CAST(? AS text[])) AS name) LIMIT 1",
+        {name_array(tables)});
   }
 
   // LOCK refuses materialized views and foreign tables, and a role that may read only some columns.

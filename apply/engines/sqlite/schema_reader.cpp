@@ -1,6 +1,7 @@
 // SQLite's pragmas do not tell of checks, collations and deferral, so those come from the text of
 // CREATE TABLE.
 #include "apply/engines/sqlite/engine.hpp"
+#include "apply/engines/sqlite/schema_objects.hpp"
 #include "apply/engines/sqlite/table_rebuild.hpp"
 #include "common/base/ranges.hpp"
 
@@ -33,7 +34,7 @@ std::optional<DefaultValue> read_sqlite_default(const std::string& sql) {
 
 // Adds what the definition of one column or constraint tells. `column` is null for a constraint.
 void read_definition(const std::string& definition, ColumnSchema* column, TableSchema& table,
-                     Strings& deferrals) {
+                     std::vector<Reference>& keys) {
   const std::vector<Token> tokens = sqlite_tokens(definition);
   const auto text_between = [&](size_t first, size_t last) {
     return std::string(
@@ -51,12 +52,12 @@ void read_definition(const std::string& definition, ColumnSchema* column, TableS
     } else if (tokens[at].is("collate") && column != nullptr && !next.is("binary")) {
       column->collation = to_upper(next.text);
     } else if (tokens[at].is("on") && next.is("conflict") && at + 2 < tokens.size()) {
-      table.objects.push_back({"conflict clause", {"", tokens[at + 2].text}});
+      table.unlike_clauses.push_back("conflict clause " + tokens[at + 2].text);
     } else if (tokens[at].is("references")) {
-      deferrals.emplace_back();
+      keys.push_back({at >= 1 && tokens[0].is("constraint") ? tokens[1].text : ""});
     } else if (tokens[at].is("initially") && next.is("deferred") && at >= 2 &&
-               !tokens[at - 2].is("not") && !deferrals.empty()) {
-      deferrals.back() = "DEFERRABLE INITIALLY DEFERRED";
+               !tokens[at - 2].is("not") && !keys.empty()) {
+      keys.back().deferral = "DEFERRABLE INITIALLY DEFERRED";
     }
   }
 }
@@ -79,10 +80,14 @@ class SqliteReader final : public SchemaReader {
         {name.table});
     if (!sql) return std::nullopt;
     TableSchema table{.columns = columns(name.table), .references = references(name.table)};
-    table.objects = read_objects(connection_.query(
-        "SELECT type, '', name FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE "
-        "NOCASE ORDER BY name",
-        {name.table}));
+    for (const std::string& trigger :
+         connection_.query_column("SELECT sql FROM sqlite_schema WHERE type = 'trigger' AND "
+                                  "tbl_name = ? COLLATE NOCASE AND instr(sql, ?)",
+                                  {name.table, kStampMark})) {
+      for (ColumnSchema& column : table.columns)
+        column.stamps_updates = column.stamps_updates || trigger.find(" SET " + quote(column.name) +
+                                                                      " = ") != std::string::npos;
+    }
     read_text(TableText(*sql), table);
     read_row_id(name, has_autoincrement(*sql), table);
     for (const Row row : connection_.query(
@@ -90,16 +95,14 @@ class SqliteReader final : public SchemaReader {
              "LEFT JOIN sqlite_schema s ON s.name = i.name AND s.type = 'index' ORDER BY i.seq "
              "DESC",
              {name.table})) {
-      table.indexes.push_back(read_index(Fields(row)));
+      Index& index = table.indexes.emplace_back(read_index(Fields(row)));
+      if (table.is_ordinary(index)) index.loss.clear();  // its columns have those collations
     }
     return table;
   }
 
-  std::vector<SchemaObject> database_objects() override {
-    return read_objects(connection_.query(
-        "SELECT CASE type WHEN 'view' THEN type ELSE 'virtual table' END, '', name FROM "
-        "sqlite_schema WHERE type = 'view' OR sql LIKE 'CREATE VIRTUAL TABLE%' ORDER BY 1, 3"));
-  }
+  SchemaObjects objects() override { return read_sqlite_objects(connection_); }
+  std::string product() override { return "SQLite"; }
 
  private:
   std::vector<ColumnSchema> columns(const std::string& table) {
@@ -117,14 +120,16 @@ class SqliteReader final : public SchemaReader {
   }
 
   static void read_text(const TableText& text, TableSchema& table) {
-    Strings deferrals;
+    std::vector<Reference> keys;  // with only their names and deferrals
     for (size_t place = 0; place < text.definitions.size(); ++place) {
       ColumnSchema* column = place < table.columns.size() ? &table.columns[place] : nullptr;
-      read_definition(text.definitions[place], column, table, deferrals);
+      read_definition(text.definitions[place], column, table, keys);
     }
-    if (deferrals.size() != table.references.size()) return;
-    for (size_t place = 0; place < deferrals.size(); ++place)
-      table.references[place].deferral = deferrals[place];
+    if (keys.size() != table.references.size()) return;
+    for (size_t place = 0; place < keys.size(); ++place) {
+      table.references[place].name = keys[place].name;
+      table.references[place].deferral = keys[place].deferral;
+    }
   }
 
   // A primary key that has no index is the row id, which numbers itself.
@@ -170,6 +175,7 @@ class SqliteReader final : public SchemaReader {
     } else if (!index.loss.empty()) {
       index.definition = "(" + join(collated, ", ") + ")";
     }
+    index.is_constraint = !sql;
     if (!sql) index.name.clear();
     return index;
   }

@@ -1,5 +1,6 @@
 #include "apply/engines/sqlite/column_types.hpp"
 #include "apply/engines/sqlite/engine.hpp"
+#include "apply/engines/sqlite/schema_objects.hpp"
 #include "apply/engines/sqlite/table_rebuild.hpp"
 #include "common/base/ranges.hpp"
 
@@ -80,16 +81,50 @@ void edit_column(const TargetTable& table, const Addition& addition, Strings& de
 }
 
 void edit(const TargetTable& table, const Addition& addition, Strings& definitions) {
-  if (addition.alters_column()) edit_column(table, addition, definitions);
+  if (addition.alters_column() && addition.kind != Addition::Kind::UpdateStamp)
+    edit_column(table, addition, definitions);
   if (addition.kind == Addition::Kind::Check) definitions.push_back(check_clause(addition.check));
   if (addition.kind == Addition::Kind::Reference)
     definitions.push_back(reference_clause(addition.reference));
 }
 
 bool needs_rebuild(const TargetTable& table, const Addition& addition) {
-  if (addition.kind != Addition::Kind::Numbering) return addition.kind != Addition::Kind::Index;
+  if (addition.kind != Addition::Kind::Numbering)
+    return addition.kind != Addition::Kind::Index && addition.kind != Addition::Kind::UpdateStamp;
   const std::optional<Numbering>& held = table.schema_of(addition.column.name).numbering;
   return !held || !held->remembers;
+}
+
+std::string stamp_name(const TargetTable& table, const std::string& column) {
+  return quote(fmt::format("{}_{}_stamp", table.shape.name.table, column));
+}
+
+std::string stamp_trigger(const TargetTable& table, const std::string& column) {
+  const ColumnType& type = table.column(column).type;
+  const auto zone =
+      utc_suffix(type).empty() ? DefaultValue::Zone::Stated : DefaultValue::Zone::Local;
+  return fmt::format(
+      "CREATE TRIGGER {0} AFTER UPDATE ON {1} WHEN NEW.{2} IS OLD.{2} AND NEW.{2} IS NOT {3} BEGIN "
+      "/* {4} */ UPDATE {1} SET {2} = {3} WHERE rowid = NEW.rowid; END",
+      stamp_name(table, column), quote(table.shape.name), quote(column),
+      clock_sql({Kind::Now, zone}, type), kStampMark);
+}
+
+// A column's definition without NOT NULL, or without its default.
+std::string without_clause(std::string definition, Addition::Kind kind) {
+  const std::vector<Token> tokens = sqlite_tokens(definition);
+  for (size_t at = 1; at + 1 < tokens.size(); at = after_group(tokens, at)) {
+    size_t end = at + 2;
+    if (kind == Addition::Kind::Default && tokens[at].is("default")) {
+      end = after_group(tokens, at + 1);
+      while (end < tokens.size() && tokens[end].begin == tokens[end - 1].end) ++end;  // as in -1.5
+    } else if (kind != Addition::Kind::NotNull || !tokens[at].is("not") ||
+               !tokens[at + 1].is("null")) {
+      continue;
+    }
+    return definition.erase(tokens[at].begin, tokens[end - 1].end - tokens[at].begin);
+  }
+  return definition;
 }
 
 void add_count(const TargetTable& table, const Numbering& numbering, Strings& all) {
@@ -133,10 +168,11 @@ class SqliteWriter final : public SchemaWriter {
     const ColumnSchema& column = addition.column;
     switch (addition.kind) {
       case Addition::Kind::Index: return fit_index(table, addition.index);
-      case Addition::Kind::NotNull: return {};
+      case Addition::Kind::NotNull:
+      case Addition::Kind::UpdateStamp: return {};
       case Addition::Kind::Default:
         return fit_default(*column.default_value, table.column(column.name).type);
-      case Addition::Kind::UpdateStamp: return {kNeedsTrigger};
+
       case Addition::Kind::Numbering: return fit_numbering(table, column);
       case Addition::Kind::Check:
         target_.query(fmt::format("SELECT ({}) FROM {} LIMIT 0", addition.check.expression,
@@ -162,11 +198,31 @@ class SqliteWriter final : public SchemaWriter {
     for (const Addition& addition : due) {
       if (addition.kind == Addition::Kind::Index)
         all.push_back(index_statement(table, addition.index));
+      if (addition.kind == Addition::Kind::UpdateStamp)
+        all.push_back(stamp_trigger(table, addition.column.name));
       if (addition.kind == Addition::Kind::Numbering)
         add_count(table, *addition.column.numbering, all);
     }
     return all;
   }
+
+  Strings removal(const TargetTable& table, Addition::Kind kind, const std::string& name) override {
+    if (kind == Addition::Kind::Index) return {"DROP INDEX " + quote(name)};
+    if (kind == Addition::Kind::UpdateStamp) return {"DROP TRIGGER " + stamp_name(table, name)};
+    if (kind == Addition::Kind::Numbering) return {};  // an INTEGER PRIMARY KEY numbers itself
+    return rebuild_statements(target_, table.shape, [&](Strings& definitions) {
+      if (kind == Addition::Kind::Check || kind == Addition::Kind::Reference) {
+        std::erase_if(definitions, [&name](auto& each) {
+          return each.starts_with("CONSTRAINT " + quote(name) + " ");
+        });
+        return;
+      }
+      std::string& definition = definitions.at(table.column(name).id - 1);
+      definition = without_clause(definition, kind);
+    });
+  }
+
+  void run(const Strings& statements) override { run_keeping_companions(target_, statements); }
 
   // With foreign keys on, dropping a table to rebuild it would cascade.
   std::string script_preamble() const override { return "PRAGMA foreign_keys = OFF;\n"; }

@@ -129,6 +129,8 @@ class SqliteSource final : public SchemalessSource {
     return open;
   }
 
+  // One would have kept the tracer out, which is answered before this is asked.
+  bool has_open_writers(const std::vector<TableName>& /*tables*/) override { return false; }
   Strings divide(const TableName& /*table*/) override { return {}; }
   std::string storage_signature(const TableName& /*table*/) override { return ""; }
 

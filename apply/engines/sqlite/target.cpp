@@ -172,6 +172,11 @@ class SqliteTarget final : public TargetEngine {
     });
   }
 
+  void suspend_checks(bool are_suspended) override {
+    if (std::exchange(checks_suspended_, are_suspended) != are_suspended)
+      target().execute(fmt::format("PRAGMA ignore_check_constraints = {}", are_suspended));
+  }
+
   bool has_typed_columns() const override { return false; }
   bool has_one_writer() const override { return true; }
 
@@ -284,6 +289,7 @@ class SqliteTarget final : public TargetEngine {
 
   bool triggers_are_off_ = false;
   std::optional<int64_t> orphans_;  // when the transaction began, if deferred keys are enforced
+  bool checks_suspended_ = false;
 };
 
 }  // namespace

@@ -110,7 +110,8 @@ class NativeConnection final : public Connection {
 
   // Null for a statement that gives no rows.
   Result send(const std::string& sql) {
-    const std::optional<std::string> respelt = dialect().respelt(sql);
+    const std::optional<std::string> respelt =
+        is_verbatim() ? std::nullopt : dialect().respelt(sql);
     const std::string& text = respelt ? *respelt : sql;
     if (mysql_real_query(link_.get(), text.data(), text.size()) != 0) fail();
     Result result(mysql_use_result(link_.get()), mysql_free_result);

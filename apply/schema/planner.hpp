@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "apply/commands/finish/report.hpp"
 #include "apply/ports/schema_engine.hpp"
+#include "apply/schema/report.hpp"
 #include "apply/set/endpoints.hpp"
 
 namespace synchpoint::apply {
@@ -36,18 +36,24 @@ std::optional<Copy> read_copy(SchemaReader& source, Target& target, const std::s
 class Planner {
  public:
   // `alike`: the source and the target have the same engine.
-  Planner(Target& target, SchemaWriter& writer, FinishReport& report, bool alike)
+  Planner(Target& target, SchemaWriter& writer, SchemaReport& report, bool alike)
       : target_(target), writer_(writer), report_(report), alike_(alike) {}
 
   // All but the foreign keys, which need their parents' keys first. `copies` holds all that are
   // being finished, and their parents.
   Additions plan_table(const Copy& copy, const std::vector<Copy>& copies);
   Additions plan_references(const Copy& copy, const std::vector<Copy>& copies);
+  Additions plan_numbering(const Copy& copy);
+  // What the plans since the last call have found at the target already, under its names there.
+  Additions take_found() { return std::exchange(found_, {}); }
 
  private:
   // In plan_columns.cpp.
   void plan_column(const Copy& copy, const ColumnSchema& original);
-  void plan_numbering(const Copy& copy, ColumnSchema wanted);
+  void plan_rule(const Copy& copy, Addition::Kind kind, const ColumnSchema& original,
+                 const ColumnSchema& wanted, bool is_there);
+  void plan_numbering(const Copy& copy, const ColumnSchema& original, ColumnSchema wanted);
+  void plan_limits(const Copy& copy, const ColumnSchema& original, const std::string& name);
   void note_collations(const Copy& copy);
   // In plan_constraints.cpp.
   void plan_index(const Copy& copy, const Index& original, bool is_referred_to);
@@ -56,7 +62,7 @@ class Planner {
 
   // Takes the addition into the plan, as far as the target can have it. Of one that is there
   // already it only reports the losses, so that every run lists the same.
-  void propose(const Copy& copy, Addition addition, bool is_there = false,
+  void propose(const Copy& copy, Addition addition, const std::string* held_name = nullptr,
                const std::string& loss = "");
   void leave_out(const Copy& copy, const Addition& addition, const std::string& reason);
   // Why the source's SQL would not mean the same at the target; empty if it would.
@@ -68,9 +74,10 @@ class Planner {
 
   Target& target_;
   SchemaWriter& writer_;
-  FinishReport& report_;
+  SchemaReport& report_;
   bool alike_;
   Additions plan_;
+  Additions found_;
   TargetTable planned_;                                        // as it will be with `plan_`
   std::set<std::pair<std::string, std::string>> names_given_;  // by scope, in lower case
 };

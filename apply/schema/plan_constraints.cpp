@@ -1,6 +1,7 @@
 // The part of Planner that looks at indexes, checks and foreign keys. What the target has already
 // is known by what it does rather than by its name, which may have had to change.
-#include "apply/commands/finish/planner.hpp"
+#include "apply/schema/origin.hpp"
+#include "apply/schema/planner.hpp"
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -22,6 +23,25 @@ bool serves_as(const TableSchema& table, const Index& held, const Index& wanted,
          (directions(held) == directions(wanted) || contains(names, held.name));
 }
 
+// MariaDB's JSON is a check, ORMs repeat UNSIGNED as one, and a way back meets those of
+// plan_limits.
+bool is_implied_by_types(const Copy& copy, const Check& check) {
+  const std::vector<Token> tokens = tokenize(check.expression);
+  const std::string words = join(tokens, " ", &Token::text);
+  return any_of(copy.source.columns, [&](const ColumnSchema& column) {
+    const auto name = copy.target_name(column.name);
+    if (!name) return false;
+    const ColumnSchema& held = copy.target.schema_of(*name);
+    const auto is_named = [&](const char* suffix) {
+      return check.name.ends_with(column.name + suffix);
+    };
+    return (held.is_json && words == "json_valid ( " + column.name + " )") ||
+           (column.is_unsigned && !held.is_unsigned && words == column.name + " > = 0") ||
+           (copy.member.is_way_back &&
+            (is_named("_unsigned") || is_named("_length") || is_named("_labels")));
+  });
+}
+
 std::string why_not_parent(const Copy* parent, const Reference& key) {
   if (parent == nullptr) return "the set has no loaded, plain copy of that table";
   if (parent->member.filter) return "the copy of that table takes only some rows";
@@ -31,8 +51,10 @@ std::string why_not_parent(const Copy* parent, const Reference& key) {
 }  // namespace
 
 void Planner::plan_index(const Copy& copy, const Index& original, bool is_referred_to) {
-  Addition addition{
-      .kind = Addition::Kind::Index, .index = original, .is_referred_to = is_referred_to};
+  Addition addition{.kind = Addition::Kind::Index,
+                    .index = original,
+                    .is_referred_to = is_referred_to,
+                    .origin = origin_of(original)};
   Index& index = addition.index;
   if (!index.definition.empty()) {
     const std::string reason = why_not_portable(copy, index.definition);
@@ -51,17 +73,25 @@ void Planner::plan_index(const Copy& copy, const Index& original, bool is_referr
   }
 
   const Strings names = names_for(copy, addition);
-  const bool is_there = any_of(planned_.schema.indexes, [&](const Index& held) {
-    return serves_as(planned_.schema, held, index, names);
-  });
-  propose(copy, addition, is_there, index.loss);
+  const Index* held = find_by(
+      planned_.schema.indexes,
+      [&](const Index& each) { return serves_as(planned_.schema, each, index, names); }, true);
+  // ON CONFLICT may name it.
+  const bool is_misnamed = held != nullptr && held->is_primary && index.is_primary &&
+                           !index.name.empty() && copy.target.created &&
+                           copy.member.target.table == copy.member.source.table && alike_ &&
+                           held->name != index.name;
+  if (is_misnamed) addition.old_name = held->name;
+  propose(copy, addition, held == nullptr || is_misnamed ? nullptr : &held->name, index.loss);
   // A foreign key needs one that compares as the columns do.
   if (is_referred_to && !index.definition.empty() && !planned_.schema.is_ordinary(index))
     plan_index(copy, {.unique = true, .parts = original.parts}, true);
 }
 
 void Planner::plan_check(const Copy& copy, const Check& original) {
-  const Addition addition{.kind = Addition::Kind::Check, .check = original};
+  if (is_implied_by_types(copy, original)) return;
+  const Addition addition{
+      .kind = Addition::Kind::Check, .check = original, .origin = origin_of(original)};
   std::string reason =
       original.obstacle.empty() ? why_not_portable(copy, original.expression) : original.obstacle;
   if (!reason.empty()) return leave_out(copy, addition, reason);
@@ -76,11 +106,14 @@ void Planner::plan_check(const Copy& copy, const Check& original) {
   const auto is_same = [&](const Check& held) {
     return same_letters(held.expression, original.expression) || contains(names, held.name);
   };
-  if (!any_of(planned_.schema.checks, is_same)) propose(copy, addition);
+  const Check* held = find_by(planned_.schema.checks, is_same, true);
+  if (held == nullptr) return propose(copy, addition);
+  found_.push_back({.kind = Addition::Kind::Check, .check = *held, .origin = addition.origin});
 }
 
 void Planner::plan_reference(const Copy& copy, const Reference& original, const Copy* parent) {
-  Addition addition{.kind = Addition::Kind::Reference, .reference = original};
+  Addition addition{
+      .kind = Addition::Kind::Reference, .reference = original, .origin = origin_of(original)};
   for (const std::string& reason : {original.obstacle, copy.why_not_copied(original.columns),
                                     why_not_parent(parent, original)}) {
     if (!reason.empty()) return leave_out(copy, addition, reason);
@@ -89,18 +122,19 @@ void Planner::plan_reference(const Copy& copy, const Reference& original, const 
   key.columns = copy.target_names(original.columns);
   key.parent = parent->member.target;
   key.parent_columns = parent->target_names(original.parent_columns);
-  const bool is_there = any_of(planned_.schema.references, [&key](const Reference& held) {
-    return held.parent == key.parent && held.columns == key.columns &&
-           held.parent_columns == key.parent_columns;
-  });
-  if (!is_there && !parent->target.schema.has_key_on(key.parent_columns)) {
+  const auto is_same = [&key](const Reference& each) {
+    return each.parent == key.parent && each.columns == key.columns &&
+           each.parent_columns == key.parent_columns;
+  };
+  const Reference* held = find_by(planned_.schema.references, is_same, true);
+  if (held == nullptr && !parent->target.schema.has_key_on(key.parent_columns)) {
     return leave_out(copy, addition,
                      fmt::format("that table has no unique key on ({}) at the target",
                                  join(key.parent_columns, ", ", spell)));
   }
   for (const std::string& name : key.parent_columns)
     addition.parent_types.push_back(parent->target.column(name).type);
-  propose(copy, addition, is_there);
+  propose(copy, addition, held == nullptr ? nullptr : &held->name);
 }
 
 }  // namespace synchpoint::apply

@@ -1,8 +1,9 @@
-#include "apply/commands/finish/planner.hpp"
+#include "apply/schema/planner.hpp"
 
 #include "apply/engines/registry.hpp"
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/target_tables.hpp"
+#include "apply/schema/origin.hpp"
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -88,6 +89,9 @@ Additions Planner::plan_table(const Copy& copy, const std::vector<Copy>& copies)
   for (const ColumnSchema& column : copy.source.columns) plan_column(copy, column);
   note_collations(copy);
   for (const Check& check : copy.source.checks) plan_check(copy, check);
+  for (const std::string& clause : copy.source.unlike_clauses)
+    report_.left_out(copy.member.target, clause,
+                     "only --whole-schema between two SQLite files carries it");
   return std::exchange(plan_, {});
 }
 
@@ -98,7 +102,23 @@ Additions Planner::plan_references(const Copy& copy, const std::vector<Copy>& co
   return std::exchange(plan_, {});
 }
 
-void Planner::propose(const Copy& copy, Addition addition, bool is_there, const std::string& loss) {
+Additions Planner::plan_numbering(const Copy& copy) {
+  planned_ = copy.target;
+  for (const ColumnSchema& column : copy.source.columns) {
+    if (column.numbering && copy.target_name(column.name) == column.name &&
+        copy.target.schema_of(column.name).numbering)
+      plan_numbering(copy, column, column);
+  }
+  return std::exchange(plan_, {});
+}
+
+void Planner::propose(const Copy& copy, Addition addition, const std::string* held_name,
+                      const std::string& loss) {
+  const bool is_there = held_name != nullptr;
+  if (is_there) {
+    Addition& found = found_.emplace_back(addition);
+    if (!found.alters_column()) name_of(found) = *held_name;
+  }
   Fit fit;
   try {
     fit = writer_.fit(planned_, addition);
@@ -115,13 +135,17 @@ void Planner::propose(const Copy& copy, Addition addition, bool is_there, const 
       report_.left_out(copy.member.target, "part of " + to_string(addition), difference);
   }
   if (is_there) return;
-  if (!addition.alters_column()) give_name(copy, addition);
+  if (!addition.alters_column() && !addition.old_name) give_name(copy, addition);
   planned_.take(addition);
   plan_.push_back(std::move(addition));
 }
 
 void Planner::leave_out(const Copy& copy, const Addition& addition, const std::string& reason) {
-  report_.left_out(copy.member.target, to_string(addition), reason);
+  const TableName& table = copy.member.target;
+  const bool changes_values = addition.alters_column() && addition.kind != Addition::Kind::NotNull;
+  report_.note(changes_values ? SchemaReport::Weight::Missing : SchemaReport::Weight::Listed,
+               fmt::format("{}: {}", to_string(table), to_string(addition)), reason,
+               table.table + "." + addition.name());
 }
 
 std::string Planner::why_not_portable(const Copy& copy, const std::string& sql) const {
