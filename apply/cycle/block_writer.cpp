@@ -4,6 +4,7 @@
 #include "apply/refresh/placement.hpp"
 #include "apply/refresh/protocol.hpp"
 #include "apply/refresh/swap_table.hpp"
+#include "apply/schema/numbering.hpp"
 #include "apply/write/cascade_writer.hpp"
 #include "common/base/fault_point.hpp"
 
@@ -103,6 +104,8 @@ bool commit_block(Source& source, LockedSet& set, SourceState& state, Block& blo
   if (!block.empty()) fault_point("apply-after-commit");
   finish_swaps(set);
   for (const Job& job : block.staged) job.stage.drop();
+  for (const MemberId& id : block.reader->truncated())
+    restart_numbering(source, set, *find_by(set.members, &Member::id, id));
   publish_prune_point(source, set);
   if (!block.empty()) fault_point("apply-after-prune-point");
   if (does_work) set.run_statements(Moment::SourceAfter, *source.connection);

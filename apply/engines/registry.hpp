@@ -23,6 +23,12 @@ struct SchemaStyle {
   Strings (*declare)(const std::vector<NewColumn>&);
   std::string_view table_options;
   bool like_source;  // it has the source's schemas and types
+
+  // For the rest of a table's schema.
+  std::optional<std::string> (*default_sql)(const DefaultValue&, const ColumnType&);
+  std::string_view numbering;   // follows an integer key's type; {} is the next number
+  bool adds_references = true;  // otherwise they are part of CREATE TABLE
+  bool limits_keys = false;     // so that it cannot index a long text whole
 };
 
 std::vector<SchemaStyle> schema_styles();

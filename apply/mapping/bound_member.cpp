@@ -304,6 +304,8 @@ std::optional<WrittenColumn> written_column(TargetTypes& engine, const Member& m
                                             const MappedColumn& mapped, const Column& column) {
   std::optional<ValueRule> rule = engine.rule_for(mapped.type, column);
   if (!rule || (rule->is_unjudged && !member.is_way_back)) return std::nullopt;
+  // They are the padding that the value had there.
+  if (member.is_way_back && column.type.blank_padded) rule->no_trailing_blank = false;
   if (mapped.has_familiar_type()) require_no_loss(mapped, column, rule->syntax);
   if (!mapped.type.system().is_common) {
     if (!rule->foreign) rule->foreign = {mapped.type.kind, column.type.kind};

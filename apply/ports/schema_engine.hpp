@@ -17,6 +17,8 @@ class SchemaReader {
   virtual std::optional<TableSchema> read(const TableName& table) = 0;
   // All of the user's, in an order in which most can be made.
   virtual SchemaObjects objects() = 0;
+  // Changes with most of those, and is far quicker to read. Empty if there is no such thing.
+  virtual std::string version() { return ""; }
   // Two databases understand each other's objects if this is the same.
   virtual std::string product() = 0;
   // The kinds of objects that this user may not see, each with the right that it lacks.
@@ -48,6 +50,9 @@ class SchemaWriter {
   // Those that make the additions in one go: all or none, given a transaction where DDL has them.
   virtual Strings statements(const TargetTable& table, const Additions& additions) = 0;
 
+  // Those that take a column's numbering back to its `next`, but not to a number that a row has.
+  virtual Strings restart(const TargetTable& table, const ColumnSchema& column) = 0;
+
   // Those that take away the index or constraint of that name, or such a rule of that column.
   virtual Strings removal(const TargetTable& table, Addition::Kind kind,
                           const std::string& name) = 0;
@@ -63,6 +68,9 @@ class SchemaWriter {
   // What makes a user's session like Apply's, and the statements as a script for that.
   virtual std::string script_preamble() const = 0;
   virtual std::string as_script(const Strings& statements) const = 0;
+  // The same for those of SchemaObjects, which the engine's own client is to run.
+  virtual std::string dump_preamble() const { return script_preamble(); }
+  virtual std::string as_dump(const Strings& statements) const { return as_script(statements); }
 };
 
 // Obstacles and losses that several engines have.

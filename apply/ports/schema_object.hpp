@@ -37,6 +37,7 @@ struct SchemaObject {
   bool is_planned = false;   // TableSchema or Sequence tells of it too, or it needs no counterpart
   bool is_vacant = false;    // it says that there is no such thing
   bool is_stand_in = false;  // Apply has made it for lack of the source's own
+  bool is_part_of_table = false;  // its table's statement makes it too
 
   std::string text;  // the same for two that are alike
   Strings create;    // none if it cannot be read, or not be made by itself

@@ -72,6 +72,7 @@ void ChangeReader::read(const Order& order, Spool& spool) {
           rows_.inserted += operation == Operation::Insert ? 1 : 0;
           rows_.updated += operation == Operation::Update ? 1 : 0;
           rows_.deleted += operation == Operation::Delete ? 1 : 0;
+          if (operation == Operation::Truncate) truncated_.insert(order.member->definition.id());
         }
         if (order.member->may_lack_values) batch = with_marks(batch, order.member->mapping.size());
         spool.add(std::exchange(batch, RowBatch()));

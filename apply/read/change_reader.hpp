@@ -1,6 +1,7 @@
 #pragma once
 
 #include <future>
+#include <set>
 #include <stop_token>
 #include <vector>
 
@@ -45,6 +46,8 @@ class ChangeReader {
   // Both wait for the end. finish() throws whatever the reading threw.
   void wait() const;
   RowCounts finish() const;
+  // After that: the members whose changes include a truncation.
+  const std::set<MemberId>& truncated() const { return truncated_; }
 
  private:
   void read_all();
@@ -56,6 +59,7 @@ class ChangeReader {
   SpoolSpace space_;
   std::vector<MemberChanges> changes_;
   RowCounts rows_;
+  std::set<MemberId> truncated_;
   std::stop_source stop_;
   std::shared_future<void> reading_;  // last, since destroying it waits for the thread
 };

@@ -133,6 +133,8 @@ void Planner::note_collations(const Copy& copy) {
   for (const ColumnSchema& column : copy.source.columns) {
     const auto name = copy.target_name(column.name);
     if (!name || column.collation.empty() || column.labels || column.is_json) continue;
+    const ColumnType& type = copy.target.column(*name).type;
+    if (type.kind != TypeKind::Text && !ignores_case(type)) continue;
     const std::string& held = copy.target.schema_of(*name).collation;
     if (held != column.collation && !(is_caseless(held) && is_caseless(column.collation)))
       columns_by_collation[column.collation].push_back(spell(*name));

@@ -7,6 +7,8 @@
 namespace synchpoint::apply {
 namespace {
 
+constexpr int64_t kShortText = 255;  // characters, which fit any engine's index
+
 // A server may spell a definition anew when it reads it back, so there the name counts too.
 bool serves_as(const TableSchema& table, const Index& held, const Index& wanted,
                const Strings& names) {
@@ -68,6 +70,11 @@ void Planner::plan_index(const Copy& copy, const Index& original, bool is_referr
     if (!reason.empty()) return leave_out(copy, addition, reason);
   }
   for (IndexPart& part : index.parts) {
+    // The target's type may not tell that every value is short.
+    const ColumnSchema* column = find_by(copy.source.columns, &ColumnSchema::name, part.column);
+    if (part.prefix && !alike_ && !index.unique && column != nullptr &&
+        column->max_characters.value_or(INT64_MAX) <= kShortText)
+      part.prefix.reset();
     part.column = copy.target_name(part.column).value_or("");
     if (index.definition.empty()) part.collation.reset();
   }

@@ -23,6 +23,8 @@ bool is_by_rows(const DatabaseError& error) {
          error.fault() == Fault::BadValue;
 }
 
+}  // namespace
+
 SchemaObjects objects_by_stage(Source& source) {
   SchemaObjects objects = schema_reader(*source.connection)->objects();
   std::stable_sort(objects.begin(), objects.end(),
@@ -30,8 +32,6 @@ SchemaObjects objects_by_stage(Source& source) {
   std::erase_if(objects, std::mem_fn(&SchemaObject::is_stand_in));
   return objects;
 }
-
-}  // namespace
 
 bool mirrors_its_table(const Member& member, const Mapping& mapping) {
   const auto is_changed = [](const MappedColumn& mapped) {
@@ -429,13 +429,14 @@ std::vector<TableName> Twin::provide_partitions() {
 
 void Twin::list_drift() {
   const bool is_script = report_.occasion() == Occasion::Scripting;
+  if (is_script) report_.script(writer_->dump_preamble());
   const auto reason_for = [this](const SchemaObject& object, const char* otherwise) {
     const auto refusal = refusals_.find(id_of(object));
     return refusal != refusals_.end() ? std::string(refusal->second.what()) : otherwise;
   };
   for (const SchemaObject* held : outlived()) {
     if (held->is_vacant || !is_ours_to_change(*held)) continue;
-    if (is_script) report_.script(writer_->as_script(held->drop));
+    if (is_script) report_.script(writer_->as_dump(held->drop));
     is_script
         ? report_.done(held->title())
         : report_.note(SchemaReport::Weight::Listed, held->title(),
@@ -449,7 +450,7 @@ void Twin::list_drift() {
       continue;
     } else if (is_script && !wanted.create.empty() && !held_.contains(id_of(wanted))) {
       report_.script(
-          writer_->as_script(needs_quiet(set_, wanted) ? wanted.quiet_create : wanted.create));
+          writer_->as_dump(needs_quiet(set_, wanted) ? wanted.quiet_create : wanted.create));
       report_.done(wanted.title());
     } else if (wanted.home || is_whole_) {
       const bool is_needed = wanted.role == Role::Restricts || wanted.role == Role::Refers ||

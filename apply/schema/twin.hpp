@@ -15,6 +15,9 @@
 
 namespace synchpoint::apply {
 
+// In the order in which they are tried.
+SchemaObjects objects_by_stage(Source& source);
+
 // Whether the member's table can be made with its source's own statement.
 bool mirrors_its_table(const Member& member, const Mapping& mapping);
 bool speak_alike(Source& source, Target& target);

@@ -1,36 +1,20 @@
 // `finish`: the rest of a source's schema, for every pair of engines.
 
 #include "tests/support/harness.hpp"
+#include "tests/support/schemas.hpp"
 
 namespace harness {
 namespace {
-
-Command finish_command(const Url& target, const Words& words = {}) {
-  return apply_command(target, Words{"finish", "--set", "main"} + words);
-}
 
 void copy_whole(Database& source, Database& target, const Words& words = {"--all"}) {
   subscribe(source, target, words + Words{"--refresh-only"});
   apply_command(target, {"run", "--once"}).must();
 }
 
-Verdict refuses(Database& database, const std::string& sql) {
-  try {
-    database.run(sql);
-  } catch (const SqlError&) {
-    return Verdict(true);
-  }
-  return Verdict(false) << "it took: " << sql;
-}
-
 // As an application's session would be.
 void enforce_foreign_keys(Database& database) {
   database.disconnect();
   if (database.engine() == Engine::Sqlite) database.run("PRAGMA foreign_keys = ON");
-}
-
-std::string in_words_of(Engine engine, const Words& by_engine) {
-  return by_engine.at(static_cast<size_t>(engine));
 }
 
 // The indexes that begin with the column.
@@ -92,9 +76,6 @@ struct FinishPair : testing::TestWithParam<std::tuple<Engine, Engine>> {
   Database target{std::get<1>(GetParam())};
 };
 
-std::string pair_name(const testing::TestParamInfo<FinishPair::ParamType>& pair) {
-  return engine_name(std::get<0>(pair.param)) + "_to_" + engine_name(std::get<1>(pair.param));
-}
 INSTANTIATE_TEST_SUITE_P(, FinishPair,
                          testing::Combine(testing::ValuesIn(kEngines), testing::ValuesIn(kEngines)),
                          pair_name);
@@ -245,7 +226,9 @@ TEST_P(Finish, RefersToAUniqueKeyThatIgnoredLetterCase) {
     INSERT INTO tag VALUES ('r', 'red'))");
   copy_whole(sqlite, target);
   const Result first = finish_command(target).must();
-  EXPECT_FALSE(mentions(first.out + first.err, {"collation NOCASE"}));
+  // No collation of MariaDB's ignores just the same, as that of Apply's key must.
+  EXPECT_EQ(bool(mentions(first.out, {"collation NOCASE of code:"})),
+            GetParam() == Engine::MariaDb);
   EXPECT_TRUE(exits(finish_command(target).run(), 0, {" 0 added"}));
   apply_command(target, {"run", "--once"}).must();
   enforce_foreign_keys(target);

@@ -1,4 +1,5 @@
-// Runs docs/tutorial.md as its reader would: all of its blocks, in order, in one `bash -e`.
+// Runs the tutorial and the guides as their readers would: all of a page's blocks, in order, in one
+// `bash -e`.
 //
 // A block marked `sh` is run, and what it prints is not looked at. In one marked `console`, a line
 // that begins with "$ " is a command, and the lines below it are all that it prints, on either
@@ -8,10 +9,12 @@
 // with a unit of time or size; the log's `info` lines are passed over. On the page, "..." stands
 // for any part of one line.
 
+#include <map>
 #include <regex>
 #include <sstream>
 
 #include "tests/support/harness.hpp"
+#include "tests/support/schemas.hpp"
 
 namespace harness {
 namespace {
@@ -75,34 +78,79 @@ std::string script_for(const std::vector<Step>& steps, const Path& folder) {
   return script;
 }
 
-TEST(Tutorial, EveryCommandSucceedsAndPrintsWhatThePageShows) {
-  const std::vector<Step> steps = steps_of(read_file(source_folder() / "docs/tutorial.md"));
+// `addresses` take the place of those that the page has.
+void follow_page(const std::string& name, int port,
+                 const std::map<std::string, std::string>& addresses = {}) {
+  std::string page = read_file(source_folder() / name);
+  for (const auto& [shown, real] : addresses)
+    page = std::regex_replace(page, std::regex(shown), real);
+  const std::vector<Step> steps = steps_of(page);
   ASSERT_FALSE(steps.empty());
-  const Server server;
   const Scratch checkout;
   create_directory_symlink(build_folder(), checkout / "build");
   write_file(checkout / "script", script_for(steps, checkout.path()));
 
   // Unlike the harness, `timeout` ends the script's daemons too.
-  const Result result = Command{{"timeout", "120", "bash", "script"}}
-                            .in_folder(checkout.path())
-                            .with_environment("HOME", checkout.path())
-                            .with_environment("TMPDIR", checkout.path())
-                            .with_environment("PGHOSTADDR", "127.0.0.1")
-                            .with_environment("PGPORT", std::to_string(server.port()))
-                            .run(130s);
+  const Result result =
+      Command{{"timeout", "120", "bash", "script"}}
+          .in_folder(checkout.path())
+          .with_environment("HOME", checkout.path())
+          .with_environment("TMPDIR", checkout.path())
+          .with_environment("PGHOSTADDR", "127.0.0.1")
+          .with_environment("PGPORT", std::to_string(port))
+          .with_environment("PATH", addresses.empty()
+                                        ? std::getenv("PATH")
+                                        : (build_folder() / "bin").string() + ":" +
+                                              postgres_program("psql").parent_path().string() +
+                                              ":" + std::getenv("PATH"))
+          .run(130s);
   std::string last;
   for (const Step& step : steps) {
     const Path file = checkout / std::to_string(step.line);
     if (!exists(file)) break;
     const std::string printed = read_file(file);
-    last = "docs/tutorial.md:" + std::to_string(step.line) + ": " + step.commands + "printed:\n";
+    last = name + ":" + std::to_string(step.line) + ": " + step.commands + "printed:\n";
     last += printed;
     if (step.output) {
       EXPECT_TRUE(shows(*step.output, printed)) << last << "but the page shows:\n" << *step.output;
     }
   }
   EXPECT_TRUE(exits(result, 0)) << last;
+}
+
+TEST(Tutorial, EveryCommandSucceedsAndPrintsWhatThePageShows) {
+  const Server server;
+  follow_page("docs/tutorial.md", server.port());
+}
+
+SLOW_SUITE(Guide);
+
+TEST(Guide, MovesFromMysqlToPostgresql) {
+  Database old(Engine::MariaDb, "CHARACTER SET utf8mb4");
+  Database fresh;
+  old.run(
+      R"(CREATE TABLE customers (id int AUTO_INCREMENT PRIMARY KEY, mail varchar(80) NOT NULL UNIQUE, active boolean DEFAULT true, token char(32));
+    CREATE TRIGGER audit_customers AFTER INSERT ON customers FOR EACH ROW SET @seen = 1;
+    INSERT INTO customers (mail) VALUES ('ann@example.org'))");
+  follow_page("docs/move-to-postgresql.md", fresh.port(),
+              {{"mysql://dba@db1/shop", old.url()}, {"postgresql://dba@db2/shop", fresh.url()}});
+  EXPECT_EQ(fresh.text("SELECT id FROM customers WHERE active AND mail = 'ANN@example.org'"), "1");
+  EXPECT_EQ(fresh.text("INSERT INTO customers (mail) VALUES ('b') RETURNING id, active"), "2|t");
+  EXPECT_EQ(fresh.tables(), Words{"customers"});
+  EXPECT_EQ(old.tables(), Words{"customers"});
+}
+
+TEST(Guide, UpgradesPostgresql) {
+  const Server old_server;
+  const Server new_server;
+  Database old(old_server);
+  Database fresh(new_server);
+  create_sample_schema(old);
+  follow_page(
+      "docs/upgrade-postgresql.md", fresh.port(),
+      {{"postgresql://dba@db1/shop", old.url()}, {"postgresql://dba@db2/shop", fresh.url()}});
+  EXPECT_TRUE(same_schema(old, fresh));
+  EXPECT_TRUE(same_tables(old, fresh));
 }
 
 TEST(Tutorial, OutputMayDifferOnlyInWhatMustVary) {

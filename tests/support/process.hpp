@@ -62,6 +62,7 @@ class Process {
 
   [[nodiscard]] Verdict running();
   std::string log() const;  // standard error so far
+
   void signal(int number) const;
 
   // These end the test when the time runs out.

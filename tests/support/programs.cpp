@@ -1,4 +1,5 @@
 #include "tests/support/programs.hpp"
+#include <algorithm>
 
 namespace harness {
 
@@ -65,6 +66,16 @@ Command refresh_command(const Url& target, const Words& words) {
 
 Command validate_command(const Url& target, const Words& words) {
   return apply_command(target, Words{"validate", "--set", "main"} + words);
+}
+
+Command finish_command(const Url& target, const Words& words) {
+  return apply_command(target, Words{"finish", "--set", "main"} + words);
+}
+
+Command cutover_command(const Url& target, const Words& words) {
+  const bool is_told = std::find(words.begin(), words.end(), "--quiet") != words.end();
+  return apply_command(target, Words{"cutover", "--set", "main"} + words +
+                                   (is_told ? Words() : Words{"--quiet", "0"}));
 }
 
 std::string cd_table(Database& source, const std::string& table) {

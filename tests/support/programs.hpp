@@ -42,6 +42,9 @@ void catch_up(const Url& target);
 // Commands on the set "main".
 Command refresh_command(const Url& target, const Words& words = {});
 Command validate_command(const Url& target, const Words& words = {});
+Command finish_command(const Url& target, const Words& words = {});
+// It waits for no quiet, unless it is told to.
+Command cutover_command(const Url& target, const Words& words = {});
 
 // The qualified name of a table's CD table.
 std::string cd_table(Database& source, const std::string& table);

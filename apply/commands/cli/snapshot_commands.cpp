@@ -13,10 +13,11 @@ ExitCode run_snapshot(const Arguments& arguments) {
       if (arguments.has(flag))
         throw UsageError("--{} needs tables to be named; a set has its own columns", flag);
     }
-    write_snapshot(set_choice(arguments), folder, wait_of(arguments));
+    write_snapshot(set_choice(arguments), folder, arguments.has("whole-schema"),
+                   wait_of(arguments));
   } else {
     write_snapshot(arguments.address("source"), arguments.required("set"), table_request(arguments),
-                   folder, wait_of(arguments));
+                   folder, arguments.has("whole-schema"), wait_of(arguments));
   }
   return ExitCode::Done;
 }
@@ -31,7 +32,8 @@ ExitCode run_load(const Arguments& arguments) {
                  .target_schema = arguments.optional("target-schema"),
                  .target_prefix = arguments.optional("target-prefix").value_or(""),
                  .lowercase_names = arguments.has("lowercase-names"),
-                 .fire_triggers = arguments.has("fire-triggers")});
+                 .fire_triggers = arguments.has("fire-triggers"),
+                 .whole_schema = arguments.has("whole-schema")});
   return ExitCode::Done;
 }
 
@@ -60,6 +62,8 @@ Command snapshot_command() {
            shared_flag("exclude-column"),
            shared_flag("column"),
            shared_flag("where"),
+           {"whole-schema", "",
+            "put indexes, constraints and the rest in the scripts, and have load make them"},
            shared_flag("wait")}),
       run_snapshot};
 }
@@ -79,7 +83,8 @@ Command load_command() {
            shared_flag("target-schema"),
            shared_flag("target-prefix"),
            shared_flag("lowercase-names"),
-           shared_flag("fire-triggers")},
+           shared_flag("fire-triggers"),
+           shared_flag("whole-schema")},
           run_load};
 }
 

@@ -119,10 +119,9 @@ class Switch {
     require_fit_members();
     // For the right that it needs.
     source_.engine->has_open_writers({source_.connection->dialect().control_table("regrules")});
-    catch_up(true);
+    require_whole_schema(request_.is_dry_run ? Occasion::Looking : Occasion::Finishing);
+    print_lists(schema_.value());
     has_new_writes();
-    require_all_tables();
-    finish(request_.is_dry_run ? Occasion::Looking : Occasion::Finishing, true);
     if (request_.way_back) {
       ChosenSet found(choice_);
       check_way_back(found, old_database());
@@ -184,6 +183,29 @@ class Switch {
     }
   }
 
+  // A migration may be under way, so it refuses only for what it has found twice running.
+  void require_whole_schema(Occasion occasion) {
+    std::string found_before;
+    for (const Deadline patience(request_.run.wait);; pause_for(Duration(100))) {
+      catch_up(occasion == Occasion::Looking);
+      try {
+        schema_.reset();
+        require_all_tables();
+        return finish(occasion);
+      } catch (const Error& error) {
+        throw_if_stop_requested();
+        const std::string found =
+            error.what() +
+            (schema_ ? join(schema_->entries(), "", &SchemaReport::Entry::name) : "");
+        const bool may_pass =
+            std::exchange(found_before, found) != found || error.code() == ExitCode::TryLater;
+        if (may_pass && !patience.passed()) continue;
+        if (schema_) print_lists(*schema_);
+        throw;
+      }
+    }
+  }
+
   void require_all_tables() {
     std::set<TableName> copied;
     for (const Member& member : members()) {
@@ -209,19 +231,15 @@ class Switch {
       throw Error(code, fmt::format("set {} cannot catch up, and is not cut over", set_.name));
   }
 
-  // Lists what is not carried over if asked to, or if that is a reason to refuse.
-  void finish(Occasion occasion, bool lists) const {
+  void finish(Occasion occasion) {
     using Weight = SchemaReport::Weight;
-    SchemaReport report = finish_schema(choice_, occasion);
+    SchemaReport& report = schema_.emplace(finish_schema(choice_, occasion));
     report.waive(request_.waived);
-    const bool is_refused = report.count(Weight::Missing) + report.count(Weight::Refused) > 0;
-    if (lists || is_refused) print_lists(report);
-    if (is_refused) {
-      throw Failure(
-          "set {} is not cut over, since the application would not work as it did. Make "
-          "those objects at the target, or go on without each by --without NAME.",
-          set_.name);
-    }
+    if (report.count(Weight::Missing) + report.count(Weight::Refused) == 0) return;
+    throw Failure(
+        "set {} is not cut over, since the application would not work as it did. Make "
+        "those objects at the target, or go on without each by --without NAME.",
+        set_.name);
   }
 
   // Returns whether all tables are known to be equal.
@@ -283,9 +301,7 @@ class Switch {
 
   std::optional<Cutover> try_to_end() {
     if (!is_still()) return std::nullopt;
-    catch_up();
-    require_all_tables();
-    finish(Occasion::Finishing, false);
+    require_whole_schema(Occasion::Finishing);
     fault_point("cutover-after-finish");
     const SetChoice way_back = way_back_of(choice_, old_database());
     ChosenSet found(choice_);
@@ -318,6 +334,7 @@ class Switch {
   SubscriptionSet set_;
   Source source_;
   Standstill standstill_;
+  std::optional<SchemaReport> schema_;
   Report compared_;
   bool is_holding_ = false;
   bool is_writing_ = false;

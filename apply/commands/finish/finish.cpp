@@ -77,9 +77,9 @@ SchemaReport finish_schema(const SetChoice& choice, Occasion occasion) {
   SchemaReport report(
       occasion, [occasion](const std::string& line) { print_line(occasion, line); },
       [](const std::string& statements) { fmt::print("{}\n", statements); });
-  const std::string preamble = schema_writer(*found.target.connection)->script_preamble();
-  if (occasion == Occasion::Scripting) report.script(preamble);
   LockedSet set{found.target, found.set, found.chosen};
+  const auto writer = schema_writer(*found.target.connection);
+  if (occasion == Occasion::Scripting) report.script(writer->script_preamble());
   bring_schema_in_line(source, set, found.others, report);
   return report;
 }

@@ -192,6 +192,10 @@ void abandon_way_back(const SetChoice& way_back) {
   ChosenSet found(way_back);
   Source source(found.set, way_back.source);
   remove_members(found, &source, [&found] { found.target.control.remove_set(found.set.name); });
+  log::warning(
+      "an unfinished way back is removed, but its tables stay registered. If you give it up, run: "
+      "synchpoint-capture uninstall --source {}",
+      shell_word(source.connection->address().label()));
 }
 
 void activate_way_back(const SetChoice& way_back) {

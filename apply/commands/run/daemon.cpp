@@ -17,6 +17,7 @@
 #include "apply/commands/run/schedule.hpp"
 #include "apply/commands/run/worker.hpp"
 #include "apply/commands/validate/schedule.hpp"
+#include "apply/engines/registry.hpp"
 #include "apply/set/turn.hpp"
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
@@ -197,7 +198,10 @@ class Runner {
       schedule.note_result(set, result, sight);
       worked_ = worked_ || !result.wait;
     }
-    if (schedule.is_schema_due(set, sight)) follow_schema(set, schedule, sight);
+    const auto version = [&] {
+      return schema_reader(*worker_.source_of(set).connection)->version();
+    };
+    if (schedule.is_schema_due(set, sight, version)) follow_schema(set, schedule, sight);
   }
 
   // The time that an index took to build says nothing of the next look.

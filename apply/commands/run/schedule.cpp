@@ -9,6 +9,13 @@ constexpr Duration kWaitingPoll{100};
 // A set whose tables are idle still moves on, so that UOW can be pruned, but need not hurry.
 constexpr Duration kIdleRecordInterval{500};
 
+constexpr int kRestPerLook = 100;
+
+Deadline rest_after(Clock::duration work, int times) {
+  return Deadline(std::clamp<Duration>(std::chrono::ceil<Duration>(work * times),
+                                       std::chrono::seconds(2), std::chrono::minutes(10)));
+}
+
 }  // namespace
 
 bool Schedule::may_run(const SubscriptionSet& set) {
@@ -39,17 +46,23 @@ bool Schedule::take_idle_record() {
   return true;
 }
 
-bool Schedule::is_schema_due(const SubscriptionSet& set, const Sight& sight) const {
-  return set.whole_schema && seen_ &&
-         (next_schema_look_.passed() || schema_level_ != sight.register_level);
+bool Schedule::is_schema_due(const SubscriptionSet& set, const Sight& sight,
+                             const std::function<std::string()>& read_version) {
+  if (!set.whole_schema || !seen_) return false;
+  if (next_version_look_.passed()) {
+    const Clock::time_point started = Clock::now();
+    const std::string version = read_version();
+    next_version_look_ = rest_after(Clock::now() - started, kRestPerLook);
+    if (std::exchange(schema_version_, version) != version) return true;
+  }
+  return next_schema_look_.passed() || schema_level_ != sight.register_level;
 }
 
 void Schedule::note_schema_look(const Sight& sight, Clock::duration spent) {
-  constexpr int kRestPerLook = 100;
   schema_level_ = sight.register_level;
-  next_schema_look_ =
-      Deadline(std::clamp<Duration>(std::chrono::ceil<Duration>(spent * kRestPerLook),
-                                    std::chrono::seconds(2), std::chrono::minutes(10)));
+  next_schema_look_ = rest_after(spent, schema_version_.empty() ? kRestPerLook : 5 * kRestPerLook);
+  const Deadline soonest = rest_after(spent, kRestPerLook / 10);
+  if (soonest.left() > next_version_look_.left()) next_version_look_ = soonest;
 }
 
 void Schedule::note_result(const SubscriptionSet& set, const CycleResult& result,

@@ -23,8 +23,10 @@ class Schedule {
   bool has_news(const SubscriptionSet& set, const Sight& sight) const;
   bool is_recopy_due(const SubscriptionSet& set) const;
   bool take_idle_record();
-  // For --whole-schema, which no change announces. It is looked at for a small share of the time.
-  bool is_schema_due(const SubscriptionSet& set, const Sight& sight) const;
+  // For --whole-schema, which no change announces. It is looked at for a small share of the time,
+  // and for a greater one while its version changes.
+  bool is_schema_due(const SubscriptionSet& set, const Sight& sight,
+                     const std::function<std::string()>& read_version);
   void note_schema_look(const Sight& sight, Clock::duration spent);
 
   void note_result(const SubscriptionSet& set, const CycleResult& result,
@@ -38,6 +40,8 @@ class Schedule {
   Deadline next_attempt_;
   Deadline next_idle_record_;
   Deadline next_schema_look_;
+  Deadline next_version_look_;
+  std::string schema_version_;
   int64_t schema_level_ = 0;  // the register's, at the last look
   std::optional<Clock::time_point> last_recopy_;
   std::optional<Timestamp> recopied_after_;  // the end of the turn before

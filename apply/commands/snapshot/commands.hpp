@@ -10,9 +10,10 @@ namespace synchpoint::apply {
 // Of some registered tables, as a set that no target has yet.
 void write_snapshot(const Address& source_address, const std::string& set_name,
                     const TableRequest& request, const std::filesystem::path& folder,
-                    Duration wait);
+                    bool whole_schema, Duration wait);
 // Of a set, as its target defines it.
-void write_snapshot(const SetChoice& choice, const std::filesystem::path& folder, Duration wait);
+void write_snapshot(const SetChoice& choice, const std::filesystem::path& folder, bool whole_schema,
+                    Duration wait);
 
 // Lets the source prune the changes that it keeps for the snapshot.
 void release_snapshot(const std::filesystem::path& folder, const std::optional<Address>& source);
@@ -28,6 +29,7 @@ struct LoadRequest {
   std::string target_prefix;
   bool lowercase_names = false;
   bool fire_triggers = false;
+  bool whole_schema = false;
 };
 
 // Makes a set of the snapshot's tables, and fills them.

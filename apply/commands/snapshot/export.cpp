@@ -1,10 +1,11 @@
 #include "apply/commands/snapshot/commands.hpp"
 #include "apply/commands/snapshot/files.hpp"
 #include "apply/commands/snapshot/manifest.hpp"
-#include "apply/engines/registry.hpp"
+
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/mapping.hpp"
-#include "apply/mapping/target_tables.hpp"
+
+#include "apply/commands/snapshot/schema_scripts.hpp"
 #include "apply/read/source_queries.hpp"
 #include "apply/read/source_snapshot.hpp"
 #include "apply/read/source_state.hpp"
@@ -19,45 +20,6 @@
 
 namespace synchpoint::apply {
 namespace {
-
-std::string script_for(const SchemaStyle& style, Source& source,
-                       const std::vector<MemberPlan>& plans) {
-  Strings statements;
-  const auto add = [&statements](const std::string& statement) {
-    if (!statement.empty() && !contains(statements, statement)) statements.push_back(statement);
-  };
-  const auto add_schema = [&add](const std::string& name) {
-    if (!name.empty()) add("CREATE SCHEMA IF NOT EXISTS " + quote(name));
-  };
-
-  for (const MemberPlan& plan : plans) {
-    const TableName name{
-        style.like_source ? plan.member.mapped_name(plan.member.source.schema) : "",
-        plan.member.target.table};
-    if (style.like_source) {
-      add_schema(name.schema);
-      for (const TypeDefinition& type : needed_types(source, plan.member.source, plan.mapping)) {
-        add_schema(type.name.schema);
-        add(type.create_statement());
-      }
-    }
-    const auto original = source.engine->describe(plan.member.source);
-    add(create_table_statement(name, *plan.member.kind, plan.mapping, plan.registration,
-                               original ? &*original : nullptr, style.declare) +
-        std::string(style.table_options));
-  }
-  return std::string(style.preamble) + join(statements, ";\n") + ";\n";
-}
-
-// For each engine, the statements that `load` would create the tables with. Not within a
-// transaction.
-std::vector<FileFacts> write_schema_scripts(Source& source, const std::vector<MemberPlan>& plans,
-                                            const std::filesystem::path& folder) {
-  return map_to(schema_styles(), [&](const SchemaStyle& style) {
-    return write_file(folder, fmt::format("schema/{}.sql", style.engine),
-                      script_for(style, source, plans));
-  });
-}
 
 namespace fs = std::filesystem;
 
@@ -93,12 +55,13 @@ std::string claim_folder(const fs::path& folder) {
 class Export {
  public:
   Export(Source& source, const std::string& set_name, std::vector<MemberPlan> plans,
-         const fs::path& folder, const TableSelection& selection = {})
+         const fs::path& folder, bool whole_schema, const TableSelection& selection = {})
       : source_(source),
         plans_(std::move(plans)),
         folder_(fs::absolute(folder)),
         manifest_{claim_folder(folder_), set_name, source.connection->address().label()},
         holder_(manifest_.holder(folder_)) {
+    manifest_.whole_schema = whole_schema;
     if (!selection.is_fixed)
       manifest_.later = {.match = selection.patterns(), .exclude = selection.exclude};
   }
@@ -133,7 +96,7 @@ class Export {
 
  private:
   void write_files(Duration wait) {
-    manifest_.scripts = write_schema_scripts(source_, plans_, folder_);
+    manifest_.scripts = write_schema_scripts(source_, plans_, folder_, manifest_.whole_schema);
     std::vector<Registration*> registrations;
     for (MemberPlan& plan : plans_) registrations.push_back(&plan.registration);
     const auto snapshot =
@@ -231,7 +194,8 @@ std::vector<MemberPlan> plans_of(Source& source, ChosenSet& found) {
 }  // namespace
 
 void write_snapshot(const Address& source_address, const std::string& set_name,
-                    const TableRequest& request, const fs::path& folder, Duration wait) {
+                    const TableRequest& request, const fs::path& folder, bool whole_schema,
+                    Duration wait) {
   Source source(source_address);
   std::vector<MemberPlan> plans =
       map_to(select_registrations(source, request), [](const Registration& registration) {
@@ -249,12 +213,13 @@ void write_snapshot(const Address& source_address, const std::string& set_name,
   apply_column_flags(source, request, {}, plans);
   // A rule could not pass these on to a later table.
   const bool makes_rules = request.columns.empty() && !request.filter;
-  Export(source, set_name, std::move(plans), folder,
+  Export(source, set_name, std::move(plans), folder, whole_schema,
          makes_rules ? request.selection : TableSelection())
       .run(wait);
 }
 
-void write_snapshot(const SetChoice& choice, const fs::path& folder, Duration wait) {
+void write_snapshot(const SetChoice& choice, const fs::path& folder, bool whole_schema,
+                    Duration wait) {
   ChosenSet found(choice);
   if (!found.set.has_captured_member)
     throw UsageError("set {} is refresh-only, so it has no position to mirror from",
@@ -265,7 +230,8 @@ void write_snapshot(const SetChoice& choice, const fs::path& folder, Duration wa
                      found.set.name);
   std::vector<MemberPlan> plans = plans_of(source, found);
   found.lock.reset();
-  Export(source, found.set.name, std::move(plans), folder).run(wait);
+  Export(source, found.set.name, std::move(plans), folder, whole_schema || found.set.whole_schema)
+      .run(wait);
 }
 
 void release_snapshot(const fs::path& folder, const std::optional<Address>& source_address) {

@@ -228,7 +228,8 @@ void load_snapshot(const LoadRequest& request) {
                  .target_schema = request.target_schema,
                  .target_prefix = request.target_prefix,
                  .lowercase_names = request.lowercase_names,
-                 .fire_triggers = request.fire_triggers});
+                 .fire_triggers = request.fire_triggers,
+                 .whole_schema = request.whole_schema || manifest.whole_schema});
   try {
     Load(choice, request.folder, manifest, targets, ErrorDetail::Batch).run();
   } catch (const RefusedBatch&) {

@@ -114,7 +114,8 @@ void write_manifest(const std::filesystem::path& folder, const Manifest& manifes
                   {"scripts", map_to(manifest.scripts, file_json)},
                   {"tables", map_to(manifest.tables, table_json)},
                   {"match", manifest.later.match},
-                  {"exclude", manifest.later.exclude}};
+                  {"exclude", manifest.later.exclude},
+                  {"whole_schema", manifest.whole_schema}};
   const FileFacts draft = write_file(folder, "manifest.draft", dump_json(json, 2) + "\n");
   write_file(folder, kManifestSum, fmt::format("{}  {}\n", draft.sha256, kManifest));
   sync_folder(folder);
@@ -156,7 +157,8 @@ Manifest read_manifest(const std::filesystem::path& folder) {
             json.at("witness"),
             map_to(json.at("scripts"), read_file_facts),
             map_to(json.at("tables"), read_table),
-            {.match = json.value("match", Strings()), .exclude = json.value("exclude", Strings())}};
+            {.match = json.value("match", Strings()), .exclude = json.value("exclude", Strings())},
+            json.value("whole_schema", false)};
   } catch (const Json::exception& error) {
     throw UsageError("{} is not a manifest: {}", path, error.what());
   } catch (const Failure& error) {

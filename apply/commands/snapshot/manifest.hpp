@@ -27,6 +27,7 @@ struct Manifest {
   std::vector<FileFacts> scripts;
   std::vector<Table> tables;
   TableSelection later;  // the rules by which a loaded set takes in later tables
+  bool whole_schema = false;
 
   // Under this name the source keeps the snapshot's changes, as if it were a set.
   Reader holder(const std::filesystem::path& folder) const {

@@ -212,6 +212,8 @@ class Validator {
     const TableShape table = job.bound.table;
     const Mapping mapping = live_columns(set_.mapping_of(*job.member));
     if (job.bound.key_width == 0 || mapping.size() == job.bound.mapping.size()) return;
+    // The old database has always computed it, whatever the new one does.
+    if (job.member->is_way_back) return;
     TargetTypes& engine = set_.target.types;
     TableShape plain = table;
     for (Column& column : plain.columns) {

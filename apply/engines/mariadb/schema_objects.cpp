@@ -25,17 +25,18 @@ struct ShownColumns {
   std::optional<size_t> time_zone;
 };
 
-// The server spells an event's head under our sql_mode, though it is to run under the event's own.
-std::string with_backticks(const std::string& event) {
+// The server spells the head of an event, and MySQL that of a trigger, under our sql_mode, though
+// they are to run under their own.
+std::string with_backticks(const std::string& program) {
   std::string spelt;
   size_t done = 0;
-  for (const Token& token : tokenize(event, {.backslash_escapes = true})) {
-    if (token.is("schedule")) break;
+  for (const Token& token : tokenize(program, {.backslash_escapes = true})) {
+    if (token.is("schedule") || token.is("row")) break;
     if (token.kind != Token::Kind::Name) continue;
-    spelt += event.substr(done, token.begin - done) + enquote(token.text, '`');
+    spelt += program.substr(done, token.begin - done) + enquote(token.text, '`');
     done = token.end;
   }
-  return spelt + event.substr(done);
+  return spelt + program.substr(done);
 }
 
 class ObjectLister {
@@ -130,7 +131,8 @@ class ObjectLister {
     const auto field = [&rows](size_t index) { return std::string(rows[0][index].value_or("")); };
     Shown shown{"SET collation_connection = " + field(columns.statement + 2),
                 field(columns.statement)};
-    if (kind == "event") shown.statement = with_backticks(shown.statement);
+    if (kind == "event" || (kind == "trigger" && !mariadb::is_mariadb(database_)))
+      shown.statement = with_backticks(shown.statement);
     const std::string charset = field(columns.statement + 1);
     if (charset.starts_with("utf8") || character_count(shown.statement) == shown.statement.size())
       shown.settings += ", character_set_client = " + charset;
@@ -171,6 +173,7 @@ class ObjectLister {
                          "= DATABASE() ORDER BY 2, 3, 4, action_order")) {
       Fields fields(row);
       const std::string name = fields.text();
+      if (is_our_own(name)) continue;
       SchemaObject& trigger = add_program("trigger", name, {2, 1});
       trigger.home = {"", fields.text()};
       trigger.role = Role::Acts;

@@ -215,6 +215,12 @@ class MariadbWriter final : public SchemaWriter {
     return {fmt::format("ALTER TABLE {}\n  {}", quote(table.shape.name), join(clauses, ",\n  "))};
   }
 
+  // The server goes no lower than the highest row.
+  Strings restart(const TargetTable& table, const ColumnSchema& column) override {
+    return {fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", quote(table.shape.name),
+                        column.numbering->next)};
+  }
+
   Strings removal(const TargetTable& table, Kind kind, const std::string& name) override {
     const std::string altering = "ALTER TABLE " + quote(table.shape.name);
     if (kind == Kind::Index) return {altering + " DROP KEY " + quote(name)};
@@ -250,6 +256,13 @@ class MariadbWriter final : public SchemaWriter {
     return "SET NAMES utf8mb4, time_zone = '+00:00', foreign_key_checks = 0,\n"
            "  sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,"
            "NO_BACKSLASH_ESCAPES,ALLOW_INVALID_DATES';\n";
+  }
+
+  // A program comes with its own settings, and has semicolons. The server escapes by backslashes.
+  std::string as_dump(const Strings& statements) const override {
+    if (statements.size() == 1 && !contains(statements[0], '\\')) return as_script(statements);
+    return "SET sql_mode = 'ANSI_QUOTES';\nDELIMITER ;;\n" + join(statements, "\n;;\n") +
+           "\n;;\nDELIMITER ;\n" + script_preamble();
   }
 
   std::string as_script(const Strings& statements) const override {

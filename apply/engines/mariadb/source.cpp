@@ -325,7 +325,11 @@ class MariadbSource final : public SchemalessSource {
                .find("CHECK (json_valid(" + quote(column) + "))") != std::string::npos;
   }
 
-  Strings relations() override { return source().dialect().tables_beside_control(source()); }
+  Strings relations() override {
+    return source().query_column(
+        "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND "
+        "table_type NOT IN ('SEQUENCE', 'TEMPORARY')");
+  }
 
   Strings view_names() override {
     return source().query_column(

@@ -102,11 +102,15 @@ class TableSplitter {
       options.wake = options.create;
     }
     if (has_comment) note_comment("");
-    if (options_.find(" WITH SYSTEM VERSIONING") != std::string::npos)
-      add("system versioning of", "", "ADD SYSTEM VERSIONING").is_planned = false;
+    if (options_.find(" WITH SYSTEM VERSIONING") != std::string::npos) {
+      SchemaObject& versioning = add("system versioning of", "", "ADD SYSTEM VERSIONING");
+      versioning.is_planned = false;
+      versioning.is_part_of_table = true;
+    }
     if (partitioning_.empty()) return;
     SchemaObject& partitions = add("partitioning of", "", partitioning_);
     partitions.stage = Stage::Table;
+    partitions.is_part_of_table = true;
     partitions.is_planned = false;
     partitions.alter = partitions.create;
     partitions.drop = altering("REMOVE PARTITIONING");
@@ -118,6 +122,7 @@ class TableSplitter {
     const bool is_generated = has_word(tokens, "generated");
     SchemaObject& column = add("column", name, "MODIFY COLUMN " + placed);
     column.stage = Stage::Table;
+    column.is_part_of_table = true;
     column.role = is_generated ? Role::Computes : Role::None;
     column.alter = has_word(tokens, "virtual")
                        ? altering(fmt::format("DROP COLUMN {}, ADD COLUMN {}", quote(name), placed))
@@ -140,6 +145,7 @@ class TableSplitter {
     SchemaObject& key = add("index", name, "ADD " + line);
     key.stage = is_needed ? Stage::Table : Stage::Rest;
     key.role = is_unique && !is_needed ? Role::Restricts : Role::None;
+    key.is_part_of_table = is_needed;
     key.is_stand_in = is_our_own(name);
     key.alter = altering(fmt::format("DROP KEY {}, ADD {}", quote(name), line));
     key.drop = altering("DROP KEY " + quote(name));

@@ -9,6 +9,8 @@ namespace synchpoint::apply {
 std::unique_ptr<SourceEngine> postgresql_source(Connection& source);
 Strings postgresql_declarations(const std::vector<NewColumn>& columns);
 
+std::optional<std::string> postgresql_default_sql(const DefaultValue& value,
+                                                  const ColumnType& type);
 std::unique_ptr<TargetEngine> postgresql_target(Connection& target);
 std::unique_ptr<SchemaReader> postgresql_schema_reader(Connection& connection);
 std::unique_ptr<SchemaWriter> postgresql_schema_writer(Connection& connection);

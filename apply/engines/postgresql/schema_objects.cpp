@@ -42,6 +42,7 @@ class ObjectRow {
         .is_planned = flag("is_planned"),
         .is_vacant = flag("is_vacant"),
         .is_stand_in = flag("is_stand_in"),
+        .is_part_of_table = text("kind") == "generation of" || text("kind").starts_with("parent "),
         .text = text("text"),
         .create = list("create"),
         .alter = list("alter"),

@@ -64,6 +64,7 @@ class PostgresqlReader final : public SchemaReader {
   }
 
   SchemaObjects objects() override { return read_postgresql_objects(connection_); }
+  std::string version() override { return Fields(query("version", {})[0]).text(); }
   std::string product() override { return "PostgreSQL"; }
   std::vector<Sequence> sequences() override { return read_postgresql_sequences(connection_); }
 

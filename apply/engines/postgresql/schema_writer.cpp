@@ -76,6 +76,14 @@ void add_update_stamp(const TargetTable& table, const std::string& column, Strin
       quote(own), quote(name), function));
 }
 
+// The highest value is looked up again, since a script may be run long after it was printed.
+std::string number_setting(const TargetTable& table, const ColumnSchema& column,
+                           const std::string& sequence) {
+  return fmt::format("SELECT setval({}, greatest({}, CAST(max({}) AS bigint) + 1), false) FROM {}",
+                     enquote(sequence, '\''), column.numbering->next, quote(column.name),
+                     quote(table.shape.name));
+}
+
 // What follows ALTER TABLE, for all but indexes and numbering.
 std::string alteration(const TargetTable& table, const Addition& addition) {
   const ColumnSchema& column = addition.column;
@@ -145,6 +153,10 @@ class PostgresqlWriter final : public SchemaWriter {
     return all;
   }
 
+  Strings restart(const TargetTable& table, const ColumnSchema& column) override {
+    return {number_setting(table, column, table.column(column.name).sequence.value())};
+  }
+
   Strings removal(const TargetTable& table, Addition::Kind kind, const std::string& name) override {
     const std::string altering = "ALTER TABLE " + quote(table.shape.name);
     const std::string column = altering + " ALTER COLUMN " + quote(name);
@@ -185,6 +197,10 @@ class PostgresqlWriter final : public SchemaWriter {
   std::string script_preamble() const override {
     return "SET client_encoding = 'UTF8';\nSET standard_conforming_strings = on;\n"
            "SET DateStyle = 'ISO, YMD';\nSET IntervalStyle = 'postgres';\n";
+  }
+
+  std::string dump_preamble() const override {
+    return script_preamble() + "SET check_function_bodies = off;\n";
   }
 
   std::string as_script(const Strings& statements) const override {
@@ -273,16 +289,13 @@ class PostgresqlWriter final : public SchemaWriter {
     return sequence;
   }
 
-  // The highest value is looked up again, since a script may be run long after it was printed.
   void add_numbering(const TargetTable& table, const ColumnSchema& wanted, Strings& all) {
     const std::optional<std::string>& held = table.column(wanted.name).sequence;
     const std::string sequence = held ? *held : create_sequence(table, wanted, all);
     const Numbering& numbering = *wanted.numbering;
     if (numbering.step != 1)
       all.push_back(fmt::format("ALTER SEQUENCE {} INCREMENT BY {}", sequence, numbering.step));
-    all.push_back(fmt::format(
-        "SELECT setval({}, greatest({}, CAST(max({}) AS bigint) + 1), false) FROM {}",
-        enquote(sequence, '\''), numbering.next, quote(wanted.name), quote(table.shape.name)));
+    all.push_back(number_setting(table, wanted, sequence));
   }
 
   Connection& target_;
@@ -290,6 +303,12 @@ class PostgresqlWriter final : public SchemaWriter {
 };
 
 }  // namespace
+
+std::optional<std::string> postgresql_default_sql(const DefaultValue& value,
+                                                  const ColumnType& type) {
+  if (value.kind == Kind::Expression || is_zero_date(value, type)) return std::nullopt;
+  return default_sql(value, type);
+}
 
 std::unique_ptr<SchemaWriter> postgresql_schema_writer(Connection& connection) {
   return std::make_unique<PostgresqlWriter>(connection);

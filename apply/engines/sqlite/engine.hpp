@@ -10,6 +10,7 @@ namespace synchpoint::apply {
 std::unique_ptr<SourceEngine> sqlite_source(Connection& source);
 Strings sqlite_declarations(const std::vector<NewColumn>& columns);
 
+std::optional<std::string> sqlite_default_sql(const DefaultValue& value, const ColumnType& type);
 std::unique_ptr<TargetEngine> sqlite_target(Connection& target);
 std::unique_ptr<SchemaReader> sqlite_schema_reader(Connection& connection);
 std::unique_ptr<SchemaWriter> sqlite_schema_writer(Connection& connection);

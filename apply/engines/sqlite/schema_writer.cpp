@@ -206,6 +206,13 @@ class SqliteWriter final : public SchemaWriter {
     return all;
   }
 
+  // It never gives a number below the highest row's.
+  Strings restart(const TargetTable& table, const ColumnSchema& column) override {
+    if (!column.numbering->remembers) return {};
+    return {fmt::format("UPDATE sqlite_sequence SET seq = {} WHERE name = {} COLLATE NOCASE",
+                        column.numbering->next - 1, enquote(table.shape.name.table, '\''))};
+  }
+
   Strings removal(const TargetTable& table, Addition::Kind kind, const std::string& name) override {
     if (kind == Addition::Kind::Index) return {"DROP INDEX " + quote(name)};
     if (kind == Addition::Kind::UpdateStamp) return {"DROP TRIGGER " + stamp_name(table, name)};
@@ -255,6 +262,11 @@ class SqliteWriter final : public SchemaWriter {
 };
 
 }  // namespace
+
+std::optional<std::string> sqlite_default_sql(const DefaultValue& value, const ColumnType& type) {
+  if (!fit_default(value, type).obstacle.empty()) return std::nullopt;
+  return default_sql(value, type);
+}
 
 std::unique_ptr<SchemaWriter> sqlite_schema_writer(Connection& connection) {
   return std::make_unique<SqliteWriter>(connection);

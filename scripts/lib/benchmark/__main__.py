@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from .cutover import race_cutover
 from .kinds import race_kinds
 from .live import Live
 from .processes import BenchError, run
@@ -45,6 +46,7 @@ def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], No
         "long-table": repairs.long_table,
         "cascades": partial(race_cascades, folder, shrink),
         "partitions": partial(race_partitions, folder, shrink),
+        "cutover": partial(race_cutover, folder, runs, shrink),
         "status": partial(race_status, folder, runs, shrink),
     }
 

@@ -1,7 +1,7 @@
 """The cases in which a small change is made to a large table."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
@@ -19,14 +19,16 @@ PATIENCE_SECONDS = 120
 
 
 @contextmanager
-def mirrored(source: Server, folder: Path, script: str, tables: list[str]) -> Iterator[Daemons]:
+def mirrored(
+    source: Server, folder: Path, fill: Callable[[], object], tables: list[str]
+) -> Iterator[Daemons]:
     """Running daemons, and a PostgreSQL target that has caught up."""
     target = Postgresql(folder / "small-changes-target")
     with ExitStack() as stack:
         for server in (source, target):
             stack.callback(server.remove)
             server.create()
-        source.execute(script)
+        fill()
         daemons = Daemons(source, [target])
         stack.callback(daemons.stop)
         daemons.define(tables)
@@ -73,7 +75,7 @@ def race_cascades(folder: Path, shrink: int) -> None:
     cascade = "DELETE FROM parent WHERE id = {parent}"
     by_hand = f"BEGIN; DELETE FROM child WHERE parent = {{parent}}; {cascade}; COMMIT"
     source = Mariadb(folder / "small-changes-source", binlog=True)
-    with mirrored(source, folder, script, ["parent", "child"]) as daemons:
+    with mirrored(source, folder, lambda: source.execute(script), ["parent", "child"]) as daemons:
         results = {
             "the first cascade, which indexes": lags(daemons, range(1, 2), cascade),
             "cascades": lags(daemons, range(2, count + 2), cascade),
@@ -102,7 +104,7 @@ def race_partitions(folder: Path, shrink: int) -> None:
         f"FOR VALUES FROM ({2 * size}) TO ({3 * size})",
     }
     source = Postgresql(folder / "small-changes-source", wal_level="logical")
-    with mirrored(source, folder, script, ["sale"]) as daemons:
+    with mirrored(source, folder, lambda: source.execute(script), ["sale"]) as daemons:
 
         def seconds_to_catch_up(*first: str) -> float:
             began = time.monotonic()

@@ -1,4 +1,5 @@
 -- One of nearly everything that a MariaDB or MySQL database can hold. {reader} is a user.
+ALTER DATABASE CHARACTER SET utf8mb4;
 CREATE TABLE customers (
   id INT UNSIGNED NOT NULL AUTO_INCREMENT PRIMARY KEY,
   mail VARCHAR(80) NOT NULL COMMENT 'It''s unique?',
@@ -9,6 +10,7 @@ CREATE TABLE customers (
   weight INT AS (2 * visits) STORED,
   shout VARCHAR(80) AS (upper(mail)) VIRTUAL,
   story TEXT,
+  folder VARCHAR(20) DEFAULT 'c:\\new\n😀' COMMENT 'a \\ b' CHECK (folder <> 'it''s \\'),
   changed TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3) ON UPDATE CURRENT_TIMESTAMP(3),
   CONSTRAINT one_mail UNIQUE (mail),
   KEY by_name (name(10), mood) COMMENT 'for the search',
@@ -33,7 +35,7 @@ CREATE FUNCTION twice(n INT) RETURNS INT DETERMINISTIC RETURN 2 * n;
 CREATE PROCEDURE clear_audit() DELETE FROM audit WHERE what <> '?';
 CREATE TRIGGER noted AFTER INSERT ON customers FOR EACH ROW INSERT INTO audit (what) VALUES ("INSERT");
 CREATE TRIGGER noted_too AFTER INSERT ON customers FOR EACH ROW INSERT INTO audit (what) VALUES ('again');
-CREATE VIEW glad AS SELECT id, name, twice(visits) AS visits FROM customers WHERE mood = 'glad';
+CREATE VIEW glad AS SELECT id, name, twice(visits) AS visits FROM customers WHERE mood = 'glad' AND name <> 'O''Neil \\';
 CREATE SQL SECURITY INVOKER VIEW a_glad_name AS SELECT name FROM glad;
 CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY STARTS '2037-01-01' DO CALL clear_audit();
 GRANT SELECT (id, name) ON customers TO {reader};

@@ -1,0 +1,1 @@
+"""Its models are those that its migrations have made so far."""

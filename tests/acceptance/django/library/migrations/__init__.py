@@ -1,0 +1,1 @@
+"""One before the move, one during it, and one after."""
