@@ -189,7 +189,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_waiting (
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_objects (
   set_name      {name} NOT NULL,
-  object_id     {name} NOT NULL,
+  object_key    {name} NOT NULL,
   object_type   {long_text} NOT NULL,
   object_name   {long_text} NOT NULL,
   target_owner  {name},
@@ -198,7 +198,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_objects (
   target_digest {name},
   wake_order    INTEGER,
   wake_sql      {long_text},
-  PRIMARY KEY (set_name, object_id)
+  PRIMARY KEY (set_name, object_key)
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_drift (

@@ -14,7 +14,7 @@ KeptObjects read_kept_objects(Connection& target, const std::string& set_name) {
   KeptObjects objects;
   for (const Row row : ControlTables(target).select(
            "subs_objects",
-           "object_id, object_type, object_name, target_owner, target_table, source_digest, "
+           "object_key, object_type, object_name, target_owner, target_table, source_digest, "
            "target_digest, wake_sql, wake_order",
            {{"set_name", set_name}})) {
     Fields fields(row);
@@ -40,7 +40,7 @@ void save_kept_objects(Connection& target, const std::string& set_name, const Ke
   if (!target.in_transaction()) transaction.emplace(target);
   for (const auto& entry : before) {
     if (!has(after, entry))
-      tables.remove("subs_objects", {{"set_name", set_name}, {"object_id", entry.first}});
+      tables.remove("subs_objects", {{"set_name", set_name}, {"object_key", entry.first}});
   }
   std::vector<ControlTables::Assignments> rows;
   for (const auto& entry : after) {
@@ -49,7 +49,7 @@ void save_kept_objects(Connection& target, const std::string& set_name, const Ke
     const auto& table = object.table;
     rows.push_back(
         {{"set_name", set_name},
-         {"object_id", entry.first},
+         {"object_key", entry.first},
          {"object_type", object.kind},
          {"object_name", object.name},
          {"target_owner", table ? Param(table->schema) : Param(std::nullopt)},

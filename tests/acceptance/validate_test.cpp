@@ -56,7 +56,8 @@ TEST_P(Validate, ReportsInJson) {
   nlohmann::json report = nlohmann::json::parse(result.out);
   report["tables"][0].erase("target");
   EXPECT_EQ(report,
-            nlohmann::json::parse(R"({"set": "main", "equal": false, "repaired": false, "tables": [{
+            nlohmann::json::parse(
+                R"({"set": "main", "equal": false, "repaired": false, "drift": [], "tables": [{
     "source": "public.item", "result": "different", "reason": null, "rows_compared": 2, "missing": 1, "extra": 1,
     "differing": 1, "in_flight": 0, "ignored_columns": [], "samples": [
       {"kind": "missing", "key": {"id": "1"}, "columns": []},

@@ -21,10 +21,7 @@ constexpr const char* kVirtual =
 
 class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
  public:
-  // Each statement of DDL reads the whole of sqlite_schema, which our triggers make large.
-  explicit SqliteEngine(Connection& source) : source_(source) {
-    source.execute("PRAGMA cache_size = -65536");
-  }
+  explicit SqliteEngine(Connection& source) : source_(source) {}
 
   std::vector<SourceTable> user_tables() override {
     const Spellings spellings(ControlTables(source_).exists("register") ? read_register(source_)
@@ -88,7 +85,7 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
     create_triggers(source_, planned, *table);
     restart_tally(source_, planned.id);
     notes.emplace_back("added triggers to it");
-    return TriggerInspector(source_, planned.source.table).fingerprint(planned.source);
+    return TriggerInspector(source_).fingerprint(planned.source);
   }
 
   Strings stop_logging(const Registration& registration) override {

@@ -10,6 +10,8 @@ INSERT INTO sample VALUES (-9223372036854775808,9223372036854775807,1.7976931348
  (1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO sample (id,r,n) WITH RECURSIVE c (i) AS (SELECT 10 UNION ALL SELECT i+1 FROM c WHERE i<2000)
  SELECT i, sin(i)*pow(10,i*7%600-300), i/100.0 FROM c;
+-- The column for times gives way to one for text, whose rows are read again.
+-- @refreshes postgresql,mariadb
 -- @check
 -- @on postgresql
 SELECT string_agg(format_type(atttypid,NULL), ',' ORDER BY attnum) FROM pg_attribute WHERE attrelid='sample'::regclass AND attnum>0;
