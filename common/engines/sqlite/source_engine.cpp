@@ -85,7 +85,7 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
     create_triggers(source_, planned, *table);
     restart_tally(source_, planned.id);
     notes.emplace_back("added triggers to it");
-    return TriggerInspector(source_).fingerprint(planned.source);
+    return TriggerInspector(source_, planned.source.table).fingerprint(planned.source);
   }
 
   Strings stop_logging(const Registration& registration) override {

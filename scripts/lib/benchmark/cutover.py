@@ -4,6 +4,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -53,7 +54,8 @@ def outage(folder: Path, shrink: int, method: Method) -> float:
         run(["pgbench", "--initialize", "--quiet", scale, source.url])
 
     source = Postgresql(folder / "cutover-source", wal_level="logical")
-    with mirrored(source, folder, lambda: create(source), PGBENCH_TABLES) as daemons:
+    fill = partial(create, source)
+    with mirrored(source, folder, fill, PGBENCH_TABLES, wal_level="logical") as daemons:
         command = pgbench_command(source, f"--rate={TRANSACTIONS_A_SECOND}", "--time=900")
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as application:
             stopped = 0.0

@@ -20,10 +20,10 @@ PATIENCE_SECONDS = 120
 
 @contextmanager
 def mirrored(
-    source: Server, folder: Path, fill: Callable[[], object], tables: list[str]
+    source: Server, folder: Path, fill: Callable[[], object], tables: list[str], **settings: str
 ) -> Iterator[Daemons]:
     """Running daemons, and a PostgreSQL target that has caught up."""
-    target = Postgresql(folder / "small-changes-target")
+    target = Postgresql(folder / "small-changes-target", **settings)
     with ExitStack() as stack:
         for server in (source, target):
             stack.callback(server.remove)
