@@ -268,7 +268,10 @@ class OnceRun {
 
   ExitCode run() {
     const bool is_a_run = goal_ == Goal::Captured || goal_ == Goal::Committed;
-    if (is_a_run) lock_ = await_lock(*target_.connection, filter_.lock_name(), kDyingSessionWait);
+    // A catch-up needs no lock, and tries for it again as it goes.
+    if (is_a_run)
+      lock_ = await_lock(*target_.connection, filter_.lock_name(),
+                         goal_ == Goal::Captured ? kDyingSessionWait : Duration());
     if (!lock_ && goal_ == Goal::Captured) {
       throw TryLater("another Apply is running qualifier {} on {}", filter_.qualifier(),
                      request_.target.label());

@@ -109,7 +109,9 @@ SchemaObjects read_postgresql_objects(Connection& database) {
   if (!database.in_transaction()) scope.emplace(database, Access::Snapshot);
   SchemaObjects objects;
   try {
-    if (scope) database.execute("SET LOCAL lock_timeout = '1s'");
+    if (scope)
+      database.query(
+          "SELECT set_config('lock_timeout', '1s', true), set_config('jit', 'off', true)");
     postgresql::with_path(database, kBarePath, [&] { read_objects(database, objects); });
   } catch (const DatabaseError& error) {
     if (error.sqlstate() != kInternalError && error.sqlstate() != "42P01") throw;
