@@ -39,7 +39,8 @@ void start_hand_loaded(Source& source, LockedSet& set, SourceState& state,
     if (!earliest || member.load_synchpoint < earliest) earliest = member.load_synchpoint;
     // The user's load is in doubt until it has been compared, as a cut-over has done for its way
     // back.
-    if (member.kind->starts_full() && !(set.row.is_way_back && !set.row.synchpoint)) {
+    const bool is_compared = set.row.is_way_back && !set.row.synchpoint;
+    if (member.kind->starts_full() && !is_compared) {
       life::order_repair(member, any_of(set.mapping_of(member), &MappedColumn::is_key));
       raise_doubt(*set.target.connection, set.name(), member.id(), DoubtKind::Unverified,
                   "--already-loaded");

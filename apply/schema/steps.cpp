@@ -9,9 +9,10 @@ namespace synchpoint::apply {
 std::string id_of(const SchemaObject& object) { return definition_digest(object.title()); }
 
 bool needs_quiet(const LockedSet& set, const SchemaObject& object) {
-  return !object.quiet_create.empty() &&
-         !(object.role == SchemaObject::Role::Acts && set.row.fire_triggers && object.home) &&
-         !(object.is_suspendable && !set.target.session.fires({}));
+  const bool is_asked_for =
+      object.role == SchemaObject::Role::Acts && set.row.fire_triggers && object.home;
+  const bool is_suspended = object.is_suspendable && !set.target.session.fires({});
+  return !object.quiet_create.empty() && !is_asked_for && !is_suspended;
 }
 
 std::optional<DatabaseError> try_ddl(Target& target, const std::function<void()>& step) {

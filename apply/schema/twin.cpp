@@ -129,8 +129,8 @@ void Twin::note_what_is_alike() {
         just_made_.contains(id) && (held != held_.end() || is_quiet || wanted.is_vacant);
     const bool is_equal = held != held_.end() && held->second.text == wanted.text;
     place += wanted.wake.empty() ? 0 : 1;
-    if (!(is_made || (is_equal && !is_quiet)) || (wanted.home && !members_.contains(*wanted.home)))
-      continue;
+    const bool is_alike = is_made || (is_equal && !is_quiet);
+    if (!is_alike || (wanted.home && !members_.contains(*wanted.home))) continue;
     // No statement takes a label from an enum.
     if (!is_equal && wanted.kind == "type") continue;
     const bool wakes = is_quiet || wanted.quiet_create.empty();

@@ -30,14 +30,14 @@ struct ArgumentReader {
   }
 };
 
-}  // namespace
+using Type = Option::Type;
+using Scope = Option::Scope;
+using Request = SubscribeRequest;
 
-const std::vector<Option>& all_options() {
-  using Type = Option::Type;
-  using Scope = Option::Scope;
-  using Request = SubscribeRequest;
+// For the set, and for its targets' names and kinds.
+std::vector<Option> target_options() {
   // clang-format off
-  static const std::vector<Option> kOptions{
+  return {
       {{"qualifier", "NAME", "which Apply runs the set (default)"},
        Type::Label, Scope::Set, field<&Request::qualifier>, kDefaultQualifier},
       {{"every", "MINUTES", "run the set at this interval; 0 for continuously"},
@@ -80,7 +80,14 @@ const std::vector<Option>& all_options() {
       {{"refresh-only", "", "copy tables or views whole each time, without Capture"},
        Type::Switch, Scope::RuleAsGiven, field<&Request::tables, &TableRequest::refresh_only>},
       {{"refresh-order", "N", "refresh them before those with a higher number, or none"},
-       Type::Integer, Scope::Rule, field<&Request::refresh_order>},
+       Type::Integer, Scope::Rule, field<&Request::refresh_order>}};
+  // clang-format on
+}
+
+// For their rows and columns, and for how they are loaded.
+std::vector<Option> content_options() {
+  // clang-format off
+  return {
       {{"where", "PREDICATE", "only the rows that meet it, in the source's SQL"},
        Type::Sql, Scope::Rule, field<&Request::tables, &TableRequest::filter>},
       {{"changes-where", "PREDICATE", "only the changes that meet it, in the source's SQL"},
@@ -113,6 +120,16 @@ const std::vector<Option>& all_options() {
        Type::Text, Scope::Command, field<&Request::as_of>},
   };
   // clang-format on
+}
+
+}  // namespace
+
+const std::vector<Option>& all_options() {
+  static const std::vector<Option> kOptions = [] {
+    std::vector<Option> all = target_options();
+    for (Option& option : content_options()) all.push_back(std::move(option));
+    return all;
+  }();
   return kOptions;
 }
 

@@ -28,7 +28,7 @@ int64_t apply_in_order(Target& target, std::span<const MemberChanges* const> mem
 
 // Tries a method, and undoes it if it gives up or trips over a constraint of that kind.
 template <typename Method>
-std::optional<int64_t> attempt(Connection& target, Method method,
+std::optional<int64_t> attempt(Connection& target, const Method& method,
                                Fault obstacle = Fault::UniqueViolation) {
   Savepoint savepoint(target);
   try {

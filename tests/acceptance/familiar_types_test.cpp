@@ -23,7 +23,7 @@ struct FamiliarTypes : testing::Test {
     register_tables(source);
   }
 
-  void load(const Words& flags = {}) {
+  void load(const Words& flags = {}) const {
     subscribe(source, target, Words{"--all"} + flags);
     replicate(source, target);
   }

@@ -14,7 +14,7 @@ struct Twins : testing::TestWithParam<Engine> {
     register_tables(source);
   }
 
-  void subscribe_whole() {
+  void subscribe_whole() const {
     subscribe(source, target, kWhole);
     replicate(source, target);
   }

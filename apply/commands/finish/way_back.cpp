@@ -139,7 +139,7 @@ class WayBack {
   }
 
   // Each column goes back to the one that it came from.
-  Preset reverse(const Member& copy, const Registration& table) {
+  Preset reverse(const Member& copy, const Registration& table) const {
     const Mapping forth = live_columns(ending_.target.control.mapping(request_.set, copy.id()));
     const auto is_computed = [](const MappedColumn& mapped) {
       return mapped.source_name && !mapped.is_plain();
