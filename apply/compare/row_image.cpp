@@ -17,8 +17,12 @@ RowImager::RowImager(const TargetTypes& engine, const BoundMember& member) {
     const bool respelt = (member.reads_ccd || !mapped.type.system().is_common) &&
                          mapped.type.kind == TypeKind::Float &&
                          written.column.type.declaration == mapped.type.declaration;
+    // The old database still has the texts of which the new one has only the values.
+    const bool is_json = member.definition.is_way_back && mapped.type.kind != TypeKind::Text &&
+                         mapped.type.base == "pg_catalog.jsonb";
     columns_.push_back({index,
-                        !respelt                ? engine.spelling(mapped.type, written)
+                        is_json                 ? Spelling::Json
+                        : !respelt              ? engine.spelling(mapped.type, written)
                         : mapped.type.size == 4 ? Spelling::Single
                                                 : Spelling::Double,
                         written.rule});

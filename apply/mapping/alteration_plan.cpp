@@ -221,7 +221,10 @@ class AlterationPlanner {
         existing->nullable && is_reassigned(existing->name))
       plan_.blanked.push_back(existing->name);
     if (needs_retype(mapped, wanted, *existing)) {
-      plan_.retyped.push_back({existing->name, declaration, mapped.is_key});
+      plan_.retyped.push_back(
+          {existing->name,
+           member_.is_way_back ? engine_.collated_like(declaration, *existing) : declaration,
+           mapped.is_key});
     } else if (update_.renews_types && can_be_renewed(engine_, plan_.table, wanted, *existing)) {
       plan_.retyped.push_back({existing->name, declaration, mapped.is_key, true});
     }

@@ -19,9 +19,13 @@ void blank(LockedSet& set, const Member& member, const TableShape& table, const 
   Target& target = set.target;
   const std::string origin = set.reader().origin();
   if (member.kind->uploads()) target.as_source().begin_own_writes(origin);
+  std::vector<Column> others = table.columns;
+  std::erase_if(others,
+                [&columns](const Column& column) { return contains(columns, column.name); });
   target.connection->execute(fmt::format(
-      "UPDATE {} SET {} WHERE {}", target.queries.own_rows(table),
+      "UPDATE {} SET {}{} WHERE {}", target.queries.own_rows(table),
       join(columns, ", ", [](const std::string& name) { return quote(name) + " = NULL"; }),
+      target.writes.sparing_stamps(others),
       join(columns, " OR ", [](const std::string& name) { return quote(name) + " IS NOT NULL"; })));
   if (member.kind->uploads()) target.as_source().end_own_writes(origin);
 }

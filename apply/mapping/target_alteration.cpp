@@ -28,6 +28,7 @@ class TableAlterer {
     matching_key_ = plan.matching_key;
     for (const auto& [from, to] : plan.renames) {
       target_.types.require_valid_name(to);
+      table_ = ancestor_with(target_, member_, from).value_or(table_);
       alter(fmt::format("RENAME COLUMN {} TO {}", quote(from), quote(to)));
     }
     if (plan.stale_key) give_up_key(*plan.stale_key);
@@ -117,7 +118,10 @@ class TableAlterer {
 
   void retype(const DeclaredColumn& wanted) {
     const Column old = column(wanted.name);
-    const auto convert = [&] { target_.ddl.retype_column(table_, old, wanted.declaration); };
+    const TableShape table = ancestor_with(target_, member_, old.name).value_or(table_);
+    const auto convert = [&] {
+      target_.ddl.retype_column(table, *table.column(old.name), wanted.declaration);
+    };
     if (const auto error = attempt_ddl(target_, convert)) {
       const bool by_a_value =
           error->fault() == Fault::BadValue || error->fault() == Fault::UniqueViolation;
@@ -149,6 +153,16 @@ Mapping alter_target_table(Target& target, const Member& member, const Mapping& 
                            const MappingUpdate& update, bool refresh_follows,
                            const BeforeLosingRows& before_losing_rows) {
   return TableAlterer(target, member, refresh_follows, before_losing_rows).run(before, update);
+}
+
+std::optional<TableShape> ancestor_with(Target& target, const Member& member,
+                                        const std::string& column) {
+  if (!member.created_target && !member.is_way_back) return std::nullopt;
+  for (const TableName& name : target.ddl.ancestors_of(member.target)) {
+    TableShape table = require_target_table(target, name);
+    if (table.column(column) != nullptr) return table;
+  }
+  return std::nullopt;
 }
 
 TableShape altered_shape(Target& target, const AlterationPlan& plan, const TableName& scratch) {
@@ -197,7 +211,7 @@ void require_no_own_column_taken(Target& target, const Member& member, const Map
     const bool added_with_default = held->has_default && member.state == MemberState::NeedsRefresh;
     const bool clashes = rename != nullptr ? find_column(engine, table, rename->from) != nullptr
                                            : !added_with_default && holds_values();
-    if (!clashes) continue;
+    if (!clashes || ancestor_with(target, member, held->name)) continue;
     throw MemberError(member.target,
                       fmt::format("the source now has a column {}, and the target has one of its "
                                   "own by that name. Rename or drop the target's.",
@@ -255,7 +269,7 @@ void following_change(const Target& target, const Member& member, const TableNam
         fmt::format(
             "cannot follow the change to {}: {}. {} the same change to the target by hand{}.",
             to_string(source), error.what(), remedy,
-            may_alter ? ", or let Apply's user alter it" : ""));
+            may_alter && error.code() == ExitCode::Usage ? ", or let Apply's user alter it" : ""));
   }
 }
 

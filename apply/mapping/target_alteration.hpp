@@ -35,4 +35,8 @@ void rename_target_table(Target& target, const TableName& from, const TableName&
 void following_change(const Target& target, const Member& member, const TableName& source,
                       const std::function<void()>& step);
 
+// The table that the member's has inherited the column from, and where alone it can be altered.
+std::optional<TableShape> ancestor_with(Target& target, const Member& member,
+                                        const std::string& column);
+
 }  // namespace synchpoint::apply

@@ -23,6 +23,8 @@ class SchemaReader {
   virtual std::string product() = 0;
   // The kinds of objects that this user may not see, each with the right that it lacks.
   virtual Strings hidden_objects() { return {}; }
+  // Those that only later versions of the engine have, and that it can do without.
+  virtual Strings unknown_kinds() { return {}; }
   virtual std::vector<Sequence> sequences() { return {}; }
 };
 
@@ -56,6 +58,13 @@ class SchemaWriter {
   // Those that take away the index or constraint of that name, or such a rule of that column.
   virtual Strings removal(const TargetTable& table, Addition::Kind kind,
                           const std::string& name) = 0;
+  // Those that take away what `statements` has made for columns that are gone.
+  virtual Strings leftovers(const TargetTable& /*table*/) { return {}; }
+  // Those that give an enum these labels, after its own.
+  virtual Strings labelling(const TargetTable& /*table*/, const ColumnSchema& /*column*/,
+                            const Strings& /*labels*/) {
+    return {};
+  }
   // Those that make the sequence, unless it `is_there`, and give it its state. None if the engine
   // has no sequences.
   virtual Strings sequence_statements(const Sequence& /*sequence*/, bool /*is_there*/) {

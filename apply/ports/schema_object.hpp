@@ -32,6 +32,7 @@ struct SchemaObject {
   std::string name;
   std::string bare_name;          // as another engine might have it
   std::optional<TableName> home;  // the table that it belongs to, or whose partition does
+  std::string subject;            // of an owner or a grant
   Stage stage = Stage::Rest;
   Role role = Role::None;
   bool is_planned = false;   // TableSchema or Sequence tells of it too, or it needs no counterpart

@@ -46,6 +46,8 @@ class TargetDdl {
   void create_keyless_as(const std::string& quoted_name, const std::string& query,
                          bool is_temporary = false);
   virtual void rename_table(const TableName& from, const TableName& to);
+  // The tables that it inherits columns from, the farthest first.
+  virtual std::vector<TableName> ancestors_of(const TableName& /*table*/) { return {}; }
   // Converts the values too. Throws DatabaseError if one does not convert.
   virtual void retype_column(const TableShape& table, const Column& column,
                              const std::string& declaration) = 0;

@@ -155,6 +155,9 @@ class TargetWrites : public TargetQueries {
                                     const Strings& key) const;
   // Runs statements that change rows so that foreign keys are checked only after the last.
   virtual int64_t execute_together(const Strings& statements);
+  // To follow the assignments of an update that sets only some of these columns: those that keep
+  // the server from giving the others the time.
+  virtual std::string sparing_stamps(const std::vector<Column>& /*others*/) const { return ""; }
   // Runs a write whose values in these columns are all empty, and need laxity as ValueRule tells.
   virtual int64_t write_laxly(const Strings& /*columns*/, const std::function<int64_t()>& write) {
     return write();

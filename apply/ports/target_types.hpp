@@ -77,6 +77,11 @@ class TargetTypes {
   virtual Spelling spelling(const ColumnType& source, const WrittenColumn& written) const {
     return spelling_by_kind(source, written.column.type, written.rule);
   }
+  // For a column that gets a wider type of text, and is to compare as it did.
+  virtual std::string collated_like(const std::string& declaration,
+                                    const Column& /*column*/) const {
+    return declaration;
+  }
   virtual bool has_user_types() const { return false; }
   // Whether a column may round or cut a value to fit its declaration.
   virtual bool has_typed_columns() const { return true; }

@@ -13,7 +13,8 @@
 #include "apply/model/view_basis.hpp"
 #include "apply/refresh/reshape.hpp"
 #include "apply/refresh/stage.hpp"
-#include "apply/schema/twin.hpp"
+#include "apply/schema/keeper.hpp"
+#include "apply/schema/twin_tables.hpp"
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/history_notes.hpp"
 #include "common/base/fault_point.hpp"
@@ -127,6 +128,7 @@ class MemberFollower {
       note_filled_columns();
     });
     drop_defaults();
+    if (is_tied_) drop_references(source_, set_, next_.target);
   }
 
  private:
@@ -261,7 +263,9 @@ class MemberFollower {
     const bool is_copy = next_.is_expendable() && next_.kind->writer() == TargetKind::Writer::Copy;
     if (!is_copy || !target_.types.can(Ability::DefineTables)) return false;
     const TableShape table = require_target_table(target_, next_.target);
-    if (find_column(target_.types, table, mapped.target_name) != nullptr) return false;
+    // One that it has inherited was filled with its ancestor's.
+    if (find_column(target_.types, table, mapped.target_name) != nullptr)
+      return ancestor_with(target_, next_, mapped.target_name).has_value();
     const AlterationPlan plan =
         plan_alteration(target_.types, next_, table, before_, update_, false);
     const DeclaredColumn* declared = find_by(plan.added, &DeclaredColumn::name, mapped.target_name);
@@ -302,6 +306,12 @@ class MemberFollower {
       if (has_old_rows && refresh_follows()) {
         require_reload();
         next_.pending_change = to_json(PendingChange{before_, update_});
+        // Where DDL commits by itself, the server's refusal would come too late.
+        is_tied_ = set_.row.whole_schema && !target_.ddl.ddl_is_transactional() &&
+                   any_of(plan.retyped, [&](const DeclaredColumn& each) {
+                     const Column* column = table.column(each.name);
+                     return column != nullptr && target_.types.is_tied_to_others(table, *column);
+                   });
         return;
       }
     }
@@ -325,6 +335,7 @@ class MemberFollower {
   MappingUpdate update_;
   Strings added_with_defaults_;
   std::optional<std::string> news_;
+  bool is_tied_ = false;
 };
 
 // Frees the member's name for another that was given it, as when two tables swap theirs. Its stage
@@ -369,6 +380,14 @@ void follow_schema_changes(Source& source, LockedSet& set, SourceState& state) {
   for (Member& member : set.members) {
     if (!member.is_set_aside() && is_behind(source, set, member, *state.registration_of(member)))
       behind.push_back(&member);
+  }
+  // A column that is added to an ancestor is added to its heirs.
+  if (set.row.whole_schema) {
+    std::map<const Member*, size_t> depths;
+    for (const Member* member : behind)
+      depths[member] = set.target.ddl.ancestors_of(member->target).size();
+    std::stable_sort(behind.begin(), behind.end(),
+                     [&depths](auto* a, auto* b) { return depths[a] < depths[b]; });
   }
   // The member that holds the name which this one is to get, and has yet to give it up.
   const auto blocker = [&](const Member* member) -> Member* {

@@ -48,6 +48,7 @@ void take_inventory(Source& source, const LockedSet& set, bool whole_set, Schema
     if (object.is_planned || object.is_vacant || (object.home ? !is_members : !whole_set)) continue;
     const auto home = is_members ? std::optional(targets[*object.home]) : std::nullopt;
     if (held.contains(likeness_of(object, home, alike))) continue;
+    if (set.row.is_way_back && object.title() == "extension citext") continue;  // a familiar type
     if (is_minor(object)) {
       minor[object.kind].push_back(object.name);
     } else {

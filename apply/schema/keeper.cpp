@@ -21,11 +21,14 @@ SchemaReport logged_report(const LockedSet& set) {
 void drop_lost_tables(LockedSet& set, SchemaReport& report) {
   Target& target = set.target;
   for (const Member& member : set.members) {
-    if (member.state != MemberState::Dropped || !member.sheds_columns() ||
-        !member.is_plain_copy() || !target.connection->table_exists(member.target))
+    if (member.state != MemberState::Dropped || !member.is_plain_copy() ||
+        !target.connection->table_exists(member.target))
       continue;
     const std::string what = "table " + to_string(member.target);
-    if (report.changes_nothing()) {
+    if (!member.sheds_columns()) {
+      report.note(SchemaReport::Weight::Listed, what,
+                  "the source has dropped it; drop it here, unless you want its rows");
+    } else if (report.changes_nothing()) {
       report.note(SchemaReport::Weight::Listed, what, "the source has dropped it");
     } else if (const auto error = try_ddl(target, [&] {
                  target.connection->execute("DROP TABLE " + quote(member.target));
@@ -74,7 +77,7 @@ void bring_schema_in_line(Source& source, LockedSet& set, const std::vector<Memb
     drop_lost_tables(set, report);
     if (report.steps() > steps) twin.follow();
     twin.list_drift();
-    if (report.moves_numbers()) Translation(source, set, others, report).move_numbers();
+
   } else {
     Translation translation(source, set, others, report);
     if (set.row.whole_schema) translation.drop_outlived();
@@ -83,6 +86,7 @@ void bring_schema_in_line(Source& source, LockedSet& set, const std::vector<Memb
     take_inventory(source, set, others.empty(), report);
   }
   if (others.empty()) carry_sequences(source, set, is_twin, report);
+  if (is_twin && report.moves_numbers()) Translation(source, set, others, report).move_numbers();
   list_hidden_objects(source, report);
 }
 
@@ -110,7 +114,13 @@ bool clear_the_way(Source& source, LockedSet& set, const DatabaseError& error) {
   }
   const auto give_way = [&](auto keeper) {
     keeper.drop_outlived();
-    if (report.steps() == 0 && obstacle) keeper.drop_in_the_way(*obstacle);
+    if (report.steps() > 0 || !obstacle) return;
+    keeper.drop_in_the_way(*obstacle);
+    if (report.steps() > 0)
+      log::warning(
+          "set {}: constraints or the like are dropped at the target until they can be made again, "
+          "since they stood in the way: {}",
+          set.name(), error.what());
   };
   has_twin(source, set, {}) ? give_way(Twin(source, set, {}, report))
                             : give_way(Translation(source, set, {}, report));
@@ -123,6 +133,13 @@ bool clear_the_way(Source& source, LockedSet& set, const DatabaseError& error) {
     return false;
   order_reload(set, *member, "one of its changes has no partition to go to");
   return true;
+}
+
+void drop_references(Source& source, LockedSet& set, const TableName& table) {
+  SchemaReport report = logged_report(set);
+  const Obstacle obstacle{Obstacle::Kind::Reference, table};
+  has_twin(source, set, {}) ? Twin(source, set, {}, report).drop_in_the_way(obstacle)
+                            : Translation(source, set, {}, report).drop_in_the_way(obstacle);
 }
 
 void quieten_objects(LockedSet& set) {

@@ -30,6 +30,9 @@ bool follow_schema(Source& source, LockedSet& set);
 // Step 3. Returns whether the work is worth trying again.
 bool clear_the_way(Source& source, LockedSet& set, const DatabaseError& error);
 
+// Before a column that foreign keys tie is retyped: drops those from and to its table.
+void drop_references(Source& source, LockedSet& set, const TableName& table);
+
 // For a set that feeds tables which an application has written until now: keeps their triggers and
 // the like from acting, until wake_objects().
 void quieten_objects(LockedSet& set);

@@ -55,7 +55,11 @@ void Planner::plan_column(const Copy& copy, const ColumnSchema& original) {
                .value = "-infinity",
                .sql = value.sql,
                .native = false};
-    plan_rule(copy, Kind::Default, original, wanted, held.default_value.has_value());
+    // A run that was killed may have left the constant with which it filled the column.
+    const bool is_frozen = (copy.target.created || copy.member.is_way_back) &&
+                           value.reads_clock() && held.default_value &&
+                           !held.default_value->value.empty();
+    plan_rule(copy, Kind::Default, original, wanted, held.default_value && !is_frozen);
   }
   if (wanted.stamps_updates)
     plan_rule(copy, Kind::UpdateStamp, original, wanted, held.stamps_updates);
@@ -119,9 +123,12 @@ void Planner::plan_numbering(const Copy& copy, const ColumnSchema& original, Col
         fmt::format("SELECT max({}) FROM {}", quote(wanted.name), quote(copy.member.target)));
     numbering.next = std::max(numbering.next, number_after(highest.value_or("")));
   }
-  const bool is_there = held && held->next >= numbering.next &&
-                        (held->remembers || !numbering.remembers) &&
-                        (held->step == numbering.step || !alike_);
+  // The old database of a way back numbers as it always has.
+  const bool is_there =
+      held && ((copy.member.is_way_back && !held->remembers) ||
+               (held->next >= numbering.next && (held->remembers || !numbering.remembers) &&
+                (held->step == numbering.step || !alike_)));
+  if (held && held->loss == numbering.loss) numbering.loss.clear();
   if (held) numbering.next = std::max(numbering.next, held->next);
   propose(copy, {.kind = Kind::Numbering, .column = wanted, .origin = origin},
           is_there ? &wanted.name : nullptr, numbering.loss);

@@ -131,7 +131,7 @@ void Planner::propose(const Copy& copy, Addition addition, const std::string* he
     return;
   }
   for (const std::string& difference : {loss, fit.loss}) {
-    if (!difference.empty())
+    if (!difference.empty() && (!is_there || !copy.member.is_way_back))
       report_.left_out(copy.member.target, "part of " + to_string(addition), difference);
   }
   if (is_there) return;

@@ -91,10 +91,44 @@ void Translation::read_parents(const std::vector<Member>& others) {
 
 void Translation::add_missing() {
   const KeptObjects before = kept_;
-  for (Copy& copy : chosen()) add(copy, planner_.plan_table(copy, copies_));
+  for (Copy& copy : chosen()) {
+    mend(copy, "dropped the stamps of its former columns", writer_->leftovers(copy.target));
+    add(copy, planner_.plan_table(copy, copies_));
+  }
   for (Copy& copy : chosen()) add(copy, planner_.plan_references(copy, copies_));
   if (set_.row.whole_schema && !report_.changes_nothing())
     save_kept_objects(target_, set_.name(), before, kept_);
+}
+
+void Translation::mend(Copy& copy, const std::string& what, const Strings& statements) {
+  if (statements.empty()) return;
+  const std::string line = fmt::format("{}: {}", to_string(copy.member.target), what);
+  if (report_.occasion() == Occasion::Scripting)
+    return report_.script(writer_->as_script(statements));
+  if (report_.changes_nothing()) return report_.due(line);
+  const auto error = try_ddl(set_.target, [&] {
+    for (const std::string& statement : statements) target_.execute(statement);
+  });
+  if (error) return report_.note(SchemaReport::Weight::Refused, line, error->what());
+  report_.done(line);
+  copy.target.shape = target_.describe(copy.member.target).value();
+  copy.target.schema = schema_reader(target_)->read(copy.member.target).value();
+}
+
+// Apply's own enums follow with their columns.
+void Translation::add_labels() {
+  for (Copy& copy : chosen()) {
+    for (const auto& [own, name] : copy.target.created ? decltype(copy.names)() : copy.names) {
+      const ColumnSchema held = copy.target.schema_of(name);
+      Strings labels =
+          find_by(copy.source.columns, &ColumnSchema::name, own)->labels.value_or(Strings());
+      std::erase_if(labels,
+                    [&held](auto& label) { return !held.labels || contains(*held.labels, label); });
+      if (!labels.empty())
+        mend(copy, fmt::format("added the labels {} to {}", join(labels, ", "), spell(name)),
+             writer_->labelling(copy.target, held, labels));
+    }
+  }
 }
 
 void Translation::move_numbers() {
@@ -150,6 +184,7 @@ void Translation::keep(const Copy& copy, const Additions& additions) {
 }
 
 void Translation::drop_outlived() {
+  add_labels();
   std::map<const Copy*, std::set<std::string>> origins;
   for (const Copy& copy : chosen()) origins[&copy] = origins_in(copy.source);
   drop_where([&](const Copy& copy, Addition::Kind /*kind*/, const KeptObject& object) {

@@ -24,6 +24,7 @@ class Translation {
   void move_numbers();
 
   // These two are for a set with --whole-schema, which remembers what stands for what.
+  // The first also adds the labels that rows may need.
   void drop_outlived();
   void drop_in_the_way(const Obstacle& obstacle);
 
@@ -32,6 +33,8 @@ class Translation {
   void read_parents(const std::vector<Member>& others);
   std::span<Copy> chosen() { return std::span(copies_).first(chosen_); }
 
+  void mend(Copy& copy, const std::string& what, const Strings& statements);
+  void add_labels();
   void add(Copy& copy, const Additions& planned);
   void print(TargetTable& table, const Additions& additions);
   // Returns the server's refusal, if there is one.

@@ -5,7 +5,6 @@
 #include "apply/engines/registry.hpp"
 #include "apply/mapping/bound_member.hpp"
 #include "apply/schema/inventory.hpp"
-#include "common/base/log.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -17,6 +16,17 @@ constexpr int kMostAttempts = 3;  // that succeed, at one object in one go
 
 bool is_partition(const SchemaObject& object) { return object.kind == "partition"; }
 
+bool has_labels_of(const SchemaObject& held, const SchemaObject& wanted) {
+  const Strings words = map_to(tokenize(held.text), &Token::text);
+  return !any_of(tokenize(wanted.text),
+                 [&words](auto& token) { return !contains(words, token.text); });
+}
+
+std::string_view partition_key(const SchemaObject& table) {
+  const size_t start = table.text.rfind(") PARTITION BY ");
+  return start == std::string::npos ? "" : std::string_view(table.text).substr(start);
+}
+
 // Trying again would only read the table again.
 bool is_by_rows(const DatabaseError& error) {
   return error.fault() == Fault::UniqueViolation || error.fault() == Fault::ForeignKeyViolation ||
@@ -24,75 +34,6 @@ bool is_by_rows(const DatabaseError& error) {
 }
 
 }  // namespace
-
-SchemaObjects objects_by_stage(Source& source) {
-  SchemaObjects objects = schema_reader(*source.connection)->objects();
-  std::stable_sort(objects.begin(), objects.end(),
-                   [](auto& a, auto& b) { return a.stage < b.stage; });
-  std::erase_if(objects, std::mem_fn(&SchemaObject::is_stand_in));
-  return objects;
-}
-
-bool mirrors_its_table(const Member& member, const Mapping& mapping) {
-  const auto is_changed = [](const MappedColumn& mapped) {
-    return !mapped.is_plain() || mapped.target_name != mapped.source_name || mapped.target_type;
-  };
-  // That one stands for a table without columns.
-  const bool has_columns = mapping.size() != 1 || !is_our_own(mapping[0].target_name);
-  return member.is_plain_copy() && member.target == member.source &&
-         member.excluded_columns.empty() && member.listed_columns.empty() &&
-         !(has_columns && any_of(live_columns(mapping), is_changed));
-}
-
-bool speak_alike(Source& source, Target& target) {
-  return are_alike(source, target) && !source.is_feed() &&
-         schema_reader(*source.connection)->product() ==
-             schema_reader(*target.connection)->product();
-}
-
-bool has_twin(Source& source, const LockedSet& set, const std::vector<Member>& others) {
-  const auto deviates = [&set](const Member& member) {
-    return member.state != MemberState::Dropped &&
-           !mirrors_its_table(member, set.mapping_of(member));
-  };
-  return set.row.whole_schema && speak_alike(source, set.target) &&
-         !any_of(set.members, deviates) && !any_of(others, deviates);
-}
-
-void create_twin_tables(Source& source, Target& target, const std::set<TableName>& tables) {
-  const auto writer = schema_writer(*target.connection);
-  const auto reader = schema_reader(*target.connection);
-  SchemaObjects due = objects_by_stage(source);
-  std::erase_if(due, [&tables](const SchemaObject& object) {
-    return object.stage == ObjectStage::Rest || object.create.empty() ||
-           (object.home && !tables.contains(*object.home));
-  });
-  std::map<std::string, std::string> held;
-  const auto is_done = [&](const SchemaObject& object) {
-    const auto found = held.find(id_of(object));
-    // A table's statement may bring its parts along.
-    if (found != held.end() && (found->second == object.text || object.alter.empty() ||
-                                object.home || !object.drop.empty()))
-      return true;
-    const auto error =
-        try_ddl(target, [&] { writer->run(found == held.end() ? object.create : object.alter); });
-    if (error) log::debug("cannot make {} yet: {}", object.title(), error->what());
-    return !error;
-  };
-  const auto is_table = [](const SchemaObject& object) {
-    return !object.home || object.role == Role::HoldsRows;
-  };
-  for (size_t before = 0; before != due.size();) {
-    before = due.size();
-    for (const bool tables_turn : {true, false}) {
-      held.clear();
-      for (const SchemaObject& object : reader->objects()) held[id_of(object)] = object.text;
-      std::erase_if(due, [&](const SchemaObject& object) {
-        return is_table(object) == tables_turn && is_done(object);
-      });
-    }
-  }
-}
 
 Twin::Twin(Source& source, LockedSet& set, const std::vector<Member>& others, SchemaReport& report)
     : source_(source),
@@ -105,6 +46,9 @@ Twin::Twin(Source& source, LockedSet& set, const std::vector<Member>& others, Sc
       in_order_(objects_by_stage(source)),
       stored_(read_kept_objects(*target_.connection, set.name())),
       kept_(stored_) {
+  const Strings unknown = reader_->unknown_kinds();
+  std::erase_if(in_order_,
+                [&unknown](const SchemaObject& object) { return contains(unknown, object.kind); });
   for (const SchemaObject& object : in_order_) wanted_[id_of(object)] = &object;
   for (Member& member : set.members) members_[member.target] = &member;
   read_target();
@@ -143,9 +87,27 @@ void Twin::note_what_is_alike() {
                  wanted.wake.empty() ? 0 : place};
   }
   just_made_.clear();
+  follow_renamed_tables();
   std::erase_if(kept_, [this](const auto& entry) {
     return !wanted_.contains(entry.first) && !held_.contains(entry.first);
   });
+}
+
+// What belongs to a table is named after it.
+void Twin::follow_renamed_tables() {
+  std::vector<KeptObject> vanished;
+  for (const auto& [id, object] : kept_) {
+    if (object.table && !held_.contains(id) && !wanted_.contains(id)) vanished.push_back(object);
+  }
+  for (const auto& entry : held_) {
+    const SchemaObject& held = entry.second;
+    const auto was_it = [&held](const KeptObject& object) {
+      return object.kind == held.kind && object.table == held.home &&
+             mentions(object.name, held.bare_name);
+    };
+    if (!wanted_.contains(entry.first) && any_of(vanished, was_it))
+      kept_.try_emplace(entry.first, KeptObject{held.kind, held.name, held.home});
+  }
 }
 
 bool Twin::is_in_line(const SchemaObject& wanted) const {
@@ -307,11 +269,12 @@ bool Twin::make(const SchemaObject& wanted) {
   const auto refused = refusals_.find(id);
   if (attempts_[id] >= kMostAttempts || (refused != refusals_.end() && is_by_rows(refused->second)))
     return false;
-  // A grant would show rows that a policy is to hide.
-  if (wanted.role == Role::Opens && wanted.home && any_of(refusals_, [&](const auto& entry) {
+  // A grant would show rows that a policy is to hide, or lend Apply's own rights.
+  if (wanted.role == Role::Opens && any_of(refusals_, [&](const auto& entry) {
         const auto other = wanted_.find(entry.first);
         return other != wanted_.end() && other->second->role == Role::Guards &&
-               other->second->home == wanted.home;
+               (wanted.home ? other->second->home == wanted.home
+                            : other->second->subject == wanted.subject);
       }))
     return false;
   const auto found = held_.find(id);
@@ -322,6 +285,7 @@ bool Twin::make(const SchemaObject& wanted) {
   const bool can_remake =
       held == nullptr || is_quiet || (!held->drop.empty() && held->role != Role::HoldsRows);
   if (!can_alter && !can_remake) return false;
+  if (can_alter && wanted.kind == "type" && has_labels_of(*held, wanted)) return false;
   if (held != nullptr) note_generated_columns(*held);
   std::optional<DatabaseError> error;
   if (can_alter) error = replace(nullptr, wanted.alter);
@@ -391,12 +355,30 @@ void Twin::drop_in_the_way(const Obstacle& obstacle) {
   notice_lost_generation();
 }
 
+// No statement changes how a table is partitioned, so the member's refresh makes it anew.
+void Twin::remake_repartitioned_tables() {
+  for (const SchemaObject& wanted : in_order_) {
+    const auto held = held_.find(id_of(wanted));
+    if (wanted.kind != "table" || held == held_.end() || !members_.contains(wanted.home.value()) ||
+        partition_key(wanted) == partition_key(held->second))
+      continue;
+    Member& member = *members_.at(*wanted.home);
+    if (!member.created_target || member.is_set_aside()) continue;
+    order_reload(set_, member, "it is now partitioned in another way");
+    SchemaObject table = held->second;
+    table.drop = {"DROP TABLE " + table.name};
+    table.may_cascade = true;
+    if (drop(table)) read_target();
+  }
+}
+
 std::vector<TableName> Twin::provide_partitions() {
   if (report_.changes_nothing()) return {};
   std::vector<TableName> attached;
   const auto twin_of = [](const SchemaObject& object) {
     return id_of({.kind = is_partition(object) ? "table" : "partition", .name = object.name});
   };
+  remake_repartitioned_tables();
   // One that was detached joins the set as a table. Capture has its rows taken from its parent.
   for (const SchemaObject* held : outlived()) {
     if (is_partition(*held) && wanted_.contains(twin_of(*held))) drop(*held);

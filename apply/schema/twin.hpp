@@ -11,21 +11,10 @@
 #include "apply/ports/schema_engine.hpp"
 #include "apply/schema/report.hpp"
 #include "apply/schema/steps.hpp"
+#include "apply/schema/twin_tables.hpp"
 #include "apply/store/kept_objects.hpp"
 
 namespace synchpoint::apply {
-
-// In the order in which they are tried.
-SchemaObjects objects_by_stage(Source& source);
-
-// Whether the member's table can be made with its source's own statement.
-bool mirrors_its_table(const Member& member, const Mapping& mapping);
-bool speak_alike(Source& source, Target& target);
-// Whether the set has --whole-schema, and all of that holds for it.
-bool has_twin(Source& source, const LockedSet& set, const std::vector<Member>& others);
-
-// For members whose tables are missing: creates those that it can, with all that they build on.
-void create_twin_tables(Source& source, Target& target, const std::set<TableName>& tables);
 
 class Twin {
  public:
@@ -48,6 +37,7 @@ class Twin {
 
   void read_target();
   void note_what_is_alike();
+  void follow_renamed_tables();
   bool is_in_line(const SchemaObject& wanted) const;
   bool is_ours_to_change(const SchemaObject& object);
   bool is_in_step(const Member& member);
@@ -61,6 +51,7 @@ class Twin {
   std::optional<DatabaseError> replace(const SchemaObject* held, const Strings& create);
   void require_only_kept_ones_gone();
   bool holds_rows(const SchemaObject& partition) const;
+  void remake_repartitioned_tables();
   void note_generated_columns(const SchemaObject& object);
   void notice_lost_generation();
   void save();

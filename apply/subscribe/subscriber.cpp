@@ -6,7 +6,7 @@
 #include "apply/mapping/familiar_types.hpp"
 #include "apply/mapping/target_alteration.hpp"
 #include "apply/mapping/target_tables.hpp"
-#include "apply/schema/twin.hpp"
+#include "apply/schema/twin_tables.hpp"
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/history_notes.hpp"
 #include "apply/subscribe/existing_table.hpp"

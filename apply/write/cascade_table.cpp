@@ -250,10 +250,12 @@ std::optional<int64_t> CascadeTable::apply(const Cascade& cascade, const Cascade
   if (std::exchange(last_cascade_, cascade.order()) != cascade.order()) appended_ = 0;
   Strings values;
   Strings assignments;
+  std::vector<Column> untouched;
   for (size_t index = 0; index < member_.columns.size(); ++index) {
     const auto value = new_value(index, cascade, step);
     if (!value) return std::nullopt;
     values.push_back(*value);
+    if (*value == name(index)) untouched.push_back(member_.columns[index].column);
     // MariaDB assigns from left to right, so old values are taken first.
     if (*value != name(index))
       assignments.insert(
@@ -262,7 +264,8 @@ std::optional<int64_t> CascadeTable::apply(const Cascade& cascade, const Cascade
   }
   if (!kind_.appends()) {
     const std::string table = target_.queries.own_rows(member_.table);
-    return connection.execute(fmt::format("UPDATE {} SET {}{}", table, join(assignments, ", "),
+    return connection.execute(fmt::format("UPDATE {} SET {}{}{}", table, join(assignments, ", "),
+                                          target_.writes.sparing_stamps(untouched),
                                           rows->substr(table.size())));
   }
   const int64_t added = connection.execute(

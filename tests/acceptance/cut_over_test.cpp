@@ -149,6 +149,21 @@ TEST_P(CutOverFrom, ComparesAllRowsAndThenThoseThatChange) {
   EXPECT_TRUE(has_set());
 }
 
+TEST_P(CutOverFrom, CanBeginAgainIfTheApplicationWentOnAfterAKill) {
+  EXPECT_TRUE(
+      exits(cutover_command(target, {"--way-back"}).with_fault("cutover-after-commit:kill").run(),
+            kKilled));
+  source.run("INSERT INTO item (name) VALUES ('late')");
+  EXPECT_TRUE(exits(cutover_command(target, {"--way-back"}).run(), 1,
+                    {"written since the cut-over", "--already-loaded"}));
+  subscribe(source, target, {"--all", "--already-loaded"});
+  cutover_command(target, {"--way-back"}).must();
+  EXPECT_TRUE(same_tables(source, target));
+  target.run("INSERT INTO item (name) VALUES ('z')");
+  replicate(target, source);
+  EXPECT_EQ(source.text("SELECT max(id) FROM item"), "5");
+}
+
 TEST(CutOver, RefusesWhatIsMissingUnlessItIsWaived) {
   Database source(Engine::Sqlite);
   Database target;

@@ -1,4 +1,4 @@
-// `subscribe --whole-schema`: twins of one engine, and what follows between any two.
+// `subscribe --whole-schema` between like engines.
 
 #include "tests/support/harness.hpp"
 #include "tests/support/schemas.hpp"
@@ -116,139 +116,6 @@ TEST_P(Twins, ComeOfASnapshotsScriptOrItsLoad) {
   }
 }
 
-// The names come from the catalogue, and not from what the program knows of it.
-Words names_in_catalogue(Database& database) {
-  const std::string of_user =
-      " IN (SELECT oid FROM pg_namespace WHERE nspname IN ('public', 'billing'))";
-  const std::string is_own =
-      " AND oid NOT IN (SELECT objid FROM pg_depend WHERE deptype IN ('e', 'i'))";
-  const std::string here = "_schema = DATABASE()";
-  const Rows rows = database.run(in_words_of(
-      database.engine(),
-      {"SELECT relname FROM pg_class WHERE relkind <> 'c' AND relnamespace" + of_user + is_own +
-           " AND NOT (relkind IN ('i', 'I') AND relispartition) AND relname NOT LIKE '%_id_seq'"
-           " UNION SELECT proname FROM pg_proc WHERE pronamespace" +
-           of_user + is_own + " UNION SELECT oprname FROM pg_operator WHERE oprnamespace" +
-           of_user + is_own + " UNION SELECT typname FROM pg_type WHERE typnamespace" + of_user +
-           is_own +
-           " AND oid NOT IN (SELECT atttypid FROM pg_attribute) AND typtype <> 'm'"
-           " UNION SELECT conname FROM pg_constraint WHERE contype IN ('c', 'u', 'x') AND conrelid "
-           "<> 0 AND connamespace" +
-           of_user +
-           " UNION SELECT tgname FROM pg_trigger WHERE NOT tgisinternal UNION SELECT polname FROM "
-           "pg_policy"
-           " UNION SELECT rulename FROM pg_rules WHERE schemaname = 'public' UNION SELECT stxname "
-           "FROM pg_statistic_ext"
-           " UNION SELECT cfgname FROM pg_ts_config WHERE cfgnamespace" +
-           of_user + " UNION SELECT extname FROM pg_extension WHERE extname <> 'plpgsql'",
-       "SELECT table_name FROM information_schema.tables WHERE table" + here +
-           " UNION SELECT index_name FROM information_schema.statistics WHERE index_name <> "
-           "'PRIMARY' AND table_name NOT LIKE 'ibmsnap%' AND table" +
-           here +
-           " UNION SELECT constraint_name FROM information_schema.table_constraints WHERE "
-           "constraint_name <> 'PRIMARY' AND table_name NOT LIKE 'ibmsnap%' AND table" +
-           here + " UNION SELECT routine_name FROM information_schema.routines WHERE routine" +
-           here + " UNION SELECT trigger_name FROM information_schema.triggers WHERE trigger" +
-           here + " UNION SELECT event_name FROM information_schema.events WHERE event" + here,
-       "SELECT name FROM sqlite_schema WHERE name NOT LIKE 'sqlite%'"}));
-  Words names;
-  for (const Row& row : rows) {
-    // Its quotes are doubled where it is listed.
-    const std::string name = row[0].value();
-    if (name.find("ibmsnap") == std::string::npos && !name.starts_with("Odd "))
-      names.push_back(name);
-  }
-  return names;
-}
-
-struct AnyTwo : testing::TestWithParam<std::tuple<Engine, Engine>> {
-  Database source{std::get<0>(GetParam())};
-  Database target{std::get<1>(GetParam())};
-};
-INSTANTIATE_TEST_SUITE_P(, AnyTwo,
-                         testing::Combine(testing::ValuesIn(kEngines), testing::ValuesIn(kEngines)),
-                         pair_name);
-
-TEST_P(AnyTwo, FinishMakesOrListsEveryObjectOfTheCatalogue) {
-  create_sample_schema(source);
-  const Words names = names_in_catalogue(source);
-  ASSERT_GT(names.size(), 8U);
-  subscribe(source, target,
-            {"--all", "--refresh-only", "--exclude", "totals", "--exclude", "*glad*"});
-  apply_command(target, {"run", "--once"}).must();
-  const Result result = finish_command(target).run();
-  EXPECT_TRUE(
-      exits(result, 1, {"generation of weight", "would store other values", "trigger noted"}));
-  const std::string known = result.out + join(names_in_catalogue(target), " ");
-  for (const std::string& name : names) {
-    // These are a primary key or a type at the target, under another name.
-    const Words renamed{"customer_key", "code", "by_code", "extra"};
-    if (name.ends_with("_pkey") || std::count(renamed.begin(), renamed.end(), name) > 0) continue;
-    EXPECT_TRUE(known.find(name) != std::string::npos) << name << " is not in:\n" << known;
-  }
-}
-
-SLOW(AnyTwo, IndexesDefaultsAndConstraintsFollow);
-TEST_P(AnyTwo, IndexesDefaultsAndConstraintsFollow) {
-  const Engine engine = source.engine();
-  source.run(
-      "CREATE TABLE land (id int PRIMARY KEY, code varchar(9) NOT NULL, size int DEFAULT 1);"
-      "CREATE UNIQUE INDEX one_code ON land (code); INSERT INTO land VALUES (1, 'a', 1)");
-  register_tables(source);
-  subscribe(source, target, kWhole);
-  replicate(source, target);
-  EXPECT_TRUE(refuses(target, "INSERT INTO land VALUES (2, 'a', 1)"));
-
-  source.run(std::string("DROP INDEX one_code") + (engine == Engine::MariaDb ? " ON land" : ""));
-  source.run(
-      "INSERT INTO land VALUES (2, 'a', 2); CREATE UNIQUE INDEX one_size ON land (size);"
-      "CREATE TABLE town (id int PRIMARY KEY, land int NOT NULL DEFAULT 2, FOREIGN KEY (land) "
-      "REFERENCES land (id))");
-  if (engine != Engine::Sqlite) {
-    source.run(in_words_of(engine, {"ALTER TABLE land ALTER code DROP NOT NULL",
-                                    "ALTER TABLE land MODIFY code varchar(9)"}));
-    source.run("ALTER TABLE land ALTER size SET DEFAULT 5; INSERT INTO land VALUES (3, NULL, 3)");
-  }
-  replicate(source, target);
-  replicate(source, target);
-  EXPECT_TRUE(same_tables(source, target));
-  EXPECT_FALSE(
-      mentions(validate_command(target).must().out, {"drift: land", "drift: public.land"}));
-
-  target.disconnect();
-  if (target.engine() == Engine::Sqlite) target.run("PRAGMA foreign_keys = ON");
-  target.run(
-      "INSERT INTO town (id) VALUES (1); INSERT INTO land (id, code, size) VALUES (7, 'a', 7)");
-  EXPECT_EQ(target.text("SELECT land FROM town"), "2");
-  EXPECT_TRUE(refuses(target, "INSERT INTO town VALUES (2, 99)"));
-  EXPECT_TRUE(refuses(target, "INSERT INTO land VALUES (8, 'b', 2)"));
-  if (engine == Engine::Sqlite) return;
-  target.run("INSERT INTO land (id) VALUES (9)");
-  EXPECT_EQ(target.text("SELECT size FROM land WHERE id = 9"), "5");
-}
-
-TEST_P(AnyTwo, NumbersBeginAgainOnlyIfTheSourcesDo) {
-  const Engine engine = source.engine();
-  if (engine == Engine::Sqlite) GTEST_SKIP() << "it has no TRUNCATE";
-  source.run("CREATE TABLE item (id " + in_words_of(engine, {"serial", "int AUTO_INCREMENT"}) +
-             " PRIMARY KEY, n int); INSERT INTO item (n) VALUES (1), (2), (3)");
-  mirror(source, target);
-  finish_command(target).must();
-  const auto next_number = [this] {
-    target.run("INSERT INTO item (n) VALUES (0)");
-    return target.number("SELECT id FROM item WHERE n = 0");
-  };
-  if (engine == Engine::Postgres) {
-    source.run("TRUNCATE item");
-    replicate(source, target);
-    EXPECT_EQ(next_number(), 4);
-  }
-  source.run(in_words_of(engine, {"TRUNCATE item RESTART IDENTITY", "TRUNCATE item"}) +
-             "; INSERT INTO item (n) VALUES (1)");
-  replicate(source, target);
-  EXPECT_EQ(next_number(), 2);
-}
-
 TEST(WholeSchema, WhatCannotBeMadeIsDriftUntilItCan) {
   Database source;
   Database target;
@@ -322,6 +189,127 @@ TEST(WholeSchema, PartitionsComeAndGo) {
         },
         5s));
   }
+}
+
+struct Migration {
+  std::string name;
+  Engine engine;
+  std::string tables;
+  Words steps;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Migration& migration) {
+  return stream << migration.name;
+}
+
+std::vector<Migration> migrations() {
+  const std::string family =
+      "CREATE TABLE p (id int PRIMARY KEY, a int, b int, d int); CREATE TABLE c () INHERITS (p);"
+      "INSERT INTO p VALUES (1, 1, 1, 1); INSERT INTO c VALUES (2, 2, 2, 2)";
+  const std::string referred =
+      "CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (id int PRIMARY KEY, p int, seen "
+      "timestamp NULL "
+      "ON UPDATE CURRENT_TIMESTAMP, CONSTRAINT whose FOREIGN KEY (p) REFERENCES p (id) ON DELETE "
+      "SET NULL);"
+      "INSERT INTO p VALUES (1), (2); INSERT INTO c VALUES (1, 1, '2020-01-01'), (2, 2, NULL)";
+  const std::string numbered =
+      "CREATE SCHEMA a; CREATE TABLE a.t (id serial PRIMARY KEY); INSERT INTO a.t DEFAULT VALUES";
+  return {
+      {"columns_of_an_ancestor",
+       Engine::Postgres,
+       family,
+       {"ALTER TABLE p ADD e int DEFAULT 3", "ALTER TABLE p RENAME a TO a2",
+        "ALTER TABLE p DROP b, ALTER d TYPE bigint", "INSERT INTO c VALUES (3, 3, 5000000000)"}},
+      {"renamed_schema",
+       Engine::Postgres,
+       numbered,
+       {"ALTER SCHEMA a RENAME TO b; INSERT INTO b.t DEFAULT VALUES"}},
+      {"renamed_table_and_key",
+       Engine::Postgres,
+       numbered,
+       {"ALTER TABLE a.t RENAME TO u; ALTER INDEX a.t_pkey RENAME TO u_pkey"}},
+      {"table_that_becomes_partitioned",
+       Engine::Postgres,
+       "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)",
+       {"ALTER TABLE t RENAME TO early; CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE "
+        "(id);"
+        "ALTER TABLE t ATTACH PARTITION early FOR VALUES FROM (0) TO (3); CREATE TABLE rest "
+        "PARTITION OF t DEFAULT",
+        "INSERT INTO t VALUES (2), (7)"}},
+      {"trigger_of_one_partition",
+       Engine::Postgres,
+       "CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE rest PARTITION "
+       "OF t DEFAULT;"
+       "CREATE TRIGGER spare BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION "
+       "suppress_redundant_updates_trigger()",
+       {"ALTER TABLE rest DISABLE TRIGGER spare"}},
+      {"cascade_beside_a_stamp", Engine::MariaDb, referred, {"DELETE FROM p WHERE id = 1"}},
+      {"wider_key_that_is_referred_to",
+       Engine::MariaDb,
+       referred,
+       {"ALTER TABLE c DROP FOREIGN KEY whose; ALTER TABLE p MODIFY id bigint; ALTER TABLE c "
+        "MODIFY p bigint;"
+        "ALTER TABLE c ADD CONSTRAINT whose FOREIGN KEY (p) REFERENCES p (id)"}},
+      {"other_character_set",
+       Engine::MariaDb,
+       "CREATE TABLE t (id int PRIMARY KEY, v varchar(9)) CHARSET latin1",
+       {"ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4", "INSERT INTO t VALUES (1, '日本')"}}};
+}
+
+struct TwinAfter : testing::TestWithParam<Migration> {};
+INSTANTIATE_TEST_SUITE_P(, TwinAfter, testing::ValuesIn(migrations()),
+                         testing::PrintToStringParamName());
+SLOW_SUITE(TwinAfter);
+
+TEST_P(TwinAfter, AMigrationIsStillOne) {
+  Database source(GetParam().engine);
+  Database target(GetParam().engine);
+  source.run(GetParam().tables);
+  register_tables(source);
+  subscribe(source, target, kWhole);
+  Process capture = capture_command(source, {"run"}).start();
+  catch_up(target);
+  for (const std::string& step : GetParam().steps) {
+    source.run(step);
+    catch_up(target);
+  }
+  cutover_command(target).must();
+  capture.stop();
+  capture_command(source, {"uninstall"}).must();
+  EXPECT_TRUE(same_tables(source, target));
+  EXPECT_TRUE(same_schema(source, target));
+}
+
+TEST(WholeSchema, NothingIsOpenedThatWouldActWithApplysRights) {
+  Database source;
+  Database target;
+  const std::string dba = target.create_user();
+  const std::string api = target.create_user();
+  const std::string reader = target.create_user();
+  target.run("ALTER DATABASE " + target.name() + " OWNER TO " + dba);
+  source.run(
+      "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2); ALTER TABLE t OWNER "
+      "TO " +
+      dba +
+      "; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY first ON t USING (id = 1); CREATE "
+      "VIEW v AS TABLE t;"
+      "CREATE FUNCTION f() RETURNS bigint SECURITY DEFINER LANGUAGE sql AS 'SELECT count(*) FROM "
+      "public.t'; ALTER VIEW v OWNER TO " +
+      api + "; ALTER FUNCTION f OWNER TO " + api + "; GRANT SELECT ON t TO " + api +
+      "; GRANT SELECT ON v TO " + reader);
+  register_tables(source);
+  subscribe(source, target.url(dba), kWhole);
+  replicate(source, target.url(dba));
+  const auto session = target.connect(reader);
+  EXPECT_THROW(session->run("TABLE v"), SqlError);
+  EXPECT_THROW(session->run("SELECT f()"), SqlError);
+  EXPECT_TRUE(
+      exits(finish_command(target.url(dba)).run(), 1, {"owner of table public.v", "GRANT " + api}));
+
+  target.run("GRANT " + api + " TO " + dba);
+  finish_command(target.url(dba)).must();
+  EXPECT_EQ(to_text(session->run("SELECT id, f() FROM v")), "1|1");
+  EXPECT_EQ(target.text("SELECT has_schema_privilege('" + api + "', 'public', 'CREATE')"), "f");
 }
 
 // Apply cannot suspend triggers then, nor foreign keys.

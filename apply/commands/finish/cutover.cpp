@@ -39,7 +39,6 @@ bool has_pressed_enter() {
   return poll(&terminal, 1, 0) > 0 && std::getchar() == '\n';
 }
 
-// With a way back they could not be told from its own, but `validate` there finds them.
 void require_no_late_writes(Source& source, const Cutover& cutover, Duration wait) {
   if (source.control->capture_is_running())
     await_tracer(source, source.control->send_tracer(), wait);
@@ -52,7 +51,8 @@ void require_no_late_writes(Source& source, const Cutover& cutover, Duration wai
   if (written.empty()) return;
   throw Failure(
       "{} has been written since the cut-over, and the new database lacks those changes to {}. "
-      "Stop whatever writes there, and carry them over by hand.",
+      "Stop whatever writes there. If the application has not moved yet, subscribe the set again "
+      "with --already-loaded, and cut over anew. Otherwise carry those changes over by hand.",
       source.connection->address().label(), join(written, ", "));
 }
 
@@ -61,25 +61,28 @@ void hand_over(const SetChoice& choice, Target& target, const Cutover& cutover, 
   const Timestamp began = current_time();
   const Address old_database =
       address_of_source({.source_address = cutover.source_address}, choice.source);
+  const SetChoice way_back = way_back_of(choice, old_database);
+  if (capture_is_installed(*connect_source(old_database))) {
+    Source source(old_database);
+    const Reader reader = target.reader({.name = choice.set});
+    // The way back's own writes would look the same. `validate` there finds the others.
+    if (!cutover.has_way_back || has_yet_to_run(way_back))
+      require_no_late_writes(source, cutover, wait);
+    Transaction transaction(*source.connection);
+    for (const Reader& each : {reader, reader.of_cutover()}) source.control->withdraw(each);
+    transaction.commit();
+  }
   if (!wake_objects(target, choice.set))
     throw Failure(
         "set {} has ended, but the target is not ready. Mend that, and repeat this command.",
         choice.set);
   fault_point("cutover-after-waking");
-  if (cutover.has_way_back) activate_way_back(way_back_of(choice, old_database));
-  if (capture_is_installed(*connect_source(old_database))) {
-    Source source(old_database);
-    const Reader reader = target.reader({.name = choice.set});
-    Transaction transaction(*source.connection);
-    for (const Reader& each : {reader, reader.of_cutover()}) source.control->withdraw(each);
-    transaction.commit();
-    if (!cutover.has_way_back) require_no_late_writes(source, cutover, wait);
-  }
+  if (cutover.has_way_back) activate_way_back(way_back);
   const std::chrono::duration<double> outage = cutover.outage + (current_time() - began);
   const std::string old_label = shell_word(old_database.label());
-  say(choice,
-      fmt::format("cut over. Writes had to stand still for {:.1f} s. Start the application on {}",
-                  outage.count(), choice.target.label()));
+  say(choice, fmt::format("cut over, with all rows equal. Writes had to stand still for {:.1f} s. "
+                          "Start the application on {}",
+                          outage.count(), choice.target.label()));
   if (cutover.has_way_back) {
     fmt::print(
         "To keep the old database up to date, run these two:\n"

@@ -4,7 +4,8 @@
 //   2. Until its writes have stopped: catch up, and compare the rows that have changed.
 //   3. Finish the schema again, which moves the sequences. Subscribe the way back, deactivated.
 //   4. If there has still been no write, end the set and record that, in one transaction.
-//   5. Release the source, let the target's triggers act, and activate the way back.
+//   5. Look for late writes. Release the source, let the target's triggers act, and activate the
+//   way back.
 //
 // A run that finds the set begins at step 1, and one that finds the record repeats step 5.
 #pragma once

@@ -29,8 +29,8 @@ std::optional<SubscriptionSet> namesake_at(Target& old_database, const std::stri
   return set == nullptr ? std::nullopt : std::optional(*set);
 }
 
-bool is_dormant(const std::optional<SubscriptionSet>& set) {
-  return set && set->is_way_back && !set->active && !set->synchpoint;
+bool is_unused(const std::optional<SubscriptionSet>& set) {
+  return set && set->is_way_back && !set->synchpoint;
 }
 
 class WayBack {
@@ -55,7 +55,7 @@ class WayBack {
   // Plans it as a refresh-only set, which needs no registrations.
   void check() {
     Misfits misfits;
-    if (const auto set = namesake_at(old_, request_.set); set && !is_dormant(set))
+    if (const auto set = namesake_at(old_, request_.set); set && !is_unused(set))
       misfits.add(fmt::format("{} has a set named {} already", request_.target.label(), set->name));
     misfits.check([&] {
       for (const capture::Finding& finding : plan_registration().findings) {
@@ -172,11 +172,6 @@ class WayBack {
   std::vector<Member> copies_;
 };
 
-bool has_dormant_set(const SetChoice& way_back) {
-  Target old_database(way_back.target);
-  return is_dormant(namesake_at(old_database, way_back.set));
-}
-
 }  // namespace
 
 void check_way_back(ChosenSet& ending, const Address& old_database) {
@@ -187,8 +182,13 @@ void subscribe_way_back(ChosenSet& ending, const Address& old_database) {
   WayBack(ending, old_database).subscribe();
 }
 
+bool has_yet_to_run(const SetChoice& way_back) {
+  Target old_database(way_back.target);
+  return is_unused(namesake_at(old_database, way_back.set));
+}
+
 void abandon_way_back(const SetChoice& way_back) {
-  if (!has_dormant_set(way_back)) return;
+  if (!has_yet_to_run(way_back)) return;
   ChosenSet found(way_back);
   Source source(found.set, way_back.source);
   remove_members(found, &source, [&found] { found.target.control.remove_set(found.set.name); });
@@ -199,7 +199,7 @@ void abandon_way_back(const SetChoice& way_back) {
 }
 
 void activate_way_back(const SetChoice& way_back) {
-  if (!has_dormant_set(way_back)) return;
+  if (!has_yet_to_run(way_back)) return;
   ChosenSet found(way_back);
   LockedSet set{found.target, found.set, found.chosen};
   quieten_objects(set);

@@ -12,7 +12,8 @@ namespace synchpoint::apply {
 void check_way_back(ChosenSet& ending, const Address& old_database);
 void subscribe_way_back(ChosenSet& ending, const Address& old_database);
 
-// Unsubscribes one that was never activated, if there is such.
+bool has_yet_to_run(const SetChoice& way_back);
+// Unsubscribes such a one, if there is one.
 void abandon_way_back(const SetChoice& way_back);
 // Likewise activates it, once the old database's triggers are quiet.
 void activate_way_back(const SetChoice& way_back);

@@ -148,10 +148,12 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
   Source& source = source_of(set);
   if (!target_) target_ = std::make_unique<Target>(target_address_);
   try {
-    return watch_cycle(source, *target_, set, options, [&] {
+    CycleResult result = watch_cycle(source, *target_, set, options, [&] {
       return apply::run_cycle(source, *target_, set.name, memories_[set.name], options,
                               [&]() -> ReplicaLink& { return link_of(set); });
     });
+    if (result.kind == CycleResult::Kind::Current) clearings_.erase(set.name);
+    return result;
   } catch (const RefusedBatch& error) {
     if (options.detail == ErrorDetail::Row) throw;
     log::debug("looking for the row: {}", error.what());
@@ -175,7 +177,13 @@ CycleResult Worker::run_cycle(const SubscriptionSet& set, CycleOptions options) 
       const auto clear = [refusal](Source& own, LockedSet& locked) {
         return clear_the_way(own, locked, *refusal);
       };
-      if (with_set(set, clear).value_or(true)) return {CycleResult::Kind::Advanced};
+      // What is dropped may be made again each time, to no avail.
+      constexpr int kMostClearings = 5;
+      auto& [cause, count] = clearings_[set.name];
+      if (std::exchange(cause, error.what()) != error.what()) count = 0;
+      const std::optional<bool> is_cleared = count < kMostClearings ? with_set(set, clear) : false;
+      count = is_cleared == false ? 0 : count + (is_cleared ? 1 : 0);
+      if (is_cleared != false) return {CycleResult::Kind::Advanced};
       throw;
     }
     if (!source.gave_way()) throw;

@@ -33,6 +33,8 @@ class Worker {
       sources_;                                                // by remembered address
   std::map<std::string, SetMemory> memories_;                  // by set
   std::map<std::string, std::unique_ptr<ReplicaLink>> links_;  // likewise; they refer to target_
+  // Likewise: the last error for which the way was cleared, and how often running.
+  std::map<std::string, std::pair<std::string, int>> clearings_;
 };
 
 // Records in the set's row, and with `add_to_trail` in the trail, that a cycle has failed.

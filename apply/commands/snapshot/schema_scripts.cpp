@@ -3,7 +3,7 @@
 #include "apply/engines/registry.hpp"
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/target_tables.hpp"
-#include "apply/schema/twin.hpp"
+#include "apply/schema/twin_tables.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -24,6 +24,11 @@ class TableScript {
       const auto schema = whole_schema ? reader->read(plan.member.source) : std::nullopt;
       schemas_[plan.member.source] = schema.value_or(TableSchema());
     }
+    for (const SchemaObject& object : whole_schema ? reader->objects() : SchemaObjects()) {
+      if (!object.is_planned && !object.is_vacant &&
+          (!object.home || schemas_.contains(*object.home)))
+        leave_out(object.title());
+    }
   }
 
   std::string run() {
@@ -43,10 +48,11 @@ class TableScript {
   void add_schema(const std::string& name) {
     if (!name.empty()) add("CREATE SCHEMA IF NOT EXISTS " + quote(name));
   }
+  void leave_out(const std::string& what) {
+    notes_ += "-- Not carried over: " + replace_all(replace_all(what, "\n", " "), "\r", " ") + "\n";
+  }
   void leave_out(const MemberPlan& plan, const std::string& what) {
-    const std::string line =
-        fmt::format("-- Not carried over: {} of {}", what, to_string(plan.member.source));
-    notes_ += replace_all(replace_all(line, "\n", " "), "\r", " ") + "\n";
+    leave_out(what + " of " + to_string(plan.member.source));
   }
 
   TableName name_of(const MemberPlan& plan) const {

@@ -147,6 +147,9 @@ class Validator {
         if (!changes_agree(job, report)) compare(job, report);
       } catch (const TryLater& obstacle) {
         report.undecided = obstacle.what();
+      } catch (const DatabaseError& error) {
+        if (error.fault() != Fault::Denied) throw;
+        throw UsageError("{}", unreadable(*job.registration, error));
       }
     }
     return std::move(report_);

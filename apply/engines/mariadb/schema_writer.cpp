@@ -235,6 +235,16 @@ class MariadbWriter final : public SchemaWriter {
   }
 
   // Its sequences stop one short of 64 bits.
+  Strings labelling(const TargetTable& table, const ColumnSchema& column,
+                    const Strings& labels) override {
+    ColumnType type = table.column(column.name).type;
+    type.declaration.insert(type.declaration.rfind(')'), join(labels, "", [](auto& label) {
+                              return "," + enquote(label, '\'');
+                            }));
+    return {fmt::format("ALTER TABLE {} MODIFY COLUMN {}", quote(table.shape.name),
+                        definition(column, type))};
+  }
+
   Strings sequence_statements(const Sequence& sequence, bool is_there) override {
     if (!is_mariadb_) return {};
     const std::string name = quote(sequence.name);

@@ -96,6 +96,7 @@ class TableSplitter {
         "options of", "",
         replace_all(options_, " WITH SYSTEM VERSIONING", "") + (has_comment ? "" : " COMMENT=''"));
     options.alter = options.create;
+    options.stage = Stage::Table;  // since its columns are spelt by its character set
     // Apply needs transactions.
     if (!options_.starts_with(" ENGINE=InnoDB")) {
       options.quiet_create = {"DO NULL"};

@@ -116,6 +116,12 @@ class MariadbTarget final : public TargetEngine {
     return mariadb_rule(source, column, collations_.exact());
   }
 
+  std::string collated_like(const std::string& declaration, const Column& column) const override {
+    const size_t clause = declaration.find(" CHARACTER SET ");
+    if (clause == std::string::npos || column.type.collation.empty()) return declaration;
+    return declaration.substr(0, clause) + " COLLATE " + column.type.collation;
+  }
+
   std::string_view exact_collation() const override { return collations_.exact(); }
 
   std::pair<size_t, std::string_view> row_limit() override {
@@ -203,8 +209,15 @@ class MariadbTarget final : public TargetEngine {
                                     needs_parentheses ? "(" + constant + ")" : constant);
   }
 
-  // After DROP DEFAULT, an insert would have to name the column.
+  // After DROP DEFAULT, an insert would have to name the column. MySQL takes no such default for a
+  // large type.
   void drop_default(const TableName& table, const std::string& column) override {
+    const ColumnType type = target().describe(table).value().column(column)->type;
+    if (!collations_.are_mariadbs() && type.base.starts_with("long")) {
+      target().execute(fmt::format("ALTER TABLE {} MODIFY COLUMN {} {}", quote(table),
+                                   quote(column), full_declaration(type)));
+      return;
+    }
     target().execute(fmt::format("ALTER TABLE {} ALTER COLUMN {} SET DEFAULT NULL", quote(table),
                                  quote(column)));
   }
@@ -285,6 +298,15 @@ class MariadbTarget final : public TargetEngine {
 
   void shut_out_older_snapshots(const TableName& table) override {
     target().execute("ALTER TABLE " + quote(table) + " FORCE");
+  }
+
+  // Any of them may have ON UPDATE CURRENT_TIMESTAMP.
+  std::string sparing_stamps(const std::vector<Column>& others) const override {
+    return join(others, "", [](const Column& column) {
+      const bool is_time =
+          column.type.kind == TypeKind::DateTime || column.type.kind == TypeKind::Instant;
+      return is_time && !column.generation ? fmt::format(", {0} = {0}", quote(column.name)) : "";
+    });
   }
 
   // An UPDATE takes one row's values, so rows that are all there are inserted over themselves.

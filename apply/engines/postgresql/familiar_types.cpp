@@ -12,13 +12,22 @@ namespace {
 constexpr std::string_view kEnumSuffix = "_enum";
 
 // A type keeps its name when its table or column gets another.
-TableName enum_name(const TableName& table, const NewColumn& column) {
+TableName enum_name(Connection& target, const TableName& table, const NewColumn& column) {
   const std::vector<TypedName> held = parse_names(column.chosen_type.value_or("none"), '.');
   if (held.size() == 2 && held[1].text.ends_with(kEnumSuffix)) return {held[0].text, held[1].text};
   std::string name = table.table + "_" + column.name;
   if (name.size() + kEnumSuffix.size() > postgresql::kMaxNameBytes)
     name = fmt::format("{}_{:08x}", clip(name, 48), hash_bytes(name) & 0xFFFFFFFF);
-  return {table.schema, name.append(kEnumSuffix)};
+  const auto is_in_use = [&target](const TableName& type) {
+    return target.query_flag(
+        "SELECT true FROM pg_depend WHERE refclassid = CAST('pg_type' AS regclass) AND refobjid = "
+        "to_regtype(?) AND objsubid > 0 LIMIT 1",
+        {quote(type)});
+  };
+  TableName type{table.schema, name + std::string(kEnumSuffix)};
+  for (int number = 2; is_in_use(type); ++number)
+    type.table = fmt::format("{}{}{}", clip(name, 54), number, kEnumSuffix);
+  return type;
 }
 
 // In the schema that every session finds it in, since its = is otherwise that of text.
@@ -68,7 +77,7 @@ Strings postgresql_familiar_types(Connection& target, TargetCollations& collatio
         return label.size() > postgresql::kMaxNameBytes;
       };
       if (any_of(meaning.labels, is_unfit)) break;
-      const TableName name = enum_name(table, column);
+      const TableName name = enum_name(target, table, column);
       provide_type(target, collations,
                    {.name = name,
                     .head = "CREATE TYPE " + quote(name) + " AS ENUM",

@@ -5,6 +5,7 @@
 #include "common/base/embedded_sql.hpp"
 #include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
+#include "common/base/stop.hpp"
 #include "common/db/transaction.hpp"
 #include "common/engines/postgresql/session.hpp"
 
@@ -35,6 +36,7 @@ class ObjectRow {
         .name = text("name"),
         .bare_name = text("bare_name"),
         .home = home.empty() ? std::nullopt : std::optional(TableName{home[0], home[1]}),
+        .subject = text("subject"),
         .stage = flag("is_of_table")    ? SchemaObject::Stage::Table
                  : flag("is_of_ground") ? SchemaObject::Stage::Ground
                                         : stage,
@@ -83,6 +85,22 @@ std::string former_identities(Connection& database) {
       .value_or("{}");
 }
 
+// Spelling a definition locks its table. A migration that takes those locks in another order must
+// not be the one that fails, so this waits for less than the server takes to look for a deadlock,
+// and keeps no lock.
+Strings query_briefly(Connection& database, const std::string& query, const Params& params) {
+  for (const Deadline patience(std::chrono::seconds(3));; pause_for(Duration(100))) {
+    try {
+      const Savepoint undone(database);
+      database.query(
+          "SELECT set_config('lock_timeout', '20ms', true), set_config('jit', 'off', true)");
+      return database.query_column(query, params);
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Contention || patience.passed()) throw;
+    }
+  }
+}
+
 void read_objects(Connection& database, SchemaObjects& objects) {
   using Stage = SchemaObject::Stage;
   const std::string& common = embedded_sql("postgresql/objects/common.sql");
@@ -93,8 +111,9 @@ void read_objects(Connection& database, SchemaObjects& objects) {
     for (const std::string& query :
          split_script(embedded_sql(fmt::format("postgresql/objects/{}.sql", file)))) {
       const Params params = contains(query, '?') ? Params{former_identities(database)} : Params();
-      for (const std::string& row : database.query_column(
-               fmt::format("SELECT row_to_json(o) FROM ({}{}) AS o", common, query), params))
+      for (const std::string& row : query_briefly(
+               database, fmt::format("SELECT row_to_json(o) FROM ({}{}) AS o", common, query),
+               params))
         objects.push_back(ObjectRow(row).object(stage));
     }
   }
@@ -109,9 +128,6 @@ SchemaObjects read_postgresql_objects(Connection& database) {
   if (!database.in_transaction()) scope.emplace(database, Access::Snapshot);
   SchemaObjects objects;
   try {
-    if (scope)
-      database.query(
-          "SELECT set_config('lock_timeout', '1s', true), set_config('jit', 'off', true)");
     postgresql::with_path(database, kBarePath, [&] { read_objects(database, objects); });
   } catch (const DatabaseError& error) {
     if (error.sqlstate() != kInternalError && error.sqlstate() != "42P01") throw;

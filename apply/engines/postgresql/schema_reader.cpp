@@ -65,6 +65,11 @@ class PostgresqlReader final : public SchemaReader {
 
   SchemaObjects objects() override { return read_postgresql_objects(connection_); }
   std::string version() override { return Fields(query("version", {})[0]).text(); }
+  Strings unknown_kinds() override {
+    return connection_.query_column(
+        "SELECT 'name of NOT NULL of' WHERE CAST(current_setting('server_version_num') AS int) < "
+        "180000");
+  }
   std::string product() override { return "PostgreSQL"; }
   std::vector<Sequence> sequences() override { return read_postgresql_sequences(connection_); }
 

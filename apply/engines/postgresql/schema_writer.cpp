@@ -180,6 +180,25 @@ class PostgresqlWriter final : public SchemaWriter {
     return {altering + " DROP CONSTRAINT " + quote(name)};
   }
 
+  Strings leftovers(const TargetTable& table) override {
+    return target_.query_column(
+        "SELECT 'DROP FUNCTION ' || CAST(tgfoid AS regprocedure) || ' CASCADE' FROM pg_trigger "
+        "JOIN pg_proc p "
+        "ON p.oid = tgfoid WHERE tgrelid = to_regclass(?) AND strpos(prosrc, ?) > 0 AND NOT EXISTS "
+        "(SELECT "
+        "FROM pg_attribute WHERE attrelid = tgrelid AND strpos(prosrc, 'NEW.\"' || "
+        "replace(attname, '\"', '\"\"') || '\" :=') > 0)",
+        {quote(table.shape.name), std::string("\n-- ") + kStampMark + "\nBEGIN\n"});
+  }
+
+  Strings labelling(const TargetTable& table, const ColumnSchema& column,
+                    const Strings& labels) override {
+    return map_to(labels, [&](const std::string& label) {
+      return fmt::format("ALTER TYPE {} ADD VALUE IF NOT EXISTS {}",
+                         table.column(column.name).type.base, enquote(label, '\''));
+    });
+  }
+
   Strings sequence_statements(const Sequence& sequence, bool is_there) override {
     const std::string name = quote(sequence.name);
     const Sequence::State& state = sequence.state.value();

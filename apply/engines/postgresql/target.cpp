@@ -153,6 +153,17 @@ class PostgresqlTarget final : public TargetEngine {
                                  quote(TableName{from.schema, to.table}), quote(to.schema)));
   }
 
+  std::vector<TableName> ancestors_of(const TableName& table) override {
+    return map_to(
+        target().query("WITH RECURSIVE line (oid, depth) AS (SELECT CAST(to_regclass(?) AS oid), 0 "
+                       "UNION ALL SELECT inhparent, depth + 1 FROM "
+                       "line JOIN pg_inherits ON inhrelid = oid) SELECT nspname, relname FROM line "
+                       "JOIN pg_class USING (oid) JOIN "
+                       "pg_namespace n ON n.oid = relnamespace WHERE depth > 0 ORDER BY depth DESC",
+                       {quote(table)}),
+        [](Row row) { return Fields(row).table_name(); });
+  }
+
   void retype_column(const TableShape& table, const Column& column,
                      const std::string& declaration) override {
     if (!change_type(target(), table, column, declaration)) warn_of_lost_default(table, column);

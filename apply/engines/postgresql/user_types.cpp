@@ -23,8 +23,9 @@ Strings shared_labels(Strings labels, const Strings& others) {
 
 bool is_defined_alike(const TypeDefinition& present, const TypeDefinition& wanted) {
   if (wanted.head.empty() || wanted.head.starts_with("CREATE EXTENSION")) return true;
-  return present.head == wanted.head && shared_labels(present.enum_labels, wanted.enum_labels) ==
-                                            shared_labels(wanted.enum_labels, present.enum_labels);
+  return (present.head == wanted.head || (present.is_enum() && wanted.is_enum())) &&
+         shared_labels(present.enum_labels, wanted.enum_labels) ==
+             shared_labels(wanted.enum_labels, present.enum_labels);
 }
 
 // The type or collation that the target has under a wanted one's name.

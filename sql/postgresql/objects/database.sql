@@ -27,16 +27,20 @@
   SELECT 'TABLE', spelt, format(' (%I)', attname), attacl, home, attrelid, false, 0 FROM col WHERE attacl IS NOT NULL
 )
 SELECT * FROM (
-  -- Apply must keep the rights of an owner.
-  SELECT 'owner of' AS kind, lower(word) || ' ' || spelt AS name, home, NULL AS role, true AS is_planned, false AS is_vacant, is_early AS is_of_ground,
+  -- Apply must keep the rights of an owner. A view or a function may act with those, so it is opened to others only once
+  -- it has its own. Unless a superuser gives it away, that one must be allowed to create it.
+  SELECT 'owner of' AS kind, lower(word) || ' ' || spelt AS name, spelt AS bare_name, spelt AS subject, home,
+    CASE WHEN (word = 'ROUTINE' AND is_early) OR id IN (SELECT oid FROM rel WHERE relkind IN ('v', 'm') OR relrowsecurity) THEN 'guards' END AS role, true AS is_planned, false AS is_vacant, is_early AS is_of_ground,
     giving AS "create", giving AS "alter", NULL AS "drop", 1 AS step, id, CAST(0 AS bigint) AS place
-  FROM owned, LATERAL (SELECT ARRAY['DO ' || quote_literal(format(
-    'BEGIN IF NOT pg_has_role(%1$L, ''USAGE'') THEN RAISE ''run: GRANT %% TO %%'', quote_ident(%1$L), quote_ident(current_user); END IF; END', pg_get_userbyid(owner))),
-    format('ALTER %s %s OWNER TO %s', word, spelt, CAST(owner AS regrole))]) AS g (giving)
+  FROM owned, substring(spelt FROM '^(("[^"]*")+|[^.]*)') AS place_of, concat('DO ', quote_literal(format(
+    'DECLARE lacks boolean; BEGIN IF NOT pg_has_role(%1$L, ''USAGE'') THEN RAISE ''run: GRANT %% TO %%'', quote_ident(%1$L), quote_ident(current_user); END IF; '
+    'lacks := %4$L AND NOT has_schema_privilege(%1$L, CAST(%3$L AS regnamespace), ''CREATE'') AND current_setting(''is_superuser'') = ''off''; '
+    'IF lacks THEN GRANT CREATE ON SCHEMA %3$s TO %1$I; END IF; ALTER %2$s OWNER TO %1$I; IF lacks THEN REVOKE CREATE ON SCHEMA %3$s FROM %1$I; END IF; END',
+    pg_get_userbyid(owner), word || ' ' || spelt, place_of, word <> 'SCHEMA'))) AS given, LATERAL (SELECT ARRAY[given]) AS g (giving)
   WHERE owner IS NOT NULL
   UNION ALL
   -- A new routine or type is granted to all, so there it counts that the source's is not.
-  SELECT 'grant on', format('%s %s%s to %s', lower(word), spelt, columns, holder), home, 'opens', word IN ('SCHEMA', 'TYPE', 'ROUTINE') AND grantee = 0, grants IS NULL, is_early,
+  SELECT 'grant on', format('%s %s%s to %s', lower(word), spelt, columns, holder), NULL, spelt, home, 'opens', word IN ('SCHEMA', 'TYPE', 'ROUTINE') AND grantee = 0, grants IS NULL, is_early,
     revoking || grants, revoking || grants, revoking, 2, id, place
   FROM granted, LATERAL (
     SELECT grantee, min(place) AS place FROM (

@@ -41,8 +41,10 @@ SELECT 'type' AS kind, spelt AS name, typname AS bare_name,
   'DROP TYPE ' || spelt AS "drop"
 FROM user_type t ORDER BY oid;
 
+-- One that acts as its owner is closed to others until it has the right one.
 SELECT word AS kind, spelt AS name, proname AS bare_name, prosrc LIKE '%ON UPDATE CURRENT_TIMESTAMP%' AS is_planned,
-  pg_get_functiondef(oid) AS "create", pg_get_functiondef(oid) AS "alter", 'DROP ROUTINE ' || spelt AS "drop"
+  pg_get_functiondef(oid) AS text, pg_get_functiondef(oid) AS "alter",
+  array_remove(ARRAY[pg_get_functiondef(oid), CASE WHEN prosecdef THEN format('REVOKE ALL ON ROUTINE %s FROM PUBLIC', spelt) END], NULL) AS "create", 'DROP ROUTINE ' || spelt AS "drop"
 FROM routine WHERE prokind <> 'a' ORDER BY oid;
 
 SELECT word AS kind, r.spelt AS name, proname AS bare_name,
@@ -93,7 +95,8 @@ FROM pg_ts_config c JOIN space ON space.oid = cfgnamespace JOIN pg_ts_parser p O
            FROM pg_ts_config_map JOIN ts_token_type(cfgparser) ON tokid = maptokentype WHERE mapcfg = c.oid GROUP BY alias ORDER BY alias)) AS m (mappings)
 WHERE (c.tableoid, c.oid) NOT IN (TABLE implied) ORDER BY c.oid;
 
-SELECT 'sequence' AS kind, spelt AS name, relname AS bare_name, true AS is_planned,
+-- One that a column owns moves with its table.
+SELECT 'sequence' AS kind, spelt AS name, relname AS bare_name, true AS is_planned, (SELECT home FROM rel WHERE oid = owner_table) AS home,
   format('CREATE %sSEQUENCE %s AS %s %s', CASE relpersistence WHEN 'u' THEN 'UNLOGGED ' END, spelt, type, options) AS "create",
   format('ALTER SEQUENCE %s AS %s %s', spelt, type, options) AS "alter", 'DROP SEQUENCE ' || spelt AS "drop"
 FROM rel JOIN sequence_options ON seqrelid = rel.oid WHERE deptype IS DISTINCT FROM 'i' ORDER BY oid;

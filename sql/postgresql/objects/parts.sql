@@ -27,6 +27,13 @@ FROM col JOIN pg_constraint ON conrelid = attrelid AND contype = 'n' AND conkey[
     'LOOP EXECUTE format(''ALTER TABLE %%s RENAME CONSTRAINT %%I TO %%I'', %1$L, n, %3$L); END LOOP; END', spelt, attname, conname))) AS renaming
 WHERE NOT relispartition ORDER BY attrelid, attnum;
 
+-- A partition is made with its parent's.
+SELECT 'own order of the columns of' AS kind, spelt AS name, relname AS bare_name, home
+FROM tab JOIN pg_inherits ON inhrelid = tab.oid
+WHERE relispartition AND (SELECT count(DISTINCT names) > 1 FROM (
+  SELECT array_agg(attname ORDER BY attnum) FROM pg_attribute WHERE attrelid IN (inhrelid, inhparent) AND attnum > 0 AND NOT attisdropped
+  GROUP BY attrelid) AS orders (names));
+
 -- No statement gives an ordinary column an expression.
 SELECT 'generation of' AS kind, full_name AS name, relname || '.' || attname AS bare_name, home, 'computes' AS role, true AS is_planned,
   format('ALTER TABLE %s DROP COLUMN %I, ADD COLUMN %s GENERATED ALWAYS AS (%s) %s', spelt, attname, declared, expression,
@@ -111,6 +118,14 @@ FROM rel JOIN (
     CASE state WHEN 'D' THEN 'DISABLE' WHEN 'A' THEN 'ENABLE ALWAYS' WHEN 'R' THEN 'ENABLE REPLICA' ELSE 'ENABLE' END,
     'ALTER TABLE ' || replace(spelt, '%', '%%') || ' %s ' || upper(kind) || ' ' || replace(quote_ident(bare_name), '%', '%%')) AS s (is_live, setting, switching)
 ORDER BY id;
+
+-- Waking the parent's would overwrite it.
+SELECT 'state of trigger' AS kind, format('%I on %s', own.tgname, spelt) AS name, own.tgname AS bare_name, home,
+  switching AS "create", 'SELECT' AS quiet_create, switching AS wake
+FROM tab JOIN pg_trigger own ON own.tgrelid = tab.oid JOIN pg_trigger parent ON parent.oid = own.tgparentid,
+  format('ALTER TABLE %s %s TRIGGER %I', spelt,
+    CASE own.tgenabled WHEN 'D' THEN 'DISABLE' WHEN 'A' THEN 'ENABLE ALWAYS' WHEN 'R' THEN 'ENABLE REPLICA' ELSE 'ENABLE' END, own.tgname) AS switching
+WHERE own.tgenabled <> parent.tgenabled AND NOT parent.tgisinternal ORDER BY depth, own.oid;
 
 SELECT 'policy' AS kind, format('%I on %s', polname, spelt) AS name, polname AS bare_name, home, 'guards' AS role,
   concat(format('CREATE POLICY %I ON %s AS %s FOR %s TO %s', polname, spelt, CASE WHEN polpermissive THEN 'PERMISSIVE' ELSE 'RESTRICTIVE' END,
