@@ -47,11 +47,6 @@ std::string read_collation(Connection& connection, const TableName& table,
 }
 
 void read_collations(Connection& connection, TableShape& table) {
-  if (!connection.query_flag(
-          "SELECT type = 'view' OR sql LIKE '%COLLATE%' FROM sqlite_schema WHERE "
-          "type IN ('table', 'view') AND name = ? COLLATE NOCASE",
-          {table.name.table}))
-    return;
   for (Column& column : table.columns) {
     if (column.type.kind != TypeKind::Integer)
       column.type.collation = read_collation(connection, table.name, column.name);
@@ -86,10 +81,7 @@ std::vector<Trigger> triggers_of(Connection& connection, const TableName& name) 
 }
 
 TableShape read_shape(Connection& connection, const TableName& name) {
-  TableShape table{
-      .name = name,
-      .triggers = triggers_of(connection, name),
-  };
+  TableShape table{.name = name};
   const Strings inexact = connection.query_column(
       "SELECT part.name FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) part "
       "WHERE i.\"unique\" AND part.key AND upper(part.coll) <> 'BINARY'",
@@ -148,7 +140,10 @@ std::optional<std::string> stored_name(Connection& connection, const TableName& 
 }
 
 std::optional<TableShape> describe_table(Connection& connection, const TableName& name) {
-  return stored_name(connection, name) ? std::optional(read_shape(connection, name)) : std::nullopt;
+  if (!stored_name(connection, name)) return std::nullopt;
+  TableShape table = read_shape(connection, name);
+  table.triggers = triggers_of(connection, name);
+  return table;
 }
 
 std::string affinity_of(const std::string& declaration) {
@@ -191,15 +186,14 @@ std::string decimal_text_sql(const std::string& expression, int64_t scale) {
       expression, scale);
 }
 
+// It keeps clear of sqlite_schema, which has no index, and which our triggers make large.
 std::optional<TableShape> describe_as_source(Connection& connection, const TableName& name) {
-  if (!connection.query_flag(
-          "SELECT 1 FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE",
-          {name.table}))
-    return std::nullopt;
+  const auto strictness = connection.query_value(
+      "SELECT strict FROM pragma_table_list(?) WHERE schema = 'main'", {name.table});
+  if (!strictness) return std::nullopt;
   TableShape table = read_shape(connection, name);
   give_up_key_with_nulls(connection, table);
-  const bool is_strict =
-      connection.query_flag("SELECT strict FROM pragma_table_list(?)", {name.table});
+  const bool is_strict = strictness == "1";
   for (Column& column : table.columns) {
     const std::string declaration =
         is_strict && to_upper(column.type.declaration) == "ANY" ? "" : column.type.declaration;

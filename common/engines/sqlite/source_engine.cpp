@@ -79,6 +79,7 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
   }
 
   std::string start_logging(const Registration& planned, Strings& notes) override {
+    make_room_for_schema();
     const auto table = source_.describe_source(planned.source);
     if (!table || table->columns.size() != planned.columns.size())
       throw TryLater("{} was altered just now. Repeat this command.", to_string(planned.source));
@@ -89,6 +90,7 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
   }
 
   Strings stop_logging(const Registration& registration) override {
+    make_room_for_schema();
     drop_triggers(source_, registration);
     drop_tally(source_, registration.id);
     return {};
@@ -123,6 +125,9 @@ class SqliteEngine final : public SourceEngine, public SqliteRegisterEngine {
   }
 
  private:
+  // Each statement of DDL reads the whole of sqlite_schema, which our triggers make large.
+  void make_room_for_schema() { source_.execute("PRAGMA cache_size = -32768"); }
+
   static int64_t id_of(const TableName& name) {
     return static_cast<int64_t>(hash_bytes(to_lower(name.table)) >> 1);
   }
