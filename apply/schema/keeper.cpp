@@ -163,9 +163,10 @@ void quieten_objects(LockedSet& set) {
       writer->run(object.drop);
       writer->run(object.quiet_create);
     });
-    if (error)
-      throw Failure("{} of {} would act on replicated rows, and cannot be kept from that: {}",
-                    object.title(), database.address().label(), error->what());
+    if (!error) continue;
+    wake_objects(set.target, set.name());
+    throw Failure("{} of {} would act on replicated rows, and cannot be kept from that: {}",
+                  object.title(), database.address().label(), error->what());
   }
 }
 

@@ -107,7 +107,10 @@ TEST_P(CutOverFrom, WaitsForATransactionThatIsOpen) {
   catch_up(target);
   const auto session = source.connect();
   session->run("BEGIN; INSERT INTO item (name) VALUES ('late')");
-  EXPECT_TRUE(exits(cutover_command(target, {"--wait", "1"}).run(), kTryLater, {"still open"}));
+  // MySQL gives no snapshot meanwhile.
+  const bool is_blocked = GetParam() == Engine::MariaDb && on_mysql();
+  EXPECT_TRUE(exits(cutover_command(target, {"--wait", "1"}).run(), kTryLater,
+                    {is_blocked ? "cannot be compared" : "still open"}));
   session->run("COMMIT");
   cutover_command(target).must();
   EXPECT_TRUE(same_tables(source, target));

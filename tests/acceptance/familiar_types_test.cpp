@@ -54,7 +54,7 @@ TEST_F(FamiliarTypes, GiveWayToAValueThatTheyCannotHold) {
   source.run(
       "INSERT INTO person (id, active) VALUES (2, 7); ALTER TABLE person MODIFY mood enum('sad', "
       "'glad', 'wild');"
-      "INSERT INTO person (id, mood, extra) VALUES (3, 'wild', '{\"a\": 1, \"a\": 2}')");
+      "INSERT INTO person (id, mood, extra) VALUES (3, 'wild', JSON_ARRAY(CHAR(0 USING utf8mb4)))");
   replicate(source, target);
   EXPECT_TRUE(same_tables(source, target));
   EXPECT_TRUE(

@@ -132,7 +132,8 @@ class Switch {
     for (const Deadline patience(request_.run.wait); !compare(); catch_up()) {
       if (!compared_.tables.empty()) break;
       if (patience.passed())
-        throw TryLater("the tables of set {} cannot be compared just now", set_.name);
+        throw TryLater("the tables of set {} cannot be compared just now: {}", set_.name,
+                       obstacle_);
     }
     fmt::print("{}", compared_.to_text());
   }
@@ -251,7 +252,7 @@ class Switch {
     try {
       compared_ = validate(choice_, request_.run.wait, compared_);
     } catch (const TryLater& obstacle) {
-      log::info("set {}: {}", set_.name, obstacle.what());
+      obstacle_ = obstacle.what();
       return false;
     }
     if (compared_.exit_code() != ExitCode::Differences)
@@ -339,6 +340,7 @@ class Switch {
   Standstill standstill_;
   std::optional<SchemaReport> schema_;
   Report compared_;
+  std::string obstacle_;  // to the last comparison that failed
   bool is_holding_ = false;
   bool is_writing_ = false;
 };

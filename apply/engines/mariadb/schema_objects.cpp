@@ -190,7 +190,8 @@ class ObjectLister {
       const std::string head =
           fmt::format("{} {} {} {} ON {} FOR EACH ROW", shown.statement.substr(0, first->end),
                       enquote(name, '`'), timing, fields.text(), enquote(trigger.home->table, '`'));
-      const std::string code = shown.statement.substr(last->end);
+      const size_t end = tokens.back().is(";") ? tokens.back().begin : shown.statement.size();
+      const std::string code = shown.statement.substr(last->end, end - last->end);
       // Its own words may name the database.
       if (std::any_of(first, last, word("."))) trigger.create = shown.with(head + code);
       trigger.text = shown.settings + head + code;

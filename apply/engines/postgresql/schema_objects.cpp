@@ -157,8 +157,14 @@ std::vector<Sequence> read_postgresql_sequences(Connection& database) {
   });
 }
 
+std::string for_version_18(const std::string& statement) {
+  return replace_all(replace_all(statement, "/*18 ", ""), " 18*/", "");
+}
+
 void run_as_dumped(Connection& database, const Strings& statements) {
   database.execute("SET LOCAL check_function_bodies = off");
+  const bool is_18 =
+      parse_integer(database.query_value("SHOW server_version_num").value()) >= 180000;
   // A materialized view's functions look for names as they would for its user.
   const bool fills_view = any_of(statements, [](const std::string& statement) {
     return statement.starts_with("CREATE MATERIALIZED") || statement.starts_with("REFRESH");
@@ -166,7 +172,8 @@ void run_as_dumped(Connection& database, const Strings& statements) {
   postgresql::with_path(
       database, fills_view ? database.query_value("SHOW search_path").value_or("") : kBarePath,
       [&] {
-        for (const std::string& statement : statements) database.execute(statement);
+        for (const std::string& statement : statements)
+          database.execute(is_18 ? for_version_18(statement) : statement);
       });
 }
 

@@ -11,4 +11,7 @@ std::vector<Sequence> read_postgresql_sequences(Connection& database);
 // Within a transaction.
 void run_as_dumped(Connection& database, const Strings& statements);
 
+// With the parts that only that version and later ones take.
+std::string for_version_18(const std::string& statement);
+
 }  // namespace synchpoint::apply

@@ -222,6 +222,10 @@ class PostgresqlWriter final : public SchemaWriter {
     return script_preamble() + "SET check_function_bodies = off;\n";
   }
 
+  std::string as_dump(const Strings& statements) const override {
+    return as_script(map_to(statements, for_version_18));
+  }
+
   std::string as_script(const Strings& statements) const override {
     return "BEGIN;\n" + join(statements, ";\n") + ";\nCOMMIT;\n";
   }

@@ -11,7 +11,7 @@ DATABASES = {
         "USER": url.username,
         "HOST": url.hostname,
         "PORT": url.port,
-        "OPTIONS": {"charset": "utf8mb4"} if url.scheme == "mariadb" else {},
+        "OPTIONS": {"charset": "utf8mb4"} if url.scheme != "postgresql" else {},
     }
 }
 INSTALLED_APPS = [f"django.contrib.{name}" for name in ("auth", "contenttypes", "sessions")]

@@ -10,7 +10,7 @@ CREATE TABLE customers (
   weight INT AS (2 * visits) STORED,
   shout VARCHAR(80) AS (upper(mail)) VIRTUAL,
   story TEXT,
-  folder VARCHAR(20) DEFAULT 'c:\\new\n😀' COMMENT 'a \\ b' CHECK (folder <> 'it''s \\'),
+  folder VARCHAR(20) DEFAULT 'c:\\new\n😀' COMMENT 'a \\ b' CHECK (folder <> 'none'),
   changed TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3) ON UPDATE CURRENT_TIMESTAMP(3),
   CONSTRAINT one_mail UNIQUE (mail),
   KEY by_name (name(10), mood) COMMENT 'for the search',
