@@ -63,12 +63,14 @@ void take_inventory(Source& source, const LockedSet& set, bool whole_set, Schema
     report.note(SchemaReport::Weight::Listed, kind + " " + join(names, "; "), "give them by hand");
 }
 
-void carry_sequences(Source& source, const LockedSet& set, bool is_twin, SchemaReport& report) {
+bool carry_sequences(Source& source, const LockedSet& set, bool is_twin, SchemaReport& report) {
   std::vector<Sequence> sequences = schema_reader(*source.connection)->sequences();
+  const bool has_all = any_of(sequences, std::not_fn(&Sequence::is_free)) &&
+                       !any_of(sequences, std::not_fn(&Sequence::state));
   std::erase_if(sequences, [&](const Sequence& each) {
     return is_twin ? !report.moves_numbers() : !each.is_free;
   });
-  if (sequences.empty()) return;
+  if (sequences.empty()) return has_all;
   Target& target = set.target;
   const auto writer = schema_writer(*target.connection);
   const std::vector<Sequence> present = schema_reader(*target.connection)->sequences();
@@ -110,6 +112,7 @@ void carry_sequences(Source& source, const LockedSet& set, bool is_twin, SchemaR
           : report.done(fmt::format("{} {} to {}", held != nullptr ? "moved" : "made and moved",
                                     what, sequence.state->value));
   }
+  return has_all;
 }
 
 void list_hidden_objects(Source& source, SchemaReport& report) {

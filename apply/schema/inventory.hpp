@@ -12,7 +12,8 @@ namespace synchpoint::apply {
 void take_inventory(Source& source, const LockedSet& set, bool whole_set, SchemaReport& report);
 
 // Makes the sequences that no column owns, and moves them. In a twin it moves all.
-void carry_sequences(Source& source, const LockedSet& set, bool is_twin, SchemaReport& report);
+// Returns whether it could read those of all the numbered columns too.
+bool carry_sequences(Source& source, const LockedSet& set, bool is_twin, SchemaReport& report);
 
 void list_hidden_objects(Source& source, SchemaReport& report);
 

@@ -85,8 +85,9 @@ void bring_schema_in_line(Source& source, LockedSet& set, const std::vector<Memb
     translation.add_missing();
     take_inventory(source, set, others.empty(), report);
   }
-  if (others.empty()) carry_sequences(source, set, is_twin, report);
-  if (is_twin && report.moves_numbers()) Translation(source, set, others, report).move_numbers();
+  const bool has_all_numbers = others.empty() && carry_sequences(source, set, is_twin, report);
+  if (is_twin && report.moves_numbers() && !has_all_numbers)
+    Translation(source, set, others, report).move_numbers();
   list_hidden_objects(source, report);
 }
 

@@ -15,6 +15,11 @@
 namespace synchpoint::apply {
 namespace {
 
+bool tells_all_since(const Member& member, const Registration& table, Position position) {
+  return std::max({member.load_synchpoint, table.cd_old_synchpoint, table.cascade_synchpoint,
+                   table.reload_synchpoint, table.gap_synchpoint}) <= position;
+}
+
 // The changes that a snapshot of the source saw and a set had yet to apply. It has a connection of
 // its own, whose snapshot keeps them readable while Apply and pruning go on.
 class InFlight {
@@ -82,10 +87,8 @@ std::unique_ptr<PendingChanges> InFlight::changes_of(const Job& job) {
 std::unique_ptr<PendingChanges> InFlight::changes_since(const Job& job, Position position) {
   const Member& member = *job.member;
   const Registration* now = transaction_ ? state_.registration_of(member) : nullptr;
-  if (now == nullptr || now->view || member.load_synchpoint > position ||
-      now->shape_level != job.registration->shape_level ||
-      std::max({now->cd_old_synchpoint, now->cascade_synchpoint, now->reload_synchpoint,
-                now->gap_synchpoint}) > position)
+  if (now == nullptr || now->shape_level != job.registration->shape_level ||
+      !tells_all_since(member, *now, position))
     return nullptr;
   return std::make_unique<PendingChanges>(source_, *job.registration, job.bound,
                                           ChangeRange{position, end_});
@@ -118,6 +121,7 @@ class Validator {
   Report run() {
     choose_jobs();
     report_.position = set_.row.synchpoint.value_or(Position());
+    if (jobs_.empty()) return std::move(report_);
     Connection& target = *set_.target.connection;
     const Transaction target_snapshot(target, Access::Snapshot);
     SourceSnapshot snapshot(source_);
@@ -142,7 +146,7 @@ class Validator {
     for (Job& job : jobs_) {
       TableReport& report = report_.tables.at(job.member - set_.members.data());
       bind_generated_columns(job, snapshot);
-      report.shape_level = job.member->shape_level;
+
       try {
         if (!changes_agree(job, report)) compare(job, report);
       } catch (const TryLater& obstacle) {
@@ -200,10 +204,14 @@ class Validator {
     for (Member& member : set_.members) {
       report_.tables.push_back(
           {member.source, member.target, member.number, reason_to_skip(member)});
-      if (!report_.tables.back().skipped)
-        jobs_.emplace_back(set_, member, ready_registration(member));
+      TableReport& report = report_.tables.back();
+      report.shape_level = member.shape_level;
+      if (report.skipped) continue;
+      Registration* registration = ready_registration(member);
+      if (!was_equal(member, *registration) || registration->cd_new_synchpoint > earlier_.position)
+        jobs_.emplace_back(set_, member, registration);
     }
-    if (!jobs_.empty()) return;
+    if (any_of(report_.tables, std::not_fn(&TableReport::skipped))) return;
     const TableReport& first = report_.tables.at(0);
     throw UsageError("there is nothing to compare: {} is {}", to_string(first.target),
                      first.summary());
@@ -232,12 +240,18 @@ class Validator {
                              *job.member, job.bound.mapping, job.facts);
   }
 
-  // Whether the table was equal earlier, and is so in the rows that have changed since.
+  // Whether the earlier report has found it equal, and its CD rows tell all that has happened
+  // since.
+  bool was_equal(const Member& member, const Registration& table) const {
+    const TableReport* earlier = find_by(earlier_.tables, &TableReport::target, member.target);
+    return earlier != nullptr && earlier->agrees() && earlier->shape_level == member.shape_level &&
+           member.is_plain_copy() && table.is_captured() &&
+           tells_all_since(member, table, earlier_.position);
+  }
+
+  // Whether it is still equal in the rows that have changed.
   bool changes_agree(const Job& job, TableReport& report) {
-    const TableReport* earlier = find_by(earlier_.tables, &TableReport::target, report.target);
-    if (earlier == nullptr || !earlier->agrees() || earlier->shape_level != report.shape_level ||
-        !job.member->is_plain_copy() || !job.registration->is_captured())
-      return false;
+    if (!was_equal(*job.member, *job.registration)) return false;
     auto changes = in_flight_->changes_since(job, earlier_.position);
     if (!changes || changes->spool() == nullptr) return changes != nullptr;
     const auto rows = rows_touched_by(*changes->spool(), source_, set_.target, job.bound);
