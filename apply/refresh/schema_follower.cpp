@@ -259,6 +259,15 @@ class MemberFollower {
       target_.ddl.drop_default(next_.target, column);
   }
 
+  // Those that come before a filled one, so that the table has its source's order.
+  void add_columns(const TableShape& table, std::span<const DeclaredColumn> columns) const {
+    for (const DeclaredColumn& each : columns) {
+      target_.types.require_valid_name(each.name);
+      target_.connection->execute(fmt::format("ALTER TABLE {} ADD COLUMN {} {}", quote(table.name),
+                                              quote(each.name), each.declaration));
+    }
+  }
+
   bool add_filled_column(const MappedColumn& mapped, const std::string& value) {
     const bool is_copy = next_.is_expendable() && next_.kind->writer() == TargetKind::Writer::Copy;
     if (!is_copy || !target_.types.can(Ability::DefineTables)) return false;
@@ -276,6 +285,7 @@ class MemberFollower {
     if (written) written->rule.comparand = "?";
     const auto constant = written ? literal_for(target_.queries, *written, value) : std::nullopt;
     if (!constant || attempt_ddl(target_, [&] {
+          if (set_.row.whole_schema) add_columns(table, {plan.added.data(), declared});
           target_.ddl.add_filled_column(table.name, declared->name, declared->declaration,
                                         *constant);
         }))

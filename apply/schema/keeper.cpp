@@ -143,6 +143,12 @@ void drop_references(Source& source, LockedSet& set, const TableName& table) {
                             : Translation(source, set, {}, report).drop_in_the_way(obstacle);
 }
 
+void remember_schema(Source& source, LockedSet& set) {
+  SchemaReport unheard(Occasion::Looking, {});
+  has_twin(source, set, {}) ? Twin(source, set, {}, unheard).remember()
+                            : Translation(source, set, {}, unheard).remember();
+}
+
 void quieten_objects(LockedSet& set) {
   Connection& database = *set.target.connection;
   KeptObjects kept = read_kept_objects(database, set.name());

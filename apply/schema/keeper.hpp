@@ -33,6 +33,10 @@ bool clear_the_way(Source& source, LockedSet& set, const DatabaseError& error);
 // Before a column that foreign keys tie is retyped: drops those from and to its table.
 void drop_references(Source& source, LockedSet& set, const TableName& table);
 
+// For a set that begins with both schemas as they should be: notes the objects that are to go if
+// the source's do.
+void remember_schema(Source& source, LockedSet& set);
+
 // For a set that feeds tables which an application has written until now: keeps their triggers and
 // the like from acting, until wake_objects().
 void quieten_objects(LockedSet& set);

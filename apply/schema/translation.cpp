@@ -100,6 +100,16 @@ void Translation::add_missing() {
     save_kept_objects(target_, set_.name(), before, kept_);
 }
 
+void Translation::remember() {
+  const KeptObjects before = kept_;
+  for (const Copy& copy : chosen()) {
+    planner_.plan_table(copy, copies_);
+    planner_.plan_references(copy, copies_);
+    keep(copy, planner_.take_found());
+  }
+  save_kept_objects(target_, set_.name(), before, kept_);
+}
+
 void Translation::mend(Copy& copy, const std::string& what, const Strings& statements) {
   if (statements.empty()) return;
   const std::string line = fmt::format("{}: {}", to_string(copy.member.target), what);

@@ -20,6 +20,8 @@ class Translation {
               SchemaReport& report);
 
   void add_missing();
+  // Only notes what stands for what.
+  void remember();
   // Only for the columns that are numbered at both ends.
   void move_numbers();
 

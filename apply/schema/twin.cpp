@@ -285,6 +285,7 @@ bool Twin::make(const SchemaObject& wanted) {
   const bool can_remake =
       held == nullptr || is_quiet || (!held->drop.empty() && held->role != Role::HoldsRows);
   if (!can_alter && !can_remake) return false;
+  if (can_alter && wanted.kind == "table" && has_own_columns(*wanted.home)) return false;
   if (can_alter && wanted.kind == "type" && has_labels_of(*held, wanted)) return false;
   if (held != nullptr) note_generated_columns(*held);
   std::optional<DatabaseError> error;
@@ -351,6 +352,14 @@ void Twin::drop_in_the_way(const Obstacle& obstacle) {
     if (held != held_.end() && kept_.contains(id) && is_in_the_way(held->second))
       drop(held->second);
   }
+  // Where a constraint is a part of its table's text, it goes only with the table.
+
+  for (const SchemaObject& wanted : in_order_) {
+    if (wanted.kind == "table" && wanted.home == obstacle.table && !wanted.alter.empty() &&
+        obstacle.kind == Obstacle::Kind::Restriction && report_.steps() == 0 &&
+        held_.contains(id_of(wanted)) && !is_in_line(wanted))
+      remake(held_.at(id_of(wanted)), "its constraints have changed with its columns");
+  }
   save();
   notice_lost_generation();
 }
@@ -359,17 +368,28 @@ void Twin::drop_in_the_way(const Obstacle& obstacle) {
 void Twin::remake_repartitioned_tables() {
   for (const SchemaObject& wanted : in_order_) {
     const auto held = held_.find(id_of(wanted));
-    if (wanted.kind != "table" || held == held_.end() || !members_.contains(wanted.home.value()) ||
-        partition_key(wanted) == partition_key(held->second))
-      continue;
-    Member& member = *members_.at(*wanted.home);
-    if (!member.created_target || member.is_set_aside()) continue;
-    order_reload(set_, member, "it is now partitioned in another way");
-    SchemaObject table = held->second;
-    table.drop = {"DROP TABLE " + table.name};
-    table.may_cascade = true;
-    if (drop(table)) read_target();
+    if (wanted.kind == "table" && held != held_.end() &&
+        partition_key(wanted) != partition_key(held->second))
+      remake(held->second, "it is now partitioned in another way");
   }
+}
+
+void Twin::remake(SchemaObject table, const std::string& reason) {
+  const auto found = members_.find(table.home.value());
+  if (found == members_.end()) return;
+  Member& member = *found->second;
+  if ((!member.created_target && !member.is_way_back) || member.is_set_aside()) return;
+  order_reload(set_, member, reason);
+  table.drop = {"DROP TABLE " + quote(member.target)};
+  table.may_cascade = true;
+  if (drop(table)) read_target();
+}
+
+bool Twin::has_own_columns(const TableName& table) const {
+  const TableShape original = source_.engine->describe(table).value_or(TableShape());
+  return any_of(
+      target_.connection->describe(table).value_or(TableShape()).columns,
+      [&original](const Column& column) { return original.column(column.name) == nullptr; });
 }
 
 std::vector<TableName> Twin::provide_partitions() {

@@ -21,6 +21,8 @@ class Twin {
   // The objects of `others` are left alone, and then those of no table too.
   Twin(Source& source, LockedSet& set, const std::vector<Member>& others, SchemaReport& report);
 
+  // Only notes which objects are alike.
+  void remember() { save(); }
   void follow();
   // After that, reports what still differs.
   void list_drift();
@@ -52,6 +54,8 @@ class Twin {
   void require_only_kept_ones_gone();
   bool holds_rows(const SchemaObject& partition) const;
   void remake_repartitioned_tables();
+  void remake(SchemaObject table, const std::string& reason);
+  bool has_own_columns(const TableName& table) const;
   void note_generated_columns(const SchemaObject& object);
   void notice_lost_generation();
   void save();

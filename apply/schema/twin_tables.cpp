@@ -77,6 +77,18 @@ void create_twin_tables(Source& source, Target& target, const std::set<TableName
       });
     }
   }
+  // A key's name may be another table's for now.
+  for (const SchemaObject& object : due) {
+    if (object.kind != "constraint" && object.kind != "index") continue;
+    const auto original = source.engine->describe(object.home.value());
+    const UniqueKey* key = original ? original->identifying_key() : nullptr;
+    if (key == nullptr) continue;
+    try_ddl(target, [&] {
+      target.connection->execute(fmt::format("CREATE UNIQUE INDEX ibmsnap_key_{} ON {} ({})",
+                                             random_token(), quote(*object.home),
+                                             quote_list(key->columns)));
+    });
+  }
 }
 
 }  // namespace synchpoint::apply

@@ -263,6 +263,18 @@ TEST_P(WayBack, BeginsAtTheCutOverWithNoCopyAndNoEcho) {
   expect_fall_back();
 }
 
+TEST_P(WayBack, FollowsAMigrationFromBeforeItsFirstRun) {
+  old.run("CREATE TABLE tag (id int PRIMARY KEY, n int); CREATE UNIQUE INDEX once ON tag (n)");
+  cutover_command(fresh, flags).must();
+  const bool is_constraint = old.engine() == Engine::MariaDb;
+  fresh.run(in_words_of(fresh.engine(),
+                        {is_constraint ? "ALTER TABLE tag DROP CONSTRAINT once" : "DROP INDEX once",
+                         "DROP INDEX once ON tag", "DROP INDEX once"}));
+  fresh.run("INSERT INTO tag VALUES (1, 1), (2, 1)");
+  expect_fall_back();
+  EXPECT_EQ(old.count("tag"), 2);
+}
+
 TEST_P(WayBack, SurvivesAKillAtEveryStep) {
   if (!full_run() && old.engine() != Engine::MariaDb) GTEST_SKIP() << "one old engine will do";
   for (const std::string point :

@@ -243,6 +243,20 @@ std::vector<Migration> migrations() {
        "CREATE TRIGGER spare BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION "
        "suppress_redundant_updates_trigger()",
        {"ALTER TABLE rest DISABLE TRIGGER spare"}},
+      {"rotated_table",
+       Engine::Postgres,
+       "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)",
+       {"ALTER TABLE t RENAME TO t_old; CREATE TABLE t (id int PRIMARY KEY)"}},
+      {"columns_with_and_without_defaults",
+       Engine::Postgres,
+       numbered,
+       {"ALTER TABLE a.t ADD b int, ADD c int DEFAULT 5"}},
+      {"rebuild_without_a_unique_key",
+       Engine::Sqlite,
+       "CREATE TABLE t (id INTEGER PRIMARY KEY, a int UNIQUE); INSERT INTO t VALUES (1, 1)",
+       {"CREATE TABLE n (id INTEGER PRIMARY KEY, a int, b int); INSERT INTO n SELECT id, a, NULL "
+        "FROM t; DROP TABLE t;"
+        "ALTER TABLE n RENAME TO t; INSERT INTO t VALUES (2, 1, 1)"}},
       {"cascade_beside_a_stamp", Engine::MariaDb, referred, {"DELETE FROM p WHERE id = 1"}},
       {"wider_key_that_is_referred_to",
        Engine::MariaDb,

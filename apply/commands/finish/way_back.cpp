@@ -202,6 +202,10 @@ void activate_way_back(const SetChoice& way_back) {
   if (!has_yet_to_run(way_back)) return;
   ChosenSet found(way_back);
   LockedSet set{found.target, found.set, found.chosen};
+  if (found.set.whole_schema && !found.set.active) {
+    Source source(found.set, way_back.source);
+    remember_schema(source, set);
+  }
   quieten_objects(set);
   found.target.control.save_active(set.name(), true);
 }
