@@ -41,13 +41,14 @@ void drop_lost_tables(LockedSet& set, SchemaReport& report) {
   }
 }
 
-bool allow_null(Target& target, const Member& member, const std::string& name) {
+void drop_not_null(Target& target, const Member& member, const std::string& name,
+                   SchemaReport& report) {
   const TableShape table = require_target_table(target, member.target);
   const Column* column = table.column(name);
   const UniqueKey* key = table.identifying_key();
-  return column != nullptr && !column->nullable &&
-         (key == nullptr || !contains(key->columns, name)) &&
-         !try_ddl(target, [&] { target.ddl.allow_null(table, *column); });
+  if (column != nullptr && !column->nullable && (key == nullptr || !contains(key->columns, name)) &&
+      !try_ddl(target, [&] { target.ddl.allow_null(table, *column); }))
+    report.done(fmt::format("{}: dropped NOT NULL on {}", to_string(member.target), spell(name)));
 }
 
 std::optional<Obstacle> obstacle_behind(const DatabaseError& error) {
@@ -108,10 +109,8 @@ bool clear_the_way(Source& source, LockedSet& set, const DatabaseError& error) {
                        : nullptr;
   if (const auto* refused = dynamic_cast<const RefusedNull*>(&error)) {
     member = find_by(set.members, &Member::target, refused->target());
-    if (member == nullptr || !allow_null(set.target, *member, refused->column())) return false;
-    report.done(fmt::format("{}: dropped NOT NULL on {}", to_string(member->target),
-                            spell(refused->column())));
-    return true;
+    if (member != nullptr) drop_not_null(set.target, *member, refused->column(), report);
+    return report.steps() > 0;
   }
   const auto give_way = [&](auto keeper) {
     keeper.drop_outlived();
@@ -126,6 +125,14 @@ bool clear_the_way(Source& source, LockedSet& set, const DatabaseError& error) {
   has_twin(source, set, {}) ? give_way(Twin(source, set, {}, report))
                             : give_way(Translation(source, set, {}, report));
   if (report.steps() > 0) return true;
+
+  // Until its refresh it has the rules of its old columns.
+  if (member != nullptr && member->pending_change &&
+      obstacle->kind == Obstacle::Kind::Restriction) {
+    for (const Column& column : require_target_table(set.target, member->target).columns)
+      drop_not_null(set.target, *member, column.name, report);
+    if (report.steps() > 0) return true;
+  }
 
   // The change may be for a partition that has come and gone.
   if (member == nullptr || obstacle->kind != Obstacle::Kind::Restriction ||

@@ -285,7 +285,8 @@ bool Twin::make(const SchemaObject& wanted) {
   const bool can_remake =
       held == nullptr || is_quiet || (!held->drop.empty() && held->role != Role::HoldsRows);
   if (!can_alter && !can_remake) return false;
-  if (can_alter && wanted.kind == "table" && has_own_columns(*wanted.home)) return false;
+  if (can_alter && wanted.kind == "table" && has_own_columns(*members_.at(*wanted.home)))
+    return false;
   if (can_alter && wanted.kind == "type" && has_labels_of(*held, wanted)) return false;
   if (held != nullptr) note_generated_columns(*held);
   std::optional<DatabaseError> error;
@@ -385,11 +386,15 @@ void Twin::remake(SchemaObject table, const std::string& reason) {
   if (drop(table)) read_target();
 }
 
-bool Twin::has_own_columns(const TableName& table) const {
-  const TableShape original = source_.engine->describe(table).value_or(TableShape());
-  return any_of(
-      target_.connection->describe(table).value_or(TableShape()).columns,
-      [&original](const Column& column) { return original.column(column.name) == nullptr; });
+// Or ones that the source has dropped, and whose values are to stay.
+bool Twin::has_own_columns(const Member& member) const {
+  const TableShape original = source_.engine->describe(member.source).value_or(TableShape());
+  const Mapping mapping = member.sheds_columns() ? set_.mapping_of(member) : Mapping();
+  return any_of(target_.connection->describe(member.target).value_or(TableShape()).columns,
+                [&](const Column& column) {
+                  return original.column(column.name) == nullptr &&
+                         find_by(mapping, &MappedColumn::target_name, column.name) == nullptr;
+                });
 }
 
 std::vector<TableName> Twin::provide_partitions() {

@@ -55,7 +55,7 @@ class Twin {
   bool holds_rows(const SchemaObject& partition) const;
   void remake_repartitioned_tables();
   void remake(SchemaObject table, const std::string& reason);
-  bool has_own_columns(const TableName& table) const;
+  bool has_own_columns(const Member& member) const;
   void note_generated_columns(const SchemaObject& object);
   void notice_lost_generation();
   void save();

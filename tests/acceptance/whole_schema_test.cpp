@@ -257,6 +257,12 @@ std::vector<Migration> migrations() {
        {"CREATE TABLE n (id INTEGER PRIMARY KEY, a int, b int); INSERT INTO n SELECT id, a, NULL "
         "FROM t; DROP TABLE t;"
         "ALTER TABLE n RENAME TO t; INSERT INTO t VALUES (2, 1, 1)"}},
+      {"looser_column_with_a_new_name",
+       Engine::Postgres,
+       "CREATE TABLE t (id int PRIMARY KEY, a text, b int NOT NULL); INSERT INTO t VALUES (1, '1', "
+       "1)",
+       {"ALTER TABLE t ALTER b DROP NOT NULL, ALTER a TYPE int USING CAST(a AS int); UPDATE t SET "
+        "b = NULL; ALTER TABLE t RENAME b TO c"}},
       {"cascade_beside_a_stamp", Engine::MariaDb, referred, {"DELETE FROM p WHERE id = 1"}},
       {"wider_key_that_is_referred_to",
        Engine::MariaDb,

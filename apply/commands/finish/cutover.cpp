@@ -124,7 +124,7 @@ class Switch {
     source_.engine->has_open_writers({source_.connection->dialect().control_table("regrules")});
     require_whole_schema(request_.is_dry_run ? Occasion::Looking : Occasion::Finishing);
     print_lists(schema_.value());
-    has_new_writes();
+    if (!source_.control->is_in_use()) has_new_writes();
     if (request_.way_back) {
       ChosenSet found(choice_);
       check_way_back(found, old_database());
@@ -145,10 +145,12 @@ class Switch {
     bool is_confirmed = !request_.asks;
     bool is_equal = false;
     for (Deadline patience(request_.timeout);; pause_for(Duration(50))) {
-      const bool was_written = has_new_writes();
+      // Looking and comparing write at the source, which must not fail the application's writes.
+      const bool is_in_use = source_.control->is_in_use();
+      const bool was_written = is_in_use || has_new_writes();
       if (was_written || !is_equal) {
         catch_up();
-        is_equal = compare();
+        is_equal = !is_in_use && compare();
       }
       if (!is_confirmed) {
         is_confirmed = has_pressed_enter();
@@ -165,7 +167,8 @@ class Switch {
           is_writing_ ? "A transaction that has written the source's tables is still open. End it, "
                         "and try again."
           : was_written || !standstill_.has_lasted()
-              ? "The source's tables are still being written. Stop the application, and try again."
+              ? "The source's tables are still being written, or its file is in use. Stop the "
+                "application, and try again."
               : "Not every table could be compared. Try again.");
     }
   }
@@ -203,7 +206,8 @@ class Switch {
             (schema_ ? join(schema_->entries(), "", &SchemaReport::Entry::name) : "");
         const bool may_pass =
             std::exchange(found_before, found) != found || error.code() == ExitCode::TryLater;
-        if (may_pass && !patience.passed()) continue;
+        // A file's new tables are registered only while it is quiet.
+        if ((may_pass || source_.control->is_in_use()) && !patience.passed()) continue;
         if (schema_) print_lists(*schema_);
         throw;
       }
