@@ -16,18 +16,6 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_reg_left_out (
   PRIMARY KEY (source_owner, source_table)
 ){options};
 
-CREATE TABLE IF NOT EXISTS {schema}ibmsnap_uow (
-  ibmsnap_commitseq  BIGINT PRIMARY KEY,
-  ibmsnap_uowid      BIGINT NOT NULL,
-  ibmsnap_logmarker  {timestamp} NOT NULL,
-  ibmsnap_authid     TEXT,
-  log_position       TEXT NOT NULL,
-  ibmsnap_apply_qual TEXT,
-  ibmsnap_rej_code   CHAR(1) NOT NULL DEFAULT '0',
-  is_transaction     CHAR(1) NOT NULL DEFAULT 'Y',
-  ibmsnap_login      TEXT
-){options};
-
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_cascades (
   ibmsnap_commitseq BIGINT NOT NULL,
   ibmsnap_intentseq BIGINT NOT NULL,
@@ -69,7 +57,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_restart (
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_capparms (
   only_row         CHAR(1) PRIMARY KEY DEFAULT 'Y' CHECK (only_row = 'Y'),
-  commit_interval  INTEGER NOT NULL DEFAULT 50 CHECK (commit_interval > 0),     -- milliseconds
+  commit_interval  INTEGER NOT NULL DEFAULT 10 CHECK (commit_interval > 0),     -- milliseconds
   prune_interval   INTEGER NOT NULL DEFAULT 10 CHECK (prune_interval > 0),      -- seconds
   retention_limit  INTEGER NOT NULL DEFAULT 10080 CHECK (retention_limit >= 0), -- minutes
   memory_limit     INTEGER NOT NULL DEFAULT 32 CHECK (memory_limit > 0),        -- megabytes

@@ -16,6 +16,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_regcols (
   initial_value     TEXT,
   initial_commitseq BIGINT NOT NULL DEFAULT 0,
   initial_intentseq BIGINT NOT NULL DEFAULT 0,
+  cd_field          INTEGER NOT NULL DEFAULT 0,
+  before_field      INTEGER NOT NULL DEFAULT 0,
   PRIMARY KEY (registration_id, colno)
 ){options};
 
@@ -103,6 +105,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_register (
   fingerprint        TEXT,
   former_names       TEXT,
   rename_synchpoint  BIGINT,
+  recent_positions   TEXT,
+  is_guarded         CHAR(1) NOT NULL DEFAULT 'N' CHECK (is_guarded IN ('Y', 'N')),
   arch_level         INTEGER NOT NULL,
   UNIQUE (source_owner, source_table){deferred}
 ){options};

@@ -50,10 +50,12 @@ SELECT
            CASE WHEN s.expire_time IS NULL AND c.synchpoint IS NOT NULL THEN s.synchpoint END) AS holds_after
 FROM {prune_set} s
 CROSS JOIN {restart} r
+JOIN {register} g ON g.registration_id = 0
 LEFT JOIN {capcommit} c
   ON c.synchpoint = (SELECT n.synchpoint FROM {capcommit} n WHERE n.synchpoint > s.synchpoint
                      ORDER BY n.synchpoint LIMIT 1)
   AND EXISTS (SELECT 1 FROM {pruncntl} m JOIN {register} t
                 ON t.source_owner = m.source_owner AND t.source_table = m.source_table
               WHERE m.target_server = s.target_server AND m.set_name = s.set_name
-                AND t.source_structure = 1 AND t.cd_new_synchpoint > s.synchpoint);
+                AND t.source_structure = 1
+                AND (t.cd_new_synchpoint > s.synchpoint OR g.recent_positions IS NOT NULL));

@@ -312,6 +312,11 @@ class BlockReader {
       cache_.provide_indexes(set_.target, taker);
   }
 
+  bool reads_packs() {
+    if (!reads_packs_) reads_packs_ = !source_.is_feed() && can_read_packs(*source_.connection);
+    return *reads_packs_;
+  }
+
   void add_orders(const Busy& busy, std::vector<ChangeReader::Order>& orders) {
     note_bare_deletes(busy);
     const Member& member = *busy.member;
@@ -340,6 +345,9 @@ class BlockReader {
     const auto add_order = [&](const std::optional<std::string>& condition, bool precedes_copy) {
       ChangeReader::Order& order =
           orders.emplace_back(ChangeReader::Order{bound, &changes, {}, precedes_copy});
+      if (!condition && ranges.size() == 1 && reads_packs())
+        order.unpacking = plan_unpacking(changes, *bound, ranges.front());
+      if (order.unpacking) return;
       for (ChangeRange range : ranges) {
         if (condition)
           range.uow_condition =
@@ -363,6 +371,7 @@ class BlockReader {
   Position goal_;
   bool is_capped_;
   Position end_;
+  std::optional<bool> reads_packs_;
   std::vector<Busy> busy_;
   std::map<const Member*, std::string> merge_snapshots_;  // of the copy in each one's family
   std::vector<CascadeTaker> takers_;

@@ -42,6 +42,7 @@ struct Block {
   Jobs staged;
   bool shows_overtaken_copy = false;  // so it ends with all that its stages' snapshots saw
   bool cannot_merge = false;  // its staged copies with their siblings, so the block must not commit
+  bool is_reported = true;    // by a prune point; otherwise a later cycle writes that
   std::optional<Wait> held_by;  // what keeps it short of its goal
   std::vector<std::pair<MemberId, HistoryNote>> notes;
   std::list<Registration> through_ccds;     // of the members that an internal CCD serves

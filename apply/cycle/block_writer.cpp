@@ -106,7 +106,7 @@ bool commit_block(Source& source, LockedSet& set, SourceState& state, Block& blo
   for (const Job& job : block.staged) job.stage.drop();
   for (const MemberId& id : block.reader->truncated())
     restart_numbering(source, set, *find_by(set.members, &Member::id, id));
-  publish_prune_point(source, set);
+  if (block.is_reported) publish_prune_point(source, set);
   if (!block.empty()) fault_point("apply-after-prune-point");
   if (does_work) set.run_statements(Moment::SourceAfter, *source.connection);
   return true;

@@ -165,6 +165,8 @@ class Cycle {
     const bool more = block.next.status != SetStatus::Succeeded;
     const bool ends_turn = end_turn(block.next);
     const bool does_work = !block.empty() || ends_turn || announced_;
+    block.is_reported =
+        options_.reports || more || ends_turn || block.passes_tracer || !block.staged.empty();
     if (does_work || more || options_.record_idle || set_.row.status != SetStatus::Succeeded) {
       std::optional<Download> download;
       if (link_ != nullptr) {

@@ -8,6 +8,7 @@ namespace synchpoint::apply {
 
 struct CycleOptions {
   bool record_idle = true;         // move the synchpoint even if no member has changes
+  bool reports = true;             // write the prune point at the source even after a small block
   size_t jobs = 1;                 // pairs of connections that fill stage tables
   bool recopy = false;             // the refresh-only members are due
   bool without_newcomers = false;  // it leaves out the members that wait for their first copy

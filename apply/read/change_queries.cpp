@@ -7,6 +7,7 @@
 #include "apply/read/source_queries.hpp"
 #include "apply/read/unchanged_values.hpp"
 #include "apply/store/feed_control.hpp"
+#include "common/control/change_tables.hpp"
 #include "common/db/common_types.hpp"
 
 namespace synchpoint::apply {
@@ -22,8 +23,7 @@ class JoinQuery {
         basis_(*view.view),
         member_(member),
         through_(std::to_string(range.through.value)),
-        within_(fmt::format("ibmsnap_commitseq > {} AND ibmsnap_commitseq <= {}", range.after.value,
-                            through_)) {}
+        within_(is_within(source.connection->dialect(), "", range.after, range.through)) {}
 
   std::vector<Select> selects() const {
     if (basis_.root && !was_truncated()) return {affected_rows()};
@@ -185,7 +185,8 @@ class ChangeQuery {
           fmt::format(" CROSS JOIN LATERAL (SELECT {} AS operation OFFSET 0) AS seen", operation_);
       operation_ = "seen.operation";
     }
-    const std::string order = stored_.header(kCommitSeq) + ", " + stored_.header(kIntentSeq);
+    const std::string order = ccd() ? stored_.header(kCommitSeq) + ", " + stored_.header(kIntentSeq)
+                                    : change_order(source_.connection->dialect(), "cd.");
     return {columns(is_filtered),
             fmt::format("{} WHERE {}{} ORDER BY {}", from, conditions(),
                         is_filtered ? " AND " + operation_ + " IS NOT NULL" : "", order)};
@@ -213,8 +214,10 @@ class ChangeQuery {
     return reads_of(expressions_of(definition_, member_.mapping), registration_);
   }
 
-  std::string within(const std::string& column) const {
-    return fmt::format("{0} > {1} AND {0} <= {2}", column, range_.after.value,
+  std::string within(std::string_view prefix) const {
+    if (!ccd())
+      return is_within(source_.connection->dialect(), prefix, range_.after, range_.through);
+    return fmt::format("{0} > {1} AND {0} <= {2}", stored_.header(kCommitSeq), range_.after.value,
                        range_.through.value);
   }
 
@@ -228,11 +231,11 @@ class ChangeQuery {
     if (ccd() || !needs_uow) return stored_.from();
     return fmt::format("{} JOIN {} AS uow ON uow.ibmsnap_commitseq = cd.ibmsnap_commitseq AND {}",
                        stored_.from(), quote(source_.connection->dialect().control_table("uow")),
-                       within("uow.ibmsnap_commitseq"));
+                       within("uow."));
   }
 
   std::string conditions() const {
-    Strings all{within(stored_.header(kCommitSeq))};
+    Strings all{within("cd.")};
     // A condensed row may have moved on since the snapshot that the condition is about.
     if (range_.uow_condition && !reads_condensed()) all.push_back(*range_.uow_condition);
     const bool has_copies =

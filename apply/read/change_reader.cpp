@@ -51,39 +51,63 @@ RowCounts ChangeReader::finish() const {
 void ChangeReader::read_all() {
   const std::unique_ptr<Transaction> snapshot = std::move(snapshot_);
   try {
-    if (!orders_.empty()) source_.engine->prepare_to_read_changes();
-    for (size_t index = 0; index < orders_.size(); ++index)
-      read(orders_[index], changes_[index].changes);
+    read_packs();
+    if (any_of(orders_, [](const Order& order) { return !order.unpacking; }))
+      source_.engine->prepare_to_read_changes();
+    for (size_t index = 0; index < orders_.size(); ++index) {
+      if (!orders_[index].unpacking) read(index);
+    }
   } catch (...) {
     space_.fail(std::current_exception());
     throw;
   }
 }
 
-void ChangeReader::read(const Order& order, Spool& spool) {
+void ChangeReader::take(size_t index, RowBatch batch) {
+  if (stop_.stop_requested()) throw Interrupted();
+  const BoundMember& member = *orders_[index].member;
+  if (!member.definition.kind->uploads()) {  // which counts what it writes
+    for (const Row row : batch) {
+      const Operation operation = Change(row, 0).operation();
+      rows_.inserted += operation == Operation::Insert ? 1 : 0;
+      rows_.updated += operation == Operation::Update ? 1 : 0;
+      rows_.deleted += operation == Operation::Delete ? 1 : 0;
+      if (operation == Operation::Truncate) truncated_.insert(member.definition.id());
+    }
+  }
+  if (member.may_lack_values) batch = with_marks(batch, member.mapping.size());
+  changes_[index].changes.add(std::move(batch));
+}
+
+void ChangeReader::read_packs() {
+  std::vector<size_t> indexes;
+  std::vector<const Unpacking*> plans;
+  for (size_t index = 0; index < orders_.size(); ++index) {
+    if (const auto& plan = orders_[index].unpacking) {
+      indexes.push_back(index);
+      plans.push_back(&*plan);
+    }
+  }
+  if (plans.empty()) return;
+  unpack(*source_.connection, plans,
+         [&](size_t plan, RowBatch batch) { take(indexes[plan], std::move(batch)); });
+  for (const size_t index : indexes) changes_[index].changes.close();
+}
+
+void ChangeReader::read(size_t index) {
+  const Order& order = orders_[index];
   try {
     for (const Select& select : order.selects) {
       const auto stream = source_.connection->stream(select);
-      for (RowBatch batch; stream->next(batch); throw_if_stop_overdue()) {
-        if (stop_.stop_requested()) throw Interrupted();
-        for (const Row row : batch) {
-          if (order.member->definition.kind->uploads()) break;  // which counts what it writes
-          const Operation operation = Change(row, 0).operation();
-          rows_.inserted += operation == Operation::Insert ? 1 : 0;
-          rows_.updated += operation == Operation::Update ? 1 : 0;
-          rows_.deleted += operation == Operation::Delete ? 1 : 0;
-          if (operation == Operation::Truncate) truncated_.insert(order.member->definition.id());
-        }
-        if (order.member->may_lack_values) batch = with_marks(batch, order.member->mapping.size());
-        spool.add(std::exchange(batch, RowBatch()));
-      }
+      for (RowBatch batch; stream->next(batch); throw_if_stop_overdue())
+        take(index, std::exchange(batch, RowBatch()));
     }
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     throw MemberError(order.member->table.name, unreadable(*order.registration, error),
                       Fault::Other, error.sqlstate());
   }
-  spool.close();
+  changes_[index].changes.close();
 }
 
 ChangeRange pending_range(const Source& source, const SubscriptionSet& set, const Member& member,

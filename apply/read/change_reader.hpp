@@ -10,6 +10,7 @@
 #include "apply/read/change_queries.hpp"
 #include "apply/read/spool.hpp"
 #include "apply/read/unchanged_values.hpp"
+#include "apply/read/unpacker.hpp"
 #include "apply/set/endpoints.hpp"
 #include "common/db/transaction.hpp"
 
@@ -32,6 +33,7 @@ class ChangeReader {
     const Registration* registration;
     std::vector<Select> selects;
     bool precedes_copy = false;
+    std::optional<Unpacking> unpacking;  // in the place of the selects
   };
 
   // With `ahead`, a thread reads while the caller writes what has come so far.
@@ -51,7 +53,9 @@ class ChangeReader {
 
  private:
   void read_all();
-  void read(const Order& order, Spool& spool);
+  void read_packs();
+  void read(size_t index);
+  void take(size_t index, RowBatch batch);
 
   Source& source_;
   std::unique_ptr<Transaction> snapshot_;

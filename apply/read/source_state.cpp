@@ -2,6 +2,7 @@
 #include "apply/mapping/row_detail.hpp"
 #include "apply/mapping/view_registration.hpp"
 #include "apply/model/member_error.hpp"
+#include "common/control/change_tables.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -57,12 +58,8 @@ std::optional<Position> SourceState::unfit_change(const Member& member,
       (!member.recorded_synchpoint || (member.state != MemberState::Staged &&
                                        member.recorded_synchpoint >= member.load_synchpoint));
   if (!skips_seen) return unfit;
-  const auto unseen = ControlTables(*source->connection)
-                          .query_position(
-                              "SELECT min(ibmsnap_commitseq) FROM {uow} AS uow WHERE "
-                              "ibmsnap_commitseq > ? AND ibmsnap_commitseq <= ? AND " +
-                                  source->unseen_by(*member.load_snapshot),
-                              {after, unfit});
+  const auto unseen = first_unit_where(*source->connection, after, unfit.value(),
+                                       source->unseen_by(*member.load_snapshot));
   return unseen ? unfit : std::nullopt;
 }
 

@@ -5,6 +5,7 @@
 #include "apply/model/facts.hpp"
 #include "apply/read/change.hpp"
 #include "apply/read/change_image.hpp"
+#include "common/control/change_tables.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
@@ -15,6 +16,11 @@ constexpr size_t kRowsAtOnce = 500;
 
 // "commitseq, intentseq"
 std::string_view place_of(std::string_view mark) { return mark.substr(kMarkPrefix.size()); }
+
+Position position_of(std::string_view mark) {
+  const std::string_view place = place_of(mark);
+  return {parse_integer(place.substr(0, place.find(','))).value_or(0)};
+}
 
 }  // namespace
 
@@ -71,12 +77,17 @@ Select UnchangedColumns::select_again(const Strings& marks) const {
     values.push_back(fmt::format("CASE WHEN {} THEN {} END AS {}", engine_.omits(inputs.ids),
                                  inputs.live, select.columns.back()));
   }
+  std::set<Position> positions;
+  for (const std::string& mark : marks) positions.insert(position_of(mark));
   select.from = fmt::format(
-      "{} AS cd CROSS JOIN LATERAL (SELECT {} FROM {}) AS ibmsnap_row WHERE (cd.ibmsnap_commitseq, "
-      "cd.ibmsnap_intentseq) IN (VALUES {})",
-      quote(registration_.cd), join(values, ", "), live_row_,
+      "(SELECT * FROM {} WHERE {} AND (ibmsnap_commitseq, ibmsnap_intentseq) IN (VALUES {}) OFFSET "
+      "0) AS cd CROSS JOIN LATERAL (SELECT {} FROM {} OFFSET 0) AS ibmsnap_row",
+      quote(registration_.cd),
+      may_hold(kPackFirstColumn, kPackLastColumn, positions.begin()->previous(),
+               *positions.rbegin()),
       join(marks, ", ",
-           [](const std::string& mark) { return fmt::format("({})", place_of(mark)); }));
+           [](const std::string& mark) { return fmt::format("({})", place_of(mark)); }),
+      join(values, ", "), live_row_);
   return select;
 }
 
@@ -135,8 +146,7 @@ void Rereader::fill(std::span<const Row> rows,
 bool Rereader::doubts(std::string_view mark, bool moves_key) const {
   const std::optional<Position>& limit = member_.definition.reread_synchpoint;
   if (moves_key) return has_read_ || limit;
-  const std::string_view place = place_of(mark);
-  return limit && parse_integer(place.substr(0, place.find(','))) <= limit->value;
+  return limit && position_of(mark) <= limit;
 }
 
 bool Rereader::note_in(Member& member) const {

@@ -7,6 +7,7 @@
 #include "apply/replica/transition.hpp"
 #include "common/base/fault_point.hpp"
 #include "common/base/log.hpp"
+#include "common/control/change_tables.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -264,9 +265,18 @@ class Upload {
   }
 
   void note_rejections(const Verdicts& verdicts) {
-    for (const auto& [position, code] : verdicts.codes) {
-      ControlTables(*set_.target.connection)
-          .update("uow", {{"ibmsnap_rej_code", code}}, {{"ibmsnap_commitseq", position}});
+    std::map<std::pair<RejectionCode, int64_t>, std::vector<Position>> alike;
+    constexpr int64_t kPositionsAtOnce = 1000;
+    for (const auto& [position, code] : verdicts.codes)
+      alike[{code, position.value / kPositionsAtOnce}].push_back(position);
+    Connection& replica = *set_.target.connection;
+    for (const auto& [kind, positions] : alike) {
+      ControlTables(replica).execute(
+          fmt::format(
+              "UPDATE {{uow}} SET ibmsnap_rej_code = ? WHERE {} AND ibmsnap_commitseq IN ({})",
+              is_within(replica.dialect(), "", positions.front().previous(), positions.back()),
+              join(positions, ", ", [](Position each) { return std::to_string(each.value); })),
+          {kind.first});
     }
     for (Member& member : set_.members) {
       const Registration* registration =

@@ -1,5 +1,6 @@
 #include "apply/store/capture_control.hpp"
 
+#include "common/control/change_tables.hpp"
 #include "common/control/layout.hpp"
 #include "common/db/dialect.hpp"
 #include "common/db/transaction.hpp"
@@ -36,16 +37,14 @@ std::vector<CaptureCommit> CaptureControl::commits_from(Position position, int l
 
 std::optional<Timestamp> CaptureControl::commit_time(Position position) const {
   const RowBatch rows =
-      tables().select("uow", "ibmsnap_logmarker", {{"ibmsnap_commitseq", position}});
+      tables().query("SELECT ibmsnap_logmarker FROM {uow} WHERE " +
+                     is_within(source_.dialect(), "", position.previous(), position));
   return rows.empty() ? std::nullopt : std::optional(Fields(rows[0]).time());
 }
 
 std::optional<Position> CaptureControl::first_after(Position from, Position to,
                                                     Timestamp time) const {
-  return tables().query_position(
-      "SELECT min(ibmsnap_commitseq) FROM {uow} WHERE ibmsnap_commitseq > ? "
-      "AND ibmsnap_commitseq <= ? AND ibmsnap_logmarker > ?",
-      {from, to, time});
+  return first_unit_where(source_, from, to, "ibmsnap_logmarker > ?", {time});
 }
 
 std::string CaptureControl::send_tracer() const { return send_user_signal("TRACER"); }

@@ -1,6 +1,7 @@
 #include "apply/store/source_control.hpp"
 
 #include "common/base/ranges.hpp"
+#include "common/control/change_tables.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -42,19 +43,12 @@ std::optional<Position> SourceControl::first_held_where(const Reader& reader,
   const Position started =
       Fields(tables_.select("pruncntl", "min(synchpoint)", set_key(reader))[0]).position();
   const Position applied = prune_point(reader).value_or(PrunePoint()).synchpoint.value_or(started);
-  return tables_.query_position(
-      "SELECT min(ibmsnap_commitseq) FROM {uow} AS uow WHERE ibmsnap_commitseq > ? AND " +
-          condition,
-      {std::max(started, applied)});
+  return first_unit_where(tables_.connection(), std::max(started, applied), {INT64_MAX}, condition);
 }
 
 std::optional<Position> SourceControl::last_where(Position after, Position through,
                                                   const std::string& condition) const {
-  return tables_.query_position(
-      "SELECT max(ibmsnap_commitseq) FROM {uow} AS uow WHERE ibmsnap_commitseq > ? AND "
-      "ibmsnap_commitseq <= ? AND " +
-          condition,
-      {after, through});
+  return last_unit_where(tables_.connection(), after, through, condition);
 }
 
 PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Member>& members) const {

@@ -59,7 +59,8 @@ void require_nothing_awaited(Source& source) {
   if (waiting.empty()) return;
   const LogBacklog unread =
       source.engine->backlog(read_restart(*source.connection).log_position.value_or(""));
-  if (unread.was_searched && !unread.first_change)
+  if (unread.was_searched && !unread.first_change &&
+      recent_registrations(*source.connection).empty())
     waiting = keepers("m.kept_synchpoint < r.cd_new_synchpoint");
   if (waiting.empty()) return;
   throw UsageError(

@@ -7,13 +7,6 @@
 namespace synchpoint::capture {
 namespace {
 
-const Strings& uow_columns() {
-  static const Strings kColumns{"ibmsnap_commitseq", "ibmsnap_uowid", "ibmsnap_logmarker",
-                                "ibmsnap_authid",    "ibmsnap_login", "log_position",
-                                "ibmsnap_apply_qual"};
-  return kColumns;
-}
-
 const Strings& cascade_columns() {
   static const Strings kColumns{"ibmsnap_commitseq", "ibmsnap_intentseq", "spare_intents",
                                 "parent_owner",      "parent_table",      "old_values",
@@ -31,7 +24,7 @@ Batch::Batch(Connection& source, RegisterEngine& engine, RegisterCache& cache, R
       totals_(totals),
       transaction_(source),
       editor_(source, engine, cache.registrations(), committed.max_commitseq),
-      units_of_work_(uow_columns().size()),
+
       cascades_(cascade_columns().size()) {
   const Restart stored = lock_restart(source);
   if (stored.epoch != committed.epoch || stored.log_position != committed.log_position ||
@@ -47,13 +40,8 @@ Batch::Batch(Connection& source, RegisterEngine& engine, RegisterCache& cache, R
 
 void Batch::add_unit_of_work(Position position, const LogTransaction& transaction,
                              const Actor& actor, Field origin, const std::string& log_position) {
-  units_of_work_.add_integer(position.value);
-  units_of_work_.add_integer(transaction.id);
-  units_of_work_.add(to_string(transaction.commit_time));
-  units_of_work_.add(actor.name);
-  units_of_work_.add(actor.login);
-  units_of_work_.add(log_position);
-  units_of_work_.add(origin);
+  cache_.store().add_unit({position, transaction.id, transaction.commit_time, log_position,
+                           actor.name, actor.login, origin});
   ++totals_.transactions;
 }
 
@@ -70,17 +58,17 @@ void Batch::add_cascade(const Sequence& place, int64_t spare_intents, const LogC
 // Beyond a batch for each table a write gains nothing, and the log's reader stands still for
 // longer.
 bool Batch::is_full(size_t memory_limit) const {
-  return cache_.waiting_bytes() + units_of_work_.memory() + cascades_.memory() >=
+  return cache_.waiting_bytes() + cascades_.memory() >=
          std::min(memory_limit, (cache_.tables_fed() + 1) * kBatchBytes / 2);
 }
 
-void Batch::write_rows() {
+void Batch::write_rows(std::optional<CommitRange> whole) {
   cd_bytes_ += cache_.waiting_bytes();
-  const auto rows = static_cast<int64_t>(cache_.write_rows());
+  const auto rows = static_cast<int64_t>(cache_.write_rows(whole));
   cd_rows_ += rows;
+  has_written_ = has_written_ || editor_.advanced();
   totals_.cd_rows += rows;
-  source_.insert({quote(source_.dialect().control_table("uow")), uow_columns()}, units_of_work_);
-  units_of_work_.clear();
+
   if (cascades_.empty()) return;
   cd_bytes_ += cascades_.memory();
   source_.insert({quote(source_.dialect().control_table("cascades")), cascade_columns()},
@@ -89,18 +77,20 @@ void Batch::write_rows() {
 }
 
 void Batch::commit(const std::string& log_position, std::optional<Timestamp> read_time) {
-  write_rows();
+  const Position before = committed_.max_commitseq;
+  write_rows(has_written_ ? std::nullopt
+                          : std::optional(CommitRange{before.next(), editor_.position()}));
   Restart next = committed_;
   next.log_position = log_position;
   next.max_commitseq = editor_.position();
   next.total_rows += cd_rows_;
-  cache_.write_register();
+  const auto recent_positions = cache_.write_register(before, editor_.position());
   if (editor_.save()) ++next.register_level;
 
   const Timestamp now = current_time();
   if (editor_.advanced()) {
     publish_progress(source_, committed_, editor_.position(), last_commit_time_.value_or(now),
-                     cd_bytes_);
+                     cd_bytes_, recent_positions);
   }
   ControlTables::Assignments values{{"log_position", log_position},
                                     {"max_commitseq", editor_.position()},
@@ -115,6 +105,7 @@ void Batch::commit(const std::string& log_position, std::optional<Timestamp> rea
   transaction_.commit();
   if (editor_.advanced()) fault_point("capture-after-commit");
   committed_ = next;
+  if (editor_.advanced()) source_.notify(kProgressChannel);
 }
 
 }  // namespace synchpoint::capture

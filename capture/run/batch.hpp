@@ -41,21 +41,24 @@ class Batch {
 
   // Whether the waiting rows should be written now.
   bool is_full(size_t memory_limit) const;
-  void write_rows();
+  void write_rows() { write_rows(std::nullopt); }
   // All that the source committed before `read_time` has been read.
   void commit(const std::string& log_position, std::optional<Timestamp> read_time);
 
  private:
+  void write_rows(std::optional<CommitRange> whole);
+
   Connection& source_;
   RegisterCache& cache_;
   Restart& committed_;
   BatchTotals& totals_;
   Transaction transaction_;
   RegisterEditor editor_;
-  RowBatch units_of_work_;
+
   RowBatch cascades_;
   size_t cd_bytes_ = 0;
   int64_t cd_rows_ = 0;
+  bool has_written_ = false;
   std::optional<Timestamp> last_commit_time_;
 };
 

@@ -61,6 +61,8 @@ class Recorder final : public LogListener, public CatalogListener {
   // snapshot which is taken later lacks a change that a target may have passed.
   void commit(const std::string& bookmark, std::optional<Timestamp> read_time);
   void reload_register();
+  // Makes the next commit bring each table's own row of the register up to date.
+  void settle_soon() { cache_.settle_soon(); }
   // As RegisterEditor::follow_members(), in a batch that has no rows yet.
   void follow_members();
   bool catalog_has_changed();

@@ -8,15 +8,8 @@
 namespace synchpoint::capture {
 namespace {
 
-BulkInsert cd_insert(const Registration& registration, const LogEngine& engine) {
-  BulkInsert into{
-      quote(registration.cd),
-      map_to(cd_columns(registration), [](const std::string& name) { return quote(name); })};
-  if (engine.omits_unchanged_values()) into.columns.emplace_back(kUnchangedColumn);
-  into.bindings = {Binding::Integer, Binding::Integer, Binding::Text};
-  into.bindings.resize(into.columns.size(), engine.cd_binding());
-  return into;
-}
+constexpr Duration kSettlingInterval = std::chrono::seconds(1);
+constexpr size_t kMostUnsettled = 100;
 
 Field old_value(const LogChange& change, int index) {
   if (index == Route::kAbsent) return std::nullopt;
@@ -37,8 +30,10 @@ bool is_unknown(const LogChange& change, int index) {
 
 void RegisterCache::load() {
   fed_.clear();
-
   registrations_ = read_whole_register(source_);
+  unsettled_.clear();
+  for (const int id : recent_registrations(source_)) unsettled_.insert(id);
+  settle_soon();
   index_tables();
 }
 
@@ -72,18 +67,15 @@ void RegisterCache::note_cascade(Registration& registration, Position position) 
   fed_.insert(registration.id);
 }
 
-size_t RegisterCache::write_rows() {
+size_t RegisterCache::write_rows(std::optional<CommitRange> whole) {
   size_t written = 0;
+  std::vector<TableRows> waiting;
   for (const int id : fed_) {
     CapturedTable& table = tables_.at(id);
-    try {
-      written += table.write(source_);
-    } catch (const DatabaseError& error) {
-      if (error.transient()) throw;
-      throw BrokenRegistration(table.registration(), error);
-    }
     if (table.take_columns_changed()) save_columns(source_, table.registration());
+    written += waiting.emplace_back(table.take_rows()).rows.size();
   }
+  store_->write(waiting, whole);
   waiting_bytes_ = 0;
   return written;
 }
@@ -91,7 +83,8 @@ size_t RegisterCache::write_rows() {
 std::string RegisterCache::assignment(std::string_view column,
                                       const PositionOf& position_of) const {
   std::string cases;
-  for (const int id : fed_) {
+  for (const int id : unsettled_) {
+    if (!registrations_.contains(id)) continue;
     if (const auto position = position_of(registrations_.at(id)))
       cases += fmt::format(" WHEN {} THEN {}", id, position->value);
   }
@@ -99,8 +92,16 @@ std::string RegisterCache::assignment(std::string_view column,
                        : fmt::format("{0} = CASE registration_id{1} ELSE {0} END", column, cases);
 }
 
-void RegisterCache::write_register() {
-  if (fed_.empty()) return;
+std::optional<std::string> RegisterCache::write_register(Position before, Position now) {
+  const bool had_recent_positions = !unsettled_.empty();
+  unsettled_.merge(fed_);
+  fed_.clear();
+  if (unsettled_.empty()) return std::nullopt;
+  if (now > before && !next_settling_.passed() && unsettled_.size() <= kMostUnsettled) {
+    return join(unsettled_, ",", [&](int id) {
+      return spell_recent_positions(registrations_.at(id), settled_, now);
+    });
+  }
   Strings assignments{
       assignment("cd_new_synchpoint", &Registration::cd_new_synchpoint),
       assignment("cascade_synchpoint", &Registration::cascade_synchpoint),
@@ -108,17 +109,22 @@ void RegisterCache::write_register() {
       assignment("no_deleted_synchpoint", [](auto& each) { return each.omissions.deleted_rows; }),
       assignment("no_images_synchpoint", [](auto& each) { return each.omissions.before_images; })};
   std::erase(assignments, "");
-  ControlTables(source_).execute(fmt::format(
-      "UPDATE {{register}} SET {} WHERE registration_id IN ({})", join(assignments, ", "),
-      join(fed_, ", ", [](int id) { return std::to_string(id); })));
-  fed_.clear();
+  assignments.emplace_back("recent_positions = NULL");
+  source_.execute(fmt::format("UPDATE {} SET {} WHERE registration_id IN ({}{})",
+                              quote(source_.dialect().control_table("register")),
+                              join(assignments, ", "), had_recent_positions ? "0, " : "",
+                              join(unsettled_, ", ", [](int id) { return std::to_string(id); })));
+  unsettled_.clear();
+  settled_ = now;
+  next_settling_ = Deadline(kSettlingInterval);
+  return std::nullopt;
 }
 
 CapturedTable::CapturedTable(Registration& registration, const LogEngine& engine)
     : registration_(&registration),
       lists_unchanged_(engine.omits_unchanged_values()),
-      into_(cd_insert(registration, engine)),
-      rows_(into_.columns.size()),
+      binding_(engine.cd_binding()),
+      rows_(cd_columns(registration).size() + (lists_unchanged_ ? 1 : 0)),
       needs_whole_before_(registration.identified_by_whole_row()) {}
 
 std::optional<std::string> CapturedTable::flaw(const Route& route, const LogChange& change) const {
@@ -216,10 +222,8 @@ void CapturedTable::add_truncation(Sequence& sequence) {
   }
 }
 
-size_t CapturedTable::write(Connection& source) {
-  const RowBatch rows = std::exchange(rows_, RowBatch(rows_.width()));
-  source.insert(into_, rows);
-  return rows.size();
+TableRows CapturedTable::take_rows() {
+  return {registration_, binding_, std::exchange(rows_, RowBatch(rows_.width()))};
 }
 
 }  // namespace synchpoint::capture

@@ -33,8 +33,7 @@ class CapturedTable {
   void add_truncation(Sequence& sequence);
 
   size_t memory() const { return rows_.memory(); }
-  // Returns the number of rows written.
-  size_t write(Connection& source);
+  TableRows take_rows();
 
   // Whether a column's last or initial position has moved since this was last asked.
   bool take_columns_changed() { return std::exchange(columns_changed_, false); }
@@ -48,7 +47,7 @@ class CapturedTable {
 
   Registration* registration_;
   bool lists_unchanged_;  // the CD table has kUnchangedColumn
-  BulkInsert into_;
+  Binding binding_;
   RowBatch rows_;
   bool needs_whole_before_;
   bool columns_changed_ = false;
@@ -64,7 +63,10 @@ class RegisterCache {
     std::optional<Route> route;  // found at the first change after the table was described
   };
 
-  RegisterCache(Connection& source, const LogEngine& engine) : source_(source), engine_(engine) {}
+  RegisterCache(Connection& source, const LogEngine& engine)
+      : source_(source), engine_(engine), store_(change_store(source)) {}
+
+  ChangeStore& store() const { return *store_; }
 
   // Both discard what has not been written.
   void load();
@@ -76,27 +78,34 @@ class RegisterCache {
 
   void note_rows_added(CapturedTable& table, size_t bytes);
   void note_cascade(Registration& registration, Position position);
-  size_t waiting_bytes() const { return waiting_bytes_; }
+  size_t waiting_bytes() const { return waiting_bytes_ + store_->waiting_bytes(); }
   size_t tables_fed() const { return fed_.size(); }
-  // Writes the waiting CD rows, and returns their number.
-  size_t write_rows();
+  // Writes the waiting CD and UOW rows, and returns the number of the first.
+  size_t write_rows(std::optional<CommitRange> whole);
 
-  // Saves the newest position of each CD table that was fed, and those of its omissions.
-  void write_register();
+  // For a commit that goes from `before` to `now`. Saves the positions that have moved in each
+  // registration that was fed; or returns them as recent_positions, if they were saved just now.
+  std::optional<std::string> write_register(Position before, Position now);
+  // Makes the next call save them.
+  void settle_soon() { next_settling_ = Deadline(); }
   // Rises whenever the registrations are loaded or indexed anew.
   int version() const { return version_; }
 
  private:
   using PositionOf = std::function<std::optional<Position>(const Registration&)>;
-  // "column = CASE ... END", for the registrations that were fed. Empty if none has a position.
+  // "column = CASE ... END", for the unsettled registrations. Empty if none has a position.
   std::string assignment(std::string_view column, const PositionOf& position_of) const;
 
   Connection& source_;
   const LogEngine& engine_;
+  std::unique_ptr<ChangeStore> store_;
   Registrations registrations_;
   std::map<int, CapturedTable> tables_;
   std::unordered_map<int64_t, std::vector<Destination>> destinations_;
-  std::set<int> fed_;  // have new CD rows in the open transaction
+  std::set<int> fed_;        // have new CD rows in the open transaction
+  std::set<int> unsettled_;  // have positions that their own rows of the register lack
+  Position settled_;         // up to which those rows have all
+  Deadline next_settling_;
   int version_ = 0;
   size_t waiting_bytes_ = 0;
 };

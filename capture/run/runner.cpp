@@ -1,9 +1,11 @@
 #include "capture/run/runner.hpp"
 
+#include <thread>
 #include "capture/engines/registry.hpp"
 #include "capture/log/log_engine.hpp"
 #include "capture/run/background_pruner.hpp"
 #include "capture/run/batch.hpp"
+#include "capture/run/commit_pace.hpp"
 #include "capture/run/read_time.hpp"
 #include "capture/run/recorder.hpp"
 #include "common/base/fault_point.hpp"
@@ -38,6 +40,7 @@ class Session {
  private:
   // Returns false when it is time to stop.
   bool step();
+  bool read();
   bool commit_is_due(bool idle);
   void commit();
   void serve_requests();
@@ -58,6 +61,7 @@ class Session {
   LogPosition first_end_;  // of the log, just after that
 
   Clock::time_point last_commit_;
+  CommitPace pace_;
   ReadTime read_time_;
   bool settled_ = false;  // the last commit only moved the position past our own writes
   Deadline next_commit_;
@@ -72,10 +76,10 @@ constexpr Duration kIdleWait{250};
 constexpr Duration kCatalogCheckInterval{500};
 constexpr Duration kRuleCheckInterval{2000};
 constexpr Duration kLongestRuleCheckInterval{10000};
-// Each commit checks every registered table. With many, commits are spaced out to pay for that.
-constexpr int kWorkPerCheck = 10;
-// Far behind, nobody gains from frequent commits.
-constexpr Duration kBacklogCommitInterval{250};
+constexpr int kRestPerRuleCheck = 10;
+constexpr Duration kNap{5};
+// Further behind than this, nobody gains from frequent commits.
+
 constexpr Duration kBacklogAge = std::chrono::seconds(2);
 
 // The log may be confirmed only as far as RESTART says, and writing RESTART makes log. So that an
@@ -102,6 +106,7 @@ Session::Session(Connection& source, LogEngine& engine, const ParameterOverrides
 void Session::load_parameters() {
   parameters_ = read_parameters(source_, overrides_);
   recorder_.set_memory_limit(parameters_.memory_limit);
+  pace_ = CommitPace(parameters_.commit_interval);
   pruner_.reset();
   next_monitor_ = Deadline(parameters_.monitor_interval);
 }
@@ -125,10 +130,19 @@ void Session::run_for_ever() {
   finish();
 }
 
+// Returns whether anything came. Until a commit is due, what comes may gather: being woken for each
+// event would cost both ends more than the event does.
+bool Session::read() {
+  if (!recorder_.has_batch() || recorder_.within_transaction())
+    return reader_->read(recorder_, kIdleWait);
+  if (reader_->read(recorder_, Duration::zero())) return true;
+  if (next_commit_.passed()) return false;
+  std::this_thread::sleep_for(std::min(kNap, next_commit_.left()));
+  return reader_->read(recorder_, Duration::zero());
+}
+
 bool Session::step() {
-  const bool may_commit = recorder_.has_batch() && !recorder_.within_transaction();
-  const bool idle =
-      !reader_->read(recorder_, may_commit ? std::min(kIdleWait, next_commit_.left()) : kIdleWait);
+  const bool idle = !read();
   if (recorder_.within_transaction()) {
     throw_if_stop_overdue();
     return true;
@@ -144,9 +158,12 @@ bool Session::commit_is_due(bool idle) {
   if (recorder_.requests().any() || reader_->awaits_confirmation()) return true;
   if (recorder_.has_batch()) {
     if (!next_commit_.passed()) return false;
+    if (idle) return true;
+    // What has gathered goes into this commit too, unless there is no end to it.
     const bool far_behind =
-        !idle && current_time() - recorder_.log_time().value_or(Timestamp()) > kBacklogAge;
-    return !far_behind || since_commit >= kBacklogCommitInterval;
+        current_time() - recorder_.log_time().value_or(Timestamp()) > kBacklogAge;
+    return since_commit >=
+           (far_behind ? std::max(pace_.interval(), CommitPace::kLongest) : pace_.interval() * 2);
   }
   const uint64_t unconfirmed = reader_->position().bytes - committed_position_.bytes;
   if (unconfirmed >= kMuchLog) return since_commit >= kMuchLogDelay;
@@ -154,6 +171,7 @@ bool Session::commit_is_due(bool idle) {
 }
 
 void Session::commit() {
+  const Clock::time_point began = Clock::now();
   const LogPosition position = reader_->position();
   const Position before = recorder_.committed().max_commitseq;
   settled_ = !recorder_.has_batch() && position.bytes - committed_position_.bytes < kMuchLog;
@@ -163,9 +181,9 @@ void Session::commit() {
   if (recorder_.committed().max_commitseq > before) fault_point("capture-after-confirm");
   last_commit_ = Clock::now();
   next_catalog_check_ = Deadline(kCatalogCheckInterval);
-  const auto earned = std::chrono::ceil<Duration>(recorder_.catalog_check_time() * kWorkPerCheck);
-  next_commit_ =
-      Deadline(std::max(parameters_.commit_interval, std::min(earned, kBacklogCommitInterval)));
+  pace_.note_commit(began, recorder_.committed().max_commitseq.value - before.value,
+                    recorder_.catalog_check_time());
+  next_commit_ = Deadline(pace_.interval() - std::chrono::floor<Duration>(last_commit_ - began));
 }
 
 void Session::serve_requests() {
@@ -196,7 +214,7 @@ void Session::do_periodic_work() {
     if (std::exchange(rules_checked_at_, reader_->position()) != reader_->position() ||
         rules_.has_refusals())
       rules_.follow();
-    const auto earned = std::chrono::ceil<Duration>((Clock::now() - began) * kWorkPerCheck);
+    const auto earned = std::chrono::ceil<Duration>((Clock::now() - began) * kRestPerRuleCheck);
     next_rule_check_ = Deadline(std::clamp(earned, kRuleCheckInterval, kLongestRuleCheckInterval));
   }
   if (parameters_.autoprune && !pruner_) pruner_.emplace(source_.address(), parameters_);
@@ -219,6 +237,7 @@ void Session::record_totals() {
 
 void Session::finish() {
   record_totals();
+  recorder_.settle_soon();
   commit();
   reader_->close();
   if (recorder_.requests().stop) log::info("stopped by a STOP signal");

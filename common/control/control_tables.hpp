@@ -10,11 +10,13 @@ class ControlTables {
  public:
   explicit ControlTables(Connection& connection) : connection_(connection) {}
 
+  Connection& connection() const { return connection_; }
+
   int64_t execute(std::string_view sql, const Params& params = {}) const {
-    return connection_.execute(expand(sql), params);
+    return connection_.execute_often(expand(sql), params);
   }
   RowBatch query(std::string_view sql, const Params& params = {}) const {
-    return connection_.query(expand(sql), params);
+    return connection_.query_often(expand(sql), params);
   }
   // The position in the first field of the first row; empty if there is no row or it is NULL.
   std::optional<Position> query_position(std::string_view sql, const Params& params = {}) const;

@@ -6,6 +6,7 @@
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
+#include "common/control/pack_views.hpp"
 #include "common/control/place.hpp"
 #include "common/control/views.hpp"
 #include "common/db/connection.hpp"
@@ -109,8 +110,11 @@ void source_to_level_2(Connection& source) {
   add_what_is_missing(source, "register_tables.sql", "register");
   if (!ControlTables(source).exists("restart")) return;  // only CCDs make it a source
   add_what_is_missing(source, "capture_tables.sql", "register");
+  add_what_is_missing(source, "uow_table.sql", "register");
   add_what_is_missing(source, "master_tables.sql", "register");
   run_listed(source, "to_level_2");
+  if (source.dialect().packs_changes())
+    pack_old_tables(source, std::bind_front(give_rights_of, std::ref(source)));
   for (const std::string& statement :
        split_script(source.dialect().own_sql("source_triggers").value_or("")))
     source.execute(statement);

@@ -49,15 +49,18 @@ bool cd_rights_differ(Connection& source) {
 }
 
 void follow_cd_rights(Connection& source, std::optional<int> only_registration) {
-  // The query has three steps, and may give one twice. What another role granted cannot be revoked.
-  constexpr int kMostRounds = 5;
+  // The query has five steps, and may give one twice. What another role granted cannot be revoked.
+  constexpr int kMostRounds = 8;
   Strings last;
   for (int round = 0; round < kMostRounds; ++round) {
     const Strings statements = listed_by(source, "cd_rights", {only_registration});
     if (statements.empty() || statements == std::exchange(last, statements)) return;
     for (const std::string& statement : statements) {
       change_rights(source, statement);
-      log::write(statement.starts_with("GRANT") ? log::Level::Debug : log::Level::Warning,
+      // Those who lose the packs can still read the CD tables that they could.
+      const bool is_routine =
+          statement.starts_with("GRANT") || statement.find("ibmsnap_packs") != std::string::npos;
+      log::write(is_routine ? log::Level::Debug : log::Level::Warning,
                  "as the source table's rights ask: " + statement);
     }
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include <array>
 #include "common/base/error.hpp"
 #include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
@@ -37,6 +38,8 @@ void regcols_columns(RowMapper& column, ColumnRow& row) {
   column("initial_value", each.initial_value);
   column("initial_commitseq", each.initial_commitseq);
   column("initial_intentseq", each.initial_intentseq);
+  column("cd_field", each.cd_field);
+  column("before_field", each.before_field);
 }
 
 // Those of ibmsnap_register that tables and CCDs both have.
@@ -80,8 +83,16 @@ void register_columns(RowMapper& column, Registration& each) {
   column("former_names", each.former_names, tables_to_json, tables_from_json);
 }
 
-void table_columns(RowMapper& column, Registration& each) {
+// A row for a table, or the global one.
+struct TableRow : Registration {
+  Position synchpoint;
+  std::string recent_positions;
+};
+
+void table_columns(RowMapper& column, TableRow& each) {
   register_columns(column, each);
+  column("synchpoint", each.synchpoint);
+  column("recent_positions", each.recent_positions);
   TableName ccd;
   column("ccd_owner", ccd.schema);
   column("ccd_table", ccd.table);
@@ -89,7 +100,7 @@ void table_columns(RowMapper& column, Registration& each) {
 }
 
 // The fingerprint is long, and only Capture needs it.
-void whole_table_columns(RowMapper& column, Registration& each) {
+void whole_table_columns(RowMapper& column, TableRow& each) {
   table_columns(column, each);
   column("fingerprint", each.fingerprint);
 }
@@ -110,18 +121,45 @@ void ccd_columns(RowMapper& column, Registration& each) {
   if (!each.cd_new_synchpoint) each.cd_new_synchpoint = ccd.synchpoint;
 }
 
-Registrations read_rows(Connection& source, RowColumns<Registration> columns, int structure) {
+// In the order in which recent_positions has them.
+auto moving_positions(auto& each) {
+  return std::array{&each.cd_new_synchpoint, &each.omissions.deleted_rows,
+                    &each.omissions.large_values, &each.omissions.before_images,
+                    &each.cascade_synchpoint};
+}
+
+// An entry is an id, and after colons the distance of each position that has moved: "7:0::3".
+void take_recent_positions(const TableRow& global, Registrations& all) {
+  for (const std::string& entry : split(global.recent_positions, ',')) {
+    const Strings parts = split(entry, ':');
+    const auto found =
+        all.find(static_cast<int>(parse_integer(entry.substr(0, entry.find(':'))).value_or(0)));
+    if (found == all.end()) continue;
+    const auto positions = moving_positions(found->second);
+    for (size_t index = 0; index < positions.size() && index + 1 < parts.size(); ++index) {
+      if (const auto distance = parse_integer(parts[index + 1]))
+        *positions.at(index) = Position{global.synchpoint.value - *distance};
+    }
+  }
+}
+
+Registrations read_tables(Connection& source, RowColumns<TableRow> columns) {
+  constexpr int kTableStructure = 1;
   Registrations all;
-  for (Registration& each :
-       read_records(ControlTables(source), "register", columns,
-                    {{"global_record", false}, {"source_structure", structure}}))
-    all[each.id] = std::move(each);
+  TableRow global;
+  for (TableRow& row : read_records(ControlTables(source), "register", columns,
+                                    {{"source_structure", kTableStructure}})) {
+    if (row.id == 0) {
+      global = std::move(row);
+    } else {
+      all[row.id] = std::move(static_cast<Registration&>(row));
+    }
+  }
+  take_recent_positions(global, all);
   return all;
 }
 
 constexpr std::string_view kDetailCodes = "KVDB";
-constexpr int kTableStructure = 1;
-constexpr int kCcdStructure = 3;
 
 std::string displacement_mark(int id) { return fmt::format(" (former {})", id); }
 
@@ -178,16 +216,19 @@ const RegisteredColumn* Registration::live_column(int column_id) const {
   return nullptr;
 }
 
-Registrations read_register(Connection& source) {
-  return read_rows(source, table_columns, kTableStructure);
-}
+Registrations read_register(Connection& source) { return read_tables(source, table_columns); }
 
 Registrations read_ccd_register(Connection& source) {
-  return read_rows(source, ccd_columns, kCcdStructure);
+  constexpr int kCcdStructure = 3;
+  Registrations all;
+  for (Registration& each : read_records(ControlTables(source), "register", ccd_columns,
+                                         {{"source_structure", kCcdStructure}}))
+    all[each.id] = std::move(each);
+  return all;
 }
 
 Registrations read_whole_register(Connection& source) {
-  Registrations all = read_rows(source, whole_table_columns, kTableStructure);
+  Registrations all = read_tables(source, whole_table_columns);
   for (ColumnRow& row :
        read_records(ControlTables(source), "regcols", regcols_columns, {}, "ORDER BY colno")) {
     const auto owner = all.find(row.registration_id);
@@ -214,13 +255,35 @@ void save_registration(Connection& source, const Registration& registration) {
   using Its = Registration;
   ControlTables(source).update(
       "register",
-      values_of(whole_table_columns, registration, &Its::source, &Its::cd_new_synchpoint,
+      values_of(register_columns, registration, &Its::source, &Its::cd_new_synchpoint,
                 &Its::row_detail, &Its::detail_obstacle, &Its::detail_is_refused, &Its::omissions,
                 &Its::deferrable_key, &Its::state, &Its::state_info, &Its::shape_level,
                 &Its::reload_synchpoint, &Its::reload_reason, &Its::reload_scopes,
                 &Its::cascade_synchpoint, &Its::gap_synchpoint, &Its::gap_reason,
-                &Its::writer_horizon, &Its::former_names, &Its::fingerprint),
+                &Its::writer_horizon, &Its::former_names) +
+          ControlTables::Assignments{{"fingerprint", registration.fingerprint}},
       {{"registration_id", registration.id}});
+}
+
+std::string spell_recent_positions(const Registration& registration, Position since, Position now) {
+  std::string entry = std::to_string(registration.id);
+  for (const std::optional<Position>* position : moving_positions(registration)) {
+    entry += ':';
+    if (*position > since) entry += std::to_string(now.value - position->value().value);
+  }
+  return entry.substr(0, entry.find_last_not_of(':') + 1);
+}
+
+std::vector<int> recent_registrations(Connection& source) {
+  std::vector<int> ids;
+  for (const Row row :
+       ControlTables(source).select("register", "recent_positions", {{"registration_id", 0}})) {
+    for (const std::string& entry : split(row[0].value_or(""), ',')) {
+      if (const auto id = parse_integer(entry.substr(0, entry.find(':'))))
+        ids.push_back(static_cast<int>(*id));
+    }
+  }
+  return ids;
 }
 
 const Registration* find_registration(const Registrations& all, const TableName& source) {

@@ -35,6 +35,9 @@ struct RegisteredColumn {
   std::optional<std::string> initial_value;
   Position initial_commitseq;
   int64_t initial_intentseq = 0;
+  // Where the lines of packs have those two CD columns; 0 if they do not.
+  int cd_field = 0;
+  int before_field = 0;
 
   bool operator==(const RegisteredColumn&) const = default;
   bool retired() const { return last_synchpoint.has_value(); }
@@ -169,6 +172,13 @@ void save_columns(Connection& source, const Registration& registration);
 // All of the register's row but cd_old_synchpoint, which is the pruner's, and the DBA's settings.
 void save_registration(Connection& source, const Registration& registration);
 Registrations read_whole_register(Connection& source);
+
+// Rewriting each busy table's row at each of Capture's commits would log more than the changes do.
+// So for up to a second the global row says instead how far back from its own position are those
+// that move with each change. The functions above take that in.
+std::string spell_recent_positions(const Registration& registration, Position since, Position now);
+// The registrations that the global row speaks for.
+std::vector<int> recent_registrations(Connection& source);
 
 const Registration* find_registration(const Registrations& all, const TableName& source);
 std::vector<TableName> source_names(const Registrations& all);

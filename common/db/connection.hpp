@@ -5,6 +5,7 @@
 #include <string>
 
 #include <functional>
+#include "common/base/stop.hpp"
 #include "common/db/address.hpp"
 #include "common/db/row_batch.hpp"
 #include "common/db/table_shape.hpp"
@@ -87,6 +88,14 @@ class Connection {
   RowBatch query(const std::string& sql, const Params& params = {}) {
     return run(sql, params).rows;
   }
+  // The same two for a statement of our own that may come again soon, so that its plan is worth
+  // keeping.
+  int64_t execute_often(const std::string& sql, const Params& params = {}) {
+    return run_often(sql, params).matched;
+  }
+  RowBatch query_often(const std::string& sql, const Params& params = {}) {
+    return run_often(sql, params).rows;
+  }
   // The first field of the first row; empty if there is no row or it is NULL.
   std::optional<std::string> query_value(const std::string& sql, const Params& params = {});
   Strings query_column(const std::string& sql, const Params& params = {});
@@ -110,6 +119,14 @@ class Connection {
   // Names the engine's own form of a row, in which it can pass between two connections unread.
   // Empty if the driver has none.
   virtual std::string_view packed_format() const { return ""; }
+
+  // Wakes the sessions that listen on the channel, if the engine has such a thing. Not within a
+  // transaction.
+  virtual void notify(const std::string& /*channel*/) {}
+  // The session should do nothing else from then on.
+  virtual void listen(const std::string& /*channel*/) {}
+  // Whether one came within the time.
+  virtual bool await_notification(Duration /*limit*/) { return false; }
 
   // Keeps the application's triggers from firing for this session's writes, or lets them again.
   // Returns false if the client cannot. Not within a transaction.
@@ -141,6 +158,9 @@ class Connection {
     int64_t matched = 0;
   };
   virtual Outcome run(const std::string& sql, const Params& params) = 0;
+  virtual Outcome run_often(const std::string& sql, const Params& params) {
+    return run(sql, params);
+  }
 
  private:
   Address address_;

@@ -105,6 +105,8 @@ class Dialect {
   virtual std::string_view row_lock_clause() const { return " FOR UPDATE"; }
   // Whether it has CREATE OR REPLACE VIEW.
   virtual bool replaces_views() const { return true; }
+  // Whether a source keeps its changes in packs, of which the CD and UOW tables are views.
+  virtual bool packs_changes() const { return false; }
   // The path of the database, if that is a file.
   virtual std::optional<std::string> file_of(Connection& /*connection*/) const {
     return std::nullopt;
@@ -148,6 +150,9 @@ std::string quote_list(const Strings& identifiers);
 
 // The lock that makes a Capture the only one of its source.
 constexpr const char* kCaptureLock = "capture";
+
+// On which Capture says that it has published more.
+constexpr const char* kProgressChannel = "synchpoint";
 
 // A program that was killed keeps its lock until the server has noticed.
 constexpr Duration kDyingSessionWait{300};

@@ -1,6 +1,7 @@
 #include "common/source/cd_layout.hpp"
 
 #include "common/base/ranges.hpp"
+#include "common/control/change_tables.hpp"
 #include "common/db/dialect.hpp"
 
 namespace synchpoint::capture {
@@ -152,38 +153,22 @@ class Follower {
     }
   }
 
-  // Live columns have first claim to their names. Renames go by way of a spare name, since two
-  // columns may have swapped theirs.
+  // Live columns have first claim to their names.
   void name_cd_columns() {
     Strings taken = cd_header_columns();
-    taken.emplace_back(kUnchangedColumn);
-    Strings last_steps;
-    const std::string alter = "ALTER TABLE " + quote(registration_.cd);
-    const auto name = [&](std::optional<std::string>& stored, const RegisteredColumn& known,
-                          const std::string& wish) {
-      if (!stored) return;
-      const std::string& chosen =
-          taken.emplace_back(unused_name(wish, engine_.max_name_bytes(), taken));
-      if (stored->empty()) {
-        last_steps.push_back(add_column(chosen, known));
-      } else if (*stored != chosen) {
-        const std::string spare = fmt::format("ibmsnap_renaming_{}", taken.size());
-        result_.statements.push_back(
-            fmt::format("{} RENAME COLUMN {} TO {}", alter, quote(*stored), spare));
-        last_steps.push_back(fmt::format("{} RENAME COLUMN {} TO {}", alter, spare, quote(chosen)));
-      }
-      stored = chosen;
+    taken.insert(taken.end(), {kUnchangedColumn, kPackFirstColumn, kPackLastColumn});
+    const auto name = [&](std::optional<std::string>& stored, const std::string& wish) {
+      if (stored) stored = taken.emplace_back(unused_name(wish, engine_.max_name_bytes(), taken));
     };
     for (const bool retired : {false, true}) {
       for (RegisteredColumn& known : registration_.columns) {
-        if (known.retired() == retired) name(known.cd_column, known, known.name);
+        if (known.retired() == retired) name(known.cd_column, known.name);
       }
       for (RegisteredColumn& known : registration_.columns) {
         if (known.retired() != retired) continue;
-        name(known.before_column, known, std::string(kBeforePrefix) + known.name);
+        name(known.before_column, std::string(kBeforePrefix) + known.name);
       }
     }
-    result_.statements.insert(result_.statements.end(), last_steps.begin(), last_steps.end());
   }
 
   const RegisterEngine& engine_;
@@ -229,7 +214,6 @@ std::string create_cd_table(const RegisterEngine& engine, const Registration& re
       }
     }
   }
-  if (engine.omits_unchanged_values()) columns += fmt::format("{} smallint[], ", kUnchangedColumn);
   return fmt::format(
       "CREATE TABLE {} (ibmsnap_commitseq BIGINT NOT NULL, ibmsnap_intentseq BIGINT NOT NULL, "
       "ibmsnap_operation CHAR(1) NOT NULL, {}PRIMARY KEY (ibmsnap_commitseq, ibmsnap_intentseq)){}",

@@ -123,12 +123,10 @@ void rename_registrations(Source& source, const std::map<int, TableName>& new_na
 Strings store_registration(Source& source, Registration& planned,
                            const std::optional<Registration>& replaced) {
   Connection& connection = *source.connection;
-  const bool all_at_once = connection.dialect().ddl_is_transactional();
-  if (!all_at_once) make_cd_table(source, planned);
+  if (!connection.dialect().ddl_is_transactional()) make_cd_table(source, planned);
   Transaction transaction(connection);
   lock_restart(connection);
   make_way(source, planned.source, replaced);
-  if (all_at_once) make_cd_table(source, planned);
   Strings notes = create_registration(source, planned);
   follow_cd_rights(connection, planned.id);
   transaction.commit();

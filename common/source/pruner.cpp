@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/base/fault_point.hpp"
 #include "common/base/log.hpp"
+#include "common/control/change_tables.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/registration.hpp"
 #include "common/control/trimming.hpp"
@@ -108,38 +108,14 @@ void prune_records(Connection& source, const Parameters& parameters, Position ca
                  "(rej_code = '0' OR acknowledged = 'Y')");
 }
 
-constexpr int64_t kCommitsPerSlice = 20000;
-// Fewer are left to the server: each VACUUM reads the list of all tables.
-constexpr int64_t kRowsWorthReclaiming = 1000;
-
-// How far each table may be pruned, as one snapshot shows it.
-struct Bounds {
-  Position captured;
-  Position expired;
-  Position slowest;  // of the sets
-
-  Registrations registrations;
-  std::map<TableName, Position> applied;  // by the slowest member
-  std::map<TableName, Position> kept;     // for histories, however old
-
-  Position of(const Registration& registration) const {
-    const auto held = applied.find(registration.source);
-    const Position bound =
-        held == applied.end() ? captured : std::min(captured, std::max(held->second, expired));
-    const auto floor = kept.find(registration.source);
-    return floor == kept.end() ? bound : std::min(bound, floor->second);
-  }
-};
-
-Bounds read_bounds(Connection& source, const Parameters& parameters) {
+PruneBounds read_bounds(Connection& source, const Parameters& parameters) {
   const ControlTables control(source);
   Transaction snapshot(source, Access::Snapshot);
-  Bounds bounds;
+  PruneBounds bounds;
   bounds.captured =
       control.query_position("SELECT max_commitseq FROM {restart}").value_or(Position());
-  const auto first_kept = control.query_position(
-      "SELECT min(ibmsnap_commitseq) FROM {uow} WHERE ibmsnap_logmarker >= ?",
-      {time_ago(parameters.retention_limit)});
+  const auto first_kept = first_unit_where(source, {}, {INT64_MAX}, "ibmsnap_logmarker >= ?",
+                                           {time_ago(parameters.retention_limit)});
   bounds.expired = first_kept ? first_kept->previous() : bounds.captured;
   bounds.slowest =
       control.query_position("SELECT min(synchpoint) FROM {prune_set}").value_or(bounds.captured);
@@ -167,102 +143,13 @@ Bounds read_bounds(Connection& source, const Parameters& parameters) {
   return bounds;
 }
 
-class Pruner {
- public:
-  Pruner(Connection& source, std::stop_token stop) : source_(source), stop_(std::move(stop)) {}
-
-  // Deletes the rows after `from` up to `to` that meet the condition. With each slice goes
-  // `record`, which gets the last position deleted. Returns the number of rows.
-  template <typename Record>
-  int64_t delete_rows(const TableName& table, Position from, Position to,
-                      std::string_view condition, Record record) {
-    const std::string rows =
-        fmt::format("FROM {} WHERE ibmsnap_commitseq > ? AND ibmsnap_commitseq <= ? AND {}",
-                    quote(table), condition);
-    const auto find = [&](const char* aggregate, Position end) {
-      return Fields(source_.query(fmt::format("SELECT {}(ibmsnap_commitseq) {}", aggregate, rows),
-                                  {from, end})[0])
-          .optional(&Fields::position);
-    };
-    int64_t deleted = 0;
-    while (!stop_.stop_requested() && from < to) {
-      const auto first = find("min", to);
-      if (!first) break;
-      const Position end = std::min(to, Position{first->value + kCommitsPerSlice});
-      Transaction transaction(source_);
-      const Position last = find("max", end).value_or(*first);
-      deleted += source_.execute("DELETE " + rows, {from, last});
-      record(last);
-      fault_point("prune-before-commit");
-      transaction.commit();
-      fault_point("prune-after-commit");
-      from = end;
-      throw_if_stop_requested();
-    }
-    if (deleted >= kRowsWorthReclaiming && !stop_.stop_requested())
-      source_.dialect().reclaim_space(source_, table);
-    return deleted;
-  }
-
-  int64_t prune_cd_table(const Registration& registration, Position bound) {
-    const Position pruned = registration.cd_old_synchpoint.value_or(Position());
-    const Position newest = registration.cd_new_synchpoint.value_or(Position());
-    try {
-      const auto record = [&](Position last) {
-        ControlTables(source_).execute(
-            "UPDATE {register} SET cd_old_synchpoint = ? WHERE registration_id = ? "
-            "AND (cd_old_synchpoint IS NULL OR cd_old_synchpoint < ?)",
-            {last, registration.id, last});
-      };
-      const int64_t deleted =
-          delete_rows(registration.cd, pruned, std::min(bound, newest), "1 = 1", record);
-      // Its rows of ibmsnap_cascades go next.
-      if (registration.cascade_synchpoint <= pruned) return deleted;
-      const auto cascaded = ControlTables(source_).query_position(
-          "SELECT max(ibmsnap_commitseq) FROM {cascades} WHERE ibmsnap_commitseq <= ?",
-          {std::min(registration.cascade_synchpoint.value(), bound)});
-      if (cascaded && !stop_.stop_requested()) record(*cascaded);
-      return deleted;
-    } catch (const DatabaseError& error) {
-      if (error.transient()) throw;
-      log::warning("cannot prune {}: {}", to_string(registration.cd), error.what());
-      return 0;
-    }
-  }
-
- private:
-  Connection& source_;
-  std::stop_token stop_;
-};
-
 }  // namespace
 
 PruneResult prune(Connection& source, const Parameters& parameters, const std::stop_token& stop) {
   remove_expired_sets(source, parameters);
   expire_sets(source, parameters);
-  const Bounds bounds = read_bounds(source, parameters);
-  Pruner pruner(source, stop);
-  PruneResult result;
-  Position uow_bound = bounds.captured;
-  for (const auto& [id, registration] : bounds.registrations) {
-    const Position bound = bounds.of(registration);
-    result.cd_rows += pruner.prune_cd_table(registration, bound);
-    if (registration.cd_new_synchpoint > bound) uow_bound = std::min(uow_bound, bound);
-  }
-  if (!stop.stop_requested() && any_of(bounds.registrations, [](auto& entry) {
-        return entry.second.cascade_synchpoint.has_value();
-      }))
-    pruner.delete_rows(source.dialect().control_table("cascades"), {}, uow_bound, "1 = 1",
-                       [](Position /*last*/) {});
-  // After the CD rows, so that none is ever without its UOW row. A rejected one stays until it
-  // expires. One from a trigger stays until every set has passed it, since a set may know its
-  // source by it.
-  result.uow_rows =
-      pruner.delete_rows(source.dialect().control_table("uow"), {}, uow_bound,
-                         fmt::format("((ibmsnap_rej_code = '0' AND (log_position <> '' OR "
-                                     "ibmsnap_commitseq <= {})) OR ibmsnap_commitseq <= {})",
-                                     bounds.slowest.value, bounds.expired.value),
-                         [](Position /*last*/) {});
+  const PruneBounds bounds = read_bounds(source, parameters);
+  const PruneResult result = change_store(source)->prune(bounds, stop);
   if (!stop.stop_requested()) prune_records(source, parameters, bounds.captured);
   return result;
 }

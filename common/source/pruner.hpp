@@ -2,14 +2,10 @@
 
 #include <stop_token>
 
+#include "common/source/change_store.hpp"
 #include "common/source/parameters.hpp"
 
 namespace synchpoint::capture {
-
-struct PruneResult {
-  int64_t cd_rows = 0;
-  int64_t uow_rows = 0;
-};
 
 // Deletes the CD and UOW rows that every set reading them has applied, or that have outlived the
 // retention limit, and frees their space for new ones. Works in short transactions, so it is safe

@@ -40,9 +40,10 @@ void RegisterEditor::set_state(Registration& registration, RegistrationState sta
         fmt::format("{}: {}", to_string(registration.source), why));
 }
 
-void RegisterEditor::alter_cd_table(const Registration& before, const Strings& statements) {
+void RegisterEditor::alter_cd_table(const Registration& before, Registration& after,
+                                    const Strings& statements) {
   try {
-    engine_.alter_cd_table(source_, before, statements);
+    change_store(source_)->alter_table(engine_, before, after, statements);
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
     throw BrokenRegistration(before, error);
@@ -52,7 +53,7 @@ void RegisterEditor::alter_cd_table(const Registration& before, const Strings& s
 void RegisterEditor::begin_before_images(Registration& registration) {
   if (registration.identified_by_whole_row()) return;  // it has always had them
   Registration widened = registration;
-  alter_cd_table(registration, add_before_images(engine_, widened));
+  alter_cd_table(registration, widened, add_before_images(engine_, widened));
   registration = std::move(widened);
   registration.omissions.before_images = registration.cd_new_synchpoint;
   ++registration.shape_level;
@@ -81,7 +82,7 @@ std::optional<std::string> RegisterEditor::follow_columns(Registration& registra
                                                           const Inspection& inspection) {
   Registration evolved = registration;
   const Evolution evolution = evolve(engine_, evolved, inspection.shape.value(), position_);
-  alter_cd_table(registration, evolution.statements);
+  alter_cd_table(registration, evolved, evolution.statements);
   registration = std::move(evolved);
   if (!evolution.changes.empty()) {
     save_columns(source_, registration);

@@ -3,23 +3,9 @@
 #include <map>
 #include <set>
 #include "common/base/error.hpp"
-#include "common/source/register_engine.hpp"
+#include "common/source/change_store.hpp"
 
 namespace synchpoint::capture {
-
-// One registration's CD table refuses its rows. The others can go on without it.
-class BrokenRegistration : public Failure {
- public:
-  BrokenRegistration(const Registration& registration, const DatabaseError& cause)
-      : Failure("cannot write {0}: {1}. Mend the cause, then run: synchpoint-capture register {2}",
-                to_string(registration.cd), cause.what(), to_string(registration.source)),
-        id_(registration.id) {}
-
-  int registration_id() const { return id_; }
-
- private:
-  int id_;
-};
 
 // The new names, by registration, and those of the registrations that they push aside.
 std::map<int, TableName> with_displaced(const Registrations& all,
@@ -69,7 +55,7 @@ class RegisterEditor {
   bool save();
 
  private:
-  void alter_cd_table(const Registration& before, const Strings& statements);
+  void alter_cd_table(const Registration& before, Registration& after, const Strings& statements);
   void begin_before_images(Registration& registration);
   // Returns why its copies must be refreshed, if they must.
   std::optional<std::string> follow_columns(Registration& registration,

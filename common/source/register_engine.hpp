@@ -22,18 +22,19 @@ class RegisterEngine {
   virtual ~RegisterEngine() = default;
 
   virtual Strings search_path() = 0;
-  // The type of the CD column for a source column.
-  virtual std::string cd_type(const ColumnType& type) const = 0;
+  // The next four are for CD tables that are real ones. The type of the CD column for a source
+  // column.
+  virtual std::string cd_type(const ColumnType& type) const { return type.base; }
   // For a table of so many columns that a CD row might not fit: a type with no room to spare, and
   // what gives such a column its cd_type() after all. The second is empty if it has that.
   virtual std::string narrow_cd_type(const ColumnType& type) const { return cd_type(type); }
   virtual std::string widening(const std::string& /*cd_column*/, const ColumnType& /*type*/) const {
     return "";
   }
-  virtual std::string_view cd_table_options() const = 0;
+  virtual std::string_view cd_table_options() const { return ""; }
   virtual size_t max_name_bytes() const = 0;
-  // If not, a CD column keeps its first name, which differs from the others in more than letter
-  // case.
+  // If so, its CD tables are views, which need no statements of evolve()'s. If not, a CD column
+  // keeps its first name, which differs from the others in more than letter case.
   virtual bool renames_cd_columns() const { return false; }
   // Whether its log leaves out large values that an update did not touch, unless asked for them.
   virtual bool omits_unchanged_values() const { return false; }

@@ -6,6 +6,7 @@
 #include "common/control/views.hpp"
 #include "common/db/dialect.hpp"
 #include "common/source/cd_layout.hpp"
+#include "common/source/change_store.hpp"
 #include "common/source/restart.hpp"
 
 namespace synchpoint::capture {
@@ -32,13 +33,15 @@ TableName unused_cd_name(Source& source, const TableName& table) {
 void create_capture_tables(Connection& source) {
   for (const char* script : {"register_tables.sql", "capture_tables.sql", "master_tables.sql"})
     ControlTables(source).run_script(script);
+  change_store(source)->install();
 }
 
 void drop_capture_tables(Connection& source) {
   const ControlTables control(source);
   drop_views(source, "source_views.sql");
+  change_store(source)->uninstall();
   for (const char* table :
-       {"restart", "uow", "cascades", "capcommit", "regrules", "reg_left_out", "capparms", "capmon",
+       {"restart", "cascades", "capcommit", "regrules", "reg_left_out", "capparms", "capmon",
         "captrace", "uploads", "conflicts", "unsettled", "row_times"})
     control.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   if (control.exists("register")) control.remove("register", {{"global_record", true}});
@@ -47,7 +50,7 @@ void drop_capture_tables(Connection& source) {
 
 void make_cd_table(Source& source, Registration& planned) {
   planned.cd = unused_cd_name(source, planned.source);
-  source.connection->execute(create_cd_table(*source.engine, planned));
+  change_store(*source.connection)->add_table(*source.engine, planned);
 }
 
 void drop_stray_cd_tables(Connection& source) {
@@ -65,6 +68,7 @@ void drop_stray_cd_tables(Connection& source) {
 Strings create_registration(Source& source, Registration& planned) {
   Connection& connection = *source.connection;
   planned.id = static_cast<int>(raise_register_level(connection));
+  if (connection.dialect().ddl_is_transactional()) make_cd_table(source, planned);
 
   const auto prefix = planned.options.before_images ? std::optional(kBeforePrefix) : std::nullopt;
   ControlTables(connection)
@@ -91,8 +95,7 @@ Strings create_registration(Source& source, Registration& planned) {
 
 void erase_registration(Connection& source, const Registration& registration) {
   raise_register_level(source);
-  if (source.dialect().ddl_is_transactional())
-    source.execute("DROP TABLE IF EXISTS " + quote(registration.cd));
+  change_store(source)->drop_table(registration);
   const ControlTables control(source);
   control.remove("regcols", {{"registration_id", registration.id}});
   control.remove("register", {{"registration_id", registration.id}});

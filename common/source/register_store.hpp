@@ -16,7 +16,8 @@ void drop_stray_cd_tables(Connection& source);
 
 // The next two run in the caller's transaction, which has locked RESTART.
 
-// Gives a planned registration its id, and has the log carry its table's changes.
+// Gives a planned registration its id, and its CD table unless DDL commits by itself. Has the log
+// carry its table's changes.
 // Returns notes on what was done to the user's table.
 Strings create_registration(Source& source, Registration& planned);
 

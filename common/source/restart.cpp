@@ -32,7 +32,7 @@ int64_t raise_register_level(Connection& source) {
 }
 
 void publish_progress(Connection& source, const Restart& from, Position to, Timestamp synchtime,
-                      size_t cd_bytes) {
+                      size_t cd_bytes, const std::optional<std::string>& recent_positions) {
   const ControlTables control(source);
   // A source restored from a backup counts out the same positions again, but not the same tokens.
   control.insert("capcommit", {{"synchpoint", to},
@@ -42,8 +42,10 @@ void publish_progress(Connection& source, const Restart& from, Position to, Time
                                {"cd_bytes", cd_bytes},
                                {"capture_time", current_time()},
                                {"rows_before", from.total_rows}});
-  control.update("register", {{"synchpoint", to}, {"synchtime", synchtime}},
-                 {{"registration_id", 0}});
+  control.update(
+      "register",
+      {{"synchpoint", to}, {"synchtime", synchtime}, {"recent_positions", recent_positions}},
+      {{"registration_id", 0}});
 }
 
 void note_error(Connection& source, const std::string& description) {

@@ -25,7 +25,7 @@ int64_t raise_register_level(Connection& source);
 
 // Publishes progress to Apply: the positions after those of `from`, up to `to`, are committed.
 void publish_progress(Connection& source, const Restart& from, Position to, Timestamp synchtime,
-                      size_t cd_bytes);
+                      size_t cd_bytes, const std::optional<std::string>& recent_positions = {});
 
 // For `status`.
 void note_error(Connection& source, const std::string& description);

@@ -23,10 +23,12 @@ std::vector<ReaderStatus> read_readers(Connection& source) {
       "SELECT s.target_server, s.target_label, s.apply_qual, s.set_name, s.synchpoint, "
       "s.report_time, s.expire_time IS NOT NULL, s.fail_time, m.newest, m.kept FROM {prune_set} s "
       "JOIN (SELECT "
-      "target_server, set_name, max(t.cd_new_synchpoint) AS newest, min(CASE WHEN "
+      "target_server, set_name, max(CASE WHEN g.recent_positions IS NULL THEN t.cd_new_synchpoint "
+      "ELSE g.synchpoint END) AS newest, min(CASE WHEN "
       "t.cd_new_synchpoint > kept_synchpoint THEN kept_synchpoint END) AS kept, "
       "min(t.source_structure) AS structure FROM {pruncntl} p JOIN {register} t ON t.source_owner "
-      "= p.source_owner AND t.source_table = p.source_table GROUP BY target_server, set_name) m "
+      "= p.source_owner AND t.source_table = p.source_table JOIN {register} g ON g.registration_id "
+      "= 0 GROUP BY target_server, set_name) m "
       "ON m.target_server = s.target_server AND m.set_name = s.set_name WHERE m.structure = 1 "
       "ORDER BY s.target_label, s.set_name");
   return map_to(rows, [&source](Row row) {
@@ -165,7 +167,7 @@ ApplyLag lag_after(Connection& source, const ReaderStatus& reader,
 ApplyLag lag_with_tail(Connection& source, const ReaderStatus& reader,
                        std::optional<Position> position) {
   ApplyLag lag = lag_after(source, reader, position);
-  if (!position) return lag;
+  if (!position || source.dialect().engine() != Engine::Sqlite) return lag;
   const RowBatch tail = ControlTables(source).query(
       "SELECT count(*), min(ibmsnap_logmarker) FROM {uow} WHERE ibmsnap_commitseq > ? AND "
       "ibmsnap_commitseq > (SELECT max_commitseq FROM {restart}) AND ibmsnap_apply_qual IS NULL",

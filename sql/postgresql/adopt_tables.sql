@@ -7,4 +7,9 @@ SELECT format('GRANT %s ON %s TO %s', a.privilege_type, '{added}',
               CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END), 2
 FROM pg_class model, aclexplode(model.relacl) a
 WHERE model.oid = '{model}'::regclass
+UNION ALL
+SELECT format('GRANT %s (%I) ON %s TO %s', a.privilege_type, attname, '{added}',
+              CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END), 2
+FROM pg_attribute model JOIN pg_attribute added USING (attname), aclexplode(model.attacl) a
+WHERE model.attrelid = '{model}'::regclass AND added.attrelid = '{added}'::regclass
 ORDER BY 2

@@ -1,8 +1,11 @@
 -- The statements by which each CD table comes to show a role what its source table does, and no more.
 -- Only those of the first step that has any are given, since they decide what the next must do.
+-- The packs, which hold the rows of them all, are for the roles that may read them all.
 -- The parameter is a registration's id, or NULL for all.
-WITH pair AS MATERIALIZED (
-  SELECT r.registration_id, cd.oid AS cd, cd.relowner AS cd_owner, cd.relacl, cd.relrowsecurity AS is_guarded,
+WITH chosen (id) AS MATERIALIZED (
+  SELECT CAST(? AS integer)
+), pair AS MATERIALIZED (
+  SELECT r.registration_id, cd.oid AS cd, cd.relowner AS cd_owner, cd.relacl, r.is_guarded = 'Y' AS is_guarded,
     t.oid AS source, t.relnamespace, t.relowner, t.relrowsecurity, t.relforcerowsecurity
   FROM asn.ibmsnap_register r
   JOIN pg_namespace n ON n.nspname = r.source_owner
@@ -10,7 +13,7 @@ WITH pair AS MATERIALIZED (
   JOIN pg_class cd ON cd.relnamespace = CAST('asn' AS regnamespace) AND cd.relname = CAST(r.cd_table AS name)
   WHERE r.source_structure = 1 AND r.state <> 'D' AND pg_has_role(cd.relowner, 'USAGE')
     AND CAST(t.oid AS text) = CAST(nullif(r.fingerprint, '') AS jsonb) ->> 'table'
-    AND r.registration_id = coalesce(CAST(? AS integer), r.registration_id)
+    AND r.registration_id = coalesce((SELECT id FROM chosen), r.registration_id)
 ), role AS MATERIALIZED (
   SELECT oid, rolname, quote_ident(rolname) AS spelt, rolbypassrls,
     has_table_privilege(oid, 'asn.ibmsnap_register', 'SELECT') AND rolname !~ '^pg_' AS reads_register
@@ -48,8 +51,24 @@ part AS MATERIALIZED (
   WHERE reads_register AND is_seen AND NOT has_column_privilege(rolname, cd, attname, 'SELECT')
   GROUP BY cd, oid, spelt
 ), exposed AS MATERIALIZED (
-  SELECT cd, is_guarded FROM reader
+  SELECT cd, registration_id, is_guarded FROM reader
   WHERE relrowsecurity AND NOT sees_some AND has_any_column_privilege(rolname, cd, 'SELECT')
+), packs AS MATERIALIZED (
+  SELECT oid, relowner, relacl, relrowsecurity FROM pg_class
+  WHERE oid = CAST('asn.ibmsnap_packs' AS regclass) AND pg_has_role(relowner, 'USAGE')
+), packs_reader AS MATERIALIZED (
+  SELECT role.*, role.oid IN (SELECT grantee FROM aclexplode(relacl) WHERE privilege_type = 'SELECT'
+                              UNION ALL
+                              SELECT grantee FROM pg_attribute, aclexplode(attacl) WHERE attrelid = packs.oid) AS is_grantee,
+    has_table_privilege(rolname, packs.oid, 'SELECT') AS has_right
+  FROM packs, role WHERE role.oid = 0 OR NOT pg_has_role(role.oid, relowner, 'USAGE')
+), cd_table AS NOT MATERIALIZED (
+  SELECT registration_id, format('%I.%I', cd_owner, cd_table) AS cd FROM asn.ibmsnap_register
+  WHERE source_structure = 1 AND global_record = 'N'
+), packs_lacking AS MATERIALIZED (
+  SELECT * FROM packs_reader
+  WHERE CASE WHEN reads_register AND NOT has_right THEN
+    NOT EXISTS (SELECT FROM cd_table WHERE has_table_privilege(rolname, to_regclass(cd), 'SELECT') IS NOT TRUE) END
 ), statement (step, sql) AS MATERIALIZED (
   SELECT 1, format('REVOKE SELECT ON %s FROM %s CASCADE', CAST(reader.cd AS regclass), spelt)
   FROM reader JOIN granted g ON g.cd = reader.cd AND g.grantee = reader.oid
@@ -66,11 +85,24 @@ part AS MATERIALIZED (
                     AND (g.oid = 0 OR pg_has_role(l.oid, g.oid, 'USAGE')))
   UNION
   -- Nothing can be revoked from a member of pg_read_all_data, or of a role with BYPASSRLS.
-  SELECT 3, format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', CAST(cd AS regclass))
+  SELECT 3, format('UPDATE asn.ibmsnap_register SET is_guarded = ''Y'' WHERE registration_id = %s', registration_id)
   FROM exposed WHERE NOT is_guarded
   UNION
-  SELECT 3, format('ALTER TABLE %s DISABLE ROW LEVEL SECURITY', CAST(cd AS regclass))
-  FROM pair
-  WHERE is_guarded AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = cd) AND cd NOT IN (SELECT cd FROM exposed)
+  SELECT 3, format('UPDATE asn.ibmsnap_register SET is_guarded = ''N'' WHERE registration_id = %s', registration_id)
+  FROM pair WHERE is_guarded AND cd NOT IN (SELECT cd FROM exposed)
+  UNION
+  SELECT 4, format('ALTER TABLE asn.ibmsnap_packs %s ROW LEVEL SECURITY', CASE WHEN relrowsecurity THEN 'DISABLE' ELSE 'ENABLE' END)
+  FROM packs WHERE relrowsecurity <> EXISTS (SELECT FROM asn.ibmsnap_register WHERE is_guarded = 'Y')
+  UNION
+  SELECT 4, format('REVOKE SELECT ON asn.ibmsnap_packs FROM %s CASCADE', spelt)
+  FROM packs_reader
+  WHERE CASE WHEN is_grantee THEN
+    EXISTS (SELECT FROM cd_table WHERE registration_id = coalesce((SELECT id FROM chosen), registration_id)
+                                   AND has_table_privilege(rolname, to_regclass(cd), 'SELECT') IS NOT TRUE) END
+  UNION
+  SELECT 5, format('GRANT SELECT ON asn.ibmsnap_packs TO %s', spelt)
+  FROM packs_lacking l
+  WHERE NOT EXISTS (SELECT FROM packs_lacking g WHERE g.oid <> l.oid AND l.oid <> 0
+                    AND (g.oid = 0 OR pg_has_role(l.oid, g.oid, 'USAGE')))
 )
 SELECT sql FROM statement WHERE step = (SELECT min(step) FROM statement) ORDER BY 1

@@ -18,5 +18,5 @@ WHERE n.nspname = 'asn' AND NOT has_schema_privilege(dumper.oid, n.oid, 'USAGE')
 UNION ALL
 SELECT format('GRANT SELECT ON asn.%I TO %I', c.relname, rolname)
 FROM dumper, pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE n.nspname = 'asn' AND c.relkind IN ('r', 'S') AND c.relname ~ '^ibmsnap_' AND c.relname !~ '^ibmsnap_(stage|log)_'
+WHERE n.nspname = 'asn' AND c.relkind IN ('r', 'S') AND c.relname ~ '^ibmsnap_' AND c.relname !~ '^ibmsnap_(stage_|log_|packs$)'
   AND NOT has_table_privilege(dumper.oid, c.oid, 'SELECT') AND has_table_privilege(c.oid, 'SELECT WITH GRANT OPTION')

@@ -12,6 +12,7 @@
 #include <atomic>
 #include <mutex>
 #include <stop_token>
+#include "apply/commands/run/doorbells.hpp"
 #include "apply/commands/run/housekeeper.hpp"
 #include "apply/commands/run/run.hpp"
 #include "apply/commands/run/schedule.hpp"
@@ -26,6 +27,7 @@ namespace synchpoint::apply {
 namespace {
 
 constexpr Duration kShortestPoll{5};
+constexpr Duration kShortestPollWithBells{50};
 constexpr Duration kLongestPoll{300};
 constexpr Duration kLongTurn{250};
 constexpr Duration kSpareRunnerLife = std::chrono::seconds(5);
@@ -65,6 +67,7 @@ class Board {
   // Runners work only while the daemon holds its qualifier.
   void open(bool is_open) { is_open_ = is_open; }
   bool is_open() const { return is_open_; }
+  Doorbells& doorbells() { return doorbells_; }
   size_t long_turns();
   // One runs at a time, on a thread of its own.
   void validate_if_free(Target& target, const SubscriptionSet& set);
@@ -89,6 +92,7 @@ class Board {
   std::map<std::string, Hold> holds_;
   std::mutex validating_;
   std::future<void> validation_;
+  Doorbells doorbells_;
 };
 
 Board::Claim::Claim(Board& board, const SubscriptionSet& set) : board_(board), set_(set) {
@@ -142,20 +146,22 @@ class Runner {
 
   void run(const std::stop_token& dismissed) {
     for (Clock::time_point last_work = Clock::now(); !dismissed.stop_requested();) {
-      if (board_.is_open() && run_round()) {
-        last_work = Clock::now();
-      } else {
-        // The longer it has been quiet, the less often we ask.
-        pause_for(std::clamp(std::chrono::ceil<Duration>(Clock::now() - last_work) / 8,
-                             kShortestPoll, kLongestPoll));
-      }
+      const uint64_t rings = board_.doorbells().rings();
+      const bool has_worked = board_.is_open() && run_round();
+      if (has_worked) last_work = Clock::now();
+      if (has_worked && (has_more_ || !hears_all_)) continue;
+      // The longer it has been quiet, the less often we ask.
+      board_.doorbells().await_ring(
+          rings, std::clamp(std::chrono::ceil<Duration>(Clock::now() - last_work) / 8,
+                            hears_all_ ? kShortestPollWithBells : kShortestPoll, kLongestPoll));
     }
   }
 
  private:
   // Returns whether any set had work.
   bool run_round() {
-    worked_ = false;
+    worked_ = has_more_ = false;
+    hears_all_ = true;
     polled_.clear();
     for (const SubscriptionSet& set : filter_.read(target_)) {
       throw_if_stop_requested();
@@ -194,9 +200,11 @@ class Runner {
     const Schedule::Sight sight = look_at_source(set);
     if (options.recopy || schedule.has_news(set, sight)) {
       options.record_idle = schedule.take_idle_record();
+      options.reports = options.record_idle;
       const CycleResult result = worker_.run_cycle(set, options);
       schedule.note_result(set, result, sight);
       worked_ = worked_ || !result.wait;
+      has_more_ = has_more_ || result.kind == CycleResult::Kind::Advanced;
     }
     const auto version = [&] {
       return schema_reader(*worker_.source_of(set).connection)->version();
@@ -223,7 +231,12 @@ class Runner {
     if (!set.has_captured_member) return {};
     Source& source = worker_.source_of(set);
     const std::pair key(set.source_address, source.use);
-    if (!polled_.contains(key)) polled_[key] = source.control->poll();
+    if (!polled_.contains(key)) {
+      const bool is_heard = !source.is_feed() && board_.doorbells().attend(*source.connection);
+      hears_all_ = hears_all_ && is_heard;
+      polled_[key] = source.control->poll();
+    }
+    hears_all_ = hears_all_ && !set.has_replicas();
     Schedule::Sight sight{source.connected, polled_[key].register_level, polled_[key].synchpoint};
     if (set.has_replicas())
       sight.at_replica = worker_.link_of(set).replica.control->poll().synchpoint;
@@ -238,6 +251,8 @@ class Runner {
   Worker worker_;
   std::map<std::pair<std::string, SourceUse>, SourceProgress> polled_;  // in this round
   bool worked_ = false;
+  bool has_more_ = false;   // a set has yet to reach what its source had
+  bool hears_all_ = false;  // each source rings when it has news
 };
 
 // Starts and dismisses the runners. They outlast the daemon's own connection, so that losing that

@@ -7,6 +7,7 @@ namespace {
 
 constexpr Duration kWaitingPoll{100};
 // A set whose tables are idle still moves on, so that UOW can be pruned, but need not hurry.
+// Nor need a busy one tell its source of each cycle, which would cost a commit there.
 constexpr Duration kIdleRecordInterval{500};
 
 constexpr int kRestPerLook = 100;
@@ -28,7 +29,7 @@ bool Schedule::has_news(const SubscriptionSet& set, const Sight& sight) const {
   if (seen_ != sight || set.has_unloaded_member || !set.timing.is_continuous()) return true;
   return set.has_captured_member &&
          (set.status != SetStatus::Succeeded || !set.synchpoint ||
-          ((set.synchpoint != sight.captured || set.uploaded < sight.at_replica) &&
+          ((owes_record_ || set.synchpoint != sight.captured || set.uploaded < sight.at_replica) &&
            next_idle_record_.passed()));
 }
 
@@ -41,7 +42,8 @@ bool Schedule::is_recopy_due(const SubscriptionSet& set) const {
 }
 
 bool Schedule::take_idle_record() {
-  if (!next_idle_record_.passed()) return false;
+  owes_record_ = !next_idle_record_.passed();
+  if (owes_record_) return false;
   next_idle_record_ = Deadline(kIdleRecordInterval);
   return true;
 }

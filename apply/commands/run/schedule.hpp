@@ -22,6 +22,7 @@ class Schedule {
   bool may_run(const SubscriptionSet& set);
   bool has_news(const SubscriptionSet& set, const Sight& sight) const;
   bool is_recopy_due(const SubscriptionSet& set) const;
+  // Whether this cycle is to record its position at both ends in any case. If not, another will.
   bool take_idle_record();
   // For --whole-schema, which no change announces. It is looked at for a small share of the time,
   // and for a greater one while its version changes.
@@ -46,6 +47,7 @@ class Schedule {
   std::optional<Clock::time_point> last_recopy_;
   std::optional<Timestamp> recopied_after_;  // the end of the turn before
   Backoff backoff_ = retry_backoff();
+  bool owes_record_ = false;
   bool failure_recorded_ = false;
   std::string last_error_;
   std::string last_wait_;

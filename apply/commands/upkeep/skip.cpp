@@ -142,7 +142,7 @@ class Attempt {
 
   // SQLite's triggers cannot see where a transaction ends.
   bool may_hold_several_transactions() const {
-    return !source_.is_feed() &&
+    return !source_.is_feed() && source_.connection->dialect().engine() == Engine::Sqlite &&
            !ControlTables(*source_.connection)
                 .select("uow", "1", {{"ibmsnap_commitseq", end()}, {"is_transaction", false}})
                 .empty();

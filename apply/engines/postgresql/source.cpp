@@ -238,11 +238,11 @@ class PostgresqlSource final : public SourceEngine {
     return fmt::format("CAST({} AS text) COLLATE \"C\"", value);
   }
 
-  // A CD table's statistics are always out of date, and mislead the planner into sorting.
-  void prepare_to_read_changes()
-      override {  // A query that must sort all the same would then seem costly enough to compile.
+  // The statistics of changes are always out of date, and mislead the planner into sorting a CCD's.
+  // Those that are joined with UOW must be sorted.
+  void prepare_to_read_changes() override {
     source_.execute(
-        "SELECT set_config('enable_sort', 'off', true), set_config('jit', 'off', true)");
+        "SELECT set_config('enable_sort', 'off', true), set_config('work_mem', '64MB', true)");
   }
 
   bool has_old_writers(const Registration& registration) override {

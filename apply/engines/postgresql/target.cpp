@@ -313,12 +313,12 @@ class PostgresqlTarget final : public TargetEngine {
 
   int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
                       const RowBatch& rows) override {
-    return target().execute(update_by_arrays(table, values, key), column_arrays(rows));
+    return target().execute_often(update_by_arrays(table, values, key), column_arrays(rows));
   }
 
   void upsert_rows(const TableShape& table, WrittenColumns columns, size_t key_width,
                    const RowBatch& rows) override {
-    target().execute(upsert_by_arrays(table, columns, key_width), column_arrays(rows));
+    target().execute_often(upsert_by_arrays(table, columns, key_width), column_arrays(rows));
   }
 
   int64_t delete_rows(const TableShape& table, WrittenColumns key, const RowBatch& rows,
@@ -328,7 +328,8 @@ class PostgresqlTarget final : public TargetEngine {
     if (condition)
       statement += fmt::format(" AND (SELECT ({}\n) FROM (SELECT t.*) AS {})", *condition,
                                quote(table.name.table));
-    return target().execute(statement, column_arrays(rows));
+    return condition ? target().execute(statement, column_arrays(rows))
+                     : target().execute_often(statement, column_arrays(rows));
   }
 
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,

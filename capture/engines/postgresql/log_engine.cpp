@@ -139,10 +139,12 @@ class WalReader final : public LogReader {
 // the application's commits would wait for Capture's, and Capture's for itself.
 bool may_stream(Connection& source) {
   return source.address().scheme() == Address::Scheme::Postgresql &&
-         !source.query_flag(
-             "SELECT strpos(names, '*') > 0 OR strpos(names, "
-             "lower(current_setting('application_name'))) > 0 "
-             "FROM lower(current_setting('synchronous_standby_names')) AS names WHERE names <> ''");
+         source
+             .query_often(
+                 "SELECT 1 FROM lower(current_setting('synchronous_standby_names')) AS names WHERE "
+                 "names <> '' AND (strpos(names, '*') > 0 OR strpos(names, "
+                 "lower(current_setting('application_name'))) > 0)")
+             .empty();
 }
 
 // Checks the slot through `source`, and reads it on a connection of its own.
@@ -212,7 +214,7 @@ class WalEngine final : public PostgresqlEngine, public LogEngine {
 
   void await_all_visible(std::span<const int64_t> transaction_ids) override {
     if (transaction_ids.empty()) return;
-    const RowBatch snapshot = source().query(
+    const RowBatch snapshot = source().query_often(
         "SELECT pg_snapshot_xmax(s) FROM pg_current_snapshot() AS s "
         "UNION ALL SELECT pg_snapshot_xip(pg_current_snapshot()) ORDER BY 1");
     // Those that are running, and then the first id of which none has ended.

@@ -1,17 +1,13 @@
 #include "common/engines/postgresql/connection.hpp"
 
-#include <map>
 #include "common/base/embedded_sql.hpp"
 #include "common/db/copy_format.hpp"
 #include "common/engines/postgresql/dialect.hpp"
 #include "common/engines/postgresql/link.hpp"
+#include "common/engines/postgresql/statement_cache.hpp"
 
 namespace synchpoint::postgresql {
 namespace {
-
-std::string number_parameters(std::string_view sql) {
-  return replace_markers(sql, [](size_t index) { return fmt::format("${}", index + 1); });
-}
 
 // The catalogue queries that are asked again and again, and take far longer to plan than to run.
 bool is_planned_once(const std::string& sql) {
@@ -43,6 +39,14 @@ class NativeConnection final : public Connection {
 
   std::string_view packed_format() const override { return "PostgreSQL's binary COPY"; }
 
+  void notify(const std::string& channel) override { execute("NOTIFY " + channel); }
+
+  void listen(const std::string& channel) override { execute("LISTEN " + channel); }
+
+  bool await_notification(Duration limit) override {
+    return link_.take_notifications() || (link_.await_input(limit) && link_.take_notifications());
+  }
+
   // A proxy makes up the process id that it tells its client.
   bool is_direct() override {
     return query_value("SELECT pg_catalog.pg_backend_pid()") == std::to_string(link_.process_id());
@@ -62,33 +66,24 @@ class NativeConnection final : public Connection {
   void close() { link_.close(); }
 
  private:
-  Outcome run(const std::string& sql, const Params& params) override {
-    const Result result = attempt([&](Link& link) {
-      if (is_planned_once(sql)) return execute_planned(sql, params);
-      return params.empty() ? link.execute(sql) : link.execute(number_parameters(sql), params);
-    });
+  static Outcome outcome_of(const Result& result) {
     return {rows_of(result.get()), parse_integer(PQcmdTuples(result.get())).value_or(0)};
   }
 
-  // The setting ends with the text's own transaction; in the caller's it has to be taken back.
-  Result execute_planned(const std::string& sql, const Params& params) {
-    if (!prepared_.contains(sql)) {
-      const std::string name = fmt::format("ibmsnap_{}", random_token());
-      link_.execute(fmt::format("PREPARE {} AS {}", name, number_parameters(sql)));
-      prepared_[sql] = name;
-    }
-    const std::string arguments = join(params, ", ", [this](const Param& param) {
-      return param.text ? dialect().literal(*param.text) : "NULL";
-    });
-    Result result =
-        link_.execute(fmt::format("SET LOCAL plan_cache_mode = force_generic_plan; EXECUTE {}{}",
-                                  prepared_.at(sql), params.empty() ? "" : "(" + arguments + ")"));
-    if (in_transaction()) link_.execute("SET LOCAL plan_cache_mode = DEFAULT");
-    return result;
+  Outcome run(const std::string& sql, const Params& params) override {
+    return outcome_of(attempt([&](Link& /*link*/) {
+      return is_planned_once(sql) ? statements_.execute_with_one_plan(sql, params, in_transaction())
+                                  : statements_.execute_once(sql, params);
+    }));
+  }
+
+  Outcome run_often(const std::string& sql, const Params& params) override {
+    return outcome_of(
+        attempt([&](Link& /*link*/) { return statements_.execute_often(sql, params); }));
   }
 
   Link link_;
-  std::map<std::string, std::string> prepared_;  // the names, by the queries
+  StatementCache statements_{link_};
 };
 
 // A COPY under way. One that is abandoned takes its connection along: that is quicker and surer

@@ -70,6 +70,7 @@ class PostgresqlDialect final : public Dialect {
   }
 
   bool needs_cursor() const override { return true; }
+  bool packs_changes() const override { return true; }
   std::string_view insert_clause() const override { return " OVERRIDING SYSTEM VALUE"; }
 
   // concat() keeps a char(n)'s blanks, which a cast drops.

@@ -19,6 +19,11 @@ std::string error_field(const PGresult* result, char code) {
   return text == nullptr ? "" : one_line(clip(text, 1000));
 }
 
+std::vector<const char*> values_of(const Params& params) {
+  return map_to(params,
+                [](const Param& param) { return param.text ? param.text->c_str() : nullptr; });
+}
+
 // The warnings that any statement may meet, about the server's state and not about the rows: ids
 // that near wraparound, a collation's version, a lock that was not held, a standby that was not
 // waited for. They have no code of their own, and so are known by the file that raises them.
@@ -214,14 +219,36 @@ Result Link::finish() {
 
 Result Link::execute(const std::string& sql, const Params& params) {
   warning_.reset();
-  std::vector<const char*> values;
-  for (const Param& param : params) values.push_back(param.text ? param.text->c_str() : nullptr);
+  const std::vector<const char*> values = values_of(params);
   const int sent =
       params.empty() ? PQsendQuery(connection(), sql.c_str())
                      : PQsendQueryParams(connection(), sql.c_str(), static_cast<int>(values.size()),
                                          nullptr, values.data(), nullptr, nullptr, 0);
   if (sent == 0) fail(nullptr);
   return finish();
+}
+
+void Link::prepare(const std::string& name, const std::string& sql) {
+  if (PQsendPrepare(connection(), name.c_str(), sql.c_str(), 0, nullptr) == 0) fail(nullptr);
+  finish();
+}
+
+Result Link::execute_prepared(const std::string& name, const Params& params) {
+  warning_.reset();
+  const std::vector<const char*> values = values_of(params);
+  if (PQsendQueryPrepared(connection(), name.c_str(), static_cast<int>(values.size()),
+                          values.data(), nullptr, nullptr, 0) == 0)
+    fail(nullptr);
+  return finish();
+}
+
+bool Link::take_notifications() {
+  bool has_any = false;
+  while (PGnotify* notification = PQnotifies(connection())) {
+    PQfreemem(notification);
+    has_any = true;
+  }
+  return has_any;
 }
 
 void Link::put_copy_data(std::string_view data) {

@@ -34,6 +34,11 @@ class Link {
   // Returns the last result; for a COPY, the one that announces it.
   Result execute(const std::string& sql, const Params& params = {});
 
+  void prepare(const std::string& name, const std::string& sql);
+  Result execute_prepared(const std::string& name, const Params& params);
+  // Whether any has come since this was last asked.
+  bool take_notifications();
+
   void put_copy_data(std::string_view data);
   void end_copy_in();
   // Takes a message of a COPY if one has arrived. `data` is valid until the next call.

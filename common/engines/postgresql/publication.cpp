@@ -146,7 +146,7 @@ Strings statements_to_publish(const Registration& registration, const Part& part
 }
 
 Strings statements_to_set_up(Connection& source) {
-  const RowBatch found = source.query(
+  const RowBatch found = source.query_often(
       "SELECT p.oid IS NOT NULL, p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate "
       "  AND NOT p.pubviaroot, signal.oid IS NOT NULL, EXISTS (SELECT FROM pg_publication_rel "
       "  WHERE prpubid = p.oid AND prrelid = signal.oid), n.oid IS NOT NULL, "

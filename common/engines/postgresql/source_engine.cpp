@@ -295,18 +295,6 @@ void PostgresqlEngine::uninstall() {
   }
 }
 
-// No domain, limit or user-defined type: nothing may refuse a row, or keep a type from being
-// dropped.
-std::string PostgresqlEngine::cd_type(const ColumnType& type) const {
-  return type.built_in ? type.base : "text";
-}
-
-// CD tables fill and empty all the time.
-std::string_view PostgresqlEngine::cd_table_options() const {
-  return " WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_cost_delay = 0, "
-         "vacuum_truncate = false)";
-}
-
 size_t PostgresqlEngine::max_name_bytes() const { return postgresql::kMaxNameBytes; }
 
 bool PostgresqlEngine::renames_cd_columns() const { return true; }

@@ -15,8 +15,7 @@ class PostgresqlEngine : public virtual SourceEngine {
   Findings check_table(const Registration& planned) override;
   void install() override;
   void uninstall() override;
-  std::string cd_type(const ColumnType& type) const override;
-  std::string_view cd_table_options() const override;
+
   size_t max_name_bytes() const override;
   bool renames_cd_columns() const override;
   bool omits_unchanged_values() const override { return true; }

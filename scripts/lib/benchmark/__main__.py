@@ -40,6 +40,7 @@ def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], No
         "long-backlog": races.long_backlog,
         "many-tables": races.many_tables,
         "source-cost": live.source_cost,
+        "source-log": live.source_log,
         "steady-state": live.steady_state,
         "validate": repairs.validate,
         "differential": repairs.differential,

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -15,10 +16,7 @@ from .workloads import Workloads, pgbench_command
 RATE = 500  # transactions a second
 CHANGES_PER_TRANSACTION = 4
 PROBE_INTERVAL = 0.0137  # in step with no timer of the contenders
-STAGING_BYTES = (
-    "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' "
-    "AND relnamespace = 'asn'::regnamespace AND (relname ~ '^cd_' OR relname = 'ibmsnap_uow')"
-)
+STAGING_BYTES = "SELECT pg_total_relation_size('asn.ibmsnap_packs')"
 
 Figures = tuple[float, ...]
 Entrants = dict[str, tuple[type[Replicator], list[str]]]
@@ -81,14 +79,14 @@ class Live:
         for name, delays in results.items():
             print(f"  {name:<38}" + "".join(f"{delay * 1000:9.0f}" for delay in delays))
 
-    def _weigh(self, kind: type[Replicator], targets: list[str]) -> Figures:
+    def _weigh(self, options: list[str], kind: type[Replicator], targets: list[str]) -> Figures:
         source = self._rig.source
         with self._rig.restored(kind, targets) as replicator:
             replicator.start()
             # After a checkpoint the first change to each page logs all of it, drowning the rest.
             source.execute("UPDATE pgbench_accounts SET abalance = 0 WHERE aid % 30 = 0; VACUUM;")
             before = source.ask("SELECT pg_current_wal_insert_lsn()")
-            transactions, rate = self._load(20)
+            transactions, rate = self._load(20, *options)
             self._rig.catch_up(replicator)
             replicator.settle()
             log_bytes = int(source.ask(f"SELECT pg_current_wal_insert_lsn() - '{before}'"))
@@ -102,11 +100,18 @@ class Live:
             "Capture, Apply and their target": (Daemons, ["ours"]),
             "built-in and its target": (BuiltIn, ["peer"]),
         }
-        results = self._medians(self._weigh, entrants)
+        results = self._medians(partial(self._weigh, []), entrants)
         print(f"\n{'pgbench at full speed':<42} ratio      tps  log bytes per change")
         for name, (rate, log_bytes) in results.items():
             ratio = rate / results["no replication"][0]
             print(f"  {name:<40} {ratio:5.2f} {rate:8.0f} {log_bytes:8.0f}")
+
+    def source_log(self) -> None:
+        entrants: Entrants = {"no replication": (Nothing, []), "Synchpoint": (Daemons, ["ours"])}
+        results = self._medians(partial(self._weigh, [f"--rate={RATE}"]), entrants)
+        print(f"\n{f'The log at {RATE} tps':<42} ratio  bytes per change")
+        for name, (_, log_bytes) in results.items():
+            print(f"  {name:<40} {log_bytes / results['no replication'][1]:5.2f} {log_bytes:8.0f}")
 
     def steady_state(self) -> None:
         with self._rig.prepare().restored(Daemons, ["ours"]) as pair, ThreadPoolExecutor() as pool:
@@ -122,7 +127,7 @@ class Live:
             self._rig.catch_up(pair)
             self._rig.require_equal(pair)
             quarters = (max(sizes[len(sizes) * n // 4:len(sizes) * (n + 1) // 4]) for n in range(4))
-            print(f"\nCD and UOW tables at {RATE} tps, the most MB in each quarter of the run")
+            print(f"\nStored changes at {RATE} tps, the most MB in each quarter of the run")
             print("  " + " ".join(f"{size / 2**20:.1f}" for size in quarters))
             self._report_idling(pair)
 
