@@ -210,6 +210,14 @@ struct CdTable : OneTarget {
       return "";
     }
   }
+  bool reads_packs() {
+    const auto session = source.connect();
+    try {
+      return !session->run("SET ROLE " + role + "; SELECT body FROM asn.ibmsnap_packs").empty();
+    } catch (const SqlError&) {
+      return false;
+    }
+  }
   const std::string role = source.create_user();
 };
 
@@ -234,6 +242,27 @@ TEST_F(CdTable, FollowsTheRowLevelSecurityOfItsSource) {
   EXPECT_EQ(seen("card", "ALTER ROLE " + role +
                              " NOBYPASSRLS; ALTER TABLE person DISABLE ROW LEVEL SECURITY"),
             "4111");
+  source.run("REVOKE pg_read_all_data FROM " + role);
+}
+
+TEST_F(CdTable, IsNotLaidOpenByThePacksBehindIt) {
+  EXPECT_EQ(seen("card"), "");
+  EXPECT_FALSE(reads_packs());
+  EXPECT_EQ(seen("name", "GRANT SELECT (id, name) ON person TO " + role), "Ann");
+  EXPECT_FALSE(reads_packs());
+  EXPECT_EQ(seen("card", "GRANT SELECT ON person TO " + role), "4111");
+  EXPECT_TRUE(reads_packs());
+
+  // At once, and not only at Capture's next look.
+  source.run("CREATE TABLE secret (id int PRIMARY KEY)");
+  register_tables(source, {"secret"});
+  EXPECT_FALSE(reads_packs());
+  EXPECT_EQ(seen("card"), "4111");
+
+  EXPECT_EQ(seen("card", "GRANT pg_read_all_data TO " + role +
+                             "; ALTER TABLE secret ENABLE ROW LEVEL SECURITY"),
+            "4111");
+  EXPECT_FALSE(reads_packs());
   source.run("REVOKE pg_read_all_data FROM " + role);
 }
 

@@ -105,15 +105,15 @@ TEST(PrunedRows, LeaveTheirSpaceToLaterOnes) {
   Database source(server);
   Database target(Engine::Sqlite);
   source.run(
-      "CREATE TABLE meter AS SELECT g AS id, 0 AS reading FROM generate_series(1, 5000) g;"
+      "CREATE TABLE meter AS SELECT g AS id, text '' AS reading FROM generate_series(1, 5000) g;"
       "ALTER TABLE meter ADD PRIMARY KEY (id)");
   mirror(source, target);
   std::vector<long> sizes;
   for (int round = 0; round < 4; ++round) {
-    source.run("UPDATE meter SET reading = reading + 1");
+    source.run("UPDATE meter SET reading = md5(reading || id) || md5(id || reading)");
     replicate(source, target);
     capture_command(source, {"prune"}).must();
-    sizes.push_back(source.number("SELECT pg_relation_size('" + cd_table(source, "meter") + "')"));
+    sizes.push_back(source.number("SELECT pg_table_size('asn.ibmsnap_packs')"));
   }
   EXPECT_LT(sizes.back(), sizes.front() * 3 / 2);
 }

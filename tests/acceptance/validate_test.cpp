@@ -241,15 +241,15 @@ TEST_F(ValidateSqlite, TakesNoChangeInFlightForTheCauseOfWhatItWillNotMend) {
   source.run(
       "UPDATE item SET stock = 1; INSERT INTO item VALUES (3, 'pan', 1); TRUNCATE supplier;"
       "INSERT INTO supplier VALUES (2, 'York')");
+  capture_once(source);
   source.run(
       "UPDATE item SET stock = 7; DELETE FROM item WHERE id = 2;"
       "INSERT INTO supplier VALUES (3, 'Hull')");
   capture_once(source);
-  for (const char* table : {"item", "supplier"}) {  // as if the second transaction had been missed
-    source.run("DELETE FROM " + cd_table(source, table) +
-               " WHERE ibmsnap_commitseq = (SELECT max(ibmsnap_commitseq) FROM " +
-               cd_table(source, table) + ")");
-  }
+  // As if the second transaction had been missed.
+  source.run(
+      "DELETE FROM asn.ibmsnap_packs WHERE last_commitseq = (SELECT max(last_commitseq) FROM "
+      "asn.ibmsnap_packs)");
   EXPECT_TRUE(exits(validate_command(target).run(), 3,
                     {"1 missing, 1 extra, 1 differing", "supplier: 2 rows compared: 1 missing"}));
   validate_command(target, {"--repair"}).must();

@@ -63,7 +63,7 @@ using FullDisk = MirroredLedger;
 SLOW_SUITE(FullDisk);
 
 TEST_F(FullDisk, AtTheSourceHoldsCaptureUpAndStopsNoRegistration) {
-  fill_disk(source, cd_table(source, "entry"));
+  fill_disk(source, source.control("packs"));
   post(source);
   const Process capture = capture_command(source, {"run"}).start();
   ASSERT_TRUE(finds_no_room(capture));

@@ -6,8 +6,8 @@ namespace harness {
 namespace {
 
 // Sets run in the order of their names, so the sound one lies between two that may break.
-struct Isolation : OneTarget {
-  Isolation() {
+struct Isolation : testing::Test {
+  explicit Isolation(Engine engine = Engine::Postgres) : source(engine) {
     create_ledger(source);
     register_tables(source);
     subscribe(source, target, {"entry"}, "a_entries");
@@ -26,7 +26,8 @@ struct Isolation : OneTarget {
       EXPECT_TRUE(same_rows(source, target, "account"));
       EXPECT_EQ(target.text(entries), before);
     }
-    EXPECT_EQ(source.text("SELECT state FROM asn.ibmsnap_register WHERE source_table = 'entry'"),
+    EXPECT_EQ(source.text("SELECT state FROM " + source.control("register") +
+                          " WHERE source_table = 'entry'"),
               "S");
   }
 
@@ -38,19 +39,28 @@ struct Isolation : OneTarget {
     EXPECT_TRUE(same_tables(source, target));
     EXPECT_TRUE(same_rows(source, target, "entry", {.target = "spare"}));
   }
+
+  Database source;
+  Database target{Engine::Sqlite};
+};
+
+// Where a CD table is a table, and no view.
+struct IsolationOnMariadb : Isolation {
+  IsolationOnMariadb() : Isolation(Engine::MariaDb) {}
 };
 
 SLOW(Isolation, ADroppedCdTableStopsOnlyItsOwnSets);
 TEST_F(Isolation, ADroppedCdTableStopsOnlyItsOwnSets) {
-  source.run("DROP TABLE " + cd_table(source, "entry"));
+  source.run("DROP VIEW " + cd_table(source, "entry"));
   expect_only_entries_to_stop();
   expect_register_to_mend_it();
 }
 
-SLOW(Isolation, ACdTableThatRefusesRowsStopsOnlyItsOwnSets);
-TEST_F(Isolation, ACdTableThatRefusesRowsStopsOnlyItsOwnSets) {
+SLOW(IsolationOnMariadb, ACdTableThatRefusesRowsStopsOnlyItsOwnSets);
+TEST_F(IsolationOnMariadb, ACdTableThatRefusesRowsStopsOnlyItsOwnSets) {
   const std::string alter = "ALTER TABLE " + cd_table(source, "entry");
-  source.run(alter + " ADD CONSTRAINT never CHECK (false) NOT VALID");
+  source.run("DELETE FROM " + cd_table(source, "entry"));
+  source.run(alter + " ADD CONSTRAINT never CHECK (ibmsnap_commitseq < 0)");
   expect_only_entries_to_stop();
   source.run(alter + " DROP CONSTRAINT never");
   expect_register_to_mend_it();

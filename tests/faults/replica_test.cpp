@@ -87,8 +87,7 @@ TEST_F(Tills, ThatOutlivedTheMastersRetentionUploadBeforeTheirRefresh) {
   till.run("UPDATE goods SET stock = 9 WHERE id = 1");
   master.run("UPDATE goods SET stock = 21 WHERE id = 2");
   capture_once(master);
-  master.run("UPDATE asn.ibmsnap_uow SET ibmsnap_logmarker = '2000-01-01'");
-  capture_command(master, {"prune"}).must();
+  capture_command(master, {"prune", "--retention-limit", "0"}).must();
   settle();
   EXPECT_EQ(stock(), "1|9\n2|21\n3|30");
   EXPECT_EQ(refresh_count(till), 2);

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from .chart import Chart
 from .cutover import race_cutover
 from .kinds import race_kinds
 from .live import Live
@@ -18,11 +19,12 @@ from .races import Races
 from .repairs import Repairs
 from .small_changes import race_cascades, race_partitions
 from .status import race_status
+from .triggers import race_triggers
 from .uploads import race_uploads
 
 
-def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], None]]:
-    races = Races(folder, runs, shrink)
+def all_cases(folder: Path, runs: int, shrink: int, chart: Chart) -> dict[str, Callable[[], None]]:
+    races = Races(folder, runs, shrink, chart)
     live = Live(folder, runs, shrink)
     repairs = Repairs(folder, runs, shrink)
     return {
@@ -36,6 +38,7 @@ def all_cases(folder: Path, runs: int, shrink: int) -> dict[str, Callable[[], No
         "sysbench": races.sysbench,
         "kinds": partial(race_kinds, folder, runs, shrink),
         "uploads": partial(race_uploads, folder, runs, shrink),
+        "triggers": partial(race_triggers, folder, runs, shrink),
         "delay": live.delay,
         "long-backlog": races.long_backlog,
         "many-tables": races.many_tables,
@@ -71,6 +74,7 @@ def main() -> None:
     parser.add_argument("--runs", type=positive, default=3)
     parser.add_argument("--shrink", type=positive, default=1)
     parser.add_argument("--keep", type=Path)
+    parser.add_argument("--chart", type=Path)
     options = parser.parse_intermixed_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
@@ -79,13 +83,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="synchpoint-bench.", dir=parent) as new:
         os.chmod(new, 0o711)
         folder = (options.keep or Path(new)).resolve() / f"shrink-{options.shrink}"
-        cases = all_cases(folder, options.runs, options.shrink)
+        chart = Chart()
+        cases = all_cases(folder, options.runs, options.shrink, chart)
         for unknown in set(options.cases) - set(cases):
             parser.error(f"there is no case {unknown}; choose from {', '.join(cases)}")
         folder.mkdir(parents=True, exist_ok=True)
         print(f"{describe_machine()}; the median of {options.runs}", flush=True)
         for name in options.cases or cases:
             cases[name]()
+    if options.chart:
+        chart.draw(options.chart)
     print("\nEvery target equalled its source after every run.")
 
 

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from .replicators import BuiltIn, BuiltInWithMemory, Cron, Daemons, Replica
+from .chart import Chart
+from .replicators import BuiltIn, BuiltInWithMemory, Cron, Daemons, Replicator, tuned_replica
 from .rig import MARIADB, Cost, Rig
 from .workloads import Workload, Workloads
 
@@ -21,26 +22,32 @@ class Entrant:
     work: int = 1  # as a multiple of the first entrant's
 
 
-def race(title: str, runs: int, *entrants: Entrant) -> None:
-    """Entrants take turns, so that a slow spell of the machine falls on them all."""
+def race(title: str, runs: int, *entrants: Entrant, peers: int = 1) -> list[float]:
+    """Returns each entrant's speed beside the quickest of the first `peers`.
+
+    Entrants take turns, so that a slow spell of the machine falls on them all.
+    """
     rounds = [[entrant.run() for entrant in entrants] for _ in range(runs)]
     print(f"\n{title:<42} speed  seconds (range)      CPU: servers programs  peak MB")
-    yardstick = median(costs[0].seconds for costs in rounds)
-    for entrant, costs in zip(entrants, zip(*rounds)):
+    times = [median(cost.seconds for cost in costs) for costs in zip(*rounds)]
+    speeds = [min(times[:peers]) * each.work / time for each, time in zip(entrants, times)]
+    for entrant, speed, costs in zip(entrants, speeds, zip(*rounds)):
         seconds = sorted(cost.seconds for cost in costs)
         spread = f"({seconds[0]:.2f}-{seconds[-1]:.2f})"
         peak = max(cost.peak_megabytes for cost in costs)
         programs = f"{median(cost.program_cpu for cost in costs):8.2f} {peak:8.0f}"
         print(
-            f"  {entrant.name:<40} {yardstick * entrant.work / median(seconds):5.2f} "
+            f"  {entrant.name:<40} {speed:5.2f} "
             f"{median(seconds):8.2f} {spread:<16} "
             f"{median(cost.server_cpu for cost in costs):7.2f} {programs if peak else ''}",
             flush=True,
         )
+    return speeds
 
 
 class Races:
-    def __init__(self, folder: Path, runs: int, shrink: int) -> None:
+    def __init__(self, folder: Path, runs: int, shrink: int, chart: Chart) -> None:
+        self._chart = chart
         self._folder = folder
         self._runs = runs
         self._workloads = Workloads(shrink)
@@ -49,15 +56,21 @@ class Races:
         targets = [*OURS, *PEERS, "mariadb", "sqlite"]
         return Rig(self._folder, self._workloads.pgbench(), targets).prepare()
 
-    def _beside_built_in(self, title: str, rig: Rig, *others: Entrant, targets: int = 1) -> None:
-        race(
+    def _beside(
+        self, title: str, rig: Rig, peers: dict[str, type[Replicator]], targets: int = 1
+    ) -> None:
+        *_, daemons, cron = race(
             title,
             self._runs,
-            Entrant("built-in", partial(rig.drain, BuiltIn, PEERS[:targets])),
+            *(Entrant(name, partial(rig.drain, peers[name], PEERS[:targets])) for name in peers),
             Entrant("Synchpoint, daemons", partial(rig.drain, Daemons, OURS[:targets])),
             Entrant("Synchpoint, --once in turn", partial(rig.drain, Cron, OURS[:targets])),
-            *others,
+            peers=len(peers),
         )
+        self._chart.add(title, daemons, cron)
+
+    def _beside_built_in(self, title: str, rig: Rig, targets: int = 1) -> None:
+        self._beside(title, rig, {"built-in": BuiltIn}, targets)
 
     def _one_to_one(self, workload: Workload) -> Rig:
         return Rig(self._folder, workload, [OURS[0], PEERS[0]]).prepare()
@@ -77,8 +90,8 @@ class Races:
 
     def transaction(self) -> None:
         rig = self._one_to_one(self._workloads.transaction())
-        tuned = partial(rig.drain, BuiltInWithMemory, PEERS[:1])
-        self._beside_built_in("One large transaction", rig, Entrant("built-in, 256 MB", tuned))
+        peers = {"built-in": BuiltIn, "built-in, 256 MB": BuiltInWithMemory}
+        self._beside("One large transaction", rig, dict(peers))
 
     def fan_out(self) -> None:
         self._beside_built_in("pgbench backlog to four targets", self._pgbench_rig(), targets=4)
@@ -86,12 +99,13 @@ class Races:
     def first_copy(self) -> None:
         rig = Rig(self._folder, self._workloads.first_copy(), [OURS[0], PEERS[0]])
         rig.prepare(copied=False)
-        race(
+        _, speed = race(
             "First copy",
             self._runs,
             Entrant("built-in", partial(rig.first_copy, BuiltIn, PEERS[:1])),
             Entrant("Synchpoint", partial(rig.first_copy, Daemons, OURS[:1])),
         )
+        self._chart.add("First copy", speed)
 
     def engines(self) -> None:
         drain = partial(self._pgbench_rig().drain, Daemons)
@@ -105,13 +119,8 @@ class Races:
 
     def sysbench(self) -> None:
         rig = Rig(self._folder, self._workloads.sysbench(), [OURS[0], PEERS[0]], MARIADB).prepare()
-        race(
-            "sysbench backlog, MariaDB to MariaDB",
-            self._runs,
-            Entrant("MariaDB's replica", partial(rig.drain, Replica, PEERS[:1])),
-            Entrant("Synchpoint, daemons", partial(rig.drain, Daemons, OURS[:1])),
-            Entrant("Synchpoint, --once in turn", partial(rig.drain, Cron, OURS[:1])),
-        )
+        peers = {f"replica, {count} appliers": tuned_replica(count) for count in (1, 4, 16)}
+        self._beside("sysbench backlog, on MariaDB", rig, peers)
 
     def long_backlog(self) -> None:
         race(

@@ -188,3 +188,24 @@ class Replica(Replicator):
     def stop(self) -> None:
         for target in self.targets:
             target.ask("STOP SLAVE; SELECT 1")
+
+
+def tuned_replica(appliers: int) -> type[Replicator]:
+    class TunedReplica(Replica):
+        """With parallel appliers, and without waiting for the disk at a commit."""
+
+        def start(self) -> None:
+            settings = [
+                f"slave_parallel_threads = {appliers if appliers > 1 else 0}",
+                "slave_parallel_mode = optimistic",
+                "slave_parallel_max_queued = 16777216",
+                "innodb_flush_log_at_trx_commit = 0",
+                "sync_relay_log = 0",
+                "sync_relay_log_info = 0",
+                "sync_master_info = 0",
+            ]
+            for target in self.targets:
+                target.ask("".join(f"SET GLOBAL {each}; " for each in settings) + "SELECT 1")
+            super().start()
+
+    return TunedReplica

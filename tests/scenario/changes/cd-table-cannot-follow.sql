@@ -4,7 +4,7 @@
 CREATE TABLE crate (id int PRIMARY KEY);
 CREATE TABLE other (id int PRIMARY KEY);
 -- @change
-DROP TABLE {cd:crate};
+DROP VIEW {cd:crate};
 ALTER TABLE crate ADD kg int;
 INSERT INTO other VALUES (1);
 -- @capture run --once
