@@ -10,4 +10,4 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_uow (
   ibmsnap_rej_code   CHAR(1) NOT NULL DEFAULT '0',
   is_transaction     CHAR(1) NOT NULL DEFAULT 'Y',
   ibmsnap_login      TEXT
-){options};
+){options}{clustered};

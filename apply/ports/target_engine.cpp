@@ -80,7 +80,7 @@ int64_t TargetWrites::execute_in_groups(const std::function<std::string(size_t)>
   constexpr size_t kMostParameters = 8192;
   int64_t matched = 0;
   size_t next = 0;
-  for (const size_t group : {64, 8, 1}) {  // few sizes, so that few statements need preparing
+  for (const size_t group : {512, 64, 8, 1}) {  // few sizes, so that few statements need preparing
     if (group > 1 && group * bindings.size() > kMostParameters) continue;
     RowBatch groups(group * bindings.size());
     for (const size_t end = next + (rows.size() - next) / group * group; next < end; ++next) {
@@ -97,7 +97,12 @@ int64_t TargetWrites::execute_in_groups(const std::function<std::string(size_t)>
 
 int64_t TargetWrites::execute_for_keys(const std::string& statement, WrittenColumns key,
                                        const RowBatch& rows, size_t first_column) {
+  // A list is much less work to plan. With other types it need not compare as `=` does.
+  const bool is_list = key.size() == 1 && key.front().rule.binding == Binding::Integer;
   const auto statement_for = [&](size_t count) {
+    if (is_list)
+      return fmt::format("{} {} IN ({})", statement, quote(key.front().column.name),
+                         join(Strings(count, std::string(key.front().rule.comparand)), ", "));
     return fmt::format("{} ({})", statement, join(Strings(count, comparisons(key, "=")), " OR "));
   };
   return execute_in_groups(statement_for, bindings_of(key), rows, first_column);

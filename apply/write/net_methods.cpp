@@ -1,3 +1,5 @@
+#include <future>
+
 #include "apply/write/copy_methods.hpp"
 #include "apply/write/extra_values.hpp"
 #include "apply/write/net_effect.hpp"
@@ -7,6 +9,8 @@ namespace synchpoint::apply {
 namespace {
 
 constexpr size_t kNetBytes = size_t{64} << 20;
+// Of one run of changes. Two are in memory at a time.
+constexpr size_t kRunBytes = size_t{48} << 20;
 // Inserts alone cancel nothing, so the target may as well begin while more are read.
 constexpr size_t kInsertBytes = size_t{8} << 20;
 
@@ -26,13 +30,33 @@ bool needs_replay(const BoundMember& member, const NetEffect& net) {
   return net.displaces_marks() || (net.moved_a_key() && !member.extra_columns.empty());
 }
 
-std::optional<int64_t> write_net_effect(TableWriter& writer, const NetEffect& net) {
+// As many changes as memory holds, and what they come to.
+struct NettedRun {
+  NettedRun(const BoundMember& member, const Spool& changes, size_t first_batch) : net(member) {
+    SharedBatch batch = changes.batch(first_batch);
+    for (size_t bytes = 0;
+         batch && bytes + net.memory() < (net.only_inserts() ? kInsertBytes : kRunBytes);
+         batch = changes.batch(first_batch + held.size())) {
+      bytes += held.emplace_back(batch)->memory();
+      for (const Row row : *batch) net.add(Change(row, member.columns.size()));
+    }
+    if (batch) next_batch = first_batch + held.size();
+    rows = net.result();
+    for (auto* each : {&rows.deleted, &rows.updated, &rows.inserted})
+      sort_by_key(*each, member.key());
+  }
+
+  std::vector<SharedBatch> held;
+  NetEffect net;
+  NetEffect::Result rows;
+  std::optional<size_t> next_batch;
+};
+
+std::optional<int64_t> write_run(TableWriter& writer, const NettedRun& run) {
   const BoundMember& member = writer.member();
-  if (needs_replay(member, net)) return std::nullopt;
-  if (net.truncated()) writer.erase_all();
-  NetEffect::Result rows = net.result();
-  for (auto* each : {&rows.deleted, &rows.updated, &rows.inserted})
-    sort_by_key(*each, member.key());
+  if (needs_replay(member, run.net)) return std::nullopt;
+  if (run.net.truncated()) writer.erase_all();
+  const NetEffect::Result& rows = run.rows;
   int64_t reworked = count(rows.deleted);
   reworked -=
       member.by_whole_row ? writer.erase_matching(rows.deleted) : writer.erase_keys(rows.deleted);
@@ -111,19 +135,17 @@ void put_aside(Spool& spool, size_t width, Rows rows) {
 std::optional<int64_t> apply_net_effect(TableWriter& writer, const Spool& changes) {
   const BoundMember& member = writer.member();
   int64_t reworked = 0;
-  size_t next = 0;
-  for (SharedBatch batch = changes.batch(next); batch;) {
-    NetEffect net(member);
-    std::vector<SharedBatch> held;
-    for (size_t bytes = 0;
-         batch && bytes + net.memory() < (net.only_inserts() ? kInsertBytes : kNetBytes);
-         batch = changes.batch(++next)) {
-      bytes += held.emplace_back(batch)->memory();
-      for (const Row row : *batch) net.add(Change(row, member.columns.size()));
-    }
-    const auto more = write_net_effect(writer, net);
+  const auto read_run = [&](size_t first_batch) {
+    return std::make_unique<NettedRun>(member, changes, first_batch);
+  };
+  for (auto run = read_run(0); run;) {
+    // The next is worked out while the target takes this one.
+    std::future<std::unique_ptr<NettedRun>> next;
+    if (run->next_batch) next = std::async(std::launch::async, read_run, *run->next_batch);
+    const auto more = write_run(writer, *run);
     if (!more) return std::nullopt;
     reworked += *more;
+    run = next.valid() ? next.get() : nullptr;
   }
   return reworked;
 }

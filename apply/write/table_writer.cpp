@@ -18,6 +18,14 @@ std::vector<size_t> indexes(size_t from, size_t to) {
   return all;
 }
 
+// Rows that were sorted by key lie all over the memory.
+[[gnu::always_inline]] inline void prefetch_after(Rows rows, size_t index) {
+  constexpr size_t kAhead = 8;
+  if (index + 2 * kAhead >= rows.size()) return;
+  rows[index + 2 * kAhead].prefetch_bounds();
+  rows[index + kAhead].prefetch_bytes();
+}
+
 std::string shown(Field value, bool in_quotes) {
   if (const auto tagged = TaggedValue::of(value.value_or(""))) return tagged->describe();
   return value && in_quotes ? enquote(show_value(value), '\'') : show_value(value);
@@ -181,8 +189,11 @@ int64_t TableWriter::send(Rows rows, const Layout& layout, const Statement& stat
     const size_t most = singly        ? 1
                         : lax.empty() ? rows.size()
                                       : std::min(rows.size(), kMostLaxValues / lax.size() + 1);
-    while (count < most && batch.memory() < kBatchBytes && lax_columns(rows[count], layout) == lax)
+    while (count < most && batch.memory() < kBatchBytes &&
+           lax_columns(rows[count], layout) == lax) {
+      prefetch_after(rows, count);
       convert(rows[count++], layout, batch);
+    }
     const auto write = [&] { return send_batch(rows.first(count), layout, batch, statement); };
     matched += lax.empty() ? write() : target_.writes.write_laxly(lax, write);
     rows = rows.subspan(count);
@@ -236,10 +247,22 @@ void TableWriter::insert(Rows rows, const TableName& into) {
     return rereader_->fill(partial, [&](Rows filled) { insert(filled, into); });
   }
   for (const Row row : rows) note_numbers(row);
-  send(rows, all_, [&](const RowBatch& batch) {
-    target_.connection->insert(bulk_insert(into), batch);
-    return 0;
-  });
+  // One loader for all batches, so that the server takes each while the next is made.
+  const bool is_one_load = detail_ == ErrorDetail::Batch && may_be_lax_.empty();
+  std::unique_ptr<RowLoader> loader;
+  size_t left = rows.size();
+  try {
+    send(rows, all_, [&](const RowBatch& batch) {
+      if (!loader) loader = target_.connection->load(bulk_insert(into));
+      loader->add(batch);
+      left -= batch.size();
+      if (!is_one_load || left == 0) std::exchange(loader, nullptr)->finish();
+      return 0;
+    });
+  } catch (const MemberError&) {
+    if (loader) loader->give_up();
+    throw;
+  }
 }
 
 // A NULL that does not belong is refused by the server, and then looked for row by row.

@@ -53,8 +53,9 @@ std::optional<Position> first_unit_where(Connection& source, Position after, Pos
     return unit_where(source, "min", after, through, condition, params);
   // Each search takes all its packs apart, so it begins with a few and doubles them.
   for (int64_t span = kPackSpan; after < through; span *= 2) {
+    // Only to pass over what was pruned. With ORDER BY the server would take every pack apart.
     const auto next = ControlTables(source).query_position(
-        fmt::format("SELECT {0} FROM {{uow}} WHERE {1} > ? ORDER BY {1} LIMIT 1", kPackFirstColumn,
+        fmt::format("SELECT {} FROM {{uow}} WHERE {} > ? LIMIT 1", kPackFirstColumn,
                     kPackLastColumn),
         {after});
     if (!next) break;

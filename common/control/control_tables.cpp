@@ -100,7 +100,8 @@ Strings ControlTables::statements_of(std::string_view path) const {
       fmt::format(fmt::runtime(embedded_sql(path)), fmt::arg("schema", words.schema),
                   fmt::arg("name", words.name), fmt::arg("long_text", words.long_text),
                   fmt::arg("timestamp", words.timestamp), fmt::arg("serial_key", words.serial_key),
-                  fmt::arg("options", words.options), fmt::arg("deferred", words.deferred));
+                  fmt::arg("options", words.options), fmt::arg("deferred", words.deferred),
+                  fmt::arg("clustered", words.clustered));
   return split_script(script);
 }
 

@@ -65,6 +65,8 @@ class RowLoader {
   virtual ~RowLoader() = default;
   virtual void add(const RowBatch& rows) = 0;
   virtual void finish() = 0;
+  // For a caller that will roll back, and wants to keep the connection.
+  virtual void give_up() {}
 };
 
 // A session with a database, for one thread at a time. Errors are DatabaseError. `?` marks a

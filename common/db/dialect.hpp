@@ -35,6 +35,8 @@ struct ControlTableWords {
   std::string_view deferred;  // after a unique constraint that is to be checked at the commit
   bool numbers_rows = true;   // if not, whoever inserts a row gives it its serial key
   bool upper_case = false;    // the catalogue has unquoted names so
+  std::string_view
+      clustered;  // among the options: the primary key holds the rows, and is no extra index
 };
 
 // What both programs need to know of an engine's SQL and catalogue. A dialect lives at least as

@@ -19,6 +19,7 @@ namespace synchpoint {
 // Besides the ids of registrations, a pack's table can be one of these.
 constexpr int kUowPack = 0;
 constexpr int kMixedPack = -1;  // a whole small commit of Capture's
+constexpr int kPadding = -2;    // only a section's, which no reader wants
 
 // A pack's last position is less than this far from its first, so that a reader knows where to
 // stop.

@@ -37,6 +37,15 @@ class Row {
     return {bytes_ + start, (bounds_[columns] & ~kNullBit) - start};
   }
 
+  // Two steps that have the processor fetch the row before it is read; the second waits for the
+  // first.
+  [[gnu::always_inline]] void prefetch_bounds() const { __builtin_prefetch(bounds_); }
+  [[gnu::always_inline]] void prefetch_bytes() const {
+    const char* start = bytes_ + (bounds_[0] & ~kNullBit);
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + 64);
+  }
+
   // The same row without its first `columns`.
   Row from(size_t columns) const {
     const size_t skipped = std::min(columns, width_);

@@ -12,6 +12,8 @@ namespace {
 
 // Each table's view reads all of a mixed pack, and a set that lags has it written again.
 constexpr size_t kMixedBytes = size_t{32} << 10;
+constexpr size_t kWorthCompressing = 300;
+constexpr size_t kCompressedFrom = 2048;
 constexpr Duration kViewCheckInterval = std::chrono::seconds(2);
 
 // Rows that begin with their position, and the field of a line that each further column has.
@@ -57,7 +59,9 @@ class PackStore final : public ChangeStore {
 
   void alter_table(RegisterEngine& /*engine*/, const Registration& before, Registration& after,
                    const Strings& /*statements*/) override {
+    Savepoint savepoint(source_);
     alter_cd_view(source_, before, after);
+    savepoint.keep();
   }
 
   void drop_table(const Registration& registration) override {
@@ -114,7 +118,21 @@ class PackStore final : public ChangeStore {
         pack.add(section.table, position, line);
       });
     }
-    if (pack.lines > 0) insert_pack(source_, std::move(pack));
+    if (pack.lines == 0) return;
+    pad_for_compression(pack);
+    insert_pack(source_, std::move(pack));
+  }
+
+  // The server compresses no row under 2 kB. Blanks that take it there shrink to nothing.
+  void pad_for_compression(Pack& pack) {
+    if (pack.body.size() < kWorthCompressing || pack.body.size() >= kCompressedFrom) return;
+    if (!compresses_)
+      compresses_ = source_.query_flag(
+          "SELECT attcompression = 'l' FROM pg_attribute WHERE attrelid = CAST('asn.ibmsnap_packs' "
+          "AS regclass) AND attname = 'body'");
+    if (!*compresses_) return;
+    const std::string blanks(kCompressedFrom - pack.body.size(), ' ');
+    pack.add(kPadding, pack.first, std::array{Field(blanks)});
   }
 
   void write_apart(const Section& section) {
@@ -126,6 +144,7 @@ class PackStore final : public ChangeStore {
 
   Connection& source_;
   RowBatch units_{7};
+  std::optional<bool> compresses_;
   std::map<int, Deadline> next_view_checks_;
 };
 

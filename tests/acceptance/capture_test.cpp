@@ -75,7 +75,7 @@ TEST_F(Capture, WritesOneUowRowForATransactionOverSeveralTables) {
                         " BETWEEN '" +
                         before + "' AND '" + after + "' FROM " + both +
                         " JOIN asn.ibmsnap_uow u USING (ibmsnap_commitseq)"
-                        " GROUP BY u.ibmsnap_commitseq"),
+                        " GROUP BY u.ibmsnap_commitseq, 2, 3, 4"),
             "3|" + id + "|NULL|t");
 }
 

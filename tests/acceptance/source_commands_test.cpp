@@ -35,7 +35,9 @@ TEST_P(CommandsOn, ControlTablesLieInTheSourceAndHaveNoOwners) {
   create_stock(postgres);
   for (const char* table : {"register", "regcols", "regrules", "uow", "capcommit", "restart",
                             "signal", "pruncntl", "prune_set", "capparms", "capmon", "captrace"}) {
-    EXPECT_EQ(source.columns(source.control(table)), postgres.columns(postgres.control(table)));
+    Words expected = postgres.columns(postgres.control(table));
+    std::erase_if(expected, [](auto& name) { return name.starts_with("ibmsnap_pack_"); });
+    EXPECT_EQ(source.columns(source.control(table)), expected);
   }
 }
 

@@ -29,6 +29,32 @@ struct Refusal {
   std::string reason;
 };
 
+// The log that any reader of the slot goes through again before it gets to that position.
+uint64_t rerun_before(Connection& source, const std::string& slot, LogPosition position) {
+  const LogPosition restart =
+      query_lsn(source, "SELECT restart_lsn FROM pg_replication_slots WHERE slot_name = ?", {slot});
+  return position.bytes - std::min(restart, position).bytes;
+}
+
+// A slot can restart only where the server has logged its running transactions, which it does every
+// 15 seconds, and when a slot is made. Returns a position after one more such place.
+LogPosition log_restart_point(Connection& source, const std::string& slot) {
+  const std::string spare = slot + "_spare";
+  try {
+    Transaction transaction(source);
+    source.execute("SET LOCAL lock_timeout = 50");  // it then waits for those transactions
+    source.query(
+        "SELECT pg_drop_replication_slot(slot_name) FROM pg_create_logical_replication_slot(CAST(? "
+        "AS name), 'pgoutput', true)",
+        {spare});
+    transaction.commit();
+  } catch (const DatabaseError& error) {
+    if (error.fault() == Fault::ConnectionLost) throw;
+    log::debug("no spare slot was made: {}", error.what());
+  }
+  return query_lsn(source, "SELECT pg_current_wal_flush_lsn()");
+}
+
 // Messages; the end of a chunk; or why no more will come.
 using Piece = std::variant<RowBatch, LogPosition, Refusal, std::exception_ptr>;
 
@@ -77,7 +103,7 @@ class Decoder {
     const std::string copy = copy_slot(position);
     LogPosition released = position;
     for (uint64_t size = kFirstChunk; position < goal;) {
-      const uint64_t rerun = rerun_before(copy, position);
+      const uint64_t rerun = rerun_before(*connection_, copy, position);
       if (rerun > kLongestRerun) {
         pieces_.send(Refusal{"a long transaction holds the slot's restart position back"}, 0, stop);
         return;
@@ -94,12 +120,6 @@ class Decoder {
         advance_slot(*connection_, slot_, released = confirmed);
       }
     }
-  }
-
-  uint64_t rerun_before(const std::string& copy, LogPosition position) {
-    const LogPosition restart = query_lsn(
-        *connection_, "SELECT restart_lsn FROM pg_replication_slots WHERE slot_name = ?", {copy});
-    return position.bytes - std::min(restart, position).bytes;
   }
 
   // The server drops the copy when the connection ends.
@@ -144,7 +164,7 @@ class DecodedBacklog final : public BacklogFeed {
         slot_(slot),
         parser_(parser),
         confirmed_(parser.position()),
-        goal_(query_lsn(source, "SELECT pg_current_wal_flush_lsn()")),
+        goal_(log_restart_point(source, slot)),
         decoder_(std::make_unique<Decoder>(source, slot, confirmed_, goal_)) {}
 
   bool read(LogListener& listener, Duration wait) override {
@@ -193,6 +213,14 @@ class DecodedBacklog final : public BacklogFeed {
 };
 
 }  // namespace
+
+void shorten_rerun(Connection& source, const std::string& slot, LogPosition position) {
+  if (rerun_before(source, slot, position) <= kFirstChunk) return;
+  source.query(
+      "SELECT pg_replication_slot_advance(slot_name, confirmed_flush_lsn) FROM "
+      "pg_replication_slots WHERE slot_name = ?",
+      {slot});
+}
 
 std::unique_ptr<BacklogFeed> backlog_feed(Connection& source, const std::string& slot,
                                           PgoutputParser& parser) {

@@ -33,6 +33,10 @@ std::unique_ptr<Feed> polling_feed(const Address& address, const std::string& sl
 // decoded from there. Beyond this, streaming is quicker.
 constexpr uint64_t kLongestRerun = uint64_t{1} << 30;
 
+// Advancing a slot takes its restart position only to the first place that will do. This second
+// pass finds the last, in a fraction of the time that a feed would spend on the same log.
+void shorten_rerun(Connection& source, const std::string& slot, LogPosition position);
+
 // Reads up to where the log ended when it was opened, and then awaits confirmation for good. The
 // server decodes chunks from a temporary copy of the slot, so it need not wait for our commits.
 class BacklogFeed : public Feed {

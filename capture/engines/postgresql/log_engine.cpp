@@ -97,6 +97,7 @@ class WalReader final : public LogReader {
     backlog_ = nullptr;
     feed_.reset();
     require_slot_in_place();
+    guarded([this] { shorten_rerun(source_, slot_, position()); });
     log::debug("reading {}", for_backlog ? "a backlog in bites" : "the end of the log");
     if (for_backlog) {
       auto feed = backlog_feed(source_, slot_, parser_);

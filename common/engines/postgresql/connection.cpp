@@ -1,6 +1,7 @@
 #include "common/engines/postgresql/connection.hpp"
 
 #include "common/base/embedded_sql.hpp"
+#include "common/base/log.hpp"
 #include "common/db/copy_format.hpp"
 #include "common/engines/postgresql/dialect.hpp"
 #include "common/engines/postgresql/link.hpp"
@@ -14,8 +15,10 @@ bool is_planned_once(const std::string& sql) {
   static const Strings kQueries =
       map_to(Strings{"cd_rights", "columns", "digests", "foreign_keys", "parts", "triggers",
                      "unique_keys"},
-             [](const std::string& name) { return embedded_sql("postgresql/" + name + ".sql"); });
-  return contains(kQueries, sql);
+             [](const std::string& name) {
+               return std::string(trim(embedded_sql("postgresql/" + name + ".sql")));
+             });
+  return contains(kQueries, trim(sql));
 }
 
 class NativeConnection final : public Connection {
@@ -78,6 +81,7 @@ class NativeConnection final : public Connection {
   }
 
   Outcome run_often(const std::string& sql, const Params& params) override {
+    if (is_planned_once(sql)) return run(sql, params);
     return outcome_of(
         attempt([&](Link& /*link*/) { return statements_.execute_often(sql, params); }));
   }
@@ -176,6 +180,14 @@ class CopyIn final : public RowLoader {
     if (const int64_t stored = copy_.end(); stored != sent_rows_ && !may_skip_rows_) {
       throw Failure("{} took {} of {} rows: a trigger there drops rows", table_, stored,
                     sent_rows_);
+    }
+  }
+
+  void give_up() override {
+    try {
+      finish();
+    } catch (const Error& error) {
+      log::debug("{}", error.what());
     }
   }
 

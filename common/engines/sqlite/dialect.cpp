@@ -81,7 +81,11 @@ class SqliteDialect final : public Dialect {
   std::string_view row_lock_clause() const override { return ""; }
 
   ControlTableWords control_table_words() const override {
-    return {"", "TEXT", "TEXT", "TEXT", "INTEGER PRIMARY KEY", ""};
+    return {.name = "TEXT",
+            .long_text = "TEXT",
+            .timestamp = "TEXT",
+            .serial_key = "INTEGER PRIMARY KEY",
+            .clustered = " WITHOUT ROWID"};
   }
 
   bool table_exists(Connection& connection, const TableName& name) const override {

@@ -74,11 +74,14 @@ class Writer {
   // Those that keep the side table.
   Strings replace_triggers() const {
     const Strings conflicts = conflict_conditions(source_, shape_);
-    const std::string prepare = note_doubt(blind_spots(source_, shape_)) + forget_earlier();
-    Strings all{trigger(kBeforeInsertTrigger, "BEFORE INSERT", prepare + set_aside(conflicts, "1")),
+    const Strings unseen = blind_spots(source_, shape_);
+    const std::string prepare = note_doubt(unseen) + forget_earlier();
+    const std::string is_another = "NOT (" + same_row(table_, "OLD") + ")";
+    Strings all{trigger(kBeforeInsertTrigger, "BEFORE INSERT", prepare + set_aside(conflicts, "1"),
+                        if_needed(unseen, conflicts, "1")),
                 trigger(kBeforeUpdateTrigger, "BEFORE UPDATE",
-                        name_all_columns() + prepare +
-                            set_aside(conflicts, "NOT (" + same_row(table_, "OLD") + ")")),
+                        name_all_columns() + prepare + set_aside(conflicts, is_another),
+                        if_needed(unseen, conflicts, is_another)),
                 // A row that has a delete trigger to come must not count as pushed out meanwhile.
                 bare_trigger("before_delete", "BEFORE DELETE ON " + table_, "", forget_old())};
     if (!source_.query_flag("SELECT 1 FROM pragma_foreign_key_list(?)", {shape_.name.table}))
@@ -259,6 +262,16 @@ class Writer {
         "\n  UPDATE ibmsnap_tally SET doubts = doubts + 1 WHERE ({})\n    AND registration_id = "
         "{};",
         join(conditions, " OR "), registration_.id);
+  }
+
+  // Most writes have no row in their way, and so need nothing of the side table's upkeep.
+  std::string if_needed(Strings blind_spots, const Strings& conflicts,
+                        const std::string& condition) const {
+    for (const std::string& conflict : conflicts)
+      blind_spots.push_back(
+          fmt::format("EXISTS (SELECT 1 FROM {} WHERE {} AND {})", table_, conflict, condition));
+    return fmt::format("\n  AND (EXISTS (SELECT 1 FROM {}) OR {})", side_,
+                       despite_drops(join(blind_spots, " OR "), {"NEW"}));
   }
 
   // Of the rows that were set aside for writes that did not happen.

@@ -12,12 +12,12 @@ from .races import Entrant, race
 from .rig import Cost
 from .uploads import ROWS, TABLE, fill
 
-# The application's journal and syncing, its changes to a transaction, and its changes in all.
+# The application's syncing, its changes to a transaction, and its changes in all.
 HABITS = {
-    "SQLite's defaults, 1 change a commit": ("delete", "full", 1, 1000),
-    "WAL, 1 change a commit": ("wal", "normal", 1, 50_000),
-    "WAL, 10 changes a commit": ("wal", "normal", 10, 100_000),
-    "WAL, 1,000 changes a commit": ("wal", "normal", 1000, 100_000),
+    "SQLite, 1 change a synced commit": ("full", 1, 5000),
+    "SQLite, 1 change a commit": ("normal", 1, 50_000),
+    "SQLite, 10 changes a commit": ("normal", 10, 100_000),
+    "SQLite, 1,000 changes a commit": ("normal", 1000, 100_000),
 }
 
 
@@ -38,12 +38,12 @@ def replicate(source: Sqlite, target: Sqlite) -> None:
 
 
 def time_writes(folder: Path, habit: str, shrink: int, is_registered: bool) -> Cost:
-    journal, syncing, per_commit, changes = HABITS[habit]
+    syncing, per_commit, changes = HABITS[habit]
     source, target = Sqlite(folder / "triggers-source"), Sqlite(folder / "triggers-target")
     for database in (source, target):
         database.remove()
         database.create()
-    source.execute(f"PRAGMA journal_mode = {journal}; {TABLE} {fill(ROWS // shrink)}")
+    source.execute(f"PRAGMA journal_mode = wal; {TABLE} {fill(ROWS // shrink)}")
     if is_registered:
         run(["synchpoint-capture", "register", "item", "--source", source.url])
         ends = ["--source", source.url, "--target", target.url]
