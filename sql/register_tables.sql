@@ -106,6 +106,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_register (
   former_names       TEXT,
   rename_synchpoint  BIGINT,
   recent_positions   TEXT,
+  cd_readers         TEXT,
   is_guarded         CHAR(1) NOT NULL DEFAULT 'N' CHECK (is_guarded IN ('Y', 'N')),
   arch_level         INTEGER NOT NULL,
   UNIQUE (source_owner, source_table){deferred}

@@ -270,14 +270,8 @@ class Upload {
     for (const auto& [position, code] : verdicts.codes)
       alike[{code, position.value / kPositionsAtOnce}].push_back(position);
     Connection& replica = *set_.target.connection;
-    for (const auto& [kind, positions] : alike) {
-      ControlTables(replica).execute(
-          fmt::format(
-              "UPDATE {{uow}} SET ibmsnap_rej_code = ? WHERE {} AND ibmsnap_commitseq IN ({})",
-              is_within(replica.dialect(), "", positions.front().previous(), positions.back()),
-              join(positions, ", ", [](Position each) { return std::to_string(each.value); })),
-          {kind.first});
-    }
+    for (const auto& [kind, positions] : alike)
+      mark_rejected(replica, positions, static_cast<char>(kind.first));
     for (Member& member : set_.members) {
       const Registration* registration =
           member.uploads() ? state_.registration_of(member) : nullptr;

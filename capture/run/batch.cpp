@@ -3,6 +3,7 @@
 #include "common/base/fault_point.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/neighbours.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -76,16 +77,22 @@ void Batch::write_rows(std::optional<CommitRange> whole) {
   cascades_.clear();
 }
 
+void Batch::write_last_rows() {
+  write_rows(has_written_
+                 ? std::nullopt
+                 : std::optional(CommitRange{committed_.max_commitseq.next(), editor_.position()}));
+}
+
 void Batch::commit(const std::string& log_position, std::optional<Timestamp> read_time) {
   const Position before = committed_.max_commitseq;
-  write_rows(has_written_ ? std::nullopt
-                          : std::optional(CommitRange{before.next(), editor_.position()}));
+  write_last_rows();
   Restart next = committed_;
   next.log_position = log_position;
   next.max_commitseq = editor_.position();
   next.total_rows += cd_rows_;
   const auto recent_positions = cache_.write_register(before, editor_.position());
   if (editor_.save()) ++next.register_level;
+  follow_cd_rights(source_);
 
   const Timestamp now = current_time();
   if (editor_.advanced()) {

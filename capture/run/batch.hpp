@@ -42,6 +42,8 @@ class Batch {
   // Whether the waiting rows should be written now.
   bool is_full(size_t memory_limit) const;
   void write_rows() { write_rows(std::nullopt); }
+  // The same if no more will come before the commit.
+  void write_last_rows();
   // All that the source committed before `read_time` has been read.
   void commit(const std::string& log_position, std::optional<Timestamp> read_time);
 

@@ -57,7 +57,6 @@ void Recorder::commit(const std::string& bookmark, std::optional<Timestamp> read
   Batch& open = batch();
   engine_.await_all_visible(batch_transactions_);
   follow_catalog();
-  follow_cd_rights(source_);
   open.commit(bookmark, read_time);
   batch_.reset();
   batch_transactions_.clear();

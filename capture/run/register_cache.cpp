@@ -97,7 +97,13 @@ std::optional<std::string> RegisterCache::write_register(Position before, Positi
   unsettled_.merge(fed_);
   fed_.clear();
   if (unsettled_.empty()) return std::nullopt;
-  if (now > before && !next_settling_.passed() && unsettled_.size() <= kMostUnsettled) {
+  // Its rights depend on whether it has changes.
+  const bool has_dropped_table = any_of(unsettled_, [this](int id) {
+    return !registrations_.contains(id) ||
+           registrations_.at(id).state == RegistrationState::Dropped;
+  });
+  if (now > before && !next_settling_.passed() && !has_dropped_table &&
+      unsettled_.size() <= kMostUnsettled) {
     return join(unsettled_, ",", [&](int id) {
       return spell_recent_positions(registrations_.at(id), settled_, now);
     });

@@ -79,7 +79,6 @@ constexpr Duration kLongestRuleCheckInterval{10000};
 constexpr int kRestPerRuleCheck = 10;
 constexpr Duration kNap{5};
 // Further behind than this, nobody gains from frequent commits.
-
 constexpr Duration kBacklogAge = std::chrono::seconds(2);
 
 // The log may be confirmed only as far as RESTART says, and writing RESTART makes log. So that an
@@ -227,7 +226,7 @@ void Session::do_periodic_work() {
 
 void Session::record_totals() {
   next_monitor_ = Deadline(parameters_.monitor_interval);
-  recorder_.batch().write_rows();
+  recorder_.batch().write_last_rows();
   const BatchTotals totals = recorder_.take_totals();
   ControlTables(source_).insert("capmon", {{"monitor_time", current_time()},
                                            {"synchtime", recorder_.log_time()},

@@ -71,4 +71,18 @@ std::optional<Position> last_unit_where(Connection& source, Position after, Posi
   return unit_where(source, "max", after, through, condition, {});
 }
 
+void mark_rejected(Connection& source, const std::vector<Position>& positions, char code) {
+  const std::string list =
+      join(positions, ", ", [](Position each) { return std::to_string(each.value); });
+  ControlTables(source).execute(
+      source.dialect().packs_changes()
+          ? fmt::format(
+                "INSERT INTO {{rejected}} SELECT unnest(ARRAY[{}]), ? ON CONFLICT "
+                "(ibmsnap_commitseq) DO UPDATE SET ibmsnap_rej_code = EXCLUDED.ibmsnap_rej_code",
+                list)
+          : fmt::format("UPDATE {{uow}} SET ibmsnap_rej_code = ? WHERE ibmsnap_commitseq IN ({})",
+                        list),
+      {code});
+}
+
 }  // namespace synchpoint

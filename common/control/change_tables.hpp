@@ -25,4 +25,7 @@ std::optional<Position> first_unit_where(Connection& source, Position after, Pos
 std::optional<Position> last_unit_where(Connection& source, Position after, Position through,
                                         const std::string& condition);
 
+// Sets ibmsnap_rej_code for these transactions.
+void mark_rejected(Connection& source, const std::vector<Position>& positions, char code);
+
 }  // namespace synchpoint

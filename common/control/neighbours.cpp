@@ -17,12 +17,20 @@ void change_rights(Connection& database, const std::string& statement) {
   try {
     database.execute(statement);
   } catch (const DatabaseError& error) {
+    if (error.fault() == Fault::Contention) throw blocked_by_reader(statement);
     if (error.sqlstate() != kConcurrentlyUpdated) throw;
     throw TryLater("{} met another grant: {}", statement, error.what());
   }
 }
 
 }  // namespace
+
+TryLater blocked_by_reader(const std::string& work) {
+  return TryLater(
+      "no change is captured while this waits for an open transaction that has read a CD table: "
+      "{}. pg_locks shows whose that is.",
+      work);
+}
 
 std::vector<OtherPublication> other_publications(Connection& database) {
   const auto query = database.dialect().own_sql("other_publications");
@@ -49,8 +57,8 @@ bool cd_rights_differ(Connection& source) {
 }
 
 void follow_cd_rights(Connection& source, std::optional<int> only_registration) {
-  // The query has five steps, and may give one twice. What another role granted cannot be revoked.
-  constexpr int kMostRounds = 8;
+  // The query has six steps, and may give one twice. What another role granted cannot be revoked.
+  constexpr int kMostRounds = 9;
   Strings last;
   for (int round = 0; round < kMostRounds; ++round) {
     const Strings statements = listed_by(source, "cd_rights", {only_registration});
@@ -58,8 +66,8 @@ void follow_cd_rights(Connection& source, std::optional<int> only_registration) 
     for (const std::string& statement : statements) {
       change_rights(source, statement);
       // Those who lose the packs can still read the CD tables that they could.
-      const bool is_routine =
-          statement.starts_with("GRANT") || statement.find("ibmsnap_packs") != std::string::npos;
+      const bool is_routine = statement.starts_with("GRANT") || statement.starts_with("UPDATE") ||
+                              statement.find("ibmsnap_packs") != std::string::npos;
       log::write(is_routine ? log::Level::Debug : log::Level::Warning,
                  "as the source table's rights ask: " + statement);
     }

@@ -2,6 +2,7 @@
 // roles with fewer rights. Only PostgreSQL needs any of this.
 #pragma once
 
+#include "common/base/error.hpp"
 #include "common/db/connection.hpp"
 
 namespace synchpoint {
@@ -20,5 +21,8 @@ void keep_dumps_working(Connection& database);
 bool cd_rights_differ(Connection& source);
 // Mends that. Rows that the caller's transaction writes are never seen under the old rights.
 void follow_cd_rights(Connection& source, std::optional<int> only_registration = {});
+
+// For DDL on the changes' tables that did not get its lock.
+TryLater blocked_by_reader(const std::string& work);
 
 }  // namespace synchpoint

@@ -114,21 +114,38 @@ void pack_rows(Connection& source, const TableName& old, int table, const String
                              fmt::arg("bytes", kPackBytes)));
 }
 
+// A source's column may have a name that the view needs for one of its own.
+void free_own_names(Registration& registration) {
+  Strings taken{kUnchangedColumn, kPackFirstColumn, kPackLastColumn};
+  const Strings own = taken;
+  for (const auto& [field, value] : stored_values(registration)) taken.push_back(value.name);
+  for (RegisteredColumn& column : registration.columns) {
+    if (!column.cd_column || !contains(own, *column.cd_column)) continue;
+    constexpr size_t kNameBytes = 63;
+    column.cd_column = taken.emplace_back(unused_name(*column.cd_column, kNameBytes, taken));
+  }
+}
+
 TableName set_aside(Connection& source, const TableName& table, const std::string& name) {
   source.execute(fmt::format("ALTER TABLE {} RENAME TO {}", quote(table), name));
   return {table.schema, name};
 }
 
 void drop_old_table(Connection& source, const TableName& old, const TableName& name) {
-  try {
-    source.execute("DROP TABLE " + quote(old));
-  } catch (const DatabaseError& error) {
-    if (error.sqlstate() != "2BP01") throw;
+  const Strings dependents = source.query_column(
+      "SELECT DISTINCT replace(pg_describe_object(classid, objid, 0), 'rule _RETURN on ', '') FROM "
+      "pg_depend WHERE refobjid = "
+      "CAST(? AS regclass) AND refclassid = CAST('pg_class' AS regclass) "
+      "AND (deptype = 'n' AND classid <> CAST('pg_constraint' AS regclass) OR classid IN "
+      "(CAST('pg_trigger' AS regclass), CAST('pg_publication_rel' AS regclass))) ORDER BY 1",
+      {quote(old)});
+  if (!dependents.empty()) {
     throw UsageError(
-        "{} becomes a view in this release, but objects of yours depend on it: {}. Drop those, "
-        "repeat this command, and make them again.",
-        to_string(name), error.what());
+        "{} becomes a view in this release, but objects of yours depend on it: {}. Drop those and "
+        "repeat this command. A view can then be made again.",
+        to_string(name), replace_all(join(dependents, "; "), old.table, name.table));
   }
+  source.execute("DROP TABLE " + quote(old));
 }
 
 }  // namespace
@@ -141,8 +158,8 @@ void create_pack_tables(Connection& source) {
       "SELECT 'lz4' = ANY (enumvals) FROM pg_settings WHERE name = 'default_toast_compression'");
   source.execute(fmt::format("ALTER TABLE asn.ibmsnap_packs ALTER body SET {}",
                              has_lz4 ? "COMPRESSION lz4" : "STORAGE EXTERNAL"));
-  for (const std::string& statement : split_script(embedded_sql("postgresql/uow_view.sql")))
-    source.execute(replace_all(statement, "{lines}", lines_of(kUowPack)));
+  source.execute(
+      replace_all(embedded_sql("postgresql/uow_view.sql"), "{lines}", lines_of(kUowPack)));
 }
 
 void drop_pack_tables(Connection& source) {
@@ -206,14 +223,20 @@ void pack_old_tables(Connection& source,
 
   for (auto& [id, registration] : read_whole_register(source)) {
     number_fields(registration);
+    Strings fields{"ibmsnap_intentseq", "ibmsnap_operation", "CAST(NULL AS text)"};
+    for (const auto& [field, value] : stored_values(registration))
+      fields.push_back(quote(value.name));
+    free_own_names(registration);
     save_columns(source, registration);
     if (!source.table_exists(registration.cd)) continue;  // Capture stops on it, as before
     const TableName old = set_aside(source, registration.cd, "ibmsnap_old_cd");
     create_cd_view(source, registration);
     give_rights(old, registration.cd);
-    Strings fields{"ibmsnap_intentseq", "ibmsnap_operation", "CAST(NULL AS text)"};
-    for (const auto& [field, value] : stored_values(registration))
-      fields.push_back(quote(value.name));
+    ControlTables(source).execute(
+        "UPDATE {register} SET cd_readers = ARRAY(SELECT coalesce(rolname, 'public') FROM "
+        "pg_class, aclexplode(relacl) LEFT JOIN pg_roles r ON r.oid = grantee WHERE pg_class.oid = "
+        "CAST(? AS regclass)) WHERE registration_id = ?",
+        {quote(old), id});
     pack_rows(source, old, id, fields);
     drop_old_table(source, old, registration.cd);
   }

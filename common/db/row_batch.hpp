@@ -38,7 +38,7 @@ class Row {
   }
 
   // Two steps that have the processor fetch the row before it is read; the second waits for the
-  // first.
+  // first. Unless they are inlined early, GCC takes them to do nothing.
   [[gnu::always_inline]] void prefetch_bounds() const { __builtin_prefetch(bounds_); }
   [[gnu::always_inline]] void prefetch_bytes() const {
     const char* start = bytes_ + (bounds_[0] & ~kNullBit);

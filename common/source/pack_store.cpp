@@ -3,6 +3,7 @@
 #include "common/base/embedded_sql.hpp"
 #include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
+#include "common/control/neighbours.hpp"
 #include "common/control/pack_views.hpp"
 #include "common/db/transaction.hpp"
 #include "common/source/pack_pruner.hpp"
@@ -60,7 +61,12 @@ class PackStore final : public ChangeStore {
   void alter_table(RegisterEngine& /*engine*/, const Registration& before, Registration& after,
                    const Strings& /*statements*/) override {
     Savepoint savepoint(source_);
-    alter_cd_view(source_, before, after);
+    try {
+      alter_cd_view(source_, before, after);
+    } catch (const DatabaseError& error) {
+      if (error.fault() != Fault::Contention) throw;
+      throw blocked_by_reader("altering " + to_string(after.cd));
+    }
     savepoint.keep();
   }
 

@@ -1,11 +1,12 @@
 -- The statements by which each CD table comes to show a role what its source table does, and no more.
 -- Only those of the first step that has any are given, since they decide what the next must do.
 -- The packs, which hold the rows of them all, are for the roles that may read them all.
+-- A table that is gone has no rights to follow, so its changes are for those who last could read them.
 -- The parameter is a registration's id, or NULL for all.
 WITH chosen (id) AS MATERIALIZED (
   SELECT CAST(? AS integer)
 ), pair AS MATERIALIZED (
-  SELECT r.registration_id, cd.oid AS cd, cd.relowner AS cd_owner, cd.relacl, r.is_guarded = 'Y' AS is_guarded,
+  SELECT r.registration_id, cd.oid AS cd, cd.relowner AS cd_owner, cd.relacl, r.is_guarded = 'Y' AS is_guarded, coalesce(r.cd_readers, '{}') AS cd_readers,
     t.oid AS source, t.relnamespace, t.relowner, t.relrowsecurity, t.relforcerowsecurity
   FROM asn.ibmsnap_register r
   JOIN pg_namespace n ON n.nspname = r.source_owner
@@ -14,6 +15,10 @@ WITH chosen (id) AS MATERIALIZED (
   WHERE r.source_structure = 1 AND r.state <> 'D' AND pg_has_role(cd.relowner, 'USAGE')
     AND CAST(t.oid AS text) = CAST(nullif(r.fingerprint, '') AS jsonb) ->> 'table'
     AND r.registration_id = coalesce((SELECT id FROM chosen), r.registration_id)
+), cd_table AS NOT MATERIALIZED (
+  -- But for those of dropped tables that have no changes left.
+  SELECT registration_id, to_regclass(format('%I.%I', cd_owner, cd_table)) AS cd, cd_readers, is_guarded FROM asn.ibmsnap_register
+  WHERE source_structure = 1 AND global_record = 'N' AND (state <> 'D' OR cd_new_synchpoint > coalesce(cd_old_synchpoint, 0))
 ), role AS MATERIALIZED (
   SELECT oid, rolname, quote_ident(rolname) AS spelt, rolbypassrls,
     has_table_privilege(oid, 'asn.ibmsnap_register', 'SELECT') AND rolname !~ '^pg_' AS reads_register
@@ -62,13 +67,10 @@ part AS MATERIALIZED (
                               SELECT grantee FROM pg_attribute, aclexplode(attacl) WHERE attrelid = packs.oid) AS is_grantee,
     has_table_privilege(rolname, packs.oid, 'SELECT') AS has_right
   FROM packs, role WHERE role.oid = 0 OR NOT pg_has_role(role.oid, relowner, 'USAGE')
-), cd_table AS NOT MATERIALIZED (
-  SELECT registration_id, format('%I.%I', cd_owner, cd_table) AS cd FROM asn.ibmsnap_register
-  WHERE source_structure = 1 AND global_record = 'N'
 ), packs_lacking AS MATERIALIZED (
   SELECT * FROM packs_reader
   WHERE CASE WHEN reads_register AND NOT has_right THEN
-    NOT EXISTS (SELECT FROM cd_table WHERE has_table_privilege(rolname, to_regclass(cd), 'SELECT') IS NOT TRUE) END
+    NOT EXISTS (SELECT FROM cd_table WHERE has_table_privilege(rolname, cd, 'SELECT') IS NOT TRUE) END
 ), statement (step, sql) AS MATERIALIZED (
   SELECT 1, format('REVOKE SELECT ON %s FROM %s CASCADE', CAST(reader.cd AS regclass), spelt)
   FROM reader JOIN granted g ON g.cd = reader.cd AND g.grantee = reader.oid
@@ -77,6 +79,12 @@ part AS MATERIALIZED (
   SELECT 1, format('REVOKE SELECT (%I) ON %s FROM %s CASCADE', part.attname, CAST(part.cd AS regclass), spelt)
   FROM part JOIN granted g ON g.cd = part.cd AND g.grantee = part.oid AND g.attname = part.attname
   WHERE NOT is_seen
+  UNION
+  SELECT 1, format('REVOKE SELECT ON %s FROM %s CASCADE', gone.cd, spelt)
+  FROM cd_table gone JOIN pg_class c ON c.oid = gone.cd, aclexplode(relacl) JOIN role ON role.oid = grantee
+  WHERE (SELECT id FROM chosen) IS NULL AND registration_id NOT IN (SELECT registration_id FROM pair) AND privilege_type = 'SELECT'
+    AND pg_has_role(relowner, 'USAGE') AND (role.oid = 0 OR NOT pg_has_role(role.oid, relowner, 'USAGE'))
+    AND rolname <> ALL (CAST(coalesce(cd_readers, '{}') AS name[]))
   UNION
   -- A group gets it for its members.
   SELECT 2, format('GRANT SELECT%s ON %s TO %s', columns, CAST(cd AS regclass), spelt)
@@ -92,17 +100,22 @@ part AS MATERIALIZED (
   FROM pair WHERE is_guarded AND cd NOT IN (SELECT cd FROM exposed)
   UNION
   SELECT 4, format('ALTER TABLE asn.ibmsnap_packs %s ROW LEVEL SECURITY', CASE WHEN relrowsecurity THEN 'DISABLE' ELSE 'ENABLE' END)
-  FROM packs WHERE relrowsecurity <> EXISTS (SELECT FROM asn.ibmsnap_register WHERE is_guarded = 'Y')
+  FROM packs WHERE relrowsecurity <> EXISTS (SELECT FROM cd_table WHERE is_guarded = 'Y')
   UNION
   SELECT 4, format('REVOKE SELECT ON asn.ibmsnap_packs FROM %s CASCADE', spelt)
   FROM packs_reader
   WHERE CASE WHEN is_grantee THEN
     EXISTS (SELECT FROM cd_table WHERE registration_id = coalesce((SELECT id FROM chosen), registration_id)
-                                   AND has_table_privilege(rolname, to_regclass(cd), 'SELECT') IS NOT TRUE) END
+                                   AND has_table_privilege(rolname, cd, 'SELECT') IS NOT TRUE) END
   UNION
   SELECT 5, format('GRANT SELECT ON asn.ibmsnap_packs TO %s', spelt)
   FROM packs_lacking l
   WHERE NOT EXISTS (SELECT FROM packs_lacking g WHERE g.oid <> l.oid AND l.oid <> 0
                     AND (g.oid = 0 OR pg_has_role(l.oid, g.oid, 'USAGE')))
+  UNION
+  SELECT 6, format('UPDATE asn.ibmsnap_register SET cd_readers = %L WHERE registration_id = %s', coalesce(names, '{}'), registration_id)
+  FROM pair LEFT JOIN (SELECT cd, CAST(array_agg(rolname ORDER BY rolname) AS text) AS names FROM reader
+                       WHERE sees_all AND has_table_privilege(rolname, cd, 'SELECT') GROUP BY cd) AS readers USING (cd)
+  WHERE cd_readers <> coalesce(names, '{}')
 )
 SELECT sql FROM statement WHERE step = (SELECT min(step) FROM statement) ORDER BY 1

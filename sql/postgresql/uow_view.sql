@@ -11,8 +11,4 @@ SELECT first_commitseq + CAST(f[1] AS bigint) AS ibmsnap_commitseq,
   f[6] AS ibmsnap_login,
   first_commitseq AS ibmsnap_pack_first,
   last_commitseq AS ibmsnap_pack_last
-FROM ({lines}) AS lines;
-
-CREATE RULE reject AS ON UPDATE TO asn.ibmsnap_uow DO INSTEAD
-INSERT INTO asn.ibmsnap_rejected VALUES (OLD.ibmsnap_commitseq, NEW.ibmsnap_rej_code)
-ON CONFLICT (ibmsnap_commitseq) DO UPDATE SET ibmsnap_rej_code = EXCLUDED.ibmsnap_rej_code;
+FROM ({lines}) AS lines

@@ -266,6 +266,29 @@ TEST_F(CdTable, IsNotLaidOpenByThePacksBehindIt) {
   source.run("REVOKE pg_read_all_data FROM " + role);
 }
 
+TEST_F(CdTable, OfADroppedTableIsForThoseWhoLastCouldReadIt) {
+  const std::string newcomer = source.create_user();
+  const auto newcomer_reads = [&](const std::string& table) {
+    return source.count("pg_class WHERE oid = 'asn." + table +
+                        "'::regclass AND has_table_privilege('" + newcomer + "', oid, 'SELECT')") ==
+           1;
+  };
+  EXPECT_EQ(seen("card", "GRANT SELECT ON person TO " + role), "4111");
+  source.run("UPDATE person SET card = '5500'; DROP TABLE person; GRANT USAGE ON SCHEMA asn TO " +
+             newcomer + "; GRANT SELECT ON ALL TABLES IN SCHEMA asn TO " + newcomer);
+  capture_once(source);
+  EXPECT_FALSE(newcomer_reads("cd_person"));
+  EXPECT_FALSE(newcomer_reads("ibmsnap_packs"));
+  EXPECT_TRUE(reads_packs());
+
+  // Once its changes have gone, it stands in nobody's way.
+  source.run("GRANT SELECT ON ALL SEQUENCES IN SCHEMA asn TO " + newcomer);
+  replicate(source, target);
+  capture_command(source, {"prune"}).must();
+  capture_once(source);
+  EXPECT_TRUE(exits(Command{{postgres_program("pg_dump"), source.url(newcomer)}}.run(), 0));
+}
+
 struct Actor : testing::TestWithParam<Engine> {};
 INSTANTIATE_TEST_SUITE_P(, Actor, testing::Values(Engine::Postgres, Engine::MariaDb),
                          testing::PrintToStringParamName());

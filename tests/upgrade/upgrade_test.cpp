@@ -185,6 +185,38 @@ TEST_P(Upgrade, APartitionedTableGetsItsNextPartitionWithoutAGap) {
   EXPECT_EQ(history_of(target, "id", "sale"), "I|1");
 }
 
+TEST_P(Upgrade, WaitsUntilNothingOfTheUsersHangsOnACdTable) {
+  if (GetParam() != Engine::Postgres) GTEST_SKIP() << "its CD tables stay tables";
+  Database target;
+  subscribe_before(target, {"item"});
+  leave_changes();
+  source.run(
+      "CREATE VIEW recent AS SELECT id FROM asn.cd_item; CREATE TRIGGER watch BEFORE UPDATE ON "
+      "asn.cd_item "
+      "FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()");
+  EXPECT_TRUE(exits(capture_command(source, {"run", "--once"}).run(), 2,
+                    {"it: trigger watch on table asn.cd_item; view recent"}));
+  replicate_before(target);
+
+  source.run("DROP VIEW recent; DROP TRIGGER watch ON asn.cd_item");
+  change(4);
+  replicate(source, target);
+  EXPECT_TRUE(same_rows(source, target, "item"));
+  EXPECT_EQ(refresh_count(target), 1);
+}
+
+TEST_P(Upgrade, AColumnMayHaveTheNameOfANewOneOfOurs) {
+  source.run(
+      "CREATE TABLE odd (id int PRIMARY KEY, ibmsnap_pack_first int, ibmsnap_unchanged int)");
+  released(capture_command(source, {"register", "odd"})).must();
+  Database target;
+  subscribe_before(target, {"odd"});
+  source.run("INSERT INTO odd VALUES (1, 2, 3)");
+  capture_before(source);
+  replicate(source, target);
+  EXPECT_EQ(target.text("SELECT * FROM odd"), "1|2|3");
+}
+
 TEST_P(Upgrade, TheControlTablesBecomeThoseOfANewInstallation) {
   Database target(GetParam());
   subscribe_before(target, {"stock"});
