@@ -203,20 +203,19 @@ void Translation::drop_outlived() {
 }
 
 void Translation::drop_in_the_way(const Obstacle& obstacle) {
-  using Kind = Addition::Kind;
-  drop_where([&obstacle](const Copy& copy, Kind kind, const KeptObject& object) {
+  drop_where([&obstacle](const Copy& copy, Addition::Kind kind, const KeptObject& object) {
     const bool is_it = obstacle.table.value_or(copy.member.target) == copy.member.target;
     const TableSchema& table = copy.target.schema;
-    if (kind == Kind::Reference) {
+    if (kind == Addition::Kind::Reference) {
       const Reference* key = find_by(table.references, &Reference::name, object.name);
       const bool refers_to_it = key != nullptr && key->parent == obstacle.table;
       return refers_to_it || (is_it && obstacle.kind != Obstacle::Kind::Restriction);
     }
     if (!is_it || obstacle.kind == Obstacle::Kind::Reference) return false;
     const Index* index =
-        kind == Kind::Index ? find_by(table.indexes, &Index::name, object.name) : nullptr;
+        kind == Addition::Kind::Index ? find_by(table.indexes, &Index::name, object.name) : nullptr;
     const bool is_dependent = obstacle.kind == Obstacle::Kind::Dependent;
-    return kind == Kind::Check || (kind == Kind::Numbering && is_dependent) ||
+    return kind == Addition::Kind::Check || (kind == Addition::Kind::Numbering && is_dependent) ||
            (index != nullptr && (index->unique || (is_dependent && !index->method.empty())));
   });
 }

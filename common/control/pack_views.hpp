@@ -6,7 +6,10 @@
 namespace synchpoint {
 
 // The fields of a CD row's line. The values follow, each at its column's cd_field or before_field.
-enum CdField : uint8_t { kIntentField, kOperationField, kUnchangedField, kFirstValueField };
+constexpr int kIntentField = 0;
+constexpr int kOperationField = 1;
+constexpr int kUnchangedField = 2;
+constexpr int kFirstValueField = 3;
 
 void create_pack_tables(Connection& source);
 void drop_pack_tables(Connection& source);

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "common/base/error.hpp"
+#include "tests/support/dice.hpp"
 
 namespace synchpoint {
 namespace {
@@ -39,7 +40,7 @@ TEST(Packs, HaveTheDocumentedForm) {
 }
 
 TEST(Packs, GiveBackAnyValues) {
-  std::mt19937 random(21);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases in each run
+  std::mt19937 random(harness::Dice().seed());
   for (int round = 0; round < 300; ++round) {
     Pack pack{kMixedPack, {50}};
     std::vector<PackedLine> lines;

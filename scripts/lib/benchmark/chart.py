@@ -14,7 +14,8 @@ def text(x: float, y: float, words: str, anchor: str = "start") -> str:
 
 
 def bar(x: float, y: float, length: float, colour: str) -> str:
-    return f'<rect x="{x:.0f}" y="{y:.0f}" width="{length:.0f}" height="{BAR - 1}" fill="{colour}"/>'
+    size = f'width="{length:.0f}" height="{BAR - 1}"'
+    return f'<rect x="{x:.0f}" y="{y:.0f}" {size} fill="{colour}"/>'
 
 
 class Chart:
@@ -26,7 +27,7 @@ class Chart:
         self._speeds[title] = speeds
 
     def draw(self, file: Path) -> None:
-        unit = LONGEST_BAR / max([1, *map(max, self._speeds.values())])
+        unit = LONGEST_BAR / max((max(speeds) for speeds in self._speeds.values()), default=1.0)
         parts = [text(12, 22, "Synchpoint's speed, where the engine's own replication is 1")]
         for number, (kind, colour) in enumerate(KINDS.items()):
             x = LEFT + 240 + number * 110

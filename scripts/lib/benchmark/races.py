@@ -119,7 +119,7 @@ class Races:
 
     def sysbench(self) -> None:
         rig = Rig(self._folder, self._workloads.sysbench(), [OURS[0], PEERS[0]], MARIADB).prepare()
-        peers = {f"replica, {count} appliers": tuned_replica(count) for count in (1, 4, 16)}
+        peers = {f"replica, appliers: {count}": tuned_replica(count) for count in (1, 4, 16)}
         self._beside("sysbench backlog, on MariaDB", rig, peers)
 
     def long_backlog(self) -> None:
