@@ -83,6 +83,19 @@ TEST_F(PackedChanges, OfAnUnregisteredTableLeaveNoValueBehind) {
   EXPECT_EQ(changes(source, "item", "name"), "I|ladle");
 }
 
+SLOW(PackedChanges, WaitForAReaderOfAViewThatMustChangeAndSaySo);
+TEST_F(PackedChanges, WaitForAReaderOfAViewThatMustChangeAndSaySo) {
+  const auto reader = source.connect();
+  reader->run("BEGIN; SELECT * FROM asn.cd_item");
+  source.run("ALTER TABLE item ADD price int; INSERT INTO item VALUES (3, 'pan', 1, 9)");
+  EXPECT_TRUE(exits(capture_command(source, {"run", "--once"}).run(), kTryLater,
+                    {"an open transaction", "asn.cd_item"}));
+  reader->run("COMMIT");
+  replicate(source, target);
+  EXPECT_TRUE(same_tables(source, target));
+  EXPECT_EQ(refresh_count(target), 1);
+}
+
 TEST_F(PackedChanges, AreAnnouncedToADaemonThatDoesWithoutIfItMust) {
   const Process capture = capture_command(source, {"run"}).start();
   const Process apply = apply_command(target, {"run"}).start();
