@@ -354,7 +354,6 @@ void Twin::drop_in_the_way(const Obstacle& obstacle) {
       drop(held->second);
   }
   // Where a constraint is a part of its table's text, it goes only with the table.
-
   for (const SchemaObject& wanted : in_order_) {
     if (wanted.kind == "table" && wanted.home == obstacle.table && !wanted.alter.empty() &&
         obstacle.kind == Obstacle::Kind::Restriction && report_.steps() == 0 &&

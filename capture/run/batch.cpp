@@ -25,7 +25,6 @@ Batch::Batch(Connection& source, RegisterEngine& engine, RegisterCache& cache, R
       totals_(totals),
       transaction_(source),
       editor_(source, engine, cache.registrations(), committed.max_commitseq),
-
       cascades_(cascade_columns().size()) {
   const Restart stored = lock_restart(source);
   if (stored.epoch != committed.epoch || stored.log_position != committed.log_position ||

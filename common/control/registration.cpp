@@ -129,11 +129,14 @@ auto moving_positions(auto& each) {
 }
 
 // An entry is an id, and after colons the distance of each position that has moved: "7:0::3".
+int id_in_entry(std::string_view entry) {
+  return static_cast<int>(parse_integer(entry.substr(0, entry.find(':'))).value_or(0));
+}
+
 void take_recent_positions(const TableRow& global, Registrations& all) {
   for (const std::string& entry : split(global.recent_positions, ',')) {
     const Strings parts = split(entry, ':');
-    const auto found =
-        all.find(static_cast<int>(parse_integer(entry.substr(0, entry.find(':'))).value_or(0)));
+    const auto found = all.find(id_in_entry(entry));
     if (found == all.end()) continue;
     const auto positions = moving_positions(found->second);
     for (size_t index = 0; index < positions.size() && index + 1 < parts.size(); ++index) {
@@ -279,8 +282,7 @@ std::vector<int> recent_registrations(Connection& source) {
   for (const Row row :
        ControlTables(source).select("register", "recent_positions", {{"registration_id", 0}})) {
     for (const std::string& entry : split(row[0].value_or(""), ',')) {
-      if (const auto id = parse_integer(entry.substr(0, entry.find(':'))))
-        ids.push_back(static_cast<int>(*id));
+      if (const int id = id_in_entry(entry); id != 0) ids.push_back(id);
     }
   }
   return ids;

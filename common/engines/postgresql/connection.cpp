@@ -81,7 +81,6 @@ class NativeConnection final : public Connection {
   }
 
   Outcome run_often(const std::string& sql, const Params& params) override {
-    if (is_planned_once(sql)) return run(sql, params);
     return outcome_of(
         attempt([&](Link& /*link*/) { return statements_.execute_often(sql, params); }));
   }
