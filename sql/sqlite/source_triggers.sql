@@ -1,7 +1,14 @@
 -- The triggers that give changes their positions. common/engines/sqlite/trigger_capture.hpp describes them.
 
 -- An insert into this view gives the change just recorded a position of its own, unless it is of a marked unit.
-CREATE VIEW IF NOT EXISTS ibmsnap_step AS SELECT commitseq FROM ibmsnap_unit;
+-- The value is NULL, or the registration whose change was recorded out of turn.
+CREATE VIEW IF NOT EXISTS ibmsnap_step AS SELECT NULL AS overtaken;
+
+DROP TRIGGER IF EXISTS ibmsnap_step_doubt;
+CREATE TRIGGER ibmsnap_step_doubt INSTEAD OF INSERT ON ibmsnap_step
+WHEN NEW.overtaken IS NOT NULL AND NEW.overtaken NOT IN ibmsnap_overtaken BEGIN
+  INSERT INTO ibmsnap_overtaken VALUES (NEW.overtaken);
+END;
 
 DROP TRIGGER IF EXISTS ibmsnap_step_unit;
 CREATE TRIGGER ibmsnap_step_unit INSTEAD OF INSERT ON ibmsnap_step

@@ -13,7 +13,7 @@ namespace synchpoint::capture {
 namespace {
 
 constexpr const char* kCountOne = "UPDATE ibmsnap_unit SET intentseq = intentseq + 1;";
-constexpr const char* kStep = "\n  INSERT INTO ibmsnap_step VALUES (0);";
+constexpr const char* kStep = "\n  INSERT INTO ibmsnap_step VALUES ";
 // Bounds the cost of a statement with many conflicts that delete nothing.
 constexpr int kMostSetAside = 16;
 // For a row of the side table. The clock stands still during a statement.
@@ -60,15 +60,14 @@ class Writer {
         or_lacks_key() + ")";
     const std::string pushed_out = fmt::format("(({}) OR NOT {})", is_row("NEW"), is_still_there());
     const std::string other_pushed_out = fmt::format("{} AND NOT ({})", pushed_out, is_row("OLD"));
-    return {trigger("delete", "AFTER DELETE",
-                    forget_old() + record('D', "OLD") + doubt_if(is_live("OLD", "1")) + kStep),
-            trigger(kInsertTrigger, "AFTER INSERT",
-                    record_replaced(pushed_out) + record('I', "NEW") + doubt_if(is_overwritten) +
-                        kStep),
-            trigger("update", "AFTER UPDATE",
-                    record_replaced(other_pushed_out) + update_copy() + update +
-                        doubt_if(is_overwritten) + kStep,
-                    if_changed(pushed_out))};
+    return {
+        trigger("delete", "AFTER DELETE",
+                forget_old() + record('D', "OLD") + step(is_live("OLD", "1"))),
+        trigger(kInsertTrigger, "AFTER INSERT",
+                record_replaced(pushed_out) + record('I', "NEW") + step(is_overwritten)),
+        trigger("update", "AFTER UPDATE",
+                record_replaced(other_pushed_out) + update_copy() + update + step(is_overwritten),
+                if_changed(pushed_out))};
   }
 
   // Those that keep the side table.
@@ -90,7 +89,7 @@ class Writer {
     // then never runs.
     const std::string is_gone =
         fmt::format("({} AND NOT {})", kIsOfThisStatement, is_still_there());
-    all.push_back(trigger("cascade", "AFTER DELETE", record_replaced(is_gone) + kStep,
+    all.push_back(trigger("cascade", "AFTER DELETE", record_replaced(is_gone) + step("0"),
                           fmt::format(" AND EXISTS (SELECT 1 FROM {})", side_)));
     return all;
   }
@@ -233,11 +232,9 @@ class Writer {
                        each_column("NEW.{}"));
   }
 
-  std::string doubt_if(const std::string& condition) const {
-    return fmt::format(
-        "\n  INSERT INTO ibmsnap_overtaken SELECT {0} WHERE {1}\n    AND {0} NOT IN "
-        "ibmsnap_overtaken;",
-        registration_.id, condition);
+  // Ends a recording trigger. An INSERT of its own for the doubt would cost a temporary table.
+  std::string step(const std::string& is_overtaken) const {
+    return fmt::format("{}(CASE WHEN {} THEN {} END);", kStep, is_overtaken, registration_.id);
   }
 
   // Before an update, SQLite computes NEW's generated columns from NULLs in the place of the
