@@ -43,6 +43,7 @@ std::unique_ptr<Connection> open(const Address& address, IfMissing if_missing) {
   switch (address.scheme()) {
     case Address::Scheme::Postgresql: return postgresql::connect_natively(address);
     case Address::Scheme::Mariadb:
+      if (auto connection = mariadb::connect_natively(address)) return connection;
       return odbc::connect(address, mariadb::odbc_login(address), mariadb::dialect());
     case Address::Scheme::Sqlite: return sqlite::connect_natively(address, if_missing);
     case Address::Scheme::Odbc: break;
@@ -77,10 +78,7 @@ std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing
 }
 
 std::unique_ptr<Connection> connect_source(const Address& address) {
-  auto connection =
-      address.scheme() == Address::Scheme::Mariadb ? mariadb::connect_natively(address) : nullptr;
-
-  if (!connection) connection = open(address, IfMissing::Fail);
+  auto connection = open(address, IfMissing::Fail);
   prepare(*connection);
   connection->dialect().prepare_source_session(*connection);
   return connection;

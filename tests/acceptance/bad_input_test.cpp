@@ -69,10 +69,11 @@ TEST_F(BadInput, AMissingOdbcDriverNamesItsPackage) {
   const Scratch no_drivers;
   write_file(no_drivers / "odbcinst.ini", "");
   Database mariadb(Engine::MariaDb);
-  const auto without_drivers = [&](const Database& copy) {
-    return subscribe_command(source, copy).with_environment("ODBCSYSINI", no_drivers.path()).run();
-  };
-  EXPECT_TRUE(exits(without_drivers(mariadb), 2, {"odbc-mariadb"}));
+  const std::string with_drivers_option = mariadb.url() + "?no_cache=1";
+  EXPECT_TRUE(exits(subscribe_command(source, with_drivers_option)
+                        .with_environment("ODBCSYSINI", no_drivers.path())
+                        .run(),
+                    2, {"odbc-mariadb"}));
   EXPECT_TRUE(not_subscribed(source, target));
 }
 

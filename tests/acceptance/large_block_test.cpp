@@ -39,6 +39,16 @@ TEST_P(ManyRows, AreReworkedWhereTheTargetLacksThem) {
   EXPECT_EQ(reworked(), 2);
 }
 
+// An upsert of the missing row would meet the other one, and take its place.
+TEST_P(ManyRows, DoNotMistakeAnotherRowWithTheirUniqueValueForTheirOwn) {
+  target.run(
+      "CREATE UNIQUE INDEX one_ticket ON seat (ticket);"
+      "UPDATE seat SET id = 999 WHERE hall = 'a' AND id = 5");
+  source.run("UPDATE seat SET price = 2");
+  EXPECT_TRUE(exits(try_replicate(source, target), 1, {"seat"}));
+  EXPECT_EQ(target.count("seat WHERE id = 999 AND price = 1"), 1);
+}
+
 TEST_P(ManyRows, MayShiftThroughAUniqueIndexOfTheTarget) {
   target.run("CREATE UNIQUE INDEX one_ticket ON seat (ticket)");
   source.run("UPDATE seat SET ticket = ticket + 1, price = id");

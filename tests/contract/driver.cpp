@@ -4,7 +4,6 @@
 namespace synchpoint {
 
 std::unique_ptr<Connection> Contract::open() const {
-  if (GetParam().to_read) return connect_source(Address(database.url()));
   return connect(Address(GetParam().odbc_address ? database.odbc_url() : database.url()),
                  IfMissing::Create);
 }

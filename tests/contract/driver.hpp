@@ -15,13 +15,12 @@ struct Driver {
   const char* name;
   harness::Engine engine;
   bool odbc_address;
-  bool to_read = false;
 };
 
 constexpr std::array<Driver, 5> kDrivers{{{"libpq", harness::Engine::Postgres, false},
                                           {"postgresql_odbc", harness::Engine::Postgres, true},
-                                          {"mariadb", harness::Engine::MariaDb, false},
-                                          {"libmariadb", harness::Engine::MariaDb, false, true},
+                                          {"libmariadb", harness::Engine::MariaDb, false},
+                                          {"mariadb_odbc", harness::Engine::MariaDb, true},
                                           {"sqlite", harness::Engine::Sqlite, false}}};
 
 struct Contract : testing::TestWithParam<Driver> {

@@ -141,9 +141,10 @@ TEST_P(Servers, FaultsAreToldApart) {
 TEST_P(Servers, AMissingRightIsDenied) {
   const std::string login = database.create_user();
   database.run("GRANT SELECT ON seat TO " + login);
-  connection = connect(Address(
-      GetParam().odbc_address ? replace_all(database.odbc_url(), "UID=postgres", "UID=" + login)
-                              : database.url(login)));
+  const std::string administrator = choose("UID=postgres", "UID=root", "");
+  connection = connect(Address(GetParam().odbc_address
+                                   ? replace_all(database.odbc_url(), administrator, "UID=" + login)
+                                   : database.url(login)));
   EXPECT_EQ(fault_in("DELETE FROM seat"), Fault::Denied);
 }
 

@@ -22,8 +22,9 @@ TEST_P(KilledTills, ApplyEachDirectionExactlyOnce) {
     const std::string name = quote_text(std::to_string(++rounds));
     master.run("UPDATE goods SET stock = stock + 100 WHERE id < 3; UPDATE customer SET name = " +
                name + " WHERE id = 1");
-    till.run("UPDATE goods SET stock = stock + 1 WHERE id = 1");
-    till.run("UPDATE customer SET name = 'loser' WHERE id = 1");
+    run_apart(till,
+              "UPDATE goods SET stock = stock + 1 WHERE id = 1;"
+              "UPDATE customer SET name = 'loser' WHERE id = 1");
     capture_once(master);
     capture_once(till);
     EXPECT_TRUE(

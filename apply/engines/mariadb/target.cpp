@@ -10,6 +10,7 @@
 #include "common/base/embedded_sql.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
+#include "common/db/transaction.hpp"
 #include "common/engines/mariadb/catalog.hpp"
 #include "common/engines/mariadb/dialect.hpp"
 
@@ -229,9 +230,13 @@ class MariadbTarget final : public TargetEngine {
   // MySQL has no IF NOT EXISTS here.
   void provide_index(const TableName& table, const Strings& columns) override {
     if (is_indexed_by(table, columns.front())) return;
-    target().execute(
-        fmt::format("CREATE INDEX by_key ON {} ({})", quote(table),
-                    index_parts(target().describe(table).value().columns_named(columns))));
+    TableShape shape;  // the catalogue does not list a temporary table
+    for (const Row row : target().query("SHOW COLUMNS FROM " + quote(table))) {
+      Fields fields(row);
+      shape.columns.push_back({.name = fields.text(), .type = {.base = fields.text()}});
+    }
+    target().execute(fmt::format("CREATE INDEX by_key ON {} ({})", quote(table),
+                                 index_parts(shape.columns_named(columns))));
   }
 
   bool can_widen_keys() const override { return true; }
@@ -312,28 +317,17 @@ class MariadbTarget final : public TargetEngine {
   // An UPDATE takes one row's values, so rows that are all there are inserted over themselves.
   int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
                       const RowBatch& rows) override {
-    const auto count = static_cast<int64_t>(rows.size());
-    const std::string touch = fmt::format("UPDATE {0} SET {1} = {1} WHERE", own_rows(table),
-                                          quote(key.front().column.name));
-    if (rows.size() < kFewRows || !upsert_equals_update(table, values, key) ||
-        execute_for_keys(touch, key, rows, values.size()) != count) {
-      return TargetEngine::update_rows(table, values, key, rows);
-    }
-    std::vector<WrittenColumn> columns(values.begin(), values.end());
-    columns.insert(columns.end(), key.begin(), key.end());
-    upsert_rows(table, columns, 0, rows);
-    return count;
+    if (rows.size() >= kFewRows && upsert_equals_update(table, values, key) &&
+        overwrite_all(table, values, key, rows))
+      return std::ssize(rows);
+    return TargetEngine::update_rows(table, values, key, rows);
   }
 
   // The key is set too: a row that is there, and collides in another unique index, then fails and
   // harms no other.
   void upsert_rows(const TableShape& table, WrittenColumns columns, size_t /*key_width*/,
                    const RowBatch& rows) override {
-    BulkInsert upsert = bulk_insert(table, columns);
-    upsert.on_conflict = " ON DUPLICATE KEY UPDATE " + join(upsert.columns, ", ", [](auto& name) {
-                           return fmt::format("{0} = VALUES({0})", name);
-                         });
-    target().insert(upsert, rows);
+    target().insert(upsert(table, columns, ""), rows);
   }
 
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,
@@ -395,6 +389,41 @@ class MariadbTarget final : public TargetEngine {
 
  private:
   using HashCounts = std::map<std::string, int64_t>;
+
+  // `first` is empty, or assignments that end with a comma.
+  BulkInsert upsert(const TableShape& table, WrittenColumns columns, const std::string& first) {
+    BulkInsert into = bulk_insert(table, columns);
+    into.on_conflict =
+        " ON DUPLICATE KEY UPDATE " + first + join(into.columns, ", ", [](const std::string& name) {
+          return fmt::format("{0} = VALUES({0})", name);
+        });
+    return into;
+  }
+
+  // Changes nothing unless every key is there. The server's count of rows cannot tell one that it
+  // has inserted from one that it has left as it was, so the statement keeps its own.
+  bool overwrite_all(const TableShape& table, WrittenColumns values, WrittenColumns key,
+                     const RowBatch& rows) {
+    std::vector<WrittenColumn> columns(values.begin(), values.end());
+    columns.insert(columns.end(), key.begin(), key.end());
+    const std::string is_same_key = join(key, " AND ", [](const WrittenColumn& written) {
+      return fmt::format("{0} = VALUES({0})", quote(written.column.name));
+    });
+    const std::string count =
+        fmt::format("{0} = IF(@ibmsnap_found := @ibmsnap_found + ({1}), {0}, {0}), ",
+                    quote(key.front().column.name), is_same_key);
+    Savepoint savepoint(target());
+    try {
+      target().execute("SET @ibmsnap_found = 0");
+      target().insert(upsert(table, columns, count), rows);
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      return false;
+    }
+    if (target().query_value("SELECT @ibmsnap_found") != std::to_string(rows.size())) return false;
+    savepoint.keep();
+    return true;
+  }
 
   HashCounts read_counts(WrittenColumns columns, const std::string& from) {
     HashCounts counts;
