@@ -1,6 +1,7 @@
 #include "capture/commands/commands.hpp"
 #include "capture/commands/status.hpp"
 #include "capture/run/runner.hpp"
+#include "common/cli/common_flags.hpp"
 #include "common/cli/program.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/place.hpp"
@@ -49,7 +50,7 @@ ExitCode prune_command(const Arguments& arguments) {
   const auto source = connect_source(arguments.address("source"));
   require_source_tables(*source);
   require_own_place(*source, Side::Source);
-  const PruneResult result = prune(*source, read_parameters(*source, overrides));
+  const PruneResult result = prune(source->store(), read_parameters(source->store(), overrides));
   fmt::print("pruned {} and {}\n", count_of(result.cd_rows, "CD row"),
              count_of(result.uow_rows, "UOW row"));
   return ExitCode::Done;
@@ -71,6 +72,11 @@ ExitCode uninstall_command(const Arguments& arguments) {
   return ExitCode::Done;
 }
 
+ExitCode distribute_command(const Arguments& arguments) {
+  distribute(arguments.address("source"));
+  return ExitCode::Done;
+}
+
 ExitCode moved_command(const Arguments& arguments) {
   accept_move(arguments.address("source"));
   return ExitCode::Done;
@@ -85,78 +91,90 @@ ExitCode new_id_command(const Arguments& arguments) {
 
 Program program() {
   const Flag source{"source", "URL", "the source database (or SYNCHPOINT_SOURCE)"};
+  const Flag distribution = distribution_flag();
   const Flag retention{"retention-limit", "MINUTES", "prune older rows even if a set needs them"};
   const std::string example = "--source postgresql://dba@db1/shop";
-  return {"synchpoint-capture",
-          "Reads a database's log into change-data (CD) and unit-of-work (UOW) tables.",
-          {{"register", "Choose the tables whose changes can be captured",
-            "--source URL (TABLE... | --all | --match PATTERN) [FLAGS]",
-            example + " orders customers", true,
-            with_selection_flags(
-                "every user table",
-                {source,
-                 {"columns", "A,B", "capture only these columns"},
-                 {"before-images", "", "keep each column's old value too"},
-                 {"update-as-delete-insert", "", "write an update as a delete and an insert"},
-                 {"skip-unchanged-rows", "", "pass over updates that touch no captured column"},
-                 {"print-sql", "", "only print what the tables' owner must run"}}),
-            register_command},
-           {"check", "List wrong settings, missing rights and table hazards, each with its fix",
-            "--source URL [TABLE... | --all | --match PATTERN]", example + " --all", true,
-            with_selection_flags("every user table", {source}), check_command},
-           {"run",
-            "Capture changes, as a daemon or once",
-            "--source URL [FLAGS]",
-            example + " --once",
-            false,
+  return {
+      "synchpoint-capture",
+      "Reads a database's log into change-data (CD) and unit-of-work (UOW) tables.",
+      {{"register", "Choose the tables whose changes can be captured",
+        "--source URL (TABLE... | --all | --match PATTERN) [FLAGS]", example + " orders customers",
+        true,
+        with_selection_flags(
+            "every user table",
             {source,
-             {"once", "", "read to the end of the log, then exit"},
-             {"cold", "", "start at the end of the log; every target is refreshed"},
-             {"no-prune", "", "prune only on a PRUNE signal"},
-             {"commit-interval", "MS", "how often to commit"},
-             {"prune-interval", "SECONDS", "how often to prune"},
-             retention,
-             {"memory-limit", "MB", "how many rows to hold before writing them"}},
-            run_command},
-           status_command(),
-           {"prune",
-            "Delete the CD and UOW rows that every set has applied",
-            "--source URL [FLAGS]",
-            example,
-            false,
-            {source, retention},
-            prune_command},
-           {"unregister",
-            "Stop capturing tables, and drop their CD tables",
-            "--source URL (TABLE... | --rule PATTERN)",
-            example + " orders",
-            true,
-            {source,
-             {"force", "", "even if a set still reads them"},
-             {"rule", "PATTERN", "end the rule of an earlier register --match, or '*' for --all",
-              true}},
-            unregister_command},
-           {"moved",
-            "Say that a source at a new place has taken the old one's place",
-            "--source URL",
-            example,
-            false,
-            {source},
-            moved_command},
-           {"new-id",
-            "Make a copy of a source a source of its own",
-            "--source URL",
-            example + "_copy",
-            false,
-            {source},
-            new_id_command},
-           {"uninstall",
-            "Remove all of Capture's tables, and its slot, publication or triggers",
-            "--source URL [--force]",
-            example,
-            false,
-            {source, {"force", "", "even if a history or a replica still needs changes"}},
-            uninstall_command}}};
+             distribution,
+             {"columns", "A,B", "capture only these columns"},
+             {"before-images", "", "keep each column's old value too"},
+             {"update-as-delete-insert", "", "write an update as a delete and an insert"},
+             {"skip-unchanged-rows", "", "pass over updates that touch no captured column"},
+             {"print-sql", "", "only print what the tables' owner must run"}}),
+        register_command},
+       {"check", "List wrong settings, missing rights and table hazards, each with its fix",
+        "--source URL [TABLE... | --all | --match PATTERN]", example + " --all", true,
+        with_selection_flags("every user table", {source, distribution}), check_command},
+       {"run",
+        "Capture changes, as a daemon or once",
+        "--source URL [FLAGS]",
+        example + " --once",
+        false,
+        {source,
+         distribution,
+         {"once", "", "read to the end of the log, then exit"},
+         {"cold", "", "start at the end of the log; every target is refreshed"},
+         {"no-prune", "", "prune only on a PRUNE signal"},
+         {"commit-interval", "MS", "how often to commit"},
+         {"prune-interval", "SECONDS", "how often to prune"},
+         retention,
+         {"memory-limit", "MB", "how many rows to hold before writing them"}},
+        run_command},
+       status_command(),
+       {"prune",
+        "Delete the CD and UOW rows that every set has applied",
+        "--source URL [FLAGS]",
+        example,
+        false,
+        {source, distribution, retention},
+        prune_command},
+       {"unregister",
+        "Stop capturing tables, and drop their CD tables",
+        "--source URL (TABLE... | --rule PATTERN)",
+        example + " orders",
+        true,
+        {source,
+         distribution,
+         {"force", "", "even if a set still reads them"},
+         {"rule", "PATTERN", "end the rule of an earlier register --match, or '*' for --all",
+          true}},
+        unregister_command},
+       {"distribute",
+        "Move the control tables and waiting changes to a distribution database",
+        "--source URL --distribution URL",
+        example + " --distribution postgresql://dba@db2/changes",
+        false,
+        {source, distribution},
+        distribute_command},
+       {"moved",
+        "Say that a source at a new place has taken the old one's place",
+        "--source URL",
+        example,
+        false,
+        {source, distribution},
+        moved_command},
+       {"new-id",
+        "Make a copy of a source a source of its own",
+        "--source URL",
+        example + "_copy",
+        false,
+        {source},
+        new_id_command},
+       {"uninstall",
+        "Remove all of Capture's tables, and its slot, publication or triggers",
+        "--source URL [--force]",
+        example,
+        false,
+        {source, distribution, {"force", "", "even if a history or a replica still needs changes"}},
+        uninstall_command}}};
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_restart (
   source_id        {name} PRIMARY KEY,
   epoch            TEXT NOT NULL,
   log_position     TEXT,
+  log_proof        TEXT,
   max_commitseq    BIGINT NOT NULL,
   max_commit_time  {timestamp},
   curr_commit_time {timestamp},

@@ -108,6 +108,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_register (
   recent_positions   TEXT,
   cd_readers         TEXT,
   is_guarded         CHAR(1) NOT NULL DEFAULT 'N' CHECK (is_guarded IN ('Y', 'N')),
+  is_distributed     CHAR(1) NOT NULL DEFAULT 'N' CHECK (is_distributed IN ('Y', 'N')),
   arch_level         INTEGER NOT NULL,
   UNIQUE (source_owner, source_table){deferred}
 ){options};

@@ -10,6 +10,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   whos_on_first     CHAR(1) DEFAULT 'S' NOT NULL CHECK (whos_on_first IN ('S', 'F')),
   activate          SMALLINT DEFAULT 1 NOT NULL CHECK (activate IN (0, 1)),
   source_server     {long_text} NOT NULL,
+  distribution_server {long_text},
   source_id         {name} NOT NULL,
   source_epoch      {name},
   status            SMALLINT DEFAULT 0 NOT NULL CHECK (status IN (-1, 0, 1, 2)),
@@ -211,6 +212,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_drift (
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_cutovers (
   set_name      {name} NOT NULL PRIMARY KEY,
   source_server {long_text} NOT NULL,
+  distribution_server {long_text},
   way_back      CHAR(1) NOT NULL CHECK (way_back IN ('Y', 'N')),
   endtime       {timestamp} NOT NULL,
   outage_ms     BIGINT NOT NULL,

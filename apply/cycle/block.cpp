@@ -150,7 +150,7 @@ class BlockReader {
     if (!any_of(busy_, [](const Busy& busy) { return busy.registration->internal_ccd; }) ||
         any_of(set_.members, is_internal) || set_.row.has_replicas())
       return;
-    const Registrations ccds = read_ccd_register(*source_.connection);
+    const Registrations ccds = read_ccd_register(source_.store());
 
     for (Busy& busy : busy_) {
       const auto& name = busy.registration->internal_ccd;
@@ -313,7 +313,7 @@ class BlockReader {
   }
 
   bool reads_packs() {
-    if (!reads_packs_) reads_packs_ = !source_.is_feed() && can_read_packs(*source_.connection);
+    if (!reads_packs_) reads_packs_ = !source_.is_feed() && can_read_packs(source_.store());
     return *reads_packs_;
   }
 
@@ -382,11 +382,13 @@ class BlockReader {
 
 SourceState begin_reading(Source& source, LockedSet& set, std::unique_ptr<Transaction>& snapshot) {
   const std::optional<std::vector<TableName>> joins = joins_of(source, set);
-  snapshot = std::make_unique<Transaction>(*source.connection, Access::Snapshot);
+  snapshot = std::make_unique<Transaction>(source.store(), Access::Snapshot);
   const auto snapshot_id =
       joins ? std::optional(source.engine->take_snapshot(*joins, false)) : std::nullopt;
   source.control->require_gathered();
   SourceState state = read_source_state(source, set.row);
+  // After a failover the source must still have the commit of Capture's that a target has reached.
+  source.store().dialect().await_standbys(source.store());
   state.snapshot = snapshot_id;
   require_lineage(source, set.reader(), set.row, state);
   return state;
@@ -407,7 +409,7 @@ void ShapeCache::complete(Source& source, Registration& registration) {
     return column.retired() || column.initial_value;
   };
   if (level != registration.shape_level || any_of(columns, may_move)) {
-    columns = read_columns(*source.connection, registration.id);
+    columns = read_columns(source.store(), registration.id);
     level = registration.shape_level;
   }
   registration.columns = columns;

@@ -102,7 +102,7 @@ bool may_hold_another_table(Source& source, const SourceState& state, const Memb
       own == state.registrations.end() || own->second.shape_level == member.shape_level)
     return false;
   const auto renamed =
-      ControlTables(*source.connection)
+      ControlTables(source.store())
           .query_position("SELECT rename_synchpoint FROM {register} WHERE registration_id = ?",
                           {member.registration_id});
   // The register tells only of the last one.

@@ -24,7 +24,7 @@ void release_parked_members(Source& source, LockedSet& set, std::vector<MemberId
     if (source.control->progress().source_id != set.row.source_id)
       return;  // another source, which the cycle's check of lineage reports
     drop_spent_stages(set);
-    Transaction transaction(*source.connection);
+    Transaction transaction(source.store());
     source.control->enrol(set.reader(), set.members);
     transaction.commit();
   }

@@ -19,7 +19,7 @@ void give_up_member(Source& source, LockedSet& set, const TableName& table) {
   exclude_from_rules(target, set.name(), table);
   transaction.commit();
   std::erase_if(set.members, [&id](const Member& member) { return member.id() == id; });
-  Transaction at_source(*source.connection);
+  Transaction at_source(source.store());
   source.control->enrol(set.reader(), set.members);
   at_source.commit();
   log::info("set {}: {} has become a partition, and is fed with its parent", set.name(),

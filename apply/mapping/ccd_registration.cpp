@@ -112,8 +112,12 @@ std::vector<RegisteredColumn> merged(std::vector<RegisteredColumn> stored,
 
 void provide_register(Target& target) {
   const ControlTables tables(*target.connection);
+  if (tenant_of(*target.connection) == Tenant::Guest) {
+    throw UsageError("{} is a distribution database, so no CCD of its own can be registered there",
+                     target.connection->address().label());
+  }
   if (tables.exists("register")) return;
-  target.ddl.create_schema(target.connection->dialect().control_table("register").schema);
+  target.ddl.create_schema(target.connection->control_table("register").schema);
   tables.run_script("register_tables.sql");
 }
 

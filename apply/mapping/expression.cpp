@@ -83,6 +83,48 @@ class Examiner {
         reads);
   }
 
+  // The same where a distribution database has the changes.
+  std::string stored_rows(const std::string& expression, bool key_only) const {
+    Strings columns{"1 AS ibmsnap_one"};
+    for (const RegisteredColumn& column : registration_.columns) {
+      if (!column.retired() && column.replicated() &&
+          (!key_only || has_old_value(column, registration_)))
+        columns.push_back(source_.engine->stand_in(column) + " AS " + quote(column.name));
+    }
+    const Reads reads = reads_of(expression, registration_);
+    for (const RegisteredColumn* column : reads.before_images)
+      columns.push_back(source_.engine->stand_in(*column) + " AS " +
+                        quote(column->before_column.value()));
+    return with_facts(*source_.engine,
+                      fmt::format("(SELECT {} FROM {}) AS {}", join(columns, ", "),
+                                  quote(registration_.cd), quote(registration_.source.table)),
+                      {.facts = reads.facts});
+  }
+
+  // The source, which may take no temporary object, only shows that it knows the words.
+  ExpressionFacts ask_both(const std::string& what, const std::string& rows,
+                           const std::string& expression, bool key_only,
+                           const std::optional<Strings>& groups) const {
+    const std::string grouping = join(groups.value_or(Strings()), ", ");
+    source_.connection->query(fmt::format("SELECT ({}\n) FROM {} WHERE 1 = 0{}", expression, rows,
+                                          grouping.empty() ? "" : " GROUP BY " + grouping));
+    std::string reason;
+    try {
+      ExpressionFacts facts = source_.store_engine().examine_expression(
+          stored_rows(expression + "\n" + grouping, key_only), expression, groups);
+      if (!facts.reads_more && !facts.uses_users_objects) return facts;
+      reason = "it uses a table, a function or a type of yours";
+    } catch (const DatabaseError& error) {
+      if (error.transient()) throw;
+      reason = error.what();
+    }
+    throw UsageError(
+        "{} cannot be worked out in the distribution database: {}. It may use only the row and "
+        "what "
+        "is built in, and Apply's login must be able to create temporary tables there.",
+        what, reason);
+  }
+
   // A CCD that is read whole has no registration in hand.
   std::vector<RegisteredColumn> original_columns() const {
     Connection& connection = *source_.connection;
@@ -137,6 +179,8 @@ class Examiner {
         usable_rows(expression + "\n" + join(groups.value_or(Strings()), "\n"), key_only);
     require_numbers_cast(what, expression);
     try {
+      if (source_.is_distributed() && registration_.is_captured())
+        return ask_both(what, rows, expression, key_only, groups);
       return source_.engine->examine_expression(rows, expression, groups);
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "apply/mapping/bound_member.hpp"
+#include "apply/mapping/mapping.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/model/view_basis.hpp"
 
@@ -28,13 +29,17 @@ bool needs_images(const Member& member, const Mapping& mapping, const Registrati
 }
 
 // Whether anything is computed from a value that the log may leave out. A generated column that is
-// copied as it is does not count, since that can be read again.
+// copied as it is does not count, if a query of changes can read that again.
 bool computes_from_large_values(SourceEngine& engine, const Member& member, const Mapping& mapping,
                                 const Registration& registration) {
   const Registration& table = *base_tables(registration).front();
   std::string computed = member.filter.value_or("");
   for (const MappedColumn& mapped : mapping) {
+    const RegisteredColumn* column =
+        mapped.is_plain() ? source_column(registration, mapped) : nullptr;
     if (!mapped.is_plain() || registration.view) computed += "\n" + mapped.expression;
+    if (column != nullptr && column->generation && !engine.has_changes_beside_tables())
+      computed += "\n" + *column->generation;
   }
   auto inputs = stored_inputs(computed, registration);
   if (registration.view) inputs.merge(stored_inputs(registration.view->filter.value_or(""), table));

@@ -8,6 +8,7 @@
 #include "common/base/position.hpp"
 #include "common/base/timestamp.hpp"
 #include "common/control/layout.hpp"
+#include "common/db/address.hpp"
 
 // The rows of a target's control tables. docs/control-tables.md describes their columns.
 namespace synchpoint::apply {
@@ -30,6 +31,7 @@ struct SubscriptionSet {
   std::string qualifier;
   bool active = true;
   std::string source_address;
+  std::optional<std::string> distribution_address;
   std::string source_id;
   std::optional<std::string> source_epoch;
   SetStatus status = SetStatus::Succeeded;
@@ -64,6 +66,11 @@ struct SubscriptionSet {
   // If it has replicas: how far their own changes are known to have reached the master.
   std::optional<Position> uploaded;
 
+  Address source() const { return stored_address(source_address, distribution_address); }
+  void remember_source(const Address& source) {
+    source_address = source.label();
+    distribution_address = distribution_label(source);
+  }
   bool has_replicas() const { return uploaded.has_value(); }
   bool is_due_for_validation() const {
     return validate_minutes && active && !has_unloaded_member && status != SetStatus::Failed &&

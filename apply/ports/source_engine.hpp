@@ -7,6 +7,7 @@
 #include "common/control/cascade.hpp"
 #include "common/control/registration.hpp"
 #include "common/db/connection.hpp"
+#include "common/db/dialect.hpp"
 
 namespace synchpoint::apply {
 
@@ -52,8 +53,9 @@ struct TextEquality {
 
 struct ExpressionFacts {
   ColumnType type;
-  bool varies = false;      // with the time, or at random
-  bool reads_more = false;  // than its row, as a subquery does
+  bool varies = false;              // with the time, or at random
+  bool reads_more = false;          // than its row, as a subquery does
+  bool uses_users_objects = false;  // a function, an operator, a type or a collation
 };
 
 // What Apply asks of a source's engine, on one connection that must outlive it.
@@ -64,8 +66,8 @@ class SourceEngine {
   virtual Strings search_path() = 0;
   // The statements that give this role all that Apply needs of the control tables.
   virtual std::string how_to_grant_rights() = 0;
-  // For those that a set needs, given the ones for the control tables.
-  virtual std::vector<RightProbe> right_probes(std::vector<RightProbe> usual) { return usual; }
+  // For those that a set needs beyond the control tables.
+  virtual std::vector<RightProbe> right_probes() { return {}; }
   // The tables and views that a refresh-only member can read, and the shape of one.
   virtual std::vector<TableName> readable_tables() = 0;
   virtual std::vector<TableName> views() = 0;
@@ -124,6 +126,16 @@ class SourceEngine {
   // `rows`, which follow FROM; or, with `groups`, over a group of them.
   virtual ExpressionFacts examine_expression(const std::string& rows, const std::string& expression,
                                              const std::optional<Strings>& groups) = 0;
+
+  // Whether a query of changes can read the source's tables too, and use its types.
+  virtual bool has_changes_beside_tables() const { return true; }
+  virtual std::string uow_table() const { return "ibmsnap_uow"; }
+  // The type that such a query gives to a column's values.
+  virtual ColumnType type_in_changes(const ColumnType& type) const { return type; }
+  // A value of the column, for a query that reads no row of its CD table.
+  virtual std::string stand_in(const RegisteredColumn& column) const {
+    return quote(column.cd_column.value());
+  }
 
   // Whether a subquery after FROM can refer to the row of an outer query.
   virtual bool has_lateral_rows() const = 0;

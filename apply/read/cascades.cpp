@@ -34,7 +34,7 @@ BlockCascades::BlockCascades(Source& source, std::vector<CascadeTaker> takers)
   Select select{
       {"c.ibmsnap_commitseq", "ibmsnap_intentseq", "spare_intents", "parent_owner", "parent_table",
        "old_values", "new_values"},
-      ControlTables(*source.connection).expand("{cascades} AS c JOIN {uow} AS uow") +
+      ControlTables(source.store()).expand("{cascades} AS c JOIN {uow} AS uow") +
           fmt::format(
               " ON uow.ibmsnap_commitseq = c.ibmsnap_commitseq WHERE c.ibmsnap_commitseq > {} AND "
               "c.ibmsnap_commitseq <= {} ORDER BY c.ibmsnap_commitseq, ibmsnap_intentseq",
@@ -43,7 +43,7 @@ BlockCascades::BlockCascades(Source& source, std::vector<CascadeTaker> takers)
     if (fact.home != Fact::Home::Change)
       select.columns.push_back(source.engine->as_text(fact.name, fact.type));
   }
-  const auto stream = source.connection->stream(select);
+  const auto stream = source.store().stream(select);
   for (RowBatch batch; stream->next(batch); throw_if_stop_overdue())
     rows_.add(std::exchange(batch, RowBatch()));
   rows_.close();

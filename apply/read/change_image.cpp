@@ -1,6 +1,7 @@
 #include "apply/read/change_image.hpp"
 
 #include <fmt/format.h>
+#include "apply/mapping/distribution.hpp"
 #include "apply/mapping/mapping.hpp"
 #include "apply/model/view_basis.hpp"
 #include "common/base/sql_words.hpp"
@@ -58,7 +59,7 @@ std::string ChangeImage::stored(const std::vector<const RegisteredColumn*>& vers
     if (version->*stored_) values.push_back(header(*(version->*stored_)));
   }
   if (values.size() < 2) return values.empty() ? "NULL" : values.front();
-  return engine_->either(values, type);
+  return engine_->either(values, engine_->type_in_changes(type));
 }
 
 std::string ChangeImage::fact(const Fact& fact) const {
@@ -77,11 +78,11 @@ std::string ChangeImage::value(const MappedColumn& mapped, const std::string& wa
     const bool is_checked = !type.built_in && !type.base.starts_with("pg_catalog.") &&
                             !versions.back()->retired() && !mapped.first_colno;
     const std::string value = stored(versions, mapped.type);
-    return is_checked ? engine_->typed(value, type) : value;
+    return is_checked ? engine_->typed(value, engine_->type_in_changes(type)) : value;
   }
   const std::string expression = mapped.is_plain() ? quote(*mapped.source_name) : mapped.expression;
   return fmt::format("CASE WHEN {} THEN {} END", wanted,
-                     evaluate(engine_->typed(expression, mapped.type)));
+                     evaluate(engine_->typed(expression, engine_->type_in_changes(mapped.type))));
 }
 
 std::string ChangeImage::meets(const std::string& predicate) const {
@@ -136,8 +137,9 @@ std::string ChangeImage::evaluate_by_lookup(const std::string& expression) const
     return fact->home != Fact::Home::Change;
   });
   const std::string tables =
-      from() +
-      (needs_uow ? " JOIN ibmsnap_uow AS uow ON uow.ibmsnap_commitseq = cd.ibmsnap_commitseq" : "");
+      from() + (needs_uow ? " JOIN " + engine_->uow_table() +
+                                " AS uow ON uow.ibmsnap_commitseq = cd.ibmsnap_commitseq"
+                          : "");
   return fmt::format("(SELECT {} FROM {}{})", expression, rows(reads, tables, "1 = 1"),
                      kSameChange);
 }
@@ -195,13 +197,15 @@ std::string ChangeImage::table_row(const std::string& alias) const {
   for (const RegisteredColumn& column : changes().columns) {
     if (column.retired()) continue;
     if (column.generation) {
+      if (!can_be_computed(*engine_, changes(), column)) continue;
       all.push_back(fmt::format("{}{} AS {}", generated(column, *column.generation),
                                 collate_clause(column.type), quote(column.name)));
     } else if (column.cd_column) {
       const std::string value = stored(
           source_versions(changes(), {.column_id = column.id, .first_colno = 0}), column.type);
-      values.push_back(fmt::format("CAST({} AS {}){} AS {}", value, column.type.base,
-                                   collate_clause(column.type), quote(column.name)));
+      const ColumnType type = engine_->type_in_changes(column.type);
+      values.push_back(fmt::format("CAST({} AS {}){} AS {}", value, type.base, collate_clause(type),
+                                   quote(column.name)));
     }
   }
   return fmt::format("(SELECT {} FROM (SELECT {}) AS image) AS {}", join(all, ", "),
@@ -221,7 +225,8 @@ Strings ChangeImage::fact_columns(const Reads& reads) const {
   });
   for (const RegisteredColumn* column : reads.before_images) {
     const std::string& name = column->before_column.value();
-    values.push_back(engine_->typed(header(name), column->type) + " AS " + quote(name));
+    values.push_back(engine_->typed(header(name), engine_->type_in_changes(column->type)) + " AS " +
+                     quote(name));
   }
   return values;
 }

@@ -1,7 +1,9 @@
 #include "apply/read/change_queries.hpp"
 
+#include "apply/mapping/distribution.hpp"
 #include "apply/mapping/mapping.hpp"
 #include "apply/mapping/row_detail.hpp"
+#include "apply/model/member_error.hpp"
 #include "apply/model/view_basis.hpp"
 #include "apply/read/change_image.hpp"
 #include "apply/read/source_queries.hpp"
@@ -230,8 +232,7 @@ class ChangeQuery {
         });
     if (ccd() || !needs_uow) return stored_.from();
     return fmt::format("{} JOIN {} AS uow ON uow.ibmsnap_commitseq = cd.ibmsnap_commitseq AND {}",
-                       stored_.from(), quote(source_.connection->dialect().control_table("uow")),
-                       within("uow."));
+                       stored_.from(), quote(source_.store().control_table("uow")), within("uow."));
   }
 
   std::string conditions() const {
@@ -386,6 +387,8 @@ std::string expressions_of(const Member& member, const Mapping& mapping) {
 std::vector<Select> select_changes(const Source& source, const Registration& registration,
                                    const BoundMember& member, const ChangeRange& range) {
   if (range.after >= range.through) return {};
+  if (const auto need = need_to_be_beside(source, registration, member.definition, member.mapping))
+    throw MemberError(member.table.name, *need);
   if (registration.view && registration.view->is_join())
     return select_join_changes(source, registration, member, range);
   ChangeQuery query(source, registration, member, range);

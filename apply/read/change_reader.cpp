@@ -53,7 +53,7 @@ void ChangeReader::read_all() {
   try {
     read_packs();
     if (any_of(orders_, [](const Order& order) { return !order.unpacking; }))
-      source_.engine->prepare_to_read_changes();
+      source_.store_engine().prepare_to_read_changes();
     for (size_t index = 0; index < orders_.size(); ++index) {
       if (!orders_[index].unpacking) read(index);
     }
@@ -89,7 +89,7 @@ void ChangeReader::read_packs() {
     }
   }
   if (plans.empty()) return;
-  unpack(*source_.connection, plans,
+  unpack(source_.store(), plans,
          [&](size_t plan, RowBatch batch) { take(indexes[plan], std::move(batch)); });
   for (const size_t index : indexes) changes_[index].changes.close();
 }
@@ -98,7 +98,7 @@ void ChangeReader::read(size_t index) {
   const Order& order = orders_[index];
   try {
     for (const Select& select : order.selects) {
-      const auto stream = source_.connection->stream(select);
+      const auto stream = source_.store().stream(select);
       for (RowBatch batch; stream->next(batch); throw_if_stop_overdue())
         take(index, std::exchange(batch, RowBatch()));
     }

@@ -4,6 +4,7 @@
 #include "apply/mapping/mapping.hpp"
 #include "apply/model/view_basis.hpp"
 #include "common/base/ranges.hpp"
+#include "common/control/place.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -34,11 +35,11 @@ std::optional<Wait> start_and_take(SourceSnapshot& snapshot, Source& source, con
                                    const std::vector<Member>& members,
                                    const std::vector<Registration*>& registrations) {
   source.control->gather_changes();
-  Transaction transaction(*source.connection);
+  Transaction transaction(source.store());
   const bool started = source.control->enrol_and_start(reader, members);
   transaction.commit();
   if (!started) return Wait{Wait::For::Capture, "Capture has not answered the CAPSTART signals"};
-  Registrations now = read_register(*source.connection);
+  Registrations now = read_register(source.store());
   for (Registration* registration : registrations) {
     if (now[registration->id].shape_level != registration->shape_level) {
       throw TryLater("{} has changed just now. Repeat this command.",
@@ -94,6 +95,9 @@ std::optional<Wait> SourceSnapshot::begin(const std::vector<Registration*>& regi
     for (TableName& table : source_.engine->lockable(uncaptured))
       locked_.push_back(std::move(table));
   }
+  if (source_.is_distributed() && any_of(registrations, &Registration::is_captured)) {
+    if (auto wait = begin_at_store()) return wait;
+  }
   give_way_ = std::make_unique<GiveWay>(source_, map_to(registrations, &Registration::source));
   transaction_.emplace(*source_.connection, Access::Snapshot);
   try {
@@ -106,6 +110,15 @@ std::optional<Wait> SourceSnapshot::begin(const std::vector<Registration*>& regi
     throw Failure("{}. {}", error.what(), source_.engine->how_to_grant_rights());
   }
   return std::nullopt;
+}
+
+// Before the source's, which then sees all that Capture had stored; if it is the same server.
+std::optional<Wait> SourceSnapshot::begin_at_store() {
+  at_store_.emplace(source_.store(), Access::Snapshot);
+  const auto place = stored_place(*source_.connection, Side::Source);
+  if (place && place->instance == place_of(*source_.connection).instance) return std::nullopt;
+  return Wait{Wait::For::Capture, "Capture has yet to read the log of the server that " +
+                                      source_.connection->address().label() + " leads to now"};
 }
 
 std::optional<Wait> SourceSnapshot::meet_stream(const Reader& reader,

@@ -36,16 +36,19 @@ class SourceSnapshot {
   void end() {
     give_way_.reset();
     transaction_->commit();
+    at_store_.reset();
   }
 
  private:
   std::optional<Wait> begin(const std::vector<Registration*>& registrations);
+  std::optional<Wait> begin_at_store();
   std::optional<Wait> describe(const Registration& registration);
   std::optional<Wait> meet_stream(const Reader& reader, const std::optional<std::string>& epoch,
                                   const std::vector<Registration*>& registrations);
 
   Source& source_;
   std::vector<TableName> locked_;
+  std::optional<Transaction> at_store_;  // if that is a distribution database
   std::optional<Transaction> transaction_;
   std::unique_ptr<GiveWay> give_way_;
   std::string id_;

@@ -58,7 +58,7 @@ std::optional<Position> SourceState::unfit_change(const Member& member,
       (!member.recorded_synchpoint || (member.state != MemberState::Staged &&
                                        member.recorded_synchpoint >= member.load_synchpoint));
   if (!skips_seen) return unfit;
-  const auto unseen = first_unit_where(*source->connection, after, unfit.value(),
+  const auto unseen = first_unit_where(source->store(), after, unfit.value(),
                                        source->unseen_by(*member.load_snapshot));
   return unseen ? unfit : std::nullopt;
 }

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view kMarkPrefix = "\xFFu";
 constexpr size_t kRowsAtOnce = 500;
+constexpr size_t kUnchangedPlace = 2;  // among the finding columns
 
 // "commitseq, intentseq"
 std::string_view place_of(std::string_view mark) { return mark.substr(kMarkPrefix.size()); }
@@ -20,6 +21,17 @@ std::string_view place_of(std::string_view mark) { return mark.substr(kMarkPrefi
 Position position_of(std::string_view mark) {
   const std::string_view place = place_of(mark);
   return {parse_integer(place.substr(0, place.find(','))).value_or(0)};
+}
+
+RowBatch read_whole(Connection& store, const Select& select) {
+  std::optional<Transaction> snapshot;
+  if (!store.in_transaction()) snapshot.emplace(store, Access::Snapshot);
+  RowBatch all(select.columns.size());
+  const auto stream = store.stream(select);
+  for (RowBatch batch; stream->next(batch);) {
+    for (const Row row : batch) all.add_row(row);
+  }
+  return all;
 }
 
 }  // namespace
@@ -46,7 +58,8 @@ UnchangedColumns::UnchangedColumns(const SourceEngine& engine, const Registratio
       inputs.live = "ibmsnap_live." + quote(table->columns.at(column->id));
     const auto stored =
         column->generation ? stored_inputs(*column->generation, registration) : std::set{column};
-    inputs.is_mixed = stored.size() > 1;
+    // Away from the tables, such a member has asked for all values of which the log may omit any.
+    inputs.is_mixed = stored.size() > 1 && engine.has_changes_beside_tables();
     for (const RegisteredColumn* input : stored) {
       if (input->key_position == 0) inputs.ids.push_back(input->id);
     }
@@ -69,7 +82,28 @@ std::string UnchangedColumns::flags() const {
   return fmt::format("CASE WHEN cd.{} IS NOT NULL THEN {} END", kUnchangedColumn, letters);
 }
 
-Select UnchangedColumns::select_again(const Strings& marks) const {
+Strings UnchangedColumns::finding_columns() const {
+  Strings names{kCommitSeq, kIntentSeq, kUnchangedColumn};
+  for (const RegisteredColumn& column : registration_.columns) {
+    if (!column.retired() && column.key_position > 0) names.push_back(column.cd_column.value());
+  }
+  return names;
+}
+
+Select UnchangedColumns::select_marked(const Strings& marks) const {
+  std::set<Position> positions;
+  for (const std::string& mark : marks) positions.insert(position_of(mark));
+  return {map_to(finding_columns(), [](auto& name) { return quote(name); }),
+          fmt::format("{} WHERE {} AND (ibmsnap_commitseq, ibmsnap_intentseq) IN (VALUES {})",
+                      quote(registration_.cd),
+                      may_hold(kPackFirstColumn, kPackLastColumn, positions.begin()->previous(),
+                               *positions.rbegin()),
+                      join(marks, ", ", [](const std::string& mark) {
+                        return fmt::format("({})", place_of(mark));
+                      }))};
+}
+
+Select UnchangedColumns::select_again(const RowBatch& marked) const {
   Select select{{"cd.ibmsnap_commitseq || ', ' || cd.ibmsnap_intentseq"}};
   Strings values;
   for (const Inputs& inputs : columns_) {
@@ -77,17 +111,17 @@ Select UnchangedColumns::select_again(const Strings& marks) const {
     values.push_back(fmt::format("CASE WHEN {} THEN {} END AS {}", engine_.omits(inputs.ids),
                                  inputs.live, select.columns.back()));
   }
-  std::set<Position> positions;
-  for (const std::string& mark : marks) positions.insert(position_of(mark));
+  const std::string rows = join(marked, ", ", [](Row row) {
+    Strings fields;
+    for (size_t column = 0; column < row.width(); ++column) {
+      const std::string text = row[column] ? enquote(*row[column], '\'') : "NULL";
+      fields.push_back(column == kUnchangedPlace ? "CAST(" + text + " AS smallint[])" : text);
+    }
+    return "(" + join(fields, ", ") + ")";
+  });
   select.from = fmt::format(
-      "(SELECT * FROM {} WHERE {} AND (ibmsnap_commitseq, ibmsnap_intentseq) IN (VALUES {}) OFFSET "
-      "0) AS cd CROSS JOIN LATERAL (SELECT {} FROM {} OFFSET 0) AS ibmsnap_row",
-      quote(registration_.cd),
-      may_hold(kPackFirstColumn, kPackLastColumn, positions.begin()->previous(),
-               *positions.rbegin()),
-      join(marks, ", ",
-           [](const std::string& mark) { return fmt::format("({})", place_of(mark)); }),
-      join(values, ", "), live_row_);
+      "(VALUES {}) AS cd ({}) CROSS JOIN LATERAL (SELECT {} FROM {} OFFSET 0) AS ibmsnap_row", rows,
+      quote_list(finding_columns()), join(values, ", "), live_row_);
   return select;
 }
 
@@ -130,7 +164,9 @@ void Rereader::fill(std::span<const Row> rows,
       marks.emplace_back(mark);
       by_place[place_of(mark)] = row;
     }
-    const auto stream = connection.stream(columns.select_again(marks));
+    const RowBatch marked = read_whole(source_.store(), columns.select_marked(marks));
+    if (marked.empty()) continue;
+    const auto stream = connection.stream(columns.select_again(marked));
     for (RowBatch found; stream->next(found);) {
       RowBatch filled(width);
       for (const Row again : found) {
@@ -141,6 +177,8 @@ void Rereader::fill(std::span<const Row> rows,
       write(map_to(filled, std::identity()));
     }
   }
+  // The values may be newer than the block.
+  connection.dialect().await_standbys(connection);
 }
 
 bool Rereader::doubts(std::string_view mark, bool moves_key) const {

@@ -35,10 +35,14 @@ class UnchangedColumns {
   std::string value(size_t index, const std::string& computed) const;
   // The last column of a select of changes: a letter for each value, or NULL if none is missing.
   std::string flags() const;
-  // For each of these marks whose row the source has: its place, and the values that it lacks.
-  Select select_again(const Strings& marks) const;
+  // For the store: what finds the source's row for each of these marks.
+  Select select_marked(const Strings& marks) const;
+  // For each of those rows that the source has: its mark's place, and the values that it lacks.
+  Select select_again(const RowBatch& marked) const;
 
  private:
+  Strings finding_columns() const;
+
   struct Inputs {
     std::vector<int> ids;   // the columns outside the key that it is made of
     bool is_mixed = false;  // it is made of several, so it may change although one of them has not

@@ -3,6 +3,7 @@
 #include "apply/mapping/mapping.hpp"
 #include "apply/read/change.hpp"
 #include "common/control/change_tables.hpp"
+#include "common/control/control_tables.hpp"
 #include "common/control/pack_views.hpp"
 #include "common/db/pack.hpp"
 
@@ -47,7 +48,7 @@ void add_change(const Unpacking& plan, const PackReader& line, RowBatch& batch) 
   batch.add(unchanged ? Field(flags_of(*unchanged, plan.omissible_ids)) : std::nullopt);
 }
 
-Select select_packs(const std::vector<const Unpacking*>& plans) {
+Select select_packs(const Connection& store, const std::vector<const Unpacking*>& plans) {
   std::string tables = std::to_string(kMixedPack);
   Position after{INT64_MAX};
   Position through;
@@ -58,9 +59,10 @@ Select select_packs(const std::vector<const Unpacking*>& plans) {
   }
   return {
       .columns = {"textsend(CAST(first_commitseq AS text))", "textsend(mark)", "textsend(body)"},
-      .from = fmt::format("asn.ibmsnap_packs WHERE registration_id IN ({}) AND {} ORDER BY "
-                          "last_commitseq, last_intentseq",
-                          tables, may_hold("first_commitseq", "last_commitseq", after, through)),
+      .from = fmt::format(
+          "{} WHERE registration_id IN ({}) AND {} ORDER BY last_commitseq, last_intentseq",
+          quote(store.control_table("packs")), tables,
+          may_hold("first_commitseq", "last_commitseq", after, through)),
       .raw_bytes = true};
 }
 
@@ -68,10 +70,10 @@ Select select_packs(const std::vector<const Unpacking*>& plans) {
 
 bool can_read_packs(Connection& source) {
   return source.dialect().packs_changes() &&
-         !source
-              .query_often(
-                  "SELECT 1 WHERE has_table_privilege('asn.ibmsnap_packs', 'SELECT') AND NOT "
-                  "row_security_active('asn.ibmsnap_packs')")
+         !ControlTables(source)
+              .query(
+                  "SELECT 1 WHERE has_table_privilege('{packs}', 'SELECT') AND NOT "
+                  "row_security_active('{packs}')")
               .empty();
 }
 
@@ -108,7 +110,7 @@ void unpack(Connection& source, const std::vector<const Unpacking*>& plans,
   const auto hand_on = [&](size_t index) {
     take(index, std::exchange(batches[index], RowBatch(batches[index].width())));
   };
-  const auto stream = source.stream(select_packs(plans));
+  const auto stream = source.stream(select_packs(source, plans));
   for (RowBatch packs; stream->next(packs); throw_if_stop_overdue()) {
     for (const Row pack : packs) {
       for (PackReader line(pack[2].value(), pack[1].value(), Fields(pack).position());

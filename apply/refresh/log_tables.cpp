@@ -17,7 +17,7 @@ std::string columns_of(std::string_view table, const Strings& columns) {
 // Its row goes last, since it is by that that it is found.
 void drop(Connection& target, const std::string& log_table) {
   const ControlTables control(target);
-  const TableName name{target.dialect().control_table("").schema, log_table};
+  const TableName name{target.control_table("").schema, log_table};
   if (target.table_exists(name)) target.execute("DROP TABLE " + quote(name));
   control.update("subs_membr", {{"log_table", std::nullopt}}, {{"log_table", log_table}});
   control.remove("logtables", {{"log_table", log_table}});
@@ -29,9 +29,9 @@ void create_log_table(LockedSet& set, Member& member, const BoundMember& bound) 
   Connection& target = *set.target.connection;
   std::string started = to_string(set.trail.started);
   std::erase_if(started, [](char c) { return c < '0' || c > '9'; });
-  TableName name = target.dialect().control_table(fmt::format(
-      "log_{}_{}_{}_{}", plain_name(set.name(), 12), plain_name(bound.table.name.table, 19),
-      started.substr(0, 8), started.substr(8, 6)));
+  TableName name = target.control_table(fmt::format("log_{}_{}_{}_{}", plain_name(set.name(), 12),
+                                                    plain_name(bound.table.name.table, 19),
+                                                    started.substr(0, 8), started.substr(8, 6)));
   name.table = unused_name(name.table, kLongestName, target.tables_beside_control());
   member.log_table = name.table;
   member.refresh_result.reset();
@@ -61,7 +61,7 @@ void forget_log_table(Target& target, Member& member) {
 }
 
 TableName log_table_of(const Target& target, const Member& member) {
-  return {target.connection->dialect().control_table("").schema, member.log_table.value()};
+  return {target.connection->control_table("").schema, member.log_table.value()};
 }
 
 RowCounts log_differences(Target& target, const Job& job) {

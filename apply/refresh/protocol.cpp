@@ -56,7 +56,7 @@ void start_hand_loaded(Source& source, LockedSet& set, SourceState& state,
 // Step 3. Sends CAPSTART for the members that lack a start.
 std::optional<Wait> start_members(Source& source, LockedSet& set, SourceState& state) {
   const SourceControl& control = *source.control;
-  Transaction transaction(*source.connection);
+  Transaction transaction(source.store());
   const PruneControls rows = control.enrol(set.reader(), set.members);
   std::optional<TableName> waiting;
   for (Member& member : set.members) {
@@ -87,7 +87,7 @@ std::optional<Wait> await_before_images(Source& source, LockedSet& set, SourceSt
   for (const Member& member : set.members) {
     if (member.is_set_aside() || !awaits_before_images(member, *state.registration_of(member)))
       continue;
-    Transaction transaction(*source.connection);
+    Transaction transaction(source.store());
     source.control->enrol_and_start(set.reader(), set.members);
     transaction.commit();
     return Wait{Wait::For::Capture,

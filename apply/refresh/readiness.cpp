@@ -21,7 +21,7 @@ bool has_lost_its_stage(const LockedSet& set, const Member& member) {
 // at which it began.
 std::optional<Position> late_start(Source& source, const LockedSet& set, const Member& member) {
   if (member.kind->starts_full() || member.recorded_synchpoint) return std::nullopt;
-  Transaction transaction(*source.connection);
+  Transaction transaction(source.store());
   const auto start = source.control->enrol(set.reader(), set.members)[member.id()].start;
   transaction.commit();
   return start;

@@ -9,7 +9,7 @@ namespace synchpoint::apply {
 TableName Stage::table(std::string_view suffix) const {
   const uint64_t hash =
       hash_bytes(fmt::format("{}{}{}", quote(set_name_), quote(member_.target), member_.number));
-  return target_->connection->dialect().control_table(fmt::format("stage_{:x}{}", hash, suffix));
+  return target_->connection->control_table(fmt::format("stage_{:x}{}", hash, suffix));
 }
 
 bool Stage::exists() const { return target_->connection->table_exists(rows()); }

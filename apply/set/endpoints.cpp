@@ -5,6 +5,7 @@
 #include "common/base/log.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/place.hpp"
+#include "common/control/stores.hpp"
 #include "common/engines/registry.hpp"
 
 namespace synchpoint::apply {
@@ -30,6 +31,19 @@ std::optional<SourceProgress> progress_if_up(const Address& address, const Subsc
   }
 }
 
+// Capture notes each restart of the server, and until then another name for that cannot be told
+// from another server.
+void require_known_place(Source& source, const SubscriptionSet& set) {
+  if (capture_is_installed(*source.connection)) return;
+  const std::vector<StoreFacts> stores = list_stores(source.store());
+  const StoreFacts* own = find_by(stores, &StoreFacts::source_id, set.source_id);
+  if (own == nullptr || !own->place) return;
+  throw TryLater(
+      "Capture last read the source of set {} at {}, and {} is not known to be the same server. If "
+      "it is, let Capture run. Otherwise give the set that address.",
+      set.name, own->place->names.back(), source.connection->address().label());
+}
+
 }  // namespace
 
 SourceUse source_use(const SubscriptionSet& set) {
@@ -42,8 +56,11 @@ Source::Source(const Address& address, const SourceUse& wanted)
 }
 
 Source::Source(const SubscriptionSet& set, const std::optional<Address>& given)
-    : Source(given && !given->is_ambient() ? *given : address_of_source(set, given),
-             source_use(set)) {
+    : Source(given && !given->is_ambient() ? with_remembered_distribution(*given, set)
+                                           : address_of_source(set, given),
+             {false, source_use(set).feed}) {
+  if (set.has_captured_member && is_distributed()) require_known_place(*this, set);
+  put_to(source_use(set));
   // A database at the remembered address has taken the source's place, and the set's lineage tells
   // whether it can go on from there.
   if (connection->address().database() == Address(set.source_address).database()) return;
@@ -76,7 +93,13 @@ void Source::put_to(const SourceUse& wanted) {
 }
 
 void Source::read_columns_of(Registration& registration) const {
-  if (!registration.view) registration.columns = read_columns(*connection, registration.id);
+  if (!registration.view) registration.columns = read_columns(store(), registration.id);
+}
+
+SourceEngine& Source::store_engine() const {
+  if (!is_distributed()) return *engine;
+  if (!store_engine_) store_engine_ = source_engine(store());
+  return *store_engine_;
 }
 
 std::string Source::unseen_by(const std::string& snapshot) const {
@@ -152,19 +175,29 @@ Position await_tracer(Source& source, const std::string& tracer, Duration wait) 
   }
 }
 
+Address with_remembered_distribution(Address given, const SubscriptionSet& set) {
+  const Address remembered = set.source();
+  if (given.distribution() != nullptr || remembered.distribution() == nullptr) return given;
+  const bool has_own_store =
+      given.database() != remembered.database() && tenant_of(*connect_source(given)) == Tenant::Own;
+  if (!has_own_store) given.set_distribution(remembered.distribution());
+  return given;
+}
+
 Address address_of_source(const SubscriptionSet& set, const std::optional<Address>& given) {
-  Address remembered(set.source_address);
+  Address remembered = set.source();
   if (!given) return remembered;
-  if (given->database() == remembered.database()) return *given;
+  if (given->database() == remembered.database()) return with_remembered_distribution(*given, set);
   // Nothing but its address tells such a source from another.
   if (!set.has_captured_member) return remembered;
   try {
-    const auto there = progress_at(*given, set);
+    Address other = with_remembered_distribution(*given, set);
+    const auto there = progress_at(other, set);
     if (!there) return remembered;
-    if (there->epoch == set.source_epoch) return *given;
+    if (there->epoch == set.source_epoch) return other;
     // A cold start makes a copy take the source's place, even if the original still runs.
     const auto original = progress_if_up(remembered, set);
-    return original && original->epoch != there->epoch ? remembered : *given;
+    return original && original->epoch != there->epoch ? remembered : other;
   } catch (const Error&) {
     if (progress_if_up(remembered, set)) return remembered;
     throw;

@@ -36,6 +36,11 @@ struct Source {
   std::optional<std::string> place_problem() const;
   // A feed is a group of CCDs that stand in for Capture and its CD tables.
   bool is_feed() const { return !use.feed.empty(); }
+  // Whether its changes are in a distribution database; and the connection that reads them.
+  bool is_distributed() const { return !is_feed() && connection->is_distributed(); }
+  Connection& store() const { return is_feed() ? *connection : connection->store(); }
+  // The engine on that connection.
+  SourceEngine& store_engine() const;
   bool gave_way() const { return ending.stop_requested(); }
   // Those of a view are there from the start.
   void read_columns_of(Registration& registration) const;
@@ -54,6 +59,9 @@ struct Source {
   std::unique_ptr<SourceControl> control;
   Timestamp connected = current_time();
   std::stop_source ending;  // of its session, for the sake of the application
+
+ private:
+  mutable std::unique_ptr<SourceEngine> store_engine_;
 };
 
 // The same for a target, whose control tables may be missing.
@@ -97,6 +105,10 @@ Position await_tracer(Source& source, const std::string& tracer, Duration wait);
 
 // Keeps two programs from defining a target's members at once.
 constexpr const char* kDefinitionsLock = "apply definitions";
+
+// `given`, with the distribution database that the set remembers, unless it has another or needs
+// none.
+Address with_remembered_distribution(Address given, const SubscriptionSet& set);
 
 // `given`, if that is the set's own source; otherwise the address that the set remembers. A
 // target's sets may have several sources, and the environment may name any of them, or a copy of

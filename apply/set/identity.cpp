@@ -52,7 +52,7 @@ void copy_prune_rows(Connection& source, const std::string& set_name, const Read
 
 void report_to_source(Target& target, const SubscriptionSet& set, Source& source) {
   const ControlTables here(*target.connection);
-  const ControlTables there(*source.connection);
+  const ControlTables there(source.store());
   const ControlTables::Assignments key{{"set_name", set.name}};
   const ControlTables::Assignments reader{{"target_server", target.reader(set).target_id},
                                           key.front()};
@@ -121,7 +121,7 @@ bool may_be_a_copy(Target& target, const SubscriptionSet& set, Source& source) {
   if (source.control->progress().source_id != set.source_id) return false;
   // The source's first, since a daemon here writes that last.
   const int64_t known =
-      last_report(*source.connection, "prune_set",
+      last_report(source.store(), "prune_set",
                   {{"target_server", target.control.target_id()}, {"set_name", set.name}});
   return known > last_report(*target.connection, "subs_report", {{"set_name", set.name}}) ||
          contains(sets_with_rivals(*target.connection), set.name);
@@ -160,7 +160,7 @@ void give_new_id(const Address& address, const std::optional<Address>& given_sou
   }
   const std::string new_id = random_token();
   for (auto& [set, source] : readers)
-    copy_prune_rows(*source.connection, set->name, {target.control.target_id(), address.label()},
+    copy_prune_rows(source.store(), set->name, {target.control.target_id(), address.label()},
                     new_id);
   const ControlTables control(*target.connection);
   Transaction transaction(*target.connection);

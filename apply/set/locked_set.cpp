@@ -121,7 +121,7 @@ void publish_prune_point(const Source& source, const LockedSet& set) {
   if (any_of(set.members, &Member::keeps_changes)) control.keep_for_histories(reader, set.members);
   if (control.save_prune_point(reader, set.row)) return control.prune_changes();
   // Someone has deleted the set's rows. If CD rows went meanwhile, the next cycle sees the gap.
-  Transaction transaction(*source.connection);
+  Transaction transaction(source.store());
   control.enrol_and_start(reader, set.members);
   control.save_prune_point(reader, set.row);
   transaction.commit();

@@ -7,18 +7,18 @@
 
 namespace synchpoint::apply {
 
-Registrations CaptureControl::registrations() const { return read_register(source_); }
+Registrations CaptureControl::registrations() const { return read_register(store_); }
 
-LeftOut CaptureControl::left_out() const { return LeftOutRows::of_source(source_).read(); }
+LeftOut CaptureControl::left_out() const { return LeftOutRows::of_source(store_).read(); }
 
 SourceProgress CaptureControl::progress() const {
   const RowBatch rows = tables().query(
       "SELECT g.arch_level, r.source_id, r.epoch, r.register_level, g.synchpoint "
       "FROM {restart} r, {register} g WHERE g.registration_id = 0");
   if (rows.empty())
-    throw Failure("the control tables of {} are incomplete", source_.address().label());
+    throw Failure("the control tables of {} are incomplete", store_.address().label());
   Fields fields(rows[0]);
-  require_known_level(source_, fields.integer());
+  require_known_level(store_, fields.integer());
   return {fields.text(), fields.text(), fields.integer(), fields.position()};
 }
 
@@ -38,22 +38,30 @@ std::vector<CaptureCommit> CaptureControl::commits_from(Position position, int l
 std::optional<Timestamp> CaptureControl::commit_time(Position position) const {
   const RowBatch rows =
       tables().query("SELECT ibmsnap_logmarker FROM {uow} WHERE " +
-                     is_within(source_.dialect(), "", position.previous(), position));
+                     is_within(store_.dialect(), "", position.previous(), position));
   return rows.empty() ? std::nullopt : std::optional(Fields(rows[0]).time());
 }
 
 std::optional<Position> CaptureControl::first_after(Position from, Position to,
                                                     Timestamp time) const {
-  return first_unit_where(source_, from, to, "ibmsnap_logmarker > ?", {time});
+  return first_unit_where(store_, from, to, "ibmsnap_logmarker > ?", {time});
 }
 
-std::string CaptureControl::send_tracer() const { return send_user_signal("TRACER"); }
+// A tracer at the source is lost with whatever was read before it. One in a distribution database
+// is not, so that must be safe first, and its server still be there when the tracer is.
+std::string CaptureControl::send_tracer() const {
+  if (!source_.is_distributed() || source_.in_transaction()) return send_user_signal("TRACER");
+  source_.dialect().secure_commits(source_);
+  return send_user_signal("TRACER");
+}
 
 std::string CaptureControl::send_load_tracer(const Reader& reader) const {
-  Transaction transaction(source_);
+  Transaction transaction(store_);
   std::string token = send_tracer();
   tables().update("prune_set", {{"load_tracer", token}}, set_key(reader));
   transaction.commit();
+  store_.dialect().await_standbys(store_);
+  if (source_.is_distributed()) source_.query("SELECT 1");
   return token;
 }
 
@@ -63,9 +71,7 @@ TracerState CaptureControl::tracer(const std::string& token) const {
   return {true, Fields(rows[0]).optional(&Fields::position)};
 }
 
-bool CaptureControl::capture_is_running() const {
-  return source_.try_lock(kCaptureLock) == nullptr;
-}
+bool CaptureControl::capture_is_running() const { return store_.try_lock(kCaptureLock) == nullptr; }
 
 std::string CaptureControl::send_rules_tracer() const { return send_user_signal("RULES"); }
 
@@ -83,7 +89,7 @@ std::string CaptureControl::why_not_started(const TableName& /*table*/) const {
 }
 
 Strings CaptureControl::pending_starts() const {
-  return source_.query_column(
+  return store_.query_column(
       tables().expand("SELECT signal_input_in FROM {signal} WHERE signal_state = 'P' AND "
                       "signal_subtype = 'CAPSTART'"));
 }

@@ -7,7 +7,8 @@ namespace synchpoint::apply {
 // The control tables of a source that Capture reads. A tracer is a USER signal.
 class CaptureControl : public SourceControl {
  public:
-  explicit CaptureControl(Connection& source) : SourceControl(source), source_(source) {}
+  explicit CaptureControl(Connection& source)
+      : SourceControl(source.store()), source_(source), store_(source.store()) {}
 
   Registrations registrations() const override;
   LeftOut left_out() const override;
@@ -32,7 +33,9 @@ class CaptureControl : public SourceControl {
  private:
   Strings pending_starts() const override;
   std::string send_user_signal(const char* subtype) const;
+
   Connection& source_;
+  Connection& store_;
 };
 
 }  // namespace synchpoint::apply

@@ -14,6 +14,7 @@ struct Cutover {
   Duration outage{};  // for which the source's writes had stood still by then
   Position synchpoint;
   std::vector<TableName> tables;  // of the source
+  std::optional<std::string> distribution_address;
 };
 
 std::optional<Cutover> read_cutover(Connection& target, const std::string& set_name);

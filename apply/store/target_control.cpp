@@ -39,6 +39,7 @@ void set_columns(RowMapper& column, SubscriptionSet& set) {
   column("apply_qual", set.qualifier);
   column("activate", set.active);
   column("source_server", set.source_address);
+  column("distribution_server", set.distribution_address);
   column("source_id", set.source_id);
   column("source_epoch", set.source_epoch);
   column("status", set.status);
@@ -146,18 +147,18 @@ void TargetControl::fence(const SubscriptionSet& expected) const {
 
 void TargetControl::insert_set(const SubscriptionSet& set) const {
   tables_.remove("cutovers", {{"set_name", set.name}});
-  tables_.insert("subs_set",
-                 values_of(set_columns, set, &Set::qualifier, &Set::name, &Set::source_address,
-                           &Set::source_id, &Set::source_epoch, &Set::layout_level));
+  tables_.insert("subs_set", values_of(set_columns, set, &Set::qualifier, &Set::name,
+                                       &Set::source_address, &Set::distribution_address,
+                                       &Set::source_id, &Set::source_epoch, &Set::layout_level));
 }
 
 void TargetControl::save_source(SubscriptionSet set) const {
   set.status = SetStatus::Succeeded;
-  tables_.update(
-      "subs_set",
-      values_of(set_columns, set, &Set::source_address, &Set::source_id, &Set::source_epoch,
-                &Set::synchpoint, &Set::synch_token, &Set::load_tracer, &Set::status),
-      set_key(set.name));
+  tables_.update("subs_set",
+                 values_of(set_columns, set, &Set::source_address, &Set::distribution_address,
+                           &Set::source_id, &Set::source_epoch, &Set::synchpoint, &Set::synch_token,
+                           &Set::load_tracer, &Set::status),
+                 set_key(set.name));
 }
 
 void TargetControl::save_progress(const SubscriptionSet& set, Timestamp started) const {

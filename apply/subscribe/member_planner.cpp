@@ -1,5 +1,6 @@
 #include "apply/subscribe/member_planner.hpp"
 
+#include "apply/mapping/distribution.hpp"
 #include "apply/mapping/mapping.hpp"
 #include "apply/mapping/row_detail.hpp"
 #include "apply/mapping/spent_columns.hpp"
@@ -137,12 +138,13 @@ void require_valid_names(const TargetTypes& engine, const MemberPlan& plan) {
 // Also meets row-level security, which is an error for Apply's sessions.
 void require_readable(Source& source, const MemberPlan& plan) {
   try {
-    std::vector<TableName> tables{plan.registration.source};
-    for (const Registration* base : base_tables(plan.registration))
-      tables.insert(tables.end(), {base->source, base->cd});
-    for (const TableName& table : tables) {
-      if (table.table.empty()) continue;
-      source.connection->query("SELECT 1 FROM " + quote(table) + " WHERE 1 = 0");
+    const auto probe = [](Connection& database, const TableName& table) {
+      if (!table.table.empty()) database.query("SELECT 1 FROM " + quote(table) + " WHERE 1 = 0");
+    };
+    probe(*source.connection, plan.registration.source);
+    for (const Registration* base : base_tables(plan.registration)) {
+      probe(*source.connection, base->source);
+      probe(source.store(), base->cd);
     }
   } catch (const DatabaseError& error) {
     if (error.transient()) throw;
@@ -284,6 +286,11 @@ void warn_of_unused_types(const TableShape* table, MemberPlan& plan) {
                           " is your own table, so --column-type leaves its types as they are.");
 }
 
+void require_fit_store(const Source& source, const MemberPlan& plan, const Mapping& mapping) {
+  if (const auto need = need_to_be_beside(source, plan.registration, plan.member, mapping))
+    throw UsageError("{}", *need);
+}
+
 // For a target in the source's own database.
 void require_other_table(const MemberPlan& plan) {
   const Member& member = plan.member;
@@ -300,7 +307,9 @@ void fit_to_target(Source& source, Target& target, const SubscribeRequest& reque
   const auto described = target.connection->describe(plan.member.target);
   const TableShape* table = described ? &*described : nullptr;
   if (request.kind.uow_columns) offer_login_column(target, table, plan);
-  fit_to_kind(target, request.kind, table, is_local, plan);
+  // An internal CCD is registered beside its table.
+  fit_to_kind(target, request.kind, table, is_local && !source.is_distributed(), plan);
+  require_fit_store(source, plan, plan.mapping);
   choose_row_detail(source, plan);
   warn_of_cascades(source, plan);
   if (request.is_whole && !plan.is_new()) keep_if_same(plan);
@@ -406,6 +415,7 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
     const bool is_readable = misfits.check([&] { require_readable(source, plan); });
     fits.push_back(misfits.check([&] {
       if (local) require_other_table(plan);
+      require_fit_store(source, plan, {});
       if (is_readable && plan.registration.view)
         examine_view(source, plan.registration, plan.member);
       fit_to_replica(source, target, request, plan);

@@ -62,7 +62,7 @@ void require_master_rights(Target& master, const std::vector<MemberPlan>& plans)
     if (is_replica(plan)) tables.push_back(plan.registration.source);
   }
   for (const char* name : {"uploads", "conflicts", "unsettled", "row_times"})
-    tables.push_back(master.connection->dialect().control_table(name));
+    tables.push_back(master.connection->control_table(name));
   Strings lacks;
   for (const TableName& name : tables) {
     auto table = master.connection->describe(name);

@@ -3,10 +3,10 @@
 namespace synchpoint::apply {
 namespace {
 
-std::vector<RightProbe> control_probes(const Dialect& dialect) {
+std::vector<RightProbe> control_probes(const Connection& store) {
   std::vector<RightProbe> probes;
   const auto add = [&](const char* right, const char* table, const char* pattern) {
-    const TableName name = dialect.control_table(table);
+    const TableName name = store.control_table(table);
     probes.push_back({fmt::format("{} on {}", right, to_string(name)),
                       fmt::format(fmt::runtime(pattern), quote(name)) + " WHERE 1 = 0"});
   };
@@ -24,10 +24,12 @@ std::vector<RightProbe> control_probes(const Dialect& dialect) {
 }  // namespace
 
 void check_source_rights(Source& source, bool reads_changes, Misfits& misfits) {
-  if (!reads_changes || source.is_feed()) return;
-  const Strings missing =
-      denied_rights(*source.connection,
-                    source.engine->right_probes(control_probes(source.connection->dialect())));
+  // In a file, each probe would take the write lock.
+  if (!reads_changes || source.is_feed() || source.connection->dialect().engine() == Engine::Sqlite)
+    return;
+  Strings missing = denied_rights(source.store(), control_probes(source.store()));
+  for (std::string& right : denied_rights(*source.connection, source.engine->right_probes()))
+    missing.push_back(std::move(right));
   if (missing.empty()) return;
   misfits.add(fmt::format("{}: permission denied: {}. {}", source.connection->address().label(),
                           join(missing, ", "), source.engine->how_to_grant_rights()));

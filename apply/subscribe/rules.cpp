@@ -77,7 +77,7 @@ Json flags_of(SubscribeRequest& request, Json flags) {
 
 SubscribeRequest request_for(const LockedSet& set, const Json& flags, const TableName& table) {
   SubscribeRequest request{
-      .source = Address(set.row.source_address),
+      .source = set.row.source(),
       .target = set.target.connection->address(),
       .set = set.name(),
       .tables = {.selection = {.tables = {table.schema.empty() ? quote(table.table)

@@ -16,7 +16,7 @@ class Selector::Offer {
       ccds_ = registered_ccds(connection);
       if (ccds_.empty() || capture_is_installed(connection)) {
         require_source_tables(connection);
-        tables_ = read_register(connection);
+        tables_ = read_register(connection.store());
       }
     } catch (const DatabaseError& error) {
       if (error.fault() != Fault::Denied) throw;

@@ -221,12 +221,19 @@ class Subscriber {
         if (is_read) throw UsageError("{}: {}", request_.target.label(), problem);
         log::warning("{}", problem);
       }
-      target_.ddl.create_schema(target_.connection->dialect().control_table("target").schema);
+      target_.ddl.create_schema(target_.connection->control_table("target").schema);
       target_.control.install();
       keep_dumps_working(*target_.connection);
     }
     create_twins();
     for (MemberPlan& plan : plans_) {
+      if (plan.member.ccd_registration && tenant_of(*target_.connection) == Tenant::Guest) {
+        plan.member.ccd_registration.reset();
+        plan.warnings.push_back(
+            fmt::format("no other set can subscribe to {}, since the control tables there are "
+                        "those of a distribution database.",
+                        to_string(plan.member.target)));
+      }
       if (plan.member.ccd_registration) provide_register(target_);
       if (plan.create_table) misfits_.check([&] { create_table(plan); });
     }
@@ -330,7 +337,7 @@ class Subscriber {
 
   void enrol(std::optional<Transaction>& transaction) {
     if (request_.tables.refresh_only) return;
-    transaction.emplace(*source_.connection);
+    transaction.emplace(source_.store());
     try {
       const auto rows =
           source_.control->enrol(target_.reader(set_), target_.control.members(set_.name));
@@ -418,7 +425,7 @@ SubscriptionSet plan_set(Source& source, const SubscribeRequest& request,
   if (!old_set || Address(set.source_address).database() != request.source.database()) {
     if (const auto problem = source.place_problem()) throw UsageError("{}", *problem);
   }
-  set.source_address = request.source.label();
+  set.remember_source(source.connection->address());
   set.allow_expiry = set.allow_expiry || request.allow_expiry;
   set.fire_triggers = set.fire_triggers || request.fire_triggers;
   set.whole_schema = set.whole_schema || request.whole_schema;

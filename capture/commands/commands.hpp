@@ -17,4 +17,7 @@ void uninstall_capture(const Address& address, bool force);
 void accept_move(const Address& address);
 void accept_copy(const Address& address);
 
+// Moves the source's control tables to the distribution database of its address.
+void distribute(const Address& address);
+
 }  // namespace synchpoint::capture

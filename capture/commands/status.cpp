@@ -1,5 +1,6 @@
 #include "capture/commands/status.hpp"
 
+#include "common/cli/common_flags.hpp"
 #include "common/cli/status_command.hpp"
 #include "common/engines/registry.hpp"
 #include "common/source/status_formats.hpp"
@@ -72,6 +73,7 @@ Command status_command() {
       "--source postgresql://dba@db1/shop --format json",
       false,
       with_status_flags({{"source", "URL", "the source database (or SYNCHPOINT_SOURCE)"},
+                         distribution_flag(),
                          {"max-apply-lag", "SECONDS", "count a set that lags longer as a problem"}},
                         formats()),
       run_status};

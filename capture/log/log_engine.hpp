@@ -37,6 +37,8 @@ class LogEngine : public virtual SourceEngine {
   virtual std::unique_ptr<LogReader> open_log(const std::string& bookmark,
                                               CatalogListener& catalog) = 0;
   virtual LogPosition end_of_log() = 0;
+  // A position after all that has committed, which the reader reaches though nothing is written.
+  virtual LogPosition end_of_commits() { return end_of_log(); }
   // As UOW shows it.
   virtual std::string spell(LogPosition position) const = 0;
 };

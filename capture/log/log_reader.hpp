@@ -58,6 +58,8 @@ class LogListener {
   virtual void on_table(const LogTable& table) = 0;
   virtual void on_change(const LogChange& change) = 0;
   virtual void on_truncate(std::span<const int64_t> table_ids) = 0;
+  // The transaction has named who made it, by other means than a signal.
+  virtual void on_actor(std::string_view /*name*/) {}
   virtual void on_commit(LogPosition end) = 0;
 };
 
@@ -90,6 +92,8 @@ class CatalogListener {
   virtual void on_unlogged(int registration_id, const std::string& reason) = 0;
   // The same, where a history can no longer be trusted either.
   virtual void on_missed(int registration_id, const std::string& reason) = 0;
+  // Another server has taken the source's place.
+  virtual void on_failover() = 0;
   // Within a transaction that the LogListener has heard begin.
   virtual void on_cascade(const LogCascade& cascade) = 0;
 };
@@ -104,6 +108,11 @@ class LogReader {
   virtual LogPosition position() const = 0;
   // What RESTART must hold to go on from there.
   virtual std::string bookmark() const = 0;
+  // What else it must hold, to tell that the log there is still the same. A source that keeps
+  // RESTART itself needs nothing, since that would have gone the way of its log.
+  virtual std::optional<std::string> proof() const { return std::nullopt; }
+  // Before signals are answered that the log has not shown.
+  virtual void expect_signals() {}
   // Whether it has yet to pass on something that it has found, wherever position() is.
   virtual bool has_work_in_hand() const { return false; }
   // Whether reading can go on only after confirm().

@@ -71,8 +71,7 @@ void Batch::write_rows(std::optional<CommitRange> whole) {
 
   if (cascades_.empty()) return;
   cd_bytes_ += cascades_.memory();
-  source_.insert({quote(source_.dialect().control_table("cascades")), cascade_columns()},
-                 cascades_);
+  source_.insert({quote(source_.control_table("cascades")), cascade_columns()}, cascades_);
   cascades_.clear();
 }
 
@@ -82,7 +81,8 @@ void Batch::write_last_rows() {
                  : std::optional(CommitRange{committed_.max_commitseq.next(), editor_.position()}));
 }
 
-void Batch::commit(const std::string& log_position, std::optional<Timestamp> read_time) {
+void Batch::commit(const std::string& log_position, const std::optional<std::string>& log_proof,
+                   std::optional<Timestamp> read_time) {
   const Position before = committed_.max_commitseq;
   write_last_rows();
   Restart next = committed_;
@@ -98,11 +98,10 @@ void Batch::commit(const std::string& log_position, std::optional<Timestamp> rea
     publish_progress(source_, committed_, editor_.position(), last_commit_time_.value_or(now),
                      cd_bytes_, recent_positions);
   }
-  ControlTables::Assignments values{{"log_position", log_position},
-                                    {"max_commitseq", editor_.position()},
-                                    {"register_level", next.register_level},
-                                    {"total_rows", next.total_rows},
-                                    {"curr_commit_time", now}};
+  ControlTables::Assignments values{
+      {"log_position", log_position},        {"log_proof", log_proof},
+      {"max_commitseq", editor_.position()}, {"register_level", next.register_level},
+      {"total_rows", next.total_rows},       {"curr_commit_time", now}};
   if (read_time) values.push_back({"read_time", read_time});
   if (last_commit_time_) values.push_back({"max_commit_time", last_commit_time_});
   ControlTables(source_).update("restart", values, {});
@@ -111,6 +110,8 @@ void Batch::commit(const std::string& log_position, std::optional<Timestamp> rea
   transaction_.commit();
   if (editor_.advanced()) fault_point("capture-after-commit");
   committed_ = next;
+  // After a failover the slot must not be ahead of RESTART.
+  source_.dialect().await_standbys(source_);
   if (editor_.advanced()) source_.notify(kProgressChannel);
 }
 

@@ -45,7 +45,8 @@ class Batch {
   // The same if no more will come before the commit.
   void write_last_rows();
   // All that the source committed before `read_time` has been read.
-  void commit(const std::string& log_position, std::optional<Timestamp> read_time);
+  void commit(const std::string& log_position, const std::optional<std::string>& log_proof,
+              std::optional<Timestamp> read_time);
 
  private:
   void write_rows(std::optional<CommitRange> whole);

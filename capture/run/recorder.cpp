@@ -2,6 +2,7 @@
 
 #include "common/base/fault_point.hpp"
 #include "common/base/ranges.hpp"
+#include "common/control/control_tables.hpp"
 #include "common/control/neighbours.hpp"
 
 namespace synchpoint::capture {
@@ -43,7 +44,7 @@ Recorder::Recorder(Connection& source, LogEngine& engine)
       committed_(read_restart(source)),
       cache_(source, engine),
       follower_(engine, cache_),
-      signal_table_(source.dialect().control_table("signal")) {
+      signal_table_{source.control_table("").schema.empty() ? "" : "asn", "ibmsnap_signal"} {
   reload_register();
 }
 
@@ -53,14 +54,21 @@ Batch& Recorder::batch() {
   return batch_ ? *batch_ : batch_.emplace(source_, engine_, cache_, committed_, totals_);
 }
 
-void Recorder::commit(const std::string& bookmark, std::optional<Timestamp> read_time) {
+void Recorder::commit(const LogReader& reader, std::optional<Timestamp> read_time) {
   Batch& open = batch();
   engine_.await_all_visible(batch_transactions_);
   follow_catalog();
-  open.commit(bookmark, read_time);
+  open.commit(reader.bookmark(), reader.proof(), read_time);
   batch_.reset();
   batch_transactions_.clear();
   strangers_.clear();
+}
+
+void Recorder::obey(const std::vector<Signal>& signals, Timestamp seen) {
+  RegisterEditor& editor = batch().editor();
+  for (const Signal& signal : signals)
+    SignalHandler(editor, requests_).obey(signal, editor.take_position());
+  batch().note_commit_time(std::max(seen, log_time_.value_or(seen)));
 }
 
 bool Recorder::catalog_has_changed() {
@@ -112,6 +120,7 @@ void Recorder::on_begin(const LogTransaction& transaction) {
   transaction_ = transaction;
   seen_visible_ = false;
   origin_.reset();
+  actor_ = {};
 }
 
 void Recorder::on_table(const LogTable& table) {
@@ -153,12 +162,20 @@ void Recorder::write_if_full() {
   if (batch_ && batch_->is_full(memory_limit_)) batch_->write_rows();
 }
 
+// With a distribution database, such a table at the source is the application's, for its actors.
+void Recorder::hear(Signal signal) {
+  if (source_.is_remote_store()) {
+    if (signal.names_actor() && !signal.input.empty()) actor_ = {signal.input, signal.login};
+    return;
+  }
+  if (signal.marks_own_writes()) origin_ = signal.input;
+  signals_.push_back(std::move(signal));
+}
+
 void Recorder::on_change(const LogChange& change) {
   const LogTable& table = log_tables_.at(change.table_id);
   if (table.name == signal_table_) {
-    auto signal = signal_from(table, change);
-    if (signal && signal->marks_own_writes()) origin_ = signal->input;
-    if (signal) signals_.push_back(std::move(*signal));
+    if (auto signal = signal_from(table, change)) hear(std::move(*signal));
     return;
   }
   if (cache_.destinations(table.id).empty()) look_for_parent(table);
@@ -211,17 +228,16 @@ void Recorder::on_truncate(std::span<const int64_t> table_ids) {
 void Recorder::on_commit(LogPosition end) {
   if (!transaction_) throw Failure("the log holds a commit without its begin");
   const LogTransaction& transaction = *transaction_;
-  Actor actor;
   if (!signals_.empty()) {
     SignalHandler handler(batch().editor(), requests_);
     for (const Signal& signal : signals_) handler.obey(signal, sequence().commit, transaction.id);
-    actor = handler.actor();
+    actor_ = handler.actor();
     signals_.clear();
   }
   if (sequence_) {
     batch_transactions_.push_back(transaction.id);
     if (sequence_->intent > 0) {
-      batch().add_unit_of_work(sequence_->commit, transaction, actor, origin_, engine_.spell(end));
+      batch().add_unit_of_work(sequence_->commit, transaction, actor_, origin_, engine_.spell(end));
     }
     batch().note_commit_time(transaction.commit_time);
     write_if_full();
@@ -257,6 +273,17 @@ void Recorder::on_missed(int registration_id, const std::string& reason) {
   on_unlogged(registration_id, reason);
   if (Registration* registration = captured(registration_id))
     batch().editor().note_gap(*registration, reason);
+}
+
+// A copy that was taken at the old server cannot be compared with the new one's log.
+void Recorder::on_failover() {
+  hold_register();
+  const RowBatch straddling = ControlTables(source_).query(
+      "SELECT 1 FROM {prune_set} p JOIN {signal} s ON s.signal_input_in = p.load_tracer WHERE "
+      "s.signal_state = 'P'");
+  if (straddling.empty()) return;
+  for (const auto& [id, registration] : registrations())
+    on_unlogged(id, "the source failed over just after a refresh");
 }
 
 void Recorder::on_cascade(const LogCascade& cascade) {

@@ -41,6 +41,7 @@ class Recorder final : public LogListener, public CatalogListener {
   void on_table(const LogTable& table) override;
   void on_change(const LogChange& change) override;
   void on_truncate(std::span<const int64_t> table_ids) override;
+  void on_actor(std::string_view name) override { actor_ = {std::string(name)}; }
   void on_commit(LogPosition end) override;
 
   const Registrations& registrations() override { return cache_.registrations(); }
@@ -50,6 +51,7 @@ class Recorder final : public LogListener, public CatalogListener {
   void on_altered(const std::vector<int>& registration_ids, const Inspector& inspect) override;
   void on_unlogged(int registration_id, const std::string& reason) override;
   void on_missed(int registration_id, const std::string& reason) override;
+  void on_failover() override;
   void on_cascade(const LogCascade& cascade) override;
 
   const Restart& committed() const { return committed_; }
@@ -59,7 +61,9 @@ class Recorder final : public LogListener, public CatalogListener {
   Batch& batch();
   // Only between source transactions. It waits until the source shows all of them, so that no
   // snapshot which is taken later lacks a change that a target may have passed.
-  void commit(const std::string& bookmark, std::optional<Timestamp> read_time);
+  void commit(const LogReader& reader, std::optional<Timestamp> read_time);
+  // Between source transactions, for signals that the log has not shown.
+  void obey(const std::vector<Signal>& signals, Timestamp seen);
   void reload_register();
   // Makes the next commit bring each table's own row of the register up to date.
   void settle_soon() { cache_.settle_soon(); }
@@ -89,6 +93,7 @@ class Recorder final : public LogListener, public CatalogListener {
   void await_visible();
   Sequence& sequence();
   void write_if_full();
+  void hear(Signal signal);
 
   Connection& source_;
   LogEngine& engine_;
@@ -99,7 +104,7 @@ class Recorder final : public LogListener, public CatalogListener {
   Requests requests_;
   std::optional<Batch> batch_;
   size_t memory_limit_ = 0;
-  TableName signal_table_;
+  TableName signal_table_;  // as the log would name it
   std::unordered_map<int64_t, LogTable> log_tables_;
   std::vector<int64_t> batch_transactions_;  // the ids of those that have a position in the batch
   std::unordered_set<int64_t> strangers_;    // tables whose parent was looked for in this batch
@@ -110,6 +115,7 @@ class Recorder final : public LogListener, public CatalogListener {
   std::optional<Sequence> sequence_;  // once the transaction has a position
   bool seen_visible_ = false;
   std::vector<Signal> signals_;
+  Actor actor_;
   std::optional<std::string> origin_;  // once the transaction has shown that it is Apply's own
   std::optional<Timestamp> log_time_;
 };

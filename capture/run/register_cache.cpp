@@ -117,8 +117,8 @@ std::optional<std::string> RegisterCache::write_register(Position before, Positi
   std::erase(assignments, "");
   assignments.emplace_back("recent_positions = NULL");
   source_.execute(fmt::format("UPDATE {} SET {} WHERE registration_id IN ({}{})",
-                              quote(source_.dialect().control_table("register")),
-                              join(assignments, ", "), had_recent_positions ? "0, " : "",
+                              quote(source_.control_table("register")), join(assignments, ", "),
+                              had_recent_positions ? "0, " : "",
                               join(unsettled_, ", ", [](int id) { return std::to_string(id); })));
   unsettled_.clear();
   settled_ = now;

@@ -8,6 +8,7 @@
 #include "capture/run/commit_pace.hpp"
 #include "capture/run/read_time.hpp"
 #include "capture/run/recorder.hpp"
+#include "capture/run/signal_watch.hpp"
 #include "common/base/fault_point.hpp"
 #include "common/cli/daemon.hpp"
 #include "common/control/control_tables.hpp"
@@ -30,7 +31,7 @@ namespace {
 // confirm and to prune. After any error it is thrown away, and the next starts from RESTART.
 class Session {
  public:
-  // `source` holds Capture's lock.
+  // The store of `source` holds Capture's lock.
   Session(Connection& source, LogEngine& engine, const ParameterOverrides& overrides);
 
   // Both also return after a STOP signal, SIGTERM or SIGINT, having committed what is whole.
@@ -41,20 +42,25 @@ class Session {
   // Returns false when it is time to stop.
   bool step();
   bool read();
+  Duration idle_wait() const;
   bool commit_is_due(bool idle);
   void commit();
+  void obey_due_signals();
   void serve_requests();
   void do_periodic_work();
+  void require_role();
   void record_totals();
   void finish();
   void load_parameters();
 
   Connection& source_;
+  Connection& store_;
   ParameterOverrides overrides_;
   Parameters parameters_{};
   std::optional<BackgroundPruner> pruner_;  // may wait for the recorder's locks, so it ends later
   Recorder recorder_;
   RuleFollower rules_;
+  SignalWatch signals_;
   std::unique_ptr<LogReader> reader_;
   LogPosition committed_position_;
   Timestamp began_ = current_time();
@@ -89,21 +95,24 @@ constexpr Duration kLittleLogDelay = std::chrono::seconds(3);
 
 Session::Session(Connection& source, LogEngine& engine, const ParameterOverrides& overrides)
     : source_(source),
+      store_(source.store()),
       overrides_(overrides),
-      recorder_(source, engine),
+      recorder_(store_, engine),
       rules_(source, engine, open_source),
+      signals_(store_, engine),
       reader_(engine.open_log(recorder_.committed().log_position.value_or(""), recorder_)),
       committed_position_(reader_->position()),
       read_time_(engine) {
   load_parameters();
-  // This first commit also flushes the log up to the end that is noted here.
   recorder_.follow_members();
-  first_end_ = engine.end_of_log();
+  // The first commit flushes the log up to its end, if that commit is at the source.
+  first_end_ = source.is_distributed() ? engine.end_of_commits() : engine.end_of_log();
   commit();
+  signals_.look();
 }
 
 void Session::load_parameters() {
-  parameters_ = read_parameters(source_, overrides_);
+  parameters_ = read_parameters(store_, overrides_);
   recorder_.set_memory_limit(parameters_.memory_limit);
   pace_ = CommitPace(parameters_.commit_interval);
   pruner_.reset();
@@ -112,14 +121,14 @@ void Session::load_parameters() {
 
 void Session::run_to_end_of_log() {
   while ((recorder_.within_transaction() || reader_->position() < first_end_ ||
-          reader_->has_work_in_hand()) &&
+          reader_->has_work_in_hand() || signals_.is_waiting()) &&
          step()) {
   }
   if (reader_->position() >= first_end_) read_time_.reach(began_);
   finish();
   // Only now, since a log that shows DDL has the registrations' names lag behind until its end.
   if (!stop_requested()) rules_.follow();
-  if (parameters_.autoprune && !stop_requested()) prune(source_, parameters_);
+  if (parameters_.autoprune && !stop_requested()) prune(store_, parameters_);
 }
 
 void Session::run_for_ever() {
@@ -129,11 +138,16 @@ void Session::run_for_ever() {
   finish();
 }
 
+Duration Session::idle_wait() const {
+  if (!store_.is_remote_store()) return kIdleWait;
+  return signals_.is_waiting() ? kNap : SignalWatch::kInterval;
+}
+
 // Returns whether anything came. Until a commit is due, what comes may gather: being woken for each
 // event would cost both ends more than the event does.
 bool Session::read() {
   if (!recorder_.has_batch() || recorder_.within_transaction())
-    return reader_->read(recorder_, kIdleWait);
+    return reader_->read(recorder_, idle_wait());
   if (reader_->read(recorder_, Duration::zero())) return true;
   if (next_commit_.passed()) return false;
   std::this_thread::sleep_for(std::min(kNap, next_commit_.left()));
@@ -147,6 +161,7 @@ bool Session::step() {
     return true;
   }
   if (!reader_->has_work_in_hand()) read_time_.reach(reader_->position(), idle);
+  if (!reader_->has_work_in_hand()) obey_due_signals();
   if (commit_is_due(idle)) commit();
   if (recorder_.requests().any()) serve_requests();
   return !recorder_.requests().stop && !stop_requested();
@@ -174,7 +189,7 @@ void Session::commit() {
   const LogPosition position = reader_->position();
   const Position before = recorder_.committed().max_commitseq;
   settled_ = !recorder_.has_batch() && position.bytes - committed_position_.bytes < kMuchLog;
-  recorder_.commit(reader_->bookmark(), std::max(read_time_.get(), recorder_.log_time()));
+  recorder_.commit(*reader_, std::max(read_time_.get(), recorder_.log_time()));
   committed_position_ = position;
   reader_->confirm(position);
   if (recorder_.committed().max_commitseq > before) fault_point("capture-after-confirm");
@@ -183,6 +198,14 @@ void Session::commit() {
   pace_.note_commit(began, recorder_.committed().max_commitseq.value - before.value,
                     recorder_.catalog_check_time());
   next_commit_ = Deadline(pace_.interval() - std::chrono::floor<Duration>(last_commit_ - began));
+}
+
+void Session::obey_due_signals() {
+  const auto seen = signals_.take_due(reader_->position());
+  if (!seen) return;
+  reader_->expect_signals();
+  recorder_.obey(seen->signals, seen->time);
+  commit();
 }
 
 void Session::serve_requests() {
@@ -197,11 +220,20 @@ void Session::serve_requests() {
     commit();
   }
   if (std::exchange(requests.follow_rules, false)) rules_.follow_afresh();
-  if (!requests.prunes.empty()) prune(source_, parameters_);
-  for (const int64_t id : std::exchange(requests.prunes, {})) complete_signal(source_, id);
+  if (!requests.prunes.empty()) prune(store_, parameters_);
+  for (const int64_t id : std::exchange(requests.prunes, {})) complete_signal(store_, id);
+}
+
+// Capture writes nothing at such a source, and so would not notice that it has been demoted.
+void Session::require_role() {
+  const Address& address = source_.address();
+  if (source_.is_distributed() && address.host() && address.role() == Address::Role::Primary &&
+      source_.dialect().is_standby(source_))
+    throw TryLater("{} has become read-only", address.host_label());
 }
 
 void Session::do_periodic_work() {
+  signals_.look();
   // DDL brings no event, only a log that has grown.
   if (next_catalog_check_.passed() && catalog_checked_at_ != reader_->position()) {
     next_catalog_check_ = Deadline(kCatalogCheckInterval);
@@ -209,6 +241,7 @@ void Session::do_periodic_work() {
     if (recorder_.catalog_has_changed()) commit();
   }
   if (next_rule_check_.passed()) {
+    require_role();
     const Clock::time_point began = Clock::now();
     if (std::exchange(rules_checked_at_, reader_->position()) != reader_->position() ||
         rules_.has_refusals())
@@ -216,7 +249,7 @@ void Session::do_periodic_work() {
     const auto earned = std::chrono::ceil<Duration>((Clock::now() - began) * kRestPerRuleCheck);
     next_rule_check_ = Deadline(std::clamp(earned, kRuleCheckInterval, kLongestRuleCheckInterval));
   }
-  if (parameters_.autoprune && !pruner_) pruner_.emplace(source_.address(), parameters_);
+  if (parameters_.autoprune && !pruner_) pruner_.emplace(store_.address(), parameters_);
   if (next_monitor_.passed()) {
     record_totals();
     commit();
@@ -228,10 +261,10 @@ void Session::record_totals() {
   next_monitor_ = Deadline(parameters_.monitor_interval);
   recorder_.batch().write_last_rows();
   const BatchTotals totals = recorder_.take_totals();
-  ControlTables(source_).insert("capmon", {{"monitor_time", current_time()},
-                                           {"synchtime", recorder_.log_time()},
-                                           {"cd_rows_inserted", totals.cd_rows},
-                                           {"trans_processed", totals.transactions}});
+  ControlTables(store_).insert("capmon", {{"monitor_time", current_time()},
+                                          {"synchtime", recorder_.log_time()},
+                                          {"cd_rows_inserted", totals.cd_rows},
+                                          {"trans_processed", totals.transactions}});
 }
 
 void Session::finish() {
@@ -250,15 +283,15 @@ void register_again_if_replaced(Source& source, const Registration& old) {
   const auto table = connection.describe_source(old.source);
   if (!table || old.state == RegistrationState::Dropped) return;
   Registration planned = plan_again(source, old, *table);
-  drop_stray_cd_tables(connection);
+  drop_stray_cd_tables(source.store());
   retry_while_busy(old.source, [&] { store_registration(source, planned, old); });
 }
 
 // Gives up the old place in the log and goes on from its end, in a new epoch. Positions keep
 // rising. Every set that sees the new epoch refreshes its targets. The caller holds Capture's lock.
 void cold_start(Source& source, LogEngine& engine) {
-  Connection& connection = *source.connection;
-  const auto lock = lock_definitions(connection);
+  Connection& connection = source.store();
+  const auto lock = lock_definitions(*source.connection);
   // If this is interrupted, the new log is ahead of RESTART, which the next start takes for a gap.
   const std::string start = engine.start_log();
   for (const auto& [id, registration] : read_whole_register(connection)) {
@@ -271,7 +304,7 @@ void cold_start(Source& source, LogEngine& engine) {
   committed.register_level = -1;
   Batch batch(connection, engine, cache, committed, totals);
   begin_epoch(batch.editor());
-  batch.commit(start, current_time());
+  batch.commit(start, std::nullopt, current_time());
 }
 
 void stop_registration(Connection& source, const BrokenRegistration& broken) {
@@ -291,11 +324,12 @@ void run_sessions(Connection& source, LogEngine& engine, const RunOptions& optio
       log::info("reading the log of {}", source.address().label());
       return session.run_for_ever();
     } catch (const BrokenRegistration& broken) {
-      stop_registration(source, broken);
+      stop_registration(source.store(), broken);
     } catch (const LogLost& lost) {
-      ControlTables(source).insert(
-          "captrace",
-          {{"trace_time", current_time()}, {"operation", "ERROR"}, {"description", lost.what()}});
+      ControlTables(source.store())
+          .insert("captrace", {{"trace_time", current_time()},
+                               {"operation", "ERROR"},
+                               {"description", lost.what()}});
       throw;
     }
   }
@@ -311,7 +345,7 @@ void try_to_report(const std::function<void()>& report) {
 }
 
 void read_log(Source& source, LogEngine& engine, RunOptions& options) {
-  Connection& connection = *source.connection;
+  Connection& connection = source.store();
   const auto report = [&connection](RunMode mode) {
     ControlTables(connection)
         .update("restart", {{"run_mode", static_cast<char>(mode)}, {"run_place", run_place()}}, {});
@@ -324,8 +358,8 @@ void read_log(Source& source, LogEngine& engine, RunOptions& options) {
     if (options.cold || !read_restart(connection).log_position) cold_start(source, engine);
     options.cold = false;
     keep_dumps_working(connection);
-    const auto catalog = connect_source(connection.address());
-    run_sessions(connection, *log_engine(*catalog), options);
+    const auto catalog = connect_source(source.connection->address());
+    run_sessions(*source.connection, *log_engine(*catalog), options);
     sign_off();
   } catch (const Error& error) {
     if (stop_requested()) {

@@ -10,10 +10,14 @@ namespace synchpoint {
 
 void Arguments::add_settings(std::map<std::string, std::string> settings) {
   // The password of the file's address is not for another server to see.
-  for (const std::string side : {"source", "target"}) {
-    if (has(side) && settings.contains(side) &&
-        address(side).label() != Address(settings[side]).label())
-      settings.erase(side + "-password");
+  for (const std::string side : {"source", "target", "distribution"}) {
+    if (!has(side) || !settings.contains(side)) continue;
+    const Address given(required(side));
+    const Address filed(settings[side]);
+    if (given.label() != filed.label()) settings.erase(side + "-password");
+    // Nor does another source have its distribution database.
+    if (side == "source" && given.database() != filed.database() && !has("distribution"))
+      std::erase_if(settings, [](auto& entry) { return entry.first.starts_with("distribution"); });
   }
   for (const auto& [key, value] : settings) {
     if (values_.try_emplace(key, Strings{value}).second) from_file_.push_back(key);
@@ -55,8 +59,12 @@ std::optional<Address> Arguments::optional_address(const std::string& side) cons
   }
   if (!text && has(side + "-password"))
     throw UsageError("the --config file has a {0}-password, so it needs the {0} too", side);
+  if (!text && side == "source" && has("distribution"))
+    throw UsageError("a distribution database is that of a source, so give --source too");
   if (!text) return std::nullopt;
   Address address(*text, optional(side + "-password"));
+  if (const auto distribution = side == "source" ? optional_address("distribution") : std::nullopt)
+    address.set_distribution(&*distribution);
   if (!has(side) || contains(from_file_, side)) address.mark_ambient();
   return address;
 }

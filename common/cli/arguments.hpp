@@ -27,7 +27,7 @@ class Arguments {
   std::string required(const std::string& flag) const;
   std::optional<int64_t> number(const std::string& flag, int64_t least) const;
 
-  // `side` is "source" or "target".
+  // `side` is "source" or "target". A source comes with its distribution database, if one is given.
   std::optional<Address> optional_address(const std::string& side) const;
   Address address(const std::string& side) const;
 

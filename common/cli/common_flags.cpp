@@ -53,6 +53,10 @@ std::vector<Flag> common_flags() {
       {"help", "", "show this help"}};
 }
 
+Flag distribution_flag() {
+  return {"distribution", "URL", "keeps the source's changes (or SYNCHPOINT_DISTRIBUTION)"};
+}
+
 std::vector<Flag> flags_of(const Command& command) {
   std::vector<Flag> flags = command.flags;
   for (Flag& flag : common_flags()) flags.push_back(std::move(flag));
@@ -61,7 +65,7 @@ std::vector<Flag> flags_of(const Command& command) {
 
 void require_valid_value(const std::string& flag, const std::string& value) {
   const Arguments alone({{flag, {value}}}, {});
-  if (flag == "source" || flag == "target") alone.address(flag);
+  if (flag == "source" || flag == "target" || flag == "distribution") alone.address(flag);
   if (flag == "log-file-size" || flag == "log-files") alone.number(flag, 1);
   log_level(alone);
   log_format(alone);

@@ -15,4 +15,7 @@ void require_valid_value(const std::string& flag, const std::string& value);
 // What the --log flags ask for. Opens the file. Throws UsageError.
 log::Settings log_settings(const Program& program, const Arguments& arguments);
 
+// For the commands of both programs that need a source's control tables.
+Flag distribution_flag();
+
 }  // namespace synchpoint

@@ -15,7 +15,7 @@ std::optional<Position> unit_where(Connection& source, std::string_view aggregat
                                    const Params& params) {
   const RowBatch rows =
       source.query(fmt::format("SELECT {}(ibmsnap_commitseq) FROM {} AS uow WHERE {} AND {}",
-                               aggregate, quote(source.dialect().control_table("uow")),
+                               aggregate, quote(source.control_table("uow")),
                                is_within(source.dialect(), "", after, through), condition),
                    params);
   return Fields(rows[0]).optional(&Fields::position);

@@ -43,9 +43,16 @@ int64_t next_serial_key() {
 }  // namespace
 
 std::string ControlTables::expand(std::string_view sql) const {
-  const std::string prefix =
-      std::string(connection_.dialect().control_table_words().schema) + "ibmsnap_";
-  return replace_all(replace_all(sql, "{", prefix), "}", "");
+  return replace_all(replace_all(sql, "{", prefix()), "}", "");
+}
+
+std::string ControlTables::prefix() const {
+  const auto [schema, start] = connection_.control_table("");
+  return schema.empty() ? to_lower(start) : schema + "." + start;
+}
+
+std::string ControlTables::in_own_schema(std::string_view sql) const {
+  return replace_all(sql, "asn.ibmsnap_", prefix());
 }
 
 std::optional<Position> ControlTables::query_position(std::string_view sql,
@@ -91,13 +98,13 @@ RowBatch ControlTables::select(std::string_view table, std::string_view columns,
 }
 
 bool ControlTables::exists(std::string_view table) const {
-  return connection_.table_exists(connection_.dialect().control_table(table));
+  return connection_.table_exists(connection_.control_table(table));
 }
 
 Strings ControlTables::statements_of(std::string_view path) const {
   const ControlTableWords words = connection_.dialect().control_table_words();
   const std::string script =
-      fmt::format(fmt::runtime(embedded_sql(path)), fmt::arg("schema", words.schema),
+      fmt::format(fmt::runtime(replace_all(embedded_sql(path), "{schema}ibmsnap_", prefix())),
                   fmt::arg("name", words.name), fmt::arg("long_text", words.long_text),
                   fmt::arg("timestamp", words.timestamp), fmt::arg("serial_key", words.serial_key),
                   fmt::arg("options", words.options), fmt::arg("deferred", words.deferred),

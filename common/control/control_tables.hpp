@@ -37,12 +37,16 @@ class ControlTables {
                   std::string_view tail = "") const;
 
   std::string expand(std::string_view sql) const;
+  // For PostgreSQL's own SQL, which has other braces, and so names them as asn.ibmsnap_register.
+  std::string in_own_schema(std::string_view sql) const;
   bool exists(std::string_view table) const;
   // Of one of the scripts that all engines share, in this engine's words.
   Strings statements_of(std::string_view path) const;
   void run_script(std::string_view path) const;
 
  private:
+  std::string prefix() const;
+
   Connection& connection_;
 };
 

@@ -82,14 +82,13 @@ void give_rights_of(Connection& database, const TableName& model, const TableNam
 // rights of `model`.
 void add_what_is_missing(Connection& database, std::string_view script, std::string_view model) {
   constexpr std::string_view kPrefix = "ibmsnap_";
-  const Dialect& dialect = database.dialect();
   for (const std::string& statement : ControlTables(database).statements_of(script)) {
-    const TableName table = dialect.control_table(
+    const TableName table = database.control_table(
         first_word(std::string_view(statement).substr(statement.find(kPrefix) + kPrefix.size())));
     const Strings present = columns_of_table(database, table);
     if (present.empty()) {
       database.execute(statement);
-      give_rights_of(database, dialect.control_table(model), table);
+      give_rights_of(database, database.control_table(model), table);
       continue;
     }
     for (const std::string& definition : column_definitions(statement)) {
@@ -125,7 +124,7 @@ void source_to_level_2(Connection& source) {
 void target_to_level_2(Connection& target) {
   add_what_is_missing(target, "target_tables.sql", "subs_set");
   // The next cycle meets those tables again, and lists them in ibmsnap_subs_left_out.
-  if (contains(columns_of_table(target, target.dialect().control_table("subs_rules")), "refusals"))
+  if (contains(columns_of_table(target, target.control_table("subs_rules")), "refusals"))
     ControlTables(target).execute("ALTER TABLE {subs_rules} DROP COLUMN refusals");
   carry_over_differences(target);
   create_views(target, "target_views.sql");
@@ -147,8 +146,8 @@ Strings stamped_tables(Side side) {
 std::optional<int64_t> stored_level(Connection& connection, Side side) {
   std::optional<int64_t> highest;
   for (const std::string& table : stamped_tables(side)) {
-    const RowBatch rows = connection.query("SELECT max(arch_level) FROM " +
-                                           quote(connection.dialect().control_table(table)));
+    const RowBatch rows =
+        connection.query("SELECT max(arch_level) FROM " + quote(connection.control_table(table)));
     highest = std::max(highest, Fields(rows[0]).optional(&Fields::integer));
   }
   return highest;
@@ -162,7 +161,7 @@ void migrate(Connection& connection, Side side, Layout layout) {
   const auto stamp = [&](const std::string& level) {
     for (const std::string& table : stamped_tables(side)) {
       connection.execute(fmt::format("UPDATE {} SET arch_level = {}",
-                                     quote(connection.dialect().control_table(table)), level));
+                                     quote(connection.control_table(table)), level));
     }
   };
   stamp("arch_level");  // waits for an older program's transaction
@@ -204,7 +203,7 @@ void require_known_level(const Connection& connection, int64_t level, Layout lay
 
 bool open_control_tables(Connection& connection, Side side, Layout layout) {
   const Dialect& dialect = connection.dialect();
-  if (!dialect.table_exists(connection, dialect.control_table(stamped_tables(side).front()))) {
+  if (!dialect.table_exists(connection, connection.control_table(stamped_tables(side).front()))) {
     return false;
   }
   const auto level = stored_level(connection, side);
@@ -224,17 +223,55 @@ bool open_control_tables(Connection& connection, Side side, Layout layout) {
   return true;
 }
 
-bool capture_is_installed(Connection& connection) {
-  const ControlTables control(connection);
-  return open_control_tables(connection, Side::Source) && control.exists("restart") &&
-         !control.select("register", "1", {{"registration_id", 0}}).empty();
+Tenant tenant_of(Connection& database) {
+  const ControlTables control(database);
+  if (!control.exists("restart")) {
+    open_control_tables(database, Side::Source);  // those of CCDs
+    return Tenant::None;
+  }
+  if (!open_control_tables(database, Side::Source)) return Tenant::None;
+  const RowBatch rows = control.select("register", "is_distributed", {{"registration_id", 0}});
+  return rows.empty() ? Tenant::None : Fields(rows[0]).flag() ? Tenant::Guest : Tenant::Own;
 }
 
-void require_source_tables(Connection& connection) {
-  if (capture_is_installed(connection)) return;
+bool capture_is_installed(Connection& source) {
+  const Tenant tenant = tenant_of(source.store());
+  if (tenant == Tenant::Guest && !source.store().is_remote_store()) {
+    throw UsageError(
+        "{} is a distribution database, and its control tables are another source's. Give that "
+        "source with --source, and this with --distribution. To be a source itself, it needs a "
+        "distribution database of its own.",
+        source.address().label());
+  }
+  return tenant != Tenant::None;
+}
+
+void require_no_own_capture(Connection& source) {
+  if (!source.is_distributed() || !ControlTables(source).exists("restart") ||
+      tenant_of(source) != Tenant::Own)
+    return;
   throw UsageError(
-      "no table of {0} is registered. Run: synchpoint-capture register --source {0} TABLE...",
-      connection.address().label());
+      "{} has control tables of its own. Leave out --distribution, or move them there with "
+      "'synchpoint-capture distribute'.",
+      source.address().label());
+}
+
+void require_source_tables(Connection& source) {
+  if (capture_is_installed(source)) return;
+  const std::string& label = source.address().label();
+  const auto distribution = distribution_label(source.address());
+  if (!distribution) {
+    throw UsageError(
+        "no table of {0} is registered. Run: synchpoint-capture register --source {0} TABLE... If "
+        "it has a distribution database, give that with --distribution.",
+        label);
+  }
+  require_no_own_capture(source);
+  throw UsageError(
+      "{1} has no control tables for {0} that this login may read. If the source has a new "
+      "address, run 'synchpoint-capture moved'. If they were lost, there is a gap. To begin anew, "
+      "run: synchpoint-capture register --source {0} --distribution {1} TABLE...",
+      label, *distribution);
 }
 
 void drop_unused_register(Connection& connection) {
@@ -251,7 +288,7 @@ void drop_unused_register(Connection& connection) {
 
 void remove_leftovers(Connection& connection) {
   const Dialect& dialect = connection.dialect();
-  const std::string schema = dialect.control_table("").schema;
+  const std::string schema = connection.control_table("").schema;
   if (any_of(dialect.tables_beside_control(connection), [&schema](const std::string& name) {
         return !schema.empty() || name.starts_with("ibmsnap_");
       }))

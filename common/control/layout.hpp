@@ -31,10 +31,17 @@ Layout current_layout();
 // a UsageError.
 bool open_control_tables(Connection& connection, Side side, Layout layout = current_layout());
 
-// A CCD makes its database a source with only some of them.
-bool capture_is_installed(Connection& connection);
+// For whom the tables of Capture are that a connection sees: a CCD makes its database a source
+// with only some of them, and a distribution database has those of guests.
+enum class Tenant { None, Own, Guest };
+Tenant tenant_of(Connection& database);
+
+// In the source's store.
+bool capture_is_installed(Connection& source);
 // Throws UsageError unless it is.
-void require_source_tables(Connection& connection);
+void require_source_tables(Connection& source);
+// Throws UsageError if it is given a distribution database, and has such tables itself.
+void require_no_own_capture(Connection& source);
 
 // Throws UsageError if another program has raised the level since the tables were opened.
 void require_known_level(const Connection& connection, int64_t level,

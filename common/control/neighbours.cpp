@@ -48,15 +48,25 @@ std::vector<OtherPublication> other_publications(Connection& database) {
 }
 
 void keep_dumps_working(Connection& database) {
+  if (database.is_remote_store()) return;
   for (const std::string& statement : listed_by(database, "dump_rights"))
     change_rights(database, statement);
 }
 
 bool cd_rights_differ(Connection& source) {
-  return !listed_by(source, "cd_rights", {std::optional<int>()}).empty();
+  return !source.is_remote_store() &&
+         !listed_by(source, "cd_rights", {std::optional<int>()}).empty();
+}
+
+void guard_in_distribution(Connection& store, const TableName& changes) {
+  if (!store.is_remote_store()) return;
+  for (const std::string& statement : listed_by(
+           store, "distributed_rights", {quote(changes), quote(store.control_table("packs"))}))
+    change_rights(store, statement);
 }
 
 void follow_cd_rights(Connection& source, std::optional<int> only_registration) {
+  if (source.is_remote_store()) return;
   // The query has six steps, and may give one twice. What another role granted cannot be revoked.
   constexpr int kMostRounds = 9;
   Strings last;

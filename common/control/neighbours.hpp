@@ -25,4 +25,8 @@ void follow_cd_rights(Connection& source, std::optional<int> only_registration =
 // For DDL on the changes' tables that did not get its lock.
 TryLater blocked_by_reader(const std::string& work);
 
+// In a distribution database the source's rights cannot be followed. So new packs are for their
+// owner alone, whatever the default privileges, and a new view of them for those who may read them.
+void guard_in_distribution(Connection& store, const TableName& changes);
+
 }  // namespace synchpoint

@@ -24,6 +24,10 @@ struct StoredValue {
 // Arrays count from 1, and the first element is the position.
 std::string element(int field) { return fmt::format("f[{}]", field + 2); }
 
+void run(Connection& store, std::string_view sql) {
+  store.execute(ControlTables(store).in_own_schema(sql));
+}
+
 std::string lines_of(int table) {
   return replace_all(embedded_sql("postgresql/pack_lines.sql"), "{table}", std::to_string(table));
 }
@@ -78,14 +82,16 @@ std::vector<ViewColumn> view_columns(const Registration& registration) {
 
 void define_view(Connection& source, const Registration& registration,
                  const std::vector<ViewColumn>& columns) {
+  const std::string lines = ControlTables(source).in_own_schema(fmt::format(
+      "({}) AS lines WHERE NOT row_security_active(CAST('asn.ibmsnap_packs' AS regclass)) OR "
+      "asn.ibmsnap_unless_guarded((SELECT is_guarded = 'Y' FROM asn.ibmsnap_register WHERE "
+      "registration_id = {}))",
+      lines_of(registration.id), registration.id));
   source.execute(fmt::format(
-      "CREATE OR REPLACE VIEW {} AS SELECT {} FROM ({}) AS lines WHERE NOT "
-      "row_security_active(CAST('asn.ibmsnap_packs' AS regclass)) OR asn.ibmsnap_unless_guarded(("
-      "SELECT is_guarded = 'Y' FROM asn.ibmsnap_register WHERE registration_id = {}))",
-      quote(registration.cd),
+      "CREATE OR REPLACE VIEW {} AS SELECT {} FROM {}", quote(registration.cd),
       join(columns, ", ",
            [](auto& column) { return column.expression + " AS " + quote(column.name); }),
-      lines_of(registration.id), registration.id));
+      lines));
 }
 
 // By way of a spare name, since two columns may have swapped theirs.
@@ -152,25 +158,27 @@ void drop_old_table(Connection& source, const TableName& old, const TableName& n
 
 void create_pack_tables(Connection& source) {
   for (const std::string& statement : split_script(embedded_sql("postgresql/pack_tables.sql")))
-    source.execute(statement);
+    run(source, statement);
   // The server's other method is slower than writing the text as it is.
   const bool has_lz4 = source.query_flag(
       "SELECT 'lz4' = ANY (enumvals) FROM pg_settings WHERE name = 'default_toast_compression'");
-  source.execute(fmt::format("ALTER TABLE asn.ibmsnap_packs ALTER body SET {}",
-                             has_lz4 ? "COMPRESSION lz4" : "STORAGE EXTERNAL"));
-  source.execute(
-      replace_all(embedded_sql("postgresql/uow_view.sql"), "{lines}", lines_of(kUowPack)));
+  run(source, fmt::format("ALTER TABLE asn.ibmsnap_packs ALTER body SET {}",
+                          has_lz4 ? "COMPRESSION lz4" : "STORAGE EXTERNAL"));
+  run(source, replace_all(embedded_sql("postgresql/uow_view.sql"), "{lines}", lines_of(kUowPack)));
+  for (const char* table : {"packs", "uow"})
+    guard_in_distribution(source, source.control_table(table));
 }
 
 void drop_pack_tables(Connection& source) {
-  source.execute("DROP VIEW IF EXISTS asn.ibmsnap_uow");
-  source.execute("DROP TABLE IF EXISTS asn.ibmsnap_packs, asn.ibmsnap_rejected");
-  source.execute("DROP FUNCTION IF EXISTS asn.ibmsnap_unless_guarded");
+  run(source, "DROP VIEW IF EXISTS asn.ibmsnap_uow");
+  run(source, "DROP TABLE IF EXISTS asn.ibmsnap_packs, asn.ibmsnap_rejected");
+  run(source, "DROP FUNCTION IF EXISTS asn.ibmsnap_unless_guarded");
 }
 
 void create_cd_view(Connection& source, Registration& registration) {
   number_fields(registration);
   define_view(source, registration, view_columns(registration));
+  guard_in_distribution(source, registration.cd);
 }
 
 void alter_cd_view(Connection& source, const Registration& before, Registration& after) {
@@ -200,7 +208,7 @@ void alter_cd_view(Connection& source, const Registration& before, Registration&
 
 void pack_old_tables(Connection& source,
                      const std::function<void(const TableName&, const TableName&)>& give_rights) {
-  const auto control = [&source](const char* name) { return source.dialect().control_table(name); };
+  const auto control = [&source](const char* name) { return source.control_table(name); };
   const TableName old_uow = set_aside(source, control("uow"), "ibmsnap_old_uow");
   create_pack_tables(source);
   give_rights(control("register"), control("packs"));

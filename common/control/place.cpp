@@ -18,16 +18,6 @@ namespace {
 // Each host that runs a program may know the database by another name.
 constexpr size_t kNamesKept = 4;
 
-struct Place {
-  Strings names;         // the latest last
-  std::string instance;  // empty if the engine has no such mark
-
-  bool operator==(const Place&) const = default;
-  bool includes(const Place& here) const {
-    return contains(names, here.names.back()) || (!instance.empty() && instance == here.instance);
-  }
-};
-
 const char* table_of(Side side) { return side == Side::Source ? "restart" : "target"; }
 
 // An inode's number is given out again, but not with the same time of birth.
@@ -39,30 +29,46 @@ Place place_of_file(const std::string& path) {
           fmt::format("{} {}.{}", file.stx_ino, file.stx_btime.tv_sec, file.stx_btime.tv_nsec)};
 }
 
+// Sources on several hosts may share a distribution database, and each be "localhost" to itself.
+std::string name_of(const Connection& database) {
+  const std::string name = database.address().database();
+  const bool is_local =
+      any_of(Strings{"://localhost", "://127.", "://[::1]", ":///"},
+             [&name](auto& host) { return name.find(host) != std::string::npos; });
+  return is_local && database.is_distributed() ? name + " on " + host_name() : name;
+}
+
+Connection& keeper_of(Connection& database, Side side) {
+  return side == Side::Source ? database.store() : database;
+}
+
+void store(Connection& database, Side side, const Place& place) {
+  ControlTables(keeper_of(database, side))
+      .update(table_of(side),
+              {{"place_names", list_to_json(place.names)}, {"place_instance", place.instance}}, {});
+}
+
+}  // namespace
+
+bool Place::includes(const Place& here) const {
+  return contains(names, here.names.back()) || (!instance.empty() && instance == here.instance);
+}
+
 Place place_of(Connection& database) {
   const Dialect& dialect = database.dialect();
   if (const auto path = dialect.file_of(database)) return place_of_file(*path);
   const auto query = dialect.own_sql("instance");
-  return {{database.address().database()}, query ? database.query_value(*query).value_or("") : ""};
+  return {{name_of(database)}, query ? database.query_value(*query).value_or("") : ""};
 }
 
-// Empty if the user has cleared it.
 std::optional<Place> stored_place(Connection& database, Side side) {
-  const RowBatch rows =
-      ControlTables(database).select(table_of(side), "place_names, place_instance", {});
+  const RowBatch rows = ControlTables(keeper_of(database, side))
+                            .select(table_of(side), "place_names, place_instance", {});
   if (rows.empty() || !rows[0][0]) return std::nullopt;
   Fields fields(rows[0]);
   Place place{list_from_json(fields.text()), fields.text()};
   return place.names.empty() ? std::nullopt : std::optional(place);
 }
-
-void store(Connection& database, Side side, const Place& place) {
-  ControlTables(database).update(
-      table_of(side),
-      {{"place_names", list_to_json(place.names)}, {"place_instance", place.instance}}, {});
-}
-
-}  // namespace
 
 std::optional<std::string> place_problem(Connection& database, Side side) {
   const std::optional<Place> stored = stored_place(database, side);

@@ -13,6 +13,19 @@
 
 namespace synchpoint {
 
+struct Place {
+  Strings names;         // the latest last
+  std::string instance;  // empty if the engine has no such mark
+
+  bool operator==(const Place&) const = default;
+  bool includes(const Place& here) const;
+};
+
+// Where the database is now.
+Place place_of(Connection& database);
+// Where its id belongs. Empty if the user has cleared that.
+std::optional<Place> stored_place(Connection& database, Side side);
+
 // Says, with the remedies, that the database is not where its id belongs; if it is not.
 std::optional<std::string> place_problem(Connection& database, Side side);
 // Throws that as a UsageError.

@@ -37,9 +37,10 @@ Strings view_names(std::string_view script) {
 void create_views(Connection& connection, std::string_view script) {
   const auto age = connection.dialect().own_sql("age");
   if (!age) return;
-  const std::string log_sizes = connection.dialect()
-                                    .own_sql("log_sizes")
-                                    .value_or("NULL AS unread_bytes, NULL AS held_bytes");
+  const auto own_sizes = connection.dialect().own_sql("log_sizes");
+  const std::string log_sizes = own_sizes && !connection.is_remote_store()
+                                    ? *own_sizes
+                                    : "NULL + 0 AS unread_bytes, NULL + 0 AS held_bytes";
   const auto age_of = [&age](const std::string& time) { return replace_all(*age, "{time}", time); };
   // A view that is replaced keeps its grants, and the user's views on it.
   const bool replaces = connection.dialect().replaces_views();

@@ -4,6 +4,8 @@
 
 #include <cstring>
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <memory>
 
 #include "common/base/error.hpp"
@@ -75,6 +77,39 @@ size_t value_length(std::string_view text) {
   return std::min(text.find(';', from), text.size());
 }
 
+// A server's URL, cut where it names its hosts: after the login, or in options as libpq has them.
+struct HostList {
+  explicit HostList(const std::string& url) {
+    const size_t authority = url.find("://") + 3;
+    const size_t path = std::min(url.find_first_of("/?", authority), url.size());
+    const size_t at = url.rfind('@', path);
+    const size_t first = at == kNone ? authority : at + 1;
+    const size_t query = std::min(url.find('?', path), url.size());
+    login = url.substr(0, first);
+    hosts = url.substr(first, path - first);
+    database = url.substr(path, query - path);
+    if (query < url.size()) options = split(url.substr(query + 1), '&');
+  }
+
+  static bool is_list(std::string_view option) {
+    return option.starts_with("host=") || option.starts_with("hostaddr=") ||
+           option.starts_with("port=");
+  }
+
+  std::string login;
+  std::string hosts;
+  std::string database;
+  Strings options;
+};
+
+constexpr std::string_view kRoleOption = "target_session_attrs=";
+
+// A list of one serves every host.
+std::string element_of(const std::string& list, size_t index) {
+  const Strings elements = split(list, ',');
+  return elements.size() < 2 ? list : index < elements.size() ? elements[index] : "";
+}
+
 }  // namespace
 
 Address::Address(const std::string& text, std::optional<std::string> password)
@@ -85,7 +120,7 @@ Address::Address(const std::string& text, std::optional<std::string> password)
   const bool postgresql = scheme == "postgresql" || scheme == "postgres";
   if ((postgresql || scheme == "mariadb" || scheme == "mysql") && rest.starts_with("//")) {
     scheme_ = postgresql ? Scheme::Postgresql : Scheme::Mariadb;
-    location_ = scheme + ":" + rest;
+    location_ = listing_ = scheme + ":" + rest;
     label_ = url_without_passwords(location_);
     holds_password_ = label_ != location_;
   } else if (scheme == "sqlite") {
@@ -103,6 +138,71 @@ Address::Address(const std::string& text, std::optional<std::string> password)
   } else {
     throw UsageError("cannot read the address: write it as {}", kForms);
   }
+}
+
+size_t Address::host_count() const {
+  if (listing_.empty()) return 1;
+  const HostList list(listing_);
+  auto commas = std::ranges::count(list.hosts, ',');
+  for (const std::string& option : list.options) {
+    if (HostList::is_list(option)) commas = std::max(commas, std::ranges::count(option, ','));
+  }
+  return commas + 1;
+}
+
+Address::Role Address::role() const {
+  static const std::map<std::string, Role> kRoles{{"primary", Role::Primary},
+                                                  {"read-write", Role::Primary},
+                                                  {"any", Role::Any},
+                                                  {"standby", Role::Standby},
+                                                  {"prefer-standby", Role::PreferStandby},
+                                                  {"read-only", Role::Standby}};
+  for (const std::string& option : HostList(listing_).options) {
+    if (!option.starts_with(kRoleOption)) continue;
+    const auto found = kRoles.find(option.substr(kRoleOption.size()));
+    if (found != kRoles.end()) return found->second;
+    throw UsageError("in {}, target_session_attrs is one of {}", label_,
+                     join(kRoles, ", ", [](auto& entry) { return entry.first; }));
+  }
+  return Role::Primary;
+}
+
+Address Address::at_host(size_t index) const {
+  HostList list(listing_);
+  std::erase_if(list.options, [](auto& option) { return option.starts_with(kRoleOption); });
+  for (std::string& option : list.options) {
+    const size_t value = option.find('=') + 1;
+    if (HostList::is_list(option))
+      option = option.substr(0, value) + element_of(option.substr(value), index);
+  }
+  Address one = *this;
+  one.host_ = index;
+  one.location_ = list.login + element_of(list.hosts, index) + list.database +
+                  (list.options.empty() ? "" : "?") + join(list.options, "&");
+  return one;
+}
+
+std::string Address::host_label() const {
+  HostList list(location_);
+  std::erase_if(list.options, std::not_fn(HostList::is_list));
+  return list.hosts.empty() ? join(list.options, " ") : list.hosts;
+}
+
+void Address::set_distribution(const Address* distribution) {
+  distribution_ = distribution != nullptr ? std::make_shared<Address>(*distribution) : nullptr;
+}
+
+Address stored_address(const std::string& source, const std::optional<std::string>& distribution) {
+  Address address(source);
+  if (!distribution) return address;
+  const Address other(*distribution);
+  address.set_distribution(&other);
+  return address;
+}
+
+std::optional<std::string> distribution_label(const Address& source) {
+  const Address* distribution = source.distribution();
+  return distribution != nullptr ? std::optional(distribution->label()) : std::nullopt;
 }
 
 std::string Address::database() const {
@@ -129,6 +229,7 @@ std::string Address::database() const {
 }
 
 ServerUrl parse_server_url(const Address& address) {
+  if (address.host_count() > 1 && !address.host()) return parse_server_url(address.at_host(0));
   UriUriA uri;
   if (uriParseSingleUriA(&uri, address.location().c_str(), nullptr) != URI_SUCCESS) {
     throw UsageError("cannot read the address {}: write it as {}, special characters as %XX",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -11,6 +12,9 @@ namespace synchpoint {
 class Address {
  public:
   enum class Scheme { Postgresql, Mariadb, Sqlite, Odbc };
+
+  // Which of several hosts will do.
+  enum class Role { Primary, Standby, PreferStandby, Any };
 
   // Throws UsageError. `password` serves where the text has none.
   explicit Address(const std::string& text, std::optional<std::string> password = {});
@@ -25,6 +29,23 @@ class Address {
   // The label without its user and options: what is left says which database it is.
   std::string database() const;
 
+  // A server's URL may list several hosts, of which a connection goes to one.
+  size_t host_count() const;
+  Role role() const;
+  // With the same label, but a location that has only that host.
+  Address at_host(size_t index) const;
+  // The index of that one.
+  std::optional<size_t> host() const { return host_; }
+  // Such as db2:5432.
+  std::string host_label() const;
+
+  // For a source: the database that keeps its control tables and changes, if it does not itself.
+  const Address* distribution() const { return distribution_.get(); }
+  void set_distribution(const Address* distribution);
+  // For such a database: which of its sources' stores is meant, from 1 on. Otherwise 0.
+  int store_number() const { return store_number_; }
+  void set_store_number(int number) { store_number_ = number; }
+
   // It came from the environment or a --config file, and so may not be meant for the set at hand.
   bool is_ambient() const { return is_ambient_; }
   void mark_ambient() { is_ambient_ = true; }
@@ -33,10 +54,18 @@ class Address {
   Scheme scheme_ = Scheme::Odbc;
   std::string label_;
   std::string location_;
+  std::string listing_;  // the location with all its hosts
+  std::optional<size_t> host_;
+  std::shared_ptr<const Address> distribution_;
+  int store_number_ = 0;
   std::optional<std::string> password_;
   bool holds_password_ = false;
   bool is_ambient_ = false;
 };
+
+// From the labels that were stored.
+Address stored_address(const std::string& source, const std::optional<std::string>& distribution);
+std::optional<std::string> distribution_label(const Address& source);
 
 using KeyValues = std::vector<std::pair<std::string, std::string>>;
 

@@ -3,6 +3,27 @@
 
 namespace synchpoint {
 
+Connection& Connection::store() {
+  if (!is_distributed()) return *this;
+  if (!store_) {
+    store_ = open_store_(*this);
+    address_.set_distribution(&store_->address());
+  }
+  return *store_;
+}
+
+TableName Connection::control_table(std::string_view short_name) const {
+  const ControlTableWords words = dialect_->control_table_words();
+  TableName name{std::string(words.schema.substr(0, words.schema.find('.'))), "ibmsnap_"};
+  if (const int number = address_.store_number(); number > 1) {
+    name.schema.empty() ? name.table = fmt::format("ibmsnap_{}_", number)
+                        : name.schema = fmt::format("ibmsnap_{}", number);
+  }
+  name.table += short_name;
+  if (words.upper_case) name.table = to_upper(name.table);
+  return name;
+}
+
 std::optional<std::string> Connection::query_value(const std::string& sql, const Params& params) {
   const RowBatch rows = query(sql, params);
   if (rows.empty()) return std::nullopt;
@@ -66,7 +87,8 @@ std::optional<TableShape> Connection::describe_source(const TableName& name) {
 }
 
 std::unique_ptr<Lock> Connection::try_lock(const std::string& name) {
-  return dialect_->try_lock(*this, name);
+  const int number = address_.store_number();
+  return dialect_->try_lock(*this, number > 1 ? fmt::format("{} {}", name, number) : name);
 }
 
 }  // namespace synchpoint

@@ -82,6 +82,21 @@ class Connection {
   const Address& address() const { return address_; }
   const Dialect& dialect() const { return *dialect_; }
 
+  // A source's *store* has its control tables and changes. That is the source itself, or else its
+  // distribution database, to which a second connection is made on first use.
+  Connection& store();
+  bool is_distributed() const { return address_.distribution() != nullptr; }
+  // Whether this is such a second connection.
+  bool is_remote_store() const { return address_.store_number() != 0; }
+  using StoreOpener = std::unique_ptr<Connection> (*)(Connection& source);
+  void set_store_opener(StoreOpener open) { open_store_ = open; }
+
+  void use_store(int number) { address_.set_store_number(number); }
+
+  // "register" gives asn.ibmsnap_register, or ibmsnap_register. A distribution database's second
+  // store has ibmsnap_2.ibmsnap_register, or ibmsnap_2_register.
+  TableName control_table(std::string_view short_name) const;
+
   // Returns the number of rows that the statement matched.
   int64_t execute(const std::string& sql, const Params& params = {}) {
     return run(sql, params).matched;
@@ -167,6 +182,8 @@ class Connection {
  private:
   Address address_;
   const Dialect* dialect_;
+  StoreOpener open_store_ = nullptr;
+  std::unique_ptr<Connection> store_;
   Strings lax_columns_;
   bool spoiled_ = false;
   bool is_verbatim_ = false;

@@ -26,13 +26,6 @@ class SessionLock final : public Lock {
 
 }  // namespace
 
-TableName Dialect::control_table(std::string_view short_name) const {
-  const ControlTableWords words = control_table_words();
-  const std::string name = fmt::format("ibmsnap_{}", short_name);
-  return {std::string(words.schema.substr(0, words.schema.find('.'))),
-          words.upper_case ? to_upper(name) : name};
-}
-
 void Dialect::begin(Connection& connection, Access access) const {
   for (const std::string& statement : begin_statements(access)) connection.execute(statement);
 }

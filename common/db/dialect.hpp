@@ -136,11 +136,17 @@ class Dialect {
   // Lets new rows take the place of deleted ones, where that needs asking. Not in a transaction.
   virtual void reclaim_space(Connection& /*connection*/, const TableName& /*table*/) const {}
 
+  // Whether the server is a standby, or a replica that takes no writes.
+  virtual bool is_standby(Connection& /*connection*/) const { return false; }
+  // Returns once the standbys that the server names as its successors have all that it has on disk.
+  // Throws TryLater if they take long.
+  virtual void await_standbys(Connection& /*connection*/) const {}
+  // The same for all that can be read there, on disk or not yet. Not within a transaction.
+  virtual void secure_commits(Connection& /*connection*/) const {}
+
   // Null if someone else holds it.
   virtual std::unique_ptr<Lock> try_lock(Connection& connection, const std::string& name) const = 0;
 
-  // "register" gives asn.ibmsnap_register, or ibmsnap_register.
-  TableName control_table(std::string_view short_name) const;
   // The text of sql/ENGINE/NAME.sql, if this engine has that file.
   std::optional<std::string> own_sql(std::string_view name) const;
 };

@@ -1,6 +1,8 @@
 #include "common/engines/registry.hpp"
 
+#include "common/control/stores.hpp"
 #include "common/db/connection.hpp"
+#include "common/engines/hosts.hpp"
 #include "common/engines/mariadb/connection.hpp"
 #include "common/engines/mariadb/dialect.hpp"
 #include "common/engines/mariadb/source_engine.hpp"
@@ -60,32 +62,40 @@ std::unique_ptr<Connection> open(const Address& address, IfMissing if_missing) {
                           : standard::connect(address, login);
 }
 
-void prepare(Connection& connection) {
-  if (connection.dialect().engine() == Engine::Postgresql)
-    postgresql::refuse_pooler(connection,
-                              [&] { return open(connection.address(), IfMissing::Fail); });
-  connection.dialect().prepare_session(connection);
+std::unique_ptr<Connection> open_store(Connection& source) {
+  auto store = connect_source(*source.address().distribution());
+  if (!store->is_remote_store()) find_store(source, *store);
+  return store;
+}
+
+std::unique_ptr<Connection> open_session(const Address& address, IfMissing if_missing) {
+  return connect_to_some_host(address, [if_missing](const Address& host) {
+    auto connection = open(host, if_missing);
+    if (connection->dialect().engine() == Engine::Postgresql)
+      postgresql::refuse_pooler(*connection, [&] { return open(host, IfMissing::Fail); });
+    connection->dialect().prepare_session(*connection);
+    connection->set_store_opener(open_store);
+    return connection;
+  });
 }
 
 }  // namespace
 
 std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing) {
-  auto connection = open(address, if_missing);
-  prepare(*connection);
+  auto connection = open_session(address, if_missing);
   // So that readers of the file and Apply never wait for each other. A source keeps its mode.
   if (address.scheme() == Address::Scheme::Sqlite) connection->query("PRAGMA journal_mode = WAL");
   return connection;
 }
 
 std::unique_ptr<Connection> connect_source(const Address& address) {
-  auto connection = open(address, IfMissing::Fail);
-  prepare(*connection);
+  auto connection = open_session(address, IfMissing::Fail);
   connection->dialect().prepare_source_session(*connection);
   return connection;
 }
 
 capture::Source capture::open_source(const Address& address) {
-  Source source{connect_source(address)};
+  Source source{.connection = connect_source(address), .connect = connect_source};
   Connection& connection = *source.connection;
   switch (connection.dialect().engine()) {
     case Engine::Postgresql: source.engine = std::make_unique<PostgresqlEngine>(connection); break;

@@ -8,8 +8,7 @@ namespace synchpoint {
 // An unreachable server is a DatabaseError of Fault::ConnectionLost. A refused login, an unknown
 // database and a missing driver are UsageErrors.
 std::unique_ptr<Connection> connect(const Address& address, IfMissing if_missing = IfMissing::Fail);
-// The same for a source, by a client that streams results where the engine's ODBC driver would hold
-// them whole.
+// The same, with the settings that a source or its store needs.
 std::unique_ptr<Connection> connect_source(const Address& address);
 
 namespace capture {

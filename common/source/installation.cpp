@@ -4,6 +4,7 @@
 #include "common/control/layout.hpp"
 #include "common/control/neighbours.hpp"
 #include "common/control/place.hpp"
+#include "common/control/stores.hpp"
 #include "common/control/views.hpp"
 #include "common/db/transaction.hpp"
 #include "common/source/register_editor.hpp"
@@ -15,9 +16,28 @@ namespace {
 
 constexpr Duration kPatience = std::chrono::seconds(30);
 
+// One transaction; or, with a distribution database, one at each end. The source's commits first:
+// Capture mends a registration whose table is not logged, but knows of no table without one.
+class DefiningTransaction {
+ public:
+  explicit DefiningTransaction(const Source& source) : at_store_(source.store()) {
+    if (source.connection->is_distributed()) at_source_.emplace(*source.connection);
+  }
+
+  void end_of_ddl() { at_store_.end_of_ddl(); }
+  void commit() {
+    if (at_source_) at_source_->commit();
+    at_store_.commit();
+  }
+
+ private:
+  Transaction at_store_;
+  std::optional<Transaction> at_source_;
+};
+
 // In the caller's transaction.
 void rename_in_register(Source& source, const std::map<int, TableName>& new_names) {
-  Connection& connection = *source.connection;
+  Connection& connection = source.store();
   const Restart restart = lock_restart(connection);
   Registrations all = read_whole_register(connection);
   RegisterEditor editor(connection, *source.engine, all, restart.max_commitseq);
@@ -43,7 +63,7 @@ bool feeds_a_history(Connection& source, const TableName& table) {
 // Frees the name for a new registration. One whose table is gone stays under another, if a history
 // may still need its last changes.
 void make_way(Source& source, const TableName& name, const std::optional<Registration>& replaced) {
-  Connection& connection = *source.connection;
+  Connection& connection = source.store();
   const RowBatch holders =
       ControlTables(connection)
           .select("register", "registration_id",
@@ -58,10 +78,10 @@ void make_way(Source& source, const TableName& name, const std::optional<Registr
 }
 
 void remove_registration(Source& source, const Registration& registration) {
-  Connection& connection = *source.connection;
+  Connection& connection = source.store();
   Strings left_to_owner;
   retry_while_busy(registration.source, [&] {
-    Transaction transaction(connection);
+    DefiningTransaction transaction(source);
     lock_restart(connection);
     left_to_owner = source.engine->stop_logging(registration);
     erase_registration(connection, registration);
@@ -79,21 +99,31 @@ void remove_registration(Source& source, const Registration& registration) {
 }  // namespace
 
 std::unique_ptr<Lock> lock_definitions(Connection& source) {
-  auto lock = await_lock(source, kDefinitionsLock, kPatience);
+  auto lock = await_lock(source.store(), kDefinitionsLock, kPatience);
   if (!lock) throw TryLater("another register or unregister is at work. Try again when it ends.");
+  if (!source.is_distributed()) return lock;
+  // A new source may have taken the free store that this one had chosen.
+  const int number = source.store().address().store_number();
+  find_store(source, source.store());
+  if (source.store().address().store_number() != number)
+    throw TryLater("another source has come to the distribution database just now. Try again.");
   return lock;
 }
 
 std::unique_ptr<Lock> try_lock_capture(Connection& source) {
-  return await_lock(source, kCaptureLock, kDyingSessionWait);
+  return await_lock(source.store(), kCaptureLock, kDyingSessionWait);
+}
+
+void create_store(Source& source) {
+  source.engine->install();
+  create_views(source.store(), "source_views.sql");
+  keep_dumps_working(source.store());
 }
 
 void install(Source& source) {
-  const ControlTables control(*source.connection);
-  Transaction transaction(*source.connection);
-  source.engine->install();
-  create_views(*source.connection, "source_views.sql");
-  keep_dumps_working(*source.connection);
+  const ControlTables control(source.store());
+  DefiningTransaction transaction(source);
+  create_store(source);
   transaction.end_of_ddl();
   control.insert("capparms", {{"only_row", true}});
   control.insert("restart",
@@ -103,28 +133,29 @@ void install(Source& source) {
                               {"source_table", ""},
                               {"global_record", true},
                               {"synchpoint", 0},
+                              {"is_distributed", source.connection->is_distributed()},
                               {"arch_level", kLayoutLevel}});
   claim_place(*source.connection, Side::Source);
   transaction.commit();
 }
 
 void start_log_once(Source& source) {
-  if (read_restart(*source.connection).log_position) return;
+  if (read_restart(source.store()).log_position) return;
   const std::string position = source.engine->start_log();
-  ControlTables(*source.connection).update("restart", {{"log_position", position}}, {});
+  ControlTables(source.store()).update("restart", {{"log_position", position}}, {});
 }
 
 void rename_registrations(Source& source, const std::map<int, TableName>& new_names) {
-  Transaction transaction(*source.connection);
+  Transaction transaction(source.store());
   rename_in_register(source, new_names);
   transaction.commit();
 }
 
 Strings store_registration(Source& source, Registration& planned,
                            const std::optional<Registration>& replaced) {
-  Connection& connection = *source.connection;
+  Connection& connection = source.store();
   if (!connection.dialect().ddl_is_transactional()) make_cd_table(source, planned);
-  Transaction transaction(connection);
+  DefiningTransaction transaction(source);
   lock_restart(connection);
   make_way(source, planned.source, replaced);
   Strings notes = create_registration(source, planned);
@@ -135,7 +166,7 @@ Strings store_registration(Source& source, Registration& planned,
 }
 
 void remove_registrations(Source& source, const std::vector<Registration>& registrations) {
-  Connection& connection = *source.connection;
+  Connection& connection = source.store();
   for (const Registration& registration : registrations) remove_registration(source, registration);
   if (!registrations.empty()) forget_sets_without_members(connection);
   drop_stray_cd_tables(connection);
@@ -159,13 +190,13 @@ void give_new_id(Connection& source) {
 void uninstall(Source& source) {
   std::vector<Registration> all;
   if (capture_is_installed(*source.connection)) {
-    require_droppable_views(*source.connection, "source_views.sql");
-    for (auto& [id, registration] : read_whole_register(*source.connection))
+    require_droppable_views(source.store(), "source_views.sql");
+    for (auto& [id, registration] : read_whole_register(source.store()))
       all.push_back(std::move(registration));
   }
   remove_registrations(source, all);
   source.engine->uninstall();
-  remove_leftovers(*source.connection);
+  remove_leftovers(source.store());
 }
 
 void retry_while_busy(const TableName& table, const std::function<void()>& attempt) {

@@ -13,7 +13,9 @@ std::unique_ptr<Lock> lock_definitions(Connection& source);
 // The lock that makes a Capture the only one. Null if another holds it.
 std::unique_ptr<Lock> try_lock_capture(Connection& source);
 
-// Creates the control tables.
+// Creates the control tables and views, empty, within the caller's transaction.
+void create_store(Source& source);
+// The same in a transaction of its own, with their first rows.
 void install(Source& source);
 
 // Begins to keep the log, unless that was done before. Separate from install() because it cannot

@@ -45,7 +45,7 @@ class PackPruner {
       units_bound = std::min(units_bound, Fields(row.from(1)).position().previous());
     result_.uow_rows += delete_packs(kUowPack, units_bound);
     if (result_.cd_rows + repacked_ >= kRowsWorthReclaiming && !stop_.stop_requested())
-      source_.dialect().reclaim_space(source_, source_.dialect().control_table("packs"));
+      source_.dialect().reclaim_space(source_, source_.control_table("packs"));
     return result_;
   }
 

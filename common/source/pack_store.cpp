@@ -72,8 +72,8 @@ class PackStore final : public ChangeStore {
 
   void drop_table(const Registration& registration) override {
     source_.execute("DROP VIEW IF EXISTS " + quote(registration.cd));
-    source_.execute(replace_all(embedded_sql("postgresql/erase_section.sql"), "{table}",
-                                std::to_string(registration.id)));
+    source_.execute(ControlTables(source_).in_own_schema(replace_all(
+        embedded_sql("postgresql/erase_section.sql"), "{table}", std::to_string(registration.id))));
     ControlTables(source_).remove("packs", {{"registration_id", registration.id}});
   }
 
@@ -134,8 +134,9 @@ class PackStore final : public ChangeStore {
     if (pack.body.size() < kWorthCompressing || pack.body.size() >= kCompressedFrom) return;
     if (!compresses_)
       compresses_ = source_.query_flag(
-          "SELECT attcompression = 'l' FROM pg_attribute WHERE attrelid = CAST('asn.ibmsnap_packs' "
-          "AS regclass) AND attname = 'body'");
+          "SELECT attcompression = 'l' FROM pg_attribute WHERE attrelid = CAST(? AS regclass) AND "
+          "attname = 'body'",
+          {quote(source_.control_table("packs"))});
     if (!*compresses_) return;
     const std::string blanks(kCompressedFrom - pack.body.size(), ' ');
     pack.add(kPadding, pack.first, std::array{Field(blanks)});

@@ -161,13 +161,14 @@ const Registration* find_predecessor(const Registrations& all, const TableName& 
 }
 
 RegisterPlan plan_request(Source& source, const RegisterRequest& request) {
+  require_no_own_capture(*source.connection);
   RegisterPlan plan{.findings = source.engine->check_server()};
   if (request.selection.empty()) return plan;
 
   Registrations existing;
   try {
     if (capture_is_installed(*source.connection)) {
-      existing = read_whole_register(*source.connection);
+      existing = read_whole_register(source.store());
     }
   } catch (const DatabaseError& error) {
     if (error.fault() != Fault::Denied) throw;  // check_server() has reported it

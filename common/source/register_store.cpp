@@ -12,19 +12,21 @@
 namespace synchpoint::capture {
 namespace {
 
-constexpr std::string_view kCdPrefix = "ibmsnap_cd_";
+std::string cd_prefix(const Connection& store) {
+  const TableName start = store.control_table("cd_");
+  // Without a schema of their own they stand among the user's tables.
+  return start.schema.empty() ? start.table : "cd_";
+}
 
 TableName unused_cd_name(Source& source, const TableName& table) {
-  const Dialect& dialect = source.connection->dialect();
-  TableName name = dialect.control_table("register");
+  Connection& store = source.store();
+  TableName name = store.control_table("register");
   // Room is left for the engine to name the key and the row's array type after it.
   const size_t longest = source.engine->max_name_bytes() - 8;
-  // Without a schema of their own they stand among the user's tables.
-  const std::string prefix = name.schema.empty() ? std::string(kCdPrefix) : "cd_";
   Strings taken;
   do {
-    name.table = taken.emplace_back(unused_name(prefix + table.table, longest, taken));
-  } while (dialect.name_is_taken(*source.connection, name));
+    name.table = taken.emplace_back(unused_name(cd_prefix(store) + table.table, longest, taken));
+  } while (store.name_is_taken(name));
   return name;
 }
 
@@ -50,14 +52,14 @@ void drop_capture_tables(Connection& source) {
 
 void make_cd_table(Source& source, Registration& planned) {
   planned.cd = unused_cd_name(source, planned.source);
-  change_store(*source.connection)->add_table(*source.engine, planned);
+  change_store(source.store())->add_table(*source.engine, planned);
 }
 
 void drop_stray_cd_tables(Connection& source) {
   if (source.dialect().ddl_is_transactional()) return;
   const Registrations all = capture_is_installed(source) ? read_register(source) : Registrations();
   for (const std::string& name : source.tables_beside_control()) {
-    if (name.starts_with(kCdPrefix) && !any_of(all, [&name](const auto& entry) {
+    if (name.starts_with(cd_prefix(source)) && !any_of(all, [&name](const auto& entry) {
           return to_lower(entry.second.cd.table) == to_lower(name);
         })) {
       source.execute("DROP TABLE IF EXISTS " + quote(name));
@@ -66,7 +68,7 @@ void drop_stray_cd_tables(Connection& source) {
 }
 
 Strings create_registration(Source& source, Registration& planned) {
-  Connection& connection = *source.connection;
+  Connection& connection = source.store();
   planned.id = static_cast<int>(raise_register_level(connection));
   if (connection.dialect().ddl_is_transactional()) make_cd_table(source, planned);
 

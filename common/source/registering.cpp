@@ -52,7 +52,7 @@ Strings carry_out(Source& source, RegisterPlan plan, const std::function<Strings
   Strings lines;
   try {
     start_log_once(source);
-    drop_stray_cd_tables(*source.connection);
+    drop_stray_cd_tables(source.store());
     if (!plan.renames.empty()) rename_registrations(source, plan.renames);
     for (PlannedTable& table : plan.tables) {
       if (table.already_registered) {

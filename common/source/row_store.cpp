@@ -24,12 +24,12 @@ class RowPruner {
     if (!stop_.stop_requested() && any_of(bounds.registrations, [](auto& entry) {
           return entry.second.cascade_synchpoint.has_value();
         }))
-      delete_rows(source_.dialect().control_table("cascades"), {}, uow_bound, "1 = 1");
+      delete_rows(source_.control_table("cascades"), {}, uow_bound, "1 = 1");
     // After the CD rows, so that none is ever without its UOW row. A rejected one stays until it
     // expires. One from a trigger stays until every set has passed it, since a set may know its
     // source by it.
     result.uow_rows =
-        delete_rows(source_.dialect().control_table("uow"), {}, uow_bound,
+        delete_rows(source_.control_table("uow"), {}, uow_bound,
                     fmt::format("((ibmsnap_rej_code = '0' AND (log_position <> '' OR "
                                 "ibmsnap_commitseq <= {})) OR ibmsnap_commitseq <= {})",
                                 bounds.slowest.value, bounds.expired.value));
@@ -138,7 +138,7 @@ class RowStore final : public ChangeStore {
         throw BrokenRegistration(*registration, error);
       }
     }
-    source_.insert({quote(source_.dialect().control_table("uow")), uow_columns_}, units_);
+    source_.insert({quote(source_.control_table("uow")), uow_columns_}, units_);
     units_.clear();
   }
 

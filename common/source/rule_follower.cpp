@@ -4,6 +4,7 @@
 
 #include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
+#include "common/control/layout.hpp"
 #include "common/db/transaction.hpp"
 #include "common/source/installation.hpp"
 #include "common/source/register_store.hpp"
@@ -34,13 +35,15 @@ const RegisterRule* rule_for(const std::vector<RegisterRule>& rules, const Table
 }  // namespace
 
 std::vector<RuleFollower::Newcomer> RuleFollower::newcomers(const Registrations& registered) const {
-  const std::vector<RegisterRule> rules = read_rules(source_);
+  const std::vector<RegisterRule> rules = read_rules(store_);
   if (rules.empty() && !any_of(registered, [](const auto& entry) {
         return !entry.second.holds_name() || !entry.second.former_names.empty();
       }))
     return {};
   std::set<TableName> known;
-  for (const Registrations& all : {registered, read_ccd_register(source_)}) {
+  const bool has_ccds = !source_.is_distributed() || open_control_tables(source_, Side::Source);
+  for (const Registrations& all :
+       {registered, has_ccds ? read_ccd_register(source_) : Registrations()}) {
     for (const auto& [id, registration] : all) {
       if (registration.holds_name()) known.insert(registration.source);
     }
@@ -61,7 +64,7 @@ std::vector<RuleFollower::Newcomer> RuleFollower::newcomers(const Registrations&
 void RuleFollower::take_in(const Newcomer& newcomer) {
   const TableName& table = newcomer.table.name;
   Source source = open_(source_.address());
-  Connection& connection = *source.connection;
+  Connection& connection = source.store();
   const auto lock = await_lock(connection, kDefinitionsLock, kLockWait);
   if (!lock) throw TryLater("a register or unregister is at work");
   const Registrations registered = read_register(connection);
@@ -82,7 +85,7 @@ void RuleFollower::take_in(const Newcomer& newcomer) {
                fmt::format("registered {}, {}", to_string(table),
                            predecessor != nullptr ? "which has taken a registered table's name"
                                                   : "by a rule"));
-  trace(source_, log::Level::Info, join(notes, "; "));
+  trace(store_, log::Level::Info, join(notes, "; "));
 }
 
 std::optional<std::string> RuleFollower::try_to_take_in(const Newcomer& newcomer) {
@@ -104,15 +107,15 @@ std::optional<std::string> RuleFollower::try_to_take_in(const Newcomer& newcomer
 
 // Under a new level of the register, so that each set looks at the list.
 void RuleFollower::publish(const LeftOut& left_out) {
-  const LeftOutRows rows = LeftOutRows::of_source(source_);
+  const LeftOutRows rows = LeftOutRows::of_source(store_);
   const LeftOut before = rows.read();
   if (before == left_out) return;
-  Transaction transaction(source_);
-  raise_register_level(source_);
+  Transaction transaction(store_);
+  raise_register_level(store_);
   rows.replace(left_out);
   for (const auto& entry : left_out) {
     if (before.contains(entry.first)) continue;
-    trace(source_, log::Level::Warning,
+    trace(store_, log::Level::Warning,
           fmt::format("{} is asked for, but is not registered yet: {}", to_string(entry.first),
                       entry.second));
   }
@@ -123,21 +126,21 @@ void RuleFollower::publish(const LeftOut& left_out) {
 void RuleFollower::remove_displaced(const Registrations& registered) {
   for (const auto& [id, registration] : registered) {
     if (!registration.is_displaced() || registration.state != RegistrationState::Dropped ||
-        !ControlTables(source_)
+        !ControlTables(store_)
              .select("pruncntl", "1",
                      {{"source_owner", registration.source.schema},
                       {"source_table", registration.source.table}})
              .empty())
       continue;
     Source source = open_(source_.address());
-    const auto lock = source.connection->try_lock(kDefinitionsLock);
-    const Registrations now = read_whole_register(*source.connection);
+    const auto lock = source.store().try_lock(kDefinitionsLock);
+    const Registrations now = read_whole_register(source.store());
     if (lock && now.contains(id)) remove_registrations(source, {now.at(id)});
   }
 }
 
 void RuleFollower::follow() {
-  const Registrations registered = read_register(source_);
+  const Registrations registered = read_register(store_);
   LeftOut left_out;
   for (const Newcomer& newcomer : newcomers(registered)) {
     if (auto reason = try_to_take_in(newcomer)) left_out[newcomer.table.name] = std::move(*reason);

@@ -15,7 +15,7 @@ class RuleFollower {
  public:
   // It registers each table on a second connection, which `open` makes.
   RuleFollower(Connection& source, SourceEngine& engine, SourceOpener open)
-      : source_(source), engine_(engine), open_(open) {}
+      : source_(source), store_(source.store()), engine_(engine), open_(open) {}
 
   // Not within a transaction. A table that was refused is tried again after a while.
   void follow();
@@ -41,6 +41,7 @@ class RuleFollower {
   void remove_displaced(const Registrations& registered);
 
   Connection& source_;
+  Connection& store_;
   SourceEngine& engine_;
   SourceOpener open_;
   std::map<TableName, Refusal> refusals_;

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "common/base/ranges.hpp"
 #include "common/base/table_finder.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/source/restart.hpp"
@@ -14,6 +15,13 @@ Signal make_signal(int64_t id, Field type, Field subtype, Field input, Field log
   // The default, and so all that a login can send which may insert only signal_input_in.
   if (signal.type == "ACTOR") signal.subtype = std::exchange(signal.type, "USER");
   return signal;
+}
+
+std::vector<Signal> pending_signals(Connection& store) {
+  return map_to(ControlTables(store).query(
+                    "SELECT signal_id, signal_type, signal_subtype, signal_input_in FROM {signal} "
+                    "WHERE signal_state = 'P' ORDER BY signal_id"),
+                [](Row row) { return make_signal(Fields(row).integer(), row[1], row[2], row[3]); });
 }
 
 void complete_signal(Connection& source, int64_t signal_id) {
@@ -47,6 +55,8 @@ SignalHandler::State SignalHandler::act(const Signal& signal, Position position)
     // Apply's --catch-up sends this ahead of its tracer.
     requests_.follow_rules = requests_.follow_rules || signal.subtype == "RULES";
     if (signal.subtype != "ACTOR") return State::Received;
+    if (source_.is_remote_store())
+      throw UsageError("an actor is named within its transaction at the source, and not here");
     if (signal.input.empty()) throw UsageError("signal_input_in must hold a name");
     actor_ = {signal.input, signal.login};
     return State::Complete;
@@ -158,11 +168,7 @@ void begin_epoch(RegisterEditor& editor) {
   Requests moot;
   SignalHandler handler(editor, moot);
   // These were sent before the new log begins, so it will never show them.
-  for (const Row row :
-       control.select("signal", "signal_id, signal_type, signal_subtype, signal_input_in",
-                      {{"signal_state", 'P'}}, "ORDER BY signal_id")) {
-    handler.obey(make_signal(Fields(row).integer(), row[1], row[2], row[3]), position);
-  }
+  for (const Signal& signal : pending_signals(editor.source())) handler.obey(signal, position);
   for (const int64_t id : moot.prunes) complete_signal(editor.source(), id);
   // As if every member had sent its CAPSTART anew. A history keeps its start, and so sees its gap.
   control.execute("UPDATE {pruncntl} SET synchpoint = NULL WHERE kept_synchpoint IS NULL");

@@ -11,6 +11,7 @@ struct Signal {
   std::string input;
   std::optional<std::string> login;
 
+  bool names_actor() const { return type == "USER" && subtype == "ACTOR"; }
   bool marks_own_writes() const { return type == "CMD" && subtype == "UPDANY" && !input.empty(); }
 };
 
@@ -57,6 +58,7 @@ class SignalHandler {
 };
 
 Signal make_signal(int64_t id, Field type, Field subtype, Field input, Field login = {});
+std::vector<Signal> pending_signals(Connection& store);
 void complete_signal(Connection& source, int64_t signal_id);
 
 // Gives every table a gap and every member a new start, in a new epoch. It also answers the signals

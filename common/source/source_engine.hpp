@@ -46,6 +46,18 @@ struct SourceTable {
   std::optional<std::string> unfit;  // why they leave it out all the same; it follows "it"
 };
 
+// Another host of the source's address.
+struct OtherHost {
+  std::string name;
+  std::unique_ptr<Connection> connection;  // null if it does not answer
+};
+
+// Whether the programs would go on without a gap, if another server took the source's place now.
+struct FailoverOutlook {
+  std::optional<bool> is_survived;  // empty if that cannot be seen
+  std::string reason;
+};
+
 // What the commands that define things ask of one engine, on one connection that must outlive it.
 class SourceEngine : public virtual RegisterEngine {
  public:
@@ -59,6 +71,15 @@ class SourceEngine : public virtual RegisterEngine {
   // Creates the control tables, within the caller's transaction.
   virtual void install() = 0;
   virtual void uninstall() = 0;
+  // For a source without control tables: says so if it shows that they are in another place.
+  virtual std::optional<std::string> other_claim() { return std::nullopt; }
+  // For a move to a distribution database; see distribute.hpp. The engine of the source as it was
+  // copies the rows and, in the end, takes away what only served the tables there.
+  virtual void copy_rows(const TableShape& /*table*/, Connection& /*to*/,
+                         const TableName& /*into*/) {}
+  virtual void end_own_store() {}
+  // The engine of the source as it will be makes this of a fingerprint.
+  virtual std::string adopt_fingerprint(const Registration& moved) { return moved.fingerprint; }
 
   // Makes the log carry what the registration needs, within the caller's transaction, and returns
   // the first fingerprint. `notes` gets what was done to the user's table.
@@ -76,12 +97,19 @@ class SourceEngine : public virtual RegisterEngine {
   virtual std::string start_log() = 0;
   // After the place that RESTART holds.
   virtual LogBacklog backlog(const std::string& log_position) = 0;
+  virtual std::optional<FailoverOutlook> failover_outlook(
+      const std::vector<OtherHost>& /*others*/) {
+    return std::nullopt;
+  }
 };
 
 // A connection to a source, with its engine. open_source() of the registry makes one.
 struct Source {
   std::unique_ptr<Connection> connection;
   std::unique_ptr<SourceEngine> engine;
+  std::unique_ptr<Connection> (*connect)(const Address&) = nullptr;
+
+  Connection& store() const { return connection->store(); }
 };
 
 using SourceOpener = Source (*)(const Address&);

@@ -62,7 +62,7 @@ std::optional<double> lag_of(const SourceStatus& status, std::optional<Timestamp
 }
 
 std::string command(const SourceStatus& status, std::string_view verb) {
-  return fmt::format("synchpoint-capture {} --source {}", verb, shell_word(status.capture_address));
+  return fmt::format("synchpoint-capture {} {}", verb, status.capture_flags);
 }
 
 void find_uncaptured_tables(Connection& source, SourceStatus& status) {
@@ -117,11 +117,37 @@ void find_problems(SourceStatus& status, std::optional<Timestamp> read_time) {
       spell_seconds(status.lag_seconds), command(status, "run")));
 }
 
+std::string flags_for(const Address& source, Login login) {
+  const auto spelt = [login](const Address& address) {
+    return shell_word(login == Login::Captures ? address.label() : address.database());
+  };
+  const Address* distribution = source.distribution();
+  return "--source " + spelt(source) +
+         (distribution != nullptr ? " --distribution " + spelt(*distribution) : "");
+}
+
+std::vector<OtherHost> other_hosts(const Source& source) {
+  Address address = source.connection->address();
+  address.set_distribution(nullptr);
+  std::vector<OtherHost> others;
+  for (size_t index = 0; address.host() && index < address.host_count(); ++index) {
+    if (index == address.host()) continue;
+    const Address host = address.at_host(index);
+    OtherHost& other = others.emplace_back(host.host_label());
+    try {
+      other.connection = source.connect(host);
+    } catch (const Error& error) {
+      log::debug("{}", error.what());
+    }
+  }
+  return others;
+}
+
 // The slot may move on between two looks, which is no gap if RESTART has moved too.
 LogBacklog read_backlog(Source& source) {
-  for (auto position = read_restart(*source.connection).log_position; position;) {
+  for (auto position = read_restart(source.store()).log_position; position;) {
     LogBacklog backlog = source.engine->backlog(*position);
-    const auto later = backlog.lost ? read_restart(*source.connection).log_position : position;
+    const auto later = backlog.lost ? read_restart(source.store()).log_position : position;
     if (later == position) return backlog;
     position = later;
   }
@@ -180,14 +206,16 @@ ApplyLag lag_with_tail(Connection& source, const ReaderStatus& reader,
 }
 
 SourceStatus read_status(Source& source, const ThresholdFlags& flags, Login login) {
-  Connection& connection = *source.connection;
-  require_source_tables(connection);
-  SourceStatus status{.label = connection.address().label(),
-                      .capture_address = login == Login::Captures ? connection.address().label()
-                                                                  : connection.address().database(),
+  require_source_tables(*source.connection);
+  const Address& address = source.connection->address();
+  Connection& connection = source.store();
+  SourceStatus status{.label = address.label(),
+                      .distribution = distribution_label(address),
+                      .capture_flags = flags_for(address, login),
                       .backlog = read_backlog(source),
+                      .failover = source.engine->failover_outlook(other_hosts(source)),
                       .problems = source.engine->settings_that_lose_writes()};
-  if (auto problem = place_problem(connection, Side::Source))
+  if (auto problem = place_problem(*source.connection, Side::Source))
     status.problems.push_back(std::move(*problem));
   // Before the report, so that a run which ends meanwhile is not taken for dead.
   const bool holds_lock = connection.try_lock(kCaptureLock) == nullptr;

@@ -31,11 +31,13 @@ struct ReaderStatus {
 
 struct SourceStatus {
   std::string label;
-  std::string capture_address;  // for the commands that problems name
+  std::optional<std::string> distribution;
+  std::string capture_flags;  // for the commands that problems name
   std::string id;
   Thresholds thresholds;
   Presence capture;
   LogBacklog backlog;
+  std::optional<FailoverOutlook> failover;
   std::optional<double> lag_seconds;  // without a search of the log, the most that it can be
   std::optional<LastError> last_error;
   int64_t tables = 0;

@@ -53,6 +53,16 @@ Sheet reader_sheet(const SourceStatus& source) {
 
 Strings source_notes(const SourceStatus& source) {
   Strings notes;
+  if (source.distribution)
+    notes.push_back(
+        fmt::format("the changes of {} are kept in {}", source.label, *source.distribution));
+  if (const auto& outlook = source.failover) {
+    notes.push_back(fmt::format("a failover {} be survived: {}",
+                                !outlook->is_survived   ? "may or may not"
+                                : *outlook->is_survived ? "would"
+                                                        : "would not",
+                                outlook->reason));
+  }
   if (const ReaderStatus* slowest = source.slowest_reader()) {
     notes.push_back(fmt::format(
         "pruning waits for set {} of {}{}", slowest->set_name, slowest->target_label,
@@ -77,19 +87,24 @@ Strings reader_notes(const SourceStatus& source) {
 }
 
 Json to_json(const SourceStatus& source) {
-  return {{"source", source.label},
-          {"healthy", source.all_problems().empty()},
-          {"problems", source.all_problems()},
-          {"capture", json_of(source.capture)},
-          {"lag_seconds", json_of(source.lag_seconds)},
-          {"lag_is_exact", source.backlog.was_searched},
-          {"unread_bytes", json_of(source.backlog.bytes)},
-          {"unread_rows", json_of(source.backlog.rows)},
-          {"held_bytes", json_of(source.backlog.held_bytes)},
-          {"tables", source.tables},
-          {"last_error", json_of(source.last_error)},
-          {"readers", map_to(source.readers,
-                             [&](const ReaderStatus& each) { return to_json(each, source); })}};
+  return {
+      {"source", source.label},
+      {"distribution", json_of(source.distribution)},
+      {"healthy", source.all_problems().empty()},
+      {"problems", source.all_problems()},
+      {"capture", json_of(source.capture)},
+      {"lag_seconds", json_of(source.lag_seconds)},
+      {"lag_is_exact", source.backlog.was_searched},
+      {"unread_bytes", json_of(source.backlog.bytes)},
+      {"unread_rows", json_of(source.backlog.rows)},
+      {"held_bytes", json_of(source.backlog.held_bytes)},
+      {"tables", source.tables},
+      {"failover", source.failover ? Json{{"is_survived", json_of(source.failover->is_survived)},
+                                          {"reason", source.failover->reason}}
+                                   : Json()},
+      {"last_error", json_of(source.last_error)},
+      {"readers",
+       map_to(source.readers, [&](const ReaderStatus& each) { return to_json(each, source); })}};
 }
 
 void add_health_metric(const std::string& source, bool is_healthy, Metrics& metrics) {
@@ -114,6 +129,8 @@ void add_source_metrics(const SourceStatus& source, Metrics& metrics) {
   metrics.add("capture_unread_rows", "The changes that triggers have stored, and Apply not seen.",
               labels, backlog.rows);
   metrics.add("capture_held_bytes", "The log that the slot keeps.", labels, backlog.held_bytes);
+  metrics.add("capture_survives_failover", "Whether a failover now would leave no gap.", labels,
+              source.failover ? source.failover->is_survived : std::nullopt);
 }
 
 void add_reader_metrics(const SourceStatus& source, Metrics& metrics) {

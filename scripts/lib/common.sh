@@ -43,6 +43,7 @@ forget_database_environment() {
     case $name in
       MYSQL_BIN) ;;
       PG[A-Z]* | MYSQL_* | SYNCHPOINT_SOURCE | SYNCHPOINT_TARGET | SYNCHPOINT_FAULT) unset "$name" ;;
+      SYNCHPOINT_DISTRIBUTION) unset "$name" ;;
     esac
   done
 }

@@ -1,5 +1,5 @@
 -- Apply polls for its tracers by their input, and for starts by their state.
-CREATE TABLE IF NOT EXISTS ibmsnap_signal (
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_signal (
   signal_id       {serial_key},
   signal_time     {timestamp} NOT NULL DEFAULT (UTC_TIMESTAMP(6)),
   signal_type     {name} NOT NULL DEFAULT 'ACTOR',

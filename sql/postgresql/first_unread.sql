@@ -11,7 +11,7 @@ first_change AS (
   WHERE n > (SELECT min(n) FROM messages
              WHERE kind = 'B' AND substring(data FROM 2 FOR 8) >= int8send(CAST(? AS bigint)))
     AND (kind IN ('I', 'T') OR (kind IN ('U', 'D')
-         AND substring(data FROM 2 FOR 4) <> oidsend(CAST(to_regclass('asn.ibmsnap_signal') AS oid))))
+         AND substring(data FROM 2 FOR 4) IS DISTINCT FROM oidsend(CAST(to_regclass('asn.ibmsnap_signal') AS oid))))
 )
 SELECT
   (SELECT CAST(CAST('x' || encode(substring(data FROM 10 FOR 8), 'hex') AS bit(64)) AS bigint)

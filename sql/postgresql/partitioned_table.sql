@@ -5,7 +5,7 @@ SELECT n.nspname, c.relname,
   EXISTS (SELECT FROM pg_index k WHERE indrelid = c.oid AND indisprimary AND indimmediate AND indisvalid
           AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated <> ''
                           AND attnum = ANY (CAST(k.indkey AS int2[])))),
-  pg_has_role(c.relowner, 'USAGE') AND coalesce(pg_has_role(p.pubowner, 'USAGE'), true),
+  pg_has_role(c.relowner, 'USAGE') AND coalesce(pg_has_role(p.pubowner, 'USAGE'), true) AND NOT pg_is_in_recovery(),
   -- The trigger runs as a superuser, so nobody else may be able to replace what it reads.
   (SELECT bool_and(rolsuper) FROM pg_roles WHERE rolname = current_user
      OR oid IN (SELECT nspowner FROM pg_namespace WHERE nspname = 'asn')

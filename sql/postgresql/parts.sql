@@ -14,7 +14,8 @@ WITH RECURSIVE tree (oid, attached) AS (
   JOIN pg_class child ON child.oid = i.inhrelid AND child.relispartition
 )
 SELECT c.oid, n.nspname, c.relname, c.relkind = 'r' AND c.relpersistence = 'p',
-  pg_has_role(c.relowner, 'USAGE'), pg_get_userbyid(c.relowner), c.reltoastrelid <> 0, c.relfilenode,
+  pg_has_role(c.relowner, 'USAGE') AND NOT pg_is_in_recovery(),
+  pg_get_userbyid(c.relowner), c.reltoastrelid <> 0, c.relfilenode,
   (SELECT sum(CAST(CAST(a.xmin AS text) AS bigint)) FROM pg_attribute a
    WHERE a.attrelid = c.oid AND a.attnum > 0),
   -- A partition that was detached and attached again has a new row here.

@@ -2,7 +2,7 @@
 SELECT n.nspname, c.relname, NOT c.relispartition, c.relpersistence = 'p'
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind IN ('r', 'p') AND c.relpersistence <> 't'
-  AND n.nspname NOT IN ('pg_catalog', 'information_schema', 'asn')
+  AND n.nspname !~ '^(pg_catalog|information_schema|asn|ibmsnap_[0-9]+)$'
   AND NOT EXISTS (SELECT FROM pg_depend d
                   WHERE d.classid = c.tableoid AND d.objid = c.oid AND d.deptype = 'e')
 ORDER BY 1, 2

@@ -179,6 +179,44 @@ struct Failover : Binlog {
 
 SLOW_SUITE(Failover);
 
+TEST_F(Failover, IsFoundByAnAddressWithBothHosts) {
+  follow({"log-slave-updates=ON"});
+  require(eventually([&] { return heir->count("entry") == source.count("entry"); }));
+  heir->run("SET GLOBAL read_only = 1");
+  Database distribution(Engine::MariaDb);
+  std::string both = source.url();
+  both.insert(both.rfind('/'), ",127.0.0.1:" + std::to_string(replica->port()));
+  const Url url(both, distribution.url());
+  capture_command(url, {"distribute"}).must();
+  subscribe(url, target);
+  EXPECT_TRUE(exits(capture_command(url, {"status"}).run(), 0, {"would be survived"}));
+  const Process capture = capture_command(url, {"run"}).start();
+  const Process apply = apply_command(target, {"run"}).start();
+  EXPECT_TRUE(a_posting_arrives(source, target));
+  // A switchover, after which the old primary still answers.
+  source.run("SET GLOBAL read_only = 1");
+  stop_following();
+  heir->run("SET GLOBAL read_only = 0");
+  EXPECT_TRUE(a_posting_arrives(*heir, target));
+  EXPECT_TRUE(equal_without_reload(*heir, target));
+}
+
+TEST_F(Failover, AReplicaCanBeTheSource) {
+  capture_command(source, {"uninstall"}).must();
+  source.run("CREATE TABLE last (id int PRIMARY KEY)");
+  follow({"log-slave-updates=ON"});
+  require(eventually([&] { return heir->has_table("last"); }));
+  heir->run("SET GLOBAL read_only = 1");
+  Database distribution(Engine::MariaDb);
+  Database copy(Engine::Sqlite);
+  heir->distribute_to(distribution);
+  mirror(*heir, copy);
+  post(source);
+  stop_following();
+  replicate(*heir, copy);
+  EXPECT_TRUE(equal_without_reload(source, copy));
+}
+
 TEST_F(Failover, ResumesByGtidWithoutARefresh) {
   follow({"log-slave-updates=ON"});
   post(source);

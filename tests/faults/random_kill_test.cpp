@@ -3,6 +3,7 @@
 #include <list>
 
 #include "tests/faults/ledger.hpp"
+#include "tests/faults/writer.hpp"
 #include "tests/support/dice.hpp"
 
 namespace harness {
@@ -59,6 +60,39 @@ TEST(RandomKills, LeaveWholeTransactionsAndEqualTargetsWithoutAReload) {
     catch_up(target);
     EXPECT_TRUE(equal_without_reload(source, target));
   }
+}
+
+struct ThirdServer : testing::TestWithParam<Engine> {};
+INSTANTIATE_TEST_SUITE_P(, ThirdServer, testing::Values(Engine::Postgres, Engine::MariaDb),
+                         [](const auto& each) { return engine_name(each.param); });
+SLOW_SUITE(ThirdServer);
+
+TEST_P(ThirdServer, KillsOfItAndOfTheProgramsLoseNothing) {
+  Dice dice;
+  Server server(GetParam());
+  Database distribution(server);
+  Database source(GetParam());
+  Database target(Engine::Sqlite);
+  source.distribute_to(distribution);
+  create_ledger(source);
+  mirror(source, target);
+
+  std::list<Daemon> daemons;
+  daemons.emplace_back(capture_command(source, {"run", "--prune-interval", "1"}));
+  daemons.emplace_back(apply_command(target, {"run"}));
+  Writer writer(source);
+  for (int kill = 1; kill <= rounds(kKills); ++kill) {
+    writer.await_postings(dice.between(1, 30));
+    dice.pick(daemons).kill_and_restart();
+    ASSERT_TRUE(balanced(target));
+    if (kill % 10 != 0) continue;
+    writer.await_postings(dice.between(10, 30));
+    server.crash();
+    server.start();
+  }
+  writer.stop();
+  catch_up(target);
+  EXPECT_TRUE(equal_without_reload(source, target));
 }
 
 }  // namespace

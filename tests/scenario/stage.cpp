@@ -1,9 +1,12 @@
 #include "tests/scenario/stage.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace harness::scenario {
 namespace {
+
+constexpr const char* kDistribution = "SYNCHPOINT_DISTRIBUTION";
 
 std::optional<Server> make_server(const Script& script) {
   const Step* settings = script.find("server");
@@ -47,7 +50,15 @@ Stage::Stage(const Script& script, bool least_rights)
   for (const Engine engine : script.targets()) targets_.emplace_back(engine_name(engine), engine);
   if (script.find("spare") != nullptr) targets_.emplace_back("spare", Engine::Sqlite);
   if (least_rights) use_least_rights();
+  if (secure_getenv("SYNCHPOINT_TEST_DISTRIBUTION") == nullptr ||
+      source_.engine() == Engine::Sqlite)
+    return;
+  const Step* options = script.find("database");
+  distribution_.emplace(source_.engine(), options != nullptr ? options->text : "");
+  setenv(kDistribution, distribution_->url().c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
 }
+
+Stage::~Stage() { unsetenv(kDistribution); }  // NOLINT(concurrency-mt-unsafe)
 
 void Stage::use_least_rights() {
   for (Target& target : targets_) confine(target);
@@ -83,7 +94,7 @@ std::vector<Target*> Stage::targets(const std::string& names) {
 
 void Stage::subscribe_all(const Words& registration) {
   register_tables(capture_url_, registration);
-  if (logins_) logins_->grant_control_tables(source_);
+  if (logins_ && !distribution_) logins_->grant_control_tables(source_);
   for (Target& target : targets_) {
     const Result result = subscribe_command(apply_url_, target.url, target.subscription).run();
     require(exits(result, target.refusal.empty() ? 0 : 2, target.refusal));

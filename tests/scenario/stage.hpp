@@ -33,8 +33,12 @@ struct Target {
 class Stage {
  public:
   Stage(const Script& script, bool least_rights);
+  ~Stage();
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
 
   Database& source() { return source_; }
+
   // For the file's statements. Its settings and open transactions do not reach the comparison,
   // except on PostgreSQL.
   Session& application();
@@ -62,6 +66,7 @@ class Stage {
   bool validates_ = false;
   std::optional<Server> server_;
   Database source_;
+  std::optional<Database> distribution_;  // under scripts/test --distribution
   std::unique_ptr<Session> application_;
   std::optional<Database> other_database_;
   std::list<Target> targets_;

@@ -27,6 +27,12 @@ class Database {
   std::string url(const std::string& login = "") const;
   std::string odbc_url() const;
 
+  // From now on the programs are given that distribution database whenever this is their source.
+  void distribute_to(Database& distribution) { distribution_ = &distribution; }
+  const Database* distribution() const { return distribution_; }
+  // The one that has its control tables, as a source.
+  Database& store() { return distribution_ != nullptr ? *distribution_ : *this; }
+
   // Makes a login that has no rights yet, and returns its name.
   std::string create_user(const std::string& password = "");
 
@@ -69,6 +75,7 @@ class Database {
   Engine engine_;
   int port_;
   bool pooled_ = false;
+  Database* distribution_ = nullptr;
   std::string options_;
   Scratch folder_;
   std::string name_;

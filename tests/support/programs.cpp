@@ -12,7 +12,7 @@ Command apply_program(const Words& words) {
 }
 
 Command capture_command(const Url& source, const Words& words) {
-  return capture_program(words + Words{"--source", source.text});
+  return capture_program(words + source.as_source());
 }
 
 Command apply_command(const Url& target, const Words& words) {
@@ -21,7 +21,8 @@ Command apply_command(const Url& target, const Words& words) {
 
 Command subscribe_command(const Url& source, const Url& target, const Words& words,
                           const std::string& set) {
-  return apply_command(target, Words{"subscribe", "--source", source.text, "--set", set} + words);
+  return apply_command(target,
+                       Words{"subscribe"} + source.as_source() + Words{"--set", set} + words);
 }
 
 void register_tables(const Url& source, const Words& words) {
@@ -80,7 +81,7 @@ Command cutover_command(const Url& target, const Words& words) {
 
 std::string cd_table(Database& source, const std::string& table) {
   const bool has_schemas = source.engine() == Engine::Postgres;
-  const std::string name = source.text(
+  const std::string name = source.store().text(
       std::string("SELECT ") + (has_schemas ? "format('%I.%I', cd_owner, cd_table)" : "cd_table") +
       " FROM " + source.control("register") + " WHERE source_table = " + quote_text(table));
   require(Verdict(!name.empty()) << table << " is not registered");
@@ -91,15 +92,15 @@ long send_signal(Database& source, const std::string& type, const std::string& s
                  const std::string& input) {
   const Words values = {quote_text(type), quote_text(subtype),
                         input.empty() ? "NULL" : quote_text(input)};
-  return source.number(
+  return source.store().number(
       "INSERT INTO " + source.control("signal") +
       " (signal_type, signal_subtype, signal_input_in) VALUES (" + join(values, ", ") + ")" +
       (source.engine() == Engine::MariaDb ? "; SELECT last_insert_id()" : " RETURNING signal_id"));
 }
 
 std::string signal_state(Database& source, long signal) {
-  return source.text("SELECT signal_state FROM " + source.control("signal") +
-                     " WHERE signal_id = " + std::to_string(signal));
+  return source.store().text("SELECT signal_state FROM " + source.control("signal") +
+                             " WHERE signal_id = " + std::to_string(signal));
 }
 
 long refresh_count(Database& target) {

@@ -10,9 +10,19 @@ namespace harness {
 
 // A database, or any text, as the value of --source or --target.
 struct Url {
-  Url(const Database& database) : text(database.url()) {}
-  Url(std::string address) : text(std::move(address)) {}
+  Url(const Database& database)
+      : text(database.url()),
+        distribution(database.distribution() != nullptr ? database.distribution()->url() : "") {}
+  Url(std::string address, std::string its_distribution = "")
+      : text(std::move(address)), distribution(std::move(its_distribution)) {}
+
+  Words as_source() const {
+    return Words{"--source", text} +
+           (distribution.empty() ? Words() : Words{"--distribution", distribution});
+  }
+
   std::string text;
+  std::string distribution;
 };
 
 Command capture_program(const Words& words);

@@ -64,6 +64,14 @@ Server::Server(Engine engine, const Words& settings) : engine_(engine) {
   port_ = std::stoi(read_file(folder_ / "port"));
 }
 
+Server::Server(const Server& primary, const std::string& slot, const Words& settings)
+    : engine_(Engine::Postgres) {
+  server_script(Words{"follow", folder_.path(), std::to_string(primary.port()), slot} + settings)
+      .must(2 * kPatience);
+  start();
+  port_ = std::stoi(read_file(folder_ / "port"));
+}
+
 Server::~Server() {
   try {
     crash();

@@ -28,6 +28,8 @@ class Server {
  public:
   // Settings are NAME=VALUE.
   explicit Server(Engine engine = Engine::Postgres, const Words& settings = {});
+  // A PostgreSQL standby, which reads a new physical slot of that name.
+  Server(const Server& primary, const std::string& slot, const Words& settings);
   ~Server();
 
   Engine engine() const { return engine_; }

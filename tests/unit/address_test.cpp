@@ -10,6 +10,26 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
+TEST(Hosts, AreTakenOneAtATimeUnderTheSameLabel) {
+  const Address address(
+      "postgresql://me:a%2Cb@db1:5433,[::1]/shop?target_session_attrs=standby&sslmode=require");
+  EXPECT_EQ(address.host_count(), 2U);
+  EXPECT_EQ(address.role(), Address::Role::Standby);
+  const Address second = address.at_host(1);
+  EXPECT_EQ(second.location(), "postgresql://me:a%2Cb@[::1]/shop?sslmode=require");
+  EXPECT_EQ(second.label(), address.label());
+  EXPECT_EQ(second.at_host(0).host_label(), "db1:5433");
+}
+
+TEST(Hosts, MayBeListedInOptions) {
+  const Address address("postgresql:///shop?host=a,b,c&port=5433");
+  EXPECT_EQ(address.host_count(), 3U);
+  EXPECT_EQ(address.role(), Address::Role::Primary);
+  EXPECT_EQ(address.at_host(2).location(), "postgresql:///shop?host=c&port=5433");
+  EXPECT_EQ(Address("mariadb://me:a,b@db/shop").host_count(), 1U);
+  EXPECT_EQ(parse_server_url(Address("mariadb://me@a:1,b:2/shop").at_host(1)).port, "2");
+}
+
 TEST(Address, TheSchemeChoosesTheEngineInAnyLetterCase) {
   EXPECT_EQ(Address("postgres://h/db").scheme(), Address::Scheme::Postgresql);
   EXPECT_EQ(Address("PostgreSQL://h/db").scheme(), Address::Scheme::Postgresql);

@@ -54,7 +54,8 @@ Command on_members(const char* name, const char* summary, ExitCode (*run)(const 
           "--target URL --set NAME [TABLE...]",
           "--target sqlite:shop.db --set shop orders",
           true,
-          {shared_flag("target"), shared_flag("source"), shared_flag("set")},
+          {shared_flag("target"), shared_flag("source"), shared_flag("distribution"),
+           shared_flag("set")},
           run};
 }
 
@@ -83,6 +84,7 @@ ExitCode run_define(const Arguments& arguments) {
 
 Command subscribe_command() {
   std::vector<Flag> flags{{"source", "URL", "the source database (or SYNCHPOINT_SOURCE)"},
+                          shared_flag("distribution"),
                           shared_flag("target"),
                           shared_flag("set")};
   for (const bool of_members : {true, false}) {
@@ -141,6 +143,7 @@ Command define_command() {
           {{"from", "FILE", "the definition"},
            shared_flag("target"),
            {"source", "URL", "in place of the file's (or SYNCHPOINT_SOURCE)"},
+           shared_flag("distribution"),
            {"set", "NAME", "in place of the file's"},
            {"dry-run", "", "show what would change and be refreshed, and change nothing"},
            shared_flag("replace"),

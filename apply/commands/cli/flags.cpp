@@ -2,6 +2,7 @@
 
 #include "apply/subscribe/options.hpp"
 #include "common/base/ranges.hpp"
+#include "common/cli/common_flags.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -15,6 +16,7 @@ Flag shared_flag(std::string_view name) {
   static const std::vector<Flag> kFlags{
       {"target", "URL", "the target database (or SYNCHPOINT_TARGET)"},
       {"source", "URL", "in place of the address that is remembered"},
+      distribution_flag(),
       {"set", "NAME", "the subscription set"},
       {"wait", "SECONDS", "how long to wait for Capture's answer (30)"},
       {"jobs", "N", "how many tables, or parts of one, to copy at once (2)"},

@@ -55,6 +55,7 @@ Command snapshot_command() {
       with_selection_flags(
           "every registered table",
           {{"source", "URL", "the source database (or SYNCHPOINT_SOURCE)"},
+           shared_flag("distribution"),
            {"target", "URL", "with no table named: take the set's tables and columns from here"},
            shared_flag("set"),
            {"to", "FOLDER", "a new or empty folder"},
@@ -77,6 +78,7 @@ Command load_command() {
           {shared_flag("target"),
            shared_flag("from"),
            shared_flag("source"),
+           shared_flag("distribution"),
            {"set", "NAME", "in place of the snapshot's name for it"},
            shared_flag("qualifier"),
            shared_flag("replace"),
@@ -94,7 +96,7 @@ Command release_command() {
           "--from FOLDER [FLAGS]",
           "--from shop-snapshot",
           false,
-          {shared_flag("from"), shared_flag("source")},
+          {shared_flag("from"), shared_flag("source"), shared_flag("distribution")},
           run_release};
 }
 

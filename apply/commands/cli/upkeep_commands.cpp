@@ -41,6 +41,7 @@ Command skip_command() {
           false,
           {shared_flag("target"),
            shared_flag("source"),
+           shared_flag("distribution"),
            shared_flag("set"),
            {"show", "", "apply the transactions before it, and only print it"},
            {"whole-unit", "", "from a SQLite source, all transactions of its unit of work"}},
@@ -60,7 +61,7 @@ Command new_id_command() {
           "--target URL",
           "--target sqlite:copy-of-shop.db",
           false,
-          {shared_flag("target"), shared_flag("source")},
+          {shared_flag("target"), shared_flag("source"), shared_flag("distribution")},
           run_new_id};
 }
 
@@ -72,6 +73,7 @@ Command uninstall_command() {
           false,
           {shared_flag("target"),
            shared_flag("source"),
+           shared_flag("distribution"),
            {"force", "", "as for unsubscribe, and even if a history has changes to take"},
            {"drop-records", "", "even if a history's notes or skipped rows are on record"}},
           run_uninstall};

@@ -40,6 +40,12 @@ SubscribeRequest settle_names(const DefineRequest& request, Definition& definiti
       .already_loaded = request.already_loaded,
       .fire_triggers = set.is_on("fire-triggers"),
       .whole_schema = set.is_on("whole-schema")};
+  if (const auto filed = set.text("distribution"); filed && base.source.distribution() == nullptr) {
+    const Address distribution(*filed);
+    base.source.set_distribution(&distribution);
+  }
+  set.erase("distribution");
+  set.add("distribution", distribution_label(base.source));
   for (const auto& [key, value] : {std::pair{"name", *name}, {"source", base.source.label()}}) {
     set.erase(key);
     set.add(key, value);
@@ -174,7 +180,7 @@ class Definer {
                 [&] { save_settings(target, plan.old, definition_); });
     const SubscriptionSet set = target.control.require_set(base_.set);
     if (!plan.old_set || plan.old_set->qualifier == set.qualifier) return;
-    if (set.has_captured_member) relabel_reader(*source_.connection, target.reader(set));
+    if (set.has_captured_member) relabel_reader(source_.store(), target.reader(set));
     if (plan.old_set->has_replicas()) relabel_reader(*target.connection, master_reader(set));
   }
 

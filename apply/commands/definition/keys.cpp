@@ -27,6 +27,7 @@ std::vector<Key> set_keys() {
   return {{"name", Type::Label},
           key_of(option_named("qualifier")),
           {"source", Type::Address},
+          {"distribution", Type::Address},
           {"activate", Type::Switch, "yes"},
           key_of(option_named("every")),
           key_of(option_named("on-event")),

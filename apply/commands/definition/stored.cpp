@@ -19,6 +19,7 @@ Part describe_set(const ControlTables& tables, const SubscriptionSet& set) {
   part.add("name", set.name);
   part.add("qualifier", set.qualifier);
   part.add("source", Address(set.source_address).label());  // which a DBA may have edited
+  part.add("distribution", distribution_label(set.source()));
   part.add_switch("activate", set.active);
   part.add_number("every", set.timing.sleep_minutes);
   part.add("on-event", set.timing.event_name);

@@ -60,7 +60,9 @@ void require_no_late_writes(Source& source, const Cutover& cutover, Duration wai
 void hand_over(const SetChoice& choice, Target& target, const Cutover& cutover, Duration wait) {
   const Timestamp began = current_time();
   const Address old_database =
-      address_of_source({.source_address = cutover.source_address}, choice.source);
+      address_of_source({.source_address = cutover.source_address,
+                         .distribution_address = cutover.distribution_address},
+                        choice.source);
   const SetChoice way_back = way_back_of(choice, old_database);
   if (capture_is_installed(*connect_source(old_database))) {
     Source source(old_database);
@@ -68,7 +70,7 @@ void hand_over(const SetChoice& choice, Target& target, const Cutover& cutover, 
     // The way back's own writes would look the same. `validate` there finds the others.
     if (!cutover.has_way_back || has_yet_to_run(way_back))
       require_no_late_writes(source, cutover, wait);
-    Transaction transaction(*source.connection);
+    Transaction transaction(source.store());
     for (const Reader& each : {reader, reader.of_cutover()}) source.control->withdraw(each);
     transaction.commit();
   }
@@ -120,8 +122,14 @@ class Switch {
   // Step 1.
   void prepare() {
     require_fit_members();
+    if (source_.connection->dialect().is_standby(*source_.connection) && source_.is_distributed())
+      throw UsageError(
+          "a standby does not show whether writes have stopped, so a cut-over must read the "
+          "primary");
     // For the right that it needs.
-    source_.engine->has_open_writers({source_.connection->dialect().control_table("regrules")});
+    source_.engine->has_open_writers(
+        source_.is_distributed() ? source_tables()
+                                 : std::vector{source_.connection->control_table("regrules")});
     require_whole_schema(request_.is_dry_run ? Occasion::Looking : Occasion::Finishing);
     print_lists(schema_.value());
     if (!source_.control->is_in_use()) has_new_writes();
@@ -276,7 +284,7 @@ class Switch {
         compared_.tables.empty()
             ? target_.control.require_set(set_.name).synchpoint.value_or(Position())
             : compared_.position;
-    Transaction transaction(*source_.connection);
+    Transaction transaction(source_.store());
     source_.control->enrol(holder, members());
     source_.control->hold_from(holder, position);
     transaction.commit();
@@ -284,7 +292,7 @@ class Switch {
   }
 
   void release_changes() const {
-    Transaction transaction(*source_.connection);
+    Transaction transaction(source_.store());
     source_.control->withdraw(target_.reader(set_).of_cutover());
     transaction.commit();
   }
@@ -322,9 +330,9 @@ class Switch {
       if (request_.way_back) abandon_way_back(way_back);
       return std::nullopt;
     }
-    Cutover cutover{set_.name,      set_.source_address,  request_.way_back,
-                    current_time(), standstill_.outage(), found.set.synchpoint.value(),
-                    source_tables()};
+    Cutover cutover{set_.name,       set_.source_address,      request_.way_back,
+                    current_time(),  standstill_.outage(),     found.set.synchpoint.value(),
+                    source_tables(), set_.distribution_address};
     remove_members(found, nullptr, [&] {
       found.target.control.remove_set(set_.name);
       save_cutover(*found.target.connection, cutover);

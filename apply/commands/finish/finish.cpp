@@ -55,7 +55,7 @@ bool awaits_repair(const SetChoice& choice) {
     return false;
   Source source(set, choice.source);
   require_own_source(source, set);
-  const Transaction snapshot(*source.connection, Access::Snapshot);
+  const Transaction snapshot(source.store(), Access::Snapshot);
   SourceState state = read_source_state(source, set);
   return set.has_unloaded_member || any_of(members, [&](const Member& member) {
            const Registration* table =

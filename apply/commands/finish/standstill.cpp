@@ -8,7 +8,7 @@ bool Standstill::look(Source& source, const std::vector<Member>& members, Durati
   const Timestamp now = current_time();
   await_tracer(source, source.control->send_tracer(), wait);
   source.control->gather_changes();
-  const Transaction snapshot(*source.connection, Access::Snapshot);
+  const Transaction snapshot(source.store(), Access::Snapshot);
   SourceState state = read_source_state(source, {});
   std::string marks;
   Position newest;

@@ -232,7 +232,7 @@ class Runner {
     Source& source = worker_.source_of(set);
     const std::pair key(set.source_address, source.use);
     if (!polled_.contains(key)) {
-      const bool is_heard = !source.is_feed() && board_.doorbells().attend(*source.connection);
+      const bool is_heard = !source.is_feed() && board_.doorbells().attend(source.store());
       hears_all_ = hears_all_ && is_heard;
       polled_[key] = source.control->poll();
     }

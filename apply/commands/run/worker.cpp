@@ -120,7 +120,7 @@ CycleResult watch_cycle(const Source& source, const Target& target, const Subscr
     return result;
   } catch (const Error& error) {
     if (set.has_captured_member && !source.gave_way() && is_lasting(error, options))
-      report_failure(source.connection->address(), target.connection->address(), set);
+      report_failure(source.store().address(), target.connection->address(), set);
     throw;
   }
 }

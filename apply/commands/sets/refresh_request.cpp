@@ -120,7 +120,7 @@ class Order {
   void examine_source() {
     const std::string& address = source_.connection->address().label();
     if (source_.is_feed()) find_feed(source_, found_.chosen);
-    Transaction snapshot(*source_.connection, Access::Snapshot);
+    Transaction snapshot(source_.store(), Access::Snapshot);
     state_ = read_source_state(source_, found_.set);
     const auto broken =
         lineage_break(source_, found_.target.reader(found_.set), found_.set, state_);
@@ -134,7 +134,7 @@ class Order {
     }
     log::warning("set {}: its source {}; taking the rows of {}", next_.name, *broken, address);
     source_is_new_ = true;
-    next_.source_address = address;
+    next_.remember_source(source_.connection->address());
     next_.source_id = state_.progress.source_id;
     next_.synchpoint.reset();
     next_.load_tracer.reset();

@@ -47,12 +47,14 @@ void remove_members(ChosenSet& found, Source* source, const std::function<void()
     target.control.remove_upload(name);
   const bool reads_changes = any_of(found.others, std::not_fn(&Member::refresh_only));
   if (!reads_changes)
-    target.control.save_source({.name = name, .source_address = found.set.source_address});
+    target.control.save_source({.name = name,
+                                .source_address = found.set.source_address,
+                                .distribution_address = found.set.distribution_address});
   if (also) also();
   // A copied target has no reader of its own, and `unsubscribe --force` must work there too.
   const Reader reader = source != nullptr ? target.reader(found.set) : Reader();
   const auto release_source = [&] {
-    Transaction at_source(*source->connection);
+    Transaction at_source(source->store());
     if (reads_changes) {
       source->control->enrol(reader, found.others);
     } else {

@@ -45,7 +45,7 @@ void update_prune_rows(const SetChoice& choice, ChosenSet& found) {
     if (source.control->progress().source_id != found.set.source_id) {
       throw Failure("{} is not its source", source.connection->address().label());
     }
-    Transaction transaction(*source.connection);
+    Transaction transaction(source.store());
     source.control->enrol_and_start(found.target.reader(found.set),
                                     found.target.control.members(found.set.name));
     transaction.commit();
@@ -153,7 +153,7 @@ void resume(const SetChoice& choice, bool accepts_gaps) {
   SourceState state;
   if (accepts_gaps && found.set.has_captured_member) {
     source.emplace(found.set, choice.source);
-    const Transaction snapshot(*source->connection, Access::Snapshot);
+    const Transaction snapshot(source->store(), Access::Snapshot);
     state = read_source_state(*source, found.set);
     require_lineage(*source, target.reader(found.set), found.set, state);
   }

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include "apply/commands/sets/commands.hpp"
 #include "apply/commands/sets/target_file.hpp"
 #include "apply/read/source_snapshot.hpp"
@@ -6,6 +7,7 @@
 #include "apply/subscribe/subscriber.hpp"
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
+#include "common/control/layout.hpp"
 #include "common/engines/registry.hpp"
 
 namespace synchpoint::apply {
@@ -31,6 +33,20 @@ void print(const std::string& set_name, const MemberPlan& plan) {
       plan.member.kind->takes("resolver") ? "; resolver " + plan.member.resolver.name() : "";
   fmt::print("set {}: {} -> {} ({}{}{}{})\n", set_name, to_string(plan.member.source),
              to_string(plan.member.target), outcome, kept, resolver, role);
+}
+
+// A set that exists need not be told its distribution database again.
+Address source_of(const SubscribeRequest& request) {
+  const Address& address = request.target;
+  if (request.source.distribution() != nullptr ||
+      request.source.scheme() == Address::Scheme::Sqlite ||
+      (address.scheme() == Address::Scheme::Sqlite && !std::filesystem::exists(address.location())))
+    return request.source;
+  const Target target(address);
+  if (!open_control_tables(*target.connection, Side::Target)) return request.source;
+  const std::vector<SubscriptionSet> sets = target.control.sets();
+  const SubscriptionSet* set = find_by(sets, &SubscriptionSet::name, request.set);
+  return set != nullptr ? with_remembered_distribution(request.source, *set) : request.source;
 }
 
 }  // namespace
@@ -59,7 +75,7 @@ std::vector<TableName> subscribe(const SubscribeRequest& request) {
   for (const std::string& name : {request.set, request.qualifier.value_or(kDefaultQualifier),
                                   request.event_name.value_or("")})
     require_valid_label(name);
-  Source source(request.source, SourceUse::rows());
+  Source source(source_of(request), SourceUse::rows());
   const std::vector<Registration> registrations = select_registrations(source, request.tables);
   NewFileGuard new_file(request.target);
   Target target(request.target, IfMissing::Create);
@@ -75,7 +91,7 @@ std::vector<TableName> subscribe(const SubscribeRequest& request) {
 // The member keeps a snapshot of this moment, with which the dump's is compared in the end.
 void await_capture_of(const SubscribeRequest& request, const std::vector<TableName>& targets) {
   ChosenSet found({.target = request.target, .set = request.set});
-  Source source(request.source);
+  Source source(found.set, request.source);
   SourceState state = read_source_state(source, found.set);
   std::vector<Member*> waiting;
   for (Member& member : found.chosen) {

@@ -32,7 +32,7 @@ void require_histories_current(Target& target, const SubscriptionSet& set,
   if (source_use(set).feed.empty() && !capture_is_installed(*connect_source(address))) return;
   Source source(set, address);
   source.control->gather_changes();
-  const Transaction snapshot(*source.connection, Access::Snapshot);
+  const Transaction snapshot(source.store(), Access::Snapshot);
   SourceState state = read_source_state(source, set);
   for (const Member& member : members) {
     const Registration* registration =
@@ -52,7 +52,8 @@ void drop_everything(Target& target) {
   require_droppable_views(connection, "target_views.sql");
   for (const std::string& name : dialect.tables_beside_control(connection)) {
     if (name.starts_with("ibmsnap_stage_") || name.starts_with("ibmsnap_log_"))
-      connection.execute("DROP TABLE " + quote(TableName{dialect.control_table("").schema, name}));
+      connection.execute("DROP TABLE " +
+                         quote(TableName{connection.control_table("").schema, name}));
   }
   target.control.drop_tables();
   drop_unused_register(connection);

@@ -62,6 +62,7 @@ class Export {
         manifest_{claim_folder(folder_), set_name, source.connection->address().label()},
         holder_(manifest_.holder(folder_)) {
     manifest_.whole_schema = whole_schema;
+    manifest_.distribution_address = distribution_label(source.connection->address());
     if (!selection.is_fixed)
       manifest_.later = {.match = selection.patterns(), .exclude = selection.exclude};
   }
@@ -180,7 +181,7 @@ std::vector<MemberPlan> plans_of(Source& source, ChosenSet& found) {
           "{} has yet to follow a change of its source. Run 'synchpoint-apply run' first.",
           to_string(member.target));
     } else {
-      registration->columns = read_columns(*source.connection, registration->id);
+      registration->columns = read_columns(source.store(), registration->id);
       life::restore(member, MemberState::NeedsRefresh);  // whatever it is at that target
       plans.push_back({*registration, member,
                        live_columns(found.target.control.mapping(found.set.name, member.id()))});
@@ -241,7 +242,7 @@ void release_snapshot(const fs::path& folder, const std::optional<Address>& sour
     throw UsageError("{} is an unfinished snapshot, which names no source. Give --source.",
                      folder.string());
   const Manifest manifest = unfinished ? Manifest{*unfinished} : read_manifest(folder);
-  const Source source(source_address ? *source_address : Address(manifest.source_address));
+  const Source source(unfinished ? *source_address : manifest.source(source_address));
   if (!unfinished && source.control->progress().source_id != manifest.source_id) {
     throw UsageError("{} is not the snapshot's source", source.connection->address().label());
   }

@@ -64,7 +64,7 @@ void verify_files(const std::filesystem::path& folder, const Manifest& manifest)
 // Why a target that is loaded with the snapshot could not mirror from there.
 std::optional<std::string> obstacle(Source& source, const Manifest& manifest) {
   const SubscriptionSet set{.source_epoch = manifest.epoch, .synchpoint = manifest.position};
-  const Transaction snapshot(*source.connection, Access::Snapshot);
+  const Transaction snapshot(source.store(), Access::Snapshot);
   SourceState state = read_source_state(source, set);
   if (state.progress.source_id != manifest.source_id)
     return source.connection->address().label() + " is not its source";
@@ -157,7 +157,7 @@ class Load {
             "again.",
             to_string(member.target), set_.name());
       }
-      registration->columns = read_columns(*source_.connection, registration->id);
+      registration->columns = read_columns(source_.store(), registration->id);
       jobs.emplace_back(set_, member, registration).bound =
           bind_live_columns(source_, set_, member, *registration);
     }
@@ -208,7 +208,7 @@ class Load {
 void load_snapshot(const LoadRequest& request) {
   const Manifest manifest = read_manifest(request.folder);
   verify_files(request.folder, manifest);
-  const Address source_address = request.source.value_or(Address(manifest.source_address));
+  const Address source_address = manifest.source(request.source);
   const SetChoice choice{request.target, source_address, request.set.value_or(manifest.set_name)};
   if (Source source(source_address); const auto reason = obstacle(source, manifest)) {
     throw UsageError("the snapshot in {} is of no use: {}. Write a new one.",

@@ -105,6 +105,7 @@ void write_manifest(const std::filesystem::path& folder, const Manifest& manifes
                   {"id", manifest.id},
                   {"set", manifest.set_name},
                   {"source", manifest.source_address},
+                  {"distribution", manifest.distribution_address.value_or("")},
                   {"source_id", manifest.source_id},
                   {"epoch", manifest.epoch},
                   {"position", manifest.position.value},
@@ -158,7 +159,10 @@ Manifest read_manifest(const std::filesystem::path& folder) {
             map_to(json.at("scripts"), read_file_facts),
             map_to(json.at("tables"), read_table),
             {.match = json.value("match", Strings()), .exclude = json.value("exclude", Strings())},
-            json.value("whole_schema", false)};
+            json.value("whole_schema", false),
+            json.value("distribution", "").empty()
+                ? std::nullopt
+                : std::optional<std::string>(json.at("distribution"))};
   } catch (const Json::exception& error) {
     throw UsageError("{} is not a manifest: {}", path, error.what());
   } catch (const Failure& error) {

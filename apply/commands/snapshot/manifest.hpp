@@ -28,6 +28,16 @@ struct Manifest {
   std::vector<Table> tables;
   TableSelection later;  // the rules by which a loaded set takes in later tables
   bool whole_schema = false;
+  std::optional<std::string> distribution_address;
+
+  // `given` stands in for what it names.
+  Address source(const std::optional<Address>& given) const {
+    Address own = stored_address(source_address, distribution_address);
+    if (!given) return own;
+    Address other = *given;
+    if (other.distribution() == nullptr) other.set_distribution(own.distribution());
+    return other;
+  }
 
   // Under this name the source keeps the snapshot's changes, as if it were a set.
   Reader holder(const std::filesystem::path& folder) const {

@@ -29,6 +29,7 @@ Json set_json(const SetStatusReport& report) {
   return {{"set", set.name},
           {"qualifier", set.qualifier},
           {"source", set.source_address},
+          {"distribution", json_of(set.distribution_address)},
           {"state", report.state()},
           {"problems", report.problems},
           {"members", report.members},

@@ -37,7 +37,7 @@ class SourceWatch {
       report.capture_lag_is_bound = source.status.lag_is_bound();
       if (const auto* reader = find_reader(source, status_.id, set)) {
         report.expired = reader->expired;
-        report.lag = lag_with_tail(*source.source.connection, *reader, set.synchpoint);
+        report.lag = lag_with_tail(source.source.store(), *reader, set.synchpoint);
       }
       if (set.has_replicas()) read_conflicts(*source.source.connection, report);
     });

@@ -63,7 +63,7 @@ InFlight::InFlight(const Address& source, SubscriptionSet set, const std::vector
 
 void InFlight::open(Position end) {
   end_ = end;
-  transaction_.emplace(*source_.connection, Access::Snapshot);
+  transaction_.emplace(source_.store(), Access::Snapshot);
   state_ = read_source_state(source_, set_);
 }
 
@@ -197,7 +197,7 @@ class Validator {
 
   void choose_jobs() {
     if (set_.row.has_captured_member) {
-      const Transaction snapshot(*source_.connection, Access::Snapshot);
+      const Transaction snapshot(source_.store(), Access::Snapshot);
       state_ = read_source_state(source_, set_.row);
       require_lineage(source_, set_.reader(), set_.row, state_);
     }

@@ -6,6 +6,7 @@
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
 #include "common/base/stop.hpp"
+#include "common/control/control_tables.hpp"
 #include "common/db/dialect.hpp"
 #include "common/engines/mariadb/dialect.hpp"
 #include "common/engines/mariadb/log_place.hpp"
@@ -89,6 +90,10 @@ bool WriterPause::try_lock(Guard& guard, Duration patience) {
 
 using mariadb::LogPlace;
 
+int64_t server_id(Connection& source) {
+  return Fields(source.query("SELECT @@global.server_id")[0]).integer();
+}
+
 LogPlace place_of(const std::string& snapshot) {
   const std::string text = snapshot.substr(0, snapshot.find(' '));
   const size_t colon = text.rfind(':');
@@ -103,23 +108,11 @@ LogPlace place_of(const std::string& snapshot) {
   return {text.substr(0, colon), static_cast<uint64_t>(*offset)};
 }
 
-LogPlace place_by_status(Connection& source) {
-  LogPlace place;
-  for (const Row row : source.query("SHOW SESSION STATUS LIKE 'binlog_snapshot%'")) {
-    Fields fields(row);
-    if (to_lower(fields.text()).ends_with("file"))
-      place.file = fields.text();
-    else
-      place.offset = fields.integer();
-  }
-  return place;
-}
-
-// MySQL does not tell a snapshot's place. So another session keeps writers off just these tables,
-// for the moment that it takes to begin one and to ask for the log's end.
 std::vector<TableName> busiest_first(Connection& source, std::vector<TableName> tables) {
-  const Strings by_age = source.query_column(
-      "SELECT source_table FROM ibmsnap_register ORDER BY cd_new_synchpoint DESC");
+  const Strings by_age =
+      map_to(ControlTables(source.store())
+                 .select("register", "source_table", {}, "ORDER BY cd_new_synchpoint DESC"),
+             [](Row row) { return Fields(row).text(); });
   const auto rank = [&by_age](const TableName& table) {
     return std::pair(std::find(by_age.begin(), by_age.end(), table.table), table);
   };
@@ -145,9 +138,9 @@ class LogGlance {
         tables_(tables),
         database_(source.query_value("SELECT DATABASE()").value_or("")),
         cascades_(
-            join(source.query_column(
-                     "SELECT fingerprint FROM ibmsnap_register WHERE fingerprint LIKE '%table%'"),
-                 "")) {}
+            join(ControlTables(source.store())
+                     .select("register", "fingerprint", {}, "WHERE fingerprint LIKE '%table%'"),
+                 "", [](Row row) { return Fields(row).text(); })) {}
 
   bool finds_nothing_after(const LogPlace& start) {
     bool has_start = false;
@@ -197,16 +190,14 @@ class LogGlance {
 }  // namespace
 
 std::string take_binlog_snapshot(Connection& source, const std::vector<TableName>& tables) {
-  const LogPlace place =
-      mariadb::is_mariadb(source) ? place_by_status(source) : place_under_lock(source, tables);
+  const LogPlace place = mariadb::is_mariadb(source) ? mariadb::snapshot_place(source)
+                                                     : place_under_lock(source, tables);
   if (place.file.empty())
     throw Failure("{} keeps no binary log. 'synchpoint-capture check' tells what to set.",
                   source.address().label());
   return fmt::format(
-      "{}:{} {}", place.file, place.offset,
-      source
-          .query_value("SELECT CONCAT(@@global.server_id, ' ', max_commitseq) FROM ibmsnap_restart")
-          .value_or(""));
+      "{}:{} {} {}", place.file, place.offset, server_id(source),
+      Fields(ControlTables(source.store()).select("restart", "max_commitseq", {})[0]).integer());
 }
 
 bool binlog_snapshot_follows(const std::string& snapshot, const std::string& earlier) {
@@ -225,11 +216,9 @@ std::string unseen_by_binlog_snapshot(const std::string& snapshot) {
 
 bool binlog_is_captured_to_the_end(Connection& source, const std::vector<TableName>& tables) {
   try {
-    const RowBatch restart =
-        source.query("SELECT log_position, @@global.server_id FROM ibmsnap_restart");
-    Fields fields(restart[0]);
-    const auto bookmark = try_parse_json(fields.text());
-    if (!bookmark.is_object() || bookmark.value("server_id", int64_t{0}) != fields.integer())
+    const auto bookmark = try_parse_json(
+        Fields(ControlTables(source.store()).select("restart", "log_position", {})[0]).text());
+    if (!bookmark.is_object() || bookmark.value("server_id", int64_t{0}) != server_id(source))
       return false;
     return LogGlance(source, tables)
         .finds_nothing_after({bookmark.value("file", ""), bookmark.value("offset", uint64_t{0})});

@@ -6,6 +6,7 @@
 #include "apply/ports/schemaless_source.hpp"
 #include "common/base/ranges.hpp"
 #include "common/base/sql_words.hpp"
+#include "common/control/control_tables.hpp"
 #include "common/engines/mariadb/catalog.hpp"
 #include "common/engines/mariadb/dialect.hpp"
 #include "common/engines/mariadb/fingerprint.hpp"
@@ -115,18 +116,20 @@ class MariadbSource final : public SchemalessSource {
 
   void end_session(const std::string& id) override { source().execute("KILL " + id); }
 
-  std::vector<RightProbe> right_probes(std::vector<RightProbe> probes) override {
-    if (is_mariadb_) return probes;
-    probes.push_back({"LOCK TABLES", "LOCK TABLES ibmsnap_absent READ"});
-    probes.push_back({"REPLICATION CLIENT", "SHOW BINARY LOGS"});
-    return probes;
+  std::vector<RightProbe> right_probes() override {
+    if (is_mariadb_) return {};
+    return {{"LOCK TABLES", "LOCK TABLES ibmsnap_absent READ"},
+            {"REPLICATION CLIENT", "SHOW BINARY LOGS"}};
   }
 
   std::string how_to_grant_rights() override {
+    const std::string control =
+        ControlTables(source().store())
+            .expand("INSERT ON {signal}, and INSERT, UPDATE, DELETE ON {pruncntl} and {prune_set}");
     return fmt::format(
-        "Apply's user needs SELECT ON `{}`.*, INSERT ON ibmsnap_signal, and INSERT, UPDATE, DELETE "
-        "ON ibmsnap_pruncntl and ibmsnap_prune_set.{}",
-        database_,
+        "Apply's user needs SELECT ON `{}`.*, {}{}.{}", database_,
+        source().is_distributed() ? "and in the distribution database SELECT on all tables, " : "",
+        control,
         is_mariadb_ ? ""
                     : " On MySQL it also needs LOCK TABLES there, and REPLICATION CLIENT ON *.*.");
   }
@@ -187,13 +190,24 @@ class MariadbSource final : public SchemalessSource {
 
   std::vector<CascadingKey> cascading_keys(const Registration& registration) override {
     Registration stored;
-    stored.fingerprint =
-        source()
-            .query_value("SELECT fingerprint FROM ibmsnap_register WHERE registration_id = ?",
-                         {registration.id})
-            .value_or("");
+    for (const Row row :
+         ControlTables(source().store())
+             .select("register", "fingerprint", {{"registration_id", registration.id}}))
+      stored.fingerprint = Fields(row).text();
     return capture::BinlogFingerprint::of(stored).keys;
   }
+
+  ExpressionFacts examine_expression(const std::string& rows, const std::string& expression,
+                                     const std::optional<Strings>& groups) override {
+    ExpressionFacts facts = SchemalessSource::examine_expression(rows, expression, groups);
+    facts.uses_users_objects =
+        any_of(source().query_column("SELECT routine_name FROM information_schema.routines"),
+               [&expression](const std::string& name) { return mentions(expression, name); }) &&
+        contains(expression, '(');
+    return facts;
+  }
+
+  std::string uow_table() const override { return quote(source().store().control_table("uow")); }
 
   // A bare NULL would make a binary string of whatever it is part of.
   std::string typed(const std::string& expression, const ColumnType& type) const override {

@@ -6,6 +6,7 @@
 #include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 #include "common/base/stop.hpp"
+#include "common/control/control_tables.hpp"
 #include "common/db/transaction.hpp"
 #include "common/engines/postgresql/session.hpp"
 
@@ -72,16 +73,21 @@ class ObjectRow {
 
 // A JSON object: by the OID of a table, the replica identity that Capture has replaced.
 std::string former_identities(Connection& database) {
-  if (!database.query_flag(
+  Connection& store = database.store();
+  if (!store.query_flag(
           "SELECT has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(c.oid, "
           "'SELECT') FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = "
-          "'asn' AND relname = 'ibmsnap_register'"))
+          "? AND relname = 'ibmsnap_register'",
+          {store.control_table("").schema}))
     return "{}";
-  return database
-      .query_value(
-          "SELECT jsonb_object_agg(part ->> 0, part -> 1 -> 'former_identity') FROM "
-          "asn.ibmsnap_register, jsonb_array_elements(CAST(nullif(fingerprint, '') AS jsonb) -> "
-          "'parts') AS part WHERE source_structure = 1")
+  return store
+      .query_value(ControlTables(store).expand(
+                       "SELECT jsonb_object_agg(part ->> 0, part -> 1 -> 'former_identity') FROM "
+                       "{register}, jsonb_array_elements(CAST(nullif(fingerprint, '') AS jsonb) -> "
+                       "'parts') AS part WHERE source_structure = 1 AND (SELECT is_distributed "
+                       "FROM {register} "
+                       "WHERE registration_id = 0) = ?"),
+                   {database.is_distributed()})
       .value_or("{}");
 }
 

@@ -4,17 +4,20 @@
 #include <tuple>
 
 #include "apply/engines/postgresql/collations.hpp"
+#include "apply/engines/postgresql/standby_snapshot.hpp"
 #include "apply/engines/postgresql/user_types.hpp"
 #include "common/base/embedded_sql.hpp"
 #include "common/base/json.hpp"
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
 #include "common/base/sql_words.hpp"
+#include "common/control/control_tables.hpp"
 #include "common/db/transaction.hpp"
 #include "common/engines/postgresql/catalog.hpp"
 #include "common/engines/postgresql/dialect.hpp"
 #include "common/engines/postgresql/publication.hpp"
 #include "common/engines/postgresql/session.hpp"
+#include "common/engines/postgresql/standbys.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -39,12 +42,14 @@ class PostgresqlSource final : public SourceEngine {
   Strings search_path() override { return postgresql::search_path(source_); }
 
   std::string how_to_grant_rights() override {
+    const Connection& store = source_.store();
     return fmt::format(
-        "Apply's role needs SELECT on the source tables, and: GRANT USAGE ON SCHEMA asn TO {0}; "
-        "GRANT SELECT ON ALL TABLES IN SCHEMA asn TO {0}; GRANT INSERT ON asn.ibmsnap_signal TO "
+        "Apply's role needs SELECT on the source tables, and{2}: GRANT USAGE ON SCHEMA {1} TO {0}; "
+        "GRANT SELECT ON ALL TABLES IN SCHEMA {1} TO {0}; GRANT INSERT ON {1}.ibmsnap_signal TO "
         "{0}; "
-        "GRANT INSERT, UPDATE, DELETE ON asn.ibmsnap_pruncntl, asn.ibmsnap_prune_set TO {0};",
-        role_);
+        "GRANT INSERT, UPDATE, DELETE ON {1}.ibmsnap_pruncntl, {1}.ibmsnap_prune_set TO {0};",
+        store_role_, store.control_table("").schema,
+        source_.is_distributed() ? " at the distribution database" : "");
   }
 
   std::vector<TableName> readable_tables() override {
@@ -214,7 +219,24 @@ class PostgresqlSource final : public SourceEngine {
     if (!view || view->columns.empty())
       throw Failure("the server does not describe {}", expression);
     return {view->columns.front().type, fields.flag() || has_read_the_clock(expression, oid),
-            fields.flag()};
+            fields.flag(), fields.flag()};
+  }
+
+  bool has_changes_beside_tables() const override { return !source_.is_distributed(); }
+
+  ColumnType type_in_changes(const ColumnType& type) const override {
+    if (!source_.is_distributed()) return type;
+    ColumnType plain = type;
+    if (!type.base.starts_with("pg_catalog.")) plain.base = "pg_catalog.text";
+    if (!type.built_in) plain.declaration = plain.base;
+    if (!type.collation.starts_with("pg_catalog.")) plain.collation.clear();
+    return plain;
+  }
+
+  std::string stand_in(const RegisteredColumn& column) const override {
+    const ColumnType type = type_in_changes(column.type);
+    return fmt::format("CAST(NULL AS {}){}", type.declaration,
+                       type.collation.empty() ? "" : " COLLATE " + type.collation);
   }
 
   bool has_lateral_rows() const override { return true; }
@@ -245,7 +267,12 @@ class PostgresqlSource final : public SourceEngine {
         "SELECT set_config('enable_sort', 'off', true), set_config('work_mem', '64MB', true)");
   }
 
+  // A standby does not show what they write.
   bool has_old_writers(const Registration& registration) override {
+    if (registration.writer_horizon && is_standby()) {
+      return source_.query_flag("SELECT pg_snapshot_xmin(pg_current_snapshot()) < CAST(? AS xid8)",
+                                {registration.writer_horizon});
+    }
     return registration.writer_horizon &&
            source_.query_flag(embedded_sql("postgresql/old_writers.sql"),
                               {registration.writer_horizon, quote(registration.source)});
@@ -274,9 +301,18 @@ class PostgresqlSource final : public SourceEngine {
   // LOCK takes no snapshot. To one taken earlier, a table that was truncated or rewritten since
   // would look empty.
   std::string take_snapshot(const std::vector<TableName>& tables, bool meets_capture) override {
-    if (!tables.empty()) source_.execute(lock_statement(tables));
+    const auto lock = [&] {
+      if (!tables.empty()) source_.execute(lock_statement(tables));
+    };
+    std::string snapshot;
+    if (meets_capture && is_standby()) {
+      snapshot = take_standby_snapshot(source_, lock);
+    } else {
+      lock();
+      snapshot = source_.query_value("SELECT CAST(pg_current_snapshot() AS text)").value_or("");
+    }
     if (meets_capture) require_registered_tables(tables);
-    return source_.query_value("SELECT CAST(pg_current_snapshot() AS text)").value_or("");
+    return snapshot;
   }
 
   std::string share_snapshot() override {
@@ -327,14 +363,16 @@ class PostgresqlSource final : public SourceEngine {
     return conditions;
   }
 
-  // A rewrite moves rows, and gives the table another file.
+  // A rewrite moves rows, and gives the table another file. A distribution database would not
+  // show that a failover has lost some.
   std::string storage_signature(const TableName& table) override {
     return source_
         .query_value(
             "SELECT concat(pg_relation_filenode(root), (SELECT "
             "array_agg(pg_relation_filenode(relid) "
-            "ORDER BY relid) FROM pg_partition_tree(root))) FROM to_regclass(?) AS root",
-            {quote(table)})
+            "ORDER BY relid) FROM pg_partition_tree(root)), CASE WHEN ? THEN "
+            "pg_postmaster_start_time() END) FROM to_regclass(?) AS root",
+            {source_.is_distributed(), quote(table)})
         .value_or("");
   }
 
@@ -360,10 +398,10 @@ class PostgresqlSource final : public SourceEngine {
       if (!source_.query_flag(
               "SELECT pg_copy_logical_replication_slot(s.slot_name, CAST(? AS name), true) IS NOT "
               "NULL "
-              "FROM pg_replication_slots s, asn.ibmsnap_restart r "
+              "FROM pg_replication_slots s "
               "WHERE s.slot_name = 'synchpoint_' || s.datoid AND s.database = current_database() "
-              "AND s.confirmed_flush_lsn <= CAST(r.log_position AS pg_lsn)",
-              {copy})) {
+              "AND s.confirmed_flush_lsn <= CAST(? AS pg_lsn)",
+              {copy, ControlTables(source_.store()).select("restart", "log_position", {})[0][0]})) {
         return false;
       }
       const bool nothing_unread = source_.query_flag(embedded_sql("postgresql/unread_changes.sql"),
@@ -384,14 +422,14 @@ class PostgresqlSource final : public SourceEngine {
   }
 
  private:
+  bool is_standby() const { return source_.is_distributed() && capture::is_in_recovery(source_); }
+
   // Capture's fingerprint has the table's OID, which holds whatever has become of its name.
   std::string registered_oid(const Registration& table) const {
-    return source_
-        .query_value(
-            "SELECT CAST(fingerprint AS jsonb) ->> 'table' FROM asn.ibmsnap_register WHERE "
-            "registration_id = ?",
-            {table.id})
-        .value_or("0");
+    const RowBatch rows = ControlTables(source_.store())
+                              .select("register", "CAST(fingerprint AS jsonb) ->> 'table'",
+                                      {{"registration_id", table.id}});
+    return std::string(rows.empty() ? "0" : rows[0][0].value_or("0"));
   }
 
   std::vector<capture::Part> parts_of(const Registration& table) const {
@@ -400,13 +438,20 @@ class PostgresqlSource final : public SourceEngine {
 
   // Two tables may swap names, and swap back before Capture looks.
   void require_registered_tables(const std::vector<TableName>& tables) {
+    const RowBatch registered =
+        ControlTables(source_.store())
+            .query(
+                "SELECT json_object_agg(format('%I.%I', source_owner, source_table), "
+                "CAST(nullif(fingerprint, "
+                "'') AS jsonb) ->> 'table') FROM {register} WHERE source_structure = 1 AND state "
+                "<> 'D' AND "
+                "source_table = ANY (CAST(? AS text[]))",
+                {postgresql::array_literal(map_to(tables, &TableName::table))});
     const auto other = source_.query_value(
         "SELECT name FROM unnest(CAST(? AS text[])) AS given (name) "
         "JOIN pg_class c ON c.oid = to_regclass(name) JOIN pg_namespace n ON n.oid = relnamespace "
-        "JOIN asn.ibmsnap_register ON source_owner = nspname AND source_table = relname "
-        "WHERE source_structure = 1 AND state <> 'D' "
-        "AND CAST(nullif(fingerprint, '') AS jsonb) ->> 'table' <> CAST(c.oid AS text)",
-        {name_array(tables)});
+        "WHERE CAST(? AS jsonb) ->> format('%I.%I', nspname, relname) <> CAST(c.oid AS text)",
+        {name_array(tables), registered[0][0]});
     if (other) throw DatabaseError(Fault::Undefined, "42P01", *other + " is now another table");
   }
 
@@ -458,7 +503,8 @@ class PostgresqlSource final : public SourceEngine {
   mutable std::set<std::tuple<int, int, int>>
       surely_computed_;  // registration, shape level, column
   // Asked at once: after a refusal the transaction answers nothing.
-  std::string role_ = source_.query_value("SELECT quote_ident(current_user)").value_or("");
+  std::string store_role_ =
+      source_.store().query_value("SELECT quote_ident(current_user)").value_or("");
 };
 
 }  // namespace

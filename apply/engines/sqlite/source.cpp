@@ -23,10 +23,6 @@ class SqliteSource final : public SchemalessSource {
     return "Apply must be able to write the file, and to create others beside it.";
   }
 
-  std::vector<RightProbe> right_probes(std::vector<RightProbe> /*usual*/) override {
-    return {};  // each would take the write lock
-  }
-
   // SQLite keeps the statement as it was typed.
   std::optional<std::string> view_definition(const TableName& view) override {
     const auto sql = source().query_value(

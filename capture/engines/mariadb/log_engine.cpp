@@ -7,7 +7,6 @@
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
 #include "common/base/stop.hpp"
-#include "common/control/control_tables.hpp"
 #include "common/engines/mariadb/bookmark.hpp"
 #include "common/engines/mariadb/log_settings.hpp"
 #include "common/engines/mariadb/server.hpp"
@@ -72,7 +71,7 @@ std::optional<std::string> SettingsWatch::look() {
 
 void SettingsWatch::complete_notes() {
   for (const FaultNote& note : std::exchange(made_up_for_, {}))
-    complete_signal(server_.connection(), note.id);
+    complete_signal(server_.connection().store(), note.id);
 }
 
 using binlog::Event;
@@ -153,6 +152,7 @@ class BinlogReader final : public LogReader {
     return to_json(now);
   }
 
+  void expect_signals() override { look_at_settings(); }
   bool has_work_in_hand() const override { return player_.tracker().is_auditing(); }
   bool awaits_confirmation() const override { return awaits_confirmation_; }
   void confirm(LogPosition /*position*/) override {
@@ -176,15 +176,7 @@ class BinlogReader final : public LogReader {
               bookmark_.server_id);
     handover_end_ = server_.end_of_log().rank();
     std::erase_if(bookmark_.prepared, [](const auto& entry) { return entry.second != 0; });
-    // A snapshot of the old server cannot be compared with this one's log.
-    const RowBatch straddling =
-        ControlTables(server_.connection())
-            .query(
-                "SELECT 1 FROM {prune_set} p JOIN {signal} s ON s.signal_input_in = p.load_tracer "
-                "WHERE s.signal_state = 'P'");
-    if (straddling.empty()) return;
-    for (const auto& [id, registration] : catalog_.registrations())
-      catalog_.on_unlogged(id, "the source failed over just after a refresh");
+    catalog_.on_failover();
   }
 
   void take(const Event& event, LogListener& listener) {
@@ -330,6 +322,21 @@ class BinlogEngine final : public MariadbEngine, public LogEngine {
     }
     some_place_ = server().end_of_log();
     return open_binlog(server(), bookmark, catalog);
+  }
+
+  // A commit of Capture's at the source would come after them. MySQL's snapshots wait by
+  // themselves.
+  void await_all_visible(std::span<const int64_t> transaction_ids) override {
+    Connection& source = server().connection();
+    if (transaction_ids.empty() || !source.is_distributed() || !server().is_mariadb()) return;
+    const auto last = static_cast<uint64_t>(transaction_ids.back());
+    for (const Deadline limit(std::chrono::seconds(10));
+         mariadb::snapshot_place(source).rank() <= last; pause_for(Duration(2))) {
+      if (limit.passed())
+        throw TryLater(
+            "a transaction is in the log, but the source does not show it yet. See "
+            "whether it waits for a semi-synchronous replica.");
+    }
   }
 
   LogPosition end_of_log() override { return {server().end_of_log().rank()}; }

@@ -300,7 +300,7 @@ LoggedTable::LoggedTable(std::string_view body, Server& server)
     : raw(body),
       map(body, server.is_mariadb()),
       name(server.own_name(map.name)),
-      is_signal_table(name == server.connection().dialect().control_table("signal")) {
+      is_signal_table(name == server.connection().control_table("signal")) {
   described = {.id = log_id_of(name), .name = name, .in_any_order = true};
   if (!is_signal_table) return;
   // By their places, so that signals are heard even where the log has no names.

@@ -8,6 +8,7 @@
 #include "common/base/log.hpp"
 #include "common/db/transaction.hpp"
 #include "common/engines/postgresql/slot.hpp"
+#include "common/engines/postgresql/standbys.hpp"
 #include "common/engines/registry.hpp"
 
 namespace synchpoint::capture {
@@ -39,6 +40,7 @@ uint64_t rerun_before(Connection& source, const std::string& slot, LogPosition p
 // A slot can restart only where the server has logged its running transactions, which it does every
 // 15 seconds, and when a slot is made. Returns a position after one more such place.
 LogPosition log_restart_point(Connection& source, const std::string& slot) {
+  if (is_in_recovery(source)) return flushed_end(source);
   const std::string spare = slot + "_spare";
   try {
     Transaction transaction(source);
@@ -52,7 +54,9 @@ LogPosition log_restart_point(Connection& source, const std::string& slot) {
     if (error.fault() == Fault::ConnectionLost) throw;
     log::debug("no spare slot was made: {}", error.what());
   }
-  return query_lsn(source, "SELECT pg_current_wal_flush_lsn()");
+  const LogPosition end = flushed_end(source);
+  await_standbys(source);  // which the server does not for a copy of the slot
+  return end;
 }
 
 // Messages; the end of a chunk; or why no more will come.
@@ -136,7 +140,8 @@ class Decoder {
 
   bool send_chunk(const std::stop_token& stop, const std::string& copy, LogPosition end) {
     Transaction transaction(*connection_);
-    const auto messages = connection_->stream(slot_messages(SlotUse::Consume, copy, end));
+    const auto messages =
+        connection_->stream(slot_messages(*connection_, SlotUse::Consume, copy, end));
     for (RowBatch batch; messages->next(batch);) {
       within_chunk_ = true;
       const size_t bytes = batch.memory();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "capture/engines/postgresql/continuity.hpp"
 #include "capture/engines/postgresql/feed.hpp"
 #include "capture/log/log_reader.hpp"
 #include "common/base/log.hpp"
@@ -11,6 +12,7 @@
 #include "common/engines/postgresql/partitions.hpp"
 #include "common/engines/postgresql/slot.hpp"
 #include "common/engines/postgresql/source_engine.hpp"
+#include "common/engines/postgresql/standbys.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -25,14 +27,16 @@ constexpr Duration kLagCheckInterval = std::chrono::seconds(1);
 // otherwise follows the log's end. It changes from one to the other at a confirmed position.
 class WalReader final : public LogReader {
  public:
-  WalReader(Connection& source, LogPosition from, bool streaming)
+  WalReader(Connection& source, LogPosition from, bool streaming, CatalogListener& catalog)
       : source_(source),
         slot_(slot_name(source)),
         parser_(
             from,
             Fields(source.query("SELECT pg_snapshot_xmax(pg_current_snapshot())")[0]).integer()),
         streaming_(streaming) {
+    if (source.is_distributed()) guarded([&] { proof_ = require_same_log(source, from, catalog); });
     require_slot_in_place();
+    let_slot_fail_over(source);
   }
 
   bool read(LogListener& listener, Duration wait) override {
@@ -44,6 +48,13 @@ class WalReader final : public LogReader {
 
   LogPosition position() const override { return parser_.position(); }
   std::string bookmark() const override { return spell_lsn(position()); }
+  std::optional<std::string> proof() const override {
+    if (!proof_) return std::nullopt;
+    LogProof now{proof_->timeline};
+    append_hex(parser_.last_commit(), now.last_commit);
+    return (now.last_commit.empty() ? *proof_ : now).text();
+  }
+
   bool awaits_confirmation() const override { return feed_ && feed_->awaits_confirmation(); }
 
   void confirm(LogPosition position) override {
@@ -71,9 +82,9 @@ class WalReader final : public LogReader {
     if (!next_backlog_.passed()) return false;
     const std::string here = spell_lsn(position());
     const RowBatch distances = source_.query(
-        "SELECT pg_current_wal_flush_lsn() - CAST(? AS pg_lsn), CAST(? AS pg_lsn) - restart_lsn "
+        "SELECT CAST(? AS pg_lsn) - CAST(? AS pg_lsn), CAST(? AS pg_lsn) - restart_lsn "
         "FROM pg_replication_slots WHERE slot_name = ?",
-        {here, here, slot_});
+        {spell_lsn(flushed_end(source_)), here, here, slot_});
     if (distances.empty()) return false;
     Fields fields(distances[0]);
     const int64_t lag = fields.integer();
@@ -129,6 +140,7 @@ class WalReader final : public LogReader {
   std::string slot_;
   PgoutputParser parser_;
   bool streaming_;
+  std::optional<LogProof> proof_;  // as of the start
   std::unique_ptr<Feed> feed_;
   const BacklogFeed* backlog_ = nullptr;  // the feed, if it is one
   bool change_feed_ = true;  // the first is opened late, so that its goal is the latest
@@ -146,11 +158,6 @@ bool may_stream(Connection& source) {
                  "names <> '' AND (strpos(names, '*') > 0 OR strpos(names, "
                  "lower(current_setting('application_name'))) > 0)")
              .empty();
-}
-
-// Checks the slot through `source`, and reads it on a connection of its own.
-std::unique_ptr<LogReader> open_wal(Connection& source, LogPosition from, bool streaming) {
-  return std::make_unique<WalReader>(source, from, streaming);
 }
 
 class WalEngine final : public PostgresqlEngine, public LogEngine {
@@ -228,14 +235,13 @@ class WalEngine final : public PostgresqlEngine, public LogEngine {
   }
 
   std::unique_ptr<LogReader> open_log(const std::string& bookmark,
-                                      CatalogListener& /*catalog*/) override {
+                                      CatalogListener& catalog) override {
     streaming_ = may_stream(source());
-    return open_wal(source(), parse_lsn(bookmark), streaming_);
+    return std::make_unique<WalReader>(source(), parse_lsn(bookmark), streaming_, catalog);
   }
 
-  LogPosition end_of_log() override {
-    return query_lsn(source(), "SELECT pg_current_wal_insert_lsn()");
-  }
+  LogPosition end_of_log() override { return inserted_end(source()); }
+  LogPosition end_of_commits() override { return visible_end(source()); }
 
   std::string spell(LogPosition position) const override { return spell_lsn(position); }
 

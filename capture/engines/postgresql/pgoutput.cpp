@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "common/base/ranges.hpp"
+#include "common/base/text.hpp"
 #include "common/engines/postgresql/catalog.hpp"
+#include "common/engines/postgresql/slot.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -32,13 +35,16 @@ void PgoutputParser::parse(std::string_view message, LogListener& listener) {
   ByteReader reader(message);
   const char kind = reader.byte();
   switch (kind) {
-    case 'B': return parse_begin(reader, listener);
+    case 'B':
+      begun_ = message.substr(1, 2 * sizeof(uint64_t));
+      return parse_begin(reader, listener);
     case 'C': return parse_commit(reader, listener);
     case 'R': return parse_relation(reader, listener);
     case 'I':
     case 'U':
     case 'D': return parse_change(static_cast<Operation>(kind), reader, listener);
     case 'T': return parse_truncate(reader, listener);
+    case 'M': return parse_message(reader, listener);
     case 'O':          // the transaction's origin
     case 'Y': return;  // a type's name
     default: not_understood("an event", kind);
@@ -70,7 +76,10 @@ void PgoutputParser::parse_commit(ByteReader& reader, LogListener& listener) {
   expect_transaction(true);
   reader.bytes(1 + sizeof(uint64_t));  // flags, and where the commit record starts
   const LogPosition end{reader.integer<uint64_t>()};
-  if (std::exchange(state_, State::Between) == State::Passing) listener.on_commit(end);
+  if (std::exchange(state_, State::Between) == State::Passing) {
+    last_commit_.swap(begun_);
+    listener.on_commit(end);
+  }
   advance(end);
 }
 
@@ -111,6 +120,16 @@ void PgoutputParser::parse_change(Operation operation, ByteReader& reader, LogLi
     change.after = after_;
   }
   listener.on_change(change);
+}
+
+void PgoutputParser::parse_message(ByteReader& reader, LogListener& listener) const {
+  reader.bytes(1 + sizeof(uint64_t));  // whether it is of a transaction, and its place
+  const bool names_actor = reader.c_string() == kActorPrefix;
+  const std::string_view content = trim(reader.bytes(reader.integer<uint32_t>()));
+  // Any session may write any bytes there, and none of them may stop Capture.
+  if (names_actor && state_ == State::Passing && !content.empty() && is_utf8(content) &&
+      !contains(content, '\0'))
+    listener.on_actor(content);
 }
 
 void PgoutputParser::parse_truncate(ByteReader& reader, LogListener& listener) const {

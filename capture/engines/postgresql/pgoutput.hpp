@@ -22,6 +22,9 @@ class PgoutputParser {
   // Notes that the server has sent all before `position`. Ignored within a transaction.
   void advance(LogPosition position);
   LogPosition position() const { return position_; }
+  // The place and time of the last commit that was passed on, as its first message has them. Empty
+  // if there has been none.
+  const std::string& last_commit() const { return last_commit_; }
 
  private:
   enum class State { Between, Passing, Skipping };
@@ -31,11 +34,14 @@ class PgoutputParser {
   void parse_relation(ByteReader& reader, LogListener& listener);
   void parse_change(Operation operation, ByteReader& reader, LogListener& listener);
   void parse_truncate(ByteReader& reader, LogListener& listener) const;
+  void parse_message(ByteReader& reader, LogListener& listener) const;
   void expect_transaction(bool expected) const;
 
   LogPosition position_;
   int64_t recent_xid_;
   State state_ = State::Between;
+  std::string begun_;
+  std::string last_commit_;
   std::unordered_map<int64_t, size_t> widths_;
   std::vector<LogValue> before_;
   std::vector<LogValue> after_;

@@ -4,6 +4,7 @@
 #include "common/base/embedded_sql.hpp"
 #include "common/db/transaction.hpp"
 #include "common/engines/postgresql/slot.hpp"
+#include "common/engines/postgresql/standbys.hpp"
 #include "common/engines/registry.hpp"
 
 namespace synchpoint::capture {
@@ -60,17 +61,18 @@ class PollingFeed final : public Feed {
 
   bool begin_chunk(Duration wait) {
     move_slot();
-    const LogPosition end = query_lsn(*connection_, "SELECT pg_current_wal_flush_lsn()");
+    const LogPosition end = flushed_end(*connection_);
     if (end <= parser_.position() || !next_chunk_.passed()) {
       std::this_thread::sleep_for(std::min(wait, kPollInterval));
       return false;
     }
+    await_standbys(*connection_);  // as the server would, but without a limit
     // Between chunks the slot is free, so someone else may have moved it.
     if (const auto gap = slot_gap(*connection_, confirmed_)) throw LogLost(*gap);
     next_chunk_ = Deadline(kPollInterval);
     chunk_.emplace(*connection_).end = end;
-    chunk_->messages =
-        connection_->stream(slot_messages(SlotUse::Peek, slot_, end, kMessagesPerChunk));
+    chunk_->messages = connection_->stream(
+        slot_messages(*connection_, SlotUse::Peek, slot_, end, kMessagesPerChunk));
     return true;
   }
 

@@ -22,9 +22,10 @@ class StreamingFeed final : public Feed {
     link_.execute(embedded_sql("postgresql/decoding.sql"));
     // Writing a huge transaction may keep us from answering for longer than any time-out.
     link_.execute("SET wal_sender_timeout = 0");
-    link_.execute(fmt::format(
-        "START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names '{}')", slot,
-        spell_lsn(confirmed_), kPublication));
+    link_.execute(
+        fmt::format("START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names "
+                    "'{}', messages '{}')",
+                    slot, spell_lsn(confirmed_), kPublication, reads_messages(address)));
   }
 
   bool read(LogListener& listener, Duration wait) override {

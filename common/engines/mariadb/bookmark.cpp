@@ -27,6 +27,23 @@ std::unique_ptr<binlog::Stream> started(std::unique_ptr<binlog::Dump> dump) {
   return stream;
 }
 
+// MySQL counts a GTID only after its commit. Those that are in the log have all ended before a
+// later one does, or else once their sessions own them no more.
+void await_commits_before(Server& server) {
+  Connection& source = server.connection();
+  if (!source.is_distributed()) {
+    ControlTables(source).update("restart", {{"curr_commit_time", current_time()}}, {});
+    return;
+  }
+  const auto owned = [&] {
+    return server.is_mariadb() ? "" : source.query_value("SELECT @@global.gtid_owned").value_or("");
+  };
+  const std::string first = owned();
+  for (const Deadline limit(std::chrono::seconds(10));
+       !first.empty() && owned() == first && !limit.passed();)
+    pause_for(Duration(5));
+}
+
 }  // namespace
 
 std::string to_json(const Bookmark& bookmark) {
@@ -61,9 +78,7 @@ Bookmark parse_bookmark(const std::string& json) {
 
 Bookmark new_bookmark(Server& server) {
   Bookmark bookmark{server.id(), server.end_of_log()};
-  // MySQL counts a GTID only after its commit. Those before the place have all ended before this
-  // one.
-  ControlTables(server.connection()).update("restart", {{"curr_commit_time", current_time()}}, {});
+  await_commits_before(server);
   bookmark.gtids = server.gtid_state();
   bookmark.file_time =
       started(std::make_unique<binlog::Dump>(server.connection().address(), bookmark.place))

@@ -45,9 +45,6 @@ void check_safety_settings(const Variables& settings, Report& report) {
     report.error(
         "binlog_order_commits is OFF. Run SET GLOBAL binlog_order_commits = 'ON'; and add the line "
         "'binlog_order_commits = ON' under [mysqld] in my.cnf.");
-  if (value("read_only") == "ON")
-    report.error(
-        "the server is read-only. Capture writes tables, so give it the primary's address.");
 }
 
 bool is_denied(const std::function<void()>& attempt) {
@@ -60,9 +57,26 @@ bool is_denied(const std::function<void()>& attempt) {
   return false;
 }
 
+std::string user_of(Connection& connection) {
+  const std::string account = connection.query_value("SELECT CURRENT_USER()").value_or("@");
+  return fmt::format("'{}'@'{}'", account.substr(0, account.rfind('@')),
+                     account.substr(account.rfind('@') + 1));
+}
+
 // Rights are checked before a table is looked for, so none of these does anything. Returns whether
 // all are there.
-bool check_table_rights(Server& server, const std::string& user, Report& report) {
+bool check_store(Server& server, Report& report) {
+  Connection& store = server.connection().store();
+  const Server keeper(store);
+  if (store.dialect().is_standby(store)) {
+    report.error(
+        "{} is read-only. Capture writes tables, so give it the primary's address{}.",
+        store.address().label(),
+        store.is_remote_store() ? "" : ", or another database for them with --distribution");
+    return false;
+  }
+  if (keeper.is_mariadb() != server.is_mariadb())
+    report.error("the source and its distribution database must both be MariaDB, or both MySQL.");
   const Strings probes{"SELECT 1 FROM ibmsnap_none",
                        "INSERT INTO ibmsnap_none VALUES ()",
                        "UPDATE ibmsnap_none SET a = 1",
@@ -70,14 +84,13 @@ bool check_table_rights(Server& server, const std::string& user, Report& report)
                        "CREATE TABLE ibmsnap_other LIKE ibmsnap_none",
                        "ALTER TABLE ibmsnap_none FORCE",
                        "DROP TABLE ibmsnap_none"};
-  if (!any_of(probes, [&](const std::string& probe) {
-        return is_denied([&] { server.connection().query(probe); });
-      }))
+  if (!any_of(probes,
+              [&](const std::string& probe) { return is_denied([&] { store.query(probe); }); }))
     return true;
   report.error(
       "the user {0} may not keep Capture's tables. Run: GRANT SELECT, INSERT, UPDATE, DELETE, "
       "CREATE, ALTER, DROP ON `{1}`.* TO {0};",
-      user, server.database());
+      user_of(store), keeper.database());
   return false;
 }
 
@@ -101,7 +114,7 @@ bool check_log(Server& server, const std::string& user, Report& report) {
 void check_installation(Server& server, Report& report) {
   if (!capture_is_installed(server.connection())) return;
   try {
-    if (const auto bookmark = read_restart(server.connection()).log_position)
+    if (const auto bookmark = read_restart(server.connection().store()).log_position)
       open_stream(server, parse_bookmark(*bookmark));
   } catch (const LogLost& lost) {
     report.error("{}", lost.what());
@@ -139,9 +152,8 @@ Findings check_mariadb_server(Server& server) {
         "mariadb://user@host:3306/db.");
     return report.take();
   }
-  Variables settings =
-      read_variables(source, {"version", "log_bin", "binlog_expire_logs_seconds", "sync_binlog",
-                              "gtid_mode", "binlog_order_commits", "read_only"});
+  Variables settings = read_variables(source, {"version", "log_bin", "binlog_expire_logs_seconds",
+                                               "sync_binlog", "gtid_mode", "binlog_order_commits"});
   if (release_of(settings["version"]) < (server.is_mariadb() ? Release{10, 11} : Release{8, 4})) {
     report.error("the server's version is {}. Capture needs MariaDB 10.11 or MySQL 8.4, or later.",
                  settings["version"]);
@@ -149,13 +161,33 @@ Findings check_mariadb_server(Server& server) {
   }
   for (const LogFault& fault : note_log_faults(server)) report.error("{}", fault.text());
   check_safety_settings(settings, report);
-  const std::string account = source.query_value("SELECT CURRENT_USER()").value_or("@");
-  const std::string user = fmt::format("'{}'@'{}'", account.substr(0, account.rfind('@')),
-                                       account.substr(account.rfind('@') + 1));
-  const bool has_tables = check_table_rights(server, user, report);
-  if (settings["log_bin"] == "ON" && check_log(server, user, report) && has_tables)
+  const bool has_tables = check_store(server, report);
+  if (settings["log_bin"] == "ON" && check_log(server, user_of(source), report) && has_tables)
     check_installation(server, report);
   return report.take();
+}
+
+FailoverOutlook binlog_outlook(Server& server, const std::vector<OtherHost>& others) {
+  if (!server.gtid_state()) return {false, "gtid_mode is not ON"};
+  if (others.empty())
+    return {std::nullopt, "only a replica knows its settings, so list it in the address"};
+  Strings ready;
+  for (const OtherHost& other : others) {
+    if (!other.connection) continue;
+    const Variables wanted{{"log_bin", "ON"},
+                           {"log_slave_updates", "ON"},
+                           {"binlog_format", "ROW"},
+                           {"binlog_row_image", "FULL"},
+                           {"binlog_row_metadata", "FULL"}};
+    for (const auto& [name, value] :
+         read_variables(*other.connection, map_to(wanted, [](auto& each) { return each.first; }))) {
+      if (value != wanted.at(name))
+        return {false, fmt::format("{} needs {} = {}", other.name, name, wanted.at(name))};
+    }
+    ready.push_back(other.name);
+  }
+  if (ready.empty()) return {false, "no other host of the address answers"};
+  return {true, join(ready, " or ") + " can take over once it has all of the log"};
 }
 
 std::vector<SourceTable> list_tables(Connection& source, const std::optional<std::string>& only) {

@@ -8,6 +8,7 @@ namespace synchpoint::capture {
 
 // What `check` and `register` find wrong with a MariaDB or MySQL source.
 Findings check_mariadb_server(Server& server);
+FailoverOutlook binlog_outlook(Server& server, const std::vector<OtherHost>& others);
 Findings check_mariadb_table(Server& server, ForeignKeyGraph& graph, const Registration& planned);
 
 // What keeps a table's changes from being captured, and the remedy; worded to follow its name.

@@ -171,7 +171,9 @@ class NativeConnection final : public Connection {
 
   [[noreturn]] void fail() {
     set_spoiled(true);
-    throw error_of(link_.get(), address());
+    const DatabaseError error = error_of(link_.get(), address());
+    if (error.fault() == Fault::ConnectionLost) hang_up();  // a read-only server would go on
+    throw DatabaseError(error);
   }
 
   Link link_;

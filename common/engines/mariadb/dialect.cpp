@@ -114,7 +114,8 @@ void set_up_source_session(Connection& connection) {
   connection.execute(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL {}",
                                  fields.flag() ? "READ COMMITTED" : "REPEATABLE READ"));
   // Signals reach Capture through the log.
-  if (!fields.flag()) require(connection, {{"sql_log_bin", "ON"}});
+  const bool is_apart = connection.is_distributed() || connection.is_remote_store();
+  if (!fields.flag() && !is_apart) require(connection, {{"sql_log_bin", "ON"}});
 }
 
 constexpr std::string_view kBeforeBytes = R"(CONCAT('\x', LOWER(HEX()";
@@ -163,6 +164,8 @@ class MariadbDialect final : public Dialect {
         {1054, Fault::Undefined},
         {1146, Fault::Undefined},
         {1053, Fault::ConnectionLost},
+        {1290, Fault::ConnectionLost},  // it is read-only, and the next connection may find another
+        {1836, Fault::ConnectionLost},
         {1927, Fault::ConnectionLost},
         {2006, Fault::ConnectionLost},
         {2013, Fault::ConnectionLost},
@@ -257,6 +260,21 @@ class MariadbDialect final : public Dialect {
   std::optional<TableShape> describe_source(Connection& connection,
                                             const TableName& name) const override {
     return describe_as_source(connection, name);
+  }
+
+  bool is_standby(Connection& connection) const override {
+    return connection.query_flag("SELECT CONCAT(@@global.read_only) NOT IN ('0', 'OFF')");
+  }
+
+  // read_only does not hold an administrator back from a primary that has been demoted.
+  void begin(Connection& connection, Access access) const override {
+    const Address& address = connection.address();
+    if (access == Access::Write && address.host() && address.role() == Address::Role::Primary &&
+        is_standby(connection)) {
+      throw DatabaseError(Fault::ConnectionLost, "25006",
+                          address.host_label() + " has become read-only");
+    }
+    Dialect::begin(connection, access);
   }
 
   // Named locks are the whole server's, and their names are short.

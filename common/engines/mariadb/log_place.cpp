@@ -34,4 +34,16 @@ std::optional<LogPlace> end_of_log(Connection& connection) {
 
 std::string server_suffix(int64_t server_id) { return fmt::format(" of server {}", server_id); }
 
+LogPlace snapshot_place(Connection& source) {
+  LogPlace place;
+  for (const Row row : source.query("SHOW SESSION STATUS LIKE 'binlog_snapshot%'")) {
+    Fields fields(row);
+    if (to_lower(fields.text()).ends_with("file"))
+      place.file = fields.text();
+    else
+      place.offset = fields.integer();
+  }
+  return place;
+}
+
 }  // namespace synchpoint::mariadb

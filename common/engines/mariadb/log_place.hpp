@@ -24,4 +24,7 @@ std::optional<LogPlace> end_of_log(Connection& connection);
 // What ends the log_position of a UOW row, to tell whose log that is.
 std::string server_suffix(int64_t server_id);
 
+// On MariaDB: where the transaction's snapshot is in the log, or else where one would be now.
+LogPlace snapshot_place(Connection& source);
+
 }  // namespace synchpoint::mariadb

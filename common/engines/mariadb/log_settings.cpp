@@ -111,7 +111,7 @@ std::vector<LogFault> note_log_faults(Server& server) {
   Connection& source = server.connection();
   Faults faults = find_faults(server);
   for (const LogFault& fault : faults) {
-    if (!fault.is_silent || source.in_transaction()) continue;
+    if (!fault.is_silent || source.store().in_transaction()) continue;
     try {
       add_fault_note(source, fault.cause);
     } catch (const DatabaseError& error) {
@@ -136,17 +136,18 @@ std::string replication_position(Server& server) {
 void add_fault_note(Connection& source, const std::string& cause) {
   const std::vector<FaultNote> notes = open_fault_notes(source);
   if (find_by(notes, &FaultNote::cause, cause) != nullptr) return;
-  ControlTables(source).insert("signal", {{"signal_type", "USER"},
-                                          {"signal_subtype", "UNLOGGED"},
-                                          {"signal_input_in", cause},
-                                          {"signal_state", 'R'}});
+  ControlTables(source.store())
+      .insert("signal", {{"signal_type", "USER"},
+                         {"signal_subtype", "UNLOGGED"},
+                         {"signal_input_in", cause},
+                         {"signal_state", 'R'}});
 }
 
 std::vector<FaultNote> open_fault_notes(Connection& source) {
   return map_to(
-      ControlTables(source).select(
-          "signal", "signal_id, signal_input_in",
-          {{"signal_state", 'R'}, {"signal_type", "USER"}, {"signal_subtype", "UNLOGGED"}}),
+      ControlTables(source.store())
+          .select("signal", "signal_id, signal_input_in",
+                  {{"signal_state", 'R'}, {"signal_type", "USER"}, {"signal_subtype", "UNLOGGED"}}),
       [](Row row) {
         Fields fields(row);
         return FaultNote{fields.integer(), fields.text()};

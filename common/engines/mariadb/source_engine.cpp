@@ -38,7 +38,7 @@ std::optional<int64_t> bytes_after(Connection& source, const mariadb::LogPlace& 
 class Sieve {
  public:
   explicit Sieve(Server& server) : server_(server) {
-    for (const Row row : ControlTables(server.connection())
+    for (const Row row : ControlTables(server.connection().store())
                              .select("register", "source_owner, source_table", {{"state", 'A'}}))
       captured_.insert(server.own_name(Fields(row).table_name()));
   }
@@ -46,7 +46,7 @@ class Sieve {
   bool matters(const Event& event) {
     if (event.type == EventType::TableMap) {
       const TableName table = mapped_table(event);
-      is_of_signals_ = table == server_.connection().dialect().control_table("signal");
+      is_of_signals_ = table == server_.connection().control_table("signal");
       return captured_.contains(table);
     }
     if (event.is_query()) return names_captured_table(binlog::Query(event));
@@ -126,7 +126,7 @@ MariadbEngine::MariadbEngine(Connection& source) : source_(source), server_(sour
   // table's width as if no value were short.
   for (const char* setting : {"binlog_annotate_row_events = 0", "innodb_strict_mode = 0"}) {
     try {
-      source.execute(fmt::format("SET SESSION {}", setting));
+      source.store().execute(fmt::format("SET SESSION {}", setting));
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
       log::debug("{}", error.what());
@@ -143,7 +143,7 @@ Findings MariadbEngine::check_server() { return check_mariadb_server(server_); }
 // The notes also tell of a setting that only Capture's user may see.
 Strings MariadbEngine::settings_that_lose_writes() {
   const std::vector<LogFault> faults = note_log_faults(server_);
-  if (!faults.empty() || !ControlTables(source_).exists("signal"))
+  if (!faults.empty() || !ControlTables(source_.store()).exists("signal"))
     return map_to(faults, &LogFault::text);
   return map_to(open_fault_notes(source_), [](const FaultNote& note) {
     return fmt::format(
@@ -158,13 +158,28 @@ Findings MariadbEngine::check_table(const Registration& planned) {
 }
 
 void MariadbEngine::install() {
-  ControlTables(source_).run_script("mariadb/signal_table.sql");
-  create_capture_tables(source_);
+  ControlTables(source_.store()).run_script("mariadb/signal_table.sql");
+  create_capture_tables(source_.store());
 }
 
 void MariadbEngine::uninstall() {
-  drop_capture_tables(source_);
-  ControlTables(source_).execute("DROP TABLE IF EXISTS {signal}");
+  drop_capture_tables(source_.store());
+  ControlTables(source_.store()).execute("DROP TABLE IF EXISTS {signal}");
+}
+
+// As bytes, since text keeps its character set. A FLOAT has only six digits as text.
+void MariadbEngine::copy_rows(const TableShape& table, Connection& to, const TableName& into) {
+  Select select{.from = quote(table.name)};
+  BulkInsert insert{quote(into)};
+  for (const Column& column : table.columns) {
+    const bool is_float = column.type.kind == TypeKind::Float;
+    insert.columns.push_back(quote(column.name));
+    insert.bindings.push_back(Binding::Bytes);
+    select.columns.push_back(fmt::format(
+        fmt::runtime(is_float ? "({} + 0e0)" : "CAST({} AS BINARY)"), quote(column.name)));
+  }
+  const auto rows = source_.stream(select);
+  for (RowBatch batch; rows->next(batch);) to.insert(insert, batch);
 }
 
 std::string MariadbEngine::cd_type(const ColumnType& type) const {
@@ -194,13 +209,14 @@ size_t MariadbEngine::max_name_bytes() const { return 64; }
 void MariadbEngine::alter_cd_table(Connection& /*source*/, const Registration& before,
                                    const Strings& statements) {
   if (statements.empty()) return;
+  Connection& store = source_.store();
   const Strings known = cd_columns(before);
-  for (const Column& column : source_.describe(before.cd).value_or(TableShape()).columns) {
+  for (const Column& column : store.describe(before.cd).value_or(TableShape()).columns) {
     if (!contains(known, column.name))
-      source_.execute(
+      store.execute(
           fmt::format("ALTER TABLE {} DROP COLUMN {}", quote(before.cd), quote(column.name)));
   }
-  for (const std::string& statement : statements) source_.execute(statement);
+  for (const std::string& statement : statements) store.execute(statement);
   fault_point("capture-after-ddl");
 }
 
@@ -226,6 +242,11 @@ int64_t MariadbEngine::table_id(const Registration& registration) const {
 }
 
 std::string MariadbEngine::start_log() { return to_json(new_bookmark(server_)); }
+
+std::optional<FailoverOutlook> MariadbEngine::failover_outlook(
+    const std::vector<OtherHost>& others) {
+  return binlog_outlook(server_, others);
+}
 
 LogBacklog MariadbEngine::backlog(const std::string& log_position) {
   return binlog_backlog(server_, parse_bookmark(log_position));

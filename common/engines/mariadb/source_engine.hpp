@@ -16,6 +16,7 @@ class MariadbEngine : public virtual SourceEngine {
   Findings check_table(const Registration& planned) override;
   void install() override;
   void uninstall() override;
+  void copy_rows(const TableShape& table, Connection& to, const TableName& into) override;
   std::string cd_type(const ColumnType& type) const override;
   std::string narrow_cd_type(const ColumnType& type) const override;
   std::string widening(const std::string& cd_column, const ColumnType& type) const override;
@@ -30,6 +31,7 @@ class MariadbEngine : public virtual SourceEngine {
   int64_t table_id(const Registration& registration) const override;
   std::string start_log() override;
   LogBacklog backlog(const std::string& log_position) override;
+  std::optional<FailoverOutlook> failover_outlook(const std::vector<OtherHost>& others) override;
 
  protected:
   Server& server() { return server_; }

@@ -3,6 +3,7 @@
 #include "common/engines/postgresql/catalog.hpp"
 #include "common/engines/postgresql/link.hpp"
 #include "common/engines/postgresql/session.hpp"
+#include "common/engines/postgresql/standbys.hpp"
 
 namespace synchpoint::postgresql {
 namespace {
@@ -30,7 +31,7 @@ class PostgresqlDialect final : public Dialect {
   }
 
   Fault classify(std::string_view sqlstate, int /*native_code*/) const override {
-    return classify_sqlstate(sqlstate);
+    return sqlstate == kReadOnly ? Fault::ConnectionLost : classify_sqlstate(sqlstate);
   }
 
   // The others are a mere notice, the server's farewell to a session that it ends, and the driver's
@@ -98,7 +99,8 @@ class PostgresqlDialect final : public Dialect {
   }
 
   Strings tables_beside_control(Connection& connection) const override {
-    return connection.query_column("SELECT tablename FROM pg_tables WHERE schemaname = 'asn'");
+    return connection.query_column("SELECT tablename FROM pg_tables WHERE schemaname = ?",
+                                   {connection.control_table("").schema});
   }
 
   bool name_is_taken(Connection& connection, const TableName& name) const override {
@@ -120,6 +122,16 @@ class PostgresqlDialect final : public Dialect {
   // Autovacuum comes by once a minute at best. Truncating would lock writers out.
   void reclaim_space(Connection& connection, const TableName& table) const override {
     connection.execute("VACUUM (SKIP_LOCKED, TRUNCATE false) " + quote(table));
+  }
+
+  bool is_standby(Connection& connection) const override {
+    return capture::is_in_recovery(connection);
+  }
+  void await_standbys(Connection& connection) const override {
+    capture::await_standbys(connection);
+  }
+  void secure_commits(Connection& connection) const override {
+    capture::secure_commits(connection);
   }
 
   std::unique_ptr<Lock> try_lock(Connection& connection, const std::string& name) const override {

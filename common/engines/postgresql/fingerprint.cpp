@@ -87,7 +87,8 @@ Fingerprint local_fingerprint(Connection& source, const Registration& registrati
 }
 
 std::string read_origin(Connection& source) {
-  return source.query_value(embedded_sql("postgresql/origin.sql")).value_or("");
+  return source.query_value(embedded_sql("postgresql/origin.sql"), {source.is_distributed()})
+      .value_or("");
 }
 
 Strings computed_columns(const Registration& registration) {

@@ -8,6 +8,7 @@
 #include "common/engines/postgresql/partitions.hpp"
 #include "common/engines/postgresql/publishing.hpp"
 #include "common/engines/postgresql/session.hpp"
+#include "common/engines/postgresql/standbys.hpp"
 #include "common/source/cd_layout.hpp"
 #include "common/source/row_detail.hpp"
 
@@ -19,6 +20,11 @@ constexpr size_t kLongestInitialValue = 4096;  // it is part of each query of ch
 // Runs the statements in a transaction, followed by `last_step`. Throws Failure.
 void alter_logging(Connection& source, const TableName& table, const Strings& statements,
                    const std::function<void()>& last_step = {}) {
+  if (is_in_recovery(source)) {
+    throw Failure(
+        "Capture cannot change what the log carries of {} from a standby. Run on the primary: {};",
+        to_string(table), join(statements, "; "));
+  }
   try {
     Transaction transaction(source);
     postgresql::execute_briefly(source, statements);
@@ -91,7 +97,7 @@ class TableInspection {
     // After the parts, since `subscribe` may have set an identity for which the signal is yet to
     // come.
     evolved_.row_detail =
-        std::max(evolved_.row_detail, wanted_detail(source_, registration_.source));
+        std::max(evolved_.row_detail, wanted_detail(source_.store(), registration_.source));
 
     compare(*result_.shape);
     for (const Part& part : parts_) repair(part);

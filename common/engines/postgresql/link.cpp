@@ -103,6 +103,13 @@ void Link::fail(const PGresult* result) {
   const std::string sqlstate = error_field(result, PG_DIAG_SQLSTATE);
   if (sqlstate.empty()) lose(one_line(PQerrorMessage(connection())));
   std::string message = error_field(result, PG_DIAG_MESSAGE_PRIMARY);
+  const char* is_standby = PQparameterStatus(connection(), "in_hot_standby");
+  if (sqlstate == kReadOnly && is_standby != nullptr && std::string_view(is_standby) == "on") {
+    close();
+    throw DatabaseError(
+        Fault::ConnectionLost, sqlstate,
+        fmt::format("{} is a standby, and so read-only: {}", address_.label(), message));
+  }
   const Fault fault = classify_sqlstate(sqlstate);
   if (fault == Fault::ConnectionLost && sqlstate != "08P01") lose(message);
   for (const char code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {

@@ -94,6 +94,9 @@ constexpr Duration kSilenceLimit = std::chrono::seconds(15);
 // rows.
 bool handles_rows(std::string_view command);
 
+// A standby's answer to a write. It counts as a lost connection: the next may find a primary.
+constexpr std::string_view kReadOnly = "25006";
+
 Fault classify_sqlstate(std::string_view sqlstate);
 
 }  // namespace synchpoint::postgresql

@@ -9,8 +9,9 @@ namespace synchpoint::capture {
 namespace {
 
 bool has_announcements(Connection& source) {
-  return source.query_flag(
-      "SELECT has_table_privilege(to_regclass('asn.ibmsnap_partitions'), 'DELETE')");
+  return !source.is_distributed() &&
+         source.query_flag(
+             "SELECT has_table_privilege(to_regclass('asn.ibmsnap_partitions'), 'DELETE')");
 }
 
 Strings statements_to_create_trigger(const Connection& source) {
@@ -38,8 +39,11 @@ std::optional<PartitionedTable> read_partitioned_table(Connection& source, int64
   const RowBatch found = source.query(embedded_sql("postgresql/partitioned_table.sql"), {oid});
   if (found.empty()) return std::nullopt;
   Fields fields(found[0]);
-  return PartitionedTable{fields.table_name(), fields.integer(), fields.flag(),
-                          fields.flag(),       fields.flag(),    fields.flag()};
+  PartitionedTable table{fields.table_name(), fields.integer(), fields.flag(),
+                         fields.flag(),       fields.flag(),    fields.flag()};
+  // The trigger reads the register.
+  if (source.is_distributed()) table.may_create_trigger = table.has_trigger = false;
+  return table;
 }
 
 Strings statements_for_future_partitions(const Connection& source, const PartitionedTable& table) {

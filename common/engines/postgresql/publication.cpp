@@ -4,6 +4,7 @@
 #include "common/base/json.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
+#include "common/engines/postgresql/standbys.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -168,8 +169,9 @@ Strings statements_to_set_up(Connection& source) {
       fields.flag() ? ", publish_generated_columns = stored" : "");
 
   Strings statements;
-  if (!has_schema) statements.emplace_back("CREATE SCHEMA asn");
-  if (!has_signal_table) {
+  const bool logs_signals = !source.is_distributed();
+  if (logs_signals && !has_schema) statements.emplace_back("CREATE SCHEMA asn");
+  if (logs_signals && !has_signal_table) {
     for (std::string& statement : split_script(embedded_sql("postgresql/signal_table.sql")))
       statements.push_back(std::move(statement));
   }
@@ -178,7 +180,7 @@ Strings statements_to_set_up(Connection& source) {
   } else if (!publishes_all) {
     statements.push_back(fmt::format("ALTER PUBLICATION {} SET {}", kPublication, options));
   }
-  if (!carries_signals) {
+  if (logs_signals && !carries_signals) {
     statements.push_back(
         fmt::format("ALTER PUBLICATION {} ADD TABLE asn.ibmsnap_signal", kPublication));
   }
@@ -186,9 +188,10 @@ Strings statements_to_set_up(Connection& source) {
 }
 
 bool controls_publication(Connection& source) {
-  return !source.query_flag(
-      "SELECT NOT pg_has_role(pubowner, 'USAGE') FROM pg_publication WHERE pubname = ?",
-      {kPublication});
+  return !is_in_recovery(source) &&
+         !source.query_flag(
+             "SELECT NOT pg_has_role(pubowner, 'USAGE') FROM pg_publication WHERE pubname = ?",
+             {kPublication});
 }
 
 }  // namespace synchpoint::capture

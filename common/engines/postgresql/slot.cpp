@@ -5,8 +5,44 @@
 #include "common/base/log.hpp"
 #include "common/base/stop.hpp"
 #include "common/engines/postgresql/publication.hpp"
+#include "common/engines/postgresql/standbys.hpp"
 
 namespace synchpoint::capture {
+namespace {
+
+LogPosition create_named_slot(Connection& source, const std::string& name, std::string_view more) {
+  return query_lsn(
+      source,
+      fmt::format(
+          "SELECT lsn FROM pg_create_logical_replication_slot(CAST(? AS name), 'pgoutput'{})",
+          more),
+      {name});
+}
+
+// A primary lists its running transactions in the log every 15 seconds, but only while it is busy.
+LogPosition create_slot_on_standby(Connection& source, const std::string& name) {
+  constexpr const char* kNudge = "SELECT pg_log_standby_snapshot();";
+  log::info(
+      "creating the replication slot {}, which waits for the primary. To hurry that, run "
+      "there: {}",
+      name, kNudge);
+  source.execute("SET statement_timeout = '40s'");
+  try {
+    const LogPosition start = create_named_slot(source, name, "");
+    source.execute("SET statement_timeout = 0");
+    return start;
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::Contention) throw;
+    source.execute("SET statement_timeout = 0");
+    throw TryLater(
+        "the standby can make a slot only once the primary has logged its running transactions, "
+        "and "
+        "those have ended. Repeat this command, and meanwhile run on the primary: {}",
+        kNudge);
+  }
+}
+
+}  // namespace
 
 std::string spell_lsn(LogPosition position) {
   return fmt::format("{:X}/{:X}", position.bytes >> 32, position.bytes & 0xFFFFFFFF);
@@ -34,6 +70,14 @@ std::string slot_name(Connection& source) {
       .value_or("");
 }
 
+std::optional<bool> fails_over(Connection& source, const std::string& slot) {
+  const RowBatch rows = source.query(
+      "SELECT CAST(to_jsonb(s) -> 'failover' AS boolean) FROM pg_replication_slots s WHERE "
+      "slot_name = ?",
+      {slot});
+  return rows.empty() ? std::optional(false) : Fields(rows[0]).optional(&Fields::flag);
+}
+
 void advance_slot(Connection& source, const std::string& slot, LogPosition position) {
   source.query(
       "SELECT pg_replication_slot_advance(slot_name, CAST(? AS pg_lsn)) FROM pg_replication_slots "
@@ -41,13 +85,14 @@ void advance_slot(Connection& source, const std::string& slot, LogPosition posit
       {spell_lsn(position), slot, spell_lsn(position)});
 }
 
-Select slot_messages(SlotUse use, const std::string& slot, LogPosition end,
-                     std::optional<int64_t> limit) {
+Select slot_messages(const Connection& source, SlotUse use, const std::string& slot,
+                     LogPosition end, std::optional<int64_t> limit) {
   return {{"data"},
           fmt::format("pg_logical_slot_{}_binary_changes('{}', '{}', {}, 'proto_version', '1', "
-                      "'publication_names', '{}')",
+                      "'publication_names', '{}', 'messages', '{}')",
                       use == SlotUse::Peek ? "peek" : "get", slot, spell_lsn(end),
-                      limit ? std::to_string(*limit) : "NULL", kPublication),
+                      limit ? std::to_string(*limit) : "NULL", kPublication,
+                      reads_messages(source.address())),
           true};
 }
 
@@ -74,11 +119,13 @@ void drop_slot(Connection& source) {
 LogPosition create_slot(Connection& source) {
   drop_slot(source);
   const std::string name = slot_name(source);
+  if (is_in_recovery(source)) return create_slot_on_standby(source, name);
   log::info("creating the replication slot {}, which waits for open transactions", name);
+  const bool can_fail_over =
+      source.query_flag("SELECT current_setting('sync_replication_slots', true) IS NOT NULL");
   source.execute("SET lock_timeout = 0");
-  const LogPosition start = query_lsn(
-      source, "SELECT lsn FROM pg_create_logical_replication_slot(CAST(? AS name), 'pgoutput')",
-      {name});
+  const LogPosition start =
+      create_named_slot(source, name, can_fail_over ? ", failover => true" : "");
   source.execute("SET lock_timeout = '10s'");
   return start;
 }
@@ -89,20 +136,22 @@ std::optional<std::string> slot_gap(Connection& source, LogPosition position) {
       "SELECT wal_status = 'lost' OR restart_lsn IS NULL OR confirmed_flush_lsn IS NULL "
       "  OR plugin IS DISTINCT FROM 'pgoutput' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT "
       "NULL, "
-      "  confirmed_flush_lsn, pg_current_wal_insert_lsn() "
+      "  confirmed_flush_lsn "
       "FROM pg_replication_slots s WHERE slot_name = ?",
       {name});
   if (rows.empty()) return fmt::format("the replication slot {} is gone", name);
   Fields fields(rows[0]);
   if (fields.flag()) {
-    return fmt::format("the server has invalidated the slot {} (see max_slot_wal_keep_size)", name);
+    return fmt::format("the server has invalidated the slot {} (see max_slot_wal_keep_size{})",
+                       name, is_in_recovery(source) ? " and hot_standby_feedback" : "");
   }
   // The server would skip forward without a word.
   if (const LogPosition confirmed = parse_lsn(fields.text()); confirmed > position) {
     return fmt::format("the slot {} is at {}, ahead of the {} that Capture has reached", name,
                        spell_lsn(confirmed), spell_lsn(position));
   }
-  if (parse_lsn(fields.text()) < position) {
+  // A standby that has restarted replays some of its log again.
+  if (inserted_end(source) < position && !is_in_recovery(source)) {
     return fmt::format("the log ends before {}, which Capture has reached", spell_lsn(position));
   }
   return std::nullopt;

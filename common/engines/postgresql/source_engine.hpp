@@ -15,6 +15,10 @@ class PostgresqlEngine : public virtual SourceEngine {
   Findings check_table(const Registration& planned) override;
   void install() override;
   void uninstall() override;
+  std::optional<std::string> other_claim() override;
+  void copy_rows(const TableShape& table, Connection& to, const TableName& into) override;
+  void end_own_store() override;
+  std::string adopt_fingerprint(const Registration& moved) override;
 
   size_t max_name_bytes() const override;
   bool renames_cd_columns() const override;
@@ -26,6 +30,7 @@ class PostgresqlEngine : public virtual SourceEngine {
   int64_t table_id(const Registration& registration) const override;
   std::string start_log() override;
   LogBacklog backlog(const std::string& log_position) override;
+  std::optional<FailoverOutlook> failover_outlook(const std::vector<OtherHost>& others) override;
   std::optional<std::string> writer_horizon() override;
   void await_visible(int64_t transaction_id) override;
 

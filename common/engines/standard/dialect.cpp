@@ -108,7 +108,7 @@ class StandardDialect final : public Dialect {
  private:
   // One target may have many addresses, but until its first subscription nothing else names it.
   std::string identity_of(Session& session) const {
-    const TableName table = control_table("target");
+    const TableName table = session.control_table("target");
     if (!target_id_ && has_table(session, table))
       target_id_ = session.query_value("SELECT target_id FROM " + quote(table));
     return target_id_ ? *target_id_ + session.product().database : session.address().label();

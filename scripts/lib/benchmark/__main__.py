@@ -43,6 +43,7 @@ def all_cases(folder: Path, runs: int, shrink: int, chart: Chart) -> dict[str, C
         "long-backlog": races.long_backlog,
         "many-tables": races.many_tables,
         "source-cost": live.source_cost,
+        "distribution": live.distribution,
         "source-log": live.source_log,
         "steady-state": live.steady_state,
         "validate": repairs.validate,

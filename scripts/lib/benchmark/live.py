@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from .processes import BenchError, cpu_seconds, run
-from .replicators import BuiltIn, CaptureAlone, Daemons, Nothing, Replicator
+from .replicators import BuiltIn, CaptureAlone, Daemons, Distributed, Nothing, Replicator
 from .rig import Rig
 from .workloads import Workloads, pgbench_command
 
@@ -17,6 +17,10 @@ RATE = 500  # transactions a second
 CHANGES_PER_TRANSACTION = 4
 PROBE_INTERVAL = 0.0137  # in step with no timer of the contenders
 STAGING_BYTES = "SELECT pg_total_relation_size('asn.ibmsnap_packs')"
+REPLICATING_SESSIONS = (
+    "SELECT pid FROM pg_stat_activity "
+    "WHERE backend_type = 'walsender' OR application_name = 'synchpoint'"
+)
 
 Figures = tuple[float, ...]
 Entrants = dict[str, tuple[type[Replicator], list[str]]]
@@ -112,6 +116,38 @@ class Live:
         print(f"\n{f'The log at {RATE} tps':<42} ratio  bytes per change")
         for name, (_, log_bytes) in results.items():
             print(f"  {name:<40} {log_bytes / results['no replication'][1]:5.2f} {log_bytes:8.0f}")
+
+    def _burden(self, options: list[str], kind: type[Replicator], targets: list[str]) -> Figures:
+        """For each change: the source's log, and the CPU time of the replicator's sessions."""
+        source = self._rig.source
+        with self._rig.restored(kind, targets) as replicator:
+            replicator.start()
+            source.execute("UPDATE pgbench_accounts SET abalance = 0 WHERE aid % 30 = 0; VACUUM;")
+            self._rig.catch_up(replicator)
+
+            def spent() -> float:
+                return sum(cpu_seconds(int(pid)) for pid in source.ask(REPLICATING_SESSIONS).split())
+
+            log_before, cpu_before = source.ask("SELECT pg_current_wal_insert_lsn()"), spent()
+            changes = self._load(10, *options)[0] * CHANGES_PER_TRANSACTION
+            self._rig.catch_up(replicator)
+            cpu = spent() - cpu_before
+            log_bytes = int(source.ask(f"SELECT pg_current_wal_insert_lsn() - '{log_before}'"))
+            self._rig.require_equal(replicator)
+            return log_bytes / changes, cpu / changes
+
+    def distribution(self) -> None:
+        entrants: Entrants = {
+            "built-in": (BuiltIn, ["peer"]),
+            "with a distribution database": (Distributed, ["ours"]),
+        }
+        for pace, options in {f"{RATE} tps": [f"--rate={RATE}"], "full speed": []}.items():
+            results = self._medians(partial(self._burden, options), entrants)
+            peer_log, peer_cpu = results["built-in"]
+            print(f"\n{f'The source at {pace}, for each change':<42} log  ratio   CPU us  ratio")
+            for name, (log_bytes, cpu) in results.items():
+                log = f"{log_bytes:5.0f} {log_bytes / peer_log:6.2f}"
+                print(f"  {name:<38} {log} {cpu * 1e6:8.1f} {cpu / max(peer_cpu, 1e-9):6.2f}")
 
     def steady_state(self) -> None:
         with self._rig.prepare().restored(Daemons, ["ours"]) as pair, ThreadPoolExecutor() as pool:

@@ -109,6 +109,21 @@ class CaptureAlone(Daemons):
         super().start()
 
 
+class Distributed(Daemons):
+    """With its first target for a distribution database."""
+
+    def _ends(self) -> Command:
+        return ["--source", self.source.url, "--distribution", self.targets[0].url]
+
+    def _capture(self, *words: str) -> Command:
+        return ["synchpoint-capture", *words, *self._ends()]
+
+    def start(self) -> None:
+        run(self._capture("distribute"))
+        self._launch(self._capture("run"))
+        self._launch_applies(*self._ends())
+
+
 class Cron(Daemons):
     """The same as a cron line runs it: Capture to the end of the log, and then Apply."""
 

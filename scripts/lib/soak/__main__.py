@@ -26,6 +26,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--without", type=lambda names: set(names.split(",")), default=set())
+    parser.add_argument("--distribution", action="store_true")
     options = parser.parse_intermixed_args()
     for unknown in set(options.sources) - set(SOURCES):
         parser.error(f"there is no source {unknown}; choose from {', '.join(SOURCES)}")
@@ -56,7 +57,7 @@ def soak(options: argparse.Namespace, folder: Path) -> bool:
         files = folder / f"{source}-{seed}"
         files.mkdir()
         with Journal(files / "journal") as journal:
-            play_round(source, seed, options.seconds, options.without, files, journal)
+            play_round(source, seed, options, files, journal)
         verdict = "FAILED" if journal.faults else "held"
         print(f"{source} --seed {seed}: {verdict}, {kills(journal.counts)} kills", flush=True)
         if journal.faults:

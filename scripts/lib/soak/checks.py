@@ -124,6 +124,8 @@ class Audit:
             master.query(f"SELECT id, {STOCK} - ({sold}) FROM goods g"),
             master.query("SELECT id, stock FROM goods"),
         )
+        if not self._shop.has_replica:
+            return
         conflicts = f"{master.control}ibmsnap_conflicts"
         self._journal.count("conflicts", len(master.query(f"SELECT 1 FROM {conflicts}")))
         lost = sales - set(master.values("SELECT id FROM sale"))

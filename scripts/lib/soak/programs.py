@@ -81,7 +81,7 @@ class PowerCuts(Actor):
 
     def crash_server(self) -> None:
         server = self.random.choice(self._servers)
-        self.journal.note(f"crashing {server.engine}")
+        self.journal.note(f"crashing server {self._servers.index(server)}, {server.engine}")
         server.crash()
         server.start()
         self.journal.note(f"{server.engine} is back")

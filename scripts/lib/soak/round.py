@@ -3,8 +3,9 @@
 import threading
 import time
 import traceback
+from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from .actor import Actor, Stage
@@ -31,7 +32,7 @@ class Round:
         self._stage = stage
         self._journal = stage.journal
         self._folder = folder
-        self._cashiers = [Cashier(stage, shop.source, 0), Cashier(stage, shop.till, 10**6)]
+        self._cashiers = [Cashier(stage, at, n * 10**6) for n, at in enumerate(shop.captured)]
 
     def _insist(self, command: list[str]) -> None:
         """A few tries, since a killed program's session may linger, or a gap need accepting."""
@@ -54,7 +55,7 @@ class Round:
                 daemon.terminate()
 
     def _catch_up(self) -> None:
-        with self._capturing(1):
+        with self._capturing(1) if self._shop.has_replica else nullcontext():
             for target in self._shop.targets:
                 self._insist(apply("run", target, "--once", "--catch-up", "--wait", "20"))
 
@@ -121,14 +122,14 @@ class Round:
 
 
 def play_round(
-    engine: str, seed: int, seconds: int, without: set[str], folder: Path, journal: Journal
+    engine: str, seed: int, options: Namespace, folder: Path, journal: Journal
 ) -> None:
     with ExitStack() as cleanup:
-        stage = Stage(seed, without, journal, threading.Event())
-        this = Round(Shop(engine, seed, folder, cleanup), stage, folder)
+        stage = Stage(seed, options.without, journal, threading.Event())
+        this = Round(Shop(engine, seed, folder, cleanup, options.distribution), stage, folder)
         try:
             this.set_up()
-            this.storm(seconds)
+            this.storm(options.seconds)
             this.settle()
             this.audit()
         except Stuck as stuck:

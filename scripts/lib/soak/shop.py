@@ -1,5 +1,6 @@
 """The application's tables, and where they are replicated to."""
 
+import os
 import random
 from contextlib import ExitStack
 from pathlib import Path
@@ -41,7 +42,9 @@ TILL_TABLES = ["goods", "sale", "memo"]
 class Shop:
     """A source, a copy of it on each engine, histories at one of those, and a till's replica."""
 
-    def __init__(self, engine: str, seed: int, folder: Path, cleanup: ExitStack) -> None:
+    def __init__(
+        self, engine: str, seed: int, folder: Path, cleanup: ExitStack, is_distributed: bool
+    ) -> None:
         self._folder = folder
         second = "mysql" if engine == "mysql" else "mariadb"
         self.servers = [Server(name, folder / name) for name in ("postgresql", second)]
@@ -51,6 +54,10 @@ class Shop:
         engines = ["postgresql", second, "sqlite"]
         choose = random.Random(seed).choice
         self.source = self._create(engine, "shop")
+        # Such a source can have no replica, so its till is a copy.
+        self.has_replica = not is_distributed or engine == "sqlite"
+        if not self.has_replica:
+            self._distribute(engine, cleanup)
         self.copies = [self._create(name, f"copy_{name}") for name in engines]
         self.archive = choose(self.copies)
         self.till = self._create(choose(engines), "till")
@@ -70,10 +77,20 @@ class Shop:
         self.side_tables: list[str] = []
         self.source.query(*self._schema(), *self._rows())
 
+    def _distribute(self, engine: str, cleanup: ExitStack) -> None:
+        third = Server(engine, self._folder / "distribution")
+        cleanup.callback(third.crash)
+        third.create()
+        self.servers.append(third)
+        database = (Postgresql if engine == "postgresql" else Mariadb)("changes", third)
+        database.create()
+        os.environ["SYNCHPOINT_DISTRIBUTION"] = database.url
+        cleanup.callback(os.environ.pop, "SYNCHPOINT_DISTRIBUTION")
+
     def _create(self, engine: str, name: str) -> Database:
         if engine == "sqlite":
             return Sqlite(name, self._folder)
-        [server] = [server for server in self.servers if server.engine == engine]
+        server = next(server for server in self.servers if server.engine == engine)
         database = (Postgresql if engine == "postgresql" else Mariadb)(name, server)
         database.create()
         return database
@@ -127,7 +144,7 @@ class Shop:
 
     @property
     def captured(self) -> list[Database]:
-        return [self.source, self.till]
+        return [self.source, self.till] if self.has_replica else [self.source]
 
     def register_all(self) -> list[str]:
         return ["synchpoint-capture", "register", "--source", self.source.url, "--all"]
@@ -149,11 +166,15 @@ class Shop:
             ["derived", "customer", "--into", "customer_latest", *history, "--condensed"],
             ["derived", "basket", "--into", "low_basket", "--where", "shelf < 3"],
         ]
+        replica = [
+            [*TILL_TABLES, "--as", "replica"],
+            ["goods", "--resolver", "additive:stock"],
+            ["memo", "--resolver", self.memo_resolver],
+        ]
+        at_till = replica if self.has_replica else [TILL_TABLES]
         return [
             *(self.subscribe(self.archive, *words) for words in archived),
-            self.subscribe(self.till, "till", *TILL_TABLES, "--as", "replica"),
-            self.subscribe(self.till, "till", "goods", "--resolver", "additive:stock"),
-            self.subscribe(self.till, "till", "memo", "--resolver", self.memo_resolver),
+            *(self.subscribe(self.till, "till", *words) for words in at_till),
         ]
 
 

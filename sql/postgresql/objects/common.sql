@@ -2,7 +2,7 @@
 -- that apply/ports/schema_object.hpp describes; a statement may stand for a list of one. They run
 -- with an empty search path, so that every name has its schema.
 WITH RECURSIVE space AS (
-  SELECT oid, nspname, nspowner, nspacl FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$|asn$)'
+  SELECT oid, nspname, nspowner, nspacl FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$|asn$|ibmsnap_[0-9]+$)'
 ), -- What an extension has brought, or the server has made as a part of something else.
 implied AS MATERIALIZED (
   SELECT classid, objid FROM pg_depend WHERE deptype IN ('e', 'i') AND objid >= 16384 AND objsubid = 0

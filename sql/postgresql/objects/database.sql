@@ -84,7 +84,8 @@ FROM pg_description, pg_identify_object(classoid, objoid, objsubid) AS o,
   upper(CASE WHEN type LIKE '% column' THEN 'column' WHEN type LIKE '% constraint' THEN 'constraint'
              WHEN type = 'statistics object' THEN 'statistics' WHEN type = 'composite type' THEN 'type' ELSE type END) AS word,
   concat(CASE type WHEN 'domain constraint' THEN regexp_replace(identity, ' on ', ' on DOMAIN ') WHEN 'aggregate' THEN replace(identity, '()', '(*)') ELSE identity END) AS spelt
-WHERE objoid >= 16384 AND type NOT IN ('extension', 'large object') AND schema IS DISTINCT FROM 'asn' AND identity <> 'asn'
+WHERE objoid >= 16384 AND type NOT IN ('extension', 'large object') AND coalesce(schema, identity) !~ '^(asn|ibmsnap_[0-9]+)$'
+  AND (type, identity) <> ('publication', 'synchpoint')
   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = classoid AND objid = objoid AND deptype = 'e')
 ORDER BY objoid, objsubid;
 
