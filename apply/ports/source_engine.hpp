@@ -132,6 +132,10 @@ class SourceEngine {
   virtual std::string uow_table() const { return "ibmsnap_uow"; }
   // The type that such a query gives to a column's values.
   virtual ColumnType type_in_changes(const ColumnType& type) const { return type; }
+  // Gives a stored value that type. The query fails at a label that the source's type lacks.
+  virtual std::string checked(const std::string& value, const ColumnType& type) const {
+    return typed(value, type);
+  }
   // A value of the column, for a query that reads no row of its CD table.
   virtual std::string stand_in(const RegisteredColumn& column) const {
     return quote(column.cd_column.value());

@@ -78,7 +78,7 @@ std::string ChangeImage::value(const MappedColumn& mapped, const std::string& wa
     const bool is_checked = !type.built_in && !type.base.starts_with("pg_catalog.") &&
                             !versions.back()->retired() && !mapped.first_colno;
     const std::string value = stored(versions, mapped.type);
-    return is_checked ? engine_->typed(value, engine_->type_in_changes(type)) : value;
+    return is_checked ? engine_->checked(value, type) : value;
   }
   const std::string expression = mapped.is_plain() ? quote(*mapped.source_name) : mapped.expression;
   return fmt::format("CASE WHEN {} THEN {} END", wanted,
@@ -204,8 +204,8 @@ std::string ChangeImage::table_row(const std::string& alias) const {
       const std::string value = stored(
           source_versions(changes(), {.column_id = column.id, .first_colno = 0}), column.type);
       const ColumnType type = engine_->type_in_changes(column.type);
-      values.push_back(fmt::format("CAST({} AS {}){} AS {}", value, type.base, collate_clause(type),
-                                   quote(column.name)));
+      values.push_back(fmt::format("{}{} AS {}", engine_->checked(value, column.type),
+                                   collate_clause(type), quote(column.name)));
     }
   }
   return fmt::format("(SELECT {} FROM (SELECT {}) AS image) AS {}", join(all, ", "),

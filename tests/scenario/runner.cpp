@@ -69,6 +69,8 @@ class Runner {
       : run_(std::move(run)), stage_(script, run_ == "least-rights") {}
 
   void perform(Step step) {
+    const bool is_of_store = step.text.find("{cd:") != std::string::npos;
+    if (is_of_store && step.directive.empty() && place_.empty()) place_ = "store";
     step.text = expand(step.text);
     if (step.directive.empty()) {
       statement(step);
@@ -132,7 +134,9 @@ class Runner {
 
   void statement(const Step& step) {
     const std::string place = std::exchange(place_, "");
-    if (place.empty()) {
+    if (place == "store" && stage_.source().distribution() != nullptr) {
+      execute(stage_.source().store().session(), place, step);
+    } else if (place.empty() || place == "store") {
       Session& session = stage_.application();
       execute(session, "the source", step);
       if (run_ == "each-commit" && subscribed_ && !step.rows && !session.in_transaction()) {

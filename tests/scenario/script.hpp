@@ -39,4 +39,7 @@ struct Script {
 // Reads the file as `variant` sees it; the plain form is the empty variant.
 Script read_script(const Path& file, const std::string& flavour, const std::string& variant = "");
 
+// Under scripts/test --distribution.
+bool is_distributed();
+
 }  // namespace harness::scenario

@@ -50,11 +50,10 @@ Stage::Stage(const Script& script, bool least_rights)
   for (const Engine engine : script.targets()) targets_.emplace_back(engine_name(engine), engine);
   if (script.find("spare") != nullptr) targets_.emplace_back("spare", Engine::Sqlite);
   if (least_rights) use_least_rights();
-  if (secure_getenv("SYNCHPOINT_TEST_DISTRIBUTION") == nullptr ||
-      source_.engine() == Engine::Sqlite)
-    return;
+  if (!is_distributed() || source_.engine() == Engine::Sqlite) return;
   const Step* options = script.find("database");
   distribution_.emplace(source_.engine(), options != nullptr ? options->text : "");
+  source_.distribute_to(*distribution_);
   setenv(kDistribution, distribution_->url().c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
 }
 

@@ -233,6 +233,22 @@ class PostgresqlSource final : public SourceEngine {
     return plain;
   }
 
+  std::string checked(const std::string& value, const ColumnType& type) const override {
+    const ColumnType there = type_in_changes(type);
+    if (there.base == type.base) return typed(value, type);
+    const RowBatch found =
+        source_.query_often(embedded_sql("postgresql/labels_of_type.sql"), {type.base});
+    if (found.empty()) return typed(value, there);
+    Fields fields(found[0]);
+    const std::string labels = fields.text();
+    // The cast to a number fails as one to the enum would.
+    return fmt::format(
+        "(SELECT CASE WHEN array_remove({}, NULL) <@ CAST({} AS text[]) IS NOT FALSE THEN v ELSE "
+        "CAST(CAST('the source has no label ' || v AS int) AS text) END FROM CAST({} AS text) AS "
+        "v)",
+        fields.flag() ? "ARRAY(SELECT unnest(CAST(v AS text[])))" : "ARRAY[v]", labels, value);
+  }
+
   std::string stand_in(const RegisteredColumn& column) const override {
     const ColumnType type = type_in_changes(column.type);
     return fmt::format("CAST(NULL AS {}){}", type.declaration,

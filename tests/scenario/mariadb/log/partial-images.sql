@@ -7,6 +7,7 @@ INSERT INTO note VALUES (1,1,'long',JSON_OBJECT('a',1,'pad',REPEAT('p',200)));
 SET binlog_row_image='NOBLOB'; UPDATE note SET n=2;
 -- @refreshes all
 -- @check
+-- @on store
 SELECT source_table FROM ibmsnap_register WHERE reload_reason LIKE '%binlog_row_image%';
 -- = note
 SET binlog_row_image='MINIMAL'; INSERT INTO note (id) VALUES (2);
