@@ -18,7 +18,7 @@ CHANGES_PER_TRANSACTION = 4
 PROBE_INTERVAL = 0.0137  # in step with no timer of the contenders
 STAGING_BYTES = "SELECT pg_total_relation_size('asn.ibmsnap_packs')"
 REPLICATING_SESSIONS = (
-    "SELECT pid FROM pg_stat_activity "
+    "SELECT string_agg(CAST(pid AS text), ' ') FROM pg_stat_activity "
     "WHERE backend_type = 'walsender' OR application_name = 'synchpoint'"
 )
 
