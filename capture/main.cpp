@@ -89,6 +89,24 @@ ExitCode new_id_command(const Arguments& arguments) {
   return ExitCode::Done;
 }
 
+Command run_definition(const Flag& source, const Flag& retention, const std::string& example) {
+  return {"run",
+          "Capture changes, as a daemon or once",
+          "--source URL [FLAGS]",
+          example + " --once",
+          false,
+          {source,
+           distribution_flag(),
+           {"once", "", "read to the end of the log, then exit"},
+           {"cold", "", "start at the end of the log; every target is refreshed"},
+           {"no-prune", "", "prune only on a PRUNE signal"},
+           {"commit-interval", "MS", "how often to commit"},
+           {"prune-interval", "SECONDS", "how often to prune"},
+           retention,
+           {"memory-limit", "MB", "how many rows to hold before writing them"}},
+          run_command};
+}
+
 Program program() {
   const Flag source{"source", "URL", "the source database (or SYNCHPOINT_SOURCE)"};
   const Flag distribution = distribution_flag();
@@ -113,21 +131,7 @@ Program program() {
        {"check", "List wrong settings, missing rights and table hazards, each with its fix",
         "--source URL [TABLE... | --all | --match PATTERN]", example + " --all", true,
         with_selection_flags("every user table", {source, distribution}), check_command},
-       {"run",
-        "Capture changes, as a daemon or once",
-        "--source URL [FLAGS]",
-        example + " --once",
-        false,
-        {source,
-         distribution,
-         {"once", "", "read to the end of the log, then exit"},
-         {"cold", "", "start at the end of the log; every target is refreshed"},
-         {"no-prune", "", "prune only on a PRUNE signal"},
-         {"commit-interval", "MS", "how often to commit"},
-         {"prune-interval", "SECONDS", "how often to prune"},
-         retention,
-         {"memory-limit", "MB", "how many rows to hold before writing them"}},
-        run_command},
+       run_definition(source, retention, example),
        status_command(),
        {"prune",
         "Delete the CD and UOW rows that every set has applied",

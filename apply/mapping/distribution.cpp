@@ -48,8 +48,7 @@ class Judge {
     if (can_be_computed(*source_.engine, table_, column)) return need_of(column.generation.value());
     return fmt::format(
         "the log omits the generated column {}, and it cannot be worked out without the source's "
-        "own "
-        "functions and types. Leave it out with --exclude-column",
+        "own functions and types. Leave it out with --exclude-column",
         spell(column.name));
   }
 

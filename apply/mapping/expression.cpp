@@ -120,8 +120,7 @@ class Examiner {
     }
     throw UsageError(
         "{} cannot be worked out in the distribution database: {}. It may use only the row and "
-        "what "
-        "is built in, and Apply's login must be able to create temporary tables there.",
+        "what is built in, and Apply's login must be able to create temporary tables there.",
         what, reason);
   }
 

@@ -19,8 +19,7 @@ ControlTables::Assignments set_key(const std::string& set_name, char direction =
 std::string set_has_row(std::string_view table, std::string_view condition = "1 = 1") {
   return fmt::format(
       "CASE WHEN EXISTS (SELECT 1 FROM {{{}}} t WHERE t.set_name = {{subs_set}}.set_name "
-      "AND {}) "
-      "THEN 1 ELSE 0 END",
+      "AND {}) THEN 1 ELSE 0 END",
       table, condition);
 }
 

@@ -37,8 +37,7 @@ std::string TaggedValue::describe() const {
 std::string text_tagging_sql(const std::string& expression) {
   return fmt::format(
       "CASE WHEN instr(CAST({0} AS BLOB), X'00') OR CAST({0} AS BLOB) COLLATE BINARY >= X'FF' THEN "
-      "{1} ELSE {0} "
-      "END",
+      "{1} ELSE {0} END",
       expression, tag('t', "hex(" + expression + ")"));
 }
 

@@ -63,6 +63,7 @@ class Mover {
     for (auto& [id, registration] : moved) make_cd_table(distributed_, registration);
     transaction.end_of_ddl();
     copy_control_tables();
+    spare_the_source(to_);
     for (const auto& [id, registration] : moved) {
       if (!to_.dialect().packs_changes()) copy_table(old.at(id).cd, registration.cd);
       ControlTables(to_).update(

@@ -126,6 +126,7 @@ void install(Source& source) {
   create_store(source);
   transaction.end_of_ddl();
   control.insert("capparms", {{"only_row", true}});
+  if (source.connection->is_distributed()) spare_the_source(source.store());
   control.insert("restart",
                  {{"source_id", random_token()}, {"epoch", random_token()}, {"max_commitseq", 0}});
   control.insert("register", {{"registration_id", 0},
@@ -137,6 +138,10 @@ void install(Source& source) {
                               {"arch_level", kLayoutLevel}});
   claim_place(*source.connection, Side::Source);
   transaction.commit();
+}
+
+void spare_the_source(Connection& store) {
+  ControlTables(store).update("capparms", {{"commit_interval", 200}}, {{"commit_interval", 10}});
 }
 
 void start_log_once(Source& source) {

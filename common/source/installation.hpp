@@ -17,6 +17,9 @@ std::unique_ptr<Lock> try_lock_capture(Connection& source);
 void create_store(Source& source);
 // The same in a transaction of its own, with their first rows.
 void install(Source& source);
+// Before each commit Capture asks the source about its catalogue, which is nearly all that a source
+// with a distribution database does for us but decode. So there the default interval is longer.
+void spare_the_source(Connection& store);
 
 // Begins to keep the log, unless that was done before. Separate from install() because it cannot
 // be part of a transaction, and so may have been interrupted.

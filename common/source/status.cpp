@@ -22,8 +22,8 @@ std::vector<ReaderStatus> read_readers(Connection& source) {
   const RowBatch rows = ControlTables(source).query(
       "SELECT s.target_server, s.target_label, s.apply_qual, s.set_name, s.synchpoint, "
       "s.report_time, s.expire_time IS NOT NULL, s.fail_time, m.newest, m.kept FROM {prune_set} s "
-      "JOIN (SELECT "
-      "target_server, set_name, max(CASE WHEN g.recent_positions IS NULL THEN t.cd_new_synchpoint "
+      "JOIN (SELECT target_server, set_name, max(CASE WHEN g.recent_positions IS NULL THEN "
+      "t.cd_new_synchpoint "
       "ELSE g.synchpoint END) AS newest, min(CASE WHEN "
       "t.cd_new_synchpoint > kept_synchpoint THEN kept_synchpoint END) AS kept, "
       "min(t.source_structure) AS structure FROM {pruncntl} p JOIN {register} t ON t.source_owner "

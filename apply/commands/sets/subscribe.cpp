@@ -58,8 +58,7 @@ void warn_if_password_is_needed(const Address& source) {
   } catch (const Error&) {
     log::warning(
         "the set remembers {} without its password. Put that in ~/.pgpass or ~/.my.cnf, or give "
-        "each run "
-        "--source, SYNCHPOINT_SOURCE or --config.",
+        "each run --source, SYNCHPOINT_SOURCE or --config.",
         source.label());
   }
 }
@@ -114,8 +113,7 @@ void await_capture_of(const SubscribeRequest& request, const std::vector<TableNa
   }
   fmt::print(
       "set {}: its changes are kept from here on. Dump and load the tables, then repeat this "
-      "command with "
-      "--already-loaded --as-of SNAPSHOT in place of --await-load\n",
+      "command with --already-loaded --as-of SNAPSHOT in place of --await-load\n",
       request.set);
 }
 

@@ -90,8 +90,7 @@ class Export {
     }
     fmt::print(
         "wrote {} at position {}. The source keeps the later changes until 'synchpoint-apply "
-        "release --from {}', "
-        "or for its retention_limit\n",
+        "release --from {}', or for its retention_limit\n",
         folder_.string(), manifest_.position.value, folder_.string());
   }
 

@@ -171,8 +171,7 @@ class MariadbTarget final : public TargetEngine {
       return target()
           .query_value(
               "SELECT CONCAT('GRANT ', ?, ' ON `', DATABASE(), '`.* TO `', REPLACE(CURRENT_USER(), "
-              "'@', "
-              "'`@`'), '`;')",
+              "'@', '`@`'), '`;')",
               {join(rights, ", ")})
           .value();
     };

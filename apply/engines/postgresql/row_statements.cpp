@@ -72,8 +72,7 @@ std::string delete_matching_by_arrays(const TableShape& table, WrittenColumns co
   return fmt::format(
       "WITH v AS (SELECT * FROM {1}), "
       "gone AS (SELECT CAST(ROW({2}) AS text) COLLATE \"C\" AS image, count(*) AS copies FROM v "
-      "GROUP BY 1), "
-      "found AS MATERIALIZED (SELECT part, place FROM ("
+      "GROUP BY 1), found AS MATERIALIZED (SELECT part, place FROM ("
       "SELECT t.tableoid AS part, t.ctid AS place, gone.copies, "
       "row_number() OVER (PARTITION BY gone.image) AS copy "
       "FROM {0} AS t JOIN gone ON gone.image = CAST(ROW({3}) AS text) COLLATE \"C\" {4}"

@@ -85,8 +85,7 @@ std::string former_identities(Connection& database) {
                        "SELECT jsonb_object_agg(part ->> 0, part -> 1 -> 'former_identity') FROM "
                        "{register}, jsonb_array_elements(CAST(nullif(fingerprint, '') AS jsonb) -> "
                        "'parts') AS part WHERE source_structure = 1 AND (SELECT is_distributed "
-                       "FROM {register} "
-                       "WHERE registration_id = 0) = ?"),
+                       "FROM {register} WHERE registration_id = 0) = ?"),
                    {database.is_distributed()})
       .value_or("{}");
 }

@@ -183,10 +183,9 @@ class PostgresqlWriter final : public SchemaWriter {
   Strings leftovers(const TargetTable& table) override {
     return target_.query_column(
         "SELECT 'DROP FUNCTION ' || CAST(tgfoid AS regprocedure) || ' CASCADE' FROM pg_trigger "
-        "JOIN pg_proc p "
-        "ON p.oid = tgfoid WHERE tgrelid = to_regclass(?) AND strpos(prosrc, ?) > 0 AND NOT EXISTS "
-        "(SELECT "
-        "FROM pg_attribute WHERE attrelid = tgrelid AND strpos(prosrc, 'NEW.\"' || "
+        "JOIN pg_proc p ON p.oid = tgfoid WHERE tgrelid = to_regclass(?) AND strpos(prosrc, ?) > 0 "
+        "AND NOT EXISTS "
+        "(SELECT FROM pg_attribute WHERE attrelid = tgrelid AND strpos(prosrc, 'NEW.\"' || "
         "replace(attname, '\"', '\"\"') || '\" :=') > 0)",
         {quote(table.shape.name), std::string("\n-- ") + kStampMark + "\nBEGIN\n"});
   }

@@ -46,8 +46,7 @@ class PostgresqlSource final : public SourceEngine {
     return fmt::format(
         "Apply's role needs SELECT on the source tables, and{2}: GRANT USAGE ON SCHEMA {1} TO {0}; "
         "GRANT SELECT ON ALL TABLES IN SCHEMA {1} TO {0}; GRANT INSERT ON {1}.ibmsnap_signal TO "
-        "{0}; "
-        "GRANT INSERT, UPDATE, DELETE ON {1}.ibmsnap_pruncntl, {1}.ibmsnap_prune_set TO {0};",
+        "{0}; GRANT INSERT, UPDATE, DELETE ON {1}.ibmsnap_pruncntl, {1}.ibmsnap_prune_set TO {0};",
         store_role_, store.control_table("").schema,
         source_.is_distributed() ? " at the distribution database" : "");
   }
@@ -349,8 +348,7 @@ class PostgresqlSource final : public SourceEngine {
   bool is_in_the_way(const Strings& sessions, const std::vector<TableName>& /*tables*/) override {
     return source_.query_flag(
         "SELECT true FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE NOT granted AND "
-        "application_name <> "
-        "'synchpoint' AND pg_blocking_pids(pid) && CAST(? AS int[]) LIMIT 1",
+        "application_name <> 'synchpoint' AND pg_blocking_pids(pid) && CAST(? AS int[]) LIMIT 1",
         {postgresql::array_literal(sessions)});
   }
 
@@ -413,8 +411,7 @@ class PostgresqlSource final : public SourceEngine {
     try {
       if (!source_.query_flag(
               "SELECT pg_copy_logical_replication_slot(s.slot_name, CAST(? AS name), true) IS NOT "
-              "NULL "
-              "FROM pg_replication_slots s "
+              "NULL FROM pg_replication_slots s "
               "WHERE s.slot_name = 'synchpoint_' || s.datoid AND s.database = current_database() "
               "AND s.confirmed_flush_lsn <= CAST(? AS pg_lsn)",
               {copy, ControlTables(source_.store()).select("restart", "log_position", {})[0][0]})) {
@@ -460,8 +457,7 @@ class PostgresqlSource final : public SourceEngine {
                 "SELECT json_object_agg(format('%I.%I', source_owner, source_table), "
                 "CAST(nullif(fingerprint, "
                 "'') AS jsonb) ->> 'table') FROM {register} WHERE source_structure = 1 AND state "
-                "<> 'D' AND "
-                "source_table = ANY (CAST(? AS text[]))",
+                "<> 'D' AND source_table = ANY (CAST(? AS text[]))",
                 {postgresql::array_literal(map_to(tables, &TableName::table))});
     const auto other = source_.query_value(
         "SELECT name FROM unnest(CAST(? AS text[])) AS given (name) "

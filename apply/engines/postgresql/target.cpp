@@ -214,8 +214,7 @@ class PostgresqlTarget final : public TargetEngine {
       const auto grant = target().query_value(
           "SELECT CASE WHEN n.oid IS NULL THEN format('GRANT CREATE ON DATABASE %I TO %I;', db, "
           "current_user) ELSE format('GRANT USAGE, CREATE ON SCHEMA %I TO %I;', nspname, "
-          "current_user) END "
-          "FROM current_database() AS db LEFT JOIN pg_namespace n ON nspname = ? "
+          "current_user) END FROM current_database() AS db LEFT JOIN pg_namespace n ON nspname = ? "
           "WHERE NOT coalesce(has_schema_privilege(n.oid, 'USAGE') AND has_schema_privilege(n.oid, "
           "'CREATE'), has_database_privilege(db, 'CREATE'))",
           {schema});

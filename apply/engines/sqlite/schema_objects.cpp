@@ -70,8 +70,7 @@ SchemaObjects read_sqlite_objects(Connection& file) {
   SchemaObjects objects;
   for (const Row row : file.query(
            "WITH t AS MATERIALIZED (SELECT name, type FROM pragma_table_list WHERE schema = "
-           "'main') "
-           "SELECT s.type, s.name, sql, CASE t.type WHEN 'table' THEN t.name END FROM "
+           "'main') SELECT s.type, s.name, sql, CASE t.type WHEN 'table' THEN t.name END FROM "
            "sqlite_schema s JOIN t ON t.name = tbl_name COLLATE NOCASE "
            "WHERE sql IS NOT NULL AND t.type <> 'shadow' AND s.name NOT GLOB 'sqlite_*' AND "
            "tbl_name NOT GLOB 'ibmsnap_*' "

@@ -28,8 +28,8 @@ std::string as_exact_text(const WrittenColumn& written) {
     unconverted = fmt::format("{0} LIKE '%+00' OR {0} LIKE '%+00:00'", name);
   return fmt::format(
       "CASE typeof({0}) WHEN 'real' THEN printf('%!.20e', {0}) WHEN 'blob' THEN '\\x' || "
-      "lower(hex({0})) "
-      "WHEN 'text' THEN CASE WHEN {1} THEN 'text ' || {0} ELSE {2} END ELSE {0} END",
+      "lower(hex({0})) WHEN 'text' THEN CASE WHEN {1} THEN 'text ' || {0} ELSE {2} END ELSE {0} "
+      "END",
       name, unconverted, text_tagging_sql(name));
 }
 

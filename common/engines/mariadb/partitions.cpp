@@ -137,8 +137,7 @@ std::vector<PartitionText> read_partitions(Connection& source, const TableName& 
           "SELECT partition_name, partition_method, partition_expression, partition_description "
           "FROM information_schema.partitions WHERE table_schema = DATABASE() AND table_name = ? "
           "AND partition_description IS NOT NULL AND coalesce(subpartition_ordinal_position, 1) = "
-          "1 "
-          "ORDER BY partition_ordinal_position",
+          "1 ORDER BY partition_ordinal_position",
           {table.table}),
       [](Row row) {
         Fields fields(row);

@@ -95,8 +95,8 @@ std::optional<std::string> table_oid(Connection& connection, const TableName& na
 std::optional<TableShape> describe_by_oid(Connection& connection, const std::string& oid) {
   const RowBatch found = connection.query(
       "SELECT n.nspname, c.relname, c.relkind = 'p', c.relhastriggers OR c.relhasrules OR "
-      "c.relkind = 'p' "
-      "FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = CAST(? AS oid)",
+      "c.relkind = 'p' FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = "
+      "CAST(? AS oid)",
       {oid});
   if (found.empty()) return std::nullopt;
   Fields fields(found[0]);

@@ -36,8 +36,7 @@ void check_standby(Connection& source, Report& report) {
   if (setting(source, "hot_standby_feedback") != "on") {
     report.error(
         "hot_standby_feedback is off, so the primary's VACUUM would invalidate the slot. Run on "
-        "the "
-        "standby: ALTER SYSTEM SET hot_standby_feedback = on; SELECT pg_reload_conf();");
+        "the standby: ALTER SYSTEM SET hot_standby_feedback = on; SELECT pg_reload_conf();");
   }
   if (setting(source, "primary_slot_name").empty()) {
     report.warning(

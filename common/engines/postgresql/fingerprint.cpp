@@ -124,10 +124,9 @@ Fingerprint take_fingerprint(Connection& source, const Registration& registratio
               "type_id "
               // A label that was renamed and back has another version of its row.
               "UNION SELECT concat(e.oid, 'v ', e.xmin) FROM used JOIN pg_enum e ON e.enumtypid = "
-              "type_id "
-              "UNION SELECT concat(t.oid, ' ', (SELECT string_agg(CAST(atttypid AS text), ',' "
-              "ORDER BY "
-              "  attnum) FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)) "
+              "type_id UNION SELECT concat(t.oid, ' ', (SELECT string_agg(CAST(atttypid AS text), "
+              "',' "
+              "ORDER BY   attnum) FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)) "
               "FROM used JOIN pg_type t ON t.oid = type_id AND t.typtype = 'c' ORDER BY 1",
           {table}),
       .type_forms = source

@@ -43,8 +43,7 @@ bool has_never_held_rows(Connection& source, const Part& part) {
   postgresql::execute_briefly(source, {"LOCK TABLE ONLY " + quote(part.name) + " IN SHARE MODE"});
   return source.query_flag(
       "SELECT pg_relation_size(oid) = 0 AND relfilenode = oid AND pg_stat_get_tuples_inserted(oid) "
-      "= 0 "
-      "FROM pg_class WHERE oid = CAST(? AS oid)",
+      "= 0 FROM pg_class WHERE oid = CAST(? AS oid)",
       {part.oid});
 }
 

@@ -113,8 +113,7 @@ Strings unpublish_part(Connection& source, int64_t oid, const std::string& forme
 bool is_full_for_others(Connection& source, const Part& part) {
   return source.query_flag(
       "SELECT true FROM pg_publication_tables WHERE pubname <> ? AND schemaname = ? AND tablename "
-      "= ? "
-      "AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = CAST(? AS oid) AND indisprimary)",
+      "= ? AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = CAST(? AS oid) AND indisprimary)",
       {kPublication, part.name.schema, part.name.table, part.oid});
 }
 

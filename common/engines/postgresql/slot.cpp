@@ -36,8 +36,7 @@ LogPosition create_slot_on_standby(Connection& source, const std::string& name) 
     source.execute("SET statement_timeout = 0");
     throw TryLater(
         "the standby can make a slot only once the primary has logged its running transactions, "
-        "and "
-        "those have ended. Repeat this command, and meanwhile run on the primary: {}",
+        "and those have ended. Repeat this command, and meanwhile run on the primary: {}",
         kNudge);
   }
 }
@@ -135,8 +134,7 @@ std::optional<std::string> slot_gap(Connection& source, LogPosition position) {
   const RowBatch rows = source.query(
       "SELECT wal_status = 'lost' OR restart_lsn IS NULL OR confirmed_flush_lsn IS NULL "
       "  OR plugin IS DISTINCT FROM 'pgoutput' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT "
-      "NULL, "
-      "  confirmed_flush_lsn "
+      "NULL,   confirmed_flush_lsn "
       "FROM pg_replication_slots s WHERE slot_name = ?",
       {name});
   if (rows.empty()) return fmt::format("the replication slot {} is gone", name);

@@ -46,8 +46,7 @@ LogBacklog wal_backlog(Connection& source, LogPosition after) {
   const std::string slot = slot_name(source);
   const RowBatch sizes = source.query(
       "SELECT greatest(log_end - CAST(? AS pg_lsn), 0), (SELECT greatest(log_end - restart_lsn, 0) "
-      "FROM "
-      "pg_replication_slots WHERE slot_name = ? AND restart_lsn IS NOT NULL) FROM CAST(? AS "
+      "FROM pg_replication_slots WHERE slot_name = ? AND restart_lsn IS NOT NULL) FROM CAST(? AS "
       "pg_lsn) AS log_end",
       {spell_lsn(after), slot, spell_lsn(flushed_end(source))});
   Fields fields(sizes[0]);

@@ -105,8 +105,7 @@ void await_standbys(Connection& server) {
     if (limit.passed()) {
       throw TryLater(
           "no change is passed on until the standby of the slot {} has it. If that is gone, take "
-          "it "
-          "out of synchronized_standby_slots at {}.",
+          "it out of synchronized_standby_slots at {}.",
           behind->slot, server.address().label());
     }
     pause_for(kPause);

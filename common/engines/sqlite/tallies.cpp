@@ -139,8 +139,7 @@ void Tallies::pass_own_ddl() {
 std::string net_rows_sql(const std::string& cd, std::string_view commitseq) {
   return fmt::format(
       "(SELECT coalesce(sum((ibmsnap_operation = 'I') - (ibmsnap_operation = 'D')), 0) FROM {} "
-      "WHERE "
-      "ibmsnap_commitseq >= {})",
+      "WHERE ibmsnap_commitseq >= {})",
       cd, commitseq);
 }
 

@@ -275,8 +275,7 @@ class Writer {
   std::string forget_earlier() const {
     return fmt::format(
         "\n  DELETE FROM {0} WHERE NOT {1}\n    OR (_rowid_ <= (SELECT max(_rowid_) FROM {0}) - "
-        "{2} "
-        "AND {3});",
+        "{2} AND {3});",
         side_, kIsOfThisStatement, kMostSetAside, is_still_there());
   }
 

@@ -126,7 +126,8 @@ class Live:
             self._rig.catch_up(replicator)
 
             def spent() -> float:
-                return sum(cpu_seconds(int(pid)) for pid in source.ask(REPLICATING_SESSIONS).split())
+                sessions = source.ask(REPLICATING_SESSIONS).split()
+                return sum(cpu_seconds(int(pid)) for pid in sessions)
 
             log_before, cpu_before = source.ask("SELECT pg_current_wal_insert_lsn()"), spent()
             changes = self._load(10, *options)[0] * CHANGES_PER_TRANSACTION
