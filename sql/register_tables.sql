@@ -36,6 +36,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_pruncntl (
   synchtime       {timestamp},
   kept_synchpoint BIGINT,
   row_detail      CHAR(1) DEFAULT 'V' NOT NULL CHECK (row_detail IN ('K', 'V', 'D', 'B')),
+  store_need      CHAR(1) DEFAULT 'N' NOT NULL CHECK (store_need IN ('N', 'L', 'S')),
   UNIQUE (target_server, set_name, target_owner, target_table, member_number, table_number)
 ){options};
 

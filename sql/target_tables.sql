@@ -99,6 +99,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   key_origin          CHAR(1) NOT NULL CHECK (key_origin IN ('S', 'U', 'A')),
   before_images       CHAR(1) NOT NULL CHECK (before_images IN ('N', 'K', 'A')),
   row_detail          CHAR(1) CHECK (row_detail IS NULL OR row_detail IN ('K', 'V', 'D', 'B')),
+  store_need          CHAR(1) DEFAULT 'N' NOT NULL CHECK (store_need IN ('N', 'L', 'S')),
   reread_synchpoint   BIGINT,
   missed_cascade      BIGINT,
   stage_scope         {long_text},

@@ -1,5 +1,6 @@
 #include "apply/mapping/distribution.hpp"
 
+#include "apply/mapping/expression.hpp"
 #include "apply/mapping/mapping.hpp"
 #include "apply/model/facts.hpp"
 #include "common/base/sql_words.hpp"
@@ -8,7 +9,7 @@ namespace synchpoint::apply {
 namespace {
 
 bool is_users(const SourceEngine& engine, const ColumnType& type) {
-  const ColumnType there = engine.type_in_changes(type);
+  const ColumnType there = engine.plain_type(type);
   return there.base != type.base || there.collation != type.collation;
 }
 
@@ -30,9 +31,18 @@ bool takes_it_as_text(Tokens after, bool has_labels) {
          after[at].kind == Token::Kind::Literal;
 }
 
+bool can_be_computed_anywhere(const SourceEngine& engine, const Registration& table,
+                              const RegisteredColumn& generated) {
+  return !engine.may_be_stored_otherwise(table, generated) && generated.type.built_in &&
+         !is_users(engine, generated.type) &&
+         !any_of(reads_of(generated.generation.value(), table).columns,
+                 [&engine](auto* input) { return is_users(engine, input->type); });
+}
+
 class Judge {
  public:
-  Judge(const Source& source, const Registration& table) : source_(source), table_(table) {}
+  Judge(const Source& source, const Registration& table, bool sorts_alike)
+      : source_(source), table_(table), sorts_alike_(sorts_alike) {}
 
   std::optional<std::string> need_of(const std::string& expression) const {
     const Reads reads = reads_of(expression, table_);
@@ -45,7 +55,8 @@ class Judge {
   }
 
   std::optional<std::string> need_of_generated(const RegisteredColumn& column) const {
-    if (can_be_computed(*source_.engine, table_, column)) return need_of(column.generation.value());
+    if (can_be_computed_anywhere(*source_.engine, table_, column))
+      return need_of(column.generation.value());
     return fmt::format(
         "the log omits the generated column {}, and it cannot be worked out without the source's "
         "own functions and types. Leave it out with --exclude-column",
@@ -62,7 +73,7 @@ class Judge {
           "label can also be compared by =, <> or IN",
           spell(column.name));
     }
-    if (column.type.kind != TypeKind::Text || !column.type.collation.empty() || sorts_alike())
+    if (column.type.kind != TypeKind::Text || !column.type.collation.empty() || sorts_alike_)
       return std::nullopt;
     return fmt::format(
         "{} is text, and the distribution database has another locale than the source. Create that "
@@ -71,8 +82,7 @@ class Judge {
   }
 
   bool is_taken_as_text(const RegisteredColumn& column, const std::string& expression) const {
-    if (source_.engine->type_in_changes(column.type).collation != column.type.collation)
-      return false;
+    if (source_.engine->plain_type(column.type).collation != column.type.collation) return false;
     const bool has_labels =
         source_.engine->meaning_of(table_.source, {.name = column.name, .type = column.type})
             .kind == Meaning::Kind::Labels;
@@ -85,22 +95,18 @@ class Judge {
     return true;
   }
 
-  bool sorts_alike() const {
-    const auto own = source_.engine->default_collation();
-    return !own || own->options == source_.store_engine().default_collation().value().options;
-  }
-
   const Source& source_;
   const Registration& table_;
+  bool sorts_alike_;  // the two databases
 };
 
 std::optional<std::string> need_of(const Source& source, const Registration& registration,
-                                   const Member& member, const Mapping& mapping) {
+                                   const Member& member, const Mapping& mapping, bool sorts_alike) {
   if (member.kind->uploads())
     return "a replica's master marks each upload by a signal in the same transaction";
   if (registration.view)
     return "a view's rows cannot be read there. Subscribe to its tables, or add --refresh-only";
-  const Judge judge(source, registration);
+  const Judge judge(source, registration, sorts_alike);
   for (const auto& filter : {member.filter, member.change_filter}) {
     if (auto need = filter ? judge.need_of(*filter) : std::nullopt) return need;
   }
@@ -120,19 +126,29 @@ std::optional<std::string> need_of(const Source& source, const Registration& reg
 std::optional<std::string> need_to_be_beside(const Source& source, const Registration& registration,
                                              const Member& member, const Mapping& mapping) {
   if (!source.is_distributed() || !registration.is_captured()) return std::nullopt;
-  const auto need = need_of(source, registration, member, mapping);
+  const auto own = source.engine->default_collation();
+  const auto need =
+      need_of(source, registration, member, mapping,
+              !own || own->options == source.store_engine().default_collation().value().options);
   if (!need) return std::nullopt;
   return fmt::format("{} cannot be fed from a distribution database: {}.",
                      to_string(registration.source), *need);
 }
 
+StoreNeed store_need(Source& source, const Registration& registration, const Member& member,
+                     const Mapping& mapping) {
+  if (source.is_distributed() || !registration.is_captured()) return StoreNeed::None;
+  if (need_of(source, registration, member, mapping, true) ||
+      uses_users_objects(source, registration, member, mapping))
+    return StoreNeed::Source;
+  return source.engine->default_collation() && need_of(source, registration, member, mapping, false)
+             ? StoreNeed::Locale
+             : StoreNeed::None;
+}
+
 bool can_be_computed(const SourceEngine& engine, const Registration& table,
                      const RegisteredColumn& generated) {
-  if (engine.has_changes_beside_tables()) return true;
-  return !engine.may_be_stored_otherwise(table, generated) && generated.type.built_in &&
-         !is_users(engine, generated.type) &&
-         !any_of(reads_of(generated.generation.value(), table).columns,
-                 [&engine](auto* input) { return is_users(engine, input->type); });
+  return engine.has_changes_beside_tables() || can_be_computed_anywhere(engine, table, generated);
 }
 
 }  // namespace synchpoint::apply

@@ -12,6 +12,10 @@ namespace synchpoint::apply {
 std::optional<std::string> need_to_be_beside(const Source& source, const Registration& registration,
                                              const Member& member, const Mapping& mapping);
 
+// What it would ask of a distribution database, if the source were to get one.
+StoreNeed store_need(Source& source, const Registration& registration, const Member& member,
+                     const Mapping& mapping);
+
 // Whether a query of changes can work out a generated column that the log omits.
 bool can_be_computed(const SourceEngine& engine, const Registration& table,
                      const RegisteredColumn& generated);

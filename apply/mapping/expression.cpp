@@ -61,6 +61,8 @@ class Examiner {
         flag, name_);
   }
 
+  bool met_users_objects() const { return met_users_objects_; }
+
  private:
   // The source's rows with the columns that a change has. A CCD has its own facts.
   std::string usable_rows(const std::string& expression, bool key_only) {
@@ -180,7 +182,9 @@ class Examiner {
     try {
       if (source_.is_distributed() && registration_.is_captured())
         return ask_both(what, rows, expression, key_only, groups);
-      return source_.engine->examine_expression(rows, expression, groups);
+      ExpressionFacts facts = source_.engine->examine_expression(rows, expression, groups);
+      met_users_objects_ = met_users_objects_ || facts.reads_more || facts.uses_users_objects;
+      return facts;
     } catch (const DatabaseError& error) {
       if (error.transient()) throw;
       throw UsageError("the source refuses {}: {}. {}", what, error.what(),
@@ -193,13 +197,10 @@ class Examiner {
   const Member& member_;
   std::string name_;
   std::optional<TableShape> table_;
+  bool met_users_objects_ = false;
 };
 
-}  // namespace
-
-void examine_expressions(Source& source, const Registration& registration, const Member& member,
-                         Mapping& mapping) {
-  Examiner examiner(source, registration, member);
+void examine_columns(Examiner& examiner, const Member& member, Mapping& mapping) {
   // An aggregate is judged by its groups, so keys come first.
   for (const bool key : {true, false}) {
     for (MappedColumn& mapped : mapping) {
@@ -209,6 +210,24 @@ void examine_expressions(Source& source, const Registration& registration, const
       examiner.examine(mapped, mapping);
     }
   }
+}
+
+}  // namespace
+
+void examine_expressions(Source& source, const Registration& registration, const Member& member,
+                         Mapping& mapping) {
+  Examiner examiner(source, registration, member);
+  examine_columns(examiner, member, mapping);
+}
+
+bool uses_users_objects(Source& source, const Registration& registration, const Member& member,
+                        Mapping mapping) {
+  Examiner examiner(source, registration, member);
+  examine_columns(examiner, member, mapping);
+  for (const auto& filter : {member.filter, member.change_filter}) {
+    if (filter) examiner.examine_predicate("the filter", *filter);
+  }
+  return examiner.met_users_objects();
 }
 
 void examine_filters(Source& source, const Registration& registration, const Member& member) {

@@ -15,6 +15,10 @@ void examine_expressions(Source& source, const Registration& registration, const
 // The member's predicates on rows and on changes.
 void examine_filters(Source& source, const Registration& registration, const Member& member);
 
+// Whether any of those reads another table, or uses what the user has defined.
+bool uses_users_objects(Source& source, const Registration& registration, const Member& member,
+                        Mapping mapping);
+
 // The facts that the rows of a refresh get in place of those of a change.
 struct CopyFacts {
   Position position;

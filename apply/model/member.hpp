@@ -132,6 +132,7 @@ struct Member {
   BeforeImages before_images = BeforeImages::None;
   // What it needs of each change. Empty until its first cycle, if an earlier release subscribed it.
   std::optional<RowDetail> row_detail;
+  StoreNeed store_need = StoreNeed::None;  // for `distribute` to go by
   // Once set, the table's large values are not relied on across a change of key, nor at all for
   // changes up to here; see apply/read/unchanged_values.hpp.
   std::optional<Position> reread_synchpoint;

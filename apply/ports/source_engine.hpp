@@ -131,7 +131,11 @@ class SourceEngine {
   virtual bool has_changes_beside_tables() const { return true; }
   virtual std::string uow_table() const { return "ibmsnap_uow"; }
   // The type that such a query gives to a column's values.
-  virtual ColumnType type_in_changes(const ColumnType& type) const { return type; }
+  ColumnType type_in_changes(const ColumnType& type) const {
+    return has_changes_beside_tables() ? type : plain_type(type);
+  }
+  // The nearest to it that every database of the engine has.
+  virtual ColumnType plain_type(const ColumnType& type) const { return type; }
   // Gives a stored value that type. The query fails at a label that the source's type lacks.
   virtual std::string checked(const std::string& value, const ColumnType& type) const {
     return typed(value, type);

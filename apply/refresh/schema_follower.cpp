@@ -2,6 +2,7 @@
 
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/ccd_registration.hpp"
+#include "apply/mapping/distribution.hpp"
 #include "apply/mapping/expression.hpp"
 #include "apply/mapping/familiar_types.hpp"
 #include "apply/mapping/pending_change.hpp"
@@ -160,6 +161,7 @@ class MemberFollower {
     next_.listed_columns = update_.listed;
     next_.waiting_columns = update_.waiting;
     note_spent(next_, update_.retired);
+    next_.store_need = store_need(source_, registration_, next_, update_.mapping);
     // Never less, since changes of the old shape may be waiting.
     next_.row_detail = std::max<std::optional<RowDetail>>(
         member_.row_detail, needed_detail(*source_.engine, next_, update_.mapping, registration_));

@@ -120,6 +120,7 @@ void other_columns(RowMapper& column, Member& member) {
       [](std::optional<char> letter) {
         return letter ? std::optional(row_detail_coded(*letter)) : std::nullopt;
       });
+  column("store_need", member.store_need);
   column("reread_synchpoint", member.reread_synchpoint);
   column("recorded_synchpoint", member.recorded_synchpoint);
   column("accepted_synchpoint", member.accepted_synchpoint);

@@ -74,17 +74,18 @@ PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Membe
   const Strings pending = pending_starts();
   PruneControls rows;
   bool detail_has_changed = false;
-  for (const Row row :
-       tables_.select("pruncntl",
-                      "map_id, target_owner, target_table, member_number, "
-                      "table_number, source_owner, source_table, row_detail, synchpoint",
-                      set_key(reader))) {
+  for (const Row row : tables_.select(
+           "pruncntl",
+           "map_id, target_owner, target_table, member_number, "
+           "table_number, source_owner, source_table, row_detail, store_need, synchpoint",
+           set_key(reader))) {
     Fields fields(row);
     const int64_t map_id = fields.integer();
     const MemberId id{fields.table_name(), fields.small_integer()};
     const size_t number = fields.integer();
     const TableName table = fields.table_name();
     const RowDetail detail = row_detail_coded(fields.code<char>());
+    const auto need = fields.code<StoreNeed>();
     const auto wanted = missing.find({id, number});
     // Capture keeps the name of a renamed table up to date, but a view may come to read another.
     if (wanted == missing.end() ||
@@ -101,6 +102,8 @@ PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Membe
                      {{"map_id", map_id}});
       detail_has_changed = true;
     }
+    if (member.store_need != need)
+      tables_.update("pruncntl", {{"store_need", member.store_need}}, {{"map_id", map_id}});
     missing.erase(wanted);
     add_row_to(rows[id], map_id, fields.optional(&Fields::position), contains(pending, row[0]));
   }
@@ -112,6 +115,7 @@ PruneControls SourceControl::enrol(const Reader& reader, const std::vector<Membe
     ControlTables::Assignments values = with_member(set_key(reader), place.first);
     values.insert(values.end(), {{"apply_qual", reader.qualifier},
                                  {"table_number", place.second},
+                                 {"store_need", member->store_need},
                                  {"source_owner", table.schema},
                                  {"source_table", table.table}});
     if (member->row_detail) values.push_back({"row_detail", code_of(*member->row_detail)});

@@ -310,6 +310,7 @@ void fit_to_target(Source& source, Target& target, const SubscribeRequest& reque
   // An internal CCD is registered beside its table.
   fit_to_kind(target, request.kind, table, is_local && !source.is_distributed(), plan);
   require_fit_store(source, plan, plan.mapping);
+  plan.member.store_need = store_need(source, plan.registration, plan.member, plan.mapping);
   choose_row_detail(source, plan);
   warn_of_cascades(source, plan);
   if (request.is_whole && !plan.is_new()) keep_if_same(plan);

@@ -268,7 +268,8 @@ void require_source_tables(Connection& source) {
   }
   require_no_own_capture(source);
   throw UsageError(
-      "{1} has no control tables for {0} that this login may read. If the source has a new "
+      "{1} has no control tables for {0} that this login may read. If it lacks the rights, grant "
+      "it SELECT on them, and on PostgreSQL USAGE on their schema. If the source has a new "
       "address, run 'synchpoint-capture moved'. If they were lost, there is a gap. To begin anew, "
       "run: synchpoint-capture register --source {0} --distribution {1} TABLE...",
       label, *distribution);

@@ -65,6 +65,13 @@ enum class RowDetail : uint8_t {
 char code_of(RowDetail detail);
 RowDetail row_detail_coded(char code);
 
+// What a member asks of the database that holds its changes.
+enum class StoreNeed : char {
+  None = 'N',
+  Locale = 'L',  // it works out something from text, as the source would
+  Source = 'S',  // the source's own tables, types or functions
+};
+
 // The positions of the newest CD rows that fall short of each RowDetail.
 struct Omissions {
   std::optional<Position> large_values;

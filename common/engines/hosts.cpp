@@ -36,7 +36,8 @@ std::unique_ptr<Connection> connect_to_some_host(
   if (count == 1 || address.host()) return open(address);
   static Favourites favourites;
   const Role role = address.role();
-  const size_t first = favourites.of(address);
+  // Of several that would do, Capture's slot is on one, so the choice must not drift.
+  const size_t first = role == Role::Primary ? favourites.of(address) : 0;
   Strings verdicts(count);
   std::unique_ptr<Connection> second_best;
   for (size_t step = 0; step < count; ++step) {

@@ -30,6 +30,37 @@ void require_movable(Connection& source) {
   }
 }
 
+// The members with that need, one on each line.
+std::string members_that_need(Connection& source, StoreNeed need) {
+  std::string lines;
+  for (const Row row : ControlTables(source).query(
+           "SELECT DISTINCT target_table, c.set_name, coalesce(target_label, c.target_server) FROM "
+           "{pruncntl} c LEFT JOIN {prune_set} s ON s.target_server = c.target_server AND "
+           "s.set_name = c.set_name WHERE store_need = ? ORDER BY 3, 2, 1",
+           {need})) {
+    Fields fields(row);
+    const std::string table = fields.text();
+    const std::string set = fields.text();
+    lines += fmt::format("\n  {}, in set {} of {}", table, set, fields.text());
+  }
+  return lines;
+}
+
+void require_members_movable(Connection& source, Source& distributed) {
+  if (const std::string members = members_that_need(source, StoreNeed::Source); !members.empty()) {
+    throw UsageError(
+        "nothing was moved, because these read a view, a subquery, or a function or type of yours, "
+        "which a distribution database lacks. Subscribe them without that, or unsubscribe them:{}",
+        members);
+  }
+  const std::string members = members_that_need(source, StoreNeed::Locale);
+  if (members.empty() || distributed.engine->store_sorts_alike()) return;
+  throw UsageError(
+      "nothing was moved, because the distribution database has another locale than the source. "
+      "Create it with the source's, for the filters and expressions on text of:{}",
+      members);
+}
+
 // All but the signal table. Each step can be repeated.
 void drop_store(Connection& store) {
   if (ControlTables(store).exists("register")) {
@@ -134,6 +165,7 @@ Strings move_store(Source& own, Source& distributed) {
     throw TryLater("Capture is running on {}. Stop it first.", source.address().label());
   if (capture_is_installed(source)) {
     require_movable(source);
+    require_members_movable(source, distributed);
     drop_earlier_attempt(distributed.store());
     const Strings errors = texts_of(distributed.engine->check_server(), Finding::Severity::Error);
     if (!errors.empty()) throw UsageError("nothing was moved:\n  {}", join(errors, "\n  "));

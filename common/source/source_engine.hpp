@@ -73,6 +73,8 @@ class SourceEngine : public virtual RegisterEngine {
   virtual void uninstall() = 0;
   // For a source without control tables: says so if it shows that they are in another place.
   virtual std::optional<std::string> other_claim() { return std::nullopt; }
+  // Whether its distribution database compares and sorts text as it does.
+  virtual bool store_sorts_alike() { return true; }
   // For a move to a distribution database; see distribute.hpp. The engine of the source as it was
   // copies the rows and, in the end, takes away what only served the tables there.
   virtual void copy_rows(const TableShape& /*table*/, Connection& /*to*/,

@@ -171,6 +171,23 @@ TEST_P(Distributed, AnInstallationMovesThereWithoutARefresh) {
   EXPECT_EQ(refresh_count(target), 1);
 }
 
+TEST_P(Distributed, AnInstallationStaysWhileAMemberNeedsTheSource) {
+  source.run(std::string("CREATE FUNCTION twice(n int) RETURNS int ") +
+             (on_postgresql() ? "IMMUTABLE" : "DETERMINISTIC") +
+             " RETURN n * 2; CREATE VIEW dear AS SELECT * FROM item WHERE price > 50");
+  register_tables(source.url());
+  subscribe(source.url(), target, {"dear"}, "views");
+  subscribe(source.url(), target, {"item", "--where", "twice(price) > 9"});
+  const Command move = capture_command(source, {"distribute"});
+  EXPECT_TRUE(
+      exits(move.run(), 2, {"nothing was moved", "dear, in set views", "item, in set main"}));
+
+  apply_command(target, {"unsubscribe", "--set", "views"}).must();
+  subscribe(source.url(), target,
+            {"item", "--where", "2 * price > 9", "--column", "loud=upper(name)"});
+  EXPECT_TRUE(exits(move.run(), 0));
+}
+
 TEST_P(Distributed, DefinitionsAndSnapshotsNameIt) {
   mirror(source, target);
   const Scratch folder;
@@ -222,6 +239,17 @@ TEST(DistributedPostgresql, TextIsNotComparedUnderAnotherLocale) {
   EXPECT_TRUE(exits(subscribe_command(source, target, {"t", "--column", "u=upper(name)"}).run(), 2,
                     {"locale"}));
   subscribe(source, target, {"t", "--where", "id > 0"});
+}
+
+TEST(DistributedPostgresql, AFilterOnTextDoesNotMoveToAnotherLocale) {
+  Database distribution(Engine::Postgres, "LOCALE 'C'");
+  Database source;
+  Database target(Engine::Sqlite);
+  source.run("CREATE TABLE t (id int PRIMARY KEY, name text)");
+  register_tables(source);
+  subscribe(source, target, {"t", "--where", "name > 'm'"});
+  source.distribute_to(distribution);
+  EXPECT_TRUE(exits(capture_command(source, {"distribute"}).run(), 2, {"another locale"}));
 }
 
 TEST(DistributedPostgresql, ASecondInstallationDoesNotTakeTheSlot) {

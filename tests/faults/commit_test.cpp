@@ -14,8 +14,9 @@ const Words kApplyPoints = {"apply-after-read", "apply-rows", "apply-before-comm
 // Capture reads the log in one way through libpq, and in another through ODBC.
 struct CaptureCommit : MirroredLedger, testing::WithParamInterface<const char*> {
   Command capture(const Words& words) const {
-    return capture_command(GetParam() == std::string("odbc") ? source.odbc_url() : source.url(),
-                           words);
+    Url url(source);
+    if (GetParam() == std::string("odbc")) url.text = source.odbc_url();
+    return capture_command(url, words);
   }
 };
 ONE_PARAMETER_WILL_DO(CaptureCommit);
@@ -40,7 +41,7 @@ TEST_P(CaptureCommit, AKillAtAnyPointLosesAndRepeatsNothing) {
 
 SLOW(CaptureCommit, ADaemonThatLosesAReplyLosesAndRepeatsNothing);
 TEST_P(CaptureCommit, ADaemonThatLosesAReplyLosesAndRepeatsNothing) {
-  source.run("UPDATE asn.ibmsnap_capparms SET prune_interval = 1");
+  source.store().run("UPDATE asn.ibmsnap_capparms SET prune_interval = 1");
   const Process apply = apply_command(target, {"run"}).start();
   for (const std::string& point : kCapturePoints + kPrunePoints) {
     SCOPED_TRACE(point);
@@ -58,6 +59,7 @@ TEST_P(CaptureCommit, ACaptureThatLostItsLockUnnoticedCannotCommitOverItsSuccess
   Process sleeper = capture({"run"}).with_fault("capture-before-commit:stop").start();
   sleeper.wait_until_frozen();
   source.drop_connections();
+  source.store().drop_connections();
   ASSERT_TRUE(exits(run_when_free(capture({"run", "--once"})), 0));
 
   sleeper.signal(SIGCONT);

@@ -144,6 +144,21 @@ TEST_P(Promotion, NoTargetGetsWhatTheSuccessorLacks) {
   expect_nothing_lost();
 }
 
+TEST_P(Promotion, ReplicationWaitsWhileTheSuccessorIsDown) {
+  name_successor();
+  await_copy_of_slot();
+  Process capture = capture_command(url, {"run"}).start();
+  const Process apply = apply_command(target, {"run"}).start();
+  ASSERT_TRUE(a_posting_arrives(source, target));
+  standby->stop();
+  post(source);
+  EXPECT_TRUE(throughout(2s, [&] { return capture.running(); })) << capture.log();
+  standby->start();
+  catch_up(target);
+  EXPECT_TRUE(same_rows(source, target, "entry"));
+  EXPECT_EQ(refresh_count(target), 1);
+}
+
 TEST_P(Promotion, OfAStandbyThatWasBehindIsNoticed) {
   await_copy_of_slot();
   standby->stop();
@@ -262,6 +277,17 @@ TEST_F(FromAStandby, AnIdlePrimaryIsNoLagAndTheSlotSurvivesThePromotion) {
   post(*heir);
   catch_up(target);
   EXPECT_TRUE(equal_without_reload(*heir, target));
+}
+
+TEST_F(FromAStandby, CaptureWaitsForTheHostThatHasItsSlot) {
+  replicate(*heir, target);
+  const Url both(at_both(source, *standby) + "?target_session_attrs=prefer-standby",
+                 distribution.url());
+  capture_once(both);
+  standby->stop();
+  EXPECT_TRUE(exits(capture_command(both, kRunOnce).run(), kTryLater, {"waits for the host"}));
+  standby->start();
+  capture_once(both);
 }
 
 TEST_F(FromAStandby, AnInvalidatedSlotIsAGap) {

@@ -97,6 +97,13 @@ void await_no_sessions(Database& database) {
   require(eventually([&] { return database.count(sessions) == 0; }));
 }
 
+std::unique_ptr<Database> distribute_if_asked(Database& source) {
+  if (!distributed_run() || source.engine() == Engine::Sqlite) return nullptr;
+  auto distribution = std::make_unique<Database>(source.engine());
+  source.distribute_to(*distribution);
+  return distribution;
+}
+
 MirroredLedger::MirroredLedger() {
   create_ledger(source);
   mirror(source, target);

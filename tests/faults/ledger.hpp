@@ -32,19 +32,25 @@ void kill_at(const std::string& point, const Command& command);
 // Returns once the server has no session of the programs left in this database.
 void await_no_sessions(Database& database);
 
+// Gives a server a distribution database, under scripts/test --distribution.
+std::unique_ptr<Database> distribute_if_asked(Database& source);
+
 // The ledger, mirrored to SQLite.
 struct MirroredLedger : OneTarget {
   MirroredLedger();
+  const std::unique_ptr<Database> its_distribution = distribute_if_asked(source);
 };
 
 // The ledger, mirrored to each engine in turn.
 struct LedgerOnEveryTarget : EveryTarget {
   LedgerOnEveryTarget();
+  const std::unique_ptr<Database> its_distribution = distribute_if_asked(source);
 };
 
 // The ledger on MariaDB and on SQLite, mirrored to each engine in turn.
 struct LedgerOnEveryPair : EveryPair {
   LedgerOnEveryPair();
+  const std::unique_ptr<Database> its_distribution = distribute_if_asked(source);
 };
 
 }  // namespace harness

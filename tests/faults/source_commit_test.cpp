@@ -25,6 +25,7 @@ struct CaptureFrom : testing::TestWithParam<Engine> {
   }
 
   Database source{GetParam()};
+  const std::unique_ptr<Database> its_distribution = distribute_if_asked(source);
   Database target{Engine::Sqlite};
 };
 FROM_MARIADB_AND_SQLITE(CaptureFrom);

@@ -1,10 +1,10 @@
 #include "tests/scenario/script.hpp"
-#include "tests/support/selection.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <iomanip>
 #include <sstream>
+
+#include "tests/support/selection.hpp"
 
 namespace harness::scenario {
 namespace {
@@ -52,7 +52,8 @@ class Parser {
     const std::string name = take_word(rest);
     if (name == "from") {
       const std::string flavours = take_word(rest);
-      if (lists(flavours, script_.flavour) || (is_distributed() && lists(flavours, "distribution")))
+      if (lists(flavours, script_.flavour) ||
+          (distributed_run() && lists(flavours, "distribution")))
         add_conditional(rest);
       return;
     }
@@ -155,8 +156,6 @@ bool Script::suits_its_source() const {
   const Step* needs = find("needs");
   return needs == nullptr || lists(needs->text, flavour);
 }
-
-bool is_distributed() { return secure_getenv("SYNCHPOINT_TEST_DISTRIBUTION") != nullptr; }
 
 Script read_script(const Path& file, const std::string& flavour, const std::string& variant) {
   return Parser(file, flavour, variant).parse();

@@ -39,7 +39,4 @@ struct Script {
 // Reads the file as `variant` sees it; the plain form is the empty variant.
 Script read_script(const Path& file, const std::string& flavour, const std::string& variant = "");
 
-// Under scripts/test --distribution.
-bool is_distributed();
-
 }  // namespace harness::scenario

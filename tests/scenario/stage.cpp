@@ -50,7 +50,7 @@ Stage::Stage(const Script& script, bool least_rights)
   for (const Engine engine : script.targets()) targets_.emplace_back(engine_name(engine), engine);
   if (script.find("spare") != nullptr) targets_.emplace_back("spare", Engine::Sqlite);
   if (least_rights) use_least_rights();
-  if (!is_distributed() || source_.engine() == Engine::Sqlite) return;
+  if (!distributed_run() || source_.engine() == Engine::Sqlite) return;
   const Step* options = script.find("database");
   distribution_.emplace(source_.engine(), options != nullptr ? options->text : "");
   source_.distribute_to(*distribution_);

@@ -64,6 +64,8 @@ std::map<std::string, Words> variants_by_test() {
 
 bool full_run() { return std::getenv("SYNCHPOINT_TEST_FULL") != nullptr; }
 
+bool distributed_run() { return std::getenv("SYNCHPOINT_TEST_DISTRIBUTION") != nullptr; }
+
 std::vector<Engine> engines_to_try() {
   if (full_run()) return {kEngines.begin(), kEngines.end()};
   const std::string name = full_name(*testing::UnitTest::GetInstance()->current_test_info());

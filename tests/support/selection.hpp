@@ -15,6 +15,8 @@
 namespace harness {
 
 bool full_run();
+// Under scripts/test --distribution.
+bool distributed_run();
 
 // For a test that loops over target engines: all of them in the full run, and otherwise one.
 std::vector<Engine> engines_to_try();

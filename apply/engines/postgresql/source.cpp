@@ -223,8 +223,7 @@ class PostgresqlSource final : public SourceEngine {
 
   bool has_changes_beside_tables() const override { return !source_.is_distributed(); }
 
-  ColumnType type_in_changes(const ColumnType& type) const override {
-    if (!source_.is_distributed()) return type;
+  ColumnType plain_type(const ColumnType& type) const override {
     ColumnType plain = type;
     if (!type.base.starts_with("pg_catalog.")) plain.base = "pg_catalog.text";
     if (!type.built_in) plain.declaration = plain.base;

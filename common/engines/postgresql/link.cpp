@@ -25,11 +25,13 @@ std::vector<const char*> values_of(const Params& params) {
 }
 
 // The warnings that any statement may meet, about the server's state and not about the rows: ids
-// that near wraparound, a collation's version, a lock that was not held, a standby that was not
-// waited for. They have no code of their own, and so are known by the file that raises them.
+// that near wraparound, a collation's version, a lock that was not held, a standby that is away or
+// was not waited for. They have no code of their own, and so are known by the file that raises
+// them.
 bool is_about_the_server(const PGresult* warning) {
-  return contains(Strings{"varsup.c", "multixact.c", "pg_locale.c", "lock.c", "syncrep.c"},
-                  error_field(warning, PG_DIAG_SOURCE_FILE)) ||
+  return contains(
+             Strings{"varsup.c", "multixact.c", "pg_locale.c", "lock.c", "syncrep.c", "slot.c"},
+             error_field(warning, PG_DIAG_SOURCE_FILE)) ||
          classify_sqlstate(error_field(warning, PG_DIAG_SQLSTATE)) == Fault::ConnectionLost;
 }
 

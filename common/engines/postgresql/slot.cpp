@@ -137,6 +137,13 @@ std::optional<std::string> slot_gap(Connection& source, LogPosition position) {
       "NULL,   confirmed_flush_lsn "
       "FROM pg_replication_slots s WHERE slot_name = ?",
       {name});
+  const Address& address = source.address();
+  if (rows.empty() && address.host() && address.role() != Address::Role::Primary) {
+    throw TryLater(
+        "the slot {} is not on {}, so Capture waits for the host that has it. If that is gone for "
+        "good, run 'synchpoint-capture run --cold'.",
+        name, address.host_label());
+  }
   if (rows.empty()) return fmt::format("the replication slot {} is gone", name);
   Fields fields(rows[0]);
   if (fields.flag()) {

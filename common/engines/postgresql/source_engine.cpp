@@ -138,6 +138,14 @@ void PostgresqlEngine::uninstall() {
 
 std::optional<std::string> PostgresqlEngine::other_claim() { return other_claim_on(source_); }
 
+bool PostgresqlEngine::store_sorts_alike() {
+  const char* locale =
+      "SELECT concat_ws(' ', datcollate, datctype, coalesce(d ->> 'datlocprovider', 'c'), d ->> "
+      "'daticulocale', d ->> 'datlocale', d ->> 'daticurules') FROM pg_database AS own, "
+      "to_jsonb(own) AS d WHERE datname = current_database()";
+  return source_.query_value(locale) == source_.store().query_value(locale);
+}
+
 void PostgresqlEngine::copy_rows(const TableShape& table, Connection& to, const TableName& into) {
   const Strings columns = map_to(table.columns, [](auto& column) { return quote(column.name); });
   const auto rows = source_.stream({columns, quote(table.name)});

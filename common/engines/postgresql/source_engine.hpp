@@ -16,6 +16,7 @@ class PostgresqlEngine : public virtual SourceEngine {
   void install() override;
   void uninstall() override;
   std::optional<std::string> other_claim() override;
+  bool store_sorts_alike() override;
   void copy_rows(const TableShape& table, Connection& to, const TableName& into) override;
   void end_own_store() override;
   std::string adopt_fingerprint(const Registration& moved) override;
