@@ -130,7 +130,7 @@ class Live:
                 return sum(cpu_seconds(int(pid)) for pid in sessions)
 
             log_before, cpu_before = source.ask("SELECT pg_current_wal_insert_lsn()"), spent()
-            changes = self._load(10, *options)[0] * CHANGES_PER_TRANSACTION
+            changes = self._load(20, *options)[0] * CHANGES_PER_TRANSACTION
             self._rig.catch_up(replicator)
             cpu = spent() - cpu_before
             log_bytes = int(source.ask(f"SELECT pg_current_wal_insert_lsn() - '{log_before}'"))
