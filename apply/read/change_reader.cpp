@@ -9,7 +9,8 @@
 namespace synchpoint::apply {
 namespace {
 
-constexpr size_t kSpoolMemory = size_t{64} << 20;
+// Beside it stand the runs that are being netted, and a SQLite target's cache.
+constexpr size_t kSpoolMemory = size_t{40} << 20;
 
 // A row of a condensed CCD moves on with each change, so it may be found at any later position.
 ChangeRange widened(ChangeRange range, const Registration& registration) {
