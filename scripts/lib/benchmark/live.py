@@ -83,12 +83,19 @@ class Live:
         for name, delays in results.items():
             print(f"  {name:<38}" + "".join(f"{delay * 1000:9.0f}" for delay in delays))
 
+    def _warm_up(self, replicator: Replicator) -> None:
+        replicator.start()
+        # After a checkpoint the first change to each page logs all of it, drowning the rest.
+        self._rig.source.execute("UPDATE pgbench_accounts SET abalance = 0 WHERE aid % 30 = 0;")
+        # A statement that began before that commit would make the vacuum leave the old rows, and
+        # the run would then log their removal.
+        self._rig.catch_up(replicator)
+        self._rig.source.execute("VACUUM;")
+
     def _weigh(self, options: list[str], kind: type[Replicator], targets: list[str]) -> Figures:
         source = self._rig.source
         with self._rig.restored(kind, targets) as replicator:
-            replicator.start()
-            # After a checkpoint the first change to each page logs all of it, drowning the rest.
-            source.execute("UPDATE pgbench_accounts SET abalance = 0 WHERE aid % 30 = 0; VACUUM;")
+            self._warm_up(replicator)
             before = source.ask("SELECT pg_current_wal_insert_lsn()")
             transactions, rate = self._load(20, *options)
             self._rig.catch_up(replicator)
@@ -121,9 +128,7 @@ class Live:
         """For each change: the source's log, and the CPU time of the replicator's sessions."""
         source = self._rig.source
         with self._rig.restored(kind, targets) as replicator:
-            replicator.start()
-            source.execute("UPDATE pgbench_accounts SET abalance = 0 WHERE aid % 30 = 0; VACUUM;")
-            self._rig.catch_up(replicator)
+            self._warm_up(replicator)
 
             def spent() -> float:
                 sessions = source.ask(REPLICATING_SESSIONS).split()
