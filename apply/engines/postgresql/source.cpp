@@ -4,13 +4,13 @@
 #include <tuple>
 
 #include "apply/engines/postgresql/collations.hpp"
+#include "apply/engines/postgresql/expressions.hpp"
 #include "apply/engines/postgresql/standby_snapshot.hpp"
 #include "apply/engines/postgresql/user_types.hpp"
 #include "common/base/embedded_sql.hpp"
 #include "common/base/json.hpp"
 #include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
-#include "common/base/sql_words.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/db/transaction.hpp"
 #include "common/engines/postgresql/catalog.hpp"
@@ -196,29 +196,9 @@ class PostgresqlSource final : public SourceEngine {
     return true;
   }
 
-  // Only a view keeps an expression's type with its limits. A WHERE clause refuses aggregates and
-  // functions that return sets.
   ExpressionFacts examine_expression(const std::string& rows, const std::string& expression,
                                      const std::optional<Strings>& groups) override {
-    const Transaction scope(source_);
-    postgresql::require_same_meaning(
-        source_, fmt::format("SELECT ({}\n) AS synchpoint_meaning FROM {}{}", expression, rows,
-                             groups && !groups->empty() ? " GROUP BY " + join(*groups, ", ") : ""));
-    source_.execute(fmt::format(
-        "CREATE TEMPORARY VIEW synchpoint_expression AS SELECT ({}\n) AS value FROM {} {}",
-        expression, rows,
-        groups ? fmt::format("GROUP BY {} HAVING ({}\n) IS NULL",
-                             groups->empty() ? "()" : join(*groups, ", "), expression)
-               : fmt::format("WHERE ({}\n) IS NULL", expression)));
-    const auto oid =
-        source_.query_value("SELECT CAST(to_regclass('pg_temp.synchpoint_expression') AS oid)");
-    const RowBatch facts = source_.query(embedded_sql("postgresql/view_varies.sql"), {oid});
-    Fields fields(facts[0]);
-    const auto view = postgresql::describe_by_oid(source_, oid.value_or("0"));
-    if (!view || view->columns.empty())
-      throw Failure("the server does not describe {}", expression);
-    return {view->columns.front().type, fields.flag() || has_read_the_clock(expression, oid),
-            fields.flag(), fields.flag()};
+    return examine_in_view(source_, rows, expression, groups);
   }
 
   bool has_changes_beside_tables() const override { return !source_.is_distributed(); }
@@ -234,17 +214,7 @@ class PostgresqlSource final : public SourceEngine {
   std::string checked(const std::string& value, const ColumnType& type) const override {
     const ColumnType there = type_in_changes(type);
     if (there.base == type.base) return typed(value, type);
-    const RowBatch found =
-        source_.query_often(embedded_sql("postgresql/labels_of_type.sql"), {type.base});
-    if (found.empty()) return typed(value, there);
-    Fields fields(found[0]);
-    const std::string labels = fields.text();
-    // The cast to a number fails as one to the enum would.
-    return fmt::format(
-        "(SELECT CASE WHEN array_remove({}, NULL) <@ CAST({} AS text[]) IS NOT FALSE THEN v ELSE "
-        "CAST(CAST('the source has no label ' || v AS int) AS text) END FROM CAST({} AS text) AS "
-        "v)",
-        fields.flag() ? "ARRAY(SELECT unnest(CAST(v AS text[])))" : "ARRAY[v]", labels, value);
+    return with_labels_checked(source_, value, type).value_or(typed(value, there));
   }
 
   std::string stand_in(const RegisteredColumn& column) const override {
@@ -481,18 +451,6 @@ class PostgresqlSource final : public SourceEngine {
       Fields fields(row);
       const TableName name = fields.table_name();
       return collation_definition(source_, name, fields.integer());
-    });
-  }
-
-  // A literal such as 'today' becomes a time when it is parsed, so the view no longer has it.
-  bool has_read_the_clock(const std::string& expression, const std::optional<std::string>& view) {
-    return any_of(tokenize(expression), [&](const Token& token) {
-      const Strings words{"now", "today", "yesterday", "tomorrow"};
-      if (token.kind != Token::Kind::Literal ||
-          !any_of(words, [&token](auto& word) { return mentions(token.text, word); }))
-        return false;
-      return source_.query_flag("SELECT strpos(pg_get_viewdef(CAST(? AS oid)), ?) = 0",
-                                {view, enquote(token.text, '\'')});
     });
   }
 

@@ -139,10 +139,8 @@ void PostgresqlEngine::uninstall() {
 std::optional<std::string> PostgresqlEngine::other_claim() { return other_claim_on(source_); }
 
 bool PostgresqlEngine::store_sorts_alike() {
-  const char* locale =
-      "SELECT concat_ws(' ', datcollate, datctype, coalesce(d ->> 'datlocprovider', 'c'), d ->> "
-      "'daticulocale', d ->> 'datlocale', d ->> 'daticurules') FROM pg_database AS own, "
-      "to_jsonb(own) AS d WHERE datname = current_database()";
+  const std::string locale = embedded_sql("postgresql/collations.sql") +
+                             "SELECT options FROM collations WHERE oid IS NULL";
   return source_.query_value(locale) == source_.store().query_value(locale);
 }
 
