@@ -1,5 +1,7 @@
 // A source whose control tables and changes are in a distribution database.
 
+#include <thread>
+
 #include "tests/acceptance/status.hpp"
 #include "tests/support/lingering.hpp"
 
@@ -296,8 +298,7 @@ TEST(DistributedMariadb, AReadOnlySourceNeedsOnlySelectAndTheReplicationRights) 
   source.run(
       "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1); SET GLOBAL read_only = 1;"
       "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " +
-      login + "; GRANT SELECT" + (on_mysql() ? ", LOCK TABLES" : "") + " ON " + source.name() +
-      ".* TO " + login);
+      login + "; GRANT SELECT ON " + source.name() + ".* TO " + login);
   const Url url(source.url(login), distribution.url());
   register_tables(url);
   subscribe(url, target, {"t", "--where", "id > 0"});
@@ -305,6 +306,33 @@ TEST(DistributedMariadb, AReadOnlySourceNeedsOnlySelectAndTheReplicationRights) 
   source.run("INSERT INTO t VALUES (2)");
   replicate(url, target);
   EXPECT_TRUE(same_tables(source, target));
+}
+
+TEST(DistributedMariadb, ARefreshWithoutLocksWaitsForWhatIsLoggedButNotYetVisible) {
+  if (!on_mysql()) GTEST_SKIP() << "MariaDB tells a snapshot's place";
+  const Server server(Engine::MariaDb);
+  Database distribution(Engine::MariaDb);
+  Database source(server);
+  Database target(Engine::Sqlite);
+  const std::string login = source.create_user();
+  source.run("CREATE TABLE t (id int); GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " +
+             login + "; GRANT SELECT ON " + source.name() + ".* TO " + login);
+  const Url url(source.url(login), distribution.url());
+  mirror(url, target);
+  source.run("SET GLOBAL binlog_group_commit_sync_delay = 1000000");
+
+  for (const Words& modes : {Words{"ON"}, Words{"ON_PERMISSIVE", "OFF_PERMISSIVE"}}) {
+    for (const std::string& mode : modes) source.run("SET GLOBAL gtid_mode = " + mode);
+    const std::string end = source.text("SHOW BINARY LOG STATUS");
+    {
+      const std::jthread commit(
+          [session = source.connect()] { session->run("INSERT INTO t VALUES (1)"); });
+      ASSERT_TRUE(eventually([&] { return source.text("SHOW BINARY LOG STATUS") != end; }));
+      refresh_command(target).must();
+    }
+    replicate(url, target);
+    EXPECT_TRUE(same_tables(source, target)) << modes.back();
+  }
 }
 
 }  // namespace

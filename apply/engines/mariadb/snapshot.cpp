@@ -121,14 +121,45 @@ std::vector<TableName> busiest_first(Connection& source, std::vector<TableName> 
   return tables;
 }
 
-// MySQL does not tell a snapshot's place. So the snapshot is begun anew, and the log's end asked
-// for, while no one writes these tables.
-LogPlace place_under_lock(Connection& source, const std::vector<TableName>& tables) {
-  const WriterPause pause(source, busiest_first(source, tables));
+// Returns the log's end afterwards.
+LogPlace begin_anew(Connection& source) {
   source.execute("COMMIT");
   for (const std::string& statement : source.dialect().begin_statements(Access::Snapshot))
     source.execute(statement);
   return mariadb::end_of_log(source).value_or(LogPlace());
+}
+
+// A transaction is in the log before a snapshot can see it. For that while it owns its GTID, or is
+// counted for having none.
+bool is_committing(Connection& source) {
+  const RowBatch anonymous =
+      source.query("SHOW GLOBAL STATUS LIKE 'Ongoing_anonymous_transaction_count'");
+  return anonymous.empty() || anonymous[0][1] != "0" ||
+         source.query_flag("SELECT @@global.gtid_owned <> ''");
+}
+
+LogPlace place_between_commits(Connection& source) {
+  for (const Deadline limit(kPatience); !limit.passed(); pause_for(Duration(1))) {
+    const LogPlace end = mariadb::end_of_log(source).value_or(LogPlace());
+    if (!is_committing(source) && begin_anew(source).rank() == end.rank()) return end;
+  }
+  throw TryLater(
+      "the source never had a moment between two commits, in which to begin a snapshot. If that "
+      "lasts, GRANT LOCK TABLES on its database to Apply's user");
+}
+
+// MySQL does not tell a snapshot's place. So the snapshot is begun anew, and the log's end asked
+// for, while no one writes these tables; or, without the right to see to that, while no one
+// commits.
+LogPlace place_in_a_pause(Connection& source, const std::vector<TableName>& tables) {
+  const std::vector<TableName> ordered = busiest_first(source, tables);
+  try {
+    const WriterPause pause(source, ordered);
+    return begin_anew(source);
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::Denied) throw;
+    return place_between_commits(source);
+  }
 }
 
 class LogGlance {
@@ -191,7 +222,7 @@ class LogGlance {
 
 std::string take_binlog_snapshot(Connection& source, const std::vector<TableName>& tables) {
   const LogPlace place = mariadb::is_mariadb(source) ? mariadb::snapshot_place(source)
-                                                     : place_under_lock(source, tables);
+                                                     : place_in_a_pause(source, tables);
   if (place.file.empty())
     throw Failure("{} keeps no binary log. 'synchpoint-capture check' tells what to set.",
                   source.address().label());

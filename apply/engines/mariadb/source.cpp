@@ -118,8 +118,7 @@ class MariadbSource final : public SchemalessSource {
 
   std::vector<RightProbe> right_probes() override {
     if (is_mariadb_) return {};
-    return {{"LOCK TABLES", "LOCK TABLES ibmsnap_absent READ"},
-            {"REPLICATION CLIENT", "SHOW BINARY LOGS"}};
+    return {{"REPLICATION CLIENT", "SHOW BINARY LOGS"}};
   }
 
   std::string how_to_grant_rights() override {
@@ -129,9 +128,7 @@ class MariadbSource final : public SchemalessSource {
     return fmt::format(
         "Apply's user needs SELECT ON `{}`.*, {}{}.{}", database_,
         source().is_distributed() ? "and in the distribution database SELECT on all tables, " : "",
-        control,
-        is_mariadb_ ? ""
-                    : " On MySQL it also needs LOCK TABLES there, and REPLICATION CLIENT ON *.*.");
+        control, is_mariadb_ ? "" : " On MySQL it also needs REPLICATION CLIENT ON *.*.");
   }
 
   std::optional<std::string> view_definition(const TableName& view) override {
