@@ -1,1 +1,4 @@
-synchpoint_layers(synchpoint_common)
+pkg_check_modules(CURL REQUIRED libcurl)
+add_library(apply_libraries INTERFACE)
+target_link_libraries(apply_libraries INTERFACE synchpoint_common ${CURL_LINK_LIBRARIES})
+synchpoint_layers(apply_libraries)

@@ -91,6 +91,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   waiting_columns     {long_text},
   spent_columns       {long_text},
   keep_dropped        CHAR(1) DEFAULT 'N' NOT NULL CHECK (keep_dropped IN ('Y', 'N')),
+  order_by            {long_text},
+  partition_by        {long_text},
   exact_text          CHAR(1) DEFAULT 'N' NOT NULL CHECK (exact_text IN ('Y', 'N')),
   outgrown_columns    {long_text},
   predicates          {long_text},

@@ -3,7 +3,7 @@
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
-pkg_check_modules(ORACLES REQUIRED IMPORTED_TARGET libpq libmariadb sqlite3 odbc)
+pkg_check_modules(ORACLES REQUIRED IMPORTED_TARGET libpq libmariadb sqlite3 odbc libcurl)
 
 # The programs again, with live fault points.
 add_library(fault_points OBJECT support/fault_points.cpp)

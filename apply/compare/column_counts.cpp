@@ -62,8 +62,12 @@ ColumnCounts ColumnCounts::of_target(Target& target, const BoundMember& member) 
     const bool is_known =
         counts_bytes && (target.types.has_typed_columns() || column.type.kind != TypeKind::Binary ||
                          member.mapping[index].type.kind == TypeKind::Binary);
+    // An engine may have one type for text and bytes.
+    const bool is_binary = column.type.kind == TypeKind::Text &&
+                           member.columns[index].rule.form == ValueRule::Form::Bytes;
+    const TypeKind kind = is_binary ? TypeKind::Binary : column.type.kind;
     counts.columns_.push_back(
-        {index, column.name, quote(column.name), is_known ? column.type.kind : TypeKind::Other});
+        {index, column.name, quote(column.name), is_known ? kind : TypeKind::Other});
   }
   return counts;
 }

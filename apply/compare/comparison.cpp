@@ -127,6 +127,8 @@ std::optional<Difference> Matcher::judge(const Entry& entry) const {
   if (lacking > 0) return Difference{Kind::Missing, source, target, lacking};
   // A change to a key overwrites whatever the target has under it.
   if (lacking == 0 || (has_key_ && entry.changed)) return std::nullopt;
+  // A table that keeps versions may have a key twice, and must keep it once.
+  if (has_key_ && entry.source_copies == 1) return Difference{Kind::Differing, source, target};
   const bool strayed = entry.source && entry.source_copies == 0;
   return Difference{strayed ? Kind::Strayed : Kind::Extra, source, target, -lacking};
 }

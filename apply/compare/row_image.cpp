@@ -1,11 +1,22 @@
 #include "apply/compare/row_image.hpp"
 
+#include "apply/model/array_text.hpp"
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
 namespace {
 
 bool is_compared(const MappedColumn& mapped) { return mapped.comparable || mapped.is_key; }
+
+void append_elements(Spelling spelling, std::string_view array, std::string& out) {
+  const auto elements = array_elements(array);
+  if (!elements) return void(out += array);
+  for (const auto& element : *elements) {
+    const size_t start = out.size();
+    if (element) append_respelt(spelling, *element, out);
+    out += element ? fmt::format(":{},", out.size() - start) : ",";
+  }
+}
 
 }  // namespace
 
@@ -36,7 +47,7 @@ void RowImager::append(Row row, std::span<const Compared> columns, std::string& 
   for (const auto& [index, spelling, rule] : columns) {
     const size_t start = out.size();
     const Field value = rule.settled(row[index], buffer);
-    if (value) append_respelt(spelling, *value, out);
+    if (value) (rule.element ? append_elements : append_respelt)(spelling, *value, out);
     const uint32_t length = value ? static_cast<uint32_t>(out.size() - start) : UINT32_MAX;
     out.append(reinterpret_cast<const char*>(&length), sizeof length);
   }

@@ -103,7 +103,7 @@ class BlockReader {
   }
 
   Busy busy_member(Member& member, Registration& registration) const {
-    auto coming = coming_table(source_, set_, member);
+    auto coming = coming_table(source_, set_, member, registration);
     if (!coming) return {&member, &registration, set_.mapping_of(member)};
     if (coming->needs_swap) coming->shape.name = swap_table(member);
     return {&member, &registration, std::move(coming->mapping), nullptr, std::move(coming->shape)};

@@ -6,6 +6,7 @@
 #include "apply/refresh/swap_table.hpp"
 #include "apply/schema/numbering.hpp"
 #include "apply/write/cascade_writer.hpp"
+#include "apply/write/version_writer.hpp"
 #include "common/base/fault_point.hpp"
 
 namespace synchpoint::apply {
@@ -30,10 +31,12 @@ void write_changes(LockedSet& set, Block& block, ErrorDetail detail, const Chang
                                      : target.session.enforced_foreign_keys());
   const WriteOptions how{foreign_keys, set.row.commit_count.has_value(), detail};
   using Writer = TargetKind::Writer;
-  const ChangeWriters writers{{Writer::Copy, &copy_writer()},
-                              {Writer::Condensed, &condensed_writer()},
-                              {Writer::Appending, &appending_writer()},
-                              {Writer::Replica, download}};
+  ChangeWriters writers{{Writer::Copy, &copy_writer()},
+                        {Writer::Condensed, &condensed_writer()},
+                        {Writer::Appending, &appending_writer()},
+                        {Writer::Replica, download}};
+  const VersionWriter versions(set.row);
+  if (target.versions != nullptr) writers[Writer::Copy] = writers[Writer::Appending] = &versions;
   const auto is_merged = [](const MemberChanges& each) {
     return each.precedes_copy && each.member->definition.state != MemberState::Staged;
   };
@@ -67,8 +70,7 @@ void write_changes(LockedSet& set, Block& block, ErrorDetail detail, const Chang
   }
   show_staged_copies(set, block.staged);
   if (!write(/*preceding_copies=*/false)) return;
-  for (const auto& [member, note] : block.notes)
-    add_note(*target.connection, set.name(), member, note);
+  for (const auto& [member, note] : block.notes) add_note(target.store(), set.name(), member, note);
   for (const MemberChanges& each : changes) {
     Member* member =
         each.rereader ? find_by(set.members, &Member::id, each.member->definition.id()) : nullptr;

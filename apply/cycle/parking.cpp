@@ -8,7 +8,7 @@ namespace synchpoint::apply {
 
 void park_member(Target& target, const std::string& set_name, Member& member) {
   life::park(member);
-  suspend_ccd(*target.connection, member);
+  suspend_ccd(target.store(), member);
   target.control.save_member(set_name, member);
 }
 

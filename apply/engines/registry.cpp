@@ -1,5 +1,6 @@
 #include "apply/engines/registry.hpp"
 
+#include "apply/engines/clickhouse/engine.hpp"
 #include "apply/engines/mariadb/engine.hpp"
 #include "apply/engines/mariadb/schema_defaults.hpp"
 #include "apply/engines/mariadb/types.hpp"
@@ -10,11 +11,26 @@
 #include "common/engines/standard/dialect.hpp"
 
 namespace synchpoint::apply {
+namespace {
+
+[[noreturn]] void refuse_schema_of(const Connection& target) {
+  throw UsageError(
+      "{} has no constraints or sequences to finish, and cannot take an application over",
+      target.address().label());
+}
+
+}  // namespace
+
+std::unique_ptr<Connection> connect_target(const Address& address, IfMissing if_missing) {
+  return address.scheme() == Address::Scheme::Clickhouse ? connect_clickhouse(address)
+                                                         : connect(address, if_missing);
+}
 
 std::unique_ptr<TargetEngine> target_engine(Connection& target) {
   switch (target.dialect().engine()) {
     case Engine::Postgresql: return postgresql_target(target);
     case Engine::Mariadb: return mariadb_target(target);
+    case Engine::Clickhouse: return clickhouse_target(target);
     case Engine::Standard: return standard_target(target);
     case Engine::Sqlite: break;
   }
@@ -30,6 +46,7 @@ std::unique_ptr<SourceEngine> source_engine(Connection& source) {
   switch (source.dialect().engine()) {
     case Engine::Postgresql: return postgresql_source(source);
     case Engine::Mariadb: return mariadb_source(source);
+    case Engine::Clickhouse:
     case Engine::Standard: standard::refuse_as_source(source);
     case Engine::Sqlite: break;
   }
@@ -40,6 +57,7 @@ std::unique_ptr<SchemaReader> schema_reader(Connection& connection) {
   switch (connection.dialect().engine()) {
     case Engine::Postgresql: return postgresql_schema_reader(connection);
     case Engine::Mariadb: return mariadb_schema_reader(connection);
+    case Engine::Clickhouse: refuse_schema_of(connection);
     case Engine::Standard: standard::refuse_as_source(connection);
     case Engine::Sqlite: break;
   }
@@ -50,6 +68,7 @@ std::unique_ptr<SchemaWriter> schema_writer(Connection& connection) {
   switch (connection.dialect().engine()) {
     case Engine::Postgresql: return postgresql_schema_writer(connection);
     case Engine::Mariadb: return mariadb_schema_writer(connection);
+    case Engine::Clickhouse: refuse_schema_of(connection);
     case Engine::Standard:
       throw UsageError(
           "finish cannot write the DDL of {}, which gets only standard SQL. Add its indexes, "

@@ -5,9 +5,11 @@
 #include "apply/ports/schema_engine.hpp"
 #include "apply/ports/target_engine.hpp"
 #include "apply/store/source_control.hpp"
+#include "common/engines/registry.hpp"
 
 namespace synchpoint::apply {
 
+std::unique_ptr<Connection> connect_target(const Address& address, IfMissing if_missing);
 std::unique_ptr<TargetEngine> target_engine(Connection& target);
 // The control tables that Capture, or the engine's triggers, keep at a source.
 std::unique_ptr<SourceControl> capture_control(Connection& source);

@@ -166,6 +166,7 @@ class AlterationPlanner {
       if (mapped.is_key) key.push_back(mapped.target_name);
     }
     has_new_key_ = folded(old_key) != folded(key);
+    if (plan_.table.versioning) return;  // its sorting key cannot be altered
     const auto is_foreign = [&](const std::string& name) {
       return has_new_key_ && is_reassigned(name);
     };

@@ -70,8 +70,23 @@ std::optional<std::string> bind_column(TargetTypes& engine, const MappedColumn& 
   return std::nullopt;
 }
 
+// Rows that sort alike are taken for versions of one.
+std::optional<std::string> sorting_problem(const Versioning& table, const Strings& key) {
+  if (key.empty()) {
+    if (table.numbers_rows) return std::nullopt;
+    return "its rows have no key, so it needs a column ibmsnap_id UInt128 at the end of its ORDER "
+           "BY";
+  }
+  if (!table.numbers_rows &&
+      !any_of(key, [&](auto& name) { return !contains(table.sorted_columns, name); }))
+    return std::nullopt;
+  return fmt::format("its ORDER BY must have the key ({}), and no ibmsnap_id",
+                     join(key, ", ", spell));
+}
+
 std::optional<std::string> key_problem(const BoundMember& bound) {
   const Strings key = bound.key_names();
+  if (bound.table.versioning) return sorting_problem(*bound.table.versioning, key);
   const bool has_key = any_of(bound.table.unique_keys, [&key](const UniqueKey& unique) {
     return std::is_permutation(key.begin(), key.end(), unique.columns.begin(),
                                unique.columns.end());
@@ -139,7 +154,40 @@ std::string how_to_get_old_values(const Registration& registration) {
   return "Repeat its subscribe, which asks Capture for before images";
 }
 
+// A row that moves leaves a mark in its old place, which takes the old values.
+void bind_placing_columns(const Registration& registration, BoundMember& bound, Strings& problems) {
+  const Member& member = bound.definition;
+  if (member.kind->appends() || !registration.is_captured()) return;
+  for (const std::string& name : bound.table.versioning.value().placing_columns) {
+    if (!contains(bound.column_names(), name) && bound.key_width > 0)
+      problems.push_back(fmt::format(
+          "it is sorted or partitioned by {}, which Apply does not write", spell(name)));
+  }
+  for (const MappedColumn& mapped : moving_columns(member, bound.mapping, &bound.table)) {
+    bound.by_whole_row = true;
+    if (mapped.comparable && !member.is_join() && has_old_values(mapped.expression, registration) &&
+        !is_filter_blind(member, registration) &&
+        (registration.ccd || member.needs(RowDetail::BeforeImages)))
+      continue;
+    problems.push_back(
+        fmt::format("it is sorted or partitioned by {}, whose old value a change does not show. {}",
+                    spell(mapped.target_name),
+                    mapped.comparable && !member.is_join() ? how_to_get_old_values(registration)
+                                                           : "Choose other columns"));
+  }
+}
+
 }  // namespace
+
+Mapping moving_columns(const Member& member, const Mapping& mapping, const TableShape* table) {
+  Mapping moving = any_of(mapping, &MappedColumn::is_key) ? live_columns(mapping) : Mapping();
+  std::erase_if(moving, [&](const MappedColumn& mapped) {
+    const bool places = table != nullptr && table->versioning &&
+                        contains(table->versioning->placing_columns, mapped.target_name);
+    return mapped.is_key || !(places || mentions(member.layout.text(), mapped.target_name));
+  });
+  return moving;
+}
 
 Strings BoundMember::column_names() const {
   return map_to(columns, [](const WrittenColumn& written) { return written.column.name; });
@@ -217,10 +265,7 @@ BoundMember bind_member(TargetTypes& engine, TableShape table, const Mapping& ma
   require_abilities(engine, member, mapping);
   BoundMember bound{.table = std::move(table), .definition = member};
   Strings problems;
-  if (const auto& storage = bound.table.storage_without_transactions) {
-    problems.push_back(fmt::format("{} has no transactions; run ALTER TABLE {} ENGINE=InnoDB",
-                                   *storage, to_string(bound.table.name)));
-  }
+  if (bound.table.defect) problems.push_back(*bound.table.defect);
   for (const ColumnRole role : {ColumnRole::Key, ColumnRole::Stamp, ColumnRole::Other}) {
     for (const MappedColumn& mapped : mapping) {
       if (role_of(mapped, *member.kind, registration) != role) continue;
@@ -241,6 +286,9 @@ BoundMember bind_member(TargetTypes& engine, TableShape table, const Mapping& ma
     problems.emplace_back(
         "its source no longer has a key that tells rows apart; give it one again");
   }
+  bound.shares_keys_briefly = bound.by_whole_row && bound.key_width > 0;
+  if (problems.empty() && bound.table.versioning)
+    bind_placing_columns(registration, bound, problems);
   if (!problems.empty())
     throw MemberError(bound.table.name, "the target does not fit: " + join(problems, ". Also, "));
   bound.reads_ccd = registration.ccd.has_value();

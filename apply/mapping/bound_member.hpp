@@ -26,8 +26,9 @@ struct BoundMember {
   bool may_lack_rows = false;
   // A change may lack a large value that it left alone; see apply/read/unchanged_values.hpp.
   bool may_lack_values = false;
-  bool blurs_keys = false;  // its table may take two of the source's keys for one
-  bool reads_ccd = false;   // whose engine may spell a float in its own way
+  bool blurs_keys = false;           // its table may take two of the source's keys for one
+  bool shares_keys_briefly = false;  // two of the source's rows may have one until their commit
+  bool reads_ccd = false;            // whose engine may spell a float in its own way
 
   WrittenColumns key() const { return WrittenColumns(columns).first(key_width); }
   // Of the changes that found the table other than they assumed, those that should not have.
@@ -50,6 +51,10 @@ struct BoundMember {
 // Throws MemberError, with each reason and its remedy, if the table does not fit.
 BoundMember bind_member(TargetTypes& engine, TableShape table, const Mapping& mapping,
                         const Member& member, const Registration& registration);
+
+// Those outside the key whose change moves a row of a table that keeps versions. `table` may be
+// null.
+Mapping moving_columns(const Member& member, const Mapping& mapping, const TableShape* table);
 
 // Whether judging its filters for the row as it was before an update takes before images.
 bool filter_needs_images(const Member& member, const Registration& registration);

@@ -111,8 +111,8 @@ std::vector<RegisteredColumn> merged(std::vector<RegisteredColumn> stored,
 }  // namespace
 
 void provide_register(Target& target) {
-  const ControlTables tables(*target.connection);
-  if (tenant_of(*target.connection) == Tenant::Guest) {
+  const ControlTables tables(target.store());
+  if (tenant_of(target.store()) == Tenant::Guest) {
     throw UsageError("{} is a distribution database, so no CCD of its own can be registered there",
                      target.connection->address().label());
   }
@@ -194,7 +194,7 @@ void register_ccd(Target& target, const std::string& set_name, const Member& mem
                   const Mapping& mapping, const Registration& source,
                   const std::vector<ColumnRename>& renames) {
   if (!member.ccd_registration) return;
-  Connection& database = *target.connection;
+  Connection& database = target.store();
   Registration ccd = as_source(target.types, member, mapping);
   ccd.ccd.value().feed =
       fmt::format("{}{:x}", kFeedPrefix, hash_bytes(target.control.target_id() + set_name));

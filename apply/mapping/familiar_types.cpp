@@ -1,6 +1,7 @@
 #include "apply/mapping/familiar_types.hpp"
 
 #include "apply/mapping/mapping.hpp"
+#include "apply/mapping/target_tables.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -34,6 +35,8 @@ void choose_familiar_types(Source& source, Target& target, const Member& member,
   if (are_alike(source, target) || !member.is_plain_copy() || registration.ccd ||
       !target.types.can(Ability::DefineTables))
     return;
+  // The rows that are there would not have NULL in a new column of such a type.
+  if (target.versions != nullptr && !before.empty() && !awaits_rebuild(target, member)) return;
   for (MappedColumn& mapped : mapping) {
     if (mapped.dropped || mapped.type_is_users) continue;
     if (!mapped.is_plain()) {

@@ -10,9 +10,7 @@ namespace {
 // A replica's application, or the sets that read a CCD, may still name the column.
 bool try_to_drop(Target& target, const Member& member, const Column& column) {
   if (member.kind->uploads() || member.ccd_registration) return false;
-  const std::string drop =
-      fmt::format("ALTER TABLE {} DROP COLUMN {}", quote(member.target), quote(column.name));
-  return !attempt_ddl(target, [&] { target.connection->execute(drop); });
+  return !attempt_ddl(target, [&] { target.ddl.drop_column(member.target, column.name); });
 }
 
 void blank(LockedSet& set, const Member& member, const TableShape& table, const Strings& columns) {

@@ -18,7 +18,8 @@ class TableAlterer {
                BeforeLosingRows before_losing_rows)
       : target_(target),
         member_(member),
-        refresh_follows_(refresh_follows),
+        // Where rows cannot be changed, none can be got out of the way.
+        refresh_follows_(refresh_follows && target.versions == nullptr),
         before_losing_rows_(std::move(before_losing_rows)),
         table_(require_target_table(target, member.target)) {}
 
@@ -29,7 +30,8 @@ class TableAlterer {
     for (const auto& [from, to] : plan.renames) {
       target_.types.require_valid_name(to);
       table_ = ancestor_with(target_, member_, from).value_or(table_);
-      alter(fmt::format("RENAME COLUMN {} TO {}", quote(from), quote(to)));
+      alter(fmt::format("RENAME COLUMN {} TO {}", quote(from), quote(to)),
+            &TargetDdl::rename_column, from, to);
     }
     if (plan.stale_key) give_up_key(*plan.stale_key);
     for (const std::string& name : plan.released) {
@@ -48,7 +50,8 @@ class TableAlterer {
     for (const DeclaredColumn& each : plan.retyped) retype(each);
     for (const DeclaredColumn& each : plan.added) {
       target_.types.require_valid_name(each.name);
-      alter(fmt::format("ADD COLUMN {} {}", quote(each.name), each.declaration));
+      alter(fmt::format("ADD COLUMN {} {}", quote(each.name), each.declaration),
+            &TargetDdl::add_column, each.name, each.declaration);
     }
     if (!plan.new_key.empty()) provide_key(plan);
     return mapping;
@@ -63,17 +66,19 @@ class TableAlterer {
 
   void look_again() { table_ = require_target_table(target_, member_.target); }
 
-  void alter(const std::string& action) {
+  template <typename Step, typename... Words>
+  void alter(const std::string& action, Step step, const Words&... words) {
     if (!target_.types.can(Ability::DefineTables)) throw Failure("it needs the like of {}", action);
-    target_.connection->execute(fmt::format("ALTER TABLE {} {}", quote(table_.name), action));
+    (target_.ddl.*step)(table_.name, words...);
     log::info("altered {}: {}", to_string(table_.name), action);
     look_again();
   }
 
   // It stays if a view or the like needs it, and in a table of the user's.
   bool try_to_drop(const std::string& name) {
-    return member_.created_target && refresh_follows_ &&
-           !attempt_ddl(target_, [&] { alter("DROP COLUMN " + quote(name)); });
+    return member_.created_target && refresh_follows_ && !attempt_ddl(target_, [&] {
+             alter("DROP COLUMN " + quote(name), &TargetDdl::drop_column, name);
+           });
   }
 
   void give_up_key(const UniqueKey& stale) {
@@ -205,6 +210,7 @@ void require_no_own_column_taken(Target& target, const Member& member, const Map
     // The user, or a run that crashed, may have made the same change already.
     const ColumnRename* rename = find_by(update.renames, &ColumnRename::to, mapped.target_name);
     const auto holds_values = [&] {
+      if (table.versioning) return holds_rows(target, table, quote(held->name) + " IS NOT NULL");
       return target.connection->query_flag(fmt::format(
           "SELECT 1 FROM {} WHERE {} IS NOT NULL LIMIT 1", quote(table.name), quote(held->name)));
     };
@@ -223,7 +229,7 @@ std::optional<DatabaseError> attempt_ddl(Target& target, const std::function<voi
   const bool can_undo = target.ddl.ddl_is_transactional();
   try {
     std::optional<Savepoint> savepoint;
-    if (can_undo) savepoint.emplace(*target.connection);
+    if (can_undo) savepoint.emplace(target.store());
     step();
     if (savepoint) savepoint->keep();
     return std::nullopt;

@@ -79,8 +79,26 @@ std::string create_table_statement(
   return fmt::format("CREATE TABLE {} (\n  {}\n)", quote(name), join(definitions, ",\n  "));
 }
 
+TableDesign design_of(Target& target, const Member& member, const Mapping& mapping,
+                      const Registration& registration) {
+  const Mapping live = live_columns(mapping);
+  const std::vector<NewColumn> columns = new_columns(*member.kind, live);
+  return {map_to(columns, &NewColumn::name),
+          with_chosen_types(columns, target.types.declare(columns)),
+          member.kind->appends() ? Strings() : key_of(live, registration), member.layout};
+}
+
+bool awaits_rebuild(const Target& target, const Member& member) {
+  return target.versions != nullptr && member.is_rebuilt_by_refresh() &&
+         (member.wants_reload() || member.state == MemberState::Staged ||
+          (member.refresh_only && !member.has_pending_repair()));
+}
+
 void create_target_table(Source& source, Target& target, const Member& member,
                          const Mapping& mapping, const Registration& registration) {
+  if (target.versions != nullptr)
+    return target.versions->create_table(member.target,
+                                         design_of(target, member, mapping, registration));
   const auto original = registration.ccd || member.target_filter
                             ? std::nullopt
                             : source.engine->describe(member.source);
@@ -110,8 +128,7 @@ void create_target_table(Source& source, Target& target, const Member& member,
 }
 
 void drop_if_exists(Target& target, const TableName& table) {
-  if (target.connection->table_exists(table))
-    target.connection->execute("DROP TABLE " + quote(table));
+  if (target.connection->table_exists(table)) target.ddl.drop_table(table);
 }
 
 TableShape require_target_table(Target& target, const TableName& name) {
@@ -126,8 +143,7 @@ TableShape require_target_table(Target& target, const TableName& name) {
 
 bool holds_rows(Target& target, const TableShape& table,
                 const std::optional<std::string>& condition) {
-  return target.connection->query_flag(
-      "SELECT 1 FROM " + rows_where(target.queries.own_rows(table), condition) + " LIMIT 1");
+  return target.queries.holds_rows(table, condition);
 }
 
 void follow_type_renames(Target& target, const Member& member, const Mapping& before,

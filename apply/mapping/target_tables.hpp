@@ -18,7 +18,7 @@ class DdlTransaction {
   }
 
   void end_of_ddl() {
-    if (!transaction_) transaction_.emplace(*target_.connection);
+    if (!transaction_) transaction_.emplace(target_.store());
   }
   void commit() {
     if (transaction_) transaction_->commit();
@@ -40,7 +40,14 @@ void provide_types(Source& source, Target& target, const Member& member, const M
 void create_target_table(Source& source, Target& target, const Member& member,
                          const Mapping& mapping, const Registration& registration);
 
-// The statement with which it does that. `source` is null if no column is numbered.
+// The same for a target that keeps versions.
+TableDesign design_of(Target& target, const Member& member, const Mapping& mapping,
+                      const Registration& registration);
+// Whether the member's table is to be replaced by one of its present design, and so needs no
+// altering.
+bool awaits_rebuild(const Target& target, const Member& member);
+
+// The statement by which any other makes the table. `source` is null if no column is numbered.
 std::string create_table_statement(
     const TableName& name, const TargetKind& kind, const Mapping& mapping,
     const Registration& registration, const TableShape* source,

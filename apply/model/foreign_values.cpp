@@ -90,7 +90,7 @@ Field settle_foreign(const ValueRule& rule, std::string_view text, std::string& 
     text = buffer;
   }
   if (!foreign.coerces) return text;
-  if (foreign.real_dates && is_unreal_date(text)) return "-infinity";
+  if (foreign.real_dates && foreign.has_infinity && is_unreal_date(text)) return "-infinity";
   if (!foreign.no_zero_byte || text.find('\0') == std::string_view::npos) return text;
   return buffer = replace_all(text, std::string_view("\0", 1), "\uFFFD");
 }
@@ -102,7 +102,8 @@ std::optional<std::string> foreign_objection(const ValueRule& rule, std::string_
   if (foreign.no_zero_byte && text.find('\0') != std::string_view::npos)
     return fmt::format("its text cannot have a zero byte. {}", kCoerceRemedy);
   if (foreign.real_dates && is_unreal_date(text))
-    return fmt::format("there is no such date. {}", kCoerceRemedy);
+    return foreign.has_infinity ? fmt::format("there is no such date. {}", kCoerceRemedy)
+                                : "there is no such date";
   // A server would make something of many other texts, and drop what it has no place for.
   if (foreign.source == TypeKind::Text && is_date(foreign.target) &&
       !(foreign.coerces && text == "-infinity") &&

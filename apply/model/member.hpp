@@ -5,6 +5,7 @@
 #include <vector>
 #include "apply/model/life.hpp"
 #include "apply/model/resolver.hpp"
+#include "apply/model/table_layout.hpp"
 #include "apply/model/target_kind.hpp"
 #include "common/base/position.hpp"
 #include "common/base/ranges.hpp"
@@ -102,6 +103,7 @@ struct Member {
   // Its table's columns whose values are yet to leave it; see apply/mapping/spent_columns.hpp.
   Strings spent_columns;
   bool keeps_dropped_columns = false;
+  TableLayout layout;
   bool has_exact_text = false;  // where its source ignores letter case, its own columns need not
   // The source's columns that had a value which a familiar type cannot hold, once for each type.
   Strings outgrown_columns;
@@ -200,6 +202,8 @@ struct Member {
   bool keeps_names() const {
     return keeps_changes() || kind->appends() || target_filter || kind->uploads();
   }
+  // Where its target keeps versions: whether each refresh makes its table anew.
+  bool is_rebuilt_by_refresh() const { return created_target && !keeps_names(); }
   // Whether the values of a column that is no longer fed leave its table.
   bool sheds_columns() const {
     return created_target && !keeps_dropped_columns && !keeps_changes() && !kind->appends() &&

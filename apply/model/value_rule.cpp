@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <limits>
+#include "apply/model/array_text.hpp"
 #include "apply/model/common_types.hpp"
 #include "apply/model/spelling.hpp"
 #include "common/db/tagged_value.hpp"
@@ -82,6 +83,9 @@ std::optional<std::string> number_objection(const ValueRule& rule, std::string_v
   if (rule.common_years && (text.ends_with("BC") || text.find('-') != 4)) {
     return "it holds the years 1 to 9999";
   }
+  if (const auto& days = rule.days;
+      days && (text < days->first || text.substr(0, days->last.size()) > days->last))
+    return fmt::format("it holds the days from {} to {}", days->first, days->last);
   if (rule.single_precision && !fits_single_precision(text)) return "it has single precision";
   if (!rule.max_whole_digits && !rule.max_fraction_digits && !rule.max_significant_digits) {
     return std::nullopt;
@@ -95,6 +99,15 @@ std::optional<std::string> number_objection(const ValueRule& rule, std::string_v
   }
   if (rule.max_significant_digits && digits.significant() > *rule.max_significant_digits) {
     return fmt::format("it keeps {} digits", *rule.max_significant_digits);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> array_objection(const ValueRule& element, std::string_view text) {
+  const auto elements = array_elements(text);
+  if (!elements) return "it holds arrays of one dimension that begin at 1";
+  for (const auto& each : *elements) {
+    if (const auto found = element.objection(each)) return "of its elements, " + *found;
   }
   return std::nullopt;
 }
@@ -149,8 +162,9 @@ bool ValueRule::narrows() const {
 }
 
 bool ValueRule::takes_all_as_is() const {
-  return form == Form::AsIs && !foreign && !narrows() && !not_null && !finite && !common_years &&
-         !no_trailing_blank && !no_number && syntax.kind == Syntax::Kind::Any && !expands_exponent;
+  return form == Form::AsIs && !foreign && !element && !narrows() && !not_null && !finite &&
+         !common_years && !no_trailing_blank && !no_number && syntax.kind == Syntax::Kind::Any &&
+         !expands_exponent;
 }
 
 Field ValueRule::settled(Field value, std::string& buffer) const {
@@ -161,6 +175,7 @@ Field ValueRule::settled(Field value, std::string& buffer) const {
 std::optional<std::string> ValueRule::objection(Field value) const {
   if (!value) return not_null ? std::optional("it is NOT NULL") : std::nullopt;
   const std::string_view text = *value;
+  if (element) return array_objection(*element, text);
   if (auto found = foreign ? foreign_objection(*this, text) : std::nullopt) return found;
   if (auto found = syntax.objection(text)) return found;
   if (exceeds(text.size(), max_characters) && exceeds(character_count(text), max_characters)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +37,11 @@ struct ValueRule {
     int64_t most;
   };
 
+  struct Days {
+    std::string_view first;
+    std::string_view last;
+  };
+
   Form form = Form::AsIs;
   Binding binding = Binding::Text;
   std::string comparand = "?";  // how to write a parameter that is compared with the column
@@ -46,8 +52,9 @@ struct ValueRule {
     TypeKind target;
     bool keeps_tags = false;  // the column holds values of any storage class
     bool no_zero_byte = false;
-    bool real_dates = false;  // no month 0, and no 30 February
-    bool coerces = false;     // those two, instead of refusing them
+    bool real_dates = false;   // no month 0, and no 30 February
+    bool coerces = false;      // those two, instead of refusing them
+    bool has_infinity = true;  // for which such a date can be coerced
   };
   std::optional<Foreign> foreign;
 
@@ -67,9 +74,13 @@ struct ValueRule {
   std::optional<int64_t> max_characters;
   std::optional<int64_t> max_bytes;
   std::optional<Range> range;
+  std::optional<Days> days;  // with common_years
   std::optional<int64_t> max_whole_digits;
   std::optional<int64_t> max_fraction_digits;
   std::optional<int64_t> max_significant_digits;  // a number that is stored as a float
+
+  // For an array that the column takes apart: the rule for each element.
+  std::shared_ptr<const ValueRule> element;
 
   // How the values are held, if queries then answer otherwise than at the source; with the remedy.
   std::string_view caveat;

@@ -16,6 +16,7 @@ struct Meaning {
     DateTime,
     Uuid,
     CaselessText,
+    Array,
   };
 
   Kind kind = Kind::None;

@@ -45,6 +45,12 @@ class TargetDdl {
   void create_keyless(const TableName& table, const std::string& definitions);
   void create_keyless_as(const std::string& quoted_name, const std::string& query,
                          bool is_temporary = false);
+  virtual void drop_table(const TableName& table);
+  virtual void add_column(const TableName& table, const std::string& name,
+                          const std::string& declaration);
+  virtual void rename_column(const TableName& table, const std::string& from,
+                             const std::string& to);
+  virtual void drop_column(const TableName& table, const std::string& name);
   virtual void rename_table(const TableName& from, const TableName& to);
   // The tables that it inherits columns from, the farthest first.
   virtual std::vector<TableName> ancestors_of(const TableName& /*table*/) { return {}; }

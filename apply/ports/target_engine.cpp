@@ -155,6 +155,26 @@ void TargetDdl::drop_default(const TableName& table, const std::string& column) 
       fmt::format("ALTER TABLE {} ALTER COLUMN {} DROP DEFAULT", quote(table), quote(column)));
 }
 
+void TargetDdl::drop_table(const TableName& table) {
+  target().execute("DROP TABLE " + quote(table));
+}
+
+void TargetDdl::add_column(const TableName& table, const std::string& name,
+                           const std::string& declaration) {
+  target().execute(
+      fmt::format("ALTER TABLE {} ADD COLUMN {} {}", quote(table), quote(name), declaration));
+}
+
+void TargetDdl::rename_column(const TableName& table, const std::string& from,
+                              const std::string& to) {
+  target().execute(
+      fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {}", quote(table), quote(from), quote(to)));
+}
+
+void TargetDdl::drop_column(const TableName& table, const std::string& name) {
+  target().execute(fmt::format("ALTER TABLE {} DROP COLUMN {}", quote(table), quote(name)));
+}
+
 void TargetDdl::rename_table(const TableName& from, const TableName& to) {
   target().execute(fmt::format("ALTER TABLE {} RENAME TO {}", quote(from), quote(to)));
 }

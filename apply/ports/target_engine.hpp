@@ -2,6 +2,7 @@
 
 #include "apply/ports/target_ddl.hpp"
 #include "apply/ports/target_rows.hpp"
+#include "apply/ports/versioned_rows.hpp"
 
 namespace synchpoint::apply {
 
@@ -13,6 +14,9 @@ class TargetEngine : public TargetTypes,
                      public TargetWrites {
  public:
   explicit TargetEngine(Connection& target) : target_(target) {}
+
+  // Null for an engine that has transactions.
+  virtual VersionedRows* versions() { return nullptr; }
 
   bool can(Ability ability) const override {
     return ability != Ability::UndoDdl || ddl_is_transactional();

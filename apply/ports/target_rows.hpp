@@ -100,6 +100,10 @@ class TargetQueries {
   virtual ~TargetQueries() = default;
 
   virtual std::string own_rows(const TableShape& table) const;
+  virtual bool holds_rows(const TableShape& table, const std::optional<std::string>& condition) {
+    return target().query_flag("SELECT 1 FROM " + rows_where(own_rows(table), condition) +
+                               " LIMIT 1");
+  }
   // The `columns` of the rows that meet the condition, or of all rows, with every digit and with
   // binary strings in hex. The first `key_width` are a unique key.
   virtual std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
@@ -150,6 +154,11 @@ class TargetWrites : public TargetQueries {
   // Sets the `columns` of `table` to those of the row of `from` that has the same key.
   virtual int64_t update_from(const TableShape& table, const std::string& from, const Strings& key,
                               const Strings& columns);
+  // The statement that deletes the rows that meet the condition, or all rows.
+  virtual std::string delete_where(const TableShape& table,
+                                   const std::optional<std::string>& condition) const {
+    return "DELETE FROM " + rows_where(own_rows(table), condition);
+  }
   // The statement that deletes the rows whose keys `list` holds.
   virtual std::string delete_listed(const TableShape& table, const std::string& list,
                                     const Strings& key) const;

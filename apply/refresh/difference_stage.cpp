@@ -34,7 +34,7 @@ void fill_stages(Target& target, const Job& job, Comparison& comparison, ErrorDe
 
   // require_same_subset() knows a stray by its being in both tables.
   const bool marks_strays = job.member->refresh_mode == RefreshMode::Standard;
-  Transaction transaction(*target.connection);
+  Transaction transaction(target.store());
   comparison.list([&](const Difference& difference) {
     if (difference.kind != Kind::Extra) new_rows.add(difference.source);
     if (difference.kind == Kind::Extra || (difference.kind == Kind::Strayed && marks_strays)) {
@@ -48,7 +48,7 @@ void fill_stages(Target& target, const Job& job, Comparison& comparison, ErrorDe
 
 bool read_both_sides(Target& target, const Member& member, Comparison& comparison) {
   try {
-    Transaction snapshot(*target.connection, Access::Snapshot);
+    Transaction snapshot(target.store(), Access::Snapshot);
     const bool found = comparison.read(member.refresh_mode == RefreshMode::Standard);
     snapshot.commit();
     return found;

@@ -4,6 +4,7 @@
 #include "apply/refresh/log_tables.hpp"
 #include "apply/refresh/shared_table.hpp"
 #include "apply/refresh/stage.hpp"
+#include "apply/refresh/versioned_placement.hpp"
 #include "apply/store/doubt.hpp"
 #include "apply/write/extra_values.hpp"
 #include "apply/write/foreign_keys.hpp"
@@ -37,6 +38,7 @@ class DifferenceWriter {
 
   // For a table that no foreign key ties to others.
   void write_all() {
+    if (target_.versions != nullptr) return void(written_ = mend_versions(set_, job_));
     erase();
     // Without savepoints there is one try, and only an update keeps the table's own values.
     if (!has_savepoints() && !bound_.extra_columns.empty()) {
@@ -114,9 +116,9 @@ class DifferenceWriter {
     log::info("set {}: {}: {}", set_.name(), to_string(member_.target), result);
     member_.refresh_result = result;
     if (only_logs() && logged_.inserted + logged_.updated + logged_.deleted > 0)
-      raise_doubt(*target_.connection, set_.name(), member_.id(), DoubtKind::Differs, result);
+      raise_doubt(target_.store(), set_.name(), member_.id(), DoubtKind::Differs, result);
     if (!only_logs() && !member_.use_subset)
-      clear_doubt_by_refresh(*target_.connection, set_.name(), member_.id());
+      clear_doubt_by_refresh(target_.store(), set_.name(), member_.id());
   }
 
  private:
@@ -130,7 +132,7 @@ class DifferenceWriter {
   bool try_update_and_insert() {
     if (!has_savepoints()) return false;
     const RowCounts before = written_;
-    Savepoint savepoint(*target_.connection);
+    Savepoint savepoint(target_.store());
     try {
       update();
       insert();

@@ -58,11 +58,11 @@ void require_no_history_gap(const LockedSet& set, SourceState& state) {
 
 void accept_gap(Target& target, const SubscriptionSet& set, Member& member,
                 const Registration& registration, const HistoryGap& gap) {
-  add_note(*target.connection, set.name, member.id(),
+  add_note(target.store(), set.name, member.id(),
            {HistoryNote::Type::Gap, gap.cause, gap.after, gap.through});
   target.control.add_trail(set, {.target_table = to_string(member.target),
                                  .message = "accepted a gap: " + gap.describe()});
-  note_ccd_gap(*target.connection, member, gap.through);
+  note_ccd_gap(target.store(), member, gap.through);
   member.accepted_synchpoint =
       std::max({member.accepted_synchpoint, registration.gap_synchpoint,
                 std::exchange(member.missed_cascade, {}), last_unfit_change(member, registration)});

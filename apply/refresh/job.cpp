@@ -32,7 +32,7 @@ bool has_earlier_rows(Target& target, const Job& job) {
 BoundMember bind_live_columns(Source& source, const LockedSet& set, const Member& member,
                               const Registration& registration) {
   Target& target = set.target;
-  const auto coming = coming_table(source, set, member);
+  const auto coming = coming_table(source, set, member, registration);
   BoundMember bound = bind_member(
       target.types, coming ? coming->shape : require_target_table(target, member.target),
       live_columns(coming ? coming->mapping : set.mapping_of(member)), member, registration);
@@ -49,7 +49,7 @@ std::optional<Wait> open_jobs(Source& source, LockedSet& set, Jobs& jobs,
     job.bound = bind_live_columns(source, set, *job.member, *job.registration);
     const Member& member = *job.member;
     const int64_t earlier =
-        member.kind->logs_refreshes() ? count_refreshes(*set.target.connection, member.id()) : 0;
+        member.kind->logs_refreshes() ? count_refreshes(set.target.store(), member.id()) : 0;
     // Two copies may have one position.
     job.facts = {snapshot.position(), snapshot.time(), kCopyIntent * (earlier + 1)};
     job.select = select_rows(source, *job.registration, snapshot.table(*job.registration), member,

@@ -26,7 +26,7 @@ void drop(Connection& target, const std::string& log_table) {
 }  // namespace
 
 void create_log_table(LockedSet& set, Member& member, const BoundMember& bound) {
-  Connection& target = *set.target.connection;
+  Connection& target = set.target.store();
   std::string started = to_string(set.trail.started);
   std::erase_if(started, [](char c) { return c < '0' || c > '9'; });
   TableName name = target.control_table(fmt::format("log_{}_{}_{}_{}", plain_name(set.name(), 12),
@@ -93,7 +93,7 @@ RowCounts log_differences(Target& target, const Job& job) {
 
 void drop_old_log_tables(Target& target, Timestamp cutoff) {
   const RowBatch old =
-      ControlTables(*target.connection)
+      ControlTables(target.store())
           .query(
               "SELECT set_name, log_table FROM {logtables} l WHERE create_time < ? AND NOT EXISTS "
               "(SELECT 1 FROM {subs_membr} m WHERE m.log_table = l.log_table AND "
@@ -104,18 +104,18 @@ void drop_old_log_tables(Target& target, Timestamp cutoff) {
     const auto lock = target.try_lock_set(fields.text());
     if (!lock) continue;
     const std::string name = fields.text();
-    drop(*target.connection, name);
+    drop(target.store(), name);
     log::info("dropped {}, which had outlived log_table_limit", name);
   }
 }
 
 void drop_log_tables(Target& target, const std::string& set_name,
                      const std::optional<TableName>& table) {
-  for (const Row row : ControlTables(*target.connection)
+  for (const Row row : ControlTables(target.store())
                            .select("logtables", "log_table, target_owner, target_table",
                                    {{"set_name", set_name}})) {
     if (!table || *table == Fields(row.from(1)).table_name())
-      drop(*target.connection, Fields(row).text());
+      drop(target.store(), Fields(row).text());
   }
 }
 

@@ -10,7 +10,7 @@ std::optional<Subset> partitions_to_reload(Source& source, const LockedSet& set,
                                            const Member& member) {
   const bool is_in_step = member.state == MemberState::Loaded && !member.missed_cascade &&
                           !member.pending_change && member.load_synchpoint <= set.row.synchpoint;
-  if (!is_in_step || !member.refresh_replaces_rows() ||
+  if (!is_in_step || set.target.versions != nullptr || !member.refresh_replaces_rows() ||
       member.kind->writer() != TargetKind::Writer::Copy)
     return std::nullopt;
   Registration* registration = state.registration_of(member);

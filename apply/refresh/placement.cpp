@@ -9,6 +9,7 @@
 #include "apply/refresh/shared_table.hpp"
 #include "apply/refresh/stage.hpp"
 #include "apply/refresh/swap_table.hpp"
+#include "apply/refresh/versioned_placement.hpp"
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/doubt.hpp"
 #include "apply/store/history_notes.hpp"
@@ -112,7 +113,7 @@ void alter_and_replace_rows(LockedSet& set, const std::vector<Job*>& jobs,
 }
 
 void note_refresh(const LockedSet& set, const Job& job) {
-  Connection& target = *set.target.connection;
+  Connection& target = set.target.store();
   if (job.member->stage_scope) return;
   note_ccd_reloaded(target, *job.member);
   if (job.member->use_subset)
@@ -163,7 +164,7 @@ void fill_swap_tables(LockedSet& set, Jobs& jobs) {
       create_swap_table(set.target, member,
                         !member.refresh_replaces_rows() || !job.bound.extra_columns.empty());
       Reshape reshape(set.target, job, swap_table(member));
-      Transaction transaction(*set.target.connection);
+      Transaction transaction(set.target.store());
       replace_rows(set, {&job}, {});
       reshape.restore_own_values();
       transaction.commit();
@@ -184,7 +185,9 @@ void put_in_place(LockedSet& set, Jobs& jobs, const std::function<void(Job&)>& f
   std::vector<Job*> compared;
   for (Job& job : jobs) {
     require_own_rows(set.target, *job.member, job.bound.table);
-    if (job.route == Route::Differences) {
+    if (set.target.versions != nullptr) {
+      place_versions(set, job);
+    } else if (job.route == Route::Differences) {
       compared.push_back(&job);
     } else if (job.route != Route::Swap && job.route != Route::Merge) {
       (job.member->pending_change || alters_tied_table ? late : early).push_back(&job);
@@ -209,7 +212,7 @@ void show_shadows(Target& target, std::span<const ShadowOf> shadows) {
   if (shadows.empty()) return;
   auto waiting = map_to(shadows, [](const ShadowOf& each) { return &each; });
   // No table stays locked while another is filled the slow way.
-  while (const ShadowOf* refused = try_exchanges(*target.connection, waiting)) {
+  while (const ShadowOf* refused = try_exchanges(target.store(), waiting)) {
     fill_from_stage(target, *refused->job);
     settle_table(target, refused->job->bound);
     std::erase(waiting, refused);

@@ -42,7 +42,7 @@ void start_hand_loaded(Source& source, LockedSet& set, SourceState& state,
     const bool is_compared = set.row.is_way_back && !set.row.synchpoint;
     if (member.kind->starts_full() && !is_compared) {
       life::order_repair(member, any_of(set.mapping_of(member), &MappedColumn::is_key));
-      raise_doubt(*set.target.connection, set.name(), member.id(), DoubtKind::Unverified,
+      raise_doubt(set.target.store(), set.name(), member.id(), DoubtKind::Unverified,
                   "--already-loaded");
     }
     set.save(member);

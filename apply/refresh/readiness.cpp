@@ -86,6 +86,8 @@ void store_flags(Source& source, LockedSet& set, const std::string& epoch, const
     set.report(*member, news);
   }
   if (recorded) set.row = moved_to(source, set.row, *recorded);
+  if (recorded && set.target.versions != nullptr)
+    set.target.versions->publish(set.name(), *recorded, set.row.synchtime);
   set.row.source_epoch = epoch;
   set.target.control.save_source(set.row);
   transaction.commit();
@@ -247,7 +249,7 @@ void note_reloads(LockedSet& set, SourceState& state) {
     SetTransaction transaction(set);
     set.save(member);
     for (const HistoryNote& note : notes)
-      add_note(*set.target.connection, set.name(), member.id(), note);
+      add_note(set.target.store(), set.name(), member.id(), note);
     set.report(member, notes.front().description);
     transaction.commit();
   }

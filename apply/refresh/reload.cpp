@@ -12,6 +12,7 @@
 #include "apply/refresh/stage.hpp"
 #include "apply/refresh/swap_table.hpp"
 #include "apply/refresh/table_copy.hpp"
+#include "apply/refresh/versioned_placement.hpp"
 #include "apply/set/locked_set.hpp"
 #include "apply/set/turn.hpp"
 #include "apply/write/foreign_keys.hpp"
@@ -87,7 +88,8 @@ class Reload {
   // And differences cannot always be written in an order that foreign keys allow.
   bool can_compare(const Job& job) const {
     return job.member->can_be_repaired() && job.bound.key_width > 0 && !is_tied(job) &&
-           is_comparable(job.bound.mapping) && !job.member->pending_change;
+           is_comparable(job.bound.mapping) && !job.member->pending_change &&
+           target_.versions == nullptr;
   }
 
   // The parts of an interrupted copy are joined by replacing rows, with changes from Capture.
@@ -134,7 +136,8 @@ class Reload {
       return;
     }
     member.refresh_mode = RefreshMode::Standard;
-    if (scope_ == Scope::Uncaptured || !can_be_divided(job)) return;
+    // Without transactions, a part that was interrupted has left some of its rows.
+    if (scope_ == Scope::Uncaptured || !can_be_divided(job) || target_.versions != nullptr) return;
     if (auto load = find_resumable_load(source_, set_, job)) resumed_[&job] = std::move(*load);
   }
 
@@ -150,6 +153,10 @@ class Reload {
 
   // The first copy of a large table is staged so that it can be resumed.
   void provide_stage(Job& job, bool is_large, bool circular) {
+    if (target_.versions != nullptr) {
+      create_versioned_stage(set_, job);
+      return mark_truncation(job, job.stage.rows());
+    }
     const bool is_first = is_large && !holds_rows(target_, job.bound.table);
     const Member& member = *job.member;
     if (at_once() && is_first && member.created_target && !member.target_filter &&

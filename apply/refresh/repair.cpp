@@ -79,7 +79,7 @@ void stage_keyless_subset(Source& source, Target& target, Job& job, const Source
   const std::string& condition = job.member->subset.value().source_where;
   const TableName stage = job.stage.rows();
   job.stage.create_rows(job.bound);
-  Transaction transaction(*target.connection);
+  Transaction transaction(target.store());
   copy_table(source, target, {&job, narrowed(job.select, condition), stage}, detail);
   job.stage.parts().insert(
       {signature_of(*job.member), "", snapshot.id(), snapshot.position(), {{condition}}});
@@ -140,7 +140,7 @@ void examine_repair(Source& source, LockedSet& set, const Job& job) {
     throw Failure("{}", needs_a_key(member.source));
   if (keeps_log(member.refresh_mode) && !set.target.types.can(Ability::CloneTables)) {
     throw Failure(
-        "standard SQL cannot make a table to log differences in. Use --mode differential, or "
+        "this target cannot make a table to log differences in. Use --mode differential, or "
         "'synchpoint-apply validate' to list them");
   }
   if (!member.use_subset) return;
@@ -293,11 +293,10 @@ void withdraw_repairs(Target& target, const std::string& set_name, const RepairR
     member.refresh_result = fmt::format("nothing was changed: {}", refusal.what());
     log::warning("set {}: {}", set_name, *member.refresh_result);
 
-    Transaction transaction(*target.connection);
+    Transaction transaction(target.store());
     target.control.save_member(set_name, member);
     if (was_repair)
-      raise_doubt(*target.connection, set_name, member.id(), DoubtKind::RepairFailed,
-                  refusal.what());
+      raise_doubt(target.store(), set_name, member.id(), DoubtKind::RepairFailed, refusal.what());
     target.control.add_trail(
         set, {.target_table = to_string(member.target), .message = member.refresh_result});
     transaction.commit();

@@ -16,11 +16,17 @@ AlterationPlan plan_of(Target& target, const Member& member, const PendingChange
 
 }  // namespace
 
-std::optional<ComingTable> coming_table(Source& source, const LockedSet& set,
-                                        const Member& member) {
+std::optional<ComingTable> coming_table(Source& source, const LockedSet& set, const Member& member,
+                                        const Registration& registration) {
+  Target& target = set.target;
+  if (awaits_rebuild(target, member)) {
+    const Mapping mapping = set.mapping_of(member);
+    return ComingTable{
+        mapping,
+        target.versions->foresee(member.target, design_of(target, member, mapping, registration))};
+  }
   const auto change = pending_change_of(member);
   if (!change || change->is_shown) return std::nullopt;
-  Target& target = set.target;
   introduce_source(source, target);
   ComingTable coming{.mapping = change->update.mapping, .needs_swap = needs_swap(target, member)};
   following_change(target, member, member.source, [&] {
@@ -74,7 +80,7 @@ void adopt_mapping(LockedSet& set, Member& member, const MappingUpdate& update,
   for (const std::string& note : update.notes) set.report(member, note);
   if (member.ccd_registration && member.kind->starts_full() &&
       !can_be_a_source(member, update.mapping, registration)) {
-    withdraw_ccd(*target.connection, member);
+    withdraw_ccd(target.store(), member);
     member.ccd_registration.reset();
     set.report(member,
                "it is no longer a source for other sets, since its key does not tell rows apart");

@@ -26,7 +26,8 @@ struct ComingTable {
 };
 
 // Empty if no change is pending. Not within a transaction.
-std::optional<ComingTable> coming_table(Source& source, const LockedSet& set, const Member& member);
+std::optional<ComingTable> coming_table(Source& source, const LockedSet& set, const Member& member,
+                                        const Registration& registration);
 // Whether a pending change needs DDL that would commit by itself.
 bool needs_swap(Target& target, const Member& member);
 

@@ -33,7 +33,7 @@ void begin_parted_load(Source& source, LockedSet& set, const Job& job,
   const PartedLoad load{
       signature_of(source, set, job), restore_check, snapshot.id(), snapshot.position(),
       map_to(conditions, [](auto& condition) { return PartedLoad::Part{condition}; })};
-  Transaction transaction(*set.target.connection);
+  Transaction transaction(set.target.store());
   job.stage.parts().insert(load);
   transaction.commit();
 }

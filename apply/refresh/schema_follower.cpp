@@ -57,7 +57,7 @@ void require_sound_filter(Source& source, const Member& member, const Registrati
 void note_in_history(const LockedSet& set, const Member& member, const MappingUpdate& update,
                      bool is_remade) {
   if (!member.recorded_synchpoint) return;
-  Connection& target = *set.target.connection;
+  Connection& target = set.target.store();
   if (!update.changes.empty()) {
     add_note(
         target, set.name(), member.id(),
@@ -116,6 +116,7 @@ class MemberFollower {
     if (is_renamed) rename_target_table(target_, member_.target, next_.target);
     const bool is_remade = refresh_follows() && !target_.connection->table_exists(next_.target);
     is_remade ? remake_table() : change_table();
+    if (target_.versions != nullptr) target_.versions->expose(next_.target);
     if (target_.ddl.ddl_is_transactional()) drop_defaults();
     if (next_.upload_start) next_.upload_checked = follow_own_ddl(target_, next_);
     if (next_.kind->uploads()) note_transition(next_, before_, update_.mapping);
@@ -124,7 +125,7 @@ class MemberFollower {
       if (next_.pending_change) return keep_mapping(is_renamed);
       adopt_mapping(set_, next_, update_, registration_);
       // Until its refresh, it may lack values that did not convert.
-      if (refresh_follows() && next_.kind->starts_full()) suspend_ccd(*target_.connection, next_);
+      if (refresh_follows() && next_.kind->starts_full()) suspend_ccd(target_.store(), next_);
       note_in_history(set_, next_, update_, is_remade);
       note_filled_columns();
     });
@@ -234,7 +235,7 @@ class MemberFollower {
   void note_filled_columns() const {
     for (const MappedColumn& mapped :
          next_.recorded_synchpoint && !next_.kind->starts_full() ? filled_columns() : Mapping()) {
-      add_note(*target_.connection, set_.name(), next_.id(),
+      add_note(target_.store(), set_.name(), next_.id(),
                {HistoryNote::Type::Refresh,
                 fmt::format("the source's rows have changed in a way that it does not show, "
                             "because column {} was added with a default",
@@ -265,8 +266,7 @@ class MemberFollower {
   void add_columns(const TableShape& table, std::span<const DeclaredColumn> columns) const {
     for (const DeclaredColumn& each : columns) {
       target_.types.require_valid_name(each.name);
-      target_.connection->execute(fmt::format("ALTER TABLE {} ADD COLUMN {} {}", quote(table.name),
-                                              quote(each.name), each.declaration));
+      target_.ddl.add_column(table.name, each.name, each.declaration);
     }
   }
 
@@ -298,8 +298,30 @@ class MemberFollower {
     return true;
   }
 
+  // Of a table that keeps versions, which cannot be altered in the columns that place its rows.
+  bool disturbs_sorting() {
+    const auto key_of = [](const Mapping& mapping) {
+      std::set<std::string> key;
+      for (const MappedColumn& mapped : live_columns(mapping)) {
+        if (mapped.is_key) key.insert(mapped.target_name);
+      }
+      return key;
+    };
+    if (key_of(before_) != key_of(update_.mapping)) return true;
+    const TableShape table = require_target_table(target_, next_.target);
+    const AlterationPlan plan =
+        plan_alteration(target_.types, next_, table, before_, update_, false);
+    return any_of(table.versioning.value().placing_columns, [&](const std::string& name) {
+      const DeclaredColumn* retyped = find_by(plan.retyped, &DeclaredColumn::name, name);
+      return find_by(update_.renames, &ColumnRename::from, name) != nullptr ||
+             (retyped != nullptr && retyped->declaration != table.column(name)->type.declaration);
+    });
+  }
+
   // Alters it now, unless that can wait for the rows of a refresh; see apply/refresh/reshape.hpp.
   void change_table() {
+    if (target_.versions != nullptr && next_.is_rebuilt_by_refresh() && disturbs_sorting())
+      require_reload("the columns by which it is sorted have changed");
     follow_type_renames(target_, next_, before_, update_.mapping);
     provide_types(source_, target_, next_, update_.mapping);
     choose_familiar_types(source_, target_, next_, registration_, before_, update_.mapping);
@@ -307,8 +329,11 @@ class MemberFollower {
       if (const auto unfilled = add_filled_columns())
         require_reload(fmt::format("column {} was added with a default", spell(*unfilled)));
     }
+    // The table keeps its old columns, so the member cannot go on without the refresh.
+    if (awaits_rebuild(target_, next_)) return require_reload();
     require_no_own_column_taken(target_, next_, before_, update_);
-    if (next_.is_expendable() && target_.types.can(Ability::DefineTables)) {
+    if (next_.is_expendable() && target_.types.can(Ability::DefineTables) &&
+        target_.versions == nullptr) {
       const TableShape table = require_target_table(target_, next_.target);
       const AlterationPlan plan =
           plan_alteration(target_.types, next_, table, before_, update_, true);

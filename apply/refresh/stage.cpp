@@ -36,15 +36,18 @@ void Stage::drop() const {
   for (const TableName& name : {scratch(), gone(), rows()}) drop_if_exists(*target_, name);
 }
 
-std::string Stage::move_into(const BoundMember& bound, std::optional<Position> position) const {
-  const auto value_of = [position](const std::string& name) {
+Strings Stage::values_of(const BoundMember& bound, std::optional<Position> position) {
+  return map_to(bound.column_names(), [position](const std::string& name) {
     return position && to_lower(name) == kCommitSeq ? std::to_string(position->value)
                                                     : "s." + quote(name);
-  };
+  });
+}
+
+std::string Stage::move_into(const BoundMember& bound, std::optional<Position> position) const {
   return fmt::format("INSERT INTO {0} ({1}){2} SELECT {3} FROM {4} AS s", quote(bound.table.name),
                      quote_list(bound.column_names()),
                      target_->connection->dialect().insert_clause(),
-                     join(bound.column_names(), ", ", value_of), quote(rows()));
+                     join(values_of(bound, position), ", "), quote(rows()));
 }
 
 std::string Stage::has_key_of(const BoundMember& bound) const {

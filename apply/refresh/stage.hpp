@@ -22,7 +22,7 @@ class Stage {
   TableName scratch() const { return table("_types"); }
 
   // Its rows of ibmsnap_load_parts. A helper thread passes its own connection.
-  LoadParts parts() const { return parts(*target_->connection); }
+  LoadParts parts() const { return parts(target_->store()); }
   LoadParts parts(Connection& target) const { return {target, set_name_, member_}; }
 
   bool exists() const;
@@ -35,6 +35,8 @@ class Stage {
   // The statement that adds its rows to the member's table; those of a history perhaps at another
   // position.
   std::string move_into(const BoundMember& bound, std::optional<Position> position = {}) const;
+  // What that selects from the stage, called s.
+  static Strings values_of(const BoundMember& bound, std::optional<Position> position);
   // A condition on the member's table: the stage has a row with the same key.
   std::string has_key_of(const BoundMember& bound) const;
 

@@ -64,8 +64,7 @@ void commit_with_swaps(LockedSet& set, Transaction& transaction) {
     const auto change = pending_change_of(member);
     if (change && change->is_shown) add_swap(member, renames);
   }
-  if (!renames.empty() && !set.target.connection->spoiled())
-    set.target.ddl.rename_together(renames);
+  if (!renames.empty() && !set.target.store().spoiled()) set.target.ddl.rename_together(renames);
   transaction.commit();
 }
 

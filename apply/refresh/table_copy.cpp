@@ -53,7 +53,7 @@ class SharedCopies {
     std::unique_ptr<Lock> sign_of_life;
     std::vector<std::future<void>> helpers;
     if (jobs > 1) snapshot_ = source_.engine->share_snapshot();
-    if (!snapshot_.empty()) sign_of_life = target_.connection->try_lock(lock_name_);
+    if (!snapshot_.empty()) sign_of_life = target_.store().try_lock(lock_name_);
     while (!snapshot_.empty() && helpers.size() + 1 < jobs) {
       helpers.push_back(std::async(std::launch::async, [this] { help(); }));
     }
@@ -65,13 +65,13 @@ class SharedCopies {
   void work(Source& source, Target& target) {
     try {
       for (size_t index = next_++; index < copies_.size(); index = next_++) {
-        Transaction transaction(*target.connection);
+        Transaction transaction(target.store());
         TableCopy& copy = copies_[index];
         load(source, target, copy, detail_, progress_);
         if (copy.recorded_part) {
-          copy.job->stage.parts(*target.connection).finish(*copy.recorded_part, copy.rows);
+          copy.job->stage.parts(target.store()).finish(*copy.recorded_part, copy.rows);
         }
-        if (&target != &target_) require_first_connection(*target.connection);
+        if (&target != &target_) require_first_connection(target.store());
         transaction.commit();
         fault_point("refresh-after-part");
       }

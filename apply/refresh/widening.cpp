@@ -42,7 +42,7 @@ bool make_binary(Target& target, const TableShape& table, const MappedColumn& ma
   if (column == nullptr || column->type.kind != TypeKind::Text) return false;
   const std::string declaration =
       target.types.declare({{column->name, common_type(TypeKind::Binary), mapped.is_key}}).at(0);
-  Transaction transaction(*target.connection);
+  Transaction transaction(target.store());
   if (attempt_ddl(target, [&] { target.ddl.retype_column(table, *column, declaration); }))
     return false;
   transaction.commit();
@@ -56,7 +56,7 @@ bool make_binary_with_refresh(Target& target, const std::string& set_name, Membe
   if (contains(change.update.binary_columns, mapped.target_name)) return false;
   change.update.binary_columns.push_back(mapped.target_name);
   member.pending_change = to_json(change);
-  Transaction transaction(*target.connection);
+  Transaction transaction(target.store());
   target.control.save_member(set_name, member);
   transaction.commit();
   return true;
@@ -78,8 +78,8 @@ std::set<std::string> find_misfits(Source& source, Target& target, const std::st
         original->column(mapped.source_name.value()) == nullptr)
       continue;
     const auto written = written_column(target.types, member, mapped, *column);
-    if (!written ||
-        (written->rule.syntax.kind == Syntax::Kind::Any && !mapped.type.system().is_loose))
+    if (!written || (written->rule.syntax.kind == Syntax::Kind::Any && !written->rule.element &&
+                     !mapped.type.system().is_loose))
       continue;
     mapping.push_back(mapped);
     rules.push_back(written->rule);
@@ -108,7 +108,7 @@ std::set<std::string> find_misfits(Source& source, Target& target, const std::st
 bool has_lost_spelling(Target& target, const Member& member, const MappedColumn& mapped) {
   const TableShape table = require_target_table(target, member.target);
   const Column* column = find_column(target.types, table, mapped.target_name);
-  return column == nullptr || column->type.kind == TypeKind::DateTime ||
+  return column == nullptr || column->type.kind == TypeKind::DateTime || table.versioning ||
          (column->type.base.ends_with("jsonb") && mapped.type.kind != TypeKind::Text);
 }
 
@@ -128,7 +128,7 @@ void give_up_familiar_types(Source& source, Target& target, const std::string& s
     member.outgrown_columns.insert(member.outgrown_columns.end(), misfits.begin(), misfits.end());
     member.shape_level = kNoShapeLevel;
     if (is_it && has_lost_spelling(target, member, outgrown.column())) life::require_reload(member);
-    Transaction transaction(*target.connection);
+    Transaction transaction(target.store());
     target.control.save_member(set_name, member);
     transaction.commit();
     log::warning("{}: {} will have a wider type, for a value that the source has",

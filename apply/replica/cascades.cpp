@@ -50,7 +50,7 @@ bool Cascades::is_in_block(const Image& row) {
 bool Cascades::has_downloaded_since(Timestamp time) {
   if (!last_download_) {
     const RowBatch rows =
-        ControlTables(*set_.target.connection)
+        ControlTables(set_.target.store())
             .select("applytrail", "endtime", {{"set_name", set_.name()}, {"whos_on_first", 'S'}},
                     "AND set_inserted + set_updated > 0 ORDER BY trail_id DESC LIMIT 1");
     last_download_ = rows.empty() ? Timestamp() : Fields(rows[0]).time();
@@ -86,7 +86,7 @@ bool Cascades::has_seen(const Write& write, Images rows) {
   if (rows.empty()) return true;
   // What the replica has now may have come after the delete was made.
   if (has_downloaded_since(write.time)) return false;
-  const Transaction snapshot(*set_.target.connection, Access::Snapshot);
+  const Transaction snapshot(set_.target.store(), Access::Snapshot);
   const Found there = find_rows(rows, &ReplicaTable::replica, Locking::None);
   std::erase_if(rows,
                 [&there](const Image& row) { return there.under(row).digest() == row.digest(); });

@@ -13,7 +13,7 @@ bool ReplicaWriter::is_tied(const Edits& edits) const {
 
 bool ReplicaWriter::attempt(const std::function<void()>& write) {
   try {
-    Savepoint savepoint(*target_.connection);
+    Savepoint savepoint(target_.store());
     write();
     target_.session.check_constraints();
     savepoint.keep();

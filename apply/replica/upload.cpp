@@ -269,7 +269,7 @@ class Upload {
     constexpr int64_t kPositionsAtOnce = 1000;
     for (const auto& [position, code] : verdicts.codes)
       alike[{code, position.value / kPositionsAtOnce}].push_back(position);
-    Connection& replica = *set_.target.connection;
+    Connection& replica = set_.target.store();
     for (const auto& [kind, positions] : alike)
       mark_rejected(replica, positions, static_cast<char>(kind.first));
     for (Member& member : set_.members) {
@@ -290,7 +290,7 @@ class Upload {
           registration->reload_synchpoint <= std::max(member.upload_start, member.upload_checked))
         continue;
       member.upload_checked = registration->reload_synchpoint;
-      Transaction transaction(*set_.target.connection);
+      Transaction transaction(set_.target.store());
       flag(member, "at the replica " + registration->reload_reason.value_or("Capture asks for it"));
       transaction.commit();
     }

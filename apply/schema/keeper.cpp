@@ -95,7 +95,7 @@ void bring_schema_in_line(Source& source, LockedSet& set, const std::vector<Memb
 bool follow_schema(Source& source, LockedSet& set) {
   SchemaReport report = logged_report(set);
   bring_schema_in_line(source, set, {}, report);
-  for (const std::string& line : save_drift(*set.target.connection, set.name(),
+  for (const std::string& line : save_drift(set.target.store(), set.name(),
                                             map_to(report.entries(), &SchemaReport::Entry::text)))
     log::warning("set {}: drift: {}", set.name(), line);
   return report.steps() > 0;
@@ -157,7 +157,7 @@ void remember_schema(Source& source, LockedSet& set) {
 }
 
 void quieten_objects(LockedSet& set) {
-  Connection& database = *set.target.connection;
+  Connection& database = set.target.store();
   KeptObjects kept = read_kept_objects(database, set.name());
   for (const SchemaObject& object : schema_reader(database)->objects()) {
     if (object.role != SchemaObject::Role::Acts || !needs_quiet(set, object) ||
@@ -186,7 +186,7 @@ void quieten_objects(LockedSet& set) {
 
 bool wake_objects(Target& target, const std::string& set_name,
                   const std::optional<TableName>& table) {
-  Connection& database = *target.connection;
+  Connection& database = target.store();
   KeptObjects kept = read_kept_objects(database, set_name);
   std::erase_if(kept, [&table](const auto& entry) { return table && entry.second.table != table; });
   std::vector<std::pair<std::string, KeptObject>> in_order(kept.begin(), kept.end());

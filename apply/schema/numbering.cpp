@@ -9,7 +9,8 @@ namespace synchpoint::apply {
 
 void restart_numbering(Source& source, LockedSet& set, const Member& member) {
   Connection& target = *set.target.connection;
-  if (!member.is_plain_copy() || source.is_feed() || !set.target.types.can(Ability::DefineTables))
+  if (!member.is_plain_copy() || source.is_feed() || !set.target.types.can(Ability::DefineTables) ||
+      set.target.versions != nullptr)
     return;
   const auto held = schema_reader(target)->read(member.target);
   if (!held || !any_of(held->columns, &ColumnSchema::numbering)) return;

@@ -16,7 +16,7 @@ bool needs_quiet(const LockedSet& set, const SchemaObject& object) {
 }
 
 std::optional<DatabaseError> try_ddl(Target& target, const std::function<void()>& step) {
-  if (target.connection->in_transaction()) return attempt_ddl(target, step);
+  if (target.store().in_transaction()) return attempt_ddl(target, step);
   DdlTransaction transaction(target);
   auto error = attempt_ddl(target, step);
   if (error) return error;

@@ -44,7 +44,7 @@ Twin::Twin(Source& source, LockedSet& set, const std::vector<Member>& others, Sc
       reader_(schema_reader(*target_.connection)),
       writer_(schema_writer(*target_.connection)),
       in_order_(objects_by_stage(source)),
-      stored_(read_kept_objects(*target_.connection, set.name())),
+      stored_(read_kept_objects(target_.store(), set.name())),
       kept_(stored_) {
   const Strings unknown = reader_->unknown_kinds();
   std::erase_if(in_order_,
@@ -189,7 +189,7 @@ void Twin::settle(const Choice& may_drop, const Choice& may_make) {
 }
 
 void Twin::save() {
-  save_kept_objects(*target_.connection, set_.name(), std::exchange(stored_, kept_), kept_);
+  save_kept_objects(target_.store(), set_.name(), std::exchange(stored_, kept_), kept_);
 }
 
 // Apply does not write a generated column, so one that has become plain may have missed values.

@@ -39,7 +39,7 @@ void ChosenSet::choose(const std::vector<Member>& all, const std::string& typed)
 
 QuietTarget::QuietTarget(const Address& address) : target(address) {
   target.require_control_tables();
-  Connection& connection = *target.connection;
+  Connection& connection = target.store();
   if (!locks_.emplace_back(await_lock(connection, kDefinitionsLock, kDyingSessionWait)))
     throw TryLater("a subscribe is at work on {}. Try again when it ends.", address.label());
   sets = target.control.sets();

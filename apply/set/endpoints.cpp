@@ -1,9 +1,11 @@
 #include "apply/set/endpoints.hpp"
 
 #include "apply/engines/registry.hpp"
+#include "apply/set/control_store.hpp"
 #include "apply/store/feed_control.hpp"
 #include "common/base/log.hpp"
 #include "common/control/layout.hpp"
+#include "common/control/neighbours.hpp"
 #include "common/control/place.hpp"
 #include "common/control/stores.hpp"
 #include "common/engines/registry.hpp"
@@ -117,32 +119,37 @@ std::optional<Position> Source::final_position(const std::vector<TableName>& tab
 }
 
 Target::Target(const Address& address, IfMissing if_missing)
-    : connection(connect(address, if_missing)),
-      control(*connection),
-      engine_(target_engine(*connection)) {}
+    : connection(connect_target(address, if_missing)),
+      engine_(target_engine(*connection)),
+      store_(open_control_store(address, engine_->versions(), if_missing)) {}
+
+void Target::install_control_tables() {
+  target_engine(store())->create_schema(store().control_table("target").schema);
+  control.install();
+  keep_dumps_working(store());
+}
 
 void Target::require_control_tables() const {
-  if (open_control_tables(*connection, Side::Target)) return;
+  if (open_control_tables(store(), Side::Target)) return;
   throw UsageError("{} has no sets. Make one with 'synchpoint-apply subscribe'.",
                    connection->address().label());
 }
 
 Reader Target::reader(const SubscriptionSet& set) const {
-  if (!is_in_own_place_) require_own_place(*connection, Side::Target);
+  if (!is_in_own_place_) require_own_place(store(), Side::Target);
   is_in_own_place_ = true;
   return {control.target_id(), connection->address().label(), set.qualifier, set.name,
           set.allow_expiry};
 }
 
 const SourceControl& Target::as_source() {
-  if (!as_source_) as_source_ = capture_control(*connection);
+  if (!as_source_) as_source_ = capture_control(store());
   return *as_source_;
 }
 
 std::unique_ptr<Lock> Target::try_lock_set(const std::string& set_name) const {
-  const Dialect& dialect = connection->dialect();
-  if (!dialect.try_lock(*connection, "queue " + set_name)) return nullptr;
-  return dialect.try_lock(*connection, "set " + set_name);
+  if (!store().try_lock("queue " + set_name)) return nullptr;
+  return store().try_lock("set " + set_name);
 }
 
 std::unique_ptr<Lock> Target::await_set(const std::string& set_name) const {
@@ -150,8 +157,8 @@ std::unique_ptr<Lock> Target::await_set(const std::string& set_name) const {
   std::unique_ptr<Lock> queue;
   std::unique_ptr<Lock> lock;
   while (!lock) {
-    if (!queue) queue = await_lock(*connection, "queue " + set_name, Duration(100));
-    lock = await_lock(*connection, "set " + set_name, std::chrono::seconds(2));
+    if (!queue) queue = await_lock(store(), "queue " + set_name, Duration(100));
+    lock = await_lock(store(), "set " + set_name, std::chrono::seconds(2));
     if (!lock) log::info("waiting for the cycle of set {} to end", set_name);
   }
   return lock;

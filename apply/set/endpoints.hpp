@@ -68,7 +68,11 @@ struct Source {
 struct Target {
   explicit Target(const Address& address, IfMissing if_missing = IfMissing::Fail);
 
+  // The database that has its control tables, its locks and its transactions. That is the target
+  // itself, unless it keeps versions.
+  Connection& store() const { return store_ ? *store_ : *connection; }
   void require_control_tables() const;
+  void install_control_tables();
   // Throws UsageError at a copy of a target, which must not speak for the original.
   Reader reader(const SubscriptionSet& set) const;
   // Its control tables as a source, which a replica and its master both are.
@@ -79,18 +83,20 @@ struct Target {
   std::unique_ptr<Lock> await_set(const std::string& set_name) const;
 
   std::unique_ptr<Connection> connection;
-  TargetControl control;
 
  private:
   std::unique_ptr<TargetEngine> engine_;
+  std::unique_ptr<Connection> store_;
 
  public:
+  TargetControl control{store()};
   // Its engine, by what is asked of it.
   TargetTypes& types = *engine_;
   TargetDdl& ddl = *engine_;
   TargetSession& session = *engine_;
   TargetQueries& queries = *engine_;
   TargetWrites& writes = *engine_;
+  VersionedRows* versions = engine_->versions();
 
  private:
   std::unique_ptr<SourceControl> as_source_;

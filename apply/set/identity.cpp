@@ -51,7 +51,7 @@ void copy_prune_rows(Connection& source, const std::string& set_name, const Read
 }  // namespace
 
 void report_to_source(Target& target, const SubscriptionSet& set, Source& source) {
-  const ControlTables here(*target.connection);
+  const ControlTables here(target.store());
   const ControlTables there(source.store());
   const ControlTables::Assignments key{{"set_name", set.name}};
   const ControlTables::Assignments reader{{"target_server", target.reader(set).target_id},
@@ -117,20 +117,20 @@ bool may_be_a_copy(Target& target, const SubscriptionSet& set, Source& source) {
                               const ControlTables::Assignments& key) {
     return Fields(ControlTables(database).select(table, "max(report_number)", key)[0]).integer();
   };
-  if (place_problem(*target.connection, Side::Target)) return true;
+  if (place_problem(target.store(), Side::Target)) return true;
   if (source.control->progress().source_id != set.source_id) return false;
   // The source's first, since a daemon here writes that last.
   const int64_t known =
       last_report(source.store(), "prune_set",
                   {{"target_server", target.control.target_id()}, {"set_name", set.name}});
-  return known > last_report(*target.connection, "subs_report", {{"set_name", set.name}}) ||
-         contains(sets_with_rivals(*target.connection), set.name);
+  return known > last_report(target.store(), "subs_report", {{"set_name", set.name}}) ||
+         contains(sets_with_rivals(target.store()), set.name);
 }
 
 void accept_move(const Address& address) {
   const Target target(address);
   target.require_control_tables();
-  Connection& connection = *target.connection;
+  Connection& connection = target.store();
   Transaction transaction(connection);
   claim_place(connection, Side::Target);
   if (any_of(target.control.sets(), &SubscriptionSet::has_replicas))
@@ -162,11 +162,11 @@ void give_new_id(const Address& address, const std::optional<Address>& given_sou
   for (auto& [set, source] : readers)
     copy_prune_rows(source.store(), set->name, {target.control.target_id(), address.label()},
                     new_id);
-  const ControlTables control(*target.connection);
-  Transaction transaction(*target.connection);
+  const ControlTables control(target.store());
+  Transaction transaction(target.store());
   control.update("target", {{"target_id", new_id}}, {});
   control.remove("subs_report", {});
-  claim_place(*target.connection, Side::Target);
+  claim_place(target.store(), Side::Target);
   transaction.commit();
   fmt::print(
       "{} now has the id {}. Its sources keep changes for the old one too, as the original's.\n",

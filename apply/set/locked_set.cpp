@@ -49,11 +49,19 @@ void LockedSet::begin_writing(bool does_work) const {
 }
 
 void LockedSet::record(SubscriptionSet next, bool did_work) {
+  if (has_lost_rows(target, row)) {
+    throw Failure(
+        "a server of {} lacks rows that were written to it, as after a restore from backup. To "
+        "copy them again, run: synchpoint-apply refresh --set {}",
+        target.connection->address().label(), shell_word(name()));
+  }
+  if (target.versions != nullptr && next.synchpoint && next.synchpoint != row.synchpoint)
+    target.versions->publish(name(), *next.synchpoint, next.synchtime);
   row = std::move(next);
   // An interval counts from the end of the last turn, and not from a refresh or a block within one.
   if (row.timing.is_continuous()) row.last_success = trail.started;
   target.control.save_progress(row, trail.started);
-  publish_ccds(*target.connection, row, members);
+  publish_ccds(target.store(), row, members);
   if (!did_work) return;
   target.control.add_trail(row, trail);
   // Last, so that a statement which commits by itself still commits the rows with their position.
@@ -64,7 +72,7 @@ void LockedSet::record(SubscriptionSet next, bool did_work) {
 void LockedSet::run_statements(Moment moment, Connection& database) const {
   if (!row.has_statements) return;
   const RowBatch rows =
-      ControlTables(*target.connection)
+      ControlTables(target.store())
           .select("subs_stmts", "stmt_number, sql_stmt, accept_sqlstates",
                   {{"set_name", row.name}, {"before_or_after", moment}}, "ORDER BY stmt_number");
   for (const Row each : rows) {
@@ -98,6 +106,11 @@ void LockedSet::run_statements(Moment moment, Connection& database) const {
       log::debug("set {}: {}: accepted {}", row.name, label, error.what());
     }
   }
+}
+
+bool has_lost_rows(const Target& target, const SubscriptionSet& set) {
+  return target.versions != nullptr && set.synchpoint &&
+         target.versions->published(set.name) < set.synchpoint;
 }
 
 SubscriptionSet moved_to(const Source& source, SubscriptionSet row, Position position) {

@@ -44,12 +44,14 @@ struct LockedSet {
 // was read, since a lock that went with a lost connection may be another Apply's by now.
 class SetTransaction : public Transaction {
  public:
-  SetTransaction(const Target& target, const SubscriptionSet& row)
-      : Transaction(*target.connection) {
+  SetTransaction(const Target& target, const SubscriptionSet& row) : Transaction(target.store()) {
     target.control.fence(row);
   }
   explicit SetTransaction(const LockedSet& set) : SetTransaction(set.target, set.row) {}
 };
+
+// Whether a target whose control tables are elsewhere is behind what those say.
+bool has_lost_rows(const Target& target, const SubscriptionSet& set);
 
 // The set's row as it is once it has reached `position`, which Capture has committed.
 SubscriptionSet moved_to(const Source& source, SubscriptionSet row, Position position);

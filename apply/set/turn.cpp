@@ -13,7 +13,7 @@ constexpr std::chrono::seconds kSlack{5};
 std::vector<Event> past_events(const Target& target, const std::string& name,
                                std::optional<Timestamp> after) {
   // SQLite compares times as text, in whatever spelling, so the query only narrows the choice.
-  const RowBatch rows = ControlTables(*target.connection)
+  const RowBatch rows = ControlTables(target.store())
                             .query(
                                 "SELECT event_time, end_synchpoint, end_of_period FROM "
                                 "{subs_event} WHERE event_name = ? AND event_time > ?",

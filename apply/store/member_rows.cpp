@@ -78,6 +78,8 @@ void choice_columns(RowMapper& column, Member& member) {
   column("refresh_order", member.refresh_order);
   column("keep_dropped", member.keeps_dropped_columns);
   column("exact_text", member.has_exact_text);
+  column("order_by", member.layout.order_by);
+  column("partition_by", member.layout.partition_by);
   column(
       "resolver", member.resolver.kind,
       [](Resolver::Kind kind) { return std::string(Resolver{kind}.name()); }, resolver_named);

@@ -132,8 +132,15 @@ void check_target_table(Target& target, MemberPlan& plan) {
   const std::string name = to_string(plan.member.target);
   BoundMember bound;
   try {
-    bound = bind_member(target.types, require_target_table(target, plan.member.target),
-                        live_columns(plan.mapping), plan.member, plan.registration);
+    const bool is_rebuilt =
+        target.versions != nullptr && plan.remapped() && plan.member.is_rebuilt_by_refresh();
+    const TableShape table =
+        is_rebuilt ? target.versions->foresee(
+                         plan.member.target,
+                         design_of(target, plan.member, plan.mapping, plan.registration))
+                   : require_target_table(target, plan.member.target);
+    bound = bind_member(target.types, table, live_columns(plan.mapping), plan.member,
+                        plan.registration);
     // A cut-over quietens those of the old database, once it is sure to go ahead.
     if (!plan.member.is_way_back) require_no_unasked_triggers(target, bound);
   } catch (const MemberError& error) {

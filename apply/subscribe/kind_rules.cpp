@@ -94,8 +94,8 @@ void keep_stored_types(MemberPlan& plan) {
 }
 
 bool is_in_register(Target& target, const TableName& table) {
-  return open_control_tables(*target.connection, Side::Source) &&
-         !ControlTables(*target.connection)
+  return open_control_tables(target.store(), Side::Source) &&
+         !ControlTables(target.store())
               .select("register", "1",
                       {{"source_owner", table.schema}, {"source_table", table.table}})
               .empty();
@@ -104,7 +104,7 @@ bool is_in_register(Target& target, const TableName& table) {
 void decide_on_registration(Target& target, bool local, MemberPlan& plan) {
   Member& member = plan.member;
   const Registration& source = plan.registration;
-  if (!member.kind->labels_changes()) return;
+  if (!member.kind->labels_changes() || target.versions != nullptr) return;
   const std::string name = to_string(member.target);
   if (member.kind->starts_full() && !can_be_a_source(member, plan.mapping, source)) {
     if (member.ccd_registration)

@@ -13,6 +13,7 @@
 #include "apply/subscribe/existing_table.hpp"
 #include "apply/subscribe/kind_rules.hpp"
 #include "apply/subscribe/replicas.hpp"
+#include "apply/subscribe/versioned_member.hpp"
 #include "common/base/error.hpp"
 #include "common/base/ranges.hpp"
 
@@ -85,6 +86,7 @@ void restore_defaults(const SubscribeRequest& request, MemberPlan& plan) {
   member.resolver = {};
   member.keeps_dropped_columns = false;
   member.has_exact_text = false;
+  member.layout = {};
   for (MappedColumn& mapped : plan.mapping) {
     if (std::exchange(mapped.type_is_users, false)) mapped.target_type.reset();
   }
@@ -102,7 +104,8 @@ void restore_defaults(const SubscribeRequest& request, MemberPlan& plan) {
 // Afterwards: a member that has come out with its old rows and columns is not mapped anew.
 void keep_if_same(MemberPlan& plan) {
   const auto rows_of = [](const Member& member) {
-    return std::tie(member.filter, member.change_filter, member.target_filter, member.key_origin);
+    return std::tie(member.filter, member.change_filter, member.target_filter, member.key_origin,
+                    member.layout);
   };
   plan.refiltered = rows_of(plan.member) != rows_of(*plan.old_member);
   const Mapping& old = *plan.old_mapping;
@@ -237,6 +240,8 @@ MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
   if (request.refresh_order) plan.member.refresh_order = request.refresh_order;
   if (request.keep_dropped_columns) plan.member.keeps_dropped_columns = true;
   if (request.exact_text) plan.member.has_exact_text = true;
+  if (request.layout.order_by) plan.member.layout.order_by = request.layout.order_by;
+  if (request.layout.partition_by) plan.member.layout.partition_by = request.layout.partition_by;
   plan.member.is_way_back = plan.member.is_way_back || request.is_way_back;
   return plan;
 }
@@ -248,10 +253,11 @@ void offer_login_column(Target& target, const TableShape* table, MemberPlan& pla
   add_uow_columns(plan.mapping, fits && has_fact(plan.registration.ccd, login));
 }
 
-void choose_row_detail(Source& source, MemberPlan& plan) {
+void choose_row_detail(Source& source, RowDetail for_target, MemberPlan& plan) {
   Member& member = plan.member;
   const auto before = std::exchange(
-      member.row_detail, needed_detail(*source.engine, member, plan.mapping, plan.registration));
+      member.row_detail,
+      std::max(for_target, needed_detail(*source.engine, member, plan.mapping, plan.registration)));
   if (member.row_detail <= before || member.row_detail == RowDetail::Key) return;
   if (const auto harm = source.engine->harm_of_detail(table_as_needed(plan)))
     throw UsageError("{} needs whole rows in the log. {}. Change that first.",
@@ -311,9 +317,10 @@ void fit_to_target(Source& source, Target& target, const SubscribeRequest& reque
   fit_to_kind(target, request.kind, table, is_local && !source.is_distributed(), plan);
   require_fit_store(source, plan, plan.mapping);
   plan.member.store_need = store_need(source, plan.registration, plan.member, plan.mapping);
-  choose_row_detail(source, plan);
+  choose_row_detail(source, fit_to_versions(target, request, table, plan), plan);
   warn_of_cascades(source, plan);
   if (request.is_whole && !plan.is_new()) keep_if_same(plan);
+  if (plan.old_member && plan.member.layout != plan.old_member->layout) plan.refiltered = true;
   // Its columns then need other types.
   if (plan.old_member && plan.member.has_exact_text && !plan.old_member->has_exact_text &&
       any_of(plan.mapping, [](auto& mapped) { return ignores_case(mapped.type); }))

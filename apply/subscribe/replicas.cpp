@@ -260,7 +260,7 @@ void require_captured_replicas(const ChosenSet& found, Duration wait) {
 }
 
 void require_uploaded(const ChosenSet& found) {
-  if (uploading(found.chosen).empty() || !capture_is_installed(*found.target.connection)) return;
+  if (uploading(found.chosen).empty() || !capture_is_installed(found.target.store())) return;
   require_captured_replicas(found, kCaptureWait);
   const Source replica(found.target.connection->address());
   replica.control->gather_changes();
@@ -287,7 +287,7 @@ void close_way_back(ChosenSet& found, Source* source) {
       UnsettledRows(*source->connection, reader).erase_table(member.target);
     if (is_last) UploadPointRow(*source->connection, reader).remove();
   }
-  if (!capture_is_installed(*found.target.connection)) return;
+  if (!capture_is_installed(found.target.store())) return;
   Source replica(found.target.connection->address());
   if (is_last) {
     replica.control->withdraw(master_reader(found.set));

@@ -63,6 +63,7 @@ struct SubscribeRequest {
   bool lowercase_names = false;
   bool keep_dropped_columns = false;
   bool exact_text = false;
+  TableLayout layout;
   KindRequest kind;
   bool allow_expiry = false;
   bool coerce_values = false;

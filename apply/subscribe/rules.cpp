@@ -26,7 +26,7 @@ ControlTables::Assignments rule_key(const std::string& set_name, const Rule& rul
 }
 
 std::vector<SetRule> read_rules(Target& target, const std::string& set_name) {
-  return map_to(ControlTables(*target.connection)
+  return map_to(ControlTables(target.store())
                     .select("subs_rules", "pattern, excluded, flags", {{"set_name", set_name}},
                             "ORDER BY pattern"),
                 [](Row row) {
@@ -164,7 +164,7 @@ class Intake {
       return held.contains(table) || rule_for(table, refresh_only_) == nullptr;
     });
     if (tables.empty()) return std::nullopt;
-    const auto lock = await_lock(*set_.target.connection, kDefinitionsLock, kDyingSessionWait);
+    const auto lock = await_lock(set_.target.store(), kDefinitionsLock, kDyingSessionWait);
     if (!lock)
       return CycleResult::after(Wait{Wait::For::Others, "a subscribe is at work on its target"});
     const std::set<TableName> own = local_targets(source_, set_);
@@ -206,9 +206,9 @@ class Intake {
     std::optional<Transaction> transaction;
     for (Member& member : set_.members) {
       if (member.chosen_by_rule || rule_for(member.source, false) == nullptr) continue;
-      if (!transaction) transaction.emplace(*set_.target.connection);
+      if (!transaction) transaction.emplace(set_.target.store());
       member.chosen_by_rule = true;
-      ControlTables(*set_.target.connection)
+      ControlTables(set_.target.store())
           .update("subs_membr", {{"chosen_by_rule", true}}, member_key(set_.name(), member.id()));
     }
     if (transaction) transaction->commit();
@@ -216,8 +216,8 @@ class Intake {
 
   // Stores the tables that are left out or wait, and reports those that did not before.
   void publish() {
-    publish(LeftOutRows::of_set(*set_.target.connection, set_.name()), left_out_);
-    publish(LeftOutRows::waiting_for(*set_.target.connection, set_.name()), waiting_);
+    publish(LeftOutRows::of_set(set_.target.store(), set_.name()), left_out_);
+    publish(LeftOutRows::waiting_for(set_.target.store(), set_.name()), waiting_);
   }
 
  private:
@@ -228,7 +228,7 @@ class Intake {
       if (is_refresh_only != refresh_only_) tables.insert(entry);
     }
     if (tables == before) return;
-    Transaction transaction(*set_.target.connection);
+    Transaction transaction(set_.target.store());
     rows.replace(tables);
     for (const auto& [table, reason] : tables) {
       if (before.contains(table)) continue;
@@ -267,7 +267,7 @@ void store_rules(Target& target, SubscribeRequest request) {
       }))
     return;
   const std::vector<SetRule> stored = read_rules(target, request.set);
-  const ControlTables tables(*target.connection);
+  const ControlTables tables(target.store());
   for (const std::string& pattern : request.tables.selection.patterns()) {
     const Rule rule{pattern, request.tables.selection.exclude};
     ControlTables::Assignments values = rule_key(request.set, rule);
@@ -290,8 +290,8 @@ bool withholds_columns(Target& target, const std::string& set_name,
 }
 
 void forget_left_out(Target& target, const std::string& set_name, const TableName& source) {
-  LeftOutRows::of_set(*target.connection, set_name).remove(source);
-  LeftOutRows::waiting_for(*target.connection, set_name).remove(source);
+  LeftOutRows::of_set(target.store(), set_name).remove(source);
+  LeftOutRows::waiting_for(target.store(), set_name).remove(source);
 }
 
 void exclude_from_rules(Target& target, const std::string& set_name, const TableName& source) {
@@ -299,7 +299,7 @@ void exclude_from_rules(Target& target, const std::string& set_name, const Table
   for (SetRule& rule : read_rules(target, set_name)) {
     if (!rule.covers(source)) continue;
     rule.exclude(source);
-    ControlTables(*target.connection)
+    ControlTables(target.store())
         .update("subs_rules", {{"excluded", list_to_json(rule.excluded)}},
                 rule_key(set_name, rule));
   }

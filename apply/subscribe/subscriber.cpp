@@ -83,14 +83,15 @@ class Subscriber {
       : source_(source),
         target_(target),
         request_(request),
-        installed_(open_control_tables(*target.connection, Side::Target)) {
-    if (installed_) require_own_place(*target.connection, Side::Target);
+        installed_(open_control_tables(target.store(), Side::Target)) {
+    if (installed_) require_own_place(target.store(), Side::Target);
     if (installed_) sets_ = target.control.sets();
     if (const SubscriptionSet* old = find_by(sets_, &SubscriptionSet::name, request.set))
       old_set_ = *old;
     set_ = plan_set(source, request, old_set_);
     target.session.ask_for_triggers(set_.fire_triggers);
-    if (set_.whole_schema && !target.types.can(Ability::DefineTables))
+    if (set_.whole_schema &&
+        (!target.types.can(Ability::DefineTables) || target.versions != nullptr))
       throw UsageError(
           "--whole-schema needs a target whose DDL Apply knows: PostgreSQL, MariaDB, MySQL or "
           "SQLite");
@@ -131,6 +132,12 @@ class Subscriber {
       if (!committed_ && !target_.ddl.ddl_is_transactional()) drop_new_tables();
       const auto* refusal = dynamic_cast<const DatabaseError*>(&error);
       if (refusal != nullptr && refusal->fault() == Fault::Denied && !committed_) {
+        if (target_.versions != nullptr) {
+          throw UsageError(
+              "{}. Apply needs the rights that docs/clickhouse.md lists: at ClickHouse, and to "
+              "make its control tables in {}. --control names another database for those.",
+              error.what(), target_.store().address().label());
+        }
         throw UsageError(
             "{}: {}. Apply's user must be able to create tables there, its control tables too: on "
             "PostgreSQL in the schema asn.",
@@ -217,17 +224,17 @@ class Subscriber {
 
   void make_tables() {
     if (!installed_) {
-      for (const auto& [is_read, problem] : other_publications(*target_.connection)) {
+      for (const auto& [is_read, problem] : other_publications(target_.store())) {
         if (is_read) throw UsageError("{}: {}", request_.target.label(), problem);
         log::warning("{}", problem);
       }
-      target_.ddl.create_schema(target_.connection->control_table("target").schema);
-      target_.control.install();
-      keep_dumps_working(*target_.connection);
+      target_.install_control_tables();
     }
+    if (const Address& store = target_.store().address(); target_.versions != nullptr)
+      target_.versions->note_control_place({store.label(), store.store_number()});
     create_twins();
     for (MemberPlan& plan : plans_) {
-      if (plan.member.ccd_registration && tenant_of(*target_.connection) == Tenant::Guest) {
+      if (plan.member.ccd_registration && tenant_of(target_.store()) == Tenant::Guest) {
         plan.member.ccd_registration.reset();
         plan.warnings.push_back(
             fmt::format("no other set can subscribe to {}, since the control tables there are "
@@ -240,6 +247,8 @@ class Subscriber {
     misfits_.refuse_if_any();
     // Last, since a new table can be dropped again after a refusal.
     for (MemberPlan& plan : plans_) {
+      if (!plan.create_table && target_.versions != nullptr)
+        target_.versions->expose(plan.member.target);
       if (plan.create_table || !plan.remapped()) continue;
       if (plan.member.created_target) alter_table(plan);
       check_target_table(target_, plan);
@@ -263,6 +272,7 @@ class Subscriber {
     provide_types(source_, target_, plan.member, plan.mapping);
     choose_familiar_types(source_, target_, plan.member, plan.registration,
                           plan.old_mapping.value(), plan.mapping);
+    if (target_.versions != nullptr && plan.member.is_rebuilt_by_refresh()) return;
     alter_target_table(target_, plan.member, *plan.old_mapping, {plan.mapping}, may_lose_rows);
   }
 
@@ -314,7 +324,7 @@ class Subscriber {
     if (plan.is_new() || plan.remapped()) control.save_mapping(set_, member.id(), plan.mapping);
     if (plan.remapped() && member.recorded_synchpoint) {
       add_note(
-          *target_.connection, set_.name, member.id(),
+          target_.store(), set_.name, member.id(),
           {HistoryNote::Type::SchemaChange,
            "it was subscribed again, with other columns or filters", member.recorded_synchpoint});
     }
@@ -324,9 +334,9 @@ class Subscriber {
   void try_to_register(MemberPlan& plan) {
     if (!plan.member.ccd_registration) return;
     try {
-      Savepoint savepoint(*target_.connection);
+      Savepoint savepoint(target_.store());
       register_ccd(target_, set_.name, plan.member, plan.mapping, plan.registration);
-      if (plan.member.wants_reload()) suspend_ccd(*target_.connection, plan.member);
+      if (plan.member.wants_reload()) suspend_ccd(target_.store(), plan.member);
       savepoint.keep();
     } catch (const DatabaseError& error) {
       if (error.fault() != Fault::Denied || !plan.is_new()) throw;
@@ -377,9 +387,12 @@ class Subscriber {
 
   void drop_new_tables() {
     try {
-      for (const TableName& table : created_)
-        target_.connection->execute("DROP TABLE " + quote(table));
+      for (const TableName& table : created_) target_.ddl.drop_table(table);
       if (!installed_) target_.control.drop_tables();
+      if (!installed_ && target_.versions != nullptr) {
+        target_.versions->uninstall();
+        remove_leftovers(target_.store());
+      }
     } catch (const DatabaseError& error) {
       if (!created_.empty())
         log::warning("some new, empty tables stay at the target: {}", error.what());

@@ -77,7 +77,8 @@ class CascadeWalk {
   void pass(const CascadingKey& key, const RowBatch& matches,
             const std::optional<NamedValues>& changes, int depth) {
     const Action action = changes ? key.on_update : key.on_delete;
-    if (action == Action::Unknown) return miss(key);
+    // Where rows have versions, those of an attempt that did not commit would mislead the search.
+    if (action == Action::Unknown || target_.versions != nullptr) return miss(key);
     CascadeStep step{key, matches};
     if (changes || action == Action::SetNull) step.sets.emplace();
     for (size_t part = 0; step.sets && part < key.columns.size(); ++part) {
@@ -205,7 +206,7 @@ class Pieces {
 
 void provide_cascade_indexes(Target& target, const CascadeTaker& taker) {
   const BoundMember& member = *taker.member;
-  if (!member.definition.created_target) return;
+  if (!member.definition.created_target || target.versions != nullptr) return;
   for (const Strings& parts : CascadeTable(target, taker).indexes()) {
     const Column* first = find_by(
         member.table.columns, [](const Column& column) { return quote(column.name); },

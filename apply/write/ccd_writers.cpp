@@ -52,7 +52,7 @@ class Condenser {
     writer_.stamp_all(change.old_identity());
     // Readers have rows that it never had, and so cannot mark.
     if (!member_.definition.kind->starts_full())
-      raise_ccd_floor(*target_.connection, member_.definition, Position{change.order().first});
+      raise_ccd_floor(target_.store(), member_.definition, Position{change.order().first});
   }
 
   void flush() {

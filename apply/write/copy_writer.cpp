@@ -8,7 +8,7 @@ namespace {
 using Members = std::span<const MemberChanges* const>;
 
 std::optional<int64_t> net_effects(Target& target, Members members, const WriteOptions& options) {
-  return attempt(*target.connection, [&]() -> std::optional<int64_t> {
+  return attempt(target.store(), [&]() -> std::optional<int64_t> {
     int64_t reworked = 0;
     for (const MemberChanges* each : members) {
       TableWriter writer(target, *each, options.detail);
@@ -34,7 +34,7 @@ int64_t replacements(Target& target, Members members, const WriteOptions& option
 // Source order can itself break a unique index that the source defers and the target cannot.
 int64_t in_order_or_replaced(Target& target, Members members, const WriteOptions& options) {
   const auto reworked = attempt(
-      *target.connection, [&] { return std::optional(apply_in_order(target, members, options)); });
+      target.store(), [&] { return std::optional(apply_in_order(target, members, options)); });
   if (reworked) return *reworked;
   if (members.size() == 1) return replacements(target, members, options);
   int64_t singly = 0;
@@ -44,7 +44,7 @@ int64_t in_order_or_replaced(Target& target, Members members, const WriteOptions
 
 int64_t in_order_under_keys(Target& target, Members members, const WriteOptions& options) {
   const auto reworked = attempt(
-      *target.connection, [&] { return std::optional(apply_in_order(target, members, options)); },
+      target.store(), [&] { return std::optional(apply_in_order(target, members, options)); },
       Fault::ForeignKeyViolation);
   if (reworked) return *reworked;
   WriteOptions patient = options;

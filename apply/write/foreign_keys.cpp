@@ -77,8 +77,7 @@ int64_t ForeignKeys::empty_tables(Target& target,
     // Not TRUNCATE: that commits on MariaDB, and on PostgreSQL empties a table for older snapshots.
     return target.writes.execute_together(map_to(children_first, [&](size_t index) {
       const BoundMember* member = members[index];
-      return "DELETE FROM " +
-             rows_where(target.queries.own_rows(member->table), member->definition.target_filter);
+      return target.writes.delete_where(member->table, member->definition.target_filter);
     }));
   } catch (const DatabaseError& error) {
     if (error.fault() != Fault::ForeignKeyViolation) throw;

@@ -33,7 +33,38 @@ Rank rank_of(Row row, WrittenColumns key) {
   return rank;
 }
 
+// The changes that concern one part of the keys, copied so that the rest need not stay in memory.
+std::vector<RowBatch> changes_of_part(const BoundMember& member, const Spool& changes, size_t part,
+                                      size_t parts) {
+  std::vector<RowBatch> kept;
+  for (size_t index = 0; const SharedBatch batch = changes.batch(index); ++index) {
+    RowBatch& copy = kept.emplace_back(batch->width());
+    const auto in_part = [&](Row row) {
+      return NetEffect::part_of(row, member.identity_width(), parts) == part;
+    };
+    for (const Row row : *batch) {
+      const Change change(row, member.columns.size());
+      if (change.operation() == Operation::Truncate || in_part(change.values()) ||
+          (change.operation() == Operation::Update && in_part(change.old_identity()))) {
+        copy.add_row(row);
+      }
+    }
+    copy.shrink();
+    throw_if_stop_overdue();
+  }
+  return kept;
+}
+
 }  // namespace
+
+void for_each_part(const BoundMember& member, const Spool& changes,
+                   const std::function<void(const KeyPart&)>& visit) {
+  constexpr size_t kBytesPerEntry = 128;
+  const Spool::Size size = changes.size();
+  const size_t parts = (size.bytes + size.rows * kBytesPerEntry) * 2 / kNetBytes + 1;
+  for (size_t part = 0; part < parts; ++part)
+    visit({part, parts, changes_of_part(member, changes, part, parts)});
+}
 
 size_t NetEffect::part_of(Row row, size_t identity_width, size_t parts) {
   return (hash_bytes(row.bytes(identity_width)) >> 32) % parts;

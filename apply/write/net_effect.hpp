@@ -73,6 +73,18 @@ class NetEffect {
   std::vector<uint32_t> slots_;  // open addressing; an index of entries_ plus one, or 0
 };
 
+constexpr size_t kNetBytes = size_t{64} << 20;
+
+// A row's changes may lie anywhere among more than memory holds, so the keys are taken part by
+// part.
+struct KeyPart {
+  size_t number;
+  size_t count;
+  std::vector<RowBatch> changes;
+};
+void for_each_part(const BoundMember& member, const Spool& changes,
+                   const std::function<void(const KeyPart&)>& visit);
+
 // Puts rows, which begin with the key, in about the order of the target's index. The target then
 // visits each page once, and not once for each row.
 void sort_by_key(std::vector<Row>& rows, WrittenColumns key);

@@ -8,7 +8,6 @@
 namespace synchpoint::apply {
 namespace {
 
-constexpr size_t kNetBytes = size_t{64} << 20;
 // Of one run of changes. Two are in memory at a time.
 constexpr size_t kRunBytes = size_t{48} << 20;
 // Inserts alone cancel nothing, so the target may as well begin while more are read.
@@ -70,43 +69,15 @@ std::optional<int64_t> write_run(TableWriter& writer, const NettedRun& run) {
   return member.unexpected(reworked);
 }
 
-// The changes that concern one part of the keys, copied so that the rest need not stay in memory.
-std::vector<RowBatch> changes_of_part(const BoundMember& member, const Spool& changes, size_t part,
-                                      size_t parts) {
-  std::vector<RowBatch> kept;
-  for (size_t index = 0; const SharedBatch batch = changes.batch(index); ++index) {
-    RowBatch& copy = kept.emplace_back(batch->width());
-    const auto in_part = [&](Row row) {
-      return NetEffect::part_of(row, member.identity_width(), parts) == part;
-    };
-    for (const Row row : *batch) {
-      const Change change(row, member.columns.size());
-      if (change.operation() == Operation::Truncate || in_part(change.values()) ||
-          (change.operation() == Operation::Update && in_part(change.old_identity()))) {
-        copy.add_row(row);
-      }
-    }
-    copy.shrink();
-    throw_if_stop_overdue();
-  }
-  return kept;
-}
-
-// A row's changes may lie anywhere among more than memory holds, so the keys are taken part by
-// part.
-void for_each_part(const BoundMember& member, const Spool& changes,
-                   const std::function<void(const NetEffect&)>& visit) {
-  constexpr size_t kBytesPerEntry = 128;
-  const Spool::Size size = changes.size();
-  const size_t parts = (size.bytes + size.rows * kBytesPerEntry) * 2 / kNetBytes + 1;
-  for (size_t part = 0; part < parts; ++part) {
-    const std::vector<RowBatch> batches = changes_of_part(member, changes, part, parts);
-    NetEffect net(member, part, parts);
-    for (const RowBatch& batch : batches) {
+void for_each_net_effect(const BoundMember& member, const Spool& changes,
+                         const std::function<void(const NetEffect&)>& visit) {
+  for_each_part(member, changes, [&](const KeyPart& part) {
+    NetEffect net(member, part.number, part.count);
+    for (const RowBatch& batch : part.changes) {
       for (const Row row : batch) net.add(Change(row, member.columns.size()));
     }
     visit(net);
-  }
+  });
 }
 
 int64_t take_out(TableWriter& writer, ExtraValues& extras, const NetEffect::Result& rows) {
@@ -157,7 +128,7 @@ int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& c
   Spool survivors(space);
   int64_t reworked = 0;
   bool is_first = true;
-  for_each_part(member, changes, [&](const NetEffect& net) {
+  for_each_net_effect(member, changes, [&](const NetEffect& net) {
     if (std::exchange(is_first, false) && net.truncated()) writer.erase_all();
     const NetEffect::Result rows = net.result();
     reworked += take_out(writer, extras, rows);
@@ -174,7 +145,7 @@ int64_t apply_by_replacement(Target& target, TableWriter& writer, const Spool& c
 
 bool write_survivors(TableWriter& writer, const Spool& changes) {
   bool is_written = true;
-  for_each_part(writer.member(), changes, [&](const NetEffect& net) {
+  for_each_net_effect(writer.member(), changes, [&](const NetEffect& net) {
     is_written = is_written && !net.truncated() && !needs_replay(writer.member(), net);
     if (!is_written) return;
     const NetEffect::Result rows = net.result();
@@ -185,7 +156,7 @@ bool write_survivors(TableWriter& writer, const Spool& changes) {
 }
 
 void erase_departed(TableWriter& writer, const Spool& changes) {
-  for_each_part(writer.member(), changes, [&writer](const NetEffect& net) {
+  for_each_net_effect(writer.member(), changes, [&writer](const NetEffect& net) {
     const NetEffect::Result rows = net.result();
     writer.member().by_whole_row ? writer.erase_matching(rows.deleted)
                                  : writer.erase_keys(rows.deleted);

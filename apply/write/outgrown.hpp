@@ -33,7 +33,9 @@ class Outgrown : public MemberError {
 
 // Whether the value is one that another type of the column would hold.
 inline bool outgrows_familiar_type(const MappedColumn& mapped, Field settled) {
-  return mapped.has_familiar_type() && settled && !contains(*settled, '\0');
+  // Only an array's may lack NULL.
+  return mapped.has_familiar_type() &&
+         (settled ? !contains(*settled, '\0') : mapped.type.base.starts_with("pg_catalog._"));
 }
 
 }  // namespace synchpoint::apply

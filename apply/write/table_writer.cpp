@@ -36,7 +36,8 @@ std::string shown(Field value, bool in_quotes) {
 TableWriter::TableWriter(Target& target, const BoundMember& member, ErrorDetail detail)
     : target_(target),
       member_(member),
-      detail_(detail),
+      // Rows that it has refused once cannot be taken back, to try the halves.
+      detail_(target.versions != nullptr ? ErrorDetail::Batch : detail),
       all_(indexes(0, member.columns.size())),
       key_(indexes(0, member.key_width)),
       row_limit_(target.types.row_limit()),
@@ -96,7 +97,14 @@ void TableWriter::pass_on(const DatabaseError& error, const std::string& place) 
                 error.fault(), error.sqlstate());
 }
 
-void TableWriter::convert(Row row, const Layout& layout, RowBatch& batch) {
+Row TableWriter::converted(Row row, size_t width) {
+  RowBatch& batch = converted_.try_emplace(width, width).first->second;
+  batch.clear();
+  convert(row, std::span(all_).first(width), batch);
+  return batch[0];
+}
+
+void TableWriter::convert(Row row, std::span<const size_t> layout, RowBatch& batch) {
   const size_t start = batch.bytes().size();
   for (const size_t index : layout) {
     const Field value = row[index];
@@ -140,7 +148,8 @@ bool TableWriter::has_outgrown_key(size_t index, Field value) const {
 bool TableWriter::has_outgrown_text(size_t index, Field value) const {
   const auto tagged = TaggedValue::of(value.value_or(""));
   return tagged && tagged->storage == TaggedValue::Class::Blob && !has_had_text_[index] &&
-         member_.definition.created_target && member_.mapping[index].type.kind == TypeKind::Text &&
+         member_.definition.created_target && target_.versions == nullptr &&
+         member_.mapping[index].type.kind == TypeKind::Text &&
          member_.columns[index].column.type.kind == TypeKind::Text;
 }
 
@@ -157,7 +166,7 @@ int64_t TableWriter::send_batch(Rows rows, const Layout& layout, const RowBatch&
                                 const Statement& statement) {
   try {
     if (detail_ == ErrorDetail::Batch) return statement(batch);
-    Savepoint savepoint(*target_.connection);
+    Savepoint savepoint(target_.store());
     const int64_t matched = statement(batch);
     savepoint.keep();
     return matched;
@@ -353,7 +362,7 @@ void TableWriter::stamp_all(Row row) {
 void TableWriter::require_own_keys(Rows keys, std::string_view objection) {
   const std::string& own = member_.definition.target_filter.value();
   const auto count_strays = [&](Rows some) {
-    const Savepoint undone(*target_.connection);
+    const Savepoint undone(target_.store());
     return send(some, key_, [&](const RowBatch& batch) {
       return target_.writes.delete_rows(member_.table, member_.key(), batch,
                                         "(" + own + "\n) IS NOT TRUE");

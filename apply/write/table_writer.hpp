@@ -43,6 +43,9 @@ class TableWriter {
   // predicate.
   void require_own_keys(Rows keys, std::string_view objection);
 
+  // The first `width` values of the row, checked and converted. Valid until the next call.
+  Row converted(Row row, size_t width);
+
   // If so, a write may be skipped although its row is there.
   bool is_subject_to_veto() const { return has_veto_; }
 
@@ -72,7 +75,7 @@ class TableWriter {
   std::vector<WrittenColumn> written(const Layout& layout) const;
   int64_t update_columns(Rows rows, Layout columns);
   int64_t update_partial(Rows rows);
-  void convert(Row row, const Layout& layout, RowBatch& batch);
+  void convert(Row row, std::span<const size_t> layout, RowBatch& batch);
   std::optional<Outgrown::Limit> outgrown_limit(size_t index, Field value, Field settled) const;
   bool has_outgrown_key(size_t index, Field value) const;
   bool has_outgrown_text(size_t index, Field value) const;
@@ -99,6 +102,7 @@ class TableWriter {
   std::vector<bool> checked_;  // for each column, whether its rule may object or convert
   std::vector<bool> has_had_text_ = std::vector<bool>(member_.columns.size());
   std::string settled_;
+  std::map<size_t, RowBatch> converted_;  // by width
   std::pair<size_t, std::string_view> row_limit_;
   bool has_veto_;
   std::map<size_t, std::optional<ValueRule::Range>> numbers_;  // written to columns with a sequence

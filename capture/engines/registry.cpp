@@ -12,6 +12,7 @@ std::unique_ptr<LogEngine> log_engine(Connection& source) {
     case Engine::Postgresql: return postgresql_log_engine(source);
     case Engine::Mariadb: return mariadb_log_engine(source);
     case Engine::Sqlite:
+    case Engine::Clickhouse:
     case Engine::Standard: break;
   }
   return nullptr;

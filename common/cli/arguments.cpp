@@ -10,7 +10,7 @@ namespace synchpoint {
 
 void Arguments::add_settings(std::map<std::string, std::string> settings) {
   // The password of the file's address is not for another server to see.
-  for (const std::string side : {"source", "target", "distribution"}) {
+  for (const std::string side : {"source", "target", "distribution", "control"}) {
     if (!has(side) || !settings.contains(side)) continue;
     const Address given(required(side));
     const Address filed(settings[side]);
@@ -65,6 +65,16 @@ std::optional<Address> Arguments::optional_address(const std::string& side) cons
   Address address(*text, optional(side + "-password"));
   if (const auto distribution = side == "source" ? optional_address("distribution") : std::nullopt)
     address.set_distribution(&*distribution);
+  if (side == "target" && address.scheme() == Address::Scheme::Clickhouse) {
+    // The source's address may have the password of the control tables.
+    if (const auto control = optional_address("control")) {
+      address.set_control(*control);
+    } else if (const auto source = optional_address("source")) {
+      address.set_control(control_beside(*source));
+    }
+  } else if (side == "target" && has("control") && !contains(from_file_, "control")) {
+    throw UsageError("{} keeps its own control tables. Leave out --control.", address.label());
+  }
   if (!has(side) || contains(from_file_, side)) address.mark_ambient();
   return address;
 }

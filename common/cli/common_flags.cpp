@@ -65,7 +65,8 @@ std::vector<Flag> flags_of(const Command& command) {
 
 void require_valid_value(const std::string& flag, const std::string& value) {
   const Arguments alone({{flag, {value}}}, {});
-  if (flag == "source" || flag == "target" || flag == "distribution") alone.address(flag);
+  if (flag == "source" || flag == "target" || flag == "distribution" || flag == "control")
+    alone.address(flag);
   if (flag == "log-file-size" || flag == "log-files") alone.number(flag, 1);
   log_level(alone);
   log_format(alone);

@@ -8,10 +8,11 @@
 namespace synchpoint {
 
 std::map<std::string, std::string> read_config_file(const std::string& path) {
-  const Strings keys{"source",          "target",       "source-password",
-                     "target-password", "distribution", "distribution-password",
-                     "log-level",       "log-format",   "log-file",
-                     "log-file-size",   "log-files"};
+  const Strings keys{"source",          "target",           "source-password",
+                     "target-password", "distribution",     "distribution-password",
+                     "control",         "control-password", "log-level",
+                     "log-format",      "log-file",         "log-file-size",
+                     "log-files"};
   const std::vector<Section> sections = read_settings_file(path, "--config file");
   std::map<std::string, std::string> settings;
   for (const Setting& setting : sections.front().settings) {

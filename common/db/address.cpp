@@ -17,8 +17,8 @@ namespace {
 
 constexpr auto kNone = std::string::npos;
 constexpr std::string_view kForms =
-    "postgresql://user@host:5432/db, mariadb://user@host:3306/db, sqlite:path/to/file.db or "
-    "odbc:DSN=name";
+    "postgresql://user@host:5432/db, mariadb://user@host:3306/db, sqlite:path/to/file.db, "
+    "clickhouse://user@host:8123/db or odbc:DSN=name";
 
 std::string decode(std::string text) {
   uriUnescapeInPlaceA(text.data());
@@ -118,8 +118,9 @@ Address::Address(const std::string& text, std::optional<std::string> password)
   const std::string scheme = colon == kNone ? "" : to_lower(trim(text.substr(0, colon)));
   const std::string rest = text.substr(colon + 1);
   const bool postgresql = scheme == "postgresql" || scheme == "postgres";
-  if ((postgresql || scheme == "mariadb" || scheme == "mysql") && rest.starts_with("//")) {
-    scheme_ = postgresql ? Scheme::Postgresql : Scheme::Mariadb;
+  const bool mariadb = scheme == "mariadb" || scheme == "mysql";
+  if ((postgresql || mariadb || scheme == "clickhouse") && rest.starts_with("//")) {
+    scheme_ = postgresql ? Scheme::Postgresql : mariadb ? Scheme::Mariadb : Scheme::Clickhouse;
     location_ = listing_ = scheme + ":" + rest;
     label_ = url_without_passwords(location_);
     holds_password_ = label_ != location_;
@@ -192,6 +193,14 @@ void Address::set_distribution(const Address* distribution) {
   distribution_ = distribution != nullptr ? std::make_shared<Address>(*distribution) : nullptr;
 }
 
+Address control_beside(const Address& source) {
+  Address control = source.scheme() == Address::Scheme::Sqlite ? Address(source.label() + "-apply")
+                    : source.distribution() != nullptr         ? *source.distribution()
+                                                               : source;
+  control.mark_ambient();
+  return control;
+}
+
 Address stored_address(const std::string& source, const std::optional<std::string>& distribution) {
   Address address(source);
   if (!distribution) return address;
@@ -224,7 +233,10 @@ std::string Address::database() const {
     return !contains(Strings{"host", "hostaddr", "port", "dbname", "service", "socket"},
                      option.substr(0, option.find('=')));
   });
-  return fmt::format("{}://{}{}{}", scheme_ == Scheme::Postgresql ? "postgresql" : "mariadb",
+  return fmt::format("{}://{}{}{}",
+                     scheme_ == Scheme::Postgresql ? "postgresql"
+                     : scheme_ == Scheme::Mariadb  ? "mariadb"
+                                                   : "clickhouse",
                      server, options.empty() ? "" : "?", join(options, "&"));
 }
 

@@ -11,7 +11,7 @@ namespace synchpoint {
 // Where a database is, and how to log in. Only label() may be shown or stored.
 class Address {
  public:
-  enum class Scheme { Postgresql, Mariadb, Sqlite, Odbc };
+  enum class Scheme { Postgresql, Mariadb, Sqlite, Clickhouse, Odbc };
 
   // Which of several hosts will do.
   enum class Role { Primary, Standby, PreferStandby, Any };
@@ -42,7 +42,10 @@ class Address {
   // For a source: the database that keeps its control tables and changes, if it does not itself.
   const Address* distribution() const { return distribution_.get(); }
   void set_distribution(const Address* distribution);
-  // For such a database: which of its sources' stores is meant, from 1 on. Otherwise 0.
+  // For a target that cannot keep its own control tables: a database that may keep them.
+  const Address* control() const { return control_.get(); }
+  void set_control(const Address& control) { control_ = std::make_shared<Address>(control); }
+  // For either kind of database: which of its stores is meant, from 1 on. Otherwise 0.
   int store_number() const { return store_number_; }
   void set_store_number(int number) { store_number_ = number; }
 
@@ -57,11 +60,16 @@ class Address {
   std::string listing_;  // the location with all its hosts
   std::optional<size_t> host_;
   std::shared_ptr<const Address> distribution_;
+  std::shared_ptr<const Address> control_;
   int store_number_ = 0;
   std::optional<std::string> password_;
   bool holds_password_ = false;
   bool is_ambient_ = false;
 };
+
+// Where such a target's control tables go unless the user says: to Capture's. But a SQLite file has
+// one writer at a time, so there they get a file beside it.
+Address control_beside(const Address& source);
 
 // From the labels that were stored.
 Address stored_address(const std::string& source, const std::optional<std::string>& distribution);

@@ -7,7 +7,8 @@ enum class Engine {
   Postgresql,
   Mariadb,
   Sqlite,
-  Standard,  // any other behind an ODBC driver; only a target
+  Clickhouse,  // only a target
+  Standard,    // any other behind an ODBC driver; only a target
 };
 
 }  // namespace synchpoint

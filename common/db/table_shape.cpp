@@ -96,6 +96,7 @@ const TypeSystem& ColumnType::system() const {
     case Engine::Postgresql: return kPostgresql;
     case Engine::Mariadb: return kMariadb;
     case Engine::Sqlite: return kSqlite;
+    case Engine::Clickhouse:
     case Engine::Standard: break;
   }
   return kOther;

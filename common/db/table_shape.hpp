@@ -117,14 +117,22 @@ struct Trigger {
 // From a row for each, with those four.
 std::vector<Trigger> read_triggers(const RowBatch& rows);
 
+// Of a table that keeps versions of its rows, and has no unique key.
+struct Versioning {
+  Strings sorted_columns;     // the parts of its sorting key
+  Strings placing_columns;    // those by whose values a row is sorted or partitioned
+  bool numbers_rows = false;  // so that equal ones can be there together
+};
+
 // A table as its catalogue describes it.
 struct TableShape {
   TableName name;
   std::vector<Column> columns;
   std::vector<UniqueKey> unique_keys;  // on plain columns and all rows; the primary key first
-  std::optional<std::string> storage_without_transactions;  // its name
+  std::optional<std::string> defect;   // why no member can have it, with the remedy
   bool partitioned = false;
   std::vector<Trigger> triggers;
+  std::optional<Versioning> versioning;
 
   std::vector<Column> columns_named(const Strings& names) const;
   const Column* column(std::string_view column_name) const;

@@ -48,6 +48,9 @@ std::unique_ptr<Connection> open(const Address& address, IfMissing if_missing) {
       if (auto connection = mariadb::connect_natively(address)) return connection;
       return odbc::connect(address, mariadb::odbc_login(address), mariadb::dialect());
     case Address::Scheme::Sqlite: return sqlite::connect_natively(address, if_missing);
+    case Address::Scheme::Clickhouse:
+      throw UsageError("{} can only be a target. Give PostgreSQL, MariaDB, MySQL or SQLite here.",
+                       address.label());
     case Address::Scheme::Odbc: break;
   }
   KeyValues login = parse_connection_string(address.location());
@@ -101,6 +104,7 @@ capture::Source capture::open_source(const Address& address) {
     case Engine::Postgresql: source.engine = std::make_unique<PostgresqlEngine>(connection); break;
     case Engine::Mariadb: source.engine = std::make_unique<MariadbEngine>(connection); break;
     case Engine::Sqlite: source.engine = sqlite_engine(connection); break;
+    case Engine::Clickhouse:
     case Engine::Standard: standard::refuse_as_source(connection);
   }
   return source;

@@ -30,6 +30,13 @@ conda_bin() {
   echo "/var/tmp/synchpoint-$1-$2-$EUID/bin"
 }
 
+# ClickHouse's engine, as its makers publish it for embedding. That it serves HTTP is not promised, so
+# the version is pinned.
+export clickhouse_version=26.7.3-stable.1
+clickhouse_library() {
+  echo "/var/tmp/synchpoint-clickhouse-$clickhouse_version-$EUID/libchdb.so"
+}
+
 # Prints CLANG_TIDY, or else the name of Debian's program and package. Version 22 leaves the
 # system's headers unchecked, and so takes less than half the time of the default 14.
 clang_tidy() {

@@ -20,6 +20,7 @@ void add_trigger(Database& database, const std::string& condition = "1 = 1") {
                    "; RETURN NULL; END$$;" + head + "EXECUTE FUNCTION take()");
       break;
     case Engine::MariaDb: database.run(head + take); break;
+    case Engine::Clickhouse:
     case Engine::Sqlite: database.run(head + "BEGIN " + take + "; END"); break;
   }
 }

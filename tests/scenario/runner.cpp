@@ -95,6 +95,7 @@ class Runner {
         {"spare", header},
         {"needs", header},
         {"slow", header},
+        {"transactional", header},
         {"every-target", header},
         {"zone", [&] { zone_.emplace(words.at(0)); }},
         {"fails", [&] { error_words_ = words; }},
@@ -173,9 +174,10 @@ class Runner {
   std::string expand(std::string text) {
     Database& source = stage_.source();
     replace_all(text, "{source}", stage_.apply_url());
-    replace_all(
-        text, "{database}",
-        place_ == "postgresql" ? stage_.targets(place_)[0]->database.name() : source.name());
+    replace_all(text, "{database}",
+                place_ == "postgresql" && clickhouse_shards() == 0
+                    ? stage_.targets(place_)[0]->database.name()
+                    : source.name());
     if (text.find("{slot}") != std::string::npos) {
       replace_all(text, "{slot}",
                   source.text("SELECT 'synchpoint_' || oid FROM pg_database"

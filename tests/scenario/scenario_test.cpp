@@ -72,6 +72,7 @@ TEST_P(Scenario, Holds) {
   const bool mysql = source == Engine::MariaDb && on_mysql();
   const Script script = read_script(file, mysql ? "mysql" : engine_name(source), variant);
   if (!script.suits_its_source()) GTEST_SKIP() << "not for " << script.flavour;
+  if (clickhouse_shards() > 0 && !script.suits_clickhouse()) GTEST_SKIP() << "not for ClickHouse";
   play(script, run);
 }
 

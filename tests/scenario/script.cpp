@@ -130,7 +130,18 @@ bool Script::is_slow(const std::string& run) const {
   return find("slow") != nullptr || (run == "refresh" && runs().size() > 1);
 }
 
+// Statements for a target are in the other engines' SQL, and only those have dumps.
+bool Script::suits_clickhouse() const {
+  return std::none_of(steps.begin(), steps.end(), [](const Step& step) {
+    const Words words = step.directive.empty() ? Words() : step.arguments();
+    const bool is_for_all = !words.empty() && lists(words[0], "all");
+    return step.directive == "spare" || step.directive == "transactional" ||
+           (is_for_all && (step.directive == "on" || step.directive == "back-up"));
+  });
+}
+
 std::vector<Engine> Script::targets() const {
+  if (clickhouse_shards() > 0) return {Engine::Clickhouse};
   // A target that refuses takes no further part, so another must.
   if (full_run() || file.parent_path().filename() == "values" || find("every-target") != nullptr ||
       find("refuses") != nullptr)

@@ -33,7 +33,8 @@ struct Script {
   // The targets' engines. Only the full run always has all three; see README.md.
   std::vector<Engine> targets() const;
   Engine source() const;
-  bool suits_its_source() const;  // by @needs
+  bool suits_its_source() const;
+  bool suits_clickhouse() const;  // by @needs
 };
 
 // Reads the file as `variant` sees it; the plain form is the empty variant.

@@ -23,7 +23,7 @@ Database make_source(const Script& script, const std::optional<Server>& server) 
 // The target's login gets its own database and nothing else.
 void confine(Target& target) {
   Database& database = target.database;
-  if (database.engine() == Engine::Sqlite) return;
+  if (database.engine() == Engine::Sqlite || target.control) return;
   const std::string login = database.create_user();
   target.url = database.url(login);
   if (database.engine() == Engine::MariaDb) {
@@ -37,8 +37,9 @@ void confine(Target& target) {
 void require_stopped(Target& target, const Result& result) {
   require(exits(result, 1, target.stop_words.value()));
   Database& database = target.database;
-  require(mentions(database.text("SELECT apperrm FROM " + database.control("applytrail") +
-                                 " WHERE status = -1 ORDER BY trail_id DESC LIMIT 1"),
+  require(mentions(database.control_store().text(
+                       "SELECT apperrm FROM " + database.control("applytrail") +
+                       " WHERE status = -1 ORDER BY trail_id DESC LIMIT 1"),
                    target.stop_words.value())
           << "(the trail of " << target.name << ")");
 }
@@ -49,6 +50,10 @@ Stage::Stage(const Script& script, bool least_rights)
     : server_(make_server(script)), source_(make_source(script, server_)) {
   for (const Engine engine : script.targets()) targets_.emplace_back(engine_name(engine), engine);
   if (script.find("spare") != nullptr) targets_.emplace_back("spare", Engine::Sqlite);
+  if (clickhouse_shards() > 0) {
+    Target& target = targets_.front();
+    target.database.keep_control_in(target.control.emplace(source_.engine()));
+  }
   if (least_rights) use_least_rights();
   if (!distributed_run() || source_.engine() == Engine::Sqlite) return;
   const Step* options = script.find("database");
@@ -87,7 +92,9 @@ std::vector<Target*> Stage::targets(const std::string& names) {
   for (Target& target : targets_) {
     if (named(target.name) || (named("all") && target.name != "spare")) chosen.push_back(&target);
   }
-  require(Verdict(!chosen.empty()) << "'" << names << "' names no target");
+  // A run has either ClickHouse or the others.
+  require(Verdict(!chosen.empty() || clickhouse_shards() > 0 || names == "clickhouse")
+          << "'" << names << "' names no target");
   return chosen;
 }
 
@@ -95,7 +102,9 @@ void Stage::subscribe_all(const Words& registration) {
   register_tables(capture_url_, registration);
   if (logins_ && !distribution_) logins_->grant_control_tables(source_);
   for (Target& target : targets_) {
-    const Result result = subscribe_command(apply_url_, target.url, target.subscription).run();
+    const Words control = target.control ? Words{"--control", target.control->url()} : Words();
+    const Result result =
+        subscribe_command(apply_url_, target.url, target.subscription + control).run();
     require(exits(result, target.refusal.empty() ? 0 : 2, target.refusal));
     if (target.refreshes == Expectation::Never) target.refreshes = Expectation::Maybe;
   }

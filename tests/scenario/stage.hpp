@@ -17,6 +17,7 @@ struct Target {
   Target(std::string label, Engine engine) : name(std::move(label)), database(engine) {}
 
   std::string name;
+  std::optional<Database> control;  // for ClickHouse
   Database database;
   std::string url = database.url();
   Words subscription = {"--all"};

@@ -38,7 +38,11 @@ TablePair describe(Database& source, Database& target, const std::string& table,
   TablePair pair =
       kByEngine.at(static_cast<size_t>(source.engine()))(source, table, target.engine());
   if (!mapping.target.empty()) pair.target = mapping.target;
-  if (source.engine() != target.engine()) read_familiar_types(target, pair);
+  if (target.engine() == Engine::Clickhouse) {
+    fit_to_clickhouse(source, target, pair);
+  } else if (source.engine() != target.engine()) {
+    read_familiar_types(target, pair);
+  }
   std::erase_if(pair.columns, [&](const ColumnPair& column) {
     return std::count(mapping.skipped.begin(), mapping.skipped.end(), column.name) > 0;
   });
@@ -88,7 +92,7 @@ Words postgres_tables(Database& source) {
   for (const Row& row : source.run(
            "SELECT c.oid::regclass FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
            " WHERE relkind IN ('r', 'p') AND NOT relispartition AND relpersistence = 'p'"
-           " AND nspname !~ '^(pg_|information_schema$|asn$)' ORDER BY c.oid")) {
+           " AND nspname !~ '^(pg_|information_schema$|asn$|ibmsnap_[0-9])' ORDER BY c.oid")) {
     tables.push_back(to_text(row));
   }
   return tables;

@@ -22,6 +22,7 @@ struct ColumnPair {
   std::string name;
   Reading source;
   Reading target;
+  bool is_binary = false;
 };
 
 struct TablePair {
@@ -35,6 +36,9 @@ struct TablePair {
 TablePair postgres_counterpart(Database& source, const std::string& table, Engine target);
 TablePair mariadb_counterpart(Database& source, const std::string& table, Engine target);
 TablePair sqlite_counterpart(Database& source, const std::string& table, Engine target);
+
+// Changes how both ends are read, by the types of the copy.
+void fit_to_clickhouse(Database& source, Database& target, TablePair& pair);
 
 std::string float_text(const std::string& text);
 std::string without_zero_fraction(std::string text);

@@ -35,6 +35,7 @@ Database::~Database() {
 
 void Database::create() {
   if (engine_ == Engine::Sqlite) return;
+  if (engine_ == Engine::Clickhouse) return run_on_shards("CREATE DATABASE " + name_, "system");
   const auto server = connect_to_server();
   std::string sql = "CREATE DATABASE " + name_ + " " + options_;
   if (engine_ == Engine::Postgres) {
@@ -48,6 +49,7 @@ void Database::create() {
 
 void Database::drop() {
   disconnect();
+  if (engine_ == Engine::Clickhouse) return run_on_shards("DROP DATABASE " + name_, "system");
   if (engine_ == Engine::Sqlite) {
     for (const char* suffix : {"", "-wal", "-shm"}) std::filesystem::remove(name_ + suffix);
     return;
@@ -58,6 +60,11 @@ void Database::drop() {
     server->run("DROP DATABASE " + name_);  // which drops its idle slots
     return true;
   }));
+}
+
+void Database::run_on_shards(const std::string& sql, const std::string& database) {
+  for (int shard = 0; shard < clickhouse_shards(); ++shard)
+    connect_clickhouse(port_ + 2 * shard, database.empty() ? name_ : database)->run(sql);
 }
 
 void Database::drop_connections() { drop_connections(*connect_to_server()); }
@@ -87,6 +94,7 @@ std::unique_ptr<Session> Database::connect_to_server() const {
 std::unique_ptr<Session> Database::connect(const std::string& user) const {
   if (engine_ == Engine::Postgres) return connect_postgres(port_, name_, user);
   if (engine_ == Engine::MariaDb) return connect_mariadb(port_, name_, user);
+  if (engine_ == Engine::Clickhouse) return connect_clickhouse(port_, name_);
   return connect_sqlite(name_);
 }
 
@@ -97,6 +105,13 @@ Session& Database::session() {
 
 std::string Database::url(const std::string& login) const {
   if (engine_ == Engine::Sqlite) return "sqlite:" + name_;
+  if (engine_ == Engine::Clickhouse) {
+    const bool is_cluster = clickhouse_shards() > 1;
+    return "clickhouse://" + (login.empty() ? "default" : login) +
+           "@127.0.0.1:" + std::to_string(port_) +
+           (is_cluster ? ",127.0.0.1:" + std::to_string(port_ + 2) : "") + "/" + name_ +
+           (is_cluster ? "?cluster=main" : "");
+  }
   const std::string administrator = engine_ == Engine::Postgres ? "postgres" : "root";
   const bool mysql = engine_ == Engine::MariaDb && on_mysql();
   return (mysql ? "mysql" : engine_name(engine_)) + "://" +
@@ -128,6 +143,11 @@ std::string Database::create_user(const std::string& password) {
 }
 
 std::string Database::control(const std::string& table) const {
+  if (control_ != nullptr) {
+    const std::string store =
+        "ibmsnap_" + to_text(connect()->run("SELECT store_number FROM ibmsnap_control LIMIT 1"));
+    return store + (control_->engine() == Engine::Postgres ? ".ibmsnap_" : "_") + table;
+  }
   return (engine_ == Engine::Postgres ? "asn.ibmsnap_" : "ibmsnap_") + table;
 }
 
@@ -151,7 +171,7 @@ Words Database::tables() {
     names = first_column(
         "SELECT concat(nullif(schemaname, 'public') || '.', tablename) FROM pg_tables"
         " WHERE schemaname !~ '^(pg_|information_schema$)'");
-  } else if (engine_ == Engine::MariaDb) {
+  } else if (engine_ != Engine::Sqlite) {
     names = first_column("SHOW TABLES");
   } else if (std::filesystem::exists(name_)) {
     names = first_column(
@@ -167,6 +187,7 @@ bool Database::has_table(const std::string& table) {
 }
 
 Words Database::columns(const std::string& table) {
+  if (engine_ == Engine::Clickhouse) return first_column("DESCRIBE " + table);
   if (engine_ == Engine::MariaDb) return first_column("SHOW COLUMNS FROM " + table);
   if (engine_ == Engine::Postgres) {
     return first_column("SELECT attname FROM pg_attribute WHERE attrelid = " + quote_text(table) +

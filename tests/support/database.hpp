@@ -33,6 +33,11 @@ class Database {
   // The one that has its control tables, as a source.
   Database& store() { return distribution_ != nullptr ? *distribution_ : *this; }
 
+  // For ClickHouse: where its control tables will be, and a statement for each of its shards.
+  void keep_control_in(Database& control) { control_ = &control; }
+  Database& control_store() { return control_ != nullptr ? *control_ : *this; }
+  void run_on_shards(const std::string& sql, const std::string& database = "");
+
   // Makes a login that has no rights yet, and returns its name.
   std::string create_user(const std::string& password = "");
 
@@ -76,6 +81,7 @@ class Database {
   int port_;
   bool pooled_ = false;
   Database* distribution_ = nullptr;
+  Database* control_ = nullptr;
   std::string options_;
   Scratch folder_;
   std::string name_;

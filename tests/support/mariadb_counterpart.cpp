@@ -56,6 +56,9 @@ ColumnPair pair_of(const Column& column, Engine target) {
   if (target == Engine::MariaDb) return {column.name, own, own};
 
   ColumnPair pair{column.name, own, {quote_name(column.name)}};
+  for (const char* ending :
+       {"blob", "binary", "geometry", "point", "linestring", "polygon", "collection", "vector"})
+    pair.is_binary = pair.is_binary || column.type.ends_with(ending);
   if (column.type == "float" || column.type == "double") {
     pair.target.spell = float_text;
     if (target == Engine::Postgres) pair.target.expression += "::float8";

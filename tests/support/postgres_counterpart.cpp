@@ -21,7 +21,7 @@ Rows read_columns(Database& source, const std::string& table) {
 
 ColumnPair pair_of(const std::string& name, const std::string& type, bool fits_double,
                    Engine target) {
-  ColumnPair pair{name, {quote_name(name)}, {quote_name(name)}};
+  ColumnPair pair{name, {quote_name(name)}, {quote_name(name)}, type == "bytea"};
   if (target == Engine::Postgres) return pair;
   if (type == "bool") {
     pair.source.spell = [](const std::string& text) { return text == "t" ? "1" : "0"; };

@@ -104,7 +104,8 @@ std::string signal_state(Database& source, long signal) {
 }
 
 long refresh_count(Database& target) {
-  return target.count(target.control("applytrail") + " WHERE full_refresh = 'Y' AND status <> -1");
+  return target.control_store().count(target.control("applytrail") +
+                                      " WHERE full_refresh = 'Y' AND status <> -1");
 }
 
 std::string refreshed_rows(Database& target) {

@@ -20,7 +20,10 @@ Command server_script(const Words& words) {
 void create_server(Engine engine, const Path& folder, const Words& settings = {}) {
   const std::string flavour =
       engine == Engine::MariaDb && on_mysql() ? "mysql" : engine_name(engine);
-  server_script(Words{"create", flavour, folder} + settings).must(2 * kPatience);
+  const Words shards = engine == Engine::Clickhouse
+                           ? Words{"shards=" + std::to_string(clickhouse_shards())}
+                           : Words();
+  server_script(Words{"create", flavour, folder} + shards + settings).must(2 * kPatience);
 }
 
 // Takes the first number that no running test has. The lock ends with this process.
@@ -37,7 +40,7 @@ int claim_number() {
 }  // namespace
 
 std::string engine_name(Engine engine) {
-  constexpr std::array kNames = {"postgresql", "mariadb", "sqlite"};
+  constexpr std::array kNames = {"postgresql", "mariadb", "sqlite", "clickhouse"};
   return kNames.at(static_cast<size_t>(engine));
 }
 
@@ -47,9 +50,15 @@ std::ostream& operator<<(std::ostream& stream, Engine engine) {
 
 bool on_mysql() { return exists(servers_folder() / "mysql-bin"); }
 
+int clickhouse_shards() {
+  const char* given = std::getenv("SYNCHPOINT_TEST_SHARDS");
+  return given != nullptr ? std::stoi(given) : 0;
+}
+
 int pooled_port(Engine engine) {
   static const int kNumber = claim_number();
-  const Path folder = servers_folder() / (engine_name(engine) + "-" + std::to_string(kNumber));
+  const int number = engine == Engine::Clickhouse ? 100 * clickhouse_shards() + kNumber : kNumber;
+  const Path folder = servers_folder() / (engine_name(engine) + "-" + std::to_string(number));
   if (!exists(folder / "port")) {
     remove_all(folder);
     create_server(engine, folder);
@@ -85,6 +94,10 @@ void Server::start() { server_script({"start", folder_.path()}).must(); }
 void Server::stop() { server_script({"stop", folder_.path()}).must(); }
 
 void Server::crash() { server_script({"crash", folder_.path()}).must(); }
+
+void Server::crash_shard(int number) {
+  server_script({"crash", folder_.path(), std::to_string(number)}).must();
+}
 
 void Server::freeze(bool is_frozen) {
   kill(std::stoi(read_file(folder_ / "pid")), is_frozen ? SIGSTOP : SIGCONT);

@@ -8,15 +8,19 @@
 
 namespace harness {
 
-enum class Engine { Postgres, MariaDb, Sqlite };
+enum class Engine { Postgres, MariaDb, Sqlite, Clickhouse };
+// Those that every run has.
 constexpr std::array<Engine, 3> kEngines = {Engine::Postgres, Engine::MariaDb, Engine::Sqlite};
 
-// "postgresql", "mariadb" or "sqlite".
+// "postgresql", "mariadb", "sqlite" or "clickhouse".
 std::string engine_name(Engine engine);
 std::ostream& operator<<(std::ostream& stream, Engine engine);
 
 // Whether MySQL stands in for MariaDB, as under scripts/test --mysql.
 bool on_mysql();
+
+// How many servers make a ClickHouse under scripts/test --clickhouse. Otherwise 0.
+int clickhouse_shards();
 
 // The port of a running server that the tests use one after another. While this process lives no
 // other test uses it, so a test's Capture reads only that test's log.
@@ -38,6 +42,7 @@ class Server {
   void start();
   void stop();
   void crash();
+  void crash_shard(int number);
   // A MariaDB server keeps its connections, and answers none.
   void freeze(bool is_frozen);
 

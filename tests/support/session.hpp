@@ -33,6 +33,8 @@ std::unique_ptr<Session> connect_postgres(int port, const std::string& database,
                                           const std::string& user = "");
 std::unique_ptr<Session> connect_mariadb(int port, const std::string& database,
                                          const std::string& user = "");
+// It takes one statement at a time, in which a backslash is an escape.
+std::unique_ptr<Session> connect_clickhouse(int port, const std::string& database);
 std::unique_ptr<Session> connect_sqlite(const std::string& path);
 
 // "1|one|NULL" for a row; a line each for rows.

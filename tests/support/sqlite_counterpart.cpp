@@ -28,6 +28,7 @@ ColumnPair pair_of(const std::string& name, const std::string& declared, Engine 
   ColumnPair pair{name, {quoted}, {quoted}};
   const auto has = [&](const char* part) { return declared.find(part) != std::string::npos; };
   if (has("INT")) return pair;
+  pair.is_binary = has("BLOB");
   if (has("REAL") || has("FLOA") || has("DOUB")) {
     pair.source.spell = pair.target.spell = float_text;
   } else if (has("NUMERIC") || has("DECIMAL")) {

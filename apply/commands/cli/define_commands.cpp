@@ -86,6 +86,7 @@ Command subscribe_command() {
   std::vector<Flag> flags{{"source", "URL", "the source database (or SYNCHPOINT_SOURCE)"},
                           shared_flag("distribution"),
                           shared_flag("target"),
+                          shared_flag("control"),
                           shared_flag("set")};
   for (const bool of_members : {true, false}) {
     for (const Option& option : all_options()) {
@@ -142,6 +143,7 @@ Command define_command() {
           false,
           {{"from", "FILE", "the definition"},
            shared_flag("target"),
+           shared_flag("control"),
            {"source", "URL", "in place of the file's (or SYNCHPOINT_SOURCE)"},
            shared_flag("distribution"),
            {"set", "NAME", "in place of the file's"},

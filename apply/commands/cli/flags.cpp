@@ -17,6 +17,7 @@ Flag shared_flag(std::string_view name) {
       {"target", "URL", "the target database (or SYNCHPOINT_TARGET)"},
       {"source", "URL", "in place of the address that is remembered"},
       distribution_flag(),
+      {"control", "URL", "keeps a ClickHouse target's control tables (where Capture's are)"},
       {"set", "NAME", "the subscription set"},
       {"wait", "SECONDS", "how long to wait for Capture's answer (30)"},
       {"jobs", "N", "how many tables, or parts of one, to copy at once (2)"},

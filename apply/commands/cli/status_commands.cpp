@@ -33,8 +33,7 @@ ExitCode run_status(const Arguments& arguments) {
     Target target(request.target);
     const TargetStatus status = read_status(target, request);
     const bool has_history = format == StatusFormat::Html;
-    fmt::print("{}",
-               spell(status, has_history ? read_history(*target.connection) : History(), format));
+    fmt::print("{}", spell(status, has_history ? read_history(target.store()) : History(), format));
     return status.problems.empty() ? ExitCode::Done : ExitCode::Failed;
   } catch (const Error& error) {
     if (is_for_monitors(format))

@@ -44,6 +44,7 @@ SubscribeRequest settle_names(const DefineRequest& request, Definition& definiti
     const Address distribution(*filed);
     base.source.set_distribution(&distribution);
   }
+  if (base.target.control() == nullptr) base.target.set_control(control_beside(base.source));
   set.erase("distribution");
   set.add("distribution", distribution_label(base.source));
   for (const auto& [key, value] : {std::pair{"name", *name}, {"source", base.source.label()}}) {
@@ -181,7 +182,7 @@ class Definer {
     const SubscriptionSet set = target.control.require_set(base_.set);
     if (!plan.old_set || plan.old_set->qualifier == set.qualifier) return;
     if (set.has_captured_member) relabel_reader(source_.store(), target.reader(set));
-    if (plan.old_set->has_replicas()) relabel_reader(*target.connection, master_reader(set));
+    if (plan.old_set->has_replicas()) relabel_reader(target.store(), master_reader(set));
   }
 
   // For the unchanged ones too, since an earlier command may have ended before this.
@@ -227,7 +228,7 @@ void define(const DefineRequest& request) {
   settle_rules(base, definition);
   Source source(base.source, SourceUse::rows());
   if (!request.dry_run) return Definer(source, definition, base).run(request.accepts_gaps);
-  const StandIn stand_in(request.target);
+  const StandIn stand_in(base.target);
   Target target(stand_in.address(), IfMissing::Create);
   const DefinitionPlan plan = plan_definition(source, target, definition, base);
   if (print_plan(plan, definition)) fmt::print("This was a dry run: nothing has changed.\n");

@@ -90,6 +90,8 @@ Part describe_member(TargetTypes& engine, const Member& member, const Mapping& m
   part.add_switch("keep-dropped-columns", member.keeps_dropped_columns);
   part.add_switch("exact-text", member.has_exact_text);
   part.add_number("refresh-order", member.refresh_order);
+  part.add("order-by", member.layout.order_by);
+  part.add("partition-by", member.layout.partition_by);
   part.add("where", member.filter);
   part.add("changes-where", member.change_filter);
   part.add("target-where", member.target_filter);

@@ -251,7 +251,7 @@ class Planner {
   }
 
   void read_target() {
-    is_installed_ = open_control_tables(*target_.connection, Side::Target);
+    is_installed_ = open_control_tables(target_.store(), Side::Target);
     if (!is_installed_) return;
     for (const SubscriptionSet& set : target_.control.sets()) {
       const std::vector<Member> members = target_.control.members(set.name);
@@ -286,7 +286,7 @@ class Planner {
       const Member& member = held_[index];
       plan_.removals.push_back(
           {member, tables.contains(folded_name(target_.types, member.target)),
-           member.ccd_registration ? readers_of(*target_.connection, member.target) : Strings()});
+           member.ccd_registration ? readers_of(target_.store(), member.target) : Strings()});
       std::erase_if(holders_of(member)[base_.set],
                     [&member](const Member& holder) { return holder.id() == member.id(); });
     }

@@ -75,7 +75,7 @@ char moment_code(const Part& statement) {
 }
 
 void save_set(Target& target, const Part& old, const Part& set) {
-  const ControlTables tables(*target.connection);
+  const ControlTables tables(target.store());
   const std::string name = set.text("name").value();
   ControlTables::Assignments values{{"activate", set.is_on("activate") ? 1 : 0}};
   for (const Key& key : keys_of(Part::Kind::Set)) {
@@ -116,7 +116,7 @@ std::vector<Part> lacking(std::vector<Part> parts, const std::vector<Part>& othe
 
 Definition read_stored(Target& target, const SubscriptionSet& set,
                        const std::vector<Member>& members) {
-  const ControlTables tables(*target.connection);
+  const ControlTables tables(target.store());
   const ControlTables::Assignments key{{"set_name", set.name}};
   Definition definition{
       describe_set(tables, set),
@@ -141,7 +141,7 @@ Definition read_stored(Target& target, const SubscriptionSet& set,
 }
 
 void save_settings(Target& target, const Definition& old, const Definition& wanted) {
-  const ControlTables tables(*target.connection);
+  const ControlTables tables(target.store());
   const std::string name = wanted.set.text("name").value();
   save_set(target, old.set, wanted.set);
   for (const Part& rule : lacking(old.rules, wanted.rules))

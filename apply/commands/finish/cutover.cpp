@@ -335,7 +335,7 @@ class Switch {
                     source_tables(), set_.distribution_address};
     remove_members(found, nullptr, [&] {
       found.target.control.remove_set(set_.name);
-      save_cutover(*found.target.connection, cutover);
+      save_cutover(found.target.store(), cutover);
       fault_point("cutover-before-commit");
     });
     is_holding_ = false;
@@ -366,8 +366,7 @@ void cut_over(const CutoverRequest& request) {
   target.require_control_tables();
   const std::vector<SubscriptionSet> sets = target.control.sets();
   const SubscriptionSet* set = find_by(sets, &SubscriptionSet::name, choice.set);
-  if (const auto cutover = read_cutover(*target.connection, choice.set);
-      cutover && set == nullptr) {
+  if (const auto cutover = read_cutover(target.store(), choice.set); cutover && set == nullptr) {
     if (request.way_back && !cutover->has_way_back)
       throw UsageError(
           "set {} was cut over at {} UTC without a way back, and it is too late for one. Subscribe "

@@ -92,7 +92,7 @@ Strings look_for_drift(const SetChoice& choice) {
   } catch (const Error& error) {
     // A login that may only read cannot try what the target would take.
     log::debug("cannot look at the schemas: {}", error.what());
-    return read_drift(*target.connection, choice.set);
+    return read_drift(target.store(), choice.set);
   }
 }
 

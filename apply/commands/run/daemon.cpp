@@ -315,7 +315,7 @@ void run_connected(const RunRequest& request, std::optional<SetFilter>& filter, 
   Target target(request.target);
   if (!filter) filter.emplace(target, request);
   const auto try_lock = [&] {
-    return await_lock(*target.connection, filter->lock_name(), kDyingSessionWait);
+    return await_lock(target.store(), filter->lock_name(), kDyingSessionWait);
   };
   auto lock = try_lock();
   if (!lock) lock = stand_by("Apply", try_lock);

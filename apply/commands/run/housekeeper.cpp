@@ -60,7 +60,7 @@ void sum_up(const ControlTables& control, const std::string& qualifier, int64_t 
 
 void Housekeeper::tend(RunMode mode) {
   if (!next_.passed()) return;
-  quietly("note the target's place", [this] { keep_place(*target_.connection, Side::Target); });
+  quietly("note the target's place", [this] { keep_place(target_.store(), Side::Target); });
   quietly("report to ibmsnap_applyrun", [&] { report(mode); });
   quietly("delete the target's old control rows", [this] { trim(); });
   next_ = Deadline(interval_);
@@ -69,7 +69,7 @@ void Housekeeper::tend(RunMode mode) {
 void Housekeeper::tend(const SubscriptionSet& set, Source& source) {
   if (!set.has_captured_member || !next_of_set_[set.name].passed()) return;
   const RowBatch interval =
-      ControlTables(*target_.connection).query("SELECT monitor_interval FROM {applyparms}");
+      ControlTables(target_.store()).query("SELECT monitor_interval FROM {applyparms}");
   next_of_set_[set.name] =
       Deadline(interval.empty() ? interval_ : std::chrono::seconds(Fields(interval[0]).integer()));
   try {
@@ -85,9 +85,9 @@ void Housekeeper::sign_off() {
 }
 
 void Housekeeper::report(RunMode mode) {
-  const ControlTables control(*target_.connection);
+  const ControlTables control(target_.store());
   const ControlTables::Assignments key{{"apply_qual", qualifier_}};
-  Transaction transaction(*target_.connection);
+  Transaction transaction(target_.store());
   const RowBatch before = control.select("applyrun", "last_trail", key);
   const int64_t last_trail = Fields(control.select("applytrail", "max(trail_id)", {})[0]).integer();
   sum_up(control, qualifier_, before.empty() ? 0 : Fields(before[0]).integer(), last_trail);
@@ -105,7 +105,7 @@ void Housekeeper::report(RunMode mode) {
 }
 
 void Housekeeper::trim() {
-  const ControlTables control(*target_.connection);
+  const ControlTables control(target_.store());
   const RowBatch rows = control.select(
       "applyparms", "monitor_interval, monitor_limit, trail_limit, log_table_limit", {});
   if (rows.empty()) {

@@ -88,7 +88,7 @@ class SetRunner {
   void repair(const SubscriptionSet& set) {
     run_sets({{set.name, false}});
     if (!target_.control.require_set(set.name).has_unloaded_member &&
-        has_doubts(*target_.connection, set.name))
+        has_doubts(target_.store(), set.name))
       note_code(ExitCode::Differences);
   }
 
@@ -270,7 +270,7 @@ class OnceRun {
     const bool is_a_run = goal_ == Goal::Captured || goal_ == Goal::Committed;
     // A catch-up needs no lock, and tries for it again as it goes.
     if (is_a_run)
-      lock_ = await_lock(*target_.connection, filter_.lock_name(),
+      lock_ = await_lock(target_.store(), filter_.lock_name(),
                          goal_ == Goal::Captured ? kDyingSessionWait : Duration());
     if (!lock_ && goal_ == Goal::Captured) {
       throw TryLater("another Apply is running qualifier {} on {}", filter_.qualifier(),
@@ -302,7 +302,7 @@ class OnceRun {
   SetRunner runner(Target& target) {
     return {request_, goal_, target, filter_, [this](bool tries) {
               const std::lock_guard one_at_a_time(mutex_);
-              if (!lock_ && tries) lock_ = target_.connection->try_lock(filter_.lock_name());
+              if (!lock_ && tries) lock_ = target_.store().try_lock(filter_.lock_name());
               return lock_ != nullptr;
             }};
   }

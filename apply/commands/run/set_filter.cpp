@@ -31,7 +31,7 @@ void require_clear_source(const std::vector<SubscriptionSet>& sets,
 SetFilter::SetFilter(const Target& target, const RunRequest& request)
     : qualifier_(request.qualifier.value_or(kDefaultQualifier)), set_(request.set) {
   target.require_control_tables();
-  require_own_place(*target.connection, Side::Target);
+  require_own_place(target.store(), Side::Target);
   if (set_) {
     qualifier_ = target.control.require_set(*set_).qualifier;
     if (request.qualifier.value_or(qualifier_) == qualifier_) return;

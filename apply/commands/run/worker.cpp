@@ -30,7 +30,7 @@ class Stall {
   Stall(const Target& target, const std::string& set_name)
       : target_(target),
         set_name_(set_name),
-        control_(*target.connection),
+        control_(target.store()),
         key_{{"set_name", set_name}, {"whos_on_first", 'S'}} {}
 
   // One that has begun already keeps its time.

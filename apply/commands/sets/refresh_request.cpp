@@ -41,10 +41,11 @@ void find_feed(Source& source, const std::vector<Member>& members) {
 // shown to readers. In the caller's transaction.
 void forget_positions(Connection& target, const std::string& set_name, Member& member) {
   if (member.recorded_synchpoint) {
-    add_note(target, set_name, member.id(),
-             {HistoryNote::Type::Gap,
-              "its source was replaced, or went backwards; positions may repeat from here on",
-              member.recorded_synchpoint});
+    add_note(
+        target, set_name, member.id(),
+        {HistoryNote::Type::Gap,
+         "its source was replaced, or one end went backwards; positions may repeat from here on",
+         member.recorded_synchpoint});
   }
   member.recorded_synchpoint = member.accepted_synchpoint = member.load_synchpoint = std::nullopt;
   withdraw_ccd(target, member);
@@ -122,9 +123,10 @@ class Order {
     if (source_.is_feed()) find_feed(source_, found_.chosen);
     Transaction snapshot(source_.store(), Access::Snapshot);
     state_ = read_source_state(source_, found_.set);
-    const auto broken =
-        lineage_break(source_, found_.target.reader(found_.set), found_.set, state_);
+    auto broken = lineage_break(source_, found_.target.reader(found_.set), found_.set, state_);
     snapshot.commit();
+    if (!broken && has_lost_rows(found_.target, found_.set))
+      broken = "has given it rows that the target has lost";
     if (!broken) return;
     if (!found_.others.empty() || request_.has_subset() || request_.mode == RefreshMode::LogOnly) {
       throw UsageError(
@@ -265,7 +267,7 @@ class Order {
     SetTransaction transaction(target, found_.set);
     target.control.save_source(next_);
     for (Member& member : found_.chosen) {
-      if (source_is_new_) forget_positions(*target.connection, next_.name, member);
+      if (source_is_new_) forget_positions(target.store(), next_.name, member);
       if (request_.subset) target.control.save_choices(next_.name, member);
       target.control.save_member(next_.name, member);
     }

@@ -15,7 +15,7 @@ namespace synchpoint::apply {
 namespace {
 
 void remove_member(Target& target, const std::string& set_name, const Member& member) {
-  Connection& database = *target.connection;
+  Connection& database = target.store();
   target.control.remove_member(set_name, member.id());
   if (member.recorded_synchpoint) {
     add_note(database, set_name, member.id(),

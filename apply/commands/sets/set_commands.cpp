@@ -76,14 +76,14 @@ std::string accept_upload_gaps(Source& source, ChosenSet& found) {
 void exclude_left_out(SetChoice& choice) {
   ChosenSet found({choice.target, choice.source, choice.set});
   Target& target = found.target;
-  LeftOut left_out = LeftOutRows::of_set(*target.connection, choice.set).read();
-  left_out.merge(LeftOutRows::waiting_for(*target.connection, choice.set).read());
+  LeftOut left_out = LeftOutRows::of_set(target.store(), choice.set).read();
+  left_out.merge(LeftOutRows::waiting_for(target.store(), choice.set).read());
   const TableFinder finder(map_to(left_out, [](const auto& entry) { return entry.first; }),
                            {"public"});
   std::erase_if(choice.tables, [&](const std::string& typed) {
     const auto table = finder.find(typed);
     if (!table || find_by(found.chosen, &Member::source, *table) != nullptr) return false;
-    Transaction transaction(*target.connection);
+    Transaction transaction(target.store());
     exclude_from_rules(target, choice.set, *table);
     for (Member& member : found.chosen) {
       if (std::erase(member.former_names, *table) > 0)
@@ -123,6 +123,7 @@ void unsubscribe(SetChoice choice, bool force) {
   if (!force) require_uploaded(found);
   if (found.others.empty()) drop_log_tables(target, name, std::nullopt);
   remove_members(found, source ? &*source : nullptr, [&] {
+    if (found.others.empty() && target.versions != nullptr) target.versions->withdraw(name);
     if (found.others.empty()) return target.control.remove_set(name);
     for (const Member& member : found.chosen) exclude_from_rules(target, name, member.source);
   });

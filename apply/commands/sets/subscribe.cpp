@@ -43,7 +43,7 @@ Address source_of(const SubscribeRequest& request) {
       (address.scheme() == Address::Scheme::Sqlite && !std::filesystem::exists(address.location())))
     return request.source;
   const Target target(address);
-  if (!open_control_tables(*target.connection, Side::Target)) return request.source;
+  if (!open_control_tables(target.store(), Side::Target)) return request.source;
   const std::vector<SubscriptionSet> sets = target.control.sets();
   const SubscriptionSet* set = find_by(sets, &SubscriptionSet::name, request.set);
   return set != nullptr ? with_remembered_distribution(request.source, *set) : request.source;
@@ -103,7 +103,7 @@ void await_capture_of(const SubscribeRequest& request, const std::vector<TableNa
         source, found.target.reader(found.set), found.chosen,
         map_to(waiting, [&state](Member* member) { return state.registration_of(*member); }),
         request.wait);
-    Transaction transaction(*found.target.connection);
+    Transaction transaction(found.target.store());
     for (Member* member : waiting) {
       member->load_synchpoint = snapshot->position();
       member->load_snapshot = snapshot->id();

@@ -22,13 +22,13 @@ NewFileGuard::~NewFileGuard() {
 }
 
 std::unique_ptr<Lock> lock_definitions(Target& target, NewFileGuard& new_file) {
-  auto lock = await_lock(*target.connection, kDefinitionsLock, std::chrono::seconds(30));
+  auto lock = await_lock(target.store(), kDefinitionsLock, std::chrono::seconds(30));
   if (!lock) {
     new_file.keep();
     throw TryLater("another subscribe or define is at work on {}. Try again when it ends.",
                    target.connection->address().label());
   }
-  if (open_control_tables(*target.connection, Side::Target)) new_file.keep();
+  if (open_control_tables(target.store(), Side::Target)) new_file.keep();
   return lock;
 }
 

@@ -47,37 +47,38 @@ void require_histories_current(Target& target, const SubscriptionSet& set,
 }
 
 void drop_everything(Target& target) {
-  Connection& connection = *target.connection;
-  const Dialect& dialect = connection.dialect();
-  require_droppable_views(connection, "target_views.sql");
-  for (const std::string& name : dialect.tables_beside_control(connection)) {
+  Connection& connection = target.store();
+  if (target.versions == nullptr) require_droppable_views(connection, "target_views.sql");
+  for (const std::string& name : target.connection->tables_beside_control()) {
     if (name.starts_with("ibmsnap_stage_") || name.starts_with("ibmsnap_log_"))
-      connection.execute("DROP TABLE " +
-                         quote(TableName{connection.control_table("").schema, name}));
+      target.ddl.drop_table({target.connection->control_table("").schema, name});
   }
+  if (target.versions != nullptr && &connection == target.connection.get())
+    return;  // it names none
   target.control.drop_tables();
   drop_unused_register(connection);
   remove_leftovers(connection);
+  if (target.versions != nullptr) target.versions->uninstall();
 }
 
 }  // namespace
 
 void uninstall(const Address& address, const std::optional<Address>& source,
                UninstallConsent consent) {
-  if (Target target(address); !open_control_tables(*target.connection, Side::Target)) {
+  if (Target target(address); !open_control_tables(target.store(), Side::Target)) {
     drop_everything(target);  // that an interrupted run has left
     fmt::print("Apply has nothing in {}\n", address.label());
     return;
   }
   QuietTarget quiet(address);
-  auto records = kept_records(*quiet.target.connection);
+  auto records = kept_records(quiet.target.store());
   for (const SubscriptionSet& set : quiet.sets) {
     if (!records && any_of(quiet.target.control.members(set.name), &Member::recorded_synchpoint))
       records = fmt::format("set {} has a history, which ibmsnap_history_notes explains", set.name);
   }
   if (records && !consent.drop_records)
     throw UsageError("{}. Save that table, and add --drop-records.", *records);
-  require_droppable_views(*quiet.target.connection, "target_views.sql");
+  require_droppable_views(quiet.target.store(), "target_views.sql");
   for (const SubscriptionSet& set : quiet.sets) {
     if (!consent.force) require_histories_current(quiet.target, set, source);
   }
@@ -101,7 +102,7 @@ void uninstall_if_unused(const Address& address) {
   try {
     QuietTarget quiet(address);
     if (!quiet.sets.empty()) return;
-    if (const auto records = kept_records(*quiet.target.connection))
+    if (const auto records = kept_records(quiet.target.store()))
       return explain(*records, " --drop-records");
     drop_everything(quiet.target);
     fmt::print("no set is left, so Apply's control tables are dropped\n");

@@ -91,7 +91,7 @@ void require_new_set(const LoadRequest& request, const std::string& set_name) {
       !std::filesystem::exists(request.target.location()))
     return;
   Target target(request.target);
-  if (!open_control_tables(*target.connection, Side::Target)) return;
+  if (!open_control_tables(target.store(), Side::Target)) return;
   if (!any_of(target.control.members(set_name),
               [](auto& member) { return member.state != MemberState::AwaitsLoad; }))
     return;
@@ -175,7 +175,7 @@ class Load {
       job.stage.drop();
       job.stage.create_rows(job.bound);
       job.route = Route::Stage;
-      Transaction transaction(*target.connection);
+      Transaction transaction(target.store());
       fill(job, stage);
       transaction.commit();
     }

@@ -141,7 +141,7 @@ void judge_timeliness(Target& target, TargetStatus& status) {
                                   is_default ? "" : " --qualifier " + shell_word(name)));
     if (problem) status.problems.push_back(*problem);
   }
-  const Strings rivalled = sets_with_rivals(*target.connection);
+  const Strings rivalled = sets_with_rivals(target.store());
   for (SetStatusReport& report : status.sets) {
     judge_lags(report, status);
     if (report.rejected_units > 0) {
@@ -159,9 +159,9 @@ void judge_timeliness(Target& target, TargetStatus& status) {
 }  // namespace
 
 void judge_health(Target& target, const StatusRequest& request, TargetStatus& status) {
-  if (auto problem = place_problem(*target.connection, Side::Target))
+  if (auto problem = place_problem(target.store(), Side::Target))
     status.problems.push_back(std::move(*problem));
-  for (const StoredProblem& problem : read_stored_problems(*target.connection)) {
+  for (const StoredProblem& problem : read_stored_problems(target.store())) {
     SetStatusReport* report = find_by(
         status.sets, [](const SetStatusReport& each) { return each.set.name; }, problem.set_name);
     if (report == nullptr || !is_minded(problem, request, status.thresholds)) continue;

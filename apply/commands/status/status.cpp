@@ -160,7 +160,7 @@ Strings what_waits(Target& target, const std::string& set_name) {
     for (const std::string& column : member.waiting_columns)
       notes.push_back(waiting_note(member.source, column));
   }
-  for (const auto& [table, reason] : LeftOutRows::waiting_for(*target.connection, set_name).read())
+  for (const auto& [table, reason] : LeftOutRows::waiting_for(target.store(), set_name).read())
     notes.push_back(to_string(table) + ": " + reason);
   return notes;
 }
@@ -169,8 +169,8 @@ std::vector<SetStatusReport> read_sets(Target& target, const StatusRequest& requ
   std::vector<SetStatusReport> reports;
   const std::vector<SubscriptionSet> sets =
       request.set ? std::vector{target.control.require_set(*request.set)} : target.control.sets();
-  const ControlTables control(*target.connection);
-  const auto validations = latest_validations(*target.connection);
+  const ControlTables control(target.store());
+  const auto validations = latest_validations(target.store());
   for (const SubscriptionSet& set : sets) {
     if (request.qualifier.value_or(set.qualifier) != set.qualifier) continue;
     const RowBatch rows = control.query(
@@ -187,7 +187,7 @@ std::vector<SetStatusReport> read_sets(Target& target, const StatusRequest& requ
         SetStatusReport{set, fields.integer(), fields.integer(), fields.integer(), fields.integer(),
                         LastError::read(fields)});
     report.waiting = what_waits(target, set.name);
-    if (set.whole_schema) report.drift = read_drift(*target.connection, set.name);
+    if (set.whole_schema) report.drift = read_drift(target.store(), set.name);
     if (validations.contains(set.name)) report.validation = validations.at(set.name);
   }
   if (reports.empty() && request.qualifier) {
@@ -198,7 +198,7 @@ std::vector<SetStatusReport> read_sets(Target& target, const StatusRequest& requ
 }
 
 Presence read_presence(Target& target, const std::string& qualifier, const TargetStatus& status) {
-  Connection& connection = *target.connection;
+  Connection& connection = target.store();
   const bool holds_lock = connection.try_lock(qualifier_lock(qualifier)) == nullptr;
   const RowBatch rows =
       ControlTables(connection)
@@ -244,7 +244,7 @@ TargetStatus read_status(Target& target, const StatusRequest& request) {
   target.require_control_tables();
   TargetStatus status{request.target.label(), target.control.target_id()};
   const RowBatch limits =
-      ControlTables(*target.connection).select("applyparms", "max_lag, max_silence", {});
+      ControlTables(target.store()).select("applyparms", "max_lag, max_silence", {});
   if (limits.empty()) throw Failure("ibmsnap_applyparms is empty. The next run restores its row.");
   Fields fields(limits[0]);
   status.thresholds = request.thresholds.over(fields);

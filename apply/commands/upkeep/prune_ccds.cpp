@@ -16,7 +16,7 @@ class Pruning {
  public:
   Pruning(Target& target, const SubscriptionSet& set, const Member& member)
       : target_(target),
-        database_(*target.connection),
+        database_(target.store()),
         set_(set),
         member_(member),
         table_(require_target_table(target, member.target)) {}
@@ -119,8 +119,7 @@ class Pruning {
           quote(archive), fmt::format("SELECT * FROM {} WHERE 1 = 0", quote(table_.name)));
       return;
     }
-    if (find_column(target_.types, *existing, kCommitSeq) == nullptr ||
-        existing->storage_without_transactions) {
+    if (find_column(target_.types, *existing, kCommitSeq) == nullptr || existing->defect) {
       throw UsageError(
           "{} is no archive of a CCD, with transactions. Give --archive-into a new name.",
           to_string(archive));

@@ -36,7 +36,7 @@ std::optional<std::string> old_key_of(const BoundMember& member, const Change& c
 int64_t record_member(LockedSet& set, const MemberChanges& each, const std::string& reason) {
   const BoundMember& member = *each.member;
   const TableName& table = member.definition.target;
-  const ControlTables control(*set.target.connection);
+  const ControlTables control(set.target.store());
   const Timestamp now = current_time();
   int64_t count = 0;
   for_each_change(each.changes, member.columns.size(), [&](const Change& change) {
@@ -66,9 +66,9 @@ void record_rows(LockedSet& set, const Block& block, const std::string& reason) 
     total += count;
     const Member& member = each.member->definition;
     if (count == 0) continue;
-    note_ccd_gap(*set.target.connection, member, position);
+    note_ccd_gap(set.target.store(), member, position);
     if (!member.recorded_synchpoint) continue;
-    add_note(*set.target.connection, set.name(), member.id(),
+    add_note(set.target.store(), set.name(), member.id(),
              {HistoryNote::Type::Gap, "a transaction was skipped; ibmsnap_skips has its rows",
               set.row.synchpoint, position});
   }

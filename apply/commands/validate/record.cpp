@@ -1,9 +1,9 @@
 #include "apply/commands/validate/record.hpp"
 
+#include "apply/set/endpoints.hpp"
 #include "apply/store/doubt.hpp"
 #include "common/base/log.hpp"
 #include "common/db/transaction.hpp"
-#include "common/engines/registry.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -43,16 +43,17 @@ const char* outcome_of(const Report& report) {
 
 void record_doubts(const Address& target, const Report& report) {
   try {
-    const auto connection = connect(target);
-    Transaction transaction(*connection);
+    const Target opened(target);
+    Connection& connection = opened.store();
+    Transaction transaction(connection);
     for (const TableReport& table : report.tables) {
       const MemberId member{table.target, table.member_number};
       if (table.differs()) {
-        raise_doubt(*connection, report.set_name, member,
+        raise_doubt(connection, report.set_name, member,
                     table.is_beyond_repair() ? DoubtKind::BeyondRepair : DoubtKind::Differs,
                     table.summary());
       } else if (!table.skipped && !table.undecided) {
-        clear_doubt_by_validation(*connection, report.set_name, member, report.began);
+        clear_doubt_by_validation(connection, report.set_name, member, report.began);
       }
     }
     transaction.commit();
@@ -70,7 +71,7 @@ void record_validation(const Address& target, const Report& report) {
     validation.rows_different += table.missing + table.extra + table.differing;
   }
   try {
-    add(*connect(target), report.set_name, validation);
+    add(Target(target).store(), report.set_name, validation);
   } catch (const DatabaseError& error) {
     log::debug("cannot record the validation: {}", error.what());
   }

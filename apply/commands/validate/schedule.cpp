@@ -76,7 +76,7 @@ ExitCode validate_as_scheduled(const SetChoice& choice, Duration wait) {
     const std::string message = fmt::format("not validated: {}", error.what());
     log::warning("set {}: {}", choice.set, message);
     const Target target(choice.target);
-    record_failed_validation(*target.connection, choice.set, error.what());
+    record_failed_validation(target.store(), choice.set, error.what());
     add_notice(target, target.control.require_set(choice.set),
                {.started = started, .message = message});
     return error.code() == ExitCode::TryLater ? ExitCode::TryLater : ExitCode::Failed;

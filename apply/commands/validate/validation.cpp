@@ -129,7 +129,8 @@ class Validator {
     std::vector<TableName> captured;
     for (const Job& job : jobs_) {
       // To an older snapshot a rewritten table would look empty. This keeps DDL out until the end.
-      target.query("SELECT 1 FROM " + quote(job.member->target) + " LIMIT 1");
+      if (set_.target.versions == nullptr)
+        target.query("SELECT 1 FROM " + quote(job.member->target) + " LIMIT 1");
       if (job.registration->is_captured()) {
         for (TableName& table : job.member->source_tables()) captured.push_back(std::move(table));
       }
@@ -140,7 +141,7 @@ class Validator {
       in_flight_.emplace(source_.connection->address(), set_.row, captured, snapshot.id(), wait_);
     }
     if (set_.row.has_replicas()) in_motion_.emplace(source_, set_, state_, wait_);
-    found_.lock.reset();
+    set_.target.versions == nullptr ? found_.lock.reset() : require_whole_blocks();
     fault_point("validate-after-snapshots");
 
     for (Job& job : jobs_) {
@@ -160,6 +161,19 @@ class Validator {
   }
 
  private:
+  // A target that keeps versions has no snapshots, so the set stands still until the end.
+  void require_whole_blocks() const {
+    for (const Job& job : jobs_) {
+      const Member& member = *job.member;
+      if (member.refresh_only ||
+          set_.target.versions->newest_change(member.target) <= resume_point(set_.row, member))
+        continue;
+      throw TryLater(
+          "{} has a part of a block that did not commit. Validate it after 'synchpoint-apply run'.",
+          to_string(member.target));
+    }
+  }
+
   std::optional<std::string> reason_to_skip(const Member& member) const {
     if (member.state == MemberState::Parked) return "it is parked";
     if (member.state == MemberState::Dropped) return "its source was dropped";

@@ -3,7 +3,8 @@
 //   1. Under the set's lock it takes a snapshot of the target, which is at the set's position, and
 //      one of the source, which is ahead of that.
 //   2. It sends a tracer. Once that is answered, the CD tables hold every change between the two
-//      snapshots, and a third one keeps those from being pruned. The lock is released.
+//      snapshots, and a third one keeps those from being pruned. The lock is released, unless
+//      the target has no snapshots.
 //   3. It compares the tables, and discounts what those changes explain. Each server's count
 //      checks the reading itself.
 #pragma once

@@ -63,7 +63,8 @@ Strings postgresql_familiar_types(Connection& target, TargetCollations& collatio
                                   const TableName& table, const NewColumn& column,
                                   const Meaning& meaning) {
   switch (meaning.kind) {
-    case Meaning::Kind::None: break;
+    case Meaning::Kind::None:
+    case Meaning::Kind::Array: break;
     case Meaning::Kind::Truth: return {"boolean"};
     case Meaning::Kind::Date: return {"date"};
     case Meaning::Kind::DateTime: return {"timestamp"};

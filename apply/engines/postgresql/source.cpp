@@ -116,6 +116,7 @@ class PostgresqlSource final : public SourceEngine {
   }
 
   Meaning meaning_of(const TableName& /*table*/, const Column& column) override {
+    if (column.type.base.starts_with("pg_catalog._")) return {Meaning::Kind::Array};
     if (column.type.built_in) return {};
     if (column.type.base.ends_with(".citext")) return {Meaning::Kind::CaselessText};
     Strings labels = source_.query_column(

@@ -134,7 +134,10 @@ std::optional<TableShape> describe_table(Connection& connection, const TableName
       connection.dialect().literal(*engine));
   TableShape table{
       .name = name,
-      .storage_without_transactions = transactional ? std::nullopt : engine,
+      .defect = transactional ? std::nullopt
+                              : std::optional(fmt::format(
+                                    "{} has no transactions; run ALTER TABLE {} ENGINE=InnoDB",
+                                    *engine, to_string(name))),
       .triggers = read_triggers(connection.query(
           "SELECT trigger_name, 'O', event_manipulation = 'INSERT', action_statement FROM "
           "information_schema.triggers WHERE " +

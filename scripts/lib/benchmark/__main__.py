@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from .chart import Chart
+from .clickhouse import race_clickhouse
 from .cutover import race_cutover
 from .kinds import race_kinds
 from .live import Live
@@ -35,6 +36,7 @@ def all_cases(folder: Path, runs: int, shrink: int, chart: Chart) -> dict[str, C
         "fan-out": races.fan_out,
         "first-copy": races.first_copy,
         "engines": races.engines,
+        "clickhouse": partial(race_clickhouse, folder, runs, shrink),
         "sysbench": races.sysbench,
         "kinds": partial(race_kinds, folder, runs, shrink),
         "uploads": partial(race_uploads, folder, runs, shrink),

@@ -14,7 +14,11 @@ from .processes import BenchError, wait_until
 from .replicators import BuiltIn, Daemons, Replica, Replicator
 from .workloads import Workload
 
-ENGINES: dict[str, Callable[[Path], Database]] = {"mariadb": Mariadb, "sqlite": Sqlite}
+ENGINES: dict[str, Callable[[Path], Database]] = {
+    "postgresql": Postgresql,
+    "mariadb": Mariadb,
+    "sqlite": Sqlite,
+}
 
 
 @dataclass(frozen=True)
