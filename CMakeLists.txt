@@ -110,7 +110,7 @@ install(DIRECTORY docs TYPE DOC)
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "Synchpoint maintainers <maintainers@synchpoint.example>"
     CACHE STRING "The package's maintainer")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "table replication between PostgreSQL, MariaDB, MySQL and SQLite")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "table replication between PostgreSQL, MariaDB, MySQL and SQLite, and to ClickHouse")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Capture reads a source database's log and stores the committed changes in
 tables there. Apply carries them to any number of targets, exactly once and

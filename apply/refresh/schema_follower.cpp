@@ -1,5 +1,6 @@
 #include "apply/refresh/schema_follower.hpp"
 
+#include <set>
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/ccd_registration.hpp"
 #include "apply/mapping/distribution.hpp"

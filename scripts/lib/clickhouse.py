@@ -3,7 +3,7 @@
     clickhouse.py LIBRARY CONFIG FOLDER
 
 The library listens only while a query runs, so it is given one that never ends.
-As a shard it aborts if a query is cancelled, as a LIMIT over a Distributed table does.
+As a shard it aborts if another drops its connection, as for a LIMIT over a Distributed table.
 """
 
 import ctypes

@@ -88,6 +88,17 @@ TEST_F(Clickhouse, AValueThatItWouldAlterStopsTheSetUntilItsColumnHasAnotherType
   EXPECT_TRUE(replicates());
 }
 
+TEST_F(Clickhouse, ALargeValueOutlivesAnUpdateThatLeavesItAlone) {
+  source->run(
+      "CREATE TABLE t (id int PRIMARY KEY, n int, body text); ALTER TABLE t ALTER body SET STORAGE "
+      "EXTERNAL;"
+      "INSERT INTO t SELECT n, 0, repeat(md5(n::text), 400) FROM generate_series(1, 2) n");
+  mirror(*source, *target);
+  source->run("UPDATE t SET n = 1 WHERE id = 1; UPDATE t SET id = 20 WHERE id = 2");
+  EXPECT_TRUE(replicates());
+  EXPECT_EQ(refresh_count(*target), 1);
+}
+
 TEST_F(Clickhouse, AChangeToASortingColumnLeavesNoOldRow) {
   create_sales();
   subscribe(*source, *target, {"sale", "--order-by", "shop", "--partition-by", "toYYYYMM(day)"});

@@ -62,9 +62,8 @@ void fit_to_clickhouse(Database& source, Database& target, TablePair& pair) {
         read_as_array(type, column);
       } else if (column.is_binary) {
         value = "concat('\\\\x', lower(hex(" + value + ")))";
-      } else if (const auto spell = spelling_of(type); spell && !column.target.spell) {
-        column.source.spell = column.target.spell = spell;
-      } else if (type.find("DateTime") != std::string::npos) {
+      } else if (const auto spell = spelling_of(type);
+                 spell && (!column.target.spell || type.find("DateTime") != std::string::npos)) {
         column.source.spell = column.target.spell = spell;
       } else if (type.find("Float") != std::string::npos && source.engine() == Engine::MariaDb) {
         value = "toFloat64(" + value + ")";

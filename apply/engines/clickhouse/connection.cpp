@@ -1,5 +1,6 @@
 #include "apply/engines/clickhouse/connection.hpp"
 
+#include <set>
 #include "apply/engines/clickhouse/dialect.hpp"
 #include "apply/engines/clickhouse/row_binary.hpp"
 
@@ -109,7 +110,7 @@ RowBatch Servers::ask(Host& host, const std::string& sql, const std::string& id)
 }
 
 void Servers::execute_everywhere(const std::string& sql) {
-  for (auto host = hosts_.rbegin(); host != hosts_.rend(); ++host) ask(*host, sql);
+  std::for_each(hosts_.rbegin(), hosts_.rend(), [&sql](Host& host) { ask(host, sql); });
 }
 
 void Servers::require_all_hosts() {

@@ -1,5 +1,6 @@
 #include "apply/engines/clickhouse/dialect.hpp"
 
+#include <map>
 #include "apply/engines/clickhouse/types.hpp"
 
 namespace synchpoint::apply::clickhouse {

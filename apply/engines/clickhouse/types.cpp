@@ -1,5 +1,7 @@
 #include "apply/engines/clickhouse/types.hpp"
 
+#include <bit>
+#include <map>
 #include "apply/engines/clickhouse/row_binary.hpp"
 #include "apply/model/array_text.hpp"
 #include "common/db/common_types.hpp"

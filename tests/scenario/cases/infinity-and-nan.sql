@@ -4,6 +4,7 @@
 CREATE TABLE permit (id int PRIMARY KEY, until timestamptz, score float8, fee numeric);
 -- @change
 -- @stops mariadb permit id 2 until --column
+-- @stops clickhouse permit id 2 until --column
 INSERT INTO permit VALUES (1,'2031-05-06 07:08:09+00',1.5,2),(2,'infinity','NaN','NaN'),
  (3,'-infinity','-Infinity','Infinity'),(4,'0200-01-02 00:00:00+00 BC','-0',0);
 -- @check

@@ -10,6 +10,7 @@ INSERT INTO crop_b VALUES (70,2031,9);
 ALTER TABLE crop ATTACH PARTITION crop_b FOR VALUES IN (2031);
 UPDATE crop SET yr=2031 WHERE id=1;
 TRUNCATE crop_a;
+-- @refreshes clickhouse
 -- @check
 SELECT * FROM crop ORDER BY id;
 -- = 1|2031|5

@@ -3,6 +3,7 @@
 CREATE TABLE manual (id int PRIMARY KEY, rev int, body text);
 ALTER TABLE manual ALTER body SET STORAGE EXTERNAL;
 -- @when full ALTER TABLE manual REPLICA IDENTITY FULL;
+-- @unless full @transactional
 INSERT INTO manual VALUES (1,0,repeat('kq',6000)),(2,0,repeat('zw',6000));
 -- @change
 UPDATE manual SET rev=1 WHERE id=1;

@@ -7,4 +7,5 @@ ALTER TABLE kiln RENAME COLUMN heat TO celsius;
 INSERT INTO kiln VALUES (3,800);
 ALTER TABLE kiln RENAME COLUMN id TO kiln_id;
 UPDATE kiln SET kiln_id=4 WHERE kiln_id=3;
+-- @refreshes clickhouse
 -- @check

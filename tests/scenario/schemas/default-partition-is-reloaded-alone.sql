@@ -8,6 +8,8 @@ INSERT INTO sale VALUES (1, '2029-12-31'), (2, '2030-01-01'), (3, '2030-02-01'),
 -- @change
 TRUNCATE sale_rest;
 INSERT INTO sale VALUES (6, '2030-02-02'), (7, '2030-01-02');
+-- @refreshes clickhouse
 -- @check
 DROP TABLE sale_rest;
+-- @refreshes clickhouse
 -- @check

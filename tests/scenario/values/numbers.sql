@@ -1,5 +1,6 @@
 -- The limits of each numeric type.
 -- @only one-cycle refresh
+-- @subscribe clickhouse --all --column-type "figure.free=Nullable(String)"
 CREATE TABLE figure (id int PRIMARY KEY, yes boolean, small smallint, plain int, big bigint, r real,
  d float8, price numeric(10,2), wide numeric(65,30), wider numeric(100,50), free numeric, cash money, o oid);
 -- @change

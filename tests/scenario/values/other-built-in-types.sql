@@ -1,5 +1,6 @@
 -- Exact on PostgreSQL, and PostgreSQL's text elsewhere.
 -- @only one-cycle refresh
+-- @subscribe clickhouse --all --column-type "sundry.grid=Nullable(String)"
 CREATE TABLE sundry (id uuid PRIMARY KEY, j json, jb jsonb, jp jsonpath, x xml, fixed bit(4), bits varbit,
  ip inet, net cidr, mac macaddr, mac8 macaddr8, pt point, ln line, seg lseg, bx box, pa path, pg polygon,
  ci circle, tv tsvector, tq tsquery, lsn pg_lsn, snap pg_snapshot, xact xid8, place tid, one "char",
@@ -13,6 +14,7 @@ INSERT INTO sundry VALUES ('A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11','{"b": 1.10,  
  '(1,2)','q','[1,5]','(1.10,)','{[1,2),[5,9)}','[0:1][2:3]={{1,2},{NULL,4}}','{"NULL",NULL,"","a\"b\\"}',
  '{(1,1),(0,0);(2,2),(1,1)}','{"\\x00"}');
 UPDATE sundry SET ip='1.2.3.4/8' WHERE ip IS NULL;
+-- @may-refresh clickhouse
 -- @check
 -- @on postgresql
 SELECT DISTINCT pg_typeof(jb), pg_typeof(spans), pg_typeof(boxes) FROM sundry;

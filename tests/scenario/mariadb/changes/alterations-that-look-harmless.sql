@@ -15,4 +15,5 @@ ALTER TABLE bill ADD copies int, ALTER copies SET DEFAULT 5;
 -- @refreshes all
 -- @check
 ALTER TABLE bill REORGANIZE PARTITION few INTO (PARTITION few VALUES IN (1,2));
+-- @refreshes clickhouse
 -- @check

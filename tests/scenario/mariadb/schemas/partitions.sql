@@ -9,8 +9,11 @@ INSERT INTO sale VALUES (1),(2),(11),(21); INSERT INTO spare VALUES (25);
 UPDATE sale SET id=12 WHERE id=2;
 -- @check
 ALTER TABLE sale DROP PARTITION a;
+-- @refreshes clickhouse
 -- @check
 ALTER TABLE sale TRUNCATE PARTITION b;
+-- @refreshes clickhouse
 -- @check
 ALTER TABLE sale EXCHANGE PARTITION c WITH TABLE spare;
+-- @refreshes clickhouse
 -- @check

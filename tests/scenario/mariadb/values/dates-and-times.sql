@@ -1,5 +1,6 @@
 -- Every length of fraction, at both ends of each range. A negative TIME borrows from its seconds.
 -- @only one-cycle refresh
+-- @subscribe clickhouse --all --column-type "wall.d=Nullable(String)"
 CREATE TABLE span (id int PRIMARY KEY, t0 time, t1 time(1), t2 time(2), t3 time(3), t4 time(4), t5 time(5), t6 time(6));
 CREATE TABLE wall (id int PRIMARY KEY, d date, t0 datetime, t1 datetime(1), t2 datetime(2), t3 datetime(3),
  t4 datetime(4), t5 datetime(5), t6 datetime(6));

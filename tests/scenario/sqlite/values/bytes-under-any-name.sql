@@ -2,6 +2,7 @@
 CREATE TABLE seal (id UUID PRIMARY KEY, mark, later BIT);
 INSERT INTO seal VALUES (x'00ff10', x'ff', NULL), (x'6162', x'c3', NULL);
 -- @ignore postgresql,mariadb seal
+-- @stops clickhouse seal "storage class"
 -- @change
 UPDATE seal SET later = x'fe', mark = 7 WHERE id = x'00ff10';
 INSERT INTO seal VALUES (x'80', 'é', NULL);
