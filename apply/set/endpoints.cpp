@@ -124,7 +124,8 @@ Target::Target(const Address& address, IfMissing if_missing)
       store_(open_control_store(address, engine_->versions(), if_missing)) {}
 
 void Target::install_control_tables() {
-  target_engine(store())->create_schema(store().control_table("target").schema);
+  const std::string schema = store().control_table("target").schema;
+  store_ ? target_engine(*store_)->create_schema(schema) : ddl.create_schema(schema);
   control.install();
   keep_dumps_working(store());
 }
