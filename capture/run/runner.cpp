@@ -357,7 +357,7 @@ void read_log(Source& source, LogEngine& engine, RunOptions& options) {
   try {
     if (options.cold || !read_restart(connection).log_position) cold_start(source, engine);
     options.cold = false;
-    keep_dumps_working(connection);
+    if (!connection.is_remote_store()) keep_dumps_working(connection);
     const auto catalog = connect_source(source.connection->address());
     run_sessions(*source.connection, *log_engine(*catalog), options);
     sign_off();

@@ -48,8 +48,11 @@ std::vector<OtherPublication> other_publications(Connection& database) {
 }
 
 void keep_dumps_working(Connection& database) {
-  if (database.is_remote_store()) return;
-  for (const std::string& statement : listed_by(database, "dump_rights"))
+  const auto query = database.dialect().own_sql("dump_rights");
+  if (!query) return;
+  const std::string schema = database.control_table("").schema;
+  for (const std::string& statement :
+       database.query_column(replace_all(*query, "{schema}", schema)))
     change_rights(database, statement);
 }
 

@@ -117,7 +117,7 @@ std::unique_ptr<Lock> try_lock_capture(Connection& source) {
 void create_store(Source& source) {
   source.engine->install();
   create_views(source.store(), "source_views.sql");
-  keep_dumps_working(source.store());
+  if (!source.store().is_remote_store()) keep_dumps_working(source.store());
 }
 
 void install(Source& source) {

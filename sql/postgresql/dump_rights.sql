@@ -11,12 +11,12 @@ WITH users_table AS MATERIALIZED (
     AND r.oid IN (SELECT refobjid FROM pg_shdepend JOIN pg_database d ON d.oid = dbid WHERE d.datname = current_database())
     AND NOT EXISTS (SELECT FROM users_table t WHERE NOT has_table_privilege(r.oid, t.oid, 'SELECT'))
 )
-SELECT format('GRANT USAGE ON SCHEMA asn TO %I', rolname)
+SELECT format('GRANT USAGE ON SCHEMA {schema} TO %I', rolname)
 FROM dumper, pg_namespace n
-WHERE n.nspname = 'asn' AND NOT has_schema_privilege(dumper.oid, n.oid, 'USAGE')
+WHERE n.nspname = '{schema}' AND NOT has_schema_privilege(dumper.oid, n.oid, 'USAGE')
   AND has_schema_privilege(n.oid, 'USAGE WITH GRANT OPTION')
 UNION ALL
-SELECT format('GRANT SELECT ON asn.%I TO %I', c.relname, rolname)
+SELECT format('GRANT SELECT ON {schema}.%I TO %I', c.relname, rolname)
 FROM dumper, pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE n.nspname = 'asn' AND c.relkind IN ('r', 'S') AND c.relname ~ '^ibmsnap_' AND c.relname !~ '^ibmsnap_(stage_|log_|packs$)'
+WHERE n.nspname = '{schema}' AND c.relkind IN ('r', 'S') AND c.relname ~ '^ibmsnap_' AND c.relname !~ '^ibmsnap_(stage_|log_|packs$)'
   AND NOT has_table_privilege(dumper.oid, c.oid, 'SELECT') AND has_table_privilege(c.oid, 'SELECT WITH GRANT OPTION')

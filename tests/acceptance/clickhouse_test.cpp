@@ -55,6 +55,14 @@ TEST_F(Clickhouse, LaterCommandsNeedOnlyTheTargetAndUninstallLeavesOnlyTheRows) 
   EXPECT_TRUE(exits(apply_command(*target, {"uninstall"}).run(), 0, {"nothing"}));
 }
 
+TEST_F(Clickhouse, TheSourcesOwnerCanStillDumpIt) {
+  const std::string owner = source->create_user();
+  source->run("CREATE TABLE item (id int PRIMARY KEY); ALTER TABLE item OWNER TO " + owner);
+  mirror(*source, *target);
+  EXPECT_TRUE(exits(Command{{postgres_program("pg_dump"), source->url(owner)}}.run(), 0,
+                    {"ibmsnap_subs_set"}));
+}
+
 TEST_F(Clickhouse, TypesAreNative) {
   source->run(
       "CREATE TABLE t (id bigint PRIMARY KEY, ok bool, price numeric(12,2), u uuid, day date, at "
