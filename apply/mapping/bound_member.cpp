@@ -157,7 +157,12 @@ std::string how_to_get_old_values(const Registration& registration) {
 // A row that moves leaves a mark in its old place, which takes the old values.
 void bind_placing_columns(const Registration& registration, BoundMember& bound, Strings& problems) {
   const Member& member = bound.definition;
-  if (member.kind->appends() || !registration.is_captured()) return;
+  if (member.kind->appends()) return;
+  if (member.key_origin == KeyOrigin::Assumed)
+    problems.emplace_back(
+        "its --key is not known to be unique, and of two rows it would keep one; subscribe it with "
+        "another");
+  if (!registration.is_captured()) return;
   for (const std::string& name : bound.table.versioning.value().placing_columns) {
     if (!contains(bound.column_names(), name) && bound.key_width > 0)
       problems.push_back(fmt::format(

@@ -2,6 +2,7 @@
 
 #include "apply/mapping/target_alteration.hpp"
 #include "apply/mapping/target_tables.hpp"
+#include "apply/model/member_error.hpp"
 #include "common/base/log.hpp"
 
 namespace synchpoint::apply {
@@ -10,7 +11,16 @@ namespace {
 // A replica's application, or the sets that read a CCD, may still name the column.
 bool try_to_drop(Target& target, const Member& member, const Column& column) {
   if (member.kind->uploads() || member.ccd_registration) return false;
-  return !attempt_ddl(target, [&] { target.ddl.drop_column(member.target, column.name); });
+  const auto error =
+      attempt_ddl(target, [&] { target.ddl.drop_column(member.target, column.name); });
+  // Where rows cannot be changed, the values have no other way out.
+  if (error && target.versions != nullptr) {
+    throw MemberError(member.target,
+                      fmt::format("cannot drop its column {}: {}. Drop the index that uses it, or "
+                                  "subscribe with an --order-by and a --partition-by that do not.",
+                                  spell(column.name), error->what()));
+  }
+  return !error;
 }
 
 void blank(LockedSet& set, const Member& member, const TableShape& table, const Strings& columns) {

@@ -117,7 +117,8 @@ class MemberFollower {
     if (is_renamed) rename_target_table(target_, member_.target, next_.target);
     const bool is_remade = refresh_follows() && !target_.connection->table_exists(next_.target);
     is_remade ? remake_table() : change_table();
-    if (target_.versions != nullptr) target_.versions->expose(next_.target);
+    if (target_.versions != nullptr && !awaits_rebuild(target_, next_))
+      target_.versions->expose(next_.target);
     if (target_.ddl.ddl_is_transactional()) drop_defaults();
     if (next_.upload_start) next_.upload_checked = follow_own_ddl(target_, next_);
     if (next_.kind->uploads()) note_transition(next_, before_, update_.mapping);

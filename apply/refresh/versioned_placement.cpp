@@ -26,10 +26,19 @@ void create_versioned_stage(LockedSet& set, Job& job) {
   // A crash may leave the table with these rows, which must not then be taken for the user's.
   if (!std::exchange(member.owns_rows, true)) set.save(member);
   if (!member.is_rebuilt_by_refresh()) return job.stage.create_rows(job.bound);
-  refusing_rows(job.bound, [&] {
+  const auto create = [&] {
     target.versions->create_successor(
         job.stage.rows(), member.target,
         design_of(target, member, set.mapping_of(member), *job.registration));
+  };
+  blaming_member(create, [&member](const DatabaseError& error) {
+    return MemberError(
+        member.target,
+        fmt::format("it cannot be made anew: {}.{}", error.what(),
+                    member.layout.empty() ? ""
+                                          : " If its --order-by or --partition-by is the cause, "
+                                            "subscribe it again with another."),
+        error.fault(), error.sqlstate());
   });
 }
 

@@ -202,7 +202,7 @@ class Subscriber {
               : "Create it there yourself, or leave out the table or some of its columns.");
     }
     created_.push_back(name);
-    if (plan.member.target_filter) check_target_table(target_, plan);
+    if (plan.member.target_filter || target_.versions != nullptr) check_target_table(target_, plan);
   }
 
   // In the source's own words. One that cannot be made so is then made as any other.

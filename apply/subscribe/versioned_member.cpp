@@ -40,6 +40,18 @@ RowDetail fit_to_versions(const Target& target, const SubscribeRequest& request,
   }
   if (const auto flag = unfit_flag(request, member))
     throw UsageError("a {} target takes copies and histories, but not {}.", engine, *flag);
+  // Their versions may be of another source's positions, and outweigh every change.
+  if (request.already_loaded && plan.is_new() && table != nullptr)
+    throw UsageError(
+        "a {} target cannot go on from rows that it has. Give --replace in place of "
+        "--already-loaded.",
+        engine);
+  if (member.key_origin == KeyOrigin::Assumed && !member.kind->appends()) {
+    throw UsageError(
+        "of two rows with one --key, {} would keep one without a word. Give {} a unique index on "
+        "those columns, or leave out --key.",
+        engine, to_string(member.source));
+  }
   require_layout_possible(table, plan);
   if (member.kind->appends() || member.is_join() || !plan.registration.is_captured() ||
       plan.registration.ccd)

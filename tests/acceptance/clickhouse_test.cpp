@@ -55,6 +55,48 @@ TEST_F(Clickhouse, LaterCommandsNeedOnlyTheTargetAndUninstallLeavesOnlyTheRows) 
   EXPECT_TRUE(exits(apply_command(*target, {"uninstall"}).run(), 0, {"nothing"}));
 }
 
+TEST_F(Clickhouse, TheVersionsOfAnEarlierInstallationOutweighNoChange) {
+  create_sales();
+  mirror(*source, *target);
+  for (int commit = 0; commit < 40; ++commit)
+    source->run("UPDATE sale SET note = note || 'x' WHERE id = 1");
+  replicate(*source, *target);
+  apply_command(*target, {"uninstall"}).must();
+  capture_command(*source, {"uninstall"}).must();
+  register_tables(*source);
+  EXPECT_TRUE(exits(try_subscribe({"sale", "--already-loaded"}), 2, {"--replace"}));
+  subscribe(*source, *target, {"sale", "--replace"});
+  replicate(*source, *target);
+  source->run("UPDATE sale SET note = 'later' WHERE id = 1");
+  EXPECT_TRUE(replicates());
+}
+
+TEST_F(Clickhouse, ARefreshMakesTheTablesOfAShardThatWasReplaced) {
+  if (clickhouse_shards() == 1) GTEST_SKIP();
+  create_sales();
+  mirror(*source, *target);
+  const auto second = connect_clickhouse(target->port() + 2, "system");
+  for (const char* verb : {"DROP", "CREATE"}) second->run(verb + (" DATABASE " + target->name()));
+  EXPECT_TRUE(exits(try_replicate(*source, *target), 1, {"refresh --set main"}));
+  refresh_command(*target).must();
+  move_sales();
+  EXPECT_TRUE(replicates());
+}
+
+TEST_F(Clickhouse, AColumnThatItsLayoutNamesIsFollowedOnceThatIsChanged) {
+  create_sales();
+  subscribe(*source, *target, {"sale", "--order-by", "shop", "--partition-by", "toYYYYMM(day)"});
+  replicate(*source, *target);
+  source->run("ALTER TABLE sale RENAME shop TO store");
+  EXPECT_TRUE(exits(try_replicate(*source, *target), 1, {"--order-by"}));
+  subscribe(*source, *target, {"sale", "--order-by", "store"});
+  EXPECT_TRUE(replicates());
+  source->run("ALTER TABLE sale DROP day");
+  EXPECT_TRUE(exits(try_replicate(*source, *target), 1, {"--partition-by"}));
+  subscribe(*source, *target, {"sale", "--partition-by", "tuple()"});
+  EXPECT_TRUE(replicates());
+}
+
 TEST_F(Clickhouse, TheSourcesOwnerCanStillDumpIt) {
   const std::string owner = source->create_user();
   source->run("CREATE TABLE item (id int PRIMARY KEY); ALTER TABLE item OWNER TO " + owner);
@@ -216,6 +258,9 @@ TEST_F(Clickhouse, WhatNeedsRowsChangedInPlaceIsRefusedAndLeavesNothing) {
     EXPECT_TRUE(exits(try_subscribe(Words{"sale"} + flags), 2, {"ClickHouse"}));
   EXPECT_TRUE(exits(try_subscribe({"sale", "--whole-schema"}), 2, {"--whole-schema"}));
   EXPECT_TRUE(exits(try_subscribe({"sale", "--order-by", "nothing"}), 2, {"nothing"}));
+  EXPECT_TRUE(exits(try_subscribe({"sale", "--key", "shop"}), 2, {"unique index"}));
+  EXPECT_TRUE(exits(try_subscribe({"sale", "--column-type", "sale.shop=FixedString(3)"}), 2,
+                    {"FixedString"}));
   EXPECT_EQ(target->tables(), Words());
   EXPECT_EQ(source->count("pg_namespace WHERE nspname LIKE 'ibmsnap%'"), 0);
   EXPECT_TRUE(exits(capture_command(*target, {"check"}).run(), 2, {"only be a target"}));
