@@ -209,14 +209,12 @@ void require_no_own_column_taken(Target& target, const Member& member, const Map
       continue;
     // The user, or a run that crashed, may have made the same change already.
     const ColumnRename* rename = find_by(update.renames, &ColumnRename::to, mapped.target_name);
-    const auto holds_values = [&] {
-      if (table.versioning) return holds_rows(target, table, quote(held->name) + " IS NOT NULL");
-      return target.connection->query_flag(fmt::format(
-          "SELECT 1 FROM {} WHERE {} IS NOT NULL LIMIT 1", quote(table.name), quote(held->name)));
-    };
+
     const bool added_with_default = held->has_default && member.state == MemberState::NeedsRefresh;
-    const bool clashes = rename != nullptr ? find_column(engine, table, rename->from) != nullptr
-                                           : !added_with_default && holds_values();
+    const bool clashes =
+        rename != nullptr
+            ? find_column(engine, table, rename->from) != nullptr
+            : !added_with_default && holds_rows(target, table, quote(held->name) + " IS NOT NULL");
     if (!clashes || ancestor_with(target, member, held->name)) continue;
     throw MemberError(member.target,
                       fmt::format("the source now has a column {}, and the target has one of its "
@@ -270,12 +268,19 @@ void following_change(const Target& target, const Member& member, const TableNam
         member.keeps_names()
             ? "If rows that it keeps are in the way, delete or correct those. Otherwise make"
             : "Make";
+    const char* otherwise = "";
+    if (may_alter && error.code() == ExitCode::Usage) {
+      otherwise = ", or let Apply's user alter it";
+    } else if (target.versions != nullptr && member.is_plain_copy()) {
+      otherwise =
+          ". If it is sorted by that column, make its table of versions anew on each server "
+          "instead, and run 'synchpoint-apply refresh'";
+    }
     throw UnfollowedChange(
         member.target,
         fmt::format(
             "cannot follow the change to {}: {}. {} the same change to the target by hand{}.",
-            to_string(source), error.what(), remedy,
-            may_alter && error.code() == ExitCode::Usage ? ", or let Apply's user alter it" : ""));
+            to_string(source), error.what(), remedy, otherwise));
   }
 }
 

@@ -185,7 +185,7 @@ class SourceEngine {
   virtual void end_session(const std::string& /*id*/) {}
   // Conditions of which each row meets one, and which can be read apart at no extra cost. None if
   // the table is small.
-  virtual Strings divide(const TableName& table) = 0;
+  virtual Strings divide(const TableName& table, int64_t most_parts) = 0;
   // The same for as long as a row that is not changed keeps meeting the same condition.
   virtual std::string storage_signature(const TableName& table) = 0;
   // Whether `snapshot` was taken no sooner than `earlier`. Throws UsageError if it is none.

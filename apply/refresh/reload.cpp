@@ -83,6 +83,8 @@ class Reload {
 
  private:
   bool at_once() const { return scope_ != Scope::SomeMembers && resumed_.empty(); }
+  // Without transactions, a part that was interrupted has left some of its rows.
+  bool is_resumable() const { return scope_ != Scope::Uncaptured && target_.versions == nullptr; }
   bool is_tied(const Job& job) const { return foreign_keys_.tie(job.member->target); }
   // The member's pending changes are skipped, so a comparison must see all that they would bring.
   // And differences cannot always be written in an order that foreign keys allow.
@@ -136,8 +138,7 @@ class Reload {
       return;
     }
     member.refresh_mode = RefreshMode::Standard;
-    // Without transactions, a part that was interrupted has left some of its rows.
-    if (scope_ == Scope::Uncaptured || !can_be_divided(job) || target_.versions != nullptr) return;
+    if (!is_resumable() || !can_be_divided(job)) return;
     if (auto load = find_resumable_load(source_, set_, job)) resumed_[&job] = std::move(*load);
   }
 
@@ -180,17 +181,19 @@ class Reload {
 
   void add_part(Job& job, const std::string& condition, size_t number) {
     copies_.push_back({&job, narrowed(job.select, condition), job.stage.rows()});
-    if (scope_ != Scope::Uncaptured) copies_.back().recorded_part = number;
+    if (is_resumable()) copies_.back().recorded_part = number;
   }
 
   void plan_copy(Job& job, bool circular) {
+    constexpr int64_t kMostParts = 64;
+    // Small parts lose less when they are interrupted, but only if the copy can be resumed.
+    const int64_t most = is_resumable() ? kMostParts : static_cast<int64_t>(options_.jobs);
     const Strings parts =
-        can_be_divided(job) ? source_.engine->divide(job.member->source) : Strings();
+        can_be_divided(job) ? source_.engine->divide(job.member->source, most) : Strings();
     provide_stage(job, !parts.empty(), circular);
     if (job.route == Route::Direct) return;
     if (parts.empty()) return copies_.push_back({&job, job.select, job.stage.rows()});
-    if (scope_ != Scope::Uncaptured)
-      begin_parted_load(source_, set_, job, snapshot_, restore_check_, parts);
+    if (is_resumable()) begin_parted_load(source_, set_, job, snapshot_, restore_check_, parts);
     for (size_t number = 0; number < parts.size(); ++number) add_part(job, parts[number], number);
   }
 

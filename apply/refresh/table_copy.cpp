@@ -30,10 +30,11 @@ Progress progress_of(Source& source, std::span<const TableCopy> copies) {
   return {"copying " + to_string(copies.front().job->member->source) + others, expected};
 }
 
-void load(Source& source, Target& target, TableCopy& copy, ErrorDetail detail, Progress& progress) {
+void load(Source& source, Target& target, TableCopy& copy, ErrorDetail detail, Progress& progress,
+          const std::function<void()>& before_writing = {}) {
   copy.rows = reading(*copy.job, [&] {
     return TableWriter(target, copy.job->bound, detail)
-        .load(*source.connection, copy.select, copy.into, progress);
+        .load(*source.connection, copy.select, copy.into, progress, before_writing);
   });
 }
 
@@ -67,11 +68,18 @@ class SharedCopies {
       for (size_t index = next_++; index < copies_.size(); index = next_++) {
         Transaction transaction(target.store());
         TableCopy& copy = copies_[index];
-        load(source, target, copy, detail_, progress_);
+        const auto require_lock = [&] {
+          &target == &target_ ? target.require_set_lock()
+                              : require_first_connection(target.store());
+        };
+        // Where rows are not taken back with the transaction, it would be too late at its end.
+        load(source, target, copy, detail_, progress_, [&] {
+          if (target.versions != nullptr) require_lock();
+        });
         if (copy.recorded_part) {
           copy.job->stage.parts(target.store()).finish(*copy.recorded_part, copy.rows);
         }
-        if (&target != &target_) require_first_connection(target.store());
+        require_lock();
         transaction.commit();
         fault_point("refresh-after-part");
       }

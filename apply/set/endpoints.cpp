@@ -123,6 +123,10 @@ Target::Target(const Address& address, IfMissing if_missing)
       engine_(target_engine(*connection)),
       store_(open_control_store(address, engine_->versions(), if_missing)) {}
 
+void Target::require_set_lock() const {
+  if (store_) store_->query("SELECT 1");
+}
+
 void Target::install_control_tables() {
   const std::string schema = store().control_table("target").schema;
   store_ ? target_engine(*store_)->create_schema(schema) : ddl.create_schema(schema);

@@ -72,6 +72,10 @@ struct Target {
   // itself, unless it keeps versions.
   Connection& store() const { return store_ ? *store_ : *connection; }
   void require_control_tables() const;
+  // A set's lock goes with the connection to the control tables. If that is not the one that takes
+  // the rows, it must be asked: another Apply may have the set by now. Throws if it is lost.
+  void require_set_lock() const;
+
   void install_control_tables();
   // Throws UsageError at a copy of a target, which must not speak for the original.
   Reader reader(const SubscriptionSet& set) const;

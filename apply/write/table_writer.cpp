@@ -274,6 +274,24 @@ void TableWriter::insert(Rows rows, const TableName& into) {
   }
 }
 
+const RowBatch& TableWriter::judged(const RowBatch& rows, RowBatch& converted) {
+  const auto passes = [&](size_t index) {
+    if (!checked_[index]) return true;
+    const ValueRule& rule = member_.columns[index].rule;
+    if (rule.form != ValueRule::Form::AsIs || rule.foreign || rule.expands_exponent) return false;
+    for (const Row row : rows) {
+      if (rule.objection(row[index])) return false;
+    }
+    return true;
+  };
+  if (rows.width() == all_.size() && rows.bytes().size() <= row_limit_.first &&
+      std::ranges::all_of(all_, passes))
+    return rows;
+  converted.clear();
+  for (const Row row : rows) convert(row, all_, converted);
+  return converted;
+}
+
 // A NULL that does not belong is refused by the server, and then looked for row by row.
 bool TableWriter::can_pass_packed(const Connection& source) const {
   const std::string_view format = source.packed_format();
@@ -290,12 +308,13 @@ bool TableWriter::can_pass_packed(const Connection& source) const {
 }
 
 int64_t TableWriter::load(Connection& source, Select select, const TableName& into,
-                          Progress& progress) {
+                          Progress& progress, const std::function<void()>& before_writing) {
   select.packed = can_pass_packed(source);
-  return load(*source.stream(select), into, progress, select.packed);
+  return load(*source.stream(select), into, progress, select.packed, before_writing);
 }
 
-int64_t TableWriter::load(RowStream& rows, const TableName& into, Progress& progress, bool packed) {
+int64_t TableWriter::load(RowStream& rows, const TableName& into, Progress& progress, bool packed,
+                          const std::function<void()>& before_writing) {
   BulkInsert bulk = bulk_insert(into);
   bulk.packed = packed;
   const auto guarded = [this](auto step) {
@@ -312,15 +331,15 @@ int64_t TableWriter::load(RowStream& rows, const TableName& into, Progress& prog
   int64_t loaded = 0;
   RowBatch converted(all_.size());
   for (RowBatch batch; rows.next(batch); loaded += static_cast<int64_t>(batch.size())) {
+    if (before_writing) before_writing();
     if (bulk.packed) {
       // In text, as Capture has it, a row can be twice as large.
       if (batch.memory() > row_limit_.first / 2)
         throw RefusedBatch(member_.table.name, "a row may be too large");
       guarded([&] { loader->add(batch); });
     } else if (loader) {
-      converted.clear();
-      for (const Row row : batch) convert(row, all_, converted);
-      guarded([&] { loader->add(converted); });
+      const RowBatch& fit = judged(batch, converted);
+      guarded([&] { loader->add(fit); });
     } else {
       send(map_to(batch, std::identity()), all_, [&](const RowBatch& some) {
         target_.connection->insert(bulk, some);

@@ -33,8 +33,11 @@ class TableWriter {
   void insert(Rows rows, const TableName& into);
   // Inserts all that the source selects, in one statement where the engine can; `into` is the table
   // or its stage. It leaves the sequences to advance_sequences().
-  int64_t load(Connection& source, Select select, const TableName& into, Progress& progress);
-  int64_t load(RowStream& rows, const TableName& into, Progress& progress, bool packed = false);
+  // `before_writing` is called before each batch.
+  int64_t load(Connection& source, Select select, const TableName& into, Progress& progress,
+               const std::function<void()>& before_writing = {});
+  int64_t load(RowStream& rows, const TableName& into, Progress& progress, bool packed = false,
+               const std::function<void()>& before_writing = {});
   // Writes the first `width` values of each row, whether or not its key is there.
   void upsert(Rows rows, size_t width);
   // Gives every live row the stamps of `row`, which follow its key.
@@ -81,6 +84,8 @@ class TableWriter {
   bool has_outgrown_text(size_t index, Field value) const;
   Strings lax_columns(Row row, const Layout& layout) const;
   void note_numbers(Row row);
+  // Refuses the rows that convert() would. Returns them, or what they have become in `converted`.
+  const RowBatch& judged(const RowBatch& rows, RowBatch& converted);
   bool can_pass_packed(const Connection& source) const;
   int64_t send(Rows rows, const Layout& layout, const Statement& statement);
   int64_t send_batch(Rows rows, const Layout& layout, const RowBatch& batch,

@@ -15,7 +15,8 @@ RowVersion arrival_by(ChangeOrder order) { return {{order.first}, 2 * order.seco
 class MemberVersions {
  public:
   MemberVersions(Target& target, const BoundMember& member, uint64_t lineage)
-      : member_(member),
+      : target_(target),
+        member_(member),
         writer_(target, member, ErrorDetail::Batch),
         sink_(target.versions->open(member.table, member.columns, lineage)) {}
 
@@ -32,18 +33,29 @@ class MemberVersions {
  private:
   size_t width() const { return member_.columns.size(); }
 
+  // Old versions do no harm, unless a successor has truncated or refreshed the table since.
+  VersionSink& sink() {
+    constexpr size_t kRowsBetweenChecks = 10'000;
+    if (written_++ % kRowsBetweenChecks == 0) target_.require_set_lock();
+    return *sink_;
+  }
+
   void put(Row row, ChangeOrder order) {
-    sink_->put(writer_.converted(row, width()), arrival_by(order));
+    sink().put(writer_.converted(row, width()), arrival_by(order));
   }
   void remove(Row row, ChangeOrder order) {
-    sink_->remove(writer_.converted(row, member_.identity_width()), removal_by(order));
+    sink().remove(writer_.converted(row, member_.identity_width()), removal_by(order));
+  }
+  void truncate() {
+    target_.require_set_lock();
+    sink_->truncate();
   }
 
   void write(const Change& change) {
     const ChangeOrder order = change.order();
     const Operation operation = change.operation();
     if (member_.definition.kind->appends()) return put(change.values(), order);
-    if (operation == Operation::Truncate) return sink_->truncate();
+    if (operation == Operation::Truncate) return truncate();
     if (operation == Operation::Delete) return remove(change.values(), order);
     if (operation == Operation::Update &&
         !same_fields(change.values(), change.old_identity(), member_.identity_width())) {
@@ -60,7 +72,7 @@ class MemberVersions {
     for_each_change(changes, width(), [&truncation](const Change& change) {
       if (change.operation() == Operation::Truncate) truncation = change.order();
     });
-    if (truncation != ChangeOrder()) sink_->truncate();
+    if (truncation != ChangeOrder()) truncate();
     for_each_part(member_, changes, [&](const KeyPart& part) {
       NetEffect net(member_, part.number, part.count);
       int64_t position = 0;
@@ -83,9 +95,11 @@ class MemberVersions {
     });
   }
 
+  Target& target_;
   const BoundMember& member_;
   TableWriter writer_;
   std::unique_ptr<VersionSink> sink_;
+  size_t written_ = 0;
 };
 
 }  // namespace

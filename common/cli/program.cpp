@@ -33,7 +33,7 @@ void print_help(const Program& program, const Command& command) {
   fmt::print("{}.\n\nUsage: {} {} {}\n\nFlags:\n", command.summary, program.name, command.name,
              command.usage);
   for (const Flag& flag : flags_of(command)) {
-    fmt::print("  {:<31}{}\n", fmt::format("--{} {}", flag.name, flag.value_name), flag.help);
+    fmt::print("  {:<29}  {}\n", fmt::format("--{} {}", flag.name, flag.value_name), flag.help);
   }
   fmt::print("\nExample:\n  {} {} {}\n", program.name, command.name, command.example);
 }

@@ -56,7 +56,10 @@ void append_unescaped(std::string_view text, std::string& out) {
        at = text.find('\\')) {
     const size_t letter = kLetters.find(text[at + 1]);
     out.append(text.data(), at);
-    out += letter == std::string_view::npos ? text[at + 1] : kEscaped[letter];
+    // Only ClickHouse sends a zero byte.
+    out += letter != std::string_view::npos ? kEscaped[letter]
+           : text[at + 1] == '0'            ? '\0'
+                                            : text[at + 1];
     text.remove_prefix(at + 2);
   }
   out += text;

@@ -16,10 +16,8 @@ void throw_if_tls_failed(std::string_view message, const std::string& cause) {
            "temporarily unavailable")) {
     throw DatabaseError(Fault::ConnectionLost, "08001", cause);
   }
-  throw UsageError(
-      "{}. Check the address's TLS options: the server must offer TLS, with a certificate that "
-      "names this host and is signed by the CA that the address gives.",
-      cause.ends_with('.') ? cause.substr(0, cause.size() - 1) : cause);
+  throw UsageError("{}. {}", cause.ends_with('.') ? cause.substr(0, cause.size() - 1) : cause,
+                   kTlsRemedy);
 }
 
 }  // namespace synchpoint

@@ -227,6 +227,15 @@ TEST_F(Clickhouse, ATableOfTheUsersIsCheckedAndUsed) {
   EXPECT_TRUE(replicates());
   source->run("UPDATE sale SET shop = NULL WHERE id = 1");
   EXPECT_TRUE(exits(try_replicate(*source, *target), 1, {"shop", "NOT NULL"}));
+
+  source->run("DELETE FROM sale WHERE shop IS NULL; ALTER TABLE sale RENAME shop TO store");
+  EXPECT_TRUE(exits(try_replicate(*source, *target), 1, {"anew on each server", "refresh"}));
+  target->run_on_shards(
+      "CREATE OR REPLACE TABLE " + name +
+      " (id Int64, day Date, store String, note Nullable(String), paid Nullable(Bool), " + engine +
+      "ORDER BY (store, id)" + durable);
+  refresh_command(*target).must();
+  EXPECT_TRUE(replicates());
 }
 
 TEST_F(Clickhouse, ValidationFindsDriftBehindChangesInFlightAndRepairsIt) {

@@ -53,8 +53,8 @@ std::string contents(Database& database) {
 
 Verdict balanced(Database& database) {
   const std::string torn = database.text(
-      "SELECT id, balance FROM account"
-      " WHERE balance <> (SELECT coalesce(sum(amount), 0) FROM entry WHERE entry.account = id)");
+      "SELECT id, balance FROM account LEFT JOIN (SELECT account AS owner, sum(amount) AS total "
+      "FROM entry GROUP BY account) AS sums ON owner = id WHERE balance <> coalesce(total, 0)");
   return Verdict(torn.empty()) << "on " << database.engine() << " the entries do not explain\n"
                                << torn;
 }
@@ -109,14 +109,16 @@ MirroredLedger::MirroredLedger() {
   mirror(source, target);
 }
 
-LedgerOnEveryTarget::LedgerOnEveryTarget() {
+Ledger::Ledger(Engine from, Engine to)
+    : source(from),
+      its_control(clickhouse_shards() > 0 ? std::make_unique<Database>(to) : nullptr),
+      target(its_control ? Engine::Clickhouse : to) {
   create_ledger(source);
-  mirror(source, target);
-}
-
-LedgerOnEveryPair::LedgerOnEveryPair() {
-  create_ledger(source);
-  mirror(source, target);
+  register_tables(source);
+  if (its_control) target.keep_control_in(*its_control);
+  subscribe(source, target,
+            its_control ? Words{"--all", "--control", its_control->url()} : Words{"--all"});
+  replicate(source, target);
 }
 
 }  // namespace harness

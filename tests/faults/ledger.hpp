@@ -41,16 +41,28 @@ struct MirroredLedger : OneTarget {
   const std::unique_ptr<Database> its_distribution = distribute_if_asked(source);
 };
 
-// The ledger, mirrored to each engine in turn.
-struct LedgerOnEveryTarget : EveryTarget {
-  LedgerOnEveryTarget();
+// The ledger, mirrored to a target of that engine. Under scripts/test --clickhouse, ClickHouse
+// takes the rows, and that engine has the control tables.
+struct Ledger {
+  Ledger(Engine from, Engine to);
+
+  // ClickHouse cannot take back the rows of a cycle that is killed once it has written some.
+  bool has_transactions() const { return !its_control; }
+
+  Database source;
+  const std::unique_ptr<Database> its_control;
+  Database target;
   const std::unique_ptr<Database> its_distribution = distribute_if_asked(source);
 };
 
-// The ledger on MariaDB and on SQLite, mirrored to each engine in turn.
-struct LedgerOnEveryPair : EveryPair {
-  LedgerOnEveryPair();
-  const std::unique_ptr<Database> its_distribution = distribute_if_asked(source);
+// From PostgreSQL to each engine in turn.
+struct LedgerOnEveryTarget : testing::TestWithParam<Engine>, Ledger {
+  LedgerOnEveryTarget() : Ledger(Engine::Postgres, GetParam()) {}
+};
+
+// From MariaDB and from SQLite to each engine in turn.
+struct LedgerOnEveryPair : testing::TestWithParam<std::tuple<Engine, Engine>>, Ledger {
+  LedgerOnEveryPair() : Ledger(std::get<0>(GetParam()), std::get<1>(GetParam())) {}
 };
 
 }  // namespace harness

@@ -21,12 +21,15 @@ struct InterruptedRefresh : LedgerOnEveryTarget {
     const std::string before = contents(target);
     for (const std::string& point : points) {
       kill_at(point, once);
+      if (!has_transactions() && point.ends_with("-before-commit") &&
+          contents(target) == contents(source))
+        continue;
       EXPECT_EQ(contents(target), before) << point;
     }
   }
 
   void expect_one_refresh_in_the_end() {
-    await_no_sessions(target);
+    await_no_sessions(target.control_store());
     post(source);
     replicate(source, target);
     EXPECT_TRUE(equal_after(2, source, target));

@@ -113,6 +113,32 @@ TEST_F(ClickhouseKills, ARefreshIsShownOnceAndNeverAsAnEmptyTable) {
       target->count("system.tables WHERE database = currentDatabase() AND name LIKE '%stage%'"), 0);
 }
 
+TEST_F(ClickhouseKills, AnApplyThatLostItsLockUnnoticedBringsNoRowBack) {
+  source->run("CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)");
+  mirror(*source, *target);
+  source->run("INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)");
+  capture_once(*source);
+  Process sleeper = once().with_fault("apply-rows:stop").start();
+  sleeper.wait_until_frozen();
+  source->drop_connections();
+  source->run("TRUNCATE a, b");
+  capture_once(*source);
+  ASSERT_TRUE(exits(run_when_free(once()), 0));
+  sleeper.stop(SIGCONT);
+  EXPECT_TRUE(equal());
+}
+
+TEST_F(ClickhouseKills, ACopyOfManyRequestsHasEachRowOnce) {
+  source->run(
+      "CREATE TABLE t (n int, text text); INSERT INTO t SELECT n, repeat('x', 200) FROM "
+      "generate_series(1, 30000) n; CREATE FUNCTION is_found(n int) RETURNS bool IMMUTABLE "
+      "LANGUAGE sql AS $$ SELECT CASE n WHEN 15000 THEN pg_sleep(2.5) IS NOT NULL ELSE true END "
+      "$$");
+  register_tables(*source);
+  subscribe(*source, *target, {"t", "--where", "public.is_found(n)"});
+  EXPECT_TRUE(replicates());
+}
+
 struct ClickhouseOutage : ClickhouseKills {
   bool has_own_server() const override { return true; }
   long position() { return source->number("SELECT synchpoint FROM " + control); }

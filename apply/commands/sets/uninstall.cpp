@@ -18,7 +18,7 @@ std::optional<std::string> kept_records(Connection& target) {
   for (const auto& [table, content] :
        {std::pair{"history_notes", "the notes on its histories"}, {"skips", "skipped rows"}}) {
     if (Fields(ControlTables(target).select(table, "count(*)", {})[0]).integer() > 0)
-      return fmt::format("ibmsnap_{} holds {}", table, content);
+      return fmt::format("{} holds {}", to_string(target.control_table(table)), content);
   }
   return std::nullopt;
 }
@@ -74,10 +74,14 @@ void uninstall(const Address& address, const std::optional<Address>& source,
   auto records = kept_records(quiet.target.store());
   for (const SubscriptionSet& set : quiet.sets) {
     if (!records && any_of(quiet.target.control.members(set.name), &Member::recorded_synchpoint))
-      records = fmt::format("set {} has a history, which ibmsnap_history_notes explains", set.name);
+      records = fmt::format("set {} has a history, which {} explains", set.name,
+                            to_string(quiet.target.store().control_table("history_notes")));
   }
-  if (records && !consent.drop_records)
-    throw UsageError("{}. Save that table, and add --drop-records.", *records);
+  if (records && !consent.drop_records) {
+    const Connection& store = quiet.target.store();
+    throw UsageError("{}. Save that table from {}, and add --drop-records.", *records,
+                     store.address().label());
+  }
   require_droppable_views(quiet.target.store(), "target_views.sql");
   for (const SubscriptionSet& set : quiet.sets) {
     if (!consent.force) require_histories_current(quiet.target, set, source);

@@ -2,41 +2,21 @@
 
 #include <set>
 #include "apply/engines/clickhouse/dialect.hpp"
+#include "apply/engines/clickhouse/inserter.hpp"
 #include "apply/engines/clickhouse/row_binary.hpp"
+#include "common/db/copy_format.hpp"
 
 namespace synchpoint::apply::clickhouse {
 namespace {
 
-// Each becomes a part, which the server must merge with others.
-constexpr size_t kPieceBytes = size_t{16} << 20;
-
-std::string spelt(const std::string& sql) { return dialect().respelt(sql).value_or(sql); }
-
-void add_field(std::string_view text, RowBatch& batch) {
-  constexpr std::string_view kLetters = "0bfnrt";
-  constexpr std::string_view kMeanings{"\0\b\f\n\r\t", 6};
-  if (text == "\\N") return batch.add(std::nullopt);
-  for (size_t at = 0; (at = text.find('\\')) < text.size() - 1 && !text.empty();
-       text.remove_prefix(at + 2)) {
-    const size_t letter = kLetters.find(text[at + 1]);
-    batch.buffer().append(text.substr(0, at)) +=
-        letter == std::string_view::npos ? text[at + 1] : kMeanings[letter];
-  }
-  batch.buffer().append(text);
-  batch.end_field();
-}
-
 // Moves the whole lines of a TabSeparated answer to the batch, up to one that has another width.
+// That format is the text form of PostgreSQL's COPY.
 void take_lines(std::string& answer, RowBatch& batch) {
   size_t start = 0;
   for (size_t end = 0; (end = answer.find('\n', start)) != std::string::npos; start = end + 1) {
-    std::string_view line = std::string_view(answer).substr(start, end - start);
+    const std::string_view line = std::string_view(answer).substr(start, end + 1 - start);
     if (static_cast<size_t>(std::ranges::count(line, '\t')) + 1 != batch.width()) break;
-    for (size_t column = 0; column < batch.width(); ++column) {
-      const size_t tab = line.find('\t');
-      add_field(line.substr(0, tab), batch);
-      line.remove_prefix(tab + 1);
-    }
+    postgresql::decode_copy_line(line, batch);
   }
   answer.erase(0, start);
 }
@@ -155,30 +135,6 @@ std::unique_ptr<RowStream> Servers::stream(const Select& select) {
 
 std::unique_ptr<RowLoader> Servers::load(const BulkInsert& into) {
   return std::make_unique<Loader>(hosts_.front(), into);
-}
-
-Inserter::Inserter(Host& host, const std::string& table, const Strings& columns, std::string id)
-    : host_(host),
-      statement_(
-          spelt(fmt::format("INSERT INTO {} ({}) FORMAT RowBinary\n", table, join(columns, ", ")))),
-      id_(std::move(id)),
-      buffer_(statement_) {}
-
-Request Inserter::take_piece() {
-  if (sending_.valid()) sending_.get();
-  return {std::exchange(buffer_, statement_), id_, !id_.empty()};
-}
-
-void Inserter::end_row() {
-  if (buffer_.size() < kPieceBytes) return;
-  Request piece = take_piece();
-  sending_ = std::async(std::launch::async, &Host::run, &host_, std::move(piece));
-  buffer_.reserve(kPieceBytes + kBatchBytes);
-}
-
-void Inserter::finish() {
-  Request piece = take_piece();
-  if (piece.body.size() > statement_.size()) host_.run(std::move(piece));
 }
 
 }  // namespace synchpoint::apply::clickhouse

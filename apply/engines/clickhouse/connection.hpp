@@ -1,6 +1,5 @@
 #pragma once
 
-#include <future>
 #include <list>
 
 #include "apply/engines/clickhouse/host.hpp"
@@ -37,28 +36,6 @@ class Servers final : public Connection {
 
   std::optional<std::string> cluster_;
   std::list<Host> hosts_;
-};
-
-// Sends rows in large pieces, each while the next is made. It occupies the host until it finishes.
-class Inserter {
- public:
-  // `table` and `columns` are quoted. Without an `id`, sending a piece twice would do harm.
-  Inserter(Host& host, const std::string& table, const Strings& columns, std::string id);
-
-  // Append a row in RowBinary to the one, and then call the other.
-  std::string& buffer() { return buffer_; }
-  void end_row();
-  // More rows may follow.
-  void finish();
-
- private:
-  Request take_piece();
-
-  Host& host_;
-  std::string statement_;
-  std::string id_;
-  std::string buffer_;
-  std::future<std::string> sending_;
 };
 
 }  // namespace synchpoint::apply::clickhouse

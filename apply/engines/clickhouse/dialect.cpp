@@ -145,6 +145,8 @@ class ClickhouseDialect final : public Dialect {
 
 }  // namespace
 
+std::string spelt(const std::string& sql) { return dialect().respelt(sql).value_or(sql); }
+
 std::string rows_table(const TableName& name) { return "ibmsnap_rows_" + name.table; }
 std::string shards_table(const TableName& name) { return "ibmsnap_shards_" + name.table; }
 

@@ -24,5 +24,7 @@ std::string standard_names(std::string_view sql);
 Strings sorted_columns(std::string_view key);
 
 const Dialect& dialect();
+// A statement of ours, as it is sent.
+std::string spelt(const std::string& sql);
 
 }  // namespace synchpoint::apply::clickhouse

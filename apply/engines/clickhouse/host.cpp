@@ -2,6 +2,8 @@
 
 #include "common/base/ranges.hpp"
 #include "common/base/stop.hpp"
+#include "common/db/row_batch.hpp"
+#include "common/db/tls.hpp"
 
 namespace synchpoint::apply::clickhouse {
 namespace {
@@ -106,6 +108,9 @@ Host::Host(const Address& address) : label_(address.host_label()) {
   set(CURLOPT_ERRORBUFFER, error_.data());
   set(CURLOPT_WRITEFUNCTION, receive);
   set(CURLOPT_WRITEDATA, &received_);
+  set(CURLOPT_READFUNCTION, give_body);
+  set(CURLOPT_READDATA, this);
+  set(CURLOPT_UPLOAD_BUFFERSIZE, static_cast<long>(kBatchBytes));
 }
 
 Host::~Host() { curl_multi_remove_handle(multi_.get(), easy_.get()); }
@@ -126,6 +131,18 @@ std::string Host::parameter(std::string_view name, const std::string& value) con
   const std::unique_ptr<char, decltype(&curl_free)> escaped(
       curl_easy_escape(easy_.get(), value.c_str(), 0), curl_free);
   return fmt::format("&{}={}", name, escaped.get());
+}
+
+size_t Host::give_body(char* bytes, size_t /*one*/, size_t count, void* host) {
+  Host& self = *static_cast<Host*>(host);
+  Request& request = self.request_;
+  if (self.body_sent_ == request.body.size()) {
+    request.body = request.more();
+    self.body_sent_ = 0;
+  }
+  const size_t given = request.body.copy(bytes, count, self.body_sent_);
+  self.body_sent_ += given;
+  return given;
 }
 
 long Host::status() const {
@@ -151,8 +168,9 @@ void Host::start(Request request) {
   set(CURLOPT_URL,
       fmt::format("{}{}{}", url_, is_long ? kLongSettings : "", parameter("query_id", request_.id))
           .c_str());
-  set(CURLOPT_POSTFIELDS, body.data());
-  set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  set(CURLOPT_POSTFIELDS, request_.more ? nullptr : body.data());
+  set(CURLOPT_POSTFIELDSIZE_LARGE, request_.more ? -1 : static_cast<curl_off_t>(body.size()));
+  body_sent_ = 0;
   // libcurl sends a request again if a connection that it has used before ends without an answer.
   set(CURLOPT_FRESH_CONNECT, request_.is_repeatable ? 0L : 1L);
   set(CURLOPT_FORBID_REUSE, request_.is_repeatable ? 0L : 1L);
@@ -190,10 +208,7 @@ void Host::fail(CURLcode result) {
                                                : curl_easy_strerror(result);
   if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE ||
       result == CURLE_SSL_CERTPROBLEM || cause.ends_with("wrong version number")) {
-    throw UsageError(
-        "{}: {}. Check the address's TLS options: the server must offer TLS, with a certificate "
-        "that names this host and is signed by the CA that the address gives.",
-        label_, cause);
+    throw UsageError("{}: {}. {}", label_, cause, kTlsRemedy);
   }
   constexpr long kServerErrors = 500;
   if (result == CURLE_UNSUPPORTED_PROTOCOL || (result == CURLE_OK && status() < kServerErrors)) {

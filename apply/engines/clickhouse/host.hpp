@@ -15,6 +15,8 @@ struct Request {
   // A statement with the same id that still runs, as one of a killed Apply's may, is ended first.
   std::string id;
   bool is_repeatable = true;
+  // Gives the rest of the body piece by piece, and nothing at its end. It must not throw.
+  std::function<std::string()> more;
 };
 
 // One server, by its HTTP interface. It answers one request at a time. Errors are DatabaseError.
@@ -41,12 +43,14 @@ class Host {
   }
   void set_up_tls(const ServerUrl& url);
   std::string parameter(std::string_view name, const std::string& value) const;
+  static size_t give_body(char* bytes, size_t one, size_t count, void* host);
   long status() const;
   [[noreturn]] void fail(CURLcode result);
 
   std::string label_;
   std::string url_;
   Request request_;
+  size_t body_sent_ = 0;
   std::string received_;
   bool has_ended_ = true;
   std::array<char, CURL_ERROR_SIZE> error_{};

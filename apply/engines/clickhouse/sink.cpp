@@ -1,6 +1,7 @@
 #include "apply/engines/clickhouse/sink.hpp"
 
 #include "apply/engines/clickhouse/dialect.hpp"
+#include "apply/engines/clickhouse/inserter.hpp"
 #include "apply/engines/clickhouse/row_binary.hpp"
 #include "common/base/embedded_sql.hpp"
 

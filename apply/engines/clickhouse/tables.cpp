@@ -5,8 +5,6 @@
 namespace synchpoint::apply::clickhouse {
 namespace {
 
-std::string literal(const std::string& text) { return enquote(text, '\''); }
-
 // The table's comment, by which a refresh knows whether it is still laid out as wanted.
 std::string signature_of(const TableDesign& design) {
   return fmt::format("synchpoint {:x}", hash_bytes(quote_list(design.key) + design.layout.text()));
@@ -55,12 +53,11 @@ std::string Tables::definition(const TableDesign& design) {
     order.insert(order.begin(), *chosen + "\n");
   }
   return fmt::format(
-      "({0}, {1} UInt128, {2} UInt8) ENGINE = ReplacingMergeTree({1}, {2}){3} ORDER BY ({4}) "
-      "{5}, "
+      "({0}, {1} UInt128, {2} UInt8) ENGINE = ReplacingMergeTree({1}, {2}){3} ORDER BY ({4}) {5}, "
       "allow_nullable_key = 1 COMMENT {6}",
       join(columns, ", "), kVersionColumn, kDeletedColumn,
       design.layout.partition_by ? " PARTITION BY " + *design.layout.partition_by + "\n" : "",
-      join(order, ", "), kDurable, literal(signature_of(design)));
+      join(order, ", "), kDurable, dialect().literal(signature_of(design)));
 }
 
 // Versions are merged within a shard, so all that sort alike must go to one.
@@ -74,8 +71,8 @@ std::string Tables::distributing(const std::string& name, const std::string& sha
   return fmt::format(
       "CREATE OR REPLACE TABLE {} AS {} ENGINE = Distributed({}, currentDatabase(), {}, "
       "sipHash64(tuple({})))",
-      quote(name), quote(shard), literal(servers_.cluster().value()), literal(shard),
-      standard_names(key));
+      quote(name), quote(shard), dialect().literal(servers_.cluster().value()),
+      dialect().literal(shard), standard_names(key));
 }
 
 void Tables::create(const TableName& name, const TableDesign& design) {
@@ -122,10 +119,10 @@ void Tables::drop(const TableName& name) {
 }
 
 Strings Tables::types_of(const TableDesign& design) {
-  const RowBatch types =
-      servers_.query("SELECT " + join(design.declarations, ", ", [](auto& declaration) {
-                       return "toTypeName(defaultValueOfTypeName(" + literal(declaration) + "))";
-                     }));
+  const RowBatch types = servers_.query(
+      "SELECT " + join(design.declarations, ", ", [](auto& declaration) {
+        return "toTypeName(defaultValueOfTypeName(" + dialect().literal(declaration) + "))";
+      }));
   Fields fields(types[0]);
   return map_to(design.declarations, [&fields](auto& /*declaration*/) { return fields.text(); });
 }
@@ -135,14 +132,15 @@ bool Tables::is_as_designed(const TableName& name, const TableDesign& design) {
   const Strings types = types_of(design);
   Strings columns;
   for (size_t index = 0; index < types.size(); ++index)
-    columns.push_back(
-        fmt::format("({}, {})", literal(design.columns[index]), literal(types[index])));
+    columns.push_back(fmt::format("({}, {})", dialect().literal(design.columns[index]),
+                                  dialect().literal(types[index])));
   const std::string query = fmt::format(
       "SELECT count() FROM system.columns WHERE database = currentDatabase() AND table = {0} AND "
       "(name, type) IN ({1}) "
       "AND (SELECT any(comment) FROM system.tables WHERE database = currentDatabase() AND name = "
       "{0}) = {2}",
-      literal(rows_table(name)), join(columns, ", "), literal(signature_of(design)));
+      dialect().literal(rows_table(name)), join(columns, ", "),
+      dialect().literal(signature_of(design)));
   return std::ranges::all_of(servers_.hosts(), [&](Host& host) {
     return Fields(Servers::ask(host, query)[0]).integer() == std::ssize(columns);
   });

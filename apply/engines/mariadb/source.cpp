@@ -273,15 +273,14 @@ class MariadbSource final : public SchemalessSource {
   }
 
   // By ranges of a key that begins with an integer.
-  Strings divide(const TableName& table) override {
+  Strings divide(const TableName& table, int64_t most_parts) override {
     constexpr int64_t kFewestBytes = int64_t{8} << 20;
-    constexpr int64_t kMostParts = 64;
     const auto bytes = source().query_value(
         "SELECT data_length FROM information_schema.tables WHERE table_schema = DATABASE() AND "
         "table_name = ?",
         {table.table});
     const int64_t count =
-        std::min(parse_integer(bytes.value_or("")).value_or(0) / kFewestBytes, kMostParts);
+        std::min(parse_integer(bytes.value_or("")).value_or(0) / kFewestBytes, most_parts);
     const auto first = count > 1 ? leading_integer(table) : std::nullopt;
     if (!first) return {};
     const RowBatch ends =

@@ -327,9 +327,8 @@ class PostgresqlSource final : public SourceEngine {
   }
 
   // By ranges of pages, the same in each partition.
-  Strings divide(const TableName& table) override {
+  Strings divide(const TableName& table, int64_t most_parts) override {
     constexpr int64_t kFewestPages = 1024;
-    constexpr int64_t kMostParts = 64;
     const int64_t pages =
         Fields(source_.query(
                    "SELECT greatest(pg_relation_size(root), (SELECT max(pg_relation_size(relid)) "
@@ -337,7 +336,7 @@ class PostgresqlSource final : public SourceEngine {
                    "FROM to_regclass(?) AS root",
                    {quote(table)})[0])
             .integer();
-    const int64_t count = std::min(pages / kFewestPages, kMostParts);
+    const int64_t count = std::min(pages / kFewestPages, most_parts);
     Strings conditions;
     for (int64_t part = 0; count > 1 && part < count; ++part) {
       conditions.push_back(fmt::format("ctid >= '({},0)'", pages * part / count));

@@ -127,7 +127,7 @@ class SqliteSource final : public SchemalessSource {
 
   // One would have kept the tracer out, which is answered before this is asked.
   bool has_open_writers(const std::vector<TableName>& /*tables*/) override { return false; }
-  Strings divide(const TableName& /*table*/) override { return {}; }
+  Strings divide(const TableName& /*table*/, int64_t /*most_parts*/) override { return {}; }
   std::string storage_signature(const TableName& /*table*/) override { return ""; }
 
   bool follows(const std::string& snapshot, const std::string& earlier) override {

@@ -186,7 +186,7 @@ std::optional<std::string> unlogged_change(const Fingerprint& before, const Fing
     if (then.key != 0 && stamps.key != then.key) return "its key was dropped or rebuilt";
     // TRUNCATE and VACUUM FULL also make a new file, but leave the columns alone.
     if (stamps.file != then.file && stamps.columns != then.columns) {
-      return "ALTER TABLE rewrote its rows";
+      return "it was altered and has a new file, so its rows may have been rewritten";
     }
   }
   // A renamed label or a changed field alters how stored values read.
