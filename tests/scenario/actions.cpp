@@ -74,7 +74,8 @@ void sever_source(Stage& stage, Target& target, const std::string& point) {
 std::future<void> load_in_background(Stage& stage, const std::string& table) {
   std::future<void> work = std::async(std::launch::async, [&stage, table] {
     register_tables(stage.capture_url(), {table});
-    for (const Target* target : stage.targets()) subscribe(stage.apply_url(), target->url, {table});
+    for (const Target* target : stage.targets())
+      subscribe(stage.apply_url(), target->url, Words{table} + target->control_flags());
     for (const Target* target : stage.targets()) replicate(stage.capture_url(), target->url);
   });
   // The work may rightly wait for the scenario's open transaction, and by polling, which no

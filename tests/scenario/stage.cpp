@@ -102,9 +102,9 @@ void Stage::subscribe_all(const Words& registration) {
   register_tables(capture_url_, registration);
   if (logins_ && !distribution_) logins_->grant_control_tables(source_);
   for (Target& target : targets_) {
-    const Words control = target.control ? Words{"--control", target.control->url()} : Words();
     const Result result =
-        subscribe_command(apply_url_, target.url, target.subscription + control).run();
+        subscribe_command(apply_url_, target.url, target.subscription + target.control_flags())
+            .run();
     require(exits(result, target.refusal.empty() ? 0 : 2, target.refusal));
     if (target.refreshes == Expectation::Never) target.refreshes = Expectation::Maybe;
   }

@@ -16,6 +16,8 @@ enum class Expectation { Never, Maybe, Surely };
 struct Target {
   Target(std::string label, Engine engine) : name(std::move(label)), database(engine) {}
 
+  Words control_flags() const { return control ? Words{"--control", control->url()} : Words(); }
+
   std::string name;
   std::optional<Database> control;  // for ClickHouse
   Database database;

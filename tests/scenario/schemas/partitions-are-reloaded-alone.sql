@@ -19,11 +19,13 @@ TRUNCATE sale_jan, visit_b1;
 INSERT INTO sale VALUES (2, '2030-01-01');
 COMMIT;
 UPDATE sale SET id = 7 WHERE id = 4;
+-- @may-refresh clickhouse
 -- @check
 INSERT INTO sale VALUES (8, '2000-01-01');
 DROP TABLE sale_old;
 ALTER TABLE visit DETACH PARTITION visit_a;
 DROP TABLE visit_a;
+-- @may-refresh clickhouse
 -- @check
 BEGIN;
 CREATE TABLE sale_mar (LIKE sale INCLUDING ALL);
@@ -31,4 +33,5 @@ INSERT INTO sale_mar VALUES (1, '2030-03-01'), (2, '2030-03-02');
 ALTER TABLE sale ATTACH PARTITION sale_mar FOR VALUES FROM ('2030-03-01') TO ('2030-04-01');
 COMMIT;
 UPDATE sale SET id = id + 10;
+-- @may-refresh clickhouse
 -- @check

@@ -12,6 +12,7 @@
 -- @when odd-settings ALTER DATABASE {database} SET TimeZone='America/St_Johns';
 CREATE TABLE moment (at timestamptz PRIMARY KEY, wall timestamp, day date, clock time, zoned timetz,
  span interval, season tstzrange, days date[], raw bytea);
+-- @subscribe clickhouse --all --column-type "moment.day=Nullable(String)" --column-type "moment.days=Nullable(String)"
 -- @change
 INSERT INTO moment VALUES
  ('2031-02-03 04:05:06.000007+05:45','2031-02-03 04:05:06.5','2031-02-03','24:00','04:05+05:45',

@@ -16,9 +16,11 @@ INSERT INTO by_pad VALUES (1,'é '),(2,'É');
 -- @change
 DELETE FROM kind WHERE id = 1;
 UPDATE kind SET code = 'Zed', tag = X'07000000' WHERE id = 2;
+-- @may-refresh clickhouse
 -- @check
 -- Only the source can tell that this is its parent's key.
 INSERT INTO by_code VALUES (6,'é');
 DELETE FROM kind WHERE id = 3;
 -- @refreshes postgresql,sqlite
+-- @may-refresh clickhouse
 -- @check

@@ -25,8 +25,10 @@ ALTER TABLE by_year ADD PARTITION (PARTITION y31 VALUES LESS THAN (2032));
 ALTER TABLE by_year DROP PARTITION y29;
 ALTER TABLE by_stamp TRUNCATE PARTITION early;
 ALTER TABLE by_columns DROP PARTITION p0;
+-- @may-refresh clickhouse
 -- @check
 INSERT INTO by_year VALUES ('2031-06-01');
 ALTER TABLE by_year TRUNCATE PARTITION y31;
 ALTER TABLE by_day DROP PARTITION feb, mar;
+-- @may-refresh clickhouse
 -- @check

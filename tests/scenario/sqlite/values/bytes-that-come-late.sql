@@ -1,6 +1,7 @@
 -- Blobs that pass for text do not settle a column's type. `validate` agrees at each check.
 -- @only one-cycle
 -- @slow
+-- @transactional
 CREATE TABLE seal (id UUID NOT NULL PRIMARY KEY, nil UUID);
 INSERT INTO seal VALUES (x'415c42', NULL);
 -- @ignore postgresql,mariadb seal
