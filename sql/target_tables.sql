@@ -18,6 +18,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_set (
   lastsuccess       {timestamp},
   synchpoint        BIGINT,
   synchtime         {timestamp},
+  complete_time     {timestamp},
   synch_token       {name},
   load_tracer       {name},
   refresh_type      CHAR(1) DEFAULT 'R' NOT NULL CHECK (refresh_type IN ('R', 'E', 'B')),
@@ -136,6 +137,7 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_membr (
   former_names        {long_text},
   chosen_by_rule      CHAR(1) DEFAULT 'N' NOT NULL CHECK (chosen_by_rule IN ('Y', 'N')),
   omits_offsets       CHAR(1) DEFAULT 'N' NOT NULL CHECK (omits_offsets IN ('Y', 'N')),
+  defers_key          CHAR(1) DEFAULT 'N' NOT NULL CHECK (defers_key IN ('Y', 'N')),
   doubt               CHAR(1) CHECK (doubt IS NULL OR doubt IN ('D', 'F', 'U', 'X')),
   doubt_time          {timestamp},
   doubt_reason        {long_text},
@@ -164,6 +166,8 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_cols (
   comparable    CHAR(1) DEFAULT 'Y' NOT NULL CHECK (comparable IN ('Y', 'N')),
   target_type   {long_text},
   type_is_users CHAR(1) DEFAULT 'N' NOT NULL CHECK (type_is_users IN ('Y', 'N')),
+  mask          {long_text},
+  mask_check    {name},
   PRIMARY KEY (set_name, whos_on_first, target_owner, target_table, member_number, target_name)
 ){options};
 
@@ -233,7 +237,10 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_history_notes (
   member_number      INTEGER NOT NULL,
   after_synchpoint   BIGINT,
   through_synchpoint BIGINT,
-  description        {long_text} NOT NULL
+  description        {long_text} NOT NULL,
+  after_time         {timestamp},
+  through_time       {timestamp},
+  details            {long_text}
 ){options};
 
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_load_parts (

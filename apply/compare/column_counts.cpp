@@ -42,7 +42,7 @@ ColumnCounts ColumnCounts::of_source(Source& source, const BoundMember& member,
   ColumnCounts counts(*source.connection, "source", rows.from);
   for (size_t index = 0; index < member.mapping.size(); ++index) {
     const MappedColumn& mapped = member.mapping[index];
-    if (!is_counted(mapped)) continue;
+    if (!is_counted(mapped) || mapped.mask) continue;
     // A CCD's column may be of another type than the one that it is read as.
     const bool has_own_type = !member.reads_ccd && !mapped.first_colno;
     counts.columns_.push_back({index, mapped.target_name, value_in_row(*source.engine, mapped),

@@ -70,6 +70,7 @@ class BlockReader {
     end_ = choose_end();
     block_.next = end_ == from_ ? set_.row : moved_to(source_, set_.row, end_);
     block_.next.status = end_ < goal_ ? SetStatus::MoreToDo : SetStatus::Succeeded;
+    if (end_ == state_.progress.synchpoint) block_.next.complete_time = state_.progress.read_time;
     block_.shows_overtaken_copy = shows_overtaken_copy();
     if (block_.shows_overtaken_copy) block_.next.status = SetStatus::Running;
     block_.passes_tracer = state_.tracer.position && *state_.tracer.position <= end_;
@@ -288,11 +289,12 @@ class BlockReader {
     const Member& member = *busy.member;
     const auto last = last_bare_delete(member, *busy.registration);
     if (!member.recorded_synchpoint || last <= member.recorded_synchpoint || last > end_) return;
-    block_.notes.emplace_back(member.id(),
-                              HistoryNote{HistoryNote::Type::Refresh,
-                                          "some deletes up to here have only their key, since the "
-                                          "table did not have REPLICA IDENTITY FULL",
-                                          std::nullopt, last});
+    block_.notes.emplace_back(
+        member.id(),
+        HistoryNote{HistoryNote::Type::Refresh,
+                    fmt::format("{}, since the table did not have REPLICA IDENTITY FULL",
+                                HistoryNote::kBareDeletes),
+                    std::nullopt, last});
   }
 
   // A history has no use for the cascades of a gap that was accepted.

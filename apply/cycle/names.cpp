@@ -20,7 +20,7 @@ auto choices_of(const LockedSet& set, const Member& member) {
   Strings expressions;
   for (const MappedColumn& mapped : set.mapping_of(member)) {
     if (!mapped.is_plain() && !mapped.dropped)
-      expressions.push_back(mapped.target_name + "=" + mapped.expression);
+      expressions.push_back(mapped.target_name + "=" + mapped.mask.value_or(mapped.expression));
   }
   return std::tuple(member.kind, member.filter, member.key_origin, member.lowercase_names,
                     map_to(member.excluded_columns, &ExcludedColumn::name), member.listed_columns,

@@ -53,6 +53,17 @@ std::unique_ptr<SourceEngine> source_engine(Connection& source) {
   return sqlite_source(source);
 }
 
+std::unique_ptr<ScriptStyle> script_style(Connection& source) {
+  switch (source.dialect().engine()) {
+    case Engine::Postgresql: return postgresql_script();
+    case Engine::Mariadb: return mariadb_script();
+    case Engine::Clickhouse:
+    case Engine::Standard: standard::refuse_as_source(source);
+    case Engine::Sqlite: break;
+  }
+  return sqlite_script();
+}
+
 std::unique_ptr<SchemaReader> schema_reader(Connection& connection) {
   switch (connection.dialect().engine()) {
     case Engine::Postgresql: return postgresql_schema_reader(connection);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "apply/ports/schema_engine.hpp"
+#include "apply/ports/script_style.hpp"
 #include "apply/ports/target_engine.hpp"
 #include "apply/store/source_control.hpp"
 #include "common/engines/registry.hpp"
@@ -13,10 +14,11 @@ std::unique_ptr<Connection> connect_target(const Address& address, IfMissing if_
 std::unique_ptr<TargetEngine> target_engine(Connection& target);
 // The control tables that Capture, or the engine's triggers, keep at a source.
 std::unique_ptr<SourceControl> capture_control(Connection& source);
-// These three throw UsageError for a database that gets only standard SQL.
+// These four throw UsageError for a database that gets only standard SQL.
 std::unique_ptr<SourceEngine> source_engine(Connection& source);
 std::unique_ptr<SchemaReader> schema_reader(Connection& connection);
 std::unique_ptr<SchemaWriter> schema_writer(Connection& connection);
+std::unique_ptr<ScriptStyle> script_style(Connection& source);
 
 // How an engine's tables are declared, for scripts that are written without a connection to it.
 struct SchemaStyle {

@@ -1,5 +1,6 @@
 #include "apply/mapping/ccd_registration.hpp"
 
+#include "apply/mapping/mapping.hpp"
 #include "apply/model/common_types.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/store/ccd_progress.hpp"
@@ -12,15 +13,6 @@ namespace {
 using Assignments = ControlTables::Assignments;
 
 Assignments row_of(int id) { return {{"registration_id", id}}; }
-
-const MappedColumn* before_image_of(const MappedColumn& mapped, const Mapping& mapping) {
-  return find_by(
-      mapping,
-      [&mapped](const MappedColumn& other) {
-        return other.before_image && !other.dropped && other.expression == mapped.expression;
-      },
-      true);
-}
 
 // A type that only the source has would mean nothing to a reader.
 ColumnType type_for_readers(const TargetTypes& engine, const ColumnType& type) {

@@ -1,6 +1,7 @@
 #include "apply/mapping/expression.hpp"
 
 #include "apply/mapping/ccd_registration.hpp"
+#include "apply/mapping/masks.hpp"
 #include "apply/model/common_types.hpp"
 #include "common/base/sql_words.hpp"
 
@@ -204,7 +205,7 @@ void examine_columns(Examiner& examiner, const Member& member, Mapping& mapping)
   // An aggregate is judged by its groups, so keys come first.
   for (const bool key : {true, false}) {
     for (MappedColumn& mapped : mapping) {
-      if (mapped.is_key != key || mapped.dropped || mapped.is_plain() ||
+      if (mapped.is_key != key || mapped.dropped || mapped.is_plain() || mapped.mask ||
           member.kind->is_own_column(mapped))
         continue;
       examiner.examine(mapped, mapping);
@@ -216,6 +217,7 @@ void examine_columns(Examiner& examiner, const Member& member, Mapping& mapping)
 
 void examine_expressions(Source& source, const Registration& registration, const Member& member,
                          Mapping& mapping) {
+  fit_masks(source, registration, member, mapping);
   Examiner examiner(source, registration, member);
   examine_columns(examiner, member, mapping);
 }

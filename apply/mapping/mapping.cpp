@@ -8,6 +8,11 @@
 namespace synchpoint::apply {
 namespace {
 
+// What a column and its before image have in common.
+auto origin(const MappedColumn& mapped) {
+  return std::tie(mapped.expression, mapped.column_id, mapped.first_colno, mapped.mask);
+}
+
 bool wants_before_image(const Member& member, const Registration& registration,
                         const MappedColumn& mapped) {
   if (member.before_images == BeforeImages::None || mapped.dropped || mapped.before_image)
@@ -73,18 +78,14 @@ void add_uow_columns(Mapping& mapping, bool with_login) {
   }
 }
 
+const MappedColumn* before_image_of(const MappedColumn& mapped, const Mapping& mapping) {
+  const auto is_its = [&mapped](const MappedColumn& other) {
+    return other.before_image && other.dropped == mapped.dropped && origin(other) == origin(mapped);
+  };
+  return find_by(mapping, is_its, true);
+}
+
 void map_before_images(const Member& member, const Registration& registration, Mapping& mapping) {
-  const auto origin = [](const MappedColumn& mapped) {
-    return std::tie(mapped.expression, mapped.column_id, mapped.first_colno);
-  };
-  const auto image_of = [&](const MappedColumn& mapped) {
-    return find_by(
-        mapping,
-        [&](const MappedColumn& other) {
-          return other.before_image && !other.dropped && origin(other) == origin(mapped);
-        },
-        true);
-  };
   const Mapping given = mapping;
   std::erase_if(mapping, [&](const MappedColumn& image) {
     return image.before_image && !image.dropped && !any_of(given, [&](const MappedColumn& mapped) {
@@ -92,7 +93,9 @@ void map_before_images(const Member& member, const Registration& registration, M
            });
   });
   for (MappedColumn mapped : given) {
-    if (!wants_before_image(member, registration, mapped) || image_of(mapped) != nullptr) continue;
+    if (!wants_before_image(member, registration, mapped) ||
+        before_image_of(mapped, mapping) != nullptr)
+      continue;
     mapped.target_name = free_name(std::string(kBeforePrefix) + mapped.target_name, mapping);
     mapped.before_image = true;
     mapped.is_key = mapped.comparable = false;

@@ -22,7 +22,8 @@ void add_uow_columns(Mapping& mapping, bool with_login);
 // Makes the mapping's before images those that the member asks for.
 void map_before_images(const Member& member, const Registration& registration, Mapping& mapping);
 
-// Null if there is none.
+// Null if there is none, as for the next.
+const MappedColumn* before_image_of(const MappedColumn& mapped, const Mapping& mapping);
 const RegisteredColumn* live_column_named(const Registration& registration,
                                           const std::string& name);
 // The registered column that a plain mapping reads; for a dropped one, its last version.

@@ -106,6 +106,9 @@ class Follower {
       mapped.expression = spell(live->name);
       if (!mapped.first_colno) mapped.type = live->type;
     }
+    // A before image must go on matching its column.
+    if (mapped.mask && mapped.expression == spell(*mapped.source_name))
+      mapped.expression = spell(live->name);
     if (mapped.source_name != live->name) note_change(mapped, "is now fed by " + spell(live->name));
     const std::string new_name = member_.column_name(live->name);
     if (mapped.target_name == member_.column_name(*mapped.source_name) &&
@@ -226,7 +229,7 @@ std::string waiting_note(const TableName& source, const std::string& column) {
   const std::string name = to_string(source) + "." + spell(column);
   return fmt::format(
       "the new column {} waits, since others are kept out or masked. Subscribe the table again "
-      "with {} or --exclude-column {}",
+      "with {}, --exclude-column {} or a --mask for it",
       name, flag_to_take(column), shell_word(name));
 }
 

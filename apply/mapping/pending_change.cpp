@@ -32,7 +32,9 @@ Json write_column(const MappedColumn& column) {
           {"before_image", column.before_image},
           {"first_colno", or_null(column.first_colno)},
           {"target_type", or_null(column.target_type)},
-          {"type_is_users", column.type_is_users}};
+          {"type_is_users", column.type_is_users},
+          {"mask", or_null(column.mask)},
+          {"mask_check", or_null(column.mask_check)}};
 }
 
 MappedColumn read_column(const Json& json) {
@@ -47,7 +49,9 @@ MappedColumn read_column(const Json& json) {
           .before_image = json.at("before_image").get<bool>(),
           .first_colno = unless_null<int>(json.at("first_colno")),
           .target_type = unless_null<std::string>(json.value("target_type", Json())),
-          .type_is_users = json.value("type_is_users", false)};
+          .type_is_users = json.value("type_is_users", false),
+          .mask = unless_null<std::string>(json.value("mask", Json())),
+          .mask_check = unless_null<std::string>(json.value("mask_check", Json()))};
 }
 
 Json write_rename(const ColumnRename& rename) { return {{"from", rename.from}, {"to", rename.to}}; }

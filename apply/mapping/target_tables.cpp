@@ -1,9 +1,12 @@
 #include "apply/mapping/target_tables.hpp"
 
 #include "apply/mapping/bound_member.hpp"
+#include "apply/mapping/mapping.hpp"
+#include "apply/mapping/target_alteration.hpp"
 #include "apply/model/common_types.hpp"
 #include "apply/model/facts.hpp"
 #include "apply/model/member_error.hpp"
+#include "common/base/log.hpp"
 #include "common/base/ranges.hpp"
 
 namespace synchpoint::apply {
@@ -19,6 +22,32 @@ Strings key_of(Mapping mapping, const Registration& registration) {
   std::stable_sort(mapping.begin(), mapping.end(),
                    [&](auto& a, auto& b) { return position(a) < position(b); });
   return map_to(mapping, &MappedColumn::target_name);
+}
+
+// So that one row's life is found at once.
+void index_history(const Source& source, Target& target, const Member& member,
+                   const Mapping& mapping) {
+  constexpr int64_t kLongestIndexed = 600;  // characters, which fit any engine's index
+  Strings key;
+  Strings old_key;
+  int64_t characters = 0;
+  for (const MappedColumn& mapped : mapping) {
+    if (!mapped.is_key) continue;
+    key.push_back(mapped.target_name);
+    if (const MappedColumn* image = before_image_of(mapped, mapping))
+      old_key.push_back(image->target_name);
+    if (is_string(mapped.type.kind)) characters += mapped.type.size.value_or(kLongestIndexed + 1);
+  }
+  // PostgreSQL refuses a row that is too long for an index. Only its own keys never are.
+  const bool may_be_refused =
+      characters > kLongestIndexed && target.types.has_user_types() &&
+      (!are_alike(source, target) || member.key_origin == KeyOrigin::Assumed);
+  if (key.empty() || may_be_refused) return;
+  if (old_key.size() != key.size()) old_key.clear();
+  const TableShape table = require_target_table(target, member.target);
+  if (const auto error =
+          attempt_ddl(target, [&] { target.ddl.index_history(table, key, old_key); }))
+    log::warning("the key of {} has no index: {}", to_string(member.target), error->what());
 }
 
 }  // namespace
@@ -125,6 +154,7 @@ void create_target_table(Source& source, Target& target, const Member& member,
                                            random_token(), quote(member.target), kCommitSeq,
                                            kIntentSeq));
   }
+  if (member.kind->logs_refreshes()) index_history(source, target, member, live_columns(mapping));
 }
 
 void drop_if_exists(Target& target, const TableName& table) {

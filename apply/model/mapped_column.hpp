@@ -26,9 +26,13 @@ struct MappedColumn {
   // user's, or else a familiar one; see apply/mapping/familiar_types.hpp.
   std::optional<std::string> target_type;
   bool type_is_users = false;
+  // The rule by which its source column is masked; see apply/model/mask.hpp. For one that takes a
+  // key, a value that tells that key from others.
+  std::optional<std::string> mask;
+  std::optional<std::string> mask_check;
 
   bool has_familiar_type() const { return target_type && !type_is_users; }
-  bool is_plain() const { return source_name && expression == spell(*source_name); }
+  bool is_plain() const { return source_name && !mask && expression == spell(*source_name); }
   bool operator==(const MappedColumn&) const = default;
 };
 

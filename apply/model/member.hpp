@@ -132,6 +132,7 @@ struct Member {
   std::optional<std::string> target_filter;  // one on a shared table's rows: those that it owns
   KeyOrigin key_origin = KeyOrigin::Source;
   BeforeImages before_images = BeforeImages::None;
+  bool defers_key = false;  // two of its source's rows may have one key until their commit
   // What it needs of each change. Empty until its first cycle, if an earlier release subscribed it.
   std::optional<RowDetail> row_detail;
   StoreNeed store_need = StoreNeed::None;  // for `distribute` to go by

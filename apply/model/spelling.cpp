@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include "apply/model/json_text.hpp"
+#include "common/base/ranges.hpp"
 #include "common/base/text.hpp"
 #include "common/db/common_types.hpp"
 
@@ -69,6 +70,14 @@ std::optional<Spelling> spelling_by_syntax(const ValueRule& rule) {
   }
 }
 
+std::string with_scale(std::string_view number, int64_t scale) {
+  std::string text(number);
+  if (scale <= 0) return text;
+  if (!contains(text, '.')) text += '.';
+  text.resize(std::max(text.size(), text.find('.') + 1 + scale), '0');
+  return text;
+}
+
 void append_label_set(std::string_view text, std::string& out) {
   Strings labels = split(text, ',');
   std::sort(labels.begin(), labels.end());
@@ -132,6 +141,37 @@ Spelling spelling_by_kind(const ColumnType& source, const ColumnType& target,
                                                                         : Spelling::Exact;
     default: return Spelling::Exact;
   }
+}
+
+std::string in_common_form(const ColumnType& source, Spelling spelling, std::string_view text) {
+  if (text.starts_with('\xFF')) return std::string(text);  // it has a tag
+  std::string value;
+  switch (source.kind) {
+    case TypeKind::Boolean: return std::string(text == "1" ? "t" : text == "0" ? "f" : text);
+    case TypeKind::Float:
+      if (text == "-0") break;
+      append_real(source.size == 4 ? Spelling::Single : Spelling::Double, text, value);
+      return value.ends_with("nan") ? "NaN" : replace_all(value, "inf", "Infinity");
+    case TypeKind::Integer:
+    case TypeKind::Decimal:
+      if (is_plain_number(text) && !source.scale && spelling == Spelling::Exact) break;
+      if (contains(text, 'e')) append_real(Spelling::Rounded, text, value);
+      text = value = without_exponent(value.empty() ? text : value);
+      return is_plain_number(text) ? with_scale(without_idle_zeros(text), source.scale.value_or(0))
+                                   : value;
+    case TypeKind::Uuid:
+      append_respelt(Spelling::Uuid, text, value);
+      for (const size_t at : {20, 16, 12, 8}) value.insert(std::min(at, value.size()), "-");
+      return value;
+    case TypeKind::Time:
+    case TypeKind::DateTime: return std::string(without_idle_zeros(text));
+    case TypeKind::Instant:
+      if (text.ends_with("+00:00")) text.remove_suffix(6);
+      if (text.ends_with("+00") || text.ends_with("BC") || text.ends_with("infinity")) break;
+      return std::string(without_idle_zeros(text)) + "+00";
+    default: break;
+  }
+  return std::string(text);
 }
 
 void append_respelt(Spelling spelling, std::string_view text, std::string& out) {

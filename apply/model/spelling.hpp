@@ -29,6 +29,9 @@ Spelling spelling_by_kind(const ColumnType& source, const ColumnType& target,
 // "1.5e-3" as "0.0015". Any other text stays as it is.
 std::string without_exponent(std::string_view number);
 
+// The source's text of a value that a target has spelt so.
+std::string in_common_form(const ColumnType& source, Spelling spelling, std::string_view text);
+
 // Appends the one form that all those texts have. Text of another kind stays as it is.
 void append_respelt(Spelling spelling, std::string_view text, std::string& out);
 

@@ -37,6 +37,7 @@ struct SubscriptionSet {
   SetStatus status = SetStatus::Succeeded;
   std::optional<Position> synchpoint;
   std::optional<Timestamp> synchtime;
+  std::optional<Timestamp> complete_time;  // it has all that the source committed before this
   std::optional<std::string> synch_token;  // of the Capture commit that holds the synchpoint
   // The signal sent after the latest copy. Until the set has passed it, changes that a copy has
   // seen must be skipped.

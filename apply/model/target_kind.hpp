@@ -1,4 +1,4 @@
-// The kinds of table that a member can feed; docs/target-kinds.md describes them. Each is a class
+// The kinds of table that a member can feed; docs/subscribing.md describes them. Each is a class
 // in target_kind.cpp, with one instance for each of its variants. Other code asks a kind what it
 // does, and never which one it is.
 #pragma once

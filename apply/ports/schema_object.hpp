@@ -52,6 +52,8 @@ struct SchemaObject {
   Strings wake;
   bool is_suspendable = false;
   Strings quieten;  // for one that is there; if none, it is dropped and made quiet
+  // In that case, these show beforehand that it can be made again. The last tidies up after them.
+  Strings trial;
 
   std::string title() const { return kind + " " + name; }
 };

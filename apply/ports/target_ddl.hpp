@@ -79,6 +79,8 @@ class TargetDdl {
   virtual void shut_out_older_snapshots(const TableName& /*table*/) {}
   // Gives a table of ours an index that is not unique, unless it has it. Not within a transaction.
   virtual void provide_index(const TableName& table, const Strings& columns);
+  // Indexes a history's key; and its old key, if it has one, for the updates that change that.
+  virtual void index_history(const TableShape& table, const Strings& key, const Strings& old_key);
   // Whether some index of the table begins with this column.
   virtual bool is_indexed_by(const TableName& /*table*/, const std::string& /*column*/) {
     return true;

@@ -111,8 +111,12 @@ int64_t TargetWrites::execute_for_keys(const std::string& statement, WrittenColu
 std::unique_ptr<RowStream> TargetQueries::read_rows(const TableShape& table, WrittenColumns columns,
                                                     size_t /*key_width*/,
                                                     const std::optional<std::string>& condition) {
-  return target().stream({map_to(columns, [](auto& written) { return quote(written.column.name); }),
+  return target().stream({map_to(columns, [this](auto& written) { return as_text(written); }),
                           rows_where(own_rows(table), condition)});
+}
+
+std::string TargetQueries::exactly(const WrittenColumn& written) const {
+  return fmt::format("CAST({} AS text) COLLATE \"C\"", quote(written.column.name));
 }
 
 std::string TargetQueries::key_as_text(const Column& column) const { return quote(column.name); }
@@ -124,6 +128,25 @@ void TargetQueries::check_predicate(const TableShape& table, const std::string& 
 void TargetDdl::provide_index(const TableName& table, const Strings& columns) {
   target().execute(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})",
                                quote(table.table + "_index"), quote(table), quote_list(columns)));
+}
+
+std::string moves_key(const TableShape& table, const Strings& key, const Strings& old_key) {
+  Strings differences;
+  for (size_t part = 0; part < key.size(); ++part) {
+    const std::string& equality = table.column(key[part])->equality;
+    differences.push_back(
+        fmt::format("NOT ({} {} {})", quote(old_key.at(part)), equality, quote(key[part])));
+  }
+  return "(" + join(differences, " OR ") + ")";
+}
+
+void TargetDdl::index_history(const TableShape& table, const Strings& key, const Strings& old_key) {
+  const auto create = [&](const Strings& columns, const std::string& condition) {
+    target().execute(fmt::format("CREATE INDEX ibmsnap_key_{} ON {} ({}){}", random_token(),
+                                 quote(table.name), quote_list(columns), condition));
+  };
+  create(key, "");
+  if (!old_key.empty()) create(old_key, " WHERE " + moves_key(table, key, old_key));
 }
 
 void TargetDdl::create_keyless(const TableName& table, const std::string& definitions) {

@@ -11,6 +11,9 @@ std::string same_key(const TableShape& table, const Strings& key, std::string_vi
 // A condition on the table's rows. `list` is a table with the key's columns.
 std::string has_listed_key(const TableShape& table, const Strings& key, const std::string& list);
 
+// A condition on an update in a history: it has changed the key.
+std::string moves_key(const TableShape& table, const Strings& key, const Strings& old_key);
+
 // The clause by which an INSERT updates the rows whose keys are there already.
 std::string on_conflict_update(WrittenColumns columns, size_t key_width);
 
@@ -104,8 +107,16 @@ class TargetQueries {
     return target().query_flag("SELECT 1 FROM " + rows_where(own_rows(table), condition) +
                                " LIMIT 1");
   }
-  // The `columns` of the rows that meet the condition, or of all rows, with every digit and with
-  // binary strings in hex. The first `key_width` are a unique key.
+  // The column's value with every digit, and a binary string in hex.
+  virtual std::string as_text(const WrittenColumn& written) const {
+    return quote(written.column.name);
+  }
+  // An expression that is equal for just those of its values that are the same.
+  virtual std::string exactly(const WrittenColumn& written) const;
+  // A statement of ours, for a session that has none of our settings.
+  virtual std::string for_any_session(const std::string& sql) const { return sql; }
+  // The `columns` of the rows that meet the condition, or of all rows, as that text. The first
+  // `key_width` are a unique key.
   virtual std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
                                                size_t key_width,
                                                const std::optional<std::string>& condition);

@@ -2,9 +2,11 @@
 
 #include "apply/mapping/distribution.hpp"
 #include "apply/mapping/mapping.hpp"
+#include "apply/mapping/masks.hpp"
 #include "apply/mapping/row_detail.hpp"
 #include "apply/model/member_error.hpp"
 #include "apply/model/view_basis.hpp"
+#include "apply/read/change.hpp"
 #include "apply/read/change_image.hpp"
 #include "apply/read/source_queries.hpp"
 #include "apply/read/unchanged_values.hpp"
@@ -389,10 +391,19 @@ std::vector<Select> select_changes(const Source& source, const Registration& reg
   if (range.after >= range.through) return {};
   if (const auto need = need_to_be_beside(source, registration, member.definition, member.mapping))
     throw MemberError(member.table.name, *need);
-  if (registration.view && registration.view->is_join())
-    return select_join_changes(source, registration, member, range);
-  ChangeQuery query(source, registration, member, range);
-  return {member.definition.kind->groups_rows() ? query.groups() : query.rows()};
+  std::vector<Select> selects;
+  if (registration.view && registration.view->is_join()) {
+    selects = select_join_changes(source, registration, member, range);
+  } else {
+    ChangeQuery query(source, registration, member, range);
+    selects = {member.definition.kind->groups_rows() ? query.groups() : query.rows()};
+  }
+  std::vector<const MappedColumn*> places(Change::kHeaderWidth);
+  for (const size_t width : {member.mapping.size(), member.identity_width()}) {
+    for (size_t index = 0; index < width; ++index) places.push_back(&member.mapping[index]);
+  }
+  for (Select& select : selects) add_masks(select, member.definition, places);
+  return selects;
 }
 
 }  // namespace synchpoint::apply

@@ -1,5 +1,6 @@
 #include "apply/read/source_queries.hpp"
 
+#include "apply/mapping/masks.hpp"
 #include "apply/model/view_basis.hpp"
 #include "apply/read/live_rows.hpp"
 #include "common/base/fault_point.hpp"
@@ -55,6 +56,7 @@ Select select_rows(const Source& source, const Registration& registration, const
       member.kind->groups_rows() && !groups.empty()) {
     select.from += " GROUP BY " + join(groups, ", ");
   }
+  add_masks(select, member, map_to(mapping, [](auto& mapped) { return &mapped; }));
   return select;
 }
 

@@ -116,7 +116,7 @@ void require_lineage(Source& source, const Reader& reader, const SubscriptionSet
       "as it is. To replace its rows with this source's, run: synchpoint-apply refresh --set {}",
       label, *cause,
       label == set.source_address ? "" : " Check --source, --config and SYNCHPOINT_SOURCE.",
-      set.name);
+      shell_word(set.name));
 }
 
 std::optional<std::string> lineage_break(Source& source, const Reader& reader,

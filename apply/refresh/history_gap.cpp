@@ -52,14 +52,14 @@ void require_no_history_gap(const LockedSet& set, SourceState& state) {
         member.target,
         fmt::format("there is a gap: {}. No refresh can bring them back. To record that and go on, "
                     "run: synchpoint-apply resume --set {} --accept-gap",
-                    gap->describe(), set.name()));
+                    gap->describe(), shell_word(set.name())));
   }
 }
 
 void accept_gap(Target& target, const SubscriptionSet& set, Member& member,
                 const Registration& registration, const HistoryGap& gap) {
   add_note(target.store(), set.name, member.id(),
-           {HistoryNote::Type::Gap, gap.cause, gap.after, gap.through});
+           {HistoryNote::Type::Gap, gap.cause, gap.after, gap.through, time_at(set, gap.after)});
   target.control.add_trail(set, {.target_table = to_string(member.target),
                                  .message = "accepted a gap: " + gap.describe()});
   note_ccd_gap(target.store(), member, gap.through);

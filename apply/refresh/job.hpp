@@ -31,6 +31,7 @@ struct Job {
   Route route = Route::Direct;
   int64_t rows = 0;  // that were copied
   CopyFacts facts;
+  std::vector<Position> repeated;  // for a history: the later transactions that its copy shows
   // For a CCD, a row that ends all that it had before: a history's truncation, or a delete's
   // stamps.
   RowBatch marker{1};

@@ -120,11 +120,21 @@ void note_refresh(const LockedSet& set, const Job& job) {
     return raise_doubt(target, set.name(), job.member->id(), DoubtKind::Unverified, kOnlySubsets);
   clear_doubt_by_refresh(target, set.name(), job.member->id());
   if (!job.member->keeps_changes()) return;
-  add_note(target, set.name(), job.member->id(),
-           {HistoryNote::Type::Refresh,
-            "it got a copy of " + to_string(job.member->source),
-            {},
-            job.facts.position});
+  HistoryNote note{.type = HistoryNote::Type::Refresh,
+                   .description = std::string(HistoryNote::kCopy) + to_string(job.member->source),
+                   .through = job.facts.position,
+                   .through_time = job.facts.time,
+                   .repeated = job.repeated};
+  // The rows changed unlogged at some time since the last cycle.
+  if (const auto recorded = job.member->recorded_synchpoint;
+      recorded && recorded < job.facts.position &&
+      (job.registration->ccd || job.registration->reload_synchpoint > recorded)) {
+    note.description +=
+        ", because " + job.registration->reload_reason.value_or("that was refreshed");
+    note.after = recorded;
+    note.after_time = time_at(set.row, recorded);
+  }
+  add_note(target, set.name(), job.member->id(), note);
 }
 
 // Exchanges all, or else none, and then returns the one that stood in the way.

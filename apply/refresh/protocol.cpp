@@ -107,10 +107,9 @@ std::optional<Wait> prepare_members(Source& source, LockedSet& set, SourceState&
   if (const Member* unloaded = find_by(set.members, &Member::state, MemberState::AwaitsLoad)) {
     return Wait{
         Wait::For::Others,
-        fmt::format(
-            "{} has yet to be loaded by you. Repeat 'synchpoint-apply load' or finish the load "
-            "by hand; 'refresh' would load it from the source instead",
-            to_string(unloaded->target))};
+        fmt::format("{} has yet to be loaded by you. Repeat your load command or finish the load "
+                    "by hand; 'synchpoint-apply refresh' would load it from the source instead",
+                    to_string(unloaded->target))};
   }
 
   const auto needs_partitions = [&](const Member& member) {
@@ -251,6 +250,12 @@ void prepare_to_show(const Source& source, const Reader& reader, const Subscript
   job.route = member.stage_kind == StageKind::Differences ? Route::Differences : Route::Stage;
   job.facts = {position_of_copy(source, reader, member, end),
                next.synchtime.value_or(current_time())};
+  const bool may_overlap =
+      member.kind->logs_refreshes() && member.recorded_synchpoint && !source.is_feed();
+  for (Position seen = end; may_overlap && seen > job.facts.position; seen = seen.previous()) {
+    seen = source.last_seen_by(member.load_snapshot.value(), job.facts.position, seen);
+    if (seen > job.facts.position) job.repeated.push_back(seen);
+  }
   if (member.kind->marks_deletes())
     job.marker =
         read_marker(source, *job.registration, job.bound.mapping, job.facts, Operation::Delete);

@@ -103,7 +103,7 @@ void require_refreshes_allowed(const LockedSet& set, SourceState& state) {
         member.target,
         fmt::format("it needs a refresh, which disable_refresh forbids for {}. Set that to "
                     "0 in ibmsnap_register, or run 'synchpoint-apply refresh --set {}'.",
-                    to_string(member.source), set.name()));
+                    to_string(member.source), shell_word(set.name())));
   }
 }
 
@@ -172,8 +172,8 @@ Registration* live_registration(SourceState& state, const Member& member) {
   if (registration == nullptr) {
     throw MemberError(member.target,
                       fmt::format("its source {0} is no longer registered. Run 'synchpoint-capture "
-                                  "register {0}', or unsubscribe the table.",
-                                  to_string(member.source)));
+                                  "register {1}', or unsubscribe the table.",
+                                  to_string(member.source), shell_word(to_string(member.source))));
   }
   if (registration->state == RegistrationState::Stopped) {
     throw MemberError(member.target,

@@ -14,7 +14,11 @@ std::string signature_of(Source& source, LockedSet& set, const Job& job) {
       "{} {} {} {} {} {} {}", set.row.source_id, set.row.source_epoch.value_or(""),
       job.registration->id, job.registration->shape_level,
       source.engine->storage_signature(job.member->source),
-      join(job.select.columns, ",") + job.select.from,
+      join(job.select.columns, ",") + job.select.from +
+          join(job.bound.mapping, "",
+               [](auto& mapped) {
+                 return mapped.mask.value_or("") + mapped.mask_check.value_or("");
+               }),
       join(job.bound.columns, ",",
            [](auto& written) { return written.column.name + written.column.type.declaration; }));
   return fmt::format("{:x}", hash_bytes(facts));

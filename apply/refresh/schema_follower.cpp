@@ -55,15 +55,38 @@ void require_sound_filter(Source& source, const Member& member, const Registrati
   }
 }
 
-void note_in_history(const LockedSet& set, const Member& member, const MappingUpdate& update,
+HistoryNote note_of_change(const LockedSet& set, const Member& member,
+                           const Registration& registration, const Mapping& before,
+                           const MappingUpdate& update) {
+  HistoryNote note{.type = HistoryNote::Type::SchemaChange,
+                   .description = join(update.changes, "; "),
+                   .after = member.recorded_synchpoint,
+                   .after_time = time_at(set.row, member.recorded_synchpoint),
+                   .columns = fed_columns(member, before)};
+  for (const MappedColumn& mapped : update.mapping) {
+    const RegisteredColumn* column = source_column(registration, mapped);
+    if (column == nullptr || mapped.before_image) continue;
+    if (FedColumn* fed = find_by(note.columns, &FedColumn::column, mapped.target_name)) {
+      if (mapped.dropped) fed->last_fed = column->last_synchpoint;
+    } else if (column->initial_value &&
+               find_by(before, &MappedColumn::target_name, mapped.target_name) == nullptr) {
+      note.lacking.push_back(mapped.target_name);
+    }
+  }
+  const auto key_of = [](const std::vector<FedColumn>& columns) {
+    return join(columns, "", [](auto& fed) { return fed.is_key ? quote(fed.column) : ""; });
+  };
+  if (note.description.empty() &&
+      key_of(note.columns) != key_of(fed_columns(member, update.mapping)))
+    note.description = "its key has changed";
+  return note;
+}
+
+void note_in_history(const LockedSet& set, const Member& member, const HistoryNote& change,
                      bool is_remade) {
   if (!member.recorded_synchpoint) return;
   Connection& target = set.target.store();
-  if (!update.changes.empty()) {
-    add_note(
-        target, set.name(), member.id(),
-        {HistoryNote::Type::SchemaChange, join(update.changes, "; "), member.recorded_synchpoint});
-  }
+  if (!change.description.empty()) add_note(target, set.name(), member.id(), change);
   if (!is_remade) return;
   add_note(target, set.name(), member.id(),
            {HistoryNote::Type::Gap,
@@ -111,6 +134,7 @@ class MemberFollower {
 
   void run() {
     follow_mapping();
+    const HistoryNote change = note_of_change(set_, next_, registration_, before_, update_);
     const bool is_renamed = next_.target != member_.target;
     if (is_renamed) Stage(set_, member_).drop();
     DdlTransaction transaction(target_);
@@ -128,7 +152,7 @@ class MemberFollower {
       adopt_mapping(set_, next_, update_, registration_);
       // Until its refresh, it may lack values that did not convert.
       if (refresh_follows() && next_.kind->starts_full()) suspend_ccd(target_.store(), next_);
-      note_in_history(set_, next_, update_, is_remade);
+      note_in_history(set_, next_, change, is_remade);
       note_filled_columns();
     });
     drop_defaults();
@@ -160,6 +184,7 @@ class MemberFollower {
     next_.target = member_.target_for(registration_.source);
     next_.registration_id = registration_.id;
     next_.shape_level = registration_.shape_level;
+    next_.defers_key = registration_.deferrable_key;
     next_.excluded_columns = update_.excluded;
     next_.listed_columns = update_.listed;
     next_.waiting_columns = update_.waiting;
@@ -242,7 +267,10 @@ class MemberFollower {
                 fmt::format("the source's rows have changed in a way that it does not show, "
                             "because column {} was added with a default",
                             spell(mapped.source_name.value())),
-                next_.recorded_synchpoint});
+                next_.recorded_synchpoint,
+                std::max(next_.recorded_synchpoint.value(),
+                         source_column(registration_, mapped)->initial_commitseq)
+                    .next()});
     }
   }
 

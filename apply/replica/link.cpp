@@ -36,8 +36,8 @@ std::shared_ptr<ReplicaTable> ReplicaLink::bind(Source& source, const LockedSet&
   if (registration == nullptr) {
     throw MemberError(member.target,
                       fmt::format("its master {0} is no longer registered. Run 'synchpoint-capture "
-                                  "register {0}', or unsubscribe the table.",
-                                  to_string(member.source)));
+                                  "register {1}', or unsubscribe the table.",
+                                  to_string(member.source), shell_word(to_string(member.source))));
   }
 
   Mapping mapping = set.mapping_of(member);

@@ -72,7 +72,7 @@ void await_replica_capture(Source& replica, const std::vector<Member>& members, 
   throw TryLater(
       "the replica may have changes that its Capture has not read. First run: synchpoint-capture "
       "run --once --source {}",
-      replica.connection->address().label());
+      shell_word(replica.connection->address().label()));
 }
 
 std::optional<Position> pending_after(const Member& member, const Registration& registration,

@@ -44,7 +44,7 @@ std::string gap_message(const std::string& set_name, const std::string& cause) {
       "some of the replica's changes may never reach the master, because {}. To go on with the "
       "master's rows, and keep the replica's that differ in a log table, run: synchpoint-apply "
       "resume --set {} --accept-gap",
-      cause, set_name);
+      cause, shell_word(set_name));
 }
 
 bool has_begun(const LockedSet& set) { return any_of(set.members, &Member::upload_start); }

@@ -1,5 +1,6 @@
 #include "apply/schema/keeper.hpp"
 
+#include <set>
 #include "apply/engines/registry.hpp"
 #include "apply/mapping/bound_member.hpp"
 #include "apply/mapping/target_tables.hpp"
@@ -154,6 +155,24 @@ void remember_schema(Source& source, LockedSet& set) {
   SchemaReport unheard(Occasion::Looking, {});
   has_twin(source, set, {}) ? Twin(source, set, {}, unheard).remember()
                             : Translation(source, set, {}, unheard).remember();
+}
+
+std::optional<std::string> obstacle_to_quiet(Target& target, const std::vector<TableName>& tables) {
+  const auto writer = schema_writer(target.store());
+  std::set<Strings> tried;
+  for (const SchemaObject& object : schema_reader(target.store())->objects()) {
+    const Strings& trial = object.trial;
+    if (trial.empty() || !contains(tables, object.home) || !tried.insert(trial).second) continue;
+    const auto error = try_ddl(target, [&] { writer->run(trial); });
+    if (!error) continue;
+    try_ddl(target, [&] { writer->run({trial.back()}); });
+    return fmt::format(
+        "{} of {} must be made anew, so that it passes over replicated rows, and this user may not "
+        "do that: {}. "
+        "Give it that right",
+        object.title(), target.store().address().label(), error->what());
+  }
+  return std::nullopt;
 }
 
 void quieten_objects(LockedSet& set) {

@@ -41,6 +41,9 @@ void remember_schema(Source& source, LockedSet& set);
 // the like from acting, until wake_objects().
 void quieten_objects(LockedSet& set);
 
+// Why that would fail for the triggers of these tables, after it has dropped one.
+std::optional<std::string> obstacle_to_quiet(Target& target, const std::vector<TableName>& tables);
+
 // For a member that leaves its set, or all once the set has ended: lets their triggers and the like
 // act, and forgets them. Returns whether all do. Not within a transaction.
 bool wake_objects(Target& target, const std::string& set_name,

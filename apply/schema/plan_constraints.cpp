@@ -44,6 +44,12 @@ bool is_implied_by_types(const Copy& copy, const Check& check) {
   });
 }
 
+Strings masks_of(const Copy& copy, const Strings& columns) {
+  return map_to(columns, [&copy](const std::string& column) {
+    return copy.masks.contains(column) ? copy.masks.at(column) : "";
+  });
+}
+
 std::string why_not_parent(const Copy* parent, const Reference& key) {
   if (parent == nullptr) return "the set has no loaded, plain copy of that table";
   if (parent->member.filter) return "the copy of that table takes only some rows";
@@ -103,6 +109,10 @@ void Planner::plan_check(const Copy& copy, const Check& original) {
       original.obstacle.empty() ? why_not_portable(copy, original.expression) : original.obstacle;
   if (!reason.empty()) return leave_out(copy, addition, reason);
   // It could refuse what the source takes, and so stop the set.
+  for (const auto& [column, rule] : copy.masks) {
+    if (mentions(original.expression, column))
+      return leave_out(copy, addition, spell(column) + " is masked");
+  }
   for (const ColumnSchema& column : copy.source.columns) {
     if (!column.collation.empty() && mentions(original.expression, column.name) &&
         copy.target.schema_of(*copy.target_name(column.name)).collation != column.collation) {
@@ -125,6 +135,8 @@ void Planner::plan_reference(const Copy& copy, const Reference& original, const 
                                     why_not_parent(parent, original)}) {
     if (!reason.empty()) return leave_out(copy, addition, reason);
   }
+  if (masks_of(copy, original.columns) != masks_of(*parent, original.parent_columns))
+    return leave_out(copy, addition, "its two ends are not masked alike");
   Reference& key = addition.reference;
   key.columns = copy.target_names(original.columns);
   key.parent = parent->member.target;

@@ -2,6 +2,7 @@
 
 #include "apply/engines/registry.hpp"
 #include "apply/mapping/bound_member.hpp"
+#include "apply/mapping/masks.hpp"
 #include "apply/mapping/target_tables.hpp"
 #include "apply/schema/origin.hpp"
 #include "common/base/ranges.hpp"
@@ -58,6 +59,7 @@ const ColumnSchema* column_named(const TableSchema& table, const std::string& na
 // --column 'NEW=OLD' is how a column is renamed.
 const ColumnSchema* copied_column(const TableSchema& source, const MappedColumn& mapped) {
   if (mapped.is_plain()) return find_by(source.columns, &ColumnSchema::name, *mapped.source_name);
+  if (!keeps_values_apart(mapped)) return nullptr;
   const std::vector<Token> tokens = tokenize(mapped.expression);
   return tokens.size() == 1 && tokens[0].is_name() ? column_named(source, tokens[0].text) : nullptr;
 }
@@ -71,6 +73,12 @@ void pair_columns(const TargetTypes& engine, const Mapping& mapping, Copy& copy)
       if (mapped.source_name) copy.computed.push_back(*mapped.source_name);
     } else if (mapped.is_plain() || !copy.names.contains(original->name)) {
       copy.names[original->name] = held->name;
+    }
+    if (mapped.mask && original != nullptr) {
+      copy.masks[original->name] = *mapped.mask;
+      // Masked values do not keep to the column's limits.
+      ColumnSchema& column = *find_by(copy.source.columns, &ColumnSchema::name, original->name);
+      column = {.name = column.name, .not_null = column.not_null, .numbering = column.numbering};
     }
   }
 }

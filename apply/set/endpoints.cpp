@@ -136,7 +136,7 @@ void Target::install_control_tables() {
 
 void Target::require_control_tables() const {
   if (open_control_tables(store(), Side::Target)) return;
-  throw UsageError("{} has no sets. Make one with 'synchpoint-apply subscribe'.",
+  throw UsageError("{} has no sets. 'synchpoint-apply subscribe --help' tells how to make one.",
                    connection->address().label());
 }
 

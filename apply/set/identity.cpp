@@ -108,7 +108,7 @@ Strings sets_with_rivals(Connection& target) {
 std::string rival_problem(const std::string& set_name) {
   return fmt::format(
       "another target runs set {} under the same id, so one is a copy of the other, and the slower "
-      "may be refreshed again and again. Run 'synchpoint-apply new-id' at the copy.",
+      "may be refreshed again and again. Run the command new-id with the copy as --target.",
       set_name);
 }
 
@@ -147,7 +147,7 @@ void give_new_id(const Address& address, const std::optional<Address>& given_sou
     if (set.has_replicas()) {
       throw UsageError(
           "set {} has replicas, whose waiting changes the master would get from both the original "
-          "and its copy. Delete the copy, and make another with 'synchpoint-apply subscribe'.",
+          "and its copy. Delete the copy, and subscribe a new database in its place.",
           set.name);
     }
     if (!set.has_captured_member) continue;

@@ -13,13 +13,14 @@ LeftOut CaptureControl::left_out() const { return LeftOutRows::of_source(store_)
 
 SourceProgress CaptureControl::progress() const {
   const RowBatch rows = tables().query(
-      "SELECT g.arch_level, r.source_id, r.epoch, r.register_level, g.synchpoint "
+      "SELECT g.arch_level, r.source_id, r.epoch, r.register_level, g.synchpoint, r.read_time "
       "FROM {restart} r, {register} g WHERE g.registration_id = 0");
   if (rows.empty())
     throw Failure("the control tables of {} are incomplete", store_.address().label());
   Fields fields(rows[0]);
   require_known_level(store_, fields.integer());
-  return {fields.text(), fields.text(), fields.integer(), fields.position()};
+  return {fields.text(), fields.text(), fields.integer(), fields.position(),
+          fields.optional(&Fields::time)};
 }
 
 std::vector<CaptureCommit> CaptureControl::commits_from(Position position, int limit) const {

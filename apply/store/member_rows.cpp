@@ -132,6 +132,7 @@ void other_columns(RowMapper& column, Member& member) {
   column("pending_change", member.pending_change);
   column("chosen_by_rule", member.chosen_by_rule);
   column("omits_offsets", member.omits_offsets);
+  column("defers_key", member.defers_key);
   column("excluded_columns", member.excluded_columns, excluded_to_json, excluded_from_json);
   column("listed_columns", member.listed_columns, names_to_json, names_from_json);
   column("waiting_columns", member.waiting_columns, names_to_json, names_from_json);
@@ -177,6 +178,8 @@ void mapping_columns(RowMapper& column, MappedColumn& mapped) {
   column("first_colno", mapped.first_colno);
   column("target_type", mapped.target_type);
   column("type_is_users", mapped.type_is_users);
+  column("mask", mapped.mask);
+  column("mask_check", mapped.mask_check);
   column(
       "column_type", mapped.type, [](const ColumnType& type) { return to_json(type); },
       column_type_from_json);

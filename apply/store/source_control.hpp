@@ -15,6 +15,7 @@ struct SourceProgress {
   std::string epoch;
   int64_t register_level = 0;
   Position synchpoint;
+  std::optional<Timestamp> read_time;  // no commit from before this has a later position
 };
 
 // A row of ibmsnap_capcommit: the positions that one transaction of Capture committed.

@@ -1,6 +1,7 @@
 #include "apply/store/target_control.hpp"
 
 #include "common/base/ranges.hpp"
+#include "common/base/suggested_command.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/place.hpp"
 #include "common/control/row_mapper.hpp"
@@ -44,6 +45,7 @@ void set_columns(RowMapper& column, SubscriptionSet& set) {
   column("status", set.status);
   column("synchpoint", set.synchpoint);
   column("synchtime", set.synchtime);
+  column("complete_time", set.complete_time);
   column("synch_token", set.synch_token);
   column("load_tracer", set.load_tracer);
   column("commit_count", set.commit_count);
@@ -113,16 +115,19 @@ std::string TargetControl::target_id() const {
 std::vector<SubscriptionSet> TargetControl::sets() const {
   std::vector<Set> all = read_records(tables_, "subs_set", set_columns_to_read,
                                       {{"whos_on_first", 'S'}}, "ORDER BY set_name");
-  for (const Set& set : all) require_known_level(target_, set.layout_level);
+  for (const Set& set : all) {
+    require_known_level(target_, set.layout_level);
+    note_set(set.name, set.source_address);
+  }
   return all;
 }
 
 SubscriptionSet TargetControl::require_set(const std::string& name) const {
   const std::vector<SubscriptionSet> all = sets();
   if (const SubscriptionSet* set = find_by(all, &SubscriptionSet::name, name)) return *set;
-  throw UsageError("{} has no set named {}.{} 'synchpoint-apply subscribe' makes one.",
-                   target_.address().label(), name,
-                   suggestion(name, map_to(all, &SubscriptionSet::name)));
+  throw UsageError(
+      "{} has no set named {}.{} 'synchpoint-apply subscribe --help' tells how to make one.",
+      target_.address().label(), name, suggestion(name, map_to(all, &SubscriptionSet::name)));
 }
 
 void TargetControl::fence(const SubscriptionSet& expected) const {
@@ -163,8 +168,8 @@ void TargetControl::save_source(SubscriptionSet set) const {
 void TargetControl::save_progress(const SubscriptionSet& set, Timestamp started) const {
   tables_.update("subs_set",
                  values_of(set_columns, set, &Set::source_epoch, &Set::status, &Set::last_success,
-                           &Set::last_event, &Set::synchpoint, &Set::synchtime, &Set::synch_token,
-                           &Set::load_tracer) +
+                           &Set::last_event, &Set::synchpoint, &Set::synchtime, &Set::complete_time,
+                           &Set::synch_token, &Set::load_tracer) +
                      ControlTables::Assignments{{"lastrun", started}},
                  set_key(set.name));
 }

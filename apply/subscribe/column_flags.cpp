@@ -4,22 +4,12 @@
 #include "apply/mapping/expression.hpp"
 #include "apply/mapping/mapping.hpp"
 #include "apply/model/facts.hpp"
+#include "apply/subscribe/mask_flags.hpp"
 #include "common/base/ranges.hpp"
 #include "common/base/sql_words.hpp"
 
 namespace synchpoint::apply {
 namespace {
-
-// At the first one outside a name's quotes.
-std::pair<std::string, std::string> split_at_equals(std::string_view typed) {
-  bool quoted = false;
-  for (size_t at = 0; at < typed.size(); ++at) {
-    quoted = quoted != (typed[at] == '"');
-    if (typed[at] == '=' && !quoted)
-      return {std::string(trim(typed.substr(0, at))), std::string(trim(typed.substr(at + 1)))};
-  }
-  return {};
-}
 
 void require_not_key(const MemberPlan& plan, const std::string& column, bool has_other_key) {
   if (contains(plan.registration.key(), column) && !has_other_key &&
@@ -149,7 +139,9 @@ void set_column(const std::string& typed, MemberPlan& plan) {
                      plan.member.kind->flags(), name);
   }
   if (mapped->dropped || mapped->before_image) *mapped = {.target_name = name};
-  if (std::exchange(mapped->expression, expression) == expression) return;
+  mapped->mask_check.reset();
+  const bool was_masked = std::exchange(mapped->mask, {}).has_value();
+  if (std::exchange(mapped->expression, expression) == expression && !was_masked) return;
   const MappedColumn* original = find_by(defaults, &MappedColumn::column_id, mapped->column_id);
   mapped->type = mapped->is_plain() && original != nullptr ? original->type : ColumnType();
   mapped->comparable = true;
@@ -189,7 +181,7 @@ KeyOrigin origin_of_key(Source& source, const MemberPlan& plan) {
   Strings plain;
   for (const MappedColumn& mapped : plan.mapping) {
     if (mapped.is_key) standing_for.push_back(mapped.source_name.value_or(""));
-    if (mapped.is_key && mapped.is_plain()) plain.push_back(*mapped.source_name);
+    if (mapped.is_key && (mapped.is_plain() || mapped.mask)) plain.push_back(*mapped.source_name);
   }
   const Strings own = plan.registration.key();
   if (includes(standing_for, own) && standing_for.size() == own.size()) return KeyOrigin::Source;
@@ -203,6 +195,16 @@ KeyOrigin origin_of_key(Source& source, const MemberPlan& plan) {
 }
 
 }  // namespace
+
+std::pair<std::string, std::string> split_at_equals(std::string_view typed) {
+  bool quoted = false;
+  for (size_t at = 0; at < typed.size(); ++at) {
+    quoted = quoted != (typed[at] == '"');
+    if (typed[at] == '=' && !quoted)
+      return {std::string(trim(typed.substr(0, at))), std::string(trim(typed.substr(at + 1)))};
+  }
+  return {};
+}
 
 std::pair<TypedName, std::string> parse_column_flag(const std::string& typed) {
   const auto [name, expression] = split_at_equals(typed);
@@ -237,6 +239,7 @@ void apply_column_flags(Source& source, const TableRequest& request, const KindR
   for (const std::string& typed : request.excluded_columns)
     exclude_column(source, typed, kind.key.has_value(), plans);
   for (const std::string& typed : request.columns) set_column(typed, plans.front());
+  apply_mask_flags(request, plans);
   for (const std::string& typed : request.column_types) set_column_type(source, typed, plans);
   for (MemberPlan& plan : plans) {
     Member& member = plan.member;

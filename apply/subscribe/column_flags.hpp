@@ -4,6 +4,9 @@
 
 namespace synchpoint::apply {
 
+// At the first one outside a name's quotes. Both are empty if there is none.
+std::pair<std::string, std::string> split_at_equals(std::string_view typed);
+
 // Splits NAME=EXPRESSION at the first '=' outside quotes. Throws UsageError.
 std::pair<TypedName, std::string> parse_column_flag(const std::string& typed);
 // Likewise TABLE.COLUMN=TYPE.

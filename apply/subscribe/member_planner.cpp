@@ -12,6 +12,7 @@
 #include "apply/subscribe/column_flags.hpp"
 #include "apply/subscribe/existing_table.hpp"
 #include "apply/subscribe/kind_rules.hpp"
+#include "apply/subscribe/mask_flags.hpp"
 #include "apply/subscribe/replicas.hpp"
 #include "apply/subscribe/versioned_member.hpp"
 #include "common/base/error.hpp"
@@ -58,6 +59,7 @@ void restore_columns(const SubscribeRequest& request, MemberPlan& plan) {
                    live_column_named(plan.registration, mapped.source_name.value_or(""));
                column != nullptr && !is_aggregate) {
       restored.emplace_back(plain_mapping(member, *column)).target_name = mapped.target_name;
+      if (mapped.mask) restored.back().first_colno = mapped.first_colno;
     }
   }
   plan.mapping = std::move(restored);
@@ -343,6 +345,7 @@ Member new_member(Target& target, const SubscribeRequest& request, const Registr
                 .shape_level = registration.shape_level,
                 .refresh_only = request.tables.refresh_only};
   member.dialect = &target.connection->dialect();
+  member.defers_key = registration.deferrable_key;
   if (request.kind.chosen != nullptr) member.kind = request.kind.chosen;
   member.change_filter = request.kind.change_filter;
   member.target_filter = request.kind.target_filter;
@@ -431,6 +434,11 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
   }
   const bool are_mapped = !plans.empty() && misfits.check([&] {
     apply_column_flags(source, request.tables, request.kind, plans);
+  });
+  misfits.check([&] {
+    const auto held = others.find(request.set);
+    require_masks_possible(target, request, plans,
+                           held != others.end() ? held->second : std::vector<Member>());
   });
   std::vector<MemberPlan> fitting;
   KeySeparator keys(source, target);

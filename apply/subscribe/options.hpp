@@ -18,6 +18,7 @@ struct Option {
     Sql,
     Column,
     ColumnType,
+    Mask,
     Resolver,
     Switch,
     Count,  // from 0

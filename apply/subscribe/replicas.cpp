@@ -88,7 +88,7 @@ void require_fitting_registration(const Registration& registration) {
   if (options.before_images && options.all_columns && !options.update_as_delete_insert) return;
   throw UsageError(
       "{0} is registered at the replica, but not with before images, all its columns and updates "
-      "as such. Run 'synchpoint-capture unregister --force {0}' there; subscribe then registers "
+      "as such. Unregister it there, with --force; subscribe then registers "
       "it.",
       to_string(registration.source));
 }
@@ -167,7 +167,7 @@ void unregister_replicas(ChosenSet& found) {
   log::warning(
       "the replica's Capture has nothing left to read. Stop it, and run: synchpoint-capture "
       "uninstall --source {}",
-      connection.address().label());
+      shell_word(connection.address().label()));
 }
 
 }  // namespace
@@ -246,7 +246,7 @@ void open_way_back(Target& target, const std::string& set_name, std::vector<Memb
   if (replica.control->capture_is_running() || !any_of(plans, &MemberPlan::is_new)) return;
   plans.back().warnings.push_back(
       "the replica's own changes need a Capture there: synchpoint-capture run --source " +
-      target.connection->address().label());
+      shell_word(target.connection->address().label()));
 }
 
 void require_captured_replicas(const ChosenSet& found, Duration wait) {

@@ -23,6 +23,7 @@ struct TableRequest {
   std::optional<std::string> filter;
   std::vector<Preset> presets;  // in place of the selection
   Strings column_types;         // TABLE.COLUMN=TYPE
+  Strings masks;                // TABLE.COLUMN=RULE
 };
 
 // What kind of target the user wants. Whatever is not given stays as a member has it.

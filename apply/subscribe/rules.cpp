@@ -262,6 +262,7 @@ void store_rules(Target& target, SubscribeRequest request) {
   // These belong to one named table each, so they do not keep a rule from being stored.
   request.tables.excluded_columns.clear();
   request.tables.column_types.clear();
+  request.tables.masks.clear();
   if (any_of(all_options(), [&request](const Option& option) {
         return option.scope == Option::Scope::Member && option.is_given(request);
       }))

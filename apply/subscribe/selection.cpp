@@ -60,7 +60,8 @@ class Selector::Offer {
     }
     return TableFinder(pool, search_path_)
         .select(selection, "registered table",
-                "Tables must first be registered with 'synchpoint-capture register', or be copied "
+                "Tables must first be registered, as 'synchpoint-capture register --help' tells, "
+                "or be copied "
                 "whole with --refresh-only.");
   }
 

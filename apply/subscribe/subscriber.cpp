@@ -134,7 +134,8 @@ class Subscriber {
       if (refusal != nullptr && refusal->fault() == Fault::Denied && !committed_) {
         if (target_.versions != nullptr) {
           throw UsageError(
-              "{}. Apply needs the rights that docs/clickhouse.md lists: at ClickHouse, and to "
+              "{}. Apply needs the rights that docs/guides/clickhouse.md lists: at ClickHouse, and "
+              "to "
               "make its control tables in {}. --control names another database for those.",
               error.what(), target_.store().address().label());
         }
@@ -323,10 +324,13 @@ class Subscriber {
     }
     if (plan.is_new() || plan.remapped()) control.save_mapping(set_, member.id(), plan.mapping);
     if (plan.remapped() && member.recorded_synchpoint) {
-      add_note(
-          target_.store(), set_.name, member.id(),
-          {HistoryNote::Type::SchemaChange,
-           "it was subscribed again, with other columns or filters", member.recorded_synchpoint});
+      add_note(target_.store(), set_.name, member.id(),
+               {.type = HistoryNote::Type::SchemaChange,
+                .description = "it was subscribed again, with other columns or filters",
+                .after = member.recorded_synchpoint,
+                .after_time = time_at(set_, member.recorded_synchpoint),
+                .columns = fed_columns(member, plan.old_mapping.value()),
+                .lacking = map_to(plan.mapping, &MappedColumn::target_name)});
     }
     clear_share(target_, request_, plan);
   }
@@ -432,7 +436,7 @@ SubscriptionSet plan_set(Source& source, const SubscribeRequest& request,
   if (set.source_id != progress.source_id) {
     throw UsageError(
         "set {0} reads another source, {1}. Choose another name with --set, or move it to "
-        "this source with 'synchpoint-apply refresh --set {0} --source URL'.",
+        "this source with 'synchpoint-apply refresh'.",
         set.name, set.source_address);
   }
   if (!old_set || Address(set.source_address).database() != request.source.database()) {

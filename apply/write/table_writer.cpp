@@ -63,8 +63,8 @@ std::string TableWriter::describe_row(Row row) const {
 std::string TableWriter::refusal(Row row, size_t column, const std::string& objection) const {
   const Column& target = member_.columns[column].column;
   return fmt::format(
-      "{}: column {} ({}) cannot hold {}: {}. Change the column's type, or map the value "
-      "with: synchpoint-apply subscribe ... --column '{}=EXPRESSION'",
+      "{}: column {} ({}) cannot hold {}: {}. Change the column's type, or subscribe the table "
+      "again and map {} with --column",
       describe_row(row), spell(target.name), target.type.declaration, shown(row[column], true),
       objection, spell(target.name));
 }
@@ -309,7 +309,7 @@ bool TableWriter::can_pass_packed(const Connection& source) const {
 
 int64_t TableWriter::load(Connection& source, Select select, const TableName& into,
                           Progress& progress, const std::function<void()>& before_writing) {
-  select.packed = can_pass_packed(source);
+  select.packed = !select.rework && can_pass_packed(source);
   return load(*source.stream(select), into, progress, select.packed, before_writing);
 }
 

@@ -34,9 +34,8 @@ void require_no_readers(Connection& source, const Registration& registration) {
       "WHERE m.source_owner = ? AND m.source_table = ?",
       {registration.source.schema, registration.source.table});
   if (readers.empty() || registration.state == RegistrationState::Dropped) return;
-  throw UsageError(
-      "{} is still read by {}. Run 'synchpoint-apply unsubscribe' there first, or add --force.",
-      to_string(registration.source), spell_readers(readers));
+  throw UsageError("{} is still read by {}. Unsubscribe it there first, or add --force.",
+                   to_string(registration.source), spell_readers(readers));
 }
 
 // A copy can be made again, but a history's changes and a replica's own cannot.
@@ -48,8 +47,8 @@ void require_nothing_awaited(Source& source) {
           control.query(readers + "EXISTS (SELECT 1 FROM {uploads} m WHERE " + of_set + ")");
       !replicas.empty()) {
     throw UsageError(
-        "{} has replicas, which may have changes to upload. Run 'synchpoint-apply unsubscribe' "
-        "there first, or add --force.",
+        "{} has replicas, which may have changes to upload. Unsubscribe it there first, or add "
+        "--force.",
         spell_readers(replicas));
   }
   const auto keepers = [&](const std::string& condition) {

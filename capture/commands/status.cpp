@@ -16,9 +16,10 @@ Strings formats() { return {"text", "json", "prometheus"}; }
 void judge_readers(SourceStatus& status, int64_t max_seconds) {
   for (const ReaderStatus& reader : status.readers) {
     if (reader.lag.seconds <= static_cast<double>(max_seconds)) continue;
-    status.problems.push_back(
-        fmt::format("set {} of {} is {} behind Capture. 'synchpoint-apply status' there tells why.",
-                    reader.set_name, reader.target_label, spell_seconds(reader.lag.seconds)));
+    status.problems.push_back(fmt::format(
+        "set {} of {} is {} behind Capture. This tells why: synchpoint-apply status --target {}",
+        reader.set_name, reader.target_label, spell_seconds(reader.lag.seconds),
+        shell_word(reader.target_label)));
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "common/base/json.hpp"
 #include "common/base/log_setup.hpp"
+#include "common/base/suggested_command.hpp"
 #include "common/base/text.hpp"
 
 namespace synchpoint::log {
@@ -121,8 +122,12 @@ void show_status(std::string_view text) {
   }
 }
 
-void write(Level level, std::string_view message) { the_log().write(level, message); }
+void write(Level level, std::string_view message) {
+  the_log().write(level, with_whole_commands(message));
+}
 
-void write_last_error(std::string_view message) { the_log().write_last_error(message); }
+void write_last_error(std::string_view message) {
+  the_log().write_last_error(with_whole_commands(message));
+}
 
 }  // namespace synchpoint::log

@@ -1,6 +1,7 @@
 #include "common/base/timestamp.hpp"
 
 #include <algorithm>
+#include <regex>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
@@ -47,6 +48,24 @@ Timestamp parse_timestamp(std::string_view text) {
     weight /= 10;
   }
   return time;
+}
+
+std::optional<Timestamp> parse_typed_time(std::string_view typed) {
+  static const std::regex kForm(
+      R"((\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(:\d\d(?:[.,]\d{1,9})?)? ?(?:Z|UTC|([+-])([01]\d):?([0-5]\d)?)?)?)");
+  const std::string text = to_upper(trim(typed));
+  std::smatch parts;
+  if (!std::regex_match(text, parts, kForm)) return std::nullopt;
+  const auto part = [&parts](size_t index, const char* usual) {
+    return parts[index].matched ? parts.str(index) : usual;
+  };
+  const std::string whole =
+      part(1, "") + " " + part(2, "00:00") + replace_all(part(3, ":00"), ",", ".");
+  const Timestamp time = parse_timestamp(whole);
+  // One such as 30 February comes out as another.
+  if (whole < "1970" || !whole.starts_with(to_string(time).substr(0, 19))) return std::nullopt;
+  const chrono::minutes offset(std::stoi(part(5, "0")) * 60 + std::stoi(part(6, "0")));
+  return parts.str(4) == "-" ? time + offset : time - offset;
 }
 
 Timestamp time_ago(std::chrono::minutes span) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,8 @@ Timestamp current_time();
 // "2031-05-06 07:08:09.000000"
 std::string to_string(Timestamp time);
 Timestamp parse_timestamp(std::string_view text);
+// A day, perhaps with a time and an offset from UTC, as ISO 8601 or SQL writes it.
+std::optional<Timestamp> parse_typed_time(std::string_view typed);
 
 // No earlier than 1970, which every engine can hold.
 Timestamp time_ago(std::chrono::minutes span);

@@ -12,7 +12,7 @@ std::map<std::string, std::string> read_config_file(const std::string& path) {
                      "target-password", "distribution",     "distribution-password",
                      "control",         "control-password", "log-level",
                      "log-format",      "log-file",         "log-file-size",
-                     "log-files"};
+                     "log-files",       "mask-key"};
   const std::vector<Section> sections = read_settings_file(path, "--config file");
   std::map<std::string, std::string> settings;
   for (const Setting& setting : sections.front().settings) {
@@ -24,8 +24,8 @@ std::map<std::string, std::string> read_config_file(const std::string& path) {
           fmt::format("unknown key.{} The keys are {}.", suggestion(key, keys), join(keys, ", ")));
     if (setting.has_open_quote) refuse("the quotes around the value do not match");
     if (contains(setting.value, '\n')) refuse(key + " takes one line");
-    if (setting.close_comment == ';' &&
-        (key.ends_with("password") || to_lower(setting.value).starts_with("odbc:")))
+    if (setting.close_comment == ';' && (key.ends_with("password") || key == "mask-key" ||
+                                         to_lower(setting.value).starts_with("odbc:")))
       refuse("the ; may be part of the value, or begin a comment. Put the value in quotes.");
     if (!settings.emplace(key, setting.value).second) refuse(key + " is set twice");
     if (setting.value.empty() && !key.ends_with("password")) refuse(key + " needs a value");

@@ -40,6 +40,9 @@ Every command takes these.
 .TP
 .BR SYNCHPOINT_SOURCE ", " SYNCHPOINT_TARGET
 The addresses, where neither a flag nor the \-\-config file gives them.
+.TP
+.B SYNCHPOINT_MASK_KEY
+The secret key of masked columns, unless the \-\-config file has it.
 .SH FILES
 .TP
 .IR \(ti/.pgpass ", " \(ti/.my.cnf
@@ -153,15 +156,15 @@ std::string man_page(const Program& program, std::string_view version) {
   return fmt::format(kManPage, fmt::arg("title", roff(to_upper(program.name))),
                      fmt::arg("version", version), fmt::arg("name", roff(program.name)),
                      fmt::arg("summary", roff(program.summary)),
-                     fmt::arg("commands", join(program.commands, "", section)),
+                     fmt::arg("commands", join(program.commands(), "", section)),
                      fmt::arg("flags", join(common_flags(), "", man_entry)));
 }
 
 std::string bash_completion(const Program& program) {
   return fmt::format(kCompletion, fmt::arg("name", program.name),
                      fmt::arg("function", "_" + replace_all(program.name, "-", "_")),
-                     fmt::arg("commands", join(program.commands, " ", &Command::name)),
-                     fmt::arg("cases", join(program.commands, "", completion_cases)));
+                     fmt::arg("commands", join(program.commands(), " ", &Command::name)),
+                     fmt::arg("cases", join(program.commands(), "", completion_cases)));
 }
 
 }  // namespace synchpoint

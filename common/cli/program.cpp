@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "common/base/ranges.hpp"
+#include "common/base/suggested_command.hpp"
 #include "common/cli/common_flags.hpp"
 #include "common/cli/config_file.hpp"
 #include "common/cli/manual.hpp"
@@ -18,11 +19,13 @@ namespace {
 namespace options = boost::program_options;
 
 void print_help(const Program& program) {
-  fmt::print("{}\n\nUsage: {} COMMAND [FLAGS]\n\nCommands:\n", program.summary, program.name);
-  for (const Command& command : program.commands) {
-    fmt::print("  {:<13}{}\n", command.name, command.summary);
+  fmt::print("{}\n\nUsage: {} COMMAND [FLAGS]\n", program.summary, program.name);
+  for (const CommandGroup& group : program.groups) {
+    fmt::print("\n{}:\n", group.title);
+    for (const Command& command : group.commands)
+      fmt::print("  {:<14}{}\n", command.name, command.summary);
   }
-  const Command& first = program.commands.front();
+  const Command& first = program.groups.front().commands.front();
   fmt::print(
       "\nExample:\n  {0} {1} {2}\n\n'{0} COMMAND --help' describes a command, and "
       "'{0} --version' shows the version.\n",
@@ -113,12 +116,32 @@ bool print_about(const Program& program, const std::string& word) {
   return true;
 }
 
+Invocation invocation_of(const Program& program, const Arguments& arguments, const Strings& words) {
+  Invocation invocation{program.name};
+  for (const Command& command : program.commands()) {
+    invocation.verbs[command.name] = {map_to(flags_of(command), &Flag::name),
+                                      command.usage.find(" --set NAME") != std::string::npos};
+  }
+  for (const std::string flag :
+       {"config", "source", "target", "distribution", "control", "set", "qualifier"}) {
+    const bool is_typed = any_of(words, [&flag](auto& word) {
+      return word == "--" + flag || word.starts_with("--" + flag + "=");
+    });
+    if (!is_typed || !arguments.has(flag)) continue;
+    const bool is_address = flag != "config" && flag != "set" && flag != "qualifier";
+    invocation.given[flag] =
+        is_address ? Address(arguments.required(flag)).label() : arguments.required(flag);
+  }
+  return invocation;
+}
+
 ExitCode dispatch(const Program& program, const Strings& words) {
-  const Strings names = map_to(program.commands, &Command::name);
+  const std::vector<Command> commands = program.commands();
+  const Strings names = map_to(commands, &Command::name);
   if (words.empty())
     throw UsageError("give one of the commands {}. See --help.", join(names, ", "));
   if (print_about(program, words.front())) return ExitCode::Done;
-  const Command* command = find_by(program.commands, &Command::name, words.front());
+  const Command* command = find_by(commands, &Command::name, words.front());
   if (command == nullptr) {
     const std::string typed = words.front().substr(0, words.front().find_first_of("=:"));
     throw UsageError("'{}' is not a command.{} The first word must be one of {}.", typed,
@@ -130,10 +153,19 @@ ExitCode dispatch(const Program& program, const Strings& words) {
   }
   const Arguments arguments = parse_arguments(*command, {words.begin() + 1, words.end()});
   log::set_up(log_settings(program, arguments));
+  note_invocation(invocation_of(program, arguments, words));
+  if (program.set_up != nullptr) program.set_up(arguments);
   return command->run(arguments);
 }
 
 }  // namespace
+
+std::vector<Command> Program::commands() const {
+  std::vector<Command> all;
+  for (const CommandGroup& group : groups)
+    all.insert(all.end(), group.commands.begin(), group.commands.end());
+  return all;
+}
 
 int run_program(Program (*describe)(), const Strings& words) {
   // A closed socket and an oversized file are errors to report, not reasons to die.

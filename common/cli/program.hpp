@@ -25,10 +25,19 @@ struct Command {
   ExitCode (*run)(const Arguments&) = nullptr;
 };
 
+// The commands for one job.
+struct CommandGroup {
+  std::string title;
+  std::vector<Command> commands;
+};
+
 struct Program {
+  std::vector<Command> commands() const;
+
   std::string name;
   std::string summary;
-  std::vector<Command> commands;
+  std::vector<CommandGroup> groups;
+  void (*set_up)(const Arguments&) = nullptr;  // before any command
 };
 
 // Parses the command line, runs the command, reports its error and returns the exit code.

@@ -1,4 +1,4 @@
-// Files of `key = value` lines: --config, and a set's definition. docs/definitions.md has the
+// Files of `key = value` lines: --config, and a set's definition. docs/subscribing.md has the
 // syntax.
 #pragma once
 

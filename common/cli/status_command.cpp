@@ -1,6 +1,7 @@
 #include "common/cli/status_command.hpp"
 
 #include "common/base/ranges.hpp"
+#include "common/base/suggested_command.hpp"
 #include "common/status/sheet.hpp"
 
 namespace synchpoint {
@@ -8,7 +9,7 @@ namespace {
 
 std::string lines_of(std::string_view label, const Strings& texts) {
   return join(texts, "", [label](const std::string& text) {
-    return fmt::format("{}: {}\n", label, on_one_line(text));
+    return fmt::format("{}: {}\n", label, on_one_line(with_whole_commands(text)));
   });
 }
 

@@ -262,17 +262,18 @@ void require_source_tables(Connection& source) {
   const auto distribution = distribution_label(source.address());
   if (!distribution) {
     throw UsageError(
-        "no table of {0} is registered. Run: synchpoint-capture register --source {0} TABLE... If "
-        "it has a distribution database, give that with --distribution.",
-        label);
+        "no table of {0} is registered. If it has a distribution database, give that with "
+        "--distribution. To register all its tables, run: synchpoint-capture register --source {1} "
+        "--all",
+        label, shell_word(label));
   }
   require_no_own_capture(source);
   throw UsageError(
       "{1} has no control tables for {0} that this login may read. If it lacks the rights, grant "
       "it SELECT on them, and on PostgreSQL USAGE on their schema. If the source has a new "
       "address, run 'synchpoint-capture moved'. If they were lost, there is a gap. To begin anew, "
-      "run: synchpoint-capture register --source {0} --distribution {1} TABLE...",
-      label, *distribution);
+      "run: synchpoint-capture register --source {2} --distribution {3} --all",
+      label, *distribution, shell_word(label), shell_word(*distribution));
 }
 
 void drop_unused_register(Connection& connection) {

@@ -30,6 +30,24 @@ std::optional<std::string> Connection::query_value(const std::string& sql, const
   return Fields(rows[0]).optional(&Fields::text);
 }
 
+std::unique_ptr<RowStream> Connection::stream(const Select& select) {
+  struct Reworked final : RowStream {
+    bool next(RowBatch& batch) override {
+      if (!rows->next(batch)) return false;
+      batch = rework(batch);
+      return true;
+    }
+
+    std::unique_ptr<RowStream> rows;
+    decltype(Select::rework) rework;
+  };
+  if (!select.rework) return open_stream(select);
+  auto reworked = std::make_unique<Reworked>();
+  reworked->rows = open_stream(select);
+  reworked->rework = select.rework;
+  return reworked;
+}
+
 Strings Connection::query_column(const std::string& sql, const Params& params) {
   Strings values;
   for (const Row row : query(sql, params)) values.push_back(Fields(row).text());

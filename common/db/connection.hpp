@@ -22,6 +22,8 @@ struct Select {
   std::string from;        // all that follows FROM
   bool raw_bytes = false;  // the columns are binary strings, wanted as they are
   bool packed = false;     // each row comes as one field, in the connection's packed_format()
+  // If set, each batch passes through it before anyone sees it. Several threads may call it.
+  std::function<RowBatch(const RowBatch&)> rework;
 };
 
 // Until a stream has ended, its connection can do nothing else. Destroying it sooner may close
@@ -130,7 +132,7 @@ class Connection {
   virtual int64_t execute_each(const std::string& sql, std::span<const Binding> bindings,
                                const RowBatch& rows) = 0;
   // Must be called within a transaction.
-  virtual std::unique_ptr<RowStream> stream(const Select& select) = 0;
+  std::unique_ptr<RowStream> stream(const Select& select);
   virtual std::unique_ptr<RowLoader> load(const BulkInsert& into) = 0;
   void insert(const BulkInsert& into, const RowBatch& rows);
   // Names the engine's own form of a row, in which it can pass between two connections unread.
@@ -174,6 +176,7 @@ class Connection {
     RowBatch rows;
     int64_t matched = 0;
   };
+  virtual std::unique_ptr<RowStream> open_stream(const Select& select) = 0;
   virtual Outcome run(const std::string& sql, const Params& params) = 0;
   virtual Outcome run_often(const std::string& sql, const Params& params) {
     return run(sql, params);

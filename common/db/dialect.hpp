@@ -76,7 +76,7 @@ class Dialect {
   virtual void check_warnings(Connection& /*connection*/) const {}
   // Whether a large result must be fetched through DECLARE CURSOR to bound the driver's memory.
   virtual bool needs_cursor() const { return false; }
-  // A source's name as the engine can have it; docs/mappings.md has the rule.
+  // A source's name as the engine can have it; docs/subscribing.md has the rule.
   virtual std::string fit_name(const std::string& name, bool /*is_column*/) const { return name; }
   // What makes a query the cursor `synchpoint`.
   virtual std::string declare_cursor(const std::string& query) const {

@@ -39,7 +39,7 @@ class OdbcConnection final : public Connection {
     return matched;
   }
 
-  std::unique_ptr<RowStream> stream(const Select& select) override;
+  std::unique_ptr<RowStream> open_stream(const Select& select) override;
   std::unique_ptr<RowLoader> load(const BulkInsert& into) override;
 
   const Handle& link() const { return link_; }
@@ -132,7 +132,7 @@ class OdbcStream final : public RowStream {
   size_t rows_per_fetch_ = 4;
 };
 
-std::unique_ptr<RowStream> OdbcConnection::stream(const Select& select) {
+std::unique_ptr<RowStream> OdbcConnection::open_stream(const Select& select) {
   return std::make_unique<OdbcStream>(*this, select);
 }
 

@@ -13,7 +13,8 @@ class BrokenRegistration : public Failure {
  public:
   BrokenRegistration(const Registration& registration, const DatabaseError& cause)
       : Failure("cannot write {0}: {1}. Mend the cause, then run: synchpoint-capture register {2}",
-                to_string(registration.cd), cause.what(), to_string(registration.source)),
+                to_string(registration.cd), cause.what(),
+                shell_word(to_string(registration.source))),
         id_(registration.id) {}
 
   int registration_id() const { return id_; }

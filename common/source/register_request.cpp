@@ -142,9 +142,9 @@ PlannedTable plan_table(Source& source, const RegisterRequest& request, const Ta
   if (!asks_nothing && (old->options != request.options || !same_columns)) {
     throw UsageError(
         "{0} is registered with other options. To change them, run 'synchpoint-capture unregister "
-        "--force {0}' and register it again; its targets are then refreshed. A member that needs "
+        "--force {1}' and register it again; its targets are then refreshed. A member that needs "
         "before images gets them without that.",
-        to_string(name));
+        to_string(name), shell_word(to_string(name)));
   }
   return {.registration = plan_again(source, *old, *table), .already_registered = true};
 }

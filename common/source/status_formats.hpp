@@ -1,4 +1,4 @@
-// A source's status in each format. docs/status.md describes them.
+// A source's status in each format. docs/monitoring.md describes them.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

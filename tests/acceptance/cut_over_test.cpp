@@ -7,6 +7,25 @@
 namespace harness {
 namespace {
 
+TEST(CutOver, HasNoWayBackThatWouldLoseATrigger) {
+  Database old(Engine::MariaDb);
+  Database fresh;
+  const std::string owner = old.create_user();
+  old.run("GRANT ALL ON " + old.name() + ".* TO " + owner +
+          "; GRANT REPLICATION SLAVE, REPLICATION CLIENT, RELOAD, PROCESS ON *.* TO " + owner);
+  old.run(
+      "CREATE TABLE item (id int PRIMARY KEY); CREATE TRIGGER counts AFTER INSERT ON item FOR EACH "
+      "ROW SET @n = 1");
+  const Url source = old.url(owner);
+  mirror(source, fresh);
+  const Process capture = capture_command(source, {"run"}).start();
+  EXPECT_TRUE(
+      exits(cutover_command(fresh, {"--way-back", "--dry-run", "--without", "counts"}).run(), 2,
+            {"no way back", "trigger counts"}));
+  EXPECT_EQ(old.count("information_schema.triggers WHERE trigger_schema = DATABASE()"), 1);
+  EXPECT_FALSE(old.has_table("ibmsnap_trial"));
+}
+
 SLOW(CutOver, CanBeDoneByHand);
 TEST(CutOver, CanBeDoneByHand) {
   Database source(Engine::MariaDb);

@@ -1,4 +1,4 @@
-// A CCD that another program maintains, as docs/ccd-sources.md asks of it.
+// A CCD that another program maintains, as docs/scaling.md asks of it.
 
 #include "tests/support/harness.hpp"
 

@@ -123,6 +123,7 @@ std::string as_owner(Database& database, const std::string& attribute = "NOREPLI
   return database.url(owner);
 }
 
+SLOW(Guide, KeepsAMaskedStagingCopy);
 SLOW(Guide, KeepsTillsWorkingOffline);
 SLOW(Guide, MovesFromMysqlToPostgresql);
 SLOW(Guide, UpgradesPostgresql);
@@ -135,6 +136,22 @@ TEST(Guide, KeepsAReportingCopy) {
   EXPECT_TRUE(same_tables(shop, reports));
   EXPECT_EQ(shop.tables(), (Words{"goods", "orders"}));
   EXPECT_EQ(reports.tables(), shop.tables());
+}
+
+TEST(Guide, UndoesAMistakeFromAnAuditTrail) {
+  Database shop;
+  Database audit;
+  follow_guide("audit-trail", {{"postgresql://dba@db1/shop", as_owner(shop, "REPLICATION")},
+                               {"postgresql://dba@db2/audit", as_owner(audit)}});
+  EXPECT_EQ(shop.text("SELECT id, total FROM orders ORDER BY id"), "7|12.50\n8|40.00\n9|5.00");
+}
+
+TEST(Guide, KeepsAMaskedStagingCopy) {
+  Database shop;
+  Database staging;
+  follow_guide("masked-staging", {{"postgresql://dba@db1/shop", as_owner(shop, "REPLICATION")},
+                                  {"postgresql://dba@db2/staging", as_owner(staging)}});
+  EXPECT_EQ(staging.count("customers WHERE email LIKE '%.invalid' AND phone LIKE '*%'"), 3);
 }
 
 TEST(Guide, KeepsTillsWorkingOffline) {

@@ -63,7 +63,7 @@ Verdict resolves(const Path& page, const std::string& link) {
 
 TEST(Manual, EveryRelativeLinkLeadsToAFileAndAHeading) {
   std::vector<Path> pages = {source_folder() / "README.md", source_folder() / "CHANGELOG.md"};
-  for (const auto& file : std::filesystem::directory_iterator(source_folder() / "docs")) {
+  for (const auto& file : std::filesystem::recursive_directory_iterator(source_folder() / "docs")) {
     if (file.path().extension() == ".md") pages.push_back(file);
   }
   const std::regex relative_link(R"(\]\(([^):]+)\))");
@@ -124,7 +124,7 @@ TEST(Manual, TheRunbookQuotesOnlyMessagesThatTheProgramsHave) {
   const Words files = product_code();
   const std::regex code_span("`([^`]+)`");
   size_t quotations = 0;
-  for (const std::string& line : prose_of(source_folder() / "docs/runbook.md")) {
+  for (const std::string& line : prose_of(source_folder() / "docs/troubleshooting.md")) {
     if (!line.starts_with('|')) continue;
     for (const std::string& quotation : find_all(line.substr(0, line.find('|', 1)), code_span)) {
       EXPECT_TRUE(

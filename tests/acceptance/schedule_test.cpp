@@ -94,7 +94,7 @@ TEST_P(Schedules, AnEventMakesASetDueOnceWhenItsTimeHasCome) {
   EXPECT_EQ(entries_after_a_round(), 4);
 }
 
-// The recipe in docs/schedules.md.
+// The recipe in docs/running.md.
 TEST_P(Schedules, TheBooksStandAsOfEachEndOfDay) {
   begin({"--on-event", "close"});
   keep_books();

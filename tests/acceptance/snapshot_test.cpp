@@ -196,7 +196,7 @@ TEST_P(SnapshotFiles, NeverLookWholeAfterAKillOrAFullDisk) {
 }
 
 SLOW(LoadByHand, TakesEachTransactionOnce);
-// The steps in docs/snapshots.md.
+// The steps in docs/refresh.md.
 TEST(LoadByHand, TakesEachTransactionOnce) {
   Database source;
   Database target;

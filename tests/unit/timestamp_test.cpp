@@ -34,5 +34,17 @@ TEST(Timestamps, OtherTextIsRefused) {
   }
 }
 
+TEST(Timestamp, ATypedOneIsInUtcUnlessItHasAnOffset) {
+  const Timestamp noon = parse_timestamp("2030-01-31 12:00:00");
+  for (const char* typed :
+       {"2030-01-31 12:00", " 2030-01-31t12:00:00.000z ", "2030-01-31 12:00:00 UTC",
+        "2030-01-31 17:45+05:45", "2030-01-31T07:00:00-05", "2030-01-31 13:00 +0100"})
+    EXPECT_EQ(parse_typed_time(typed), noon) << typed;
+  EXPECT_EQ(parse_typed_time("2030-01-31"), noon - std::chrono::hours(12));
+  for (const char* typed : {"", "noon", "2030-02-30", "2030-13-01", "2030-01-31 24:00",
+                            "31.01.2030", "2030-01-31 12:00 CET"})
+    EXPECT_EQ(parse_typed_time(typed), std::nullopt) << typed;
+}
+
 }  // namespace
 }  // namespace synchpoint

@@ -51,9 +51,13 @@ SetChoice set_choice(const Arguments& arguments) {
 }
 
 TableRequest table_request(const Arguments& arguments) {
-  return {arguments.required_selection(), arguments.has("refresh-only"),
-          arguments.optional("columns"),  arguments.all("exclude-column"),
-          arguments.all("column"),        arguments.optional("where")};
+  return {.selection = arguments.required_selection(),
+          .refresh_only = arguments.has("refresh-only"),
+          .listed_columns = arguments.optional("columns"),
+          .excluded_columns = arguments.all("exclude-column"),
+          .columns = arguments.all("column"),
+          .filter = arguments.optional("where"),
+          .masks = arguments.all("mask")};
 }
 
 bool wants_json(const Arguments& arguments) {

@@ -9,7 +9,7 @@ ExitCode run_snapshot(const Arguments& arguments) {
   const std::string folder = arguments.required("to");
   catch_stop_signals();
   if (arguments.selection().empty() && arguments.optional_address("target")) {
-    for (const char* flag : {"column", "columns", "exclude-column", "exclude", "where"}) {
+    for (const char* flag : {"column", "columns", "exclude-column", "exclude", "where", "mask"}) {
       if (arguments.has(flag))
         throw UsageError("--{} needs tables to be named; a set has its own columns", flag);
     }
@@ -62,6 +62,7 @@ Command snapshot_command() {
            shared_flag("columns"),
            shared_flag("exclude-column"),
            shared_flag("column"),
+           shared_flag("mask"),
            shared_flag("where"),
            {"whole-schema", "",
             "put indexes, constraints and the rest in the scripts, and have load make them"},

@@ -156,7 +156,7 @@ class Definer {
       return;
     throw UsageError(
         "the source's rows for set {} may be another target's, since this one was restored or "
-        "copied. At a copy run 'synchpoint-apply new-id' first. At the original let the set run.",
+        "copied. Give a copy a new-id first. At the original let the set run.",
         base_.set);
   }
 
@@ -164,7 +164,7 @@ class Definer {
     try {
       require_uploaded(found_);
     } catch (const UsageError& error) {
-      throw UsageError("{} That is a flag of 'synchpoint-apply unsubscribe'.", error.what());
+      throw UsageError("{} That is a flag of the command unsubscribe.", error.what());
     }
   }
 

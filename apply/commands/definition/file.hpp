@@ -1,4 +1,4 @@
-// A set's definition, and the file that holds it. docs/definitions.md describes the format.
+// A set's definition, and the file that holds it. docs/subscribing.md describes the format.
 #pragma once
 
 #include <optional>

@@ -5,6 +5,7 @@
 
 #include "apply/commands/sets/commands.hpp"
 #include "apply/subscribe/column_flags.hpp"
+#include "apply/subscribe/mask_flags.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -90,7 +91,7 @@ std::string read_names(const Key& key, const Setting& setting) {
 
 void require_one_reading(const Key& key, const Setting& setting) {
   const bool is_sql = key.type == Type::Sql || key.type == Type::Column ||
-                      key.type == Type::ColumnType ||
+                      key.type == Type::ColumnType || key.type == Type::Mask ||
                       (key.type == Type::Resolver && to_lower(setting.value).starts_with("sql"));
   if (trim(setting.value).empty())
     throw UsageError("{} needs a value. For the default, take the line out.", key.name);
@@ -137,6 +138,7 @@ std::string read_value(const Key& key, const Setting& setting) {
     case Type::Pattern: matches_pattern({}, value); break;
     case Type::Column: parse_column_flag(value); break;
     case Type::ColumnType: parse_column_type_flag(value); break;
+    case Type::Mask: static_cast<void>(MaskFlag(value)); break;
     case Type::Text:
     case Type::Sql: break;
   }

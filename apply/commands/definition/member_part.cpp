@@ -47,7 +47,7 @@ void describe_columns(const Member& member, Mapping& chosen, Part& part) {
   part.add("columns", join(listed, ",", spell));
   for (const MappedColumn& mapped : chosen) {
     if (mapped.is_key && member.key_origin != KeyOrigin::Source) key.push_back(mapped.target_name);
-    if (mapped.source_name && (mapped.is_plain() || mapped.is_key))
+    if (mapped.source_name && (mapped.is_plain() || mapped.mask || mapped.is_key))
       std::erase(excluded, *mapped.source_name);
   }
   std::sort(key.begin(), key.end());
@@ -64,7 +64,13 @@ void describe_columns(const Member& member, Mapping& chosen, Part& part) {
     part.add_switch("uow-columns", true);
     std::erase_if(chosen, is_fact_by_name);
   }
-  std::erase_if(chosen, std::mem_fn(&MappedColumn::is_plain));
+  Strings masks;
+  for (const MappedColumn& mapped : chosen) {
+    if (mapped.mask) masks.push_back(spell(mapped.source_name.value()) + "=" + *mapped.mask);
+  }
+  std::sort(masks.begin(), masks.end());
+  for (const std::string& mask : masks) part.add("mask", mask);
+  std::erase_if(chosen, [](auto& mapped) { return mapped.is_plain() || mapped.mask; });
   const auto place = [&excluded](const MappedColumn& mapped) {
     const bool is_added = !mapped.source_name || contains(excluded, *mapped.source_name);
     return std::pair(is_added, is_added ? "" : mapped.target_name);

@@ -8,6 +8,7 @@
 #include "apply/mapping/mapping.hpp"
 #include "apply/subscribe/column_flags.hpp"
 #include "apply/subscribe/existing_table.hpp"
+#include "apply/subscribe/mask_flags.hpp"
 #include "apply/subscribe/replicas.hpp"
 #include "apply/subscribe/rights.hpp"
 #include "apply/subscribe/rules.hpp"
@@ -147,6 +148,9 @@ class Finder {
     for (std::string& typed : wanted.request->tables.column_types) {
       if (parse_names(parse_column_type_flag(typed).first, '.').size() == 1)
         typed.insert(0, to_string(wanted.member.source) + ".");
+    }
+    for (std::string& typed : wanted.request->tables.masks) {
+      if (MaskFlag(typed).tables.empty()) typed.insert(0, "*.");
     }
     return wanted;
   }

@@ -75,6 +75,8 @@ class WayBack {
     request_.tables.refresh_only = request_.replace = true;
     const std::vector<MemberPlan> plans = plan_members(new_, old_, request_, tables, {}, misfits);
     check_target_rights(old_, open_control_tables(*old_.connection, Side::Target), plans, misfits);
+    if (const auto obstacle = obstacle_to_quiet(old_, map_to(copies_, &Member::source)))
+      misfits.add(*obstacle);
     if (misfits.empty()) return;
     throw UsageError("there can be no way back:\n  {}", join(misfits.problems(), "\n  "));
   }

@@ -104,7 +104,7 @@ class SetRunner {
       if (set.has_parked_member && goal_ == Goal::Committed) {
         return give_up(set, Failure("it cannot catch up while a member is parked. Run "
                                     "'synchpoint-apply resume --set {}'.",
-                                    set.name));
+                                    shell_word(set.name)));
       }
       if (goal_ == Goal::Committed && is_held_at_a_cap(target_, set)) {
         return give_up(

@@ -42,7 +42,7 @@ SetFilter::SetFilter(const Target& target, const RunRequest& request)
   require_clear_source(read(target), request.source);
   if (known.contains(qualifier_)) return;
   throw UsageError("{} has no set with the qualifier {}. {}", request.target.label(), qualifier_,
-                   known.empty() ? "Make one with 'synchpoint-apply subscribe'."
+                   known.empty() ? "'synchpoint-apply subscribe --help' tells how to make one."
                                  : "Give --qualifier with one of: " + join(known, ", "));
 }
 

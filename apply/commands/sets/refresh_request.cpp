@@ -39,13 +39,15 @@ void find_feed(Source& source, const std::vector<Member>& members) {
 
 // The new source's positions have nothing to do with those that the member has recorded, or has
 // shown to readers. In the caller's transaction.
-void forget_positions(Connection& target, const std::string& set_name, Member& member) {
+void forget_positions(Connection& target, const SubscriptionSet& set, Member& member) {
   if (member.recorded_synchpoint) {
-    add_note(
-        target, set_name, member.id(),
-        {HistoryNote::Type::Gap,
-         "its source was replaced, or one end went backwards; positions may repeat from here on",
-         member.recorded_synchpoint});
+    add_note(target, set.name, member.id(),
+             {HistoryNote::Type::Gap,
+              fmt::format("{}, or one end went backwards; positions may repeat from here on",
+                          HistoryNote::kNewLineage),
+              member.recorded_synchpoint,
+              {},
+              time_at(set, member.recorded_synchpoint)});
   }
   member.recorded_synchpoint = member.accepted_synchpoint = member.load_synchpoint = std::nullopt;
   withdraw_ccd(target, member);
@@ -111,7 +113,7 @@ class Order {
     if (flagged.empty()) {
       throw UsageError(
           "there is nothing to refresh: each table is parked, or its source was dropped. "
-          "'synchpoint-apply resume' or 'synchpoint-capture register' brings one back.");
+          "'synchpoint-apply resume' brings a parked one back.");
     }
     store();
     return flagged;
@@ -267,7 +269,7 @@ class Order {
     SetTransaction transaction(target, found_.set);
     target.control.save_source(next_);
     for (Member& member : found_.chosen) {
-      if (source_is_new_) forget_positions(target.store(), next_.name, member);
+      if (source_is_new_) forget_positions(target.store(), found_.set, member);
       if (request_.subset) target.control.save_choices(next_.name, member);
       target.control.save_member(next_.name, member);
     }

@@ -116,7 +116,7 @@ void unsubscribe(SetChoice choice, bool force) {
     }
     log::warning(
         "the source keeps its prune rows for set {}. If no other target has that set, delete them "
-        "as recovery.md shows.",
+        "as troubleshooting.md shows.",
         name);
     source.reset();
   }

@@ -5,6 +5,7 @@
 #include "apply/set/chosen_set.hpp"
 #include "apply/set/endpoints.hpp"
 #include "common/base/ranges.hpp"
+#include "common/base/suggested_command.hpp"
 #include "common/control/layout.hpp"
 #include "common/control/views.hpp"
 #include "common/db/transaction.hpp"
@@ -98,10 +99,8 @@ void uninstall(const Address& address, const std::optional<Address>& source,
 void uninstall_if_unused(const Address& address) {
   if (!Target(address).control.sets().empty()) return;
   const auto explain = [](const std::string& obstacle, const char* flags) {
-    fmt::print(
-        "no set is left, but the control tables stay, since {}. 'synchpoint-apply uninstall{}' "
-        "drops them.\n",
-        obstacle, flags);
+    fmt::print("no set is left, but the control tables stay, since {}. {} drops them.\n", obstacle,
+               with_whole_commands(fmt::format("'synchpoint-apply uninstall{}'", flags)));
   };
   try {
     QuietTarget quiet(address);

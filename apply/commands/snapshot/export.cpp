@@ -79,7 +79,7 @@ class Export {
         log::warning(
             "the source keeps changes for {0} until this command is repeated, or 'synchpoint-apply "
             "release --from {0}'",
-            folder_.string());
+            shell_word(folder_.string()));
       }
       throw;
     }
@@ -91,7 +91,7 @@ class Export {
     fmt::print(
         "wrote {} at position {}. The source keeps the later changes until 'synchpoint-apply "
         "release --from {}', or for its retention_limit\n",
-        folder_.string(), manifest_.position.value, folder_.string());
+        folder_.string(), manifest_.position.value, shell_word(folder_.string()));
   }
 
  private:

@@ -20,7 +20,8 @@ Json or_null(const std::optional<Value>& value) {
 
 template <typename Value>
 std::optional<Value> optional_at(const Json& json, const char* key) {
-  return json.at(key).is_null() ? std::nullopt : std::optional(json.at(key).get<Value>());
+  return json.value(key, Json()).is_null() ? std::nullopt
+                                           : std::optional(json.at(key).get<Value>());
 }
 
 Json file_json(const FileFacts& file) {
@@ -42,7 +43,9 @@ Json column_json(const MappedColumn& column) {
           {"type", parse_json<Json>(to_json(column.type))},
           {"source_name", or_null(column.source_name)},
           {"column_id", or_null(column.column_id)},
-          {"comparable", column.comparable}};
+          {"comparable", column.comparable},
+          {"mask", or_null(column.mask)},
+          {"mask_check", or_null(column.mask_check)}};
 }
 
 MappedColumn read_column(const Json& json) {
@@ -52,7 +55,9 @@ MappedColumn read_column(const Json& json) {
           .type = column_type_from_json(dump_json(json.at("type"))),
           .source_name = optional_at<std::string>(json, "source_name"),
           .column_id = optional_at<int>(json, "column_id"),
-          .comparable = json.at("comparable")};
+          .comparable = json.at("comparable"),
+          .mask = optional_at<std::string>(json, "mask"),
+          .mask_check = optional_at<std::string>(json, "mask_check")};
 }
 
 Json table_json(const Manifest::Table& table) {
@@ -129,8 +134,8 @@ Manifest read_manifest(const std::filesystem::path& folder) {
   const auto text = read_small_file(path);
   if (!text) {
     throw UsageError(
-        "cannot read {}, so that folder holds no whole snapshot. 'synchpoint-apply snapshot' "
-        "writes one.",
+        "cannot read {}, so that folder holds no whole snapshot. 'synchpoint-apply snapshot "
+        "--help' tells how to write one.",
         path);
   }
   Checksum checksum;

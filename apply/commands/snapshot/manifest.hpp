@@ -1,4 +1,4 @@
-// A snapshot's manifest. docs/snapshots.md describes the format.
+// A snapshot's manifest. docs/refresh.md describes the format.
 #pragma once
 
 #include "apply/commands/snapshot/files.hpp"

@@ -1,4 +1,4 @@
-// A target's status in each format. docs/status.md describes them.
+// A target's status in each format. docs/monitoring.md describes them.
 #pragma once
 
 #include "apply/commands/status/status.hpp"

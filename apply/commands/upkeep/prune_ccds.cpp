@@ -37,6 +37,11 @@ class Pruning {
     const std::string rows = target_.queries.own_rows(table_) + " WHERE " + doomed;
     Transaction transaction(database_);
     target_.control.fence(set_);
+    const auto latest =
+        Fields(database_.query(
+                   fmt::format("SELECT max(ibmsnap_logmarker) FROM {} AND ibmsnap_commitseq <= {}",
+                               own_rows(), bound.value))[0])
+            .optional(&Fields::time);
     if (archive) copy_to(*archive, rows);
     const int64_t deleted = database_.execute("DELETE FROM " + rows);
     const std::string result =
@@ -44,7 +49,8 @@ class Pruning {
                 : "pruned " + count_of(deleted, "row");
     if (deleted > 0) {
       raise_ccd_floor(database_, member_, bound);
-      add_note(database_, set_.name, member_.id(), {HistoryNote::Type::Pruning, result, {}, bound});
+      add_note(database_, set_.name, member_.id(),
+               {HistoryNote::Type::Pruning, result, {}, bound, {}, latest});
     }
     transaction.commit();
     database_.execute("DROP TABLE IF EXISTS " + quote(kept_table()));
@@ -52,10 +58,13 @@ class Pruning {
   }
 
  private:
+  std::string own_rows() const {
+    return rows_where(target_.queries.own_rows(table_), member_.target_filter.value_or("1 = 1"));
+  }
+
   // The last position up to which every row is older.
   std::optional<Position> last_before(Timestamp cutoff) const {
-    const std::string rows =
-        rows_where(target_.queries.own_rows(table_), member_.target_filter.value_or("1 = 1"));
+    const std::string rows = own_rows();
     const auto young = Fields(database_.query("SELECT min(ibmsnap_commitseq) FROM " + rows +
                                                   " AND ibmsnap_logmarker >= ?",
                                               {cutoff})[0])
@@ -172,6 +181,10 @@ TableName archive_name(Target& target, const std::string& typed, const Member& m
 void prune_ccds(const SetChoice& choice, std::chrono::seconds age,
                 const std::optional<std::string>& archive) {
   ChosenSet found(choice);
+  if (found.target.versions != nullptr) {
+    throw UsageError("Apply prunes no history at {}, since it could not do that all at once.",
+                     found.target.connection->dialect().name());
+  }
   const Member* other = find_by(
       found.chosen, [](const Member& member) { return member.kind->labels_changes(); }, false);
   if (other != nullptr && !choice.tables.empty())

@@ -8,6 +8,7 @@
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/history_notes.hpp"
 #include "apply/write/row_json.hpp"
+#include "common/base/suggested_command.hpp"
 #include "common/status/sheet.hpp"
 
 namespace synchpoint::apply {
@@ -70,7 +71,7 @@ void record_rows(LockedSet& set, const Block& block, const std::string& reason) 
     if (!member.recorded_synchpoint) continue;
     add_note(set.target.store(), set.name(), member.id(),
              {HistoryNote::Type::Gap, "a transaction was skipped; ibmsnap_skips has its rows",
-              set.row.synchpoint, position});
+              set.row.synchpoint, position, time_at(set.row, set.row.synchpoint)});
   }
   block.reader->finish();
   set.trail.message = fmt::format("skipped the transaction at position {}, with {}: {}",
@@ -114,7 +115,7 @@ class Attempt {
       throw Failure(
           "set {0} is not held up by a change, but has a refresh or a schema change to do first. "
           "'synchpoint-apply run --once --set {0}' tells what stops that.",
-          stored.name);
+          shell_word(stored.name));
     }
     end_of_turn_ =
         goal_of(source_, turn, set_.row, state_.progress.synchpoint).value_or(position());
@@ -241,8 +242,8 @@ void skip_transaction(const SetChoice& choice, SkipMode mode) {
              culprit->position.value, culprit->reason);
   attempt.show();
   if (skips) {
-    fmt::print(
-        "ibmsnap_skips has its rows. 'synchpoint-apply validate' shows what a copy now lacks.\n");
+    fmt::print("ibmsnap_skips has its rows. {} shows what a copy now lacks.\n",
+               with_whole_commands("'synchpoint-apply validate'"));
     return;
   }
   found.target.control.save_status(set.name, SetStatus::Failed);

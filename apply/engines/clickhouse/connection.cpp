@@ -129,7 +129,7 @@ int64_t Servers::execute_each(const std::string& sql, std::span<const Binding> /
   throw Failure("ClickHouse cannot change rows one by one, as this would: {}", sql);
 }
 
-std::unique_ptr<RowStream> Servers::stream(const Select& select) {
+std::unique_ptr<RowStream> Servers::open_stream(const Select& select) {
   return std::make_unique<Stream>(hosts_.front(), select);
 }
 

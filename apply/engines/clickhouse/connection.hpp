@@ -28,7 +28,7 @@ class Servers final : public Connection {
 
   int64_t execute_each(const std::string& sql, std::span<const Binding> bindings,
                        const RowBatch& rows) override;
-  std::unique_ptr<RowStream> stream(const Select& select) override;
+  std::unique_ptr<RowStream> open_stream(const Select& select) override;
   std::unique_ptr<RowLoader> load(const BulkInsert& into) override;
 
  private:

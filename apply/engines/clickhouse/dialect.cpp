@@ -138,7 +138,7 @@ class ClickhouseDialect final : public Dialect {
   // Only a target that knows no control database asks.
   std::unique_ptr<Lock> try_lock(Connection& connection,
                                  const std::string& /*name*/) const override {
-    throw UsageError("{} has no sets. Make one with 'synchpoint-apply subscribe'.",
+    throw UsageError("{} has no sets. 'synchpoint-apply subscribe --help' tells how to make one.",
                      connection.address().label());
   }
 };

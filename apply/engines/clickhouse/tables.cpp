@@ -32,7 +32,7 @@ std::string Tables::definition(const TableDesign& design) {
                           {servers_.cluster()})) {
     throw Failure(
         "the cluster {} leaves it to its tables to replicate, and Apply makes no replicated "
-        "tables. Make them yourself, as docs/clickhouse.md shows",
+        "tables. Make them yourself, as docs/guides/clickhouse.md shows",
         *servers_.cluster());
   }
   Strings columns;

@@ -128,14 +128,12 @@ class ClickhouseTarget final : public TargetEngine {
     });
   }
 
-  std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
-                                       size_t /*key_width*/,
-                                       const std::optional<std::string>& condition) override {
-    const auto text_of = [](const WrittenColumn& written) {
-      return as_text(quote(written.column.name), Type(written.column.type.declaration),
-                     written.rule.form == ValueRule::Form::Bytes);
-    };
-    return target().stream({map_to(columns, text_of), rows_where(quote(table.name), condition)});
+  std::string as_text(const WrittenColumn& written) const override {
+    return clickhouse::as_text(quote(written.column.name), Type(written.column.type.declaration),
+                               written.rule.form == ValueRule::Form::Bytes);
+  }
+  std::string exactly(const WrittenColumn& written) const override {
+    return "toString(" + as_text(written) + ")";
   }
 
   void check_predicate(const TableShape& /*table*/, const std::string& /*predicate*/) override {

@@ -199,6 +199,11 @@ class ObjectLister {
       trigger.quiet_create =
           shown.with(head + " IF @synchpoint_apply IS NULL THEN" + code + "\n; END IF");
       trigger.wake = {trigger.drop[0], trigger.create[0], trigger.create[1]};
+      trigger.trial = {"CREATE TABLE IF NOT EXISTS ibmsnap_trial (n INT PRIMARY KEY)",
+                       shown.settings,
+                       shown.statement.substr(0, first->end) +
+                           " ibmsnap_trial BEFORE INSERT ON ibmsnap_trial FOR EACH ROW DO NULL",
+                       "DROP TABLE IF EXISTS ibmsnap_trial"};
     }
   }
 

@@ -190,6 +190,30 @@ class MariadbTarget final : public TargetEngine {
                                                 : as_string({column});
   }
 
+  // MySQL may cut the longest floats if it makes strings of them.
+  std::string as_text(const WrittenColumn& written) const override {
+    const Column& column = written.column;
+    return column.type.kind == TypeKind::Float ? "(" + quote(column.name) + " + 0e0)"
+                                               : key_as_text(column);
+  }
+  // The server sorts by just the beginning of a long string.
+  std::string exactly(const WrittenColumn& written) const override {
+    const std::string name = quote(written.column.name);
+    return is_string(written.column.type.kind) ? "SHA2(" + name + ", 256)" : name;
+  }
+  std::string for_any_session(const std::string& sql) const override {
+    return with_backticked_names(sql);
+  }
+
+  // There are no partial indexes.
+  void index_history(const TableShape& table, const Strings& key, const Strings& old_key) override {
+    for (const Strings& columns : {key, old_key}) {
+      if (columns.empty()) continue;
+      target().execute(fmt::format("CREATE INDEX ibmsnap_key_{} ON {} ({})", random_token(),
+                                   quote(table.name), index_parts(table.columns_named(columns))));
+    }
+  }
+
   std::string is_printable(const std::string& column) const override {
     return column + " NOT REGEXP '[^ -~]'";
   }

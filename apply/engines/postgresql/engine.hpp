@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apply/ports/schema_engine.hpp"
+#include "apply/ports/script_style.hpp"
 #include "apply/ports/target_engine.hpp"
 
 namespace synchpoint::apply {
@@ -14,5 +15,6 @@ std::optional<std::string> postgresql_default_sql(const DefaultValue& value,
 std::unique_ptr<TargetEngine> postgresql_target(Connection& target);
 std::unique_ptr<SchemaReader> postgresql_schema_reader(Connection& connection);
 std::unique_ptr<SchemaWriter> postgresql_schema_writer(Connection& connection);
+std::unique_ptr<ScriptStyle> postgresql_script();
 
 }  // namespace synchpoint::apply

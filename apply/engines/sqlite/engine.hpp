@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apply/ports/schema_engine.hpp"
+#include "apply/ports/script_style.hpp"
 #include "apply/ports/target_engine.hpp"
 #include "apply/store/source_control.hpp"
 
@@ -14,6 +15,7 @@ std::optional<std::string> sqlite_default_sql(const DefaultValue& value, const C
 std::unique_ptr<TargetEngine> sqlite_target(Connection& target);
 std::unique_ptr<SchemaReader> sqlite_schema_reader(Connection& connection);
 std::unique_ptr<SchemaWriter> sqlite_schema_writer(Connection& connection);
+std::unique_ptr<ScriptStyle> sqlite_script();
 // The control tables of a source whose triggers capture its changes. Apply answers its own signals
 // there.
 std::unique_ptr<SourceControl> trigger_control(Connection& source);

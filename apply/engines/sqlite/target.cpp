@@ -99,11 +99,11 @@ class SqliteTarget final : public TargetEngine {
     return !column.type.collation.empty() && column.type.collation == sqlite_collation(source);
   }
 
-  std::unique_ptr<RowStream> read_rows(const TableShape& table, WrittenColumns columns,
-                                       size_t /*key_width*/,
-                                       const std::optional<std::string>& condition) override {
-    return target().stream(
-        {map_to(columns, as_exact_text), rows_where(own_rows(table), condition)});
+  std::string as_text(const WrittenColumn& written) const override {
+    return as_exact_text(written);
+  }
+  std::string exactly(const WrittenColumn& written) const override {
+    return quote(written.column.name) + " COLLATE BINARY";
   }
 
   std::string key_as_text(const Column& column) const override {

@@ -36,7 +36,7 @@ void check_safety_settings(const Variables& settings, Report& report) {
   if (value("sync_binlog") != "1") {
     report.warning(
         "sync_binlog is {}, so a power failure can drop commits from the log unnoticed. Set it to "
-        "1, or run 'synchpoint-apply validate --repair' after one.",
+        "1, or validate each set with --repair after one.",
         value("sync_binlog"));
   }
   if (settings.contains("gtid_mode") && value("gtid_mode") != "ON")

@@ -105,7 +105,7 @@ class NativeConnection final : public Connection {
     return matched;
   }
 
-  std::unique_ptr<RowStream> stream(const Select& select) override;
+  std::unique_ptr<RowStream> open_stream(const Select& select) override;
   std::unique_ptr<RowLoader> load(const BulkInsert& into) override;
 
   // Null for a statement that gives no rows.
@@ -245,7 +245,7 @@ class NativeLoader final : public RowLoader {
   BulkInsert into_;
 };
 
-std::unique_ptr<RowStream> NativeConnection::stream(const Select& select) {
+std::unique_ptr<RowStream> NativeConnection::open_stream(const Select& select) {
   return std::make_unique<NativeStream>(*this, select);
 }
 

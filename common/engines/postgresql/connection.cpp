@@ -37,7 +37,7 @@ class NativeConnection final : public Connection {
     return matched;
   }
 
-  std::unique_ptr<RowStream> stream(const Select& select) override;
+  std::unique_ptr<RowStream> open_stream(const Select& select) override;
   std::unique_ptr<RowLoader> load(const BulkInsert& into) override;
 
   std::string_view packed_format() const override { return "PostgreSQL's binary COPY"; }
@@ -206,7 +206,7 @@ class CopyIn final : public RowLoader {
   int64_t sent_rows_ = 0;
 };
 
-std::unique_ptr<RowStream> NativeConnection::stream(const Select& select) {
+std::unique_ptr<RowStream> NativeConnection::open_stream(const Select& select) {
   return std::make_unique<CopyOut>(*this, select);
 }
 

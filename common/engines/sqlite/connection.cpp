@@ -92,7 +92,7 @@ class NativeConnection final : public Connection {
     return matched;
   }
 
-  std::unique_ptr<RowStream> stream(const Select& select) override;
+  std::unique_ptr<RowStream> open_stream(const Select& select) override;
 
   std::unique_ptr<RowLoader> load(const BulkInsert& into) override {
     return std::make_unique<ValuesLoader>(dialect(), into,
@@ -303,7 +303,7 @@ class NativeStream final : public RowStream {
   Prepared statement_;
 };
 
-std::unique_ptr<RowStream> NativeConnection::stream(const Select& select) {
+std::unique_ptr<RowStream> NativeConnection::open_stream(const Select& select) {
   return std::make_unique<NativeStream>(*this, select);
 }
 
@@ -316,8 +316,7 @@ std::unique_ptr<Connection> connect_natively(const Address& address, IfMissing i
                      file.parent_path().string());
   if (if_missing == IfMissing::Fail && !std::filesystem::exists(file)) {
     throw UsageError(
-        "{} does not exist. Check the path. If it is a target, 'synchpoint-apply subscribe' "
-        "creates it.",
+        "{} does not exist. Check the path. A target's file is created when you subscribe it.",
         address.label());
   }
   return std::make_unique<NativeConnection>(address, if_missing);

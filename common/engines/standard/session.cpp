@@ -205,7 +205,7 @@ int64_t Session::execute_each(const std::string& sql, std::span<const Binding> b
   return matched;
 }
 
-std::unique_ptr<RowStream> Session::stream(const Select& select) {
+std::unique_ptr<RowStream> Session::open_stream(const Select& select) {
   return std::make_unique<Stream>(*this, select);
 }
 

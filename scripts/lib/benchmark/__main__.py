@@ -13,6 +13,7 @@ from pathlib import Path
 from .chart import Chart
 from .clickhouse import race_clickhouse
 from .cutover import race_cutover
+from .history import race_history
 from .kinds import race_kinds
 from .live import Live
 from .processes import BenchError, run
@@ -37,6 +38,7 @@ def all_cases(folder: Path, runs: int, shrink: int, chart: Chart) -> dict[str, C
         "first-copy": races.first_copy,
         "engines": races.engines,
         "clickhouse": partial(race_clickhouse, folder, runs, shrink),
+        "history": partial(race_history, folder, runs, shrink),
         "sysbench": races.sysbench,
         "kinds": partial(race_kinds, folder, runs, shrink),
         "uploads": partial(race_uploads, folder, runs, shrink),

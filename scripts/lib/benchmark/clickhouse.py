@@ -67,8 +67,12 @@ class Pipe(Nothing):
             run(["bash", "-o", "pipefail", "-c", f"{shlex.join(rows)} | {shlex.join(insert)}"])
 
 
-def race_clickhouse(folder: Path, runs: int, shrink: int) -> None:
+def install_clickhouse() -> None:
     run([str(Path(SERVER).parent.parent / "setup"), "--clickhouse"])
+
+
+def race_clickhouse(folder: Path, runs: int, shrink: int) -> None:
+    install_clickhouse()
     workloads = Workloads(shrink)
     family = Family(POSTGRESQL.source, Clickhouse, Pipe)
     folder /= "clickhouse"

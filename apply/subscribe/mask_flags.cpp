@@ -1,0 +1,130 @@
+#include "apply/subscribe/mask_flags.hpp"
+
+#include "apply/mapping/mapping.hpp"
+#include "apply/subscribe/column_flags.hpp"
+
+namespace synchpoint::apply {
+namespace {
+
+void set_mask(const std::optional<Mask>& mask, const RegisteredColumn& column,
+              MappedColumn& mapped) {
+  if (!mask && !mapped.mask) return;
+  mapped.mask = mask ? std::optional(mask->text()) : std::nullopt;
+  mapped.mask_check = mask && mask->is_keyed() ? std::optional(mask_key_check()) : std::nullopt;
+  mapped.expression = spell(column.name);
+  mapped.type = column.type;
+  if (!mapped.type_is_users) mapped.target_type.reset();
+}
+
+// Returns whether the flag names any of its columns.
+bool apply_flag(const MaskFlag& flag, MemberPlan& plan) {
+  const Member& member = plan.member;
+  if (!matches_pattern(plan.registration.source, flag.tables)) return false;
+  bool is_named = false;
+  for (const RegisteredColumn& column : plan.registration.columns) {
+    if (column.retired() || !matches_pattern({"", column.name}, flag.columns)) continue;
+    if (member.kind->uploads() || member.kind->groups_rows())
+      throw UsageError("{} takes no --mask", member.kind->flags());
+    is_named = true;
+    if (contains(member.waiting_columns, column.name) &&
+        find_by(member.excluded_columns, &ExcludedColumn::name, column.name) == nullptr)
+      take_column(column.name, plan);
+    for (MappedColumn& mapped : plan.mapping) {
+      // One that --column has renamed is that column no less.
+      const bool is_renamed = !mapped.source_name && mapped.expression == spell(column.name);
+      if (mapped.dropped || (mapped.source_name != column.name && !is_renamed)) continue;
+      if (is_renamed && flag.mask) {
+        throw UsageError("{} of {} cannot be both masked and renamed. Leave out its --column.",
+                         spell(column.name), to_string(member.source));
+      }
+      set_mask(flag.mask, column, mapped);
+    }
+  }
+  return is_named;
+}
+
+void require_no_clear_rows(const SubscribeRequest& request, const MemberPlan& plan) {
+  const std::string name = to_string(plan.member.target);
+  if (!any_of(plan.mapping, [](auto& mapped) { return mapped.mask.has_value(); })) return;
+  if (plan.is_new() && request.tables.presets.empty() &&
+      (request.already_loaded || request.await_load)) {
+    throw UsageError(
+        "rows that you load into {} would not be masked. Give --replace, and let Apply copy them.",
+        name);
+  }
+  if (plan.is_new() || plan.member.refresh_replaces_rows()) return;
+  for (const MappedColumn& mapped : plan.mapping) {
+    const MappedColumn* old =
+        find_by(plan.old_mapping.value(), &MappedColumn::target_name, mapped.target_name);
+    if (old == nullptr || (old->mask == mapped.mask && old->mask_check == mapped.mask_check))
+      continue;
+    throw UsageError(
+        "{} keeps the rows that it has, so the mask of {} cannot change. Subscribe a new table "
+        "with "
+        "--into, and drop this one.",
+        name, spell(mapped.target_name));
+  }
+}
+
+}  // namespace
+
+MaskFlag::MaskFlag(const std::string& typed) {
+  const auto [name, rule] = split_at_equals(typed);
+  if (name.empty() || rule.empty())
+    throw UsageError("--mask takes TABLE.COLUMN=RULE, not '{}'", typed);
+  Strings parts = map_to(parse_names(name, '.'), [](const TypedName& part) {
+    return part.quoted ? quote(part.text) : part.text;
+  });
+  columns = parts.back();
+  parts.pop_back();
+  tables = join(parts, ".");
+  if (to_lower(rule) != "none") mask = Mask::parse(rule);
+}
+
+void apply_mask_flags(const TableRequest& request, std::vector<MemberPlan>& plans) {
+  for (const std::string& typed : request.masks) {
+    const MaskFlag flag(typed);
+    if (flag.tables.empty())
+      throw UsageError("--mask takes TABLE.COLUMN=RULE. For every table, write '*.{}'.", typed);
+    bool is_named = false;
+    for (MemberPlan& plan : plans) is_named = apply_flag(flag, plan) || is_named;
+    if (is_named) continue;
+    Strings names;
+    for (const MemberPlan& plan : plans) {
+      for (const RegisteredColumn& column : plan.registration.columns)
+        names.push_back(spell(plan.registration.source.table) + "." + spell(column.name));
+    }
+    const std::string name = flag.tables + "." + flag.columns;
+    throw UsageError("--mask names {}, which is no column of this command's tables.{}", name,
+                     suggestion(name, names));
+  }
+}
+
+void require_masks_possible(Target& target, const SubscribeRequest& request,
+                            const std::vector<MemberPlan>& plans, const std::vector<Member>& held) {
+  std::map<std::string, std::string> by_key;  // one column for each
+  const auto add = [&by_key](const Member& member, const Mapping& mapping) {
+    for (const MappedColumn& mapped : mapping) {
+      if (mapped.mask_check && !mapped.dropped)
+        by_key.emplace(*mapped.mask_check,
+                       to_string(member.target) + "." + spell(mapped.target_name));
+    }
+  };
+  for (const MemberPlan& plan : plans) {
+    require_no_clear_rows(request, plan);
+    add(plan.member, plan.mapping);
+  }
+  // A definition has all members, though it plans one at a time.
+  if (by_key.empty() || request.is_whole) return;
+  for (const Member& member : held) {
+    if (!any_of(plans, [&member](auto& plan) { return plan.member.id() == member.id(); }))
+      add(member, target.control.mapping(request.set, member.id()));
+  }
+  if (by_key.size() < 2) return;
+  throw UsageError(
+      "{} and {} would be masked with different keys. Give the key that the set has; or, to change "
+      "it, repeat all of the set's --mask flags in one subscribe.",
+      by_key.begin()->second, by_key.rbegin()->second);
+}
+
+}  // namespace synchpoint::apply
