@@ -24,15 +24,16 @@ ENGINES: dict[str, Callable[[Path], Database]] = {
 }
 
 
-def timed(count_rows: Callable[[], int]) -> Cost:
+def timed(count_events: Callable[[Database, int], int], target: Database, key: int) -> Cost:
     started = time.monotonic()
-    if count_rows() != UPDATES + 1:
+    if count_events(target, key) != UPDATES + 1:
         raise BenchError("the key's life is not whole")
     return Cost(time.monotonic() - started, 0, 0, 0)
 
 
 def by_client(target: Database, key: int) -> int:
-    return len(target.execute(f"SELECT * FROM orders WHERE id = {key} OR x_id = {key};").splitlines())
+    rows = target.execute(f"SELECT * FROM orders WHERE id = {key} OR x_id = {key};")
+    return len(rows.splitlines())
 
 
 def by_history(target: Database, key: int) -> int:
@@ -69,8 +70,8 @@ def race_history(folder: Path, runs: int, shrink: int) -> None:
             race(
                 f"A key's life at {name}",
                 runs,
-                Entrant("its client, by the old and the new key", partial(timed, partial(by_client, target, key))),
-                Entrant("history --key", partial(timed, partial(by_history, target, key))),
+                Entrant("its client, by either key", partial(timed, by_client, target, key)),
+                Entrant("history --key", partial(timed, by_history, target, key)),
             )
             daemons.command("unsubscribe", "--set", "bench")
             target.remove()
