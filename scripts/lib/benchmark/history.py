@@ -32,7 +32,7 @@ def timed(count_events: Callable[[Database, int], int], target: Database, key: i
 
 
 def by_client(target: Database, key: int) -> int:
-    rows = target.execute(f"SELECT * FROM orders WHERE id = {key} OR x_id = {key};")
+    rows = target.execute(f"SELECT * FROM orders WHERE id = {key};")
     return len(rows.splitlines())
 
 
@@ -70,7 +70,7 @@ def race_history(folder: Path, runs: int, shrink: int) -> None:
             race(
                 f"A key's life at {name}",
                 runs,
-                Entrant("its client, by either key", partial(timed, by_client, target, key)),
+                Entrant("its client, by the key", partial(timed, by_client, target, key)),
                 Entrant("history --key", partial(timed, by_history, target, key)),
             )
             daemons.command("unsubscribe", "--set", "bench")
