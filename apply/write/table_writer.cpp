@@ -274,7 +274,7 @@ void TableWriter::insert(Rows rows, const TableName& into) {
   }
 }
 
-const RowBatch& TableWriter::judged(const RowBatch& rows, RowBatch& converted) {
+bool TableWriter::passes_as_is(const RowBatch& rows) const {
   const auto passes = [&](size_t index) {
     if (!checked_[index]) return true;
     const ValueRule& rule = member_.columns[index].rule;
@@ -284,12 +284,8 @@ const RowBatch& TableWriter::judged(const RowBatch& rows, RowBatch& converted) {
     }
     return true;
   };
-  if (rows.width() == all_.size() && rows.bytes().size() <= row_limit_.first &&
-      std::ranges::all_of(all_, passes))
-    return rows;
-  converted.clear();
-  for (const Row row : rows) convert(row, all_, converted);
-  return converted;
+  return rows.width() == all_.size() && rows.bytes().size() <= row_limit_.first &&
+         std::ranges::all_of(all_, passes);
 }
 
 // A NULL that does not belong is refused by the server, and then looked for row by row.
@@ -337,9 +333,12 @@ int64_t TableWriter::load(RowStream& rows, const TableName& into, Progress& prog
       if (batch.memory() > row_limit_.first / 2)
         throw RefusedBatch(member_.table.name, "a row may be too large");
       guarded([&] { loader->add(batch); });
+    } else if (loader && passes_as_is(batch)) {
+      guarded([&] { loader->add(batch); });
     } else if (loader) {
-      const RowBatch& fit = judged(batch, converted);
-      guarded([&] { loader->add(fit); });
+      converted.clear();
+      for (const Row row : batch) convert(row, all_, converted);
+      guarded([&] { loader->add(converted); });
     } else {
       send(map_to(batch, std::identity()), all_, [&](const RowBatch& some) {
         target_.connection->insert(bulk, some);

@@ -84,8 +84,8 @@ class TableWriter {
   bool has_outgrown_text(size_t index, Field value) const;
   Strings lax_columns(Row row, const Layout& layout) const;
   void note_numbers(Row row);
-  // Refuses the rows that convert() would. Returns them, or what they have become in `converted`.
-  const RowBatch& judged(const RowBatch& rows, RowBatch& converted);
+  // Whether convert() would neither change nor refuse any of them.
+  bool passes_as_is(const RowBatch& rows) const;
   bool can_pass_packed(const Connection& source) const;
   int64_t send(Rows rows, const Layout& layout, const Statement& statement);
   int64_t send_batch(Rows rows, const Layout& layout, const RowBatch& batch,

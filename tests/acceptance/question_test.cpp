@@ -16,14 +16,14 @@ struct Questions : testing::TestWithParam<Engine> {
   }
 
   // The lines of `history`, without their times and positions.
-  std::string life(const Words& words) {
+  std::string life(const Words& words) const {
     const std::string out = question(target, "history", Words{"orders"} + words).must().out;
     return std::regex_replace(out, std::regex(R"(\d{4}-.* UTC  position \d+  )"), "");
   }
-  Result try_as_of(const std::string& time) {
+  Result try_as_of(const std::string& time) const {
     return question(target, "as-of", {"orders", "--at", time}).run();
   }
-  std::string as_of(const std::string& time) {
+  std::string as_of(const std::string& time) const {
     return question(target, "as-of", {"orders", "--at", time}).must().out;
   }
   // Returns a time that Apply has passed before anything else happens.

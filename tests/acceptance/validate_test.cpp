@@ -147,6 +147,15 @@ TEST_P(Validate, OnAScheduleReportsARepairThatTheTargetRefuses) {
   EXPECT_TRUE(exits(apply_command(target, {"run", "--once"}).run(), 3, {"nothing was changed"}));
 }
 
+TEST_P(Validate, OnAScheduleLeavesAWordWhenItComesToNoVerdict) {
+  source.run("CREATE TABLE tag (id int PRIMARY KEY, word text); INSERT INTO tag VALUES (1, 'x')");
+  mirror(source, target);
+  target.run("ALTER TABLE tag DROP COLUMN word");
+  validate_command(target, {"--every", "60"}).must();
+  EXPECT_TRUE(exits(apply_command(target, {"run", "--once"}).run(), 1, {"not validated"}));
+  EXPECT_TRUE(mentions(apply_command(target, {"status"}).run().out, {"could not be validated"}));
+}
+
 TEST_P(Validate, OnAScheduleLetsADaemonRepairItsSet) {
   const Process capture = capture_command(source, {"run"}).start();
   const Process apply = apply_command(target, {"run"}).start();

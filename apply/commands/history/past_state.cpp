@@ -53,8 +53,8 @@ std::vector<Blind> blind_spans(const Lineage& lineage, const HistoryColumns& col
   for (auto note = lineage.notes.begin(); note != lineage.notes.end(); ++note) {
     const bool lacks_values =
         any_of(columns, [&note](auto& column) { return contains(note->lacking, column.column); });
-    if (note->type != Type::Gap && !lacks_values && !(note->type == Type::Refresh && note->after))
-      continue;
+    const bool missed_writes = note->type == Type::Refresh && note->after;
+    if (note->type != Type::Gap && !lacks_values && !missed_writes) continue;
     const Position after = note->after.value_or(Position());
     const auto copy = std::find_if(note, lineage.notes.end(), std::mem_fn(&HistoryNote::is_copy));
     const Position next_copy = copy == lineage.notes.end() ? Position() : copy->through.value();

@@ -101,7 +101,10 @@ Strings set_notes(const SetStatusReport& report) {
     notes.push_back(fmt::format("set {} lacks {}, which ibmsnap_skips has", name,
                                 count_of(report.skipped, "skipped change")));
   }
-  if (const auto& validation = report.validation) {
+  if (const auto& validation = report.validation; validation && validation->outcome == "failed") {
+    notes.push_back(fmt::format("set {} could not be validated {}: {}", name,
+                                spell_age(validation->time), validation->description.value_or("")));
+  } else if (validation) {
     notes.push_back(fmt::format(
         "set {} was validated {}: {}{}", name, spell_age(validation->time), validation->outcome,
         validation->description ? " (" + *validation->description + ")" : ""));

@@ -51,7 +51,8 @@ void Inserter::send_pieces() {
     return std::move(*piece);
   };
   try {
-    for (; !has_ended; sent = 0) {
+    while (!has_ended) {
+      sent = 0;
       if (const std::string first = next_piece(); !first.empty())
         host_.run({statement_ + first, id_, false, next_piece});
     }
