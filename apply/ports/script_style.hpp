@@ -16,6 +16,10 @@ class ScriptStyle {
   virtual std::string ending() const = 0;
 
   virtual std::string literal(const Column& column, std::string_view value) const = 0;
+  // Whether the column can hold several things that another engine would store as this one value.
+  virtual bool is_ambiguous(const Column& /*column*/, std::string_view /*value*/) const {
+    return false;
+  }
   // A condition that the column has just this value, whatever its collation calls equal.
   virtual std::string has_exactly(const Column& column, std::string_view value) const = 0;
   // What follows the values of an INSERT ... SELECT, for it to add a row if the condition holds.

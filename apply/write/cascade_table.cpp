@@ -240,6 +240,21 @@ std::optional<std::string> CascadeTable::new_value(size_t index, const Cascade& 
                                                              : literal(value->second);
 }
 
+// References may lead back to the deleted row, whose own change the log has.
+std::string CascadeTable::sparing_origin(const Cascade& cascade) const {
+  if (cascade.after || cascade.parent != taker_.source()) return "";
+  Strings terms;
+  for (const MappedColumn& mapped : member_.mapping) {
+    if (!mapped.is_key) continue;
+    const auto value = cascade.before.find(to_lower(mapped.source_name.value_or("")));
+    const auto index = value != cascade.before.end() ? index_of(value->first) : std::nullopt;
+    const auto term = index && value->second ? equals(*index, *value->second) : std::nullopt;
+    if (!term) return "";
+    terms.push_back(*term);
+  }
+  return terms.empty() ? "" : " AND NOT (" + join(terms, " AND ") + ")";
+}
+
 std::optional<int64_t> CascadeTable::apply(const Cascade& cascade, const CascadeStep& step) {
   const auto rows = can_follow(step) ? rows_of(step) : std::nullopt;
   if (!rows) return std::nullopt;
@@ -268,9 +283,9 @@ std::optional<int64_t> CascadeTable::apply(const Cascade& cascade, const Cascade
                                           target_.writes.sparing_stamps(untouched),
                                           rows->substr(table.size())));
   }
-  const int64_t added = connection.execute(
-      fmt::format("INSERT INTO {} ({}) SELECT {} FROM {}", quote(member_.table.name),
-                  quote_list(member_.column_names()), join(values, ", "), *rows));
+  const int64_t added = connection.execute(fmt::format(
+      "INSERT INTO {} ({}) SELECT {} FROM {}{}", quote(member_.table.name),
+      quote_list(member_.column_names()), join(values, ", "), *rows, sparing_origin(cascade)));
   appended_ += added;
   return appended_ <= cascade.spare_intents ? std::optional(added) : std::nullopt;
 }

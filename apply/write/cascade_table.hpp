@@ -38,6 +38,7 @@ class CascadeTable {
   // What follows FROM.
   std::optional<std::string> rows_of(const CascadeStep& step) const;
   std::string is_latest() const;
+  std::string sparing_origin(const Cascade& cascade) const;
   bool can_follow(const CascadeStep& step) const;
   // What a column of a changed row gets; empty if it cannot hold that.
   std::optional<std::string> new_value(size_t index, const Cascade& cascade,

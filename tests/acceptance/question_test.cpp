@@ -162,6 +162,13 @@ TEST_P(Questions, AsOfHasTheColumnsOfItsTime) {
   EXPECT_EQ(as_of(last), "id,memo,paid,size,open\n7,\"\",t,3000 g,t\n8,,t,4000 g,t\n");
 }
 
+TEST_P(Questions, AsOfKeepsARetypedColumnInItsPlace) {
+  keep_histories(source, target);
+  source.run("ALTER TABLE orders ALTER total TYPE text");
+  replicate(source, target);
+  EXPECT_EQ(as_of(settle()), "id,total,note,paid\n7,10.00,first,f\n8,1.00,,t\n");
+}
+
 TEST_P(Questions, AsOfGoesByTheKeyOfItsTime) {
   keep_histories(source, target);
   source.run("UPDATE orders SET total = 1, note = id");
@@ -291,7 +298,25 @@ struct Undo : testing::TestWithParam<std::tuple<Engine, Engine>> {
     keep_histories(source, target);
   }
 
-  std::string undo_of(const std::string& changes) {
+  void add_table(const std::string& sql) {
+    source.run(sql);
+    keep_histories(source, target);
+  }
+
+  void expect_undone(const std::string& accident) {
+    const std::string before = all_rows(source);
+    const std::string script = undo_of(accident);
+    ASSERT_TRUE(exits(run_script(source, script), 0)) << script;
+    ASSERT_EQ(all_rows(source), before) << script;
+    EXPECT_NE(run_script(source, script).code, 0) << script;
+    ASSERT_EQ(all_rows(source), before) << script;
+    replicate(source, target);
+  }
+
+  // At ClickHouse, each of MariaDB's cascades is a gap.
+  bool has_gaps() const { return clickhouse_shards() > 0 && source.engine() == Engine::MariaDb; }
+
+  Result try_undo_of(const std::string& changes) {
     const std::string first = std::to_string(std::stol(last_position(target)) + 1);
     source.run("BEGIN; " + changes + "; COMMIT");
     replicate(source, target);
@@ -299,7 +324,13 @@ struct Undo : testing::TestWithParam<std::tuple<Engine, Engine>> {
     const Words positions = source.engine() == Engine::Sqlite
                                 ? Words{first, "--through", last_position(target)}
                                 : Words{last_position(target)};
-    return question(target, "undo", Words{"--position"} + positions).must().out;
+    return question(target, "undo", Words{"--position"} + positions).run();
+  }
+
+  std::string undo_of(const std::string& changes) {
+    const Result result = try_undo_of(changes);
+    EXPECT_TRUE(exits(result, 0));
+    return result.out;
   }
 
   Database source{std::get<0>(GetParam())};
@@ -315,19 +346,72 @@ INSTANTIATE_TEST_SUITE_P(, Undo,
 
 TEST_P(Undo, RestoresEachValueInAnOrderThatCascadesAllow) {
   const std::string before = all_rows(source);
-  // At ClickHouse, each of MariaDB's cascades is a gap.
-  const bool has_gaps = clickhouse_shards() > 0 && source.engine() == Engine::MariaDb;
   for (const std::string accident :
        {"DELETE FROM shop; DELETE FROM tally",
         "UPDATE shop SET id = 9, fee = 0 WHERE id = 1; UPDATE sale SET note = 'c'; UPDATE tally "
         "SET a = 2 WHERE a = 1",
         "INSERT INTO shop SELECT id + 10, name, rate, fee, open, since, logo FROM shop; INSERT "
         "INTO sale VALUES (11, 1, ''); INSERT INTO tally VALUES (1, 'x')"}) {
-    if (has_gaps && !accident.starts_with("INSERT")) continue;
+    if (has_gaps() && !accident.starts_with("INSERT")) continue;
     const std::string script = undo_of(accident);
     ASSERT_TRUE(exits(run_script(source, script), 0)) << script;
     ASSERT_EQ(all_rows(source), before) << script;
-    if (!has_gaps) replicate(source, target);
+    if (!has_gaps()) replicate(source, target);
+  }
+}
+
+TEST_P(Undo, LeavesGeneratedColumnsToTheSource) {
+  add_table(
+      "CREATE TABLE box (id int PRIMARY KEY, n int, twice int GENERATED ALWAYS AS (n * 2) STORED);"
+      "INSERT INTO box (id, n) VALUES (1, 1), (2, 2)");
+  expect_undone("DELETE FROM box WHERE id = 1; UPDATE box SET n = 5");
+}
+
+TEST_P(Undo, RunsOnlyOnceOnATableWithoutAKey) {
+  source.run("INSERT INTO tally VALUES (5, '?''\\ $1\n')");
+  replicate(source, target);
+  for (const char* accident : {"DELETE FROM tally WHERE a = 5", "INSERT INTO tally VALUES (1, 'x')",
+                               "UPDATE tally SET a = 1, b = 'x' WHERE a = 2"})
+    expect_undone(accident);
+}
+
+TEST_P(Undo, GetsThroughRowsThatReferToEachOther) {
+  if (has_gaps()) GTEST_SKIP() << "the history would have a gap";
+  add_table(
+      "CREATE TABLE pal (id int PRIMARY KEY, best int, FOREIGN KEY (best) REFERENCES pal (id) ON "
+      "DELETE CASCADE ON UPDATE CASCADE);"
+      "INSERT INTO pal VALUES (4, 4), (5, NULL), (6, 5); UPDATE pal SET best = 6 WHERE id = 5");
+  expect_undone("DELETE FROM pal WHERE id = 5");
+  expect_undone("DELETE FROM pal WHERE id = 4");
+  // InnoDB refuses both of these, and SQLite's triggers cannot follow the second.
+  if (source.engine() != Engine::MariaDb) expect_undone("INSERT INTO pal VALUES (7, 8), (8, 7)");
+  if (source.engine() == Engine::Postgres) expect_undone("UPDATE pal SET id = 14 WHERE id = 4");
+}
+
+TEST_P(Undo, KeepsTheStampsThatTheTransactionLeftAlone) {
+  if (source.engine() != Engine::MariaDb || has_gaps()) GTEST_SKIP() << "no ON UPDATE, or a gap";
+  add_table(
+      "CREATE TABLE visit (id int PRIMARY KEY, shop int, at timestamp NOT NULL DEFAULT "
+      "CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP, FOREIGN KEY (shop) REFERENCES shop (id) ON "
+      "DELETE SET NULL); INSERT INTO visit VALUES (1, 3, '2006-01-01')");
+  expect_undone("DELETE FROM shop WHERE id = 3");
+}
+
+TEST_P(Undo, KeepsSqlitesStorageClassesOrRefuses) {
+  if (source.engine() != Engine::Sqlite) GTEST_SKIP() << "a column has one type";
+  add_table(
+      "CREATE TABLE bag (id int PRIMARY KEY, x, b blob); INSERT INTO bag VALUES (1, 5, NULL), (2, "
+      "NULL, 'text'), (3, 'five', X'ff')");
+  const std::string classes = "SELECT typeof(x), typeof(b) FROM bag ORDER BY id";
+  const std::string before = source.text(classes);
+  expect_undone("DELETE FROM bag WHERE id = 3");
+  if (target.engine() == Engine::Sqlite) expect_undone("DELETE FROM bag");
+  EXPECT_EQ(source.text(classes), before);
+  if (target.engine() == Engine::Sqlite) return;
+  for (const std::string id : {"1", "2"}) {
+    const Result refused = try_undo_of("DELETE FROM bag WHERE id = " + id);
+    EXPECT_TRUE(exits(refused, 2, {"text, a number or bytes"}));
+    EXPECT_EQ(refused.out, "");
   }
 }
 

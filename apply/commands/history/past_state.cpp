@@ -114,6 +114,12 @@ void PastState::choose_columns() {
   }
   const int64_t last = shapes.size() > 1 ? last_row("1 = 1").value_or(ChangeOrder()).first : 0;
   const auto& oldest = *std::ranges::find_if(shapes, [](auto& shape) { return !shape.empty(); });
+  const auto place_of = [&all](const HistoryColumn& column) {
+    return std::ranges::find_if(all, [&column](const HistoryColumn& each) {
+      return each.column == column.column ||
+             (column.mapped.column_id && each.mapped.column_id == column.mapped.column_id);
+    });
+  };
   for (HistoryColumn column : all) {
     const FedColumn* then = nullptr;
     bool is_possible = false;
@@ -134,7 +140,10 @@ void PastState::choose_columns() {
     column.is_key = then != nullptr && then->is_key &&
                     find_by(oldest, &FedColumn::column, column.column) != nullptr;
     column.name = unused_name(column.name, std::string::npos, map_to(columns_, &FedColumn::name));
-    columns_.push_back(std::move(column));
+    // One that has got another type keeps its place among the source's.
+    const auto place = std::ranges::find_if(
+        columns_, [&](const HistoryColumn& other) { return place_of(other) > place_of(column); });
+    columns_.insert(place, std::move(column));
   }
 }
 

@@ -57,7 +57,8 @@ class Reverser {
 
   void require_recorded() {
     if (last_ > history_.recorded())
-      refuse(fmt::format("it has only got as far as {}", history_.recorded().value));
+      refuse(fmt::format("it has only got as far as {}. Check the position, or run Apply first",
+                         history_.recorded().value));
     for (const HistoryNote& note : lineage_.notes) {
       const bool covers = last_ > note.after && first_ <= note.through;
       if (covers && note.type == HistoryNote::Type::Pruning) refuse("that was pruned");

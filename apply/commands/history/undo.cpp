@@ -14,6 +14,7 @@ std::vector<EditedReference> read_references(Source& source, std::vector<UndoneT
     if (find_by(tables, &UndoneTable::name, key.parent) != nullptr) children.insert(key.child);
   }
   const auto reader = schema_reader(*source.connection);
+  const bool defers_all = source.connection->dialect().engine() == Engine::Sqlite;
   std::vector<EditedReference> references;
   for (const TableName& name : children) {
     for (const Reference& key : reader->read(name).value_or(TableSchema()).references) {
@@ -24,7 +25,10 @@ std::vector<EditedReference> read_references(Source& source, std::vector<UndoneT
       if (child == nullptr || child->list(key.columns).empty()) continue;
       references.push_back({static_cast<size_t>(child - tables.data()), child->list(key.columns),
                             static_cast<size_t>(parent - tables.data()),
-                            parent->list(key.parent_columns), key.on_update == "CASCADE"});
+                            parent->list(key.parent_columns), key.on_update == "CASCADE",
+                            defers_all || !key.deferral.empty(),
+                            child->takes_null(child->list(key.columns)),
+                            !key.on_delete.empty() && key.on_delete != "NO ACTION"});
     }
   }
   return references;
@@ -70,6 +74,17 @@ std::string tables_without_history(Source& source, const ChosenHistories& found)
   return names.size() > kMostBytes ? std::string(clip(names, kMostBytes)) + "..." : names;
 }
 
+// Whole before any of it is printed, since a step may be refused.
+std::string text_of(const std::vector<RowEdit>& edits, const std::vector<UndoneTable>& tables) {
+  std::set<std::optional<size_t>> telling;
+  for (size_t table = 0; table < tables.size(); ++table)
+    telling.insert(tables[table].telling_edit(edits, table));
+  std::string text;
+  for (size_t index = 0; index < edits.size(); ++index)
+    text += tables[edits[index].table].step_for(edits[index], telling.contains(index));
+  return text;
+}
+
 }  // namespace
 
 void print_undo_script(const SetChoice& choice, Position first, Position last) {
@@ -92,7 +107,13 @@ void print_undo_script(const SetChoice& choice, Position first, Position last) {
   std::vector<RowEdit> edits;
   for (auto& [order, edit] : latest_first) edits.push_back(std::move(edit));
   const std::vector<EditedReference> references = read_references(source, tables);
-  edits = in_acceptable_order(std::move(edits), map_to(tables, &UndoneTable::keys), references);
+  const auto [steps, has_knot] =
+      in_acceptable_order(std::move(edits), map_to(tables, &UndoneTable::keys), references);
+  if (has_knot)
+    log::warning(
+        "these rows refer to each other by foreign keys that take no NULL and cannot be deferred. "
+        "The source will refuse the script, unless you switch its checks off for it.");
+  const std::string body = text_of(steps, tables);
 
   const std::string what = first == last
                                ? fmt::format("the transaction at position {}", first.value)
@@ -101,17 +122,16 @@ void print_undo_script(const SetChoice& choice, Position first, Position last) {
   fmt::print(
       "-- Takes back {}, of {} UTC, in {}.\n-- If one of its rows has been changed since, this "
       "changes nothing.\n",
-      what, synchpoint::to_string(time), count_of(std::ssize(edits), "step"));
+      what, synchpoint::to_string(time), count_of(std::ssize(steps), "step"));
   if (const std::string others = tables_without_history(source, found); !others.empty())
-    fmt::print("-- It does not take back any change to the tables without a history here: {}\n",
+    fmt::print("-- It does not take back any change to {}: {}\n",
+               choice.tables.empty() ? "the tables without a history here" : "the other tables",
                others);
   if (source.connection->dialect().engine() == Engine::Sqlite && first == last)
     log::warning(
         "at SQLite a position may be just one change of a transaction. To undo the rest too, add "
         "--through.");
-  fmt::print("{}", style->beginning());
-  for (const RowEdit& edit : edits) fmt::print("{}", tables[edit.table].step_for(edit));
-  fmt::print("{}", style->ending());
+  fmt::print("{}{}{}", style->beginning(), body, style->ending());
 }
 
 }  // namespace synchpoint::apply

@@ -1,6 +1,7 @@
 #include "apply/commands/history/undo_order.hpp"
 
 #include <numeric>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -41,34 +42,93 @@ class Sorter {
     }
   }
 
-  std::vector<RowEdit> run() {
+  OrderedEdits run() {
     std::vector<size_t> pending(edits_.size());
     std::iota(pending.begin(), pending.end(), 0);
     while (!pending.empty()) {
       // Edits of one row, or of one unique value, keep their order.
       std::unordered_set<std::string> held_up;
-      std::vector<size_t> waiting;
+      std::vector<size_t> due;  // and only a foreign key is in their way
+      const size_t before = pending.size();
       for (const size_t index : pending) {
         const Strings tokens = unique_values(edits_[index]);
-        if (!any_of(tokens, [&held_up](auto& token) { return held_up.contains(token); }) &&
-            is_ready(edits_[index])) {
+        const bool is_due =
+            !any_of(tokens, [&held_up](auto& token) { return held_up.contains(token); });
+        if (is_due && is_ready(edits_[index])) {
           take(index);
-        } else {
-          held_up.insert(tokens.begin(), tokens.end());
-          waiting.push_back(index);
+          continue;
         }
+        held_up.insert(tokens.begin(), tokens.end());
+        if (is_due) due.push_back(index);
       }
-      // They wait for each other, which only a deferred check can have allowed.
-      if (waiting.size() == pending.size()) {
-        take(waiting.front());
-        waiting.erase(waiting.begin());
-      }
-      pending = std::move(waiting);
+      std::erase_if(pending, [this](size_t index) { return is_done_[index]; });
+      if (pending.size() < before) continue;
+      untie(due, pending);
+      std::erase_if(pending, [this](size_t index) { return is_done_[index]; });
     }
     return std::move(sorted_);
   }
 
  private:
+  // Gets on with edits that all wait for each other, by the gentlest means that will do.
+  void untie(const std::vector<size_t>& due, const std::vector<size_t>& pending) {
+    const auto try_all = [&due](const auto& means) {
+      return std::ranges::count_if(due, means) > 0;
+    };
+    if (try_all([this](size_t index) { return defer(index); })) return;
+    std::unordered_map<std::string, std::set<size_t>> by_row;
+    for (const size_t index : pending)
+      by_row[identity(edits_[index], edits_[index].now)].insert(index);
+    by_row.erase("");
+    if (try_all([&](size_t index) {
+          const std::set<size_t>& later = by_row[identity(edits_[index], edits_[index].restored)];
+          const auto next = later.upper_bound(index);
+          return next != later.end() && merge(index, *next);
+        }) ||
+        try_all([this](size_t index) { return loosen(index); }))
+      return;
+    sorted_.has_knot = true;
+    take(due.front());
+  }
+
+  bool defer(size_t index) {
+    if (!is_ready(edits_[index], true)) return false;
+    take(index);
+    return true;
+  }
+
+  // Does the row's next edit along with this one.
+  bool merge(size_t index, size_t next) {
+    RowEdit both = edits_[index];
+    both.restored = edits_[next].restored;
+    if (is_done_[index] || is_done_[next] || !is_ready(both)) return false;
+    edits_[index] = std::move(both);
+    is_done_[next] = true;
+    take(index);
+    return true;
+  }
+
+  // Does a first part of the edit, which leaves the row with NULL for its references to edited
+  // rows.
+  bool loosen(size_t index) {
+    RowEdit& edit = edits_[index];
+    RowEdit part = edit;
+    if (!part.restored) part.restored = part.now;
+    for (size_t number = 0; number < references_.size(); ++number) {
+      if (!references_[number].takes_null ||
+          !parents_.contains(needed(number, part, part.restored)))
+        continue;
+      for (const size_t column : references_[number].columns) part.restored.value()[column].reset();
+    }
+    if (part.restored == edit.now || part.restored == edit.restored || !is_ready(part))
+      return false;
+    edit.now = part.restored;
+    edit.is_first = false;
+    move(part, part.now, part.restored);
+    sorted_.edits.push_back(std::move(part));
+    return true;
+  }
+
   std::string identity(const RowEdit& edit, const std::optional<Values>& row) const {
     return token_of(std::to_string(edit.table), row, keys_.at(edit.table).front(), true);
   }
@@ -105,15 +165,18 @@ class Sorter {
     }
   }
 
-  bool is_ready(const RowEdit& edit) {
+  bool is_ready(const RowEdit& edit, bool defers = false) {
     for (size_t number = 0; number < references_.size(); ++number) {
+      const bool is_deferred = defers && references_[number].can_be_deferred;
       const std::string kept = offered(number, edit, edit.restored);
       const std::string own = needed(number, edit, edit.now);
       const std::string wanted = needed(number, edit, edit.restored);
       // A parent that no edit touches is there anyway.
-      if (const auto parent = parents_.find(wanted);
-          parent != parents_.end() && parent->second <= 0 && wanted != kept && wanted != own)
+      if (const auto parent = parents_.find(wanted); !is_deferred && parent != parents_.end() &&
+                                                     parent->second <= 0 && wanted != kept &&
+                                                     wanted != own)
         return false;
+      if (is_deferred && !references_[number].acts_on_delete) continue;
       const std::string lost = offered(number, edit, edit.now);
       const bool is_followed = edit.restored && references_[number].cascades_updates;
       if (!lost.empty() && lost != kept && !is_followed && children_[lost] > (own == lost ? 1 : 0))
@@ -127,7 +190,7 @@ class Sorter {
     RowEdit& edit = edits_[index];
     if (edit.now == edit.restored) return;
     move(edit, edit.now, edit.restored);
-    sorted_.push_back(std::move(edit));
+    sorted_.edits.push_back(std::move(edit));
   }
 
   // Takes a row from one state to another, and its children with it where the engine does.
@@ -159,14 +222,14 @@ class Sorter {
   std::unordered_map<std::string, int> parents_;
   std::unordered_map<std::string, int> children_;
   std::unordered_multimap<std::string, size_t> by_parent_;
-  std::vector<RowEdit> sorted_;
+  OrderedEdits sorted_;
 };
 
 }  // namespace
 
-std::vector<RowEdit> in_acceptable_order(std::vector<RowEdit> edits,
-                                         const std::vector<std::vector<ColumnList>>& keys,
-                                         const std::vector<EditedReference>& references) {
+OrderedEdits in_acceptable_order(std::vector<RowEdit> edits,
+                                 const std::vector<std::vector<ColumnList>>& keys,
+                                 const std::vector<EditedReference>& references) {
   return Sorter(std::move(edits), keys, references).run();
 }
 

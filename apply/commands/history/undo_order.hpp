@@ -2,7 +2,8 @@
 //
 // The reverse of their own order would do, but for cascades, deferred checks and statements of
 // several rows. So an edit is put off for as long as a foreign key would refuse it, as far as the
-// edited rows tell.
+// edited rows tell. Where edits wait for each other, two of one row become one, or a reference is
+// NULL for a while.
 #pragma once
 
 #include "apply/commands/history/history.hpp"
@@ -27,12 +28,20 @@ struct EditedReference {
   size_t parent = 0;
   ColumnList parent_columns;
   bool cascades_updates = false;
+  bool can_be_deferred = false;
+  bool takes_null = false;
+  bool acts_on_delete = false;  // which is never deferred
+};
+
+struct OrderedEdits {
+  std::vector<RowEdit> edits;
+  bool has_knot = false;  // no order was found that the foreign keys accept
 };
 
 // `edits` are in the reverse of their changes' order. `keys` has each table's unique keys; the
 // first tells its rows apart. Those that a cascade does anyway are left out.
-std::vector<RowEdit> in_acceptable_order(std::vector<RowEdit> edits,
-                                         const std::vector<std::vector<ColumnList>>& keys,
-                                         const std::vector<EditedReference>& references);
+OrderedEdits in_acceptable_order(std::vector<RowEdit> edits,
+                                 const std::vector<std::vector<ColumnList>>& keys,
+                                 const std::vector<EditedReference>& references);
 
 }  // namespace synchpoint::apply

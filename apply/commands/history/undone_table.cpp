@@ -1,5 +1,7 @@
 #include "apply/commands/history/undone_table.hpp"
 
+#include "apply/engines/registry.hpp"
+
 namespace synchpoint::apply {
 namespace {
 
@@ -14,8 +16,12 @@ UndoneTable::UndoneTable(Source& source, const ScriptStyle& style, const Reversa
   shape_ = *shape;
   own_rows_ = source.engine->own_rows(shape_);
   columns_.resize(reversal.columns.size());
+  const TableSchema schema = schema_reader(*source.connection)->read(name_).value_or(TableSchema());
   for (const Column& column : shape_.columns) {
-    if (!column.generation) bind(column, reversal.columns);
+    // The shape does not call a column generated if the log has its values.
+    const ColumnSchema* rules = find_by(schema.columns, &ColumnSchema::name, column.name);
+    if (rules != nullptr && rules->stamps_updates) stamps_.push_back(column.name);
+    if (rules == nullptr || !rules->generated) bind(column, reversal.columns);
   }
   for (size_t index = 0; index < columns_.size(); ++index) {
     if (columns_[index] && reversal.columns[index].is_key) key_.push_back(index);
@@ -56,7 +62,30 @@ RowEdit UndoneTable::narrowed(RowEdit edit) const {
   return edit;
 }
 
-std::string UndoneTable::step_for(const RowEdit& edit) const {
+// The first to touch some values of which the script leaves more or fewer rows than it found.
+std::optional<size_t> UndoneTable::telling_edit(const std::vector<RowEdit>& edits,
+                                                size_t table) const {
+  if (has_key_) return std::nullopt;
+  std::map<std::optional<Values>, int64_t> gains;
+  for (const RowEdit& edit : edits) {
+    if (edit.table != table) continue;
+    --gains[edit.now];
+    ++gains[edit.restored];
+  }
+  for (size_t index = 0; index < edits.size(); ++index) {
+    const RowEdit& edit = edits[index];
+    if (edit.table != table) continue;
+    if (edit.is_first && gains[edit.now ? edit.now : edit.restored] != 0) return index;
+    gains[edit.now] = gains[edit.restored] = 0;
+  }
+  return std::nullopt;
+}
+
+bool UndoneTable::takes_null(const ColumnList& columns) const {
+  return std::ranges::all_of(columns, [this](size_t index) { return column(index).nullable; });
+}
+
+std::string UndoneTable::step_for(const RowEdit& edit, bool once) const {
   const Values& row = edit.now ? *edit.now : edit.restored.value();
   const std::string complaint = fmt::format(
       "{}: the row ({}) = ({}) has been changed since{}", to_string(name_),
@@ -64,7 +93,7 @@ std::string UndoneTable::step_for(const RowEdit& edit) const {
       join(key_, ", ",
            [&row](size_t index) { return std::string(clip(shown_value(row[index]), 100)); }),
       lacks_dependents(edit).empty() ? "" : ", or others have come to refer to it");
-  return style_.step(statement_for(edit), complaint);
+  return style_.step(statement_for(edit, once), complaint);
 }
 
 void UndoneTable::refuse(const std::string& reason) const {
@@ -100,7 +129,15 @@ ColumnList UndoneTable::all() const {
 
 std::string UndoneTable::literal(const Values& row, size_t index) const {
   const auto& value = row[index];
-  return value ? style_.literal(column(index), *value) : "NULL";
+  if (!value) return "NULL";
+  if (history_.target().connection->dialect().engine() != source_.connection->dialect().engine() &&
+      style_.is_ambiguous(column(index), *value)) {
+    refuse(fmt::format(
+        "it does not show whether {} in {} was text, a number or bytes. A history in the source's "
+        "engine does",
+        clip(shown_value(value), 100), spell(column(index).name)));
+  }
+  return style_.literal(column(index), *value);
 }
 
 std::string UndoneTable::equals(const std::string& name, const Values& row, size_t index) const {
@@ -113,14 +150,26 @@ std::string UndoneTable::has_key(const Values& row) const {
   return join(key_, " AND ", [&](size_t index) { return equals(column(index).name, row, index); });
 }
 
+std::string UndoneTable::is_exactly(const Values& row, size_t index) const {
+  return row[index] ? style_.has_exactly(column(index), *row[index])
+                    : quote(column(index).name) + " IS NULL";
+}
+
+// That the table has as many such rows as it has at this moment.
+std::string UndoneTable::has_as_many(const Values& row) const {
+  const std::string count =
+      fmt::format("SELECT count(*) AS n FROM {} WHERE {}", own_rows_,
+                  join(all(), " AND ", [&](size_t index) { return is_exactly(row, index); }));
+  return fmt::format("(SELECT n FROM ({}) AS alike) = {}", count,
+                     source_.connection->query_value(count).value());
+}
+
 Strings UndoneTable::finds_row(const RowEdit& edit) const {
   const Values& row = edit.now.value();
   Strings conditions = has_key_ ? Strings{has_key(row)} : Strings();
   if (has_key_ && !edit.is_first) return conditions;
   for (const size_t index : all()) {
-    const auto& value = row[index];
-    const std::string same =
-        value ? style_.has_exactly(column(index), *value) : quote(column(index).name) + " IS NULL";
+    const std::string same = is_exactly(row, index);
     if (same != equals(column(index).name, row, index) || !has_key_ || !contains(key_, index))
       conditions.push_back(same);
   }
@@ -153,7 +202,7 @@ Strings UndoneTable::lacks_dependents(const RowEdit& edit) const {
   return conditions;
 }
 
-std::string UndoneTable::statement_for(const RowEdit& edit) const {
+std::string UndoneTable::statement_for(const RowEdit& edit, bool once) const {
   if (!edit.now) {
     const Values& row = edit.restored.value();
     return fmt::format(
@@ -163,17 +212,22 @@ std::string UndoneTable::statement_for(const RowEdit& edit) const {
         join(all(), ", ", [&](size_t index) { return literal(row, index); }),
         style_.only_if(has_key_ ? fmt::format("NOT EXISTS (SELECT 1 FROM {} WHERE {})", own_rows_,
                                               has_key(row))
+                       : once   ? has_as_many(row)
                                 : "1 = 1"));
   }
   Strings conditions = finds_row(edit);
   for (std::string& condition : lacks_dependents(edit)) conditions.push_back(std::move(condition));
+  if (once) conditions.push_back(has_as_many(*edit.now));
   const std::string which = style_.one_row(own_rows_, join(conditions, " AND "), has_key_);
   if (!edit.restored) return fmt::format("DELETE FROM {} {}", own_rows_, which);
   Strings assignments;
+  Strings spared = stamps_;
   for (const size_t index : all()) {
-    if ((*edit.restored)[index] != (*edit.now)[index])
-      assignments.push_back(quote(column(index).name) + " = " + literal(*edit.restored, index));
+    if ((*edit.restored)[index] == (*edit.now)[index]) continue;
+    assignments.push_back(quote(column(index).name) + " = " + literal(*edit.restored, index));
+    std::erase(spared, column(index).name);
   }
+  for (const std::string& name : spared) assignments.push_back(quote(name) + " = " + quote(name));
   return fmt::format("UPDATE {} SET {} {}", own_rows_, join(assignments, ", "), which);
 }
 

@@ -24,7 +24,11 @@ class UndoneTable {
   // Takes out the values that are not written, so that no edit differs in those alone.
   RowEdit narrowed(RowEdit edit) const;
   // A statement, and a check that fails the script unless that has changed just one row.
-  std::string step_for(const RowEdit& edit) const;
+  // For a table without a key, `once` makes it fail too if the script has been run before.
+  std::string step_for(const RowEdit& edit, bool once) const;
+  // Of a table without a key: the index of the edit that `once` is for.
+  std::optional<size_t> telling_edit(const std::vector<RowEdit>& edits, size_t table) const;
+  bool takes_null(const ColumnList& columns) const;
 
  private:
   [[noreturn]] void refuse(const std::string& reason) const;
@@ -36,9 +40,11 @@ class UndoneTable {
   // As an index or a foreign key compares it.
   std::string equals(const std::string& name, const Values& row, size_t index) const;
   std::string has_key(const Values& row) const;
+  std::string is_exactly(const Values& row, size_t index) const;
+  std::string has_as_many(const Values& row) const;
   Strings finds_row(const RowEdit& edit) const;
   Strings lacks_dependents(const RowEdit& edit) const;
-  std::string statement_for(const RowEdit& edit) const;
+  std::string statement_for(const RowEdit& edit, bool once) const;
 
   Source& source_;
   const ScriptStyle& style_;
@@ -48,6 +54,7 @@ class UndoneTable {
   std::string own_rows_;
   std::vector<std::optional<Column>> columns_;  // for each of the history's, if it is written
   Strings later_columns_;                       // that it has got since, without a default
+  Strings stamps_;                              // that the engine sets to the time at each update
   ColumnList key_;                              // without one, all columns
   bool has_key_ = false;
   std::vector<std::pair<TableName, Reference>> dependents_;

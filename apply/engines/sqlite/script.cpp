@@ -2,6 +2,7 @@
 #include "common/base/embedded_sql.hpp"
 #include "common/base/json.hpp"
 #include "common/db/tagged_value.hpp"
+#include "common/engines/sqlite/catalog.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -59,6 +60,16 @@ class SqliteScript final : public ScriptStyle {
       case TypeKind::Binary: return "X" + enquote(value.substr(2), '\'');
       default: return sqlite_text(value);
     }
+  }
+
+  // Bytes may have been text. In a column without a type, digits may have been a number.
+  bool is_ambiguous(const Column& column, std::string_view value) const override {
+    const auto tagged = TaggedValue::of(value);
+    if (tagged) return tagged->storage == TaggedValue::Class::Blob && is_utf8(tagged->bytes());
+    if (column.type.kind == TypeKind::Binary)
+      return is_utf8(TaggedValue{TaggedValue::Class::Blob, value.substr(2)}.bytes());
+    const std::string declaration = sqlite::declaration_of(column.type);
+    return (declaration.empty() || same_letters(declaration, "ANY")) && parse_double(value);
   }
 
   std::string has_exactly(const Column& column, std::string_view value) const override {
