@@ -21,11 +21,12 @@ std::string flag_to_take(const std::string& column) {
 
 class Follower {
  public:
-  Follower(const Member& member, Mapping mapping, const Registration& registration, bool by_name)
+  Follower(const Member& member, Mapping mapping, const Registration& registration, bool by_name,
+           bool set_has_masks)
       : member_(member),
         registration_(registration),
         by_name_(by_name),
-        withholds_(withholds_columns(member, mapping)),
+        withholds_(set_has_masks || withholds_columns(member, mapping)),
         update_{.mapping = std::move(mapping), .listed = member.listed_columns} {}
 
   MappingUpdate run() {
@@ -221,16 +222,16 @@ class Follower {
 }  // namespace
 
 MappingUpdate follow_columns(const Member& member, Mapping mapping,
-                             const Registration& registration, bool by_name) {
-  return Follower(member, std::move(mapping), registration, by_name).run();
+                             const Registration& registration, bool by_name, bool set_has_masks) {
+  return Follower(member, std::move(mapping), registration, by_name, set_has_masks).run();
 }
 
 std::string waiting_note(const TableName& source, const std::string& column) {
   const std::string name = to_string(source) + "." + spell(column);
   return fmt::format(
       "the new column {} waits, since others are kept out or masked. Subscribe the table again "
-      "with {}, --exclude-column {} or a --mask for it",
-      name, flag_to_take(column), shell_word(name));
+      "with a --mask for it, with --exclude-column {}, or, to copy it as it is, with {}",
+      name, shell_word(name), flag_to_take(column));
 }
 
 Mapping with_ids_of(Mapping mapping, const Registration& registration) {

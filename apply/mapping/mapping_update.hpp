@@ -24,9 +24,9 @@ struct MappingUpdate {
 
 // The mapping after the source's columns have changed. A table that was registered anew has other
 // column ids, so its columns are found `by_name`. Throws MemberError if a column that is kept out
-// has joined the key.
+// has joined the key. In a set with masks, the new columns of every table wait.
 MappingUpdate follow_columns(const Member& member, Mapping mapping,
-                             const Registration& registration, bool by_name);
+                             const Registration& registration, bool by_name, bool set_has_masks);
 
 // Tells the user of one of Member::waiting_columns.
 std::string waiting_note(const TableName& source, const std::string& column);

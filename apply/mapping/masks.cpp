@@ -54,6 +54,11 @@ void fit_mask(Source& source, const Member& member, const RegisteredColumn& colu
               MappedColumn& mapped) {
   const Mask mask = Mask::parse(mapped.mask.value());
   const std::string name = to_string(member.source) + "." + spell(column.name);
+  if (mapped.is_key && !mask.is_keyed()) {
+    throw UsageError(
+        "{} is in the key, so its mask must keep different values different. Take hash or email.",
+        name);
+  }
   const auto type = mask.type_for(column.type);
   const auto expression = mask.reads_value()              ? std::optional(spell(column.name))
                           : mask.rule == Mask::Rule::Null ? "NULL"
@@ -62,11 +67,6 @@ void fit_mask(Source& source, const Member& member, const RegisteredColumn& colu
   if (!type || !expression) {
     throw UsageError("the mask {} does not suit {}, which is {}. Give it another with --mask.",
                      mask.text(), name, column.type.shown());
-  }
-  if (mapped.is_key && !mask.is_keyed()) {
-    throw UsageError(
-        "{} is in the key, so its mask must keep different values different. Take hash or email.",
-        name);
   }
   mapped.type = *type;
   mapped.expression = *expression;

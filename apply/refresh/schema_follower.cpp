@@ -168,7 +168,8 @@ class MemberFollower {
     before_ = set_.mapping_of(member_);
     const bool by_name = member_.shape_level == 0 || registration_.view ||
                          member_.registration_id != registration_.id;
-    update_ = follow_columns(member_, before_, registration_, by_name);
+    update_ = follow_columns(member_, before_, registration_, by_name,
+                             target_.control.has_masks(set_.name()));
     update_.renews_types = is_to_be_renewed(source_, set_, member_);
     if (const auto pending = pending_change_of(member_))
       update_.binary_columns = pending->update.binary_columns;
@@ -435,7 +436,8 @@ bool is_behind(Source& source, const LockedSet& set, const Member& member,
 void follow_unregistered(Source& source, LockedSet& set, Member& member,
                          const Registration& table) {
   const Mapping mapping = set.mapping_of(member);
-  const MappingUpdate followed = follow_columns(member, mapping, table, true);
+  const MappingUpdate followed =
+      follow_columns(member, mapping, table, true, set.target.control.has_masks(set.name()));
   if (followed.mapping != mapping || followed.waiting != member.waiting_columns ||
       member.pending_change || member.shape_level == kNoShapeLevel ||
       !set.target.connection->table_exists(member.target) || is_to_be_renewed(source, set, member))

@@ -52,11 +52,13 @@ void take_inventory(Source& source, const LockedSet& set, bool whole_set, Schema
     if (is_minor(object)) {
       minor[object.kind].push_back(object.name);
     } else {
-      report.note(weight_of(object), (home ? to_string(*home) + ": " : "") + object.title(),
-                  alike && !set.row.whole_schema
-                      ? "make it by hand, or subscribe with --whole-schema"
-                      : "it is in the source's own SQL; make the like by hand",
-                  object.bare_name);
+      report.note(
+          weight_of(object), (home ? to_string(*home) + ": " : "") + object.title(),
+          !alike ? "it is in the source's own SQL; make the like by hand"
+          : !set.row.whole_schema
+              ? "make it by hand, or subscribe with --whole-schema"
+              : "it is carried only if all tables are copied just as they are; make it by hand",
+          object.bare_name);
     }
   }
   for (const auto& [kind, names] : minor)

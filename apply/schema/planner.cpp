@@ -70,7 +70,8 @@ void pair_columns(const TargetTypes& engine, const Mapping& mapping, Copy& copy)
     const ColumnSchema* original = copied_column(copy.source, mapped);
     if (held != nullptr && mapped.is_key) copy.target.key.push_back(held->name);
     if (held == nullptr || original == nullptr) {
-      if (mapped.source_name) copy.computed.push_back(*mapped.source_name);
+      if (mapped.source_name)
+        (mapped.mask ? copy.hidden : copy.computed).push_back(*mapped.source_name);
     } else if (mapped.is_plain() || !copy.names.contains(original->name)) {
       copy.names[original->name] = held->name;
     }
@@ -211,7 +212,9 @@ std::string Copy::why_not_copied(const Strings& source_columns) const {
   for (const std::string& name : source_columns) {
     if (target_name(name)) continue;
     return fmt::format("the column {} of {} is {}", spell(name), to_string(member.source),
-                       contains(computed, name) ? "mapped by an expression" : "not replicated");
+                       contains(computed, name) ? "mapped by an expression"
+                       : contains(hidden, name) ? "masked"
+                                                : "not replicated");
   }
   return "";
 }

@@ -15,7 +15,8 @@ struct Copy {
   TargetTable target;
   // The target's column for each of the source's whose values it holds unchanged.
   std::map<std::string, std::string> names;
-  Strings computed;                          // source columns whose target an expression fills
+  Strings computed;  // source columns whose target an expression fills
+  Strings hidden;    // source columns with a mask that gives many rows one value
   std::map<std::string, std::string> masks;  // the rules of those among `names` that have one
 
   std::optional<std::string> target_name(const std::string& source_column) const;

@@ -299,6 +299,15 @@ Mapping TargetControl::mapping(const std::string& set_name, const MemberId& memb
                       "ORDER BY colno");
 }
 
+bool TargetControl::has_masks(const std::string& set_name) const {
+  return !tables_
+              .query(
+                  "SELECT DISTINCT set_name FROM {subs_cols} WHERE set_name = ? AND mask IS NOT "
+                  "NULL",
+                  {set_name})
+              .empty();
+}
+
 void TargetControl::save_mapping(const SubscriptionSet& set, const MemberId& member,
                                  const Mapping& mapping) const {
   const Assignments key = whole_key(set.name, member);

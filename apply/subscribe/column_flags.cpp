@@ -54,7 +54,7 @@ void settle_waiting_columns(MemberPlan& plan) {
     if (!listed.empty() && mapped.source_name && !contains(listed, *mapped.source_name))
       listed.push_back(*mapped.source_name);
   }
-  const bool withholds = withholds_columns(member, plan.mapping);
+  const bool withholds = plan.set_has_masks || withholds_columns(member, plan.mapping);
   for (const std::string& name : std::exchange(member.waiting_columns, {})) {
     if (find_by(member.excluded_columns, &ExcludedColumn::name, name) != nullptr ||
         is_fed_by(plan.mapping, name))

@@ -1,6 +1,9 @@
 #include "apply/subscribe/mask_flags.hpp"
 
+#include <set>
+
 #include "apply/mapping/mapping.hpp"
+#include "apply/model/view_basis.hpp"
 #include "apply/subscribe/column_flags.hpp"
 
 namespace synchpoint::apply {
@@ -66,6 +69,85 @@ void require_no_clear_rows(const SubscribeRequest& request, const MemberPlan& pl
   }
 }
 
+// Whether a flag names the column; without one, any of the table's.
+bool is_decided(const TableRequest& request, const Registration& table,
+                const std::optional<std::string>& name) {
+  return any_of(request.masks, [&](const std::string& typed) {
+    const MaskFlag flag(typed);
+    return matches_pattern(table.source, flag.tables) &&
+           any_of(table.columns, [&](const RegisteredColumn& column) {
+             return column.name == name.value_or(column.name) &&
+                    matches_pattern({"", column.name}, flag.columns);
+           });
+  });
+}
+
+// The source's columns that a set masks. Their values may be in a table that joins it later.
+class Secrets {
+ public:
+  void add(const Member& member, const Mapping& mapping) {
+    for (const MappedColumn& mapped : mapping) {
+      if (!mapped.mask || !mapped.source_name) continue;
+      tables_.insert(member.source);
+      rules_.emplace(to_lower(*mapped.source_name), *mapped.mask);
+    }
+  }
+
+  void require_namesakes_decided(const TableRequest& request, const MemberPlan& plan) const {
+    Strings flags;
+    for (const MappedColumn& mapped : plan.mapping) {
+      if (!mapped.is_plain() || is_decided(request, plan.registration, mapped.source_name))
+        continue;
+      const auto rule = rules_.find(to_lower(*mapped.source_name));
+      if (rule == rules_.end()) continue;
+      flags.push_back("--mask " +
+                      shell_word(fmt::format("{}.{}={}", to_string(plan.member.source),
+                                             spell(*mapped.source_name), rule->second)));
+    }
+    if (flags.empty()) return;
+    throw UsageError(
+        "{} has a column of a name that the set masks elsewhere. Add {}; the rule none copies it "
+        "as it is.",
+        to_string(plan.member.source), join(flags, " "));
+  }
+
+  // What a refresh-only view reads is not known.
+  void require_view_decided(Source& source, const TableRequest& request,
+                            const MemberPlan& plan) const {
+    const Registration& view = plan.registration;
+    if (tables_.empty() || is_decided(request, view, std::nullopt)) return;
+    if (view.view ? any_of(base_tables(view),
+                           [this](auto* table) { return tables_.contains(table->source); })
+                  : request.refresh_only && contains(source.engine->views(), view.source)) {
+      throw UsageError(
+          "the view {} may show what the set's masks hide. Give it masks of its own, or add "
+          "--mask {} to copy it as it is.",
+          to_string(view.source), shell_word(to_string(view.source) + ".*=none"));
+    }
+  }
+
+ private:
+  std::set<TableName> tables_;
+  std::map<std::string, std::string> rules_;  // by the column's name, in small letters
+};
+
+void require_new_tables_decided(Source& source, Target& target, const SubscribeRequest& request,
+                                const std::vector<MemberPlan>& plans,
+                                const std::vector<Member>& held) {
+  Secrets secrets;
+  if (!held.empty() && target.control.has_masks(request.set)) {
+    for (const Member& member : held)
+      secrets.add(member, target.control.mapping(request.set, member.id()));
+  }
+  for (const MemberPlan& plan : plans) {
+    if (plan.is_new()) secrets.require_namesakes_decided(request.tables, plan);
+  }
+  for (const MemberPlan& plan : plans) secrets.add(plan.member, plan.mapping);
+  for (const MemberPlan& plan : plans) {
+    if (plan.is_new()) secrets.require_view_decided(source, request.tables, plan);
+  }
+}
+
 }  // namespace
 
 MaskFlag::MaskFlag(const std::string& typed) {
@@ -100,8 +182,11 @@ void apply_mask_flags(const TableRequest& request, std::vector<MemberPlan>& plan
   }
 }
 
-void require_masks_possible(Target& target, const SubscribeRequest& request,
+void require_masks_possible(Source& source, Target& target, const SubscribeRequest& request,
                             const std::vector<MemberPlan>& plans, const std::vector<Member>& held) {
+  // A definition or a snapshot says all that there is to each table.
+  if (!request.is_whole && request.tables.presets.empty())
+    require_new_tables_decided(source, target, request, plans, held);
   std::map<std::string, std::string> by_key;  // one column for each
   const auto add = [&by_key](const Member& member, const Mapping& mapping) {
     for (const MappedColumn& mapped : mapping) {

@@ -20,7 +20,7 @@ void apply_mask_flags(const TableRequest& request, std::vector<MemberPlan>& plan
 
 // Throws UsageError if a plan's table would be left with clear values, or if the set would have
 // hashes of two keys. `held` are its members so far.
-void require_masks_possible(Target& target, const SubscribeRequest& request,
+void require_masks_possible(Source& source, Target& target, const SubscribeRequest& request,
                             const std::vector<MemberPlan>& plans, const std::vector<Member>& held);
 
 }  // namespace synchpoint::apply

@@ -230,6 +230,7 @@ MemberPlan begin_plan(Target& target, const SubscribeRequest& request,
     if (request.is_whole) plan.member.target_prefix = wanted.target_prefix;
     plan.old_mapping = target.control.mapping(request.set, held->id());
     plan.old_member = held;
+    plan.set_has_masks = !held->waiting_columns.empty() && target.control.has_masks(request.set);
     require_same_kind(*held, request);
   }
   plan.mapping = plan.old_mapping.value_or(
@@ -437,7 +438,7 @@ std::vector<MemberPlan> plan_members(Source& source, Target& target,
   });
   misfits.check([&] {
     const auto held = others.find(request.set);
-    require_masks_possible(target, request, plans,
+    require_masks_possible(source, target, request, plans,
                            held != others.end() ? held->second : std::vector<Member>());
   });
   std::vector<MemberPlan> fitting;

@@ -17,6 +17,7 @@ struct MemberPlan {
   bool create_table = false;
   bool erase_rows = false;  // which its kind of target would otherwise keep
   bool refiltered = false;
+  bool set_has_masks = false;  // so far; asked only if some of its columns wait
   Strings warnings;
 
   bool is_new() const { return !old_mapping; }

@@ -7,6 +7,7 @@
 #include "apply/subscribe/subscriber.hpp"
 #include "common/base/json.hpp"
 #include "common/base/log.hpp"
+#include "common/control/layout.hpp"
 #include "common/control/rule.hpp"
 #include "common/db/transaction.hpp"
 
@@ -147,6 +148,13 @@ std::optional<std::string> take_in(Source& source, LockedSet& set, const SetRule
   }
 }
 
+std::string why_it_waits(const Rule& rule) {
+  return fmt::format(
+      "it matches the rule '{}', but waits, since the set keeps columns out or masks them. "
+      "Subscribe or unsubscribe it by its name",
+      rule.pattern);
+}
+
 // Follows one kind of a set's rules: those with --refresh-only, or those without.
 class Intake {
  public:
@@ -174,10 +182,7 @@ class Intake {
       if (own.contains(table)) continue;
       const SetRule& rule = *rule_for(table, refresh_only_);
       if (must_wait) {
-        waiting_[table] = fmt::format(
-            "it matches the rule '{}', but waits, since the set keeps columns out or masks them. "
-            "Subscribe or unsubscribe it by its name",
-            rule.pattern);
+        waiting_[table] = why_it_waits(rule);
         continue;
       }
       const auto refusal = take_in(source_, set_, rule, table);
@@ -288,6 +293,28 @@ bool withholds_columns(Target& target, const std::string& set_name,
   return any_of(members, [&](const Member& member) {
     return withholds_columns(member, target.control.mapping(set_name, member.id()));
   });
+}
+
+void leave_waiting_tables(Source& source, Target& target, const SubscribeRequest& request,
+                          std::vector<Registration>& registrations) {
+  const TableSelection& selection = request.tables.selection;
+  if (selection.patterns().empty() || !open_control_tables(target.store(), Side::Target)) return;
+  const std::vector<Member> members = target.control.members(request.set);
+  if (!withholds_columns(target, request.set, members)) return;
+  const std::vector<SetRule> rules = read_rules(target, request.set);
+  const TableFinder finder(map_to(registrations, &Registration::source),
+                           source.engine->search_path());
+  std::erase_if(registrations, [&](const Registration& registration) {
+    const TableName& table = registration.source;
+    const SetRule* rule = find_by(
+        rules, [&table](auto& each) { return matches_pattern(table, each.pattern); }, true);
+    if (rule == nullptr || find_by(members, &Member::source, table) != nullptr ||
+        any_of(selection.tables, [&](auto& typed) { return finder.find(typed) == table; }))
+      return false;
+    log::warning("{}: {}", to_string(table), why_it_waits(*rule));
+    return true;
+  });
+  if (registrations.empty()) throw UsageError("all of those tables wait. Give their names.");
 }
 
 void forget_left_out(Target& target, const std::string& set_name, const TableName& source) {

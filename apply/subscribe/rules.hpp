@@ -13,6 +13,11 @@ void store_rules(Target& target, SubscribeRequest request);
 bool withholds_columns(Target& target, const std::string& set_name,
                        const std::vector<Member>& members);
 
+// Takes those out that wait, or will, unless the request has their names: repeating a pattern is
+// no decision on them.
+void leave_waiting_tables(Source& source, Target& target, const SubscribeRequest& request,
+                          std::vector<Registration>& registrations);
+
 // The table is no longer left out, nor does it wait. In the caller's transaction.
 void forget_left_out(Target& target, const std::string& set_name, const TableName& source);
 

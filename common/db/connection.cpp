@@ -2,6 +2,23 @@
 #include "common/db/dialect.hpp"
 
 namespace synchpoint {
+namespace {
+
+// A server's error may quote the value that it stumbled over.
+template <typename Read>
+auto without_values(const Read& read) {
+  try {
+    return read();
+  } catch (const DatabaseError& error) {
+    if (error.fault() != Fault::BadValue && error.fault() != Fault::Other) throw;
+    throw DatabaseError(error.fault(), error.sqlstate(),
+                        "SQLSTATE " + error.sqlstate() +
+                            ". The server's message may quote a masked value, so it is left out. "
+                            "To see it, try the table's filters and expressions at the source");
+  }
+}
+
+}  // namespace
 
 Connection& Connection::store() {
   if (!is_distributed()) return *this;
@@ -33,7 +50,7 @@ std::optional<std::string> Connection::query_value(const std::string& sql, const
 std::unique_ptr<RowStream> Connection::stream(const Select& select) {
   struct Reworked final : RowStream {
     bool next(RowBatch& batch) override {
-      if (!rows->next(batch)) return false;
+      if (!without_values([&] { return rows->next(batch); })) return false;
       batch = rework(batch);
       return true;
     }
@@ -43,7 +60,7 @@ std::unique_ptr<RowStream> Connection::stream(const Select& select) {
   };
   if (!select.rework) return open_stream(select);
   auto reworked = std::make_unique<Reworked>();
-  reworked->rows = open_stream(select);
+  reworked->rows = without_values([&] { return open_stream(select); });
   reworked->rework = select.rework;
   return reworked;
 }

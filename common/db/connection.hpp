@@ -22,7 +22,8 @@ struct Select {
   std::string from;        // all that follows FROM
   bool raw_bytes = false;  // the columns are binary strings, wanted as they are
   bool packed = false;     // each row comes as one field, in the connection's packed_format()
-  // If set, each batch passes through it before anyone sees it. Several threads may call it.
+  // If set, each batch passes through it before anyone sees it, and no error quotes a value.
+  // Several threads may call it.
   std::function<RowBatch(const RowBatch&)> rework;
 };
 

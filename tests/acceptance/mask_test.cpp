@@ -169,13 +169,62 @@ TEST_F(Masks, TheyFollowARenameAndNewColumnsAndTablesWait) {
   replicate(source, target);
   EXPECT_EQ(target.count("person WHERE address LIKE '%.invalid'"), 2);
   EXPECT_FALSE(target.has_table("later"));
-  subscribe(source, target, {"--all", "--mask", "*.mail=email"});
+  subscribe(source, target, {"person", "later", "--mask", "*.mail=email"});
   replicate(source, target);
   EXPECT_EQ(target.count("person JOIN later USING (mail) WHERE address = mail"), 2);
   EXPECT_TRUE(is_free_of_clear_values(file()));
   subscribe(source, target, {"person", "--mask", "person.name=none"});
   replicate(source, target);
   EXPECT_EQ(target.text("SELECT max(name), max(card) FROM person"), "Annabel|****-****-****-1234");
+}
+
+TEST_F(Masks, ANewColumnWaitsInATableWithoutMasksToo) {
+  subscribe(source, target, {"--all", "--mask", "person.mail=email"});
+  replicate(source, target);
+  source.run("ALTER TABLE sale ADD mail text; UPDATE sale SET mail = 'cy@corp.example'");
+  replicate(source, target);
+  subscribe(source, target, {"--all", "--mask", "person.card=null"});
+  replicate(source, target);
+  EXPECT_FALSE(mentions(file(), {"cy@corp"}));
+  EXPECT_TRUE(mentions(apply_command(target, {"status"}).run().out, {"sale.mail waits"}));
+  subscribe(source, target, {"sale", "--mask", "*.mail=email"});
+  replicate(source, target);
+  EXPECT_EQ(target.count("sale WHERE mail LIKE '%.invalid'"), 2);
+}
+
+TEST_F(Masks, ALaterTableIsTakenOnlyByItsNameAndWithADecision) {
+  mask_all();
+  const Scratch folder;
+  const auto expect_kept_from_a_new_target = [&] {
+    Database other(Engine::Sqlite);
+    apply_command(other, {"define", "--from", folder / "set"}).must();
+    replicate(source, other);
+    EXPECT_FALSE(other.has_table("later"));
+  };
+  const Command exporting = apply_command(target, {"export", "--set", "main"});
+  write_file(folder / "set", exporting.must().out);
+  source.run("CREATE TABLE later AS TABLE letter");
+  replicate(source, target);
+  expect_kept_from_a_new_target();
+  EXPECT_TRUE(mentions(exporting.must().out, {R"(exclude = '"public"."later"')"}));
+
+  EXPECT_TRUE(exits(try_subscribe({"--all", "--mask", "person.town=null"}), 0, {"later", "waits"}));
+  EXPECT_TRUE(exits(try_subscribe({"later"}), 2, {"--mask 'public.later.mail=email'"}));
+  source.run("CREATE VIEW contact AS SELECT mail AS address FROM person");
+  for (const Words& view : {Words{"contact"}, Words{"contact", "--refresh-only"}})
+    EXPECT_TRUE(exits(try_subscribe(view), 2, {"may show"}));
+  subscribe(source, target, {"contact", "--mask", "contact.address=email"});
+  subscribe(source, target, {"later", "--mask", "public.later.mail=email"});
+  replicate(source, target);
+  EXPECT_EQ(target.count("contact JOIN later ON mail = address"), 2);
+  EXPECT_TRUE(is_free_of_clear_values(file()));
+}
+
+TEST_F(Masks, AnErrorOfTheSourceQuotesNoValue) {
+  subscribe(source, target, {"person", "--mask", "*.card=null", "--where", "card::bigint > 0"});
+  const Result result = try_replicate(source, target);
+  EXPECT_TRUE(exits(result, 1, {"SQLSTATE 22P02"}));
+  EXPECT_FALSE(mentions(result.err + file(), {"4111"}));
 }
 
 TEST_F(Masks, AnotherKeyStopsTheSetUnlessAllIsMaskedAnew) {

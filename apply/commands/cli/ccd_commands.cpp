@@ -53,7 +53,8 @@ ExitCode run_register_ccd(const Arguments& arguments) {
 
 Command prune_command() {
   return {"prune",
-          "Delete or archive the old rows of a set's CCDs, as far as no other set needs them",
+          "Delete or archive the old rows of a set's histories and other CCDs, as far as no other "
+          "set needs them",
           "--target URL --set NAME [TABLE...] --older-than AGE [FLAGS]",
           "--target postgresql://dba@db2/audit --set audit --older-than 90d",
           true,

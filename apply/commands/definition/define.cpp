@@ -19,6 +19,8 @@
 #include "common/base/fault_point.hpp"
 #include "common/base/file_descriptor.hpp"
 #include "common/base/log.hpp"
+#include "common/control/left_out.hpp"
+#include "common/control/rule.hpp"
 #include "common/db/transaction.hpp"
 
 namespace synchpoint::apply {
@@ -248,7 +250,17 @@ void export_definition(const Address& target, const std::string& set_name,
     return std::tie(one.source, one.target.table, one.target.schema) <
            std::tie(other.source, other.target.table, other.target.schema);
   });
-  const std::string text = to_text(read_stored(opened, set, members));
+  Definition definition = read_stored(opened, set, members);
+  // Otherwise the rules would take them in at another target.
+  for (const auto& entry : LeftOutRows::waiting_for(opened.store(), set.name).read()) {
+    for (Part& part : definition.rules) {
+      Rule rule{part.text("match").value(), part.all("exclude")};
+      if (!rule.covers(entry.first)) continue;
+      rule.exclude(entry.first);
+      part.add("exclude", rule.excluded.back());
+    }
+  }
+  const std::string text = to_text(definition);
   if (path) return write_file(*path, text);
   fmt::print("{}", text);
 }

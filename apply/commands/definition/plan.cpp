@@ -89,14 +89,15 @@ class Finder {
   }
 
   // As the set's next cycle would.
-  void add_rule(const Part& part, Strings& warnings) {
+  void add_rule(const Part& part, bool has_masks, Strings& warnings) {
     SubscribeRequest request = member_request(part, base_);
     const Rule rule{part.text("match").value(), part.all("exclude")};
     const std::set<TableName> own = own_tables();
     const bool takes_new_tables =
-        !held_.withholds_columns || !any_of(held_.definition.rules, [&rule](const Part& old) {
+        !has_masks &&
+        (!held_.withholds_columns || !any_of(held_.definition.rules, [&rule](const Part& old) {
           return old.text("match") == rule.pattern;
-        });
+        }));
     for (const TableName& table : selector_.covered_by(rule, request.tables.refresh_only)) {
       if (sources_.contains(table) || own.contains(table)) continue;
       if (!takes_new_tables && find_by(held_.members, &Member::source, table) == nullptr) continue;
@@ -197,8 +198,10 @@ std::vector<Wanted> find_wanted(Source& source, Target& target, const Definition
   for (const Part& part : definition.members)
     misfits.check([&] { definition.within(part, [&] { finder.add_member(part); }); });
   misfits.refuse_if_any();
+  const bool has_masks =
+      any_of(definition.members, [](const Part& part) { return !part.all("mask").empty(); });
   for (const Part& part : definition.rules)
-    definition.within(part, [&] { finder.add_rule(part, warnings); });
+    definition.within(part, [&] { finder.add_rule(part, has_masks, warnings); });
   return finder.finish();
 }
 

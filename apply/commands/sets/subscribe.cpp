@@ -3,6 +3,7 @@
 #include "apply/commands/sets/target_file.hpp"
 #include "apply/read/source_snapshot.hpp"
 #include "apply/read/source_state.hpp"
+#include "apply/subscribe/rules.hpp"
 #include "apply/subscribe/selection.hpp"
 #include "apply/subscribe/subscriber.hpp"
 #include "common/base/log.hpp"
@@ -75,11 +76,12 @@ std::vector<TableName> subscribe(const SubscribeRequest& request) {
                                   request.event_name.value_or("")})
     require_valid_label(name);
   Source source(source_of(request), SourceUse::rows());
-  const std::vector<Registration> registrations = select_registrations(source, request.tables);
+  std::vector<Registration> registrations = select_registrations(source, request.tables);
   NewFileGuard new_file(request.target);
   Target target(request.target, IfMissing::Create);
   const auto definitions = lock_definitions(target, new_file);
   const auto lock = target.await_set(request.set);
+  leave_waiting_tables(source, target, request, registrations);
   const std::vector<MemberPlan> plans = store_members(source, target, request, registrations);
   new_file.keep();
   for (const MemberPlan& plan : plans) print(request.set, plan);

@@ -194,7 +194,7 @@ void prune_ccds(const SetChoice& choice, std::chrono::seconds age,
   if (archive && any_of(found.chosen, [&found](const Member& member) {
         return member.target != found.chosen.front().target;
       })) {
-    throw UsageError("--archive-into is for one CCD at a time. Name it.");
+    throw UsageError("--archive-into is for one table at a time. Name it.");
   }
   const auto into = archive
                         ? std::optional(archive_name(found.target, *archive, found.chosen.front()))

@@ -187,7 +187,8 @@ class Validator {
 
   bool has_same_columns(const Member& member, const Registration& source) const {
     const Mapping mapping = set_.mapping_of(member);
-    return live_columns(follow_columns(member, mapping, source, true).mapping) ==
+    const bool has_masks = set_.target.control.has_masks(set_.name());
+    return live_columns(follow_columns(member, mapping, source, true, has_masks).mapping) ==
            live_columns(mapping);
   }
 
