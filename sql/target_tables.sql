@@ -195,6 +195,15 @@ CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_waiting (
   PRIMARY KEY (set_name, source_owner, source_table)
 ){options};
 
+CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_masks (
+  set_name      {name} NOT NULL,
+  target_owner  {name} NOT NULL,
+  target_table  {name} NOT NULL,
+  source_column {name} NOT NULL,
+  mask          {long_text} NOT NULL,
+  PRIMARY KEY (set_name, target_owner, target_table, source_column)
+){options};
+
 CREATE TABLE IF NOT EXISTS {schema}ibmsnap_subs_objects (
   set_name      {name} NOT NULL,
   object_key    {name} NOT NULL,

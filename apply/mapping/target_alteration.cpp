@@ -263,6 +263,11 @@ void following_change(const Target& target, const Member& member, const TableNam
     throw;
   } catch (const Error& error) {
     if (error.code() == ExitCode::TryLater) throw;
+    // A whole sentence has a remedy of its own.
+    if (dynamic_cast<const UsageError*>(&error) != nullptr &&
+        std::string_view(error.what()).ends_with('.'))
+      throw UnfollowedChange(member.target, fmt::format("cannot follow the change to {}: {}",
+                                                        to_string(source), error.what()));
     const bool may_alter = target.types.can(Ability::DefineTables);
     const char* remedy =
         member.keeps_names()

@@ -1,4 +1,5 @@
 // TargetControl's reads and writes of members and their mappings.
+#include "apply/store/known_masks.hpp"
 #include "apply/store/target_control.hpp"
 #include "common/base/error.hpp"
 #include "common/base/json.hpp"
@@ -300,18 +301,14 @@ Mapping TargetControl::mapping(const std::string& set_name, const MemberId& memb
 }
 
 bool TargetControl::has_masks(const std::string& set_name) const {
-  return !tables_
-              .query(
-                  "SELECT DISTINCT set_name FROM {subs_cols} WHERE set_name = ? AND mask IS NOT "
-                  "NULL",
-                  {set_name})
-              .empty();
+  return !known_masks(tables_, set_name).empty();
 }
 
 void TargetControl::save_mapping(const SubscriptionSet& set, const MemberId& member,
                                  const Mapping& mapping) const {
   const Assignments key = whole_key(set.name, member);
   int number = 0;
+  remember_masks(tables_, set.name, member.target, mapping);
   tables_.remove("subs_cols", key);
   tables_.insert_all("subs_cols", map_to(mapping, [&](const MappedColumn& mapped) {
                        return key +

@@ -97,11 +97,11 @@ void TargetControl::install() {
 void TargetControl::drop_tables() {
   drop_views(target_, "target_views.sql");
   for (const char* table :
-       {"target",        "skips",         "logtables",    "validations",  "subs_report",
-        "applymon",      "applyrun",      "applyparms",   "applytrail",   "load_parts",
-        "history_notes", "subs_left_out", "subs_waiting", "subs_objects", "subs_drift",
-        "cutovers",      "subs_rules",    "subs_stmts",   "subs_event",   "subs_cols",
-        "subs_membr",    "subs_set"}) {
+       {"target",        "skips",         "logtables",    "validations", "subs_report",
+        "applymon",      "applyrun",      "applyparms",   "applytrail",  "load_parts",
+        "history_notes", "subs_left_out", "subs_waiting", "subs_masks",  "subs_objects",
+        "subs_drift",    "cutovers",      "subs_rules",   "subs_stmts",  "subs_event",
+        "subs_cols",     "subs_membr",    "subs_set"}) {
     tables_.execute(fmt::format("DROP TABLE IF EXISTS {{{}}}", table));
   }
 }
@@ -223,9 +223,9 @@ void TargetControl::put_off_validation(const std::string& set_name, Timestamp un
 }
 
 void TargetControl::remove_set(const std::string& set_name) const {
-  for (const char* table :
-       {"subs_cols", "subs_membr", "subs_stmts", "subs_rules", "subs_left_out", "subs_waiting",
-        "subs_drift", "applytrail", "applymon", "subs_report", "validations", "subs_set"}) {
+  for (const char* table : {"subs_cols", "subs_membr", "subs_stmts", "subs_rules", "subs_left_out",
+                            "subs_waiting", "subs_masks", "subs_drift", "applytrail", "applymon",
+                            "subs_report", "validations", "subs_set"}) {
     tables_.remove(table, {{"set_name", set_name}});
   }
 }

@@ -59,7 +59,7 @@ class TargetControl {
   void remove_member(const std::string& set_name, const MemberId& member) const;
 
   Mapping mapping(const std::string& set_name, const MemberId& member) const;
-  bool has_masks(const std::string& set_name) const;
+  bool has_masks(const std::string& set_name) const;  // or has had; see known_masks.hpp
   void save_mapping(const SubscriptionSet& set, const MemberId& member,
                     const Mapping& mapping) const;
 

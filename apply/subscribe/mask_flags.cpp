@@ -3,7 +3,9 @@
 #include <set>
 
 #include "apply/mapping/mapping.hpp"
+#include "apply/model/facts.hpp"
 #include "apply/model/view_basis.hpp"
+#include "apply/store/known_masks.hpp"
 #include "apply/subscribe/column_flags.hpp"
 
 namespace synchpoint::apply {
@@ -26,9 +28,10 @@ bool apply_flag(const MaskFlag& flag, MemberPlan& plan) {
   bool is_named = false;
   for (const RegisteredColumn& column : plan.registration.columns) {
     if (column.retired() || !matches_pattern({"", column.name}, flag.columns)) continue;
-    if (member.kind->uploads() || member.kind->groups_rows())
+    if (flag.mask && (member.kind->uploads() || member.kind->groups_rows()))
       throw UsageError("{} takes no --mask", member.kind->flags());
     is_named = true;
+    plan.mask_choices[column.name] = flag.mask.has_value();
     if (contains(member.waiting_columns, column.name) &&
         find_by(member.excluded_columns, &ExcludedColumn::name, column.name) == nullptr)
       take_column(column.name, plan);
@@ -69,82 +72,81 @@ void require_no_clear_rows(const SubscribeRequest& request, const MemberPlan& pl
   }
 }
 
-// Whether a flag names the column; without one, any of the table's.
-bool is_decided(const TableRequest& request, const Registration& table,
-                const std::optional<std::string>& name) {
-  return any_of(request.masks, [&](const std::string& typed) {
-    const MaskFlag flag(typed);
-    return matches_pattern(table.source, flag.tables) &&
-           any_of(table.columns, [&](const RegisteredColumn& column) {
-             return column.name == name.value_or(column.name) &&
-                    matches_pattern({"", column.name}, flag.columns);
-           });
-  });
+// The source's columns whose values the target gets, as they are or through an expression.
+Strings shown_columns(const Registration& registration, const Mapping& mapping) {
+  Strings names;
+  for (const MappedColumn& mapped : live_columns(mapping)) {
+    if (mapped.mask || mapped.before_image) continue;
+    const Reads reads = reads_of(mapped.expression, registration);
+    for (const auto* columns : {&reads.columns, &reads.before_images}) {
+      for (const RegisteredColumn* column : *columns) names.push_back(column->name);
+    }
+  }
+  return names;
 }
 
-// The source's columns that a set masks. Their values may be in a table that joins it later.
-class Secrets {
- public:
-  void add(const Member& member, const Mapping& mapping) {
-    for (const MappedColumn& mapped : mapping) {
-      if (!mapped.mask || !mapped.source_name) continue;
-      tables_.insert(member.source);
-      rules_.emplace(to_lower(*mapped.source_name), *mapped.mask);
+// Only the rule `none` shows a column under a name that the set has masked. A definition says all
+// that there is to each table, so there only the table's own masks count.
+void require_none_shown_anew(const SubscribeRequest& request, const MemberPlan& plan,
+                             const std::vector<KnownMask>& known) {
+  const Strings before = shown_columns(plan.registration, plan.old_mapping.value_or(Mapping()));
+  const std::string table = to_string(plan.member.source);
+  std::set<std::string> flags;
+  for (const std::string& name : shown_columns(plan.registration, plan.mapping)) {
+    if (const auto choice = plan.mask_choices.find(name); choice != plan.mask_choices.end()) {
+      if (!choice->second) continue;
+      throw UsageError("a column of {} is made from {}, and would give away what the mask hides",
+                       table, spell(name));
     }
+    const auto is_its = [&](const KnownMask& mask) {
+      return to_lower(mask.source_column) == to_lower(name) &&
+             (!request.is_whole || mask.target == plan.member.target);
+    };
+    const KnownMask* mask = contains(before, name) ? nullptr : find_by(known, is_its, true);
+    if (mask == nullptr) continue;
+    const std::string value = spell(name) + "=" + mask->rule;
+    flags.insert(request.is_whole ? "mask = " + value
+                                  : "--mask " + shell_word(table + "." + value));
   }
+  if (flags.empty()) return;
+  throw UsageError(
+      "{} would show a column under a name that the set has masked. Add {}. To show it, give the "
+      "rule none instead.",
+      table, join(flags, " "));
+}
 
-  void require_namesakes_decided(const TableRequest& request, const MemberPlan& plan) const {
-    Strings flags;
-    for (const MappedColumn& mapped : plan.mapping) {
-      if (!mapped.is_plain() || is_decided(request, plan.registration, mapped.source_name))
-        continue;
-      const auto rule = rules_.find(to_lower(*mapped.source_name));
-      if (rule == rules_.end()) continue;
-      flags.push_back("--mask " +
-                      shell_word(fmt::format("{}.{}={}", to_string(plan.member.source),
-                                             spell(*mapped.source_name), rule->second)));
-    }
-    if (flags.empty()) return;
+// What a refresh-only view reads is not known.
+void require_view_decided(Source& source, const MemberPlan& plan,
+                          const std::set<TableName>& masked_tables) {
+  const Registration& view = plan.registration;
+  if (masked_tables.empty() || !plan.is_new() || !plan.mask_choices.empty()) return;
+  if (view.view ? any_of(base_tables(view),
+                         [&](auto* table) { return masked_tables.contains(table->source); })
+                : plan.member.refresh_only && contains(source.engine->views(), view.source)) {
     throw UsageError(
-        "{} has a column of a name that the set masks elsewhere. Add {}; the rule none copies it "
-        "as it is.",
-        to_string(plan.member.source), join(flags, " "));
+        "the view {} may show what the set's masks hide. Give it masks of its own, or add --mask "
+        "{} to copy it as it is.",
+        to_string(view.source), shell_word(to_string(view.source) + ".*=none"));
   }
+}
 
-  // What a refresh-only view reads is not known.
-  void require_view_decided(Source& source, const TableRequest& request,
-                            const MemberPlan& plan) const {
-    const Registration& view = plan.registration;
-    if (tables_.empty() || is_decided(request, view, std::nullopt)) return;
-    if (view.view ? any_of(base_tables(view),
-                           [this](auto* table) { return tables_.contains(table->source); })
-                  : request.refresh_only && contains(source.engine->views(), view.source)) {
-      throw UsageError(
-          "the view {} may show what the set's masks hide. Give it masks of its own, or add "
-          "--mask {} to copy it as it is.",
-          to_string(view.source), shell_word(to_string(view.source) + ".*=none"));
-    }
-  }
-
- private:
-  std::set<TableName> tables_;
-  std::map<std::string, std::string> rules_;  // by the column's name, in small letters
-};
-
-void require_new_tables_decided(Source& source, Target& target, const SubscribeRequest& request,
-                                const std::vector<MemberPlan>& plans,
-                                const std::vector<Member>& held) {
-  Secrets secrets;
-  if (!held.empty() && target.control.has_masks(request.set)) {
-    for (const Member& member : held)
-      secrets.add(member, target.control.mapping(request.set, member.id()));
+void require_secrets_kept(Source& source, Target& target, const SubscribeRequest& request,
+                          const std::vector<MemberPlan>& plans, const std::vector<Member>& held) {
+  const std::vector<KnownMask> known =
+      held.empty() ? std::vector<KnownMask>()
+                   : known_masks(ControlTables(target.store()), request.set);
+  std::set<TableName> masked_tables;
+  for (const Member& member : held) {
+    if (find_by(known, &KnownMask::target, member.target) != nullptr)
+      masked_tables.insert(member.source);
   }
   for (const MemberPlan& plan : plans) {
-    if (plan.is_new()) secrets.require_namesakes_decided(request.tables, plan);
+    if (!known.empty() || !plan.mask_choices.empty()) require_none_shown_anew(request, plan, known);
+    if (any_of(plan.mapping, [](auto& mapped) { return mapped.mask.has_value(); }))
+      masked_tables.insert(plan.member.source);
   }
-  for (const MemberPlan& plan : plans) secrets.add(plan.member, plan.mapping);
   for (const MemberPlan& plan : plans) {
-    if (plan.is_new()) secrets.require_view_decided(source, request.tables, plan);
+    if (!request.is_whole) require_view_decided(source, plan, masked_tables);
   }
 }
 
@@ -184,9 +186,8 @@ void apply_mask_flags(const TableRequest& request, std::vector<MemberPlan>& plan
 
 void require_masks_possible(Source& source, Target& target, const SubscribeRequest& request,
                             const std::vector<MemberPlan>& plans, const std::vector<Member>& held) {
-  // A definition or a snapshot says all that there is to each table.
-  if (!request.is_whole && request.tables.presets.empty())
-    require_new_tables_decided(source, target, request, plans, held);
+  // A snapshot's files have been written already.
+  if (request.tables.presets.empty()) require_secrets_kept(source, target, request, plans, held);
   std::map<std::string, std::string> by_key;  // one column for each
   const auto add = [&by_key](const Member& member, const Mapping& mapping) {
     for (const MappedColumn& mapped : mapping) {

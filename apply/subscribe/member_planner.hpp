@@ -18,6 +18,8 @@ struct MemberPlan {
   bool erase_rows = false;  // which its kind of target would otherwise keep
   bool refiltered = false;
   bool set_has_masks = false;  // so far; asked only if some of its columns wait
+  // The source's columns that --mask names, and whether they get a mask or `none`.
+  std::map<std::string, bool> mask_choices;
   Strings warnings;
 
   bool is_new() const { return !old_mapping; }

@@ -290,6 +290,7 @@ void store_rules(Target& target, SubscribeRequest request) {
 
 bool withholds_columns(Target& target, const std::string& set_name,
                        const std::vector<Member>& members) {
+  if (!members.empty() && target.control.has_masks(set_name)) return true;
   return any_of(members, [&](const Member& member) {
     return withholds_columns(member, target.control.mapping(set_name, member.id()));
   });

@@ -9,6 +9,7 @@
 #include "apply/schema/twin_tables.hpp"
 #include "apply/store/ccd_progress.hpp"
 #include "apply/store/history_notes.hpp"
+#include "apply/store/known_masks.hpp"
 #include "apply/subscribe/existing_table.hpp"
 #include "apply/subscribe/replicas.hpp"
 #include "apply/subscribe/rights.hpp"
@@ -321,6 +322,9 @@ class Subscriber {
     } else {
       control.save_choices(set_.name, member);
       control.save_member(set_.name, member);
+    }
+    for (const auto& [column, is_masked] : plan.mask_choices) {
+      if (!is_masked) forget_mask(ControlTables(target_.store()), set_.name, member.target, column);
     }
     if (plan.is_new() || plan.remapped()) control.save_mapping(set_, member.id(), plan.mapping);
     if (plan.remapped() && member.recorded_synchpoint) {

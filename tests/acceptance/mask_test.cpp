@@ -83,6 +83,18 @@ TEST_P(MaskedCopy, IsTheSameFromEveryEngineByRefreshAndByLog) {
   expect_masked();
 }
 
+TEST_P(MaskedCopy, RefusesAColumnThatIsGeneratedFromAMaskedOne) {
+  source.run(
+      "CREATE TABLE card (id int PRIMARY KEY, mail varchar(30), twice int GENERATED ALWAYS AS (id "
+      "* "
+      "2) STORED, loud varchar(30) GENERATED ALWAYS AS (upper(mail)) STORED)");
+  register_tables(source);
+  const Words masked{"card", "--mask", "card.mail=email"};
+  EXPECT_TRUE(
+      exits(subscribe_command(source, target, masked).run(), 2, {"loud", "made from mail"}));
+  subscribe(source, target, masked + Words{"--mask", "card.loud=null"});
+}
+
 struct Masks : OneTarget, WithMaskKey {
   Masks() { create_people(source); }
   Result try_subscribe(const Words& words) {
@@ -218,6 +230,36 @@ TEST_F(Masks, ALaterTableIsTakenOnlyByItsNameAndWithADecision) {
   replicate(source, target);
   EXPECT_EQ(target.count("contact JOIN later ON mail = address"), 2);
   EXPECT_TRUE(is_free_of_clear_values(file()));
+}
+
+TEST_F(Masks, OnlyTheRuleNoneTakesOneOff) {
+  subscribe(source, target, {"--all", "--mask", "person.card=last-digits"});
+  replicate(source, target);
+  const Scratch folder;
+  const std::string definition = apply_command(target, {"export", "--set", "main"}).must().out;
+  write_file(folder / "set", definition);
+  source.run("ALTER TABLE person RENAME card TO pan; ALTER TABLE person ADD card text");
+  replicate(source, target);
+  EXPECT_TRUE(exits(apply_command(target, {"define", "--from", folder / "set"}).run(), 2,
+                    {"mask = pan=last-digits:4"}));
+
+  const Words remedy{"--mask 'public.person.pan=last-digits:4'"};
+  const Words without{"person", "--exclude-column", "person.pan"};
+  EXPECT_TRUE(exits(try_subscribe(without + Words{"--column", "number=pan"}), 2, remedy));
+  subscribe(source, target, without);
+  EXPECT_TRUE(exits(try_subscribe({"person", "--column", "pan=pan"}), 2, remedy));
+
+  source.run("CREATE TABLE moved AS TABLE person");
+  apply_command(target, {"unsubscribe", "--set", "main", "person"}).must();
+  replicate(source, target);
+  EXPECT_FALSE(target.has_table("moved"));
+  EXPECT_TRUE(exits(try_subscribe({"person", "--replace"}), 2, remedy));
+  EXPECT_FALSE(mentions(file(), {"4111-1111"}));
+  target.run("DROP TABLE person");
+  subscribe(source, target, {"person", "--mask", "person.*=none"});
+  replicate(source, target);
+  EXPECT_EQ(target.text("SELECT max(pan) FROM person"), "4111-1111-1111-1234");
+  EXPECT_EQ(target.count(target.control("subs_masks")), 0);
 }
 
 TEST_F(Masks, AnErrorOfTheSourceQuotesNoValue) {

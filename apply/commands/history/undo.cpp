@@ -109,6 +109,10 @@ void print_undo_script(const SetChoice& choice, Position first, Position last) {
   const std::vector<EditedReference> references = read_references(source, tables);
   const auto [steps, has_knot] =
       in_acceptable_order(std::move(edits), map_to(tables, &UndoneTable::keys), references);
+  if (steps.empty())
+    throw UsageError(
+        "there is nothing to take back: in the columns that the tables have today, the rows came "
+        "out as they were");
   if (has_knot)
     log::warning(
         "these rows refer to each other by foreign keys that take no NULL and cannot be deferred. "

@@ -77,8 +77,9 @@ class Export {
         give_up();
       } else {
         log::warning(
-            "the source keeps changes for {0} until this command is repeated, or 'synchpoint-apply "
-            "release --from {0}'",
+            "the source keeps changes for {0} until this command is repeated. To give them up, "
+            "run: synchpoint-apply "
+            "release --from {0}",
             shell_word(folder_.string()));
       }
       throw;
@@ -89,8 +90,9 @@ class Export {
                  count_of(table.rows, "row"), table.file.name);
     }
     fmt::print(
-        "wrote {} at position {}. The source keeps the later changes until 'synchpoint-apply "
-        "release --from {}', or for its retention_limit\n",
+        "wrote {} at position {}. The source keeps the later changes for its retention_limit, or "
+        "until you run: synchpoint-apply "
+        "release --from {}\n",
         folder_.string(), manifest_.position.value, shell_word(folder_.string()));
   }
 

@@ -9,8 +9,6 @@
 namespace synchpoint::capture {
 namespace {
 
-constexpr Lexicon kSqliteLexicon{.bracketed_names = true};
-
 bool names_column(Tokens tokens, const Column& column) {
   return any_of(tokens, [name = to_lower(column.name)](const Token& token) {
     return token.is_name() && to_lower(token.text) == name;
@@ -20,7 +18,7 @@ bool names_column(Tokens tokens, const Column& column) {
 // It runs after ours, and may then put a row in the way, or change the one being written.
 bool writes_before_row(const std::string& create_trigger) {
   constexpr size_t kFirstAfterName = 3;
-  const std::vector<Token> tokens = tokenize(create_trigger, kSqliteLexicon);
+  const std::vector<Token> tokens = tokenize(create_trigger, sqlite::kLexicon);
   size_t at = kFirstAfterName;
   if (at < tokens.size() && tokens[at].is("before")) ++at;
   if (at >= tokens.size() || !(tokens[at].is("insert") || tokens[at].is("update"))) return false;
@@ -31,7 +29,7 @@ bool writes_before_row(const std::string& create_trigger) {
 // NEW's values lack their columns' affinity, so live = '1' is false for them where it is true for
 // the stored row.
 bool may_compare_by_affinity(const std::string& expression, const TableShape& table) {
-  const std::vector<Token> tokens = tokenize(expression, kSqliteLexicon);
+  const std::vector<Token> tokens = tokenize(expression, sqlite::kLexicon);
   const auto has_number = [&](bool quoted) {
     return any_of(tokens, [&](const Token& token) {
       return token.kind == Token::Kind::Literal && parse_double(token.text) &&
@@ -72,7 +70,7 @@ Strings generation_inputs(Connection& source, const TableShape& table) {
               "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
               {table.name.table})
           .value_or("");
-  const std::vector<Token> tokens = tokenize(sql, kSqliteLexicon);
+  const std::vector<Token> tokens = tokenize(sql, sqlite::kLexicon);
   std::vector<Token> generations;
   for (size_t at = 1; at < tokens.size(); ++at) {
     if (!tokens[at - 1].is("as") || !tokens[at].is("(")) continue;
@@ -90,7 +88,7 @@ Strings generation_inputs(Connection& source, const TableShape& table) {
 bool has_key_from(const Column& row_id, Connection& source, const TableShape& table,
                   const Strings& expressions) {
   const bool is_in_index = any_of(expressions, [&row_id](const std::string& expression) {
-    return names_column(tokenize(expression, kSqliteLexicon), row_id);
+    return names_column(tokenize(expression, sqlite::kLexicon), row_id);
   });
   if (is_in_index) return true;
   return contains(generation_inputs(source, table), row_id.name) &&

@@ -80,6 +80,25 @@ std::vector<Trigger> triggers_of(Connection& connection, const TableName& name) 
   });
 }
 
+// Only the table's own text has the expression.
+std::string read_generation(Connection& connection, const TableName& table, const Column& column) {
+  const std::string sql =
+      connection
+          .query_value(
+              "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
+              {table.table})
+          .value_or("");
+  const std::vector<Token> tokens = tokenize(sql, kLexicon);
+  const auto open = std::ranges::find_if(tokens, [](const Token& token) { return token.is("("); });
+  if (open == tokens.end()) return sql;
+  const Tokens definition = split_at(Tokens(open + 1, tokens.end()), ",").at(column.id - 1);
+  for (size_t at = 1; at < definition.size(); ++at) {
+    if (definition[at - 1].is("as") && definition[at].is("("))
+      return text_of(sql, definition.subspan(at, after_group(definition, at) - at));
+  }
+  return sql;
+}
+
 TableShape read_shape(Connection& connection, const TableName& name) {
   TableShape table{.name = name};
   const Strings inexact = connection.query_column(
@@ -89,7 +108,7 @@ TableShape read_shape(Connection& connection, const TableName& name) {
   for (const Row row : connection.query(
            "SELECT cid + 1, name, type, NOT \"notnull\" AND pk = 0, dflt_value IS NOT NULL "
            "OR (upper(type) = 'INTEGER' AND pk = 1 AND max(pk) OVER () = 1), "
-           "CASE WHEN hidden > 1 THEN 'generated' END FROM pragma_table_xinfo(?) ORDER BY cid",
+           "hidden > 1 FROM pragma_table_xinfo(?) ORDER BY cid",
            {name.table})) {
     Fields fields(row);
     Column& column = table.columns.emplace_back(Column{
@@ -98,8 +117,8 @@ TableShape read_shape(Connection& connection, const TableName& name) {
         .type = type_by_affinity(fields.text()),
         .nullable = fields.flag(),
         .has_default = fields.flag(),
-        .generation = fields.optional(&Fields::text),
     });
+    if (fields.flag()) column.generation = read_generation(connection, name, column);
     column.compares_exactly = !contains(inexact, column.name);
   }
   table.unique_keys = read_unique_keys(connection.query(

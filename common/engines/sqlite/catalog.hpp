@@ -1,9 +1,12 @@
 #pragma once
 
+#include "common/base/sql_words.hpp"
 #include "common/db/connection.hpp"
 #include "common/db/table_shape.hpp"
 
 namespace synchpoint::sqlite {
+
+constexpr Lexicon kLexicon{.bracketed_names = true};
 
 // Both are empty if there is no such table. SQLite's names ignore letter case.
 std::optional<std::string> stored_name(Connection& connection, const TableName& name);
