@@ -7,6 +7,7 @@
 #include "apply/model/view_basis.hpp"
 #include "apply/store/known_masks.hpp"
 #include "apply/subscribe/column_flags.hpp"
+#include "common/control/layout.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -132,9 +133,11 @@ void require_view_decided(Source& source, const MemberPlan& plan,
 
 void require_secrets_kept(Source& source, Target& target, const SubscribeRequest& request,
                           const std::vector<MemberPlan>& plans, const std::vector<Member>& held) {
-  const std::vector<KnownMask> known =
-      held.empty() ? std::vector<KnownMask>()
-                   : known_masks(ControlTables(target.store()), request.set);
+  // A definition's members may be only planned so far.
+  const bool is_stored = !held.empty() && open_control_tables(target.store(), Side::Target);
+  const std::vector<KnownMask> known = is_stored
+                                           ? known_masks(ControlTables(target.store()), request.set)
+                                           : std::vector<KnownMask>();
   std::set<TableName> masked_tables;
   for (const Member& member : held) {
     if (find_by(known, &KnownMask::target, member.target) != nullptr)

@@ -25,6 +25,15 @@ Words listed(const std::string& help, const std::string& heading) {
   return words;
 }
 
+// They stand under a heading for each job.
+Words commands_in(const std::string& help) {
+  Words commands;
+  for (const std::string& line : lines_of(help.substr(0, help.find("\nExample")))) {
+    if (line.starts_with("  ")) std::istringstream(line) >> commands.emplace_back();
+  }
+  return commands;
+}
+
 struct Package : OneTarget {
   Package() {
     Command{{"cpack", "--config", build_folder() / "CPackConfig.cmake", "-B", made.path()}}.must(
@@ -54,7 +63,7 @@ struct Package : OneTarget {
     const Result page =
         shell("MANWIDTH=100 man --warnings --local-file usr/share/man/man1/" + program + ".1.gz");
     EXPECT_EQ(page.err, "");
-    const Words commands = listed(shell(program + " --help").out, "Commands");
+    const Words commands = commands_in(shell(program + " --help").out);
     EXPECT_THAT(commands, testing::Contains("run"));
     EXPECT_EQ(completions(program, "''"), (commands + Words{"--help", "--version"}));
     for (const std::string& command : commands) {
