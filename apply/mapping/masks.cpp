@@ -74,49 +74,39 @@ void fit_mask(Source& source, const Member& member, const RegisteredColumn& colu
   mapped.comparable = !mapped.before_image;
 }
 
-[[noreturn]] void refuse_way_around(const Registration& registration, const MappedColumn& mapped,
-                                    const std::string& masked) {
-  throw UsageError(
-      "the column {} of {} is made from {}, and would give away what the mask hides. Mask it too, "
-      "or leave it out.",
-      spell(mapped.target_name), to_string(registration.source), spell(masked));
-}
+// The source's columns that hold what a mask hides, each with the name of the masked one.
+using HiddenColumns = std::map<const RegisteredColumn*, std::string>;
 
-// The registration does not call a column generated if the log has its values.
-void require_none_generated(Source& source, const Registration& registration,
-                            const Mapping& mapping) {
-  std::map<std::string, std::string> origins;  // the masked column that each gives away
-  for (const MappedColumn& mapped : mapping) {
-    if (mapped.mask) origins.emplace(mapped.source_name.value(), mapped.source_name.value());
-  }
-  const auto table =
-      origins.empty() ? std::nullopt : source.connection->describe(registration.source);
-  for (size_t known = 0; table && std::exchange(known, origins.size()) < origins.size();) {
-    for (const Column& column : table->columns) {
-      const auto input = std::ranges::find_if(origins, [&column](const auto& origin) {
-        return column.generation && mentions(*column.generation, origin.first);
-      });
-      if (input != origins.end()) origins.emplace(column.name, input->second);
-    }
-  }
-  for (const MappedColumn& mapped : table ? mapping : Mapping()) {
-    for (const RegisteredColumn* read : reads_of(mapped.expression, registration).columns) {
-      if (!mapped.mask && origins.contains(read->name))
-        refuse_way_around(registration, mapped, origins.at(read->name));
-    }
-  }
-}
-
-void require_no_way_around(const Registration& registration, const Mapping& mapping) {
-  std::set<const RegisteredColumn*> hidden;
+HiddenColumns hidden_columns(Source& source, const Registration& registration,
+                             const Mapping& mapping) {
+  HiddenColumns hidden;
   for (const MappedColumn& mapped : mapping) {
     const RegisteredColumn* column =
         mapped.mask ? live_column_named(registration, mapped.source_name.value()) : nullptr;
     if (column == nullptr) continue;
-    hidden.insert(column);
-    if (const auto inputs = stored_inputs(quote(column->name), registration); inputs.size() == 1)
-      hidden.insert(*inputs.begin());
+    hidden.emplace(column, column->name);
+    const auto inputs = stored_inputs(quote(column->name), registration);
+    if (inputs.size() == 1 && *inputs.begin() != nullptr)
+      hidden.emplace(*inputs.begin(), (*inputs.begin())->name);
   }
+  // The registration does not call a column generated if the log has its values.
+  const auto table =
+      hidden.empty() ? std::nullopt : source.connection->describe(registration.source);
+  for (size_t known = 0; table && std::exchange(known, hidden.size()) < hidden.size();) {
+    for (const Column& column : table->columns) {
+      const auto input = std::ranges::find_if(hidden, [&column](const auto& each) {
+        return column.generation && mentions(*column.generation, each.first->name);
+      });
+      const RegisteredColumn* generated = live_column_named(registration, column.name);
+      if (input != hidden.end() && generated != nullptr) hidden.emplace(generated, input->second);
+    }
+  }
+  return hidden;
+}
+
+void require_no_way_around(Source& source, const Registration& registration,
+                           const Mapping& mapping) {
+  const auto hidden = hidden_columns(source, registration, mapping);
   for (const MappedColumn& mapped : hidden.empty() ? Mapping() : mapping) {
     if (mapped.mask) continue;
     const Reads reads = reads_of(mapped.expression, registration);
@@ -124,7 +114,11 @@ void require_no_way_around(const Registration& registration, const Mapping& mapp
     inputs.insert(reads.columns.begin(), reads.columns.end());
     inputs.insert(reads.before_images.begin(), reads.before_images.end());
     for (const RegisteredColumn* input : inputs) {
-      if (hidden.contains(input)) refuse_way_around(registration, mapped, input->name);
+      if (!hidden.contains(input)) continue;
+      throw UsageError(
+          "the column {} of {} is made from {}, and would give away what the mask hides. Mask it "
+          "too, or leave it out.",
+          spell(mapped.target_name), to_string(registration.source), spell(hidden.at(input)));
     }
   }
 }
@@ -146,8 +140,7 @@ void fit_masks(Source& source, const Registration& registration, const Member& m
     const RegisteredColumn* column = live_column_named(registration, mapped.source_name.value());
     if (column != nullptr) fit_mask(source, member, *column, mapped);
   }
-  require_no_way_around(registration, live_columns(mapping));
-  require_none_generated(source, registration, live_columns(mapping));
+  require_no_way_around(source, registration, live_columns(mapping));
 }
 
 void add_masks(Select& select, const Member& member,
