@@ -2,6 +2,7 @@
 
 #include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
+#include "common/engines/sqlite/catalog.hpp"
 
 namespace synchpoint::apply {
 namespace {
@@ -20,9 +21,7 @@ std::string uncommented(std::string_view sql, Tokens tokens) {
 
 }  // namespace
 
-std::vector<Token> sqlite_tokens(std::string_view sql) {
-  return tokenize(sql, {.bracketed_names = true});
-}
+std::vector<Token> sqlite_tokens(std::string_view sql) { return tokenize(sql, sqlite::kLexicon); }
 
 std::string with_strict_names(std::string_view sql) {
   std::string strict;

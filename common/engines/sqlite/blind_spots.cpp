@@ -62,26 +62,12 @@ Strings index_expressions(Connection& source, const TableShape& table) {
   return expressions;
 }
 
-// The columns that the table's generated columns are computed from.
-Strings generation_inputs(Connection& source, const TableShape& table) {
-  const std::string sql =
-      source
-          .query_value(
-              "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
-              {table.name.table})
-          .value_or("");
-  const std::vector<Token> tokens = tokenize(sql, sqlite::kLexicon);
-  std::vector<Token> generations;
-  for (size_t at = 1; at < tokens.size(); ++at) {
-    if (!tokens[at - 1].is("as") || !tokens[at].is("(")) continue;
-    const Tokens group = Tokens(tokens).subspan(at, after_group(tokens, at) - at);
-    generations.insert(generations.end(), group.begin(), group.end());
-  }
-  Strings inputs;
-  for (const Column& column : table.columns) {
-    if (names_column(generations, column)) inputs.push_back(column.name);
-  }
-  return inputs;
+// The source's shape of a table does not call a column generated.
+bool feeds_generated_column(const Column& input, Connection& source, const TableName& table) {
+  return any_of(source.describe(table).value_or(TableShape()).columns, [&input](
+                                                                           const Column& column) {
+    return column.generation && names_column(tokenize(*column.generation, sqlite::kLexicon), input);
+  });
 }
 
 // Whether a unique key may be computed from a row id that is not chosen yet.
@@ -91,7 +77,7 @@ bool has_key_from(const Column& row_id, Connection& source, const TableShape& ta
     return names_column(tokenize(expression, sqlite::kLexicon), row_id);
   });
   if (is_in_index) return true;
-  return contains(generation_inputs(source, table), row_id.name) &&
+  return feeds_generated_column(row_id, source, table.name) &&
          (!expressions.empty() ||
           source.query_flag(
               "SELECT 1 FROM pragma_index_list(?) i, pragma_index_xinfo(i.name) part, "

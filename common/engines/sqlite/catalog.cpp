@@ -72,7 +72,7 @@ std::vector<Trigger> triggers_of(Connection& connection, const TableName& name) 
     Fields fields(row);
     Trigger trigger{fields.text()};
     const std::string sql = fields.text();
-    const std::vector<Token> tokens = tokenize(sql, {.bracketed_names = true});
+    const std::vector<Token> tokens = tokenize(sql, kLexicon);
     const Tokens head = split_at(tokens, "on").front();
     trigger.on_insert = head.back().is("insert");
     trigger.text = sql.substr(tokens.at(head.size() + 1).end);  // what follows its table's name

@@ -4,6 +4,7 @@
 #include "common/base/ranges.hpp"
 #include "common/base/sql_words.hpp"
 #include "common/db/dialect.hpp"
+#include "common/engines/sqlite/catalog.hpp"
 
 namespace synchpoint::capture {
 namespace {
@@ -67,7 +68,7 @@ std::string default_expression(std::string_view declared) {
 }
 
 IndexText::IndexText(const std::string& sql) {
-  const std::vector<Token> tokens = tokenize(sql, {.bracketed_names = true});
+  const std::vector<Token> tokens = tokenize(sql, sqlite::kLexicon);
   const Token* open = find_by(
       tokens, [](const Token& token) { return token.is("("); }, true);
   if (open == nullptr) return;
