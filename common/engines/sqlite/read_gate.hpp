@@ -1,18 +1,19 @@
 // Keeps our commit from failing a transaction of the application's that has read and is about to
 // write.
 //
-// In WAL mode a reader holds a shared lock on a read mark, and those of the latest snapshot choose
-// the same one. While the gate is closed our connection takes that lock exclusively instead. So our
-// write begins only once such readers have ended, and new ones wait in SQLite's own retry loop
-// until it has committed. Both waits are short; after them the lock is an ordinary one.
+// In WAL mode each reader shares one of five read locks, and readers of the same snapshot may have
+// different ones. While the gate is closed, our connection takes all five where SQLite asks for
+// one. So our write begins only once the readers have ended, and new ones wait in SQLite's own
+// retry loop until it has committed. Both waits are short; after them the locks are ordinary ones.
 #pragma once
 
 #include <sqlite3.h>
+#include <array>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
 #include <thread>
-#include "common/base/timestamp.hpp"
+#include "common/base/stop.hpp"
 
 namespace synchpoint::sqlite {
 
@@ -37,22 +38,42 @@ class ReadGate {
     ReadGate* gate;
   };
 
+  enum class Mode : uint8_t { None = 0, Shared = SQLITE_SHM_SHARED, Alone = SQLITE_SHM_EXCLUSIVE };
+
+  // Other connections that were found to have a read lock.
+  struct Readers {
+    uint32_t mark;
+    Deadline patience;
+  };
+
+  struct ReadLock {
+    int offset = 0;
+    Mode granted = Mode::None;  // what SQLite takes itself to hold
+    Mode seized = Mode::None;   // what the gate holds in its place
+    std::optional<Readers> readers;
+  };
+
   int lock(int offset, int count, int flags);
   int pass_on(int offset, int count, int flags) const {
     return original_->xShmLock(file_, offset, count, flags);
   }
-  void release();
+  bool take(const ReadLock& lock, Mode mode) const;
+  uint32_t mark_of(const ReadLock& lock) const;
+
+  bool seize_all(ReadLock& chosen);
+  bool seize(ReadLock& lock, uint32_t latest_mark);
+  void release_all();
+  void release(ReadLock& lock) const;
+  void open_in_time();
 
   sqlite3_file* file_ = nullptr;
   const sqlite3_io_methods* original_ = nullptr;
   Methods own_{};
   std::mutex mutex_;
   std::condition_variable_any woken_;
-  bool is_closed_ = false;
   bool is_writing_ = false;
-  Deadline patience_;
-  std::optional<int> mark_;  // the lock that SQLite takes itself to hold shared
-  std::vector<int> held_;    // exclusively
+  Deadline patience_;  // passed while the gate is open
+  std::array<ReadLock, 5> locks_;
   std::jthread timer_;
 };
 
