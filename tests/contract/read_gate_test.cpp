@@ -1,6 +1,8 @@
 // Our write to a SQLite source waits for the application's transactions, whichever read lock of the
 // WAL they have.
 
+#include <sqlite3.h>
+#include <unistd.h>
 #include <future>
 #include "common/engines/registry.hpp"
 #include "tests/contract/driver.hpp"
@@ -11,6 +13,31 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kShortTransaction = 20ms;
+
+// While it lives, this thread's next write of a SQLite file takes long.
+class StalledDisk {
+ public:
+  StalledDisk() {
+    stalls = true;
+    EXPECT_EQ(vfs_->xSetSystemCall(vfs_, "pwrite64", reinterpret_cast<sqlite3_syscall_ptr>(&write)),
+              SQLITE_OK);
+  }
+  ~StalledDisk() {
+    EXPECT_FALSE(stalls);
+    vfs_->xSetSystemCall(vfs_, "pwrite64", nullptr);
+  }
+  StalledDisk(const StalledDisk&) = delete;
+  StalledDisk& operator=(const StalledDisk&) = delete;
+
+ private:
+  static ssize_t write(int file, const void* bytes, size_t size, off64_t offset) {
+    if (std::exchange(stalls, false)) std::this_thread::sleep_for(600ms);
+    return pwrite64(file, bytes, size, offset);
+  }
+
+  static inline thread_local bool stalls = false;
+  sqlite3_vfs* vfs_ = sqlite3_vfs_find(nullptr);
+};
 
 struct SqliteGate : testing::Test {
   SqliteGate() {
@@ -26,6 +53,11 @@ struct SqliteGate : testing::Test {
     return session;
   }
   void write() const { ours->execute("INSERT INTO log VALUES ('ours')"); }
+  std::future<void> start_transaction() {
+    return std::async(std::launch::async, [this] {
+      file.run("BEGIN; SELECT * FROM log; INSERT INTO log VALUES ('theirs'); COMMIT");
+    });
+  }
   // The application has read, and writes a moment after we have begun to.
   void expect_to_go_before_us(harness::Session& application) {
     auto writing = std::async(std::launch::async, [this] { write(); });
@@ -58,13 +90,20 @@ TEST_F(SqliteGate, KeepsNewReadersOutUntilItHasCommitted) {
     file.run(checkpoint);
     Transaction transaction(*ours);
     write();
-    auto application = std::async(std::launch::async, [this] {
-      file.run("BEGIN; SELECT * FROM log; INSERT INTO log VALUES ('theirs'); COMMIT");
-    });
+    auto application = start_transaction();
     application.wait_for(kShortTransaction);
     transaction.commit();
     EXPECT_NO_THROW(application.get()) << "after " << checkpoint;
   }
+}
+
+TEST_F(SqliteGate, KeepsNewReadersOutWhileItsCommitWaitsForTheDisk) {
+  Transaction transaction(*ours);
+  write();
+  const StalledDisk disk;
+  auto application = start_transaction();
+  transaction.commit();
+  EXPECT_NO_THROW(application.get());
 }
 
 TEST_F(SqliteGate, StillWaitsForShortTransactionsBesideALongReport) {
@@ -72,6 +111,17 @@ TEST_F(SqliteGate, StillWaitsForShortTransactionsBesideALongReport) {
   write();
   for (int round = 0; round < 2; ++round) expect_to_go_before_us(*begin_reading());
   EXPECT_EQ(report->run("SELECT who FROM log"), (harness::Rows{{"first"}}));
+}
+
+TEST_F(SqliteGate, StillWaitsForShortTransactionsAfterALongWrite) {
+  file.run("BEGIN IMMEDIATE; INSERT INTO log VALUES ('long')");
+  auto writing = std::async(std::launch::async, [this] { write(); });
+  writing.wait_for(1200ms);
+  file.run("COMMIT; BEGIN; SELECT * FROM log");
+  writing.wait_for(3 * kShortTransaction);
+  EXPECT_NO_THROW(file.run("INSERT INTO log VALUES ('theirs'); COMMIT"));
+  writing.get();
+  EXPECT_EQ(file.count("log"), 4);
 }
 
 TEST_F(SqliteGate, LetsReadersInDuringALongWrite) {

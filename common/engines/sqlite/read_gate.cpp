@@ -15,8 +15,10 @@ constexpr int kFirstMarkWord = 25;
 
 // A transaction, theirs or ours, that lasts longer is not protected.
 constexpr Duration kShortTransaction{250};
-// When a long report has had its time, there must be some left to wait for the others.
-constexpr Duration kLongestWait = 2 * kShortTransaction;
+// For a gap between short transactions.
+constexpr Duration kLongestWait{1000};
+// A short transaction's commit may wait for the disk. SQLite's readers give up after ten seconds.
+constexpr Duration kLongestCommit{2000};
 
 }  // namespace
 
@@ -29,6 +31,13 @@ ReadGate::ReadGate(sqlite3* connection) {
     return static_cast<const Methods*>(file->pMethods)->gate->lock(offset, count, flags);
   };
   file_->pMethods = &own_;
+  const auto begin_commit = [](void* self) {
+    auto& gate = *static_cast<ReadGate*>(self);
+    const std::lock_guard guard(gate.mutex_);
+    gate.hold_limit_ = Deadline(kLongestCommit);
+    return 0;
+  };
+  sqlite3_commit_hook(connection, begin_commit, this);
 }
 
 void ReadGate::close() {
@@ -57,6 +66,7 @@ int ReadGate::lock(int offset, int count, int flags) {
                                                        : Mode::Alone;
   if (offset < kFirstReadLock) {
     const int code = pass_on(offset, count, flags);
+    if (offset == kWriteLock && code == SQLITE_BUSY) keep_waiting();
     if (offset != kWriteLock || code != SQLITE_OK) return code;
     is_writing_ = mode != Mode::None;
     if (!is_writing_) release_all();  // before the checkpoint that may follow a commit
@@ -70,7 +80,7 @@ int ReadGate::lock(int offset, int count, int flags) {
     if (mode == Mode::Alone && any_of(asked, is_shared)) return SQLITE_BUSY;
   } else if (mode == Mode::Shared && !is_writing_ && !patience_.passed()) {
     if (!seize_all(asked.front())) return SQLITE_BUSY;  // SQLite pauses, and asks again
-    open_in_time();
+    release_in_time();
   } else if (const int code = pass_on(offset, count, flags); code != SQLITE_OK) {
     return code;
   }
@@ -104,23 +114,34 @@ bool ReadGate::seize_all(ReadLock& chosen) {
   return has_all;
 }
 
-// Readers of an old snapshot can no longer write, so it is enough to share their lock, which keeps
-// it from being given to new ones. But a reader that found no lock free has the latest snapshot
-// under an old mark. So they too get their time, once.
+// With readers that have had their time the lock is shared, which keeps it from being given to a
+// later snapshot. Those under an old mark get their time too, once: a reader that finds no lock
+// free has the latest snapshot under such a mark.
 bool ReadGate::seize(ReadLock& lock, uint32_t latest_mark) {
   if (take(lock, Mode::Alone)) {
     lock.seized = Mode::Alone;
     lock.readers.reset();
     return true;
   }
-  if (!take(lock, Mode::Shared)) return false;
+  if (!take(lock, Mode::Shared)) {
+    keep_waiting();
+    return false;
+  }
   lock.seized = Mode::Shared;
   const uint32_t mark = mark_of(lock);
   if (!lock.readers || lock.readers->mark != mark)
     lock.readers = Readers{mark, Deadline(kShortTransaction)};
-  if (mark < latest_mark && lock.readers->patience.passed()) return true;
-  release(lock);
-  return false;
+  if (!lock.readers->patience.passed()) {
+    release(lock);
+    return false;
+  }
+  if (mark >= latest_mark) lock.readers.reset();  // next time they may be others
+  return true;
+}
+
+// The time behind another writer does not count, since we could not have written then.
+void ReadGate::keep_waiting() {
+  if (!patience_.passed()) patience_ = Deadline(kLongestWait);
 }
 
 // SQLite's own lock is let go for a moment on its way to being shared. It goes first, while the
@@ -143,13 +164,15 @@ void ReadGate::release(ReadLock& lock) const {
     std::this_thread::yield();
 }
 
-void ReadGate::open_in_time() {
+void ReadGate::release_in_time() {
+  hold_limit_ = Deadline(kShortTransaction);
   if (timer_.joinable()) return;
   timer_ = std::jthread([this](const std::stop_token& stop) {
-    std::unique_lock waiting(mutex_);
-    woken_.wait_for(waiting, stop, kShortTransaction, [] { return false; });
-    release_all();
-    patience_ = {};
+    for (std::unique_lock waiting(mutex_); !stop.stop_requested();) {
+      if (hold_limit_.passed()) release_all();
+      const Duration pause = hold_limit_.passed() ? kShortTransaction : hold_limit_.left();
+      woken_.wait_for(waiting, stop, pause, [] { return false; });
+    }
   });
 }
 

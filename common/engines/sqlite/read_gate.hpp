@@ -4,7 +4,8 @@
 // In WAL mode each reader shares one of five read locks, and readers of the same snapshot may have
 // different ones. While the gate is closed, our connection takes all five where SQLite asks for
 // one. So our write begins only once the readers have ended, and new ones wait in SQLite's own
-// retry loop until it has committed. Both waits are short; after them the locks are ordinary ones.
+// retry loop until it has committed. Both waits are limited; after them the locks are ordinary
+// ones.
 #pragma once
 
 #include <sqlite3.h>
@@ -64,7 +65,8 @@ class ReadGate {
   bool seize(ReadLock& lock, uint32_t latest_mark);
   void release_all();
   void release(ReadLock& lock) const;
-  void open_in_time();
+  void release_in_time();
+  void keep_waiting();
 
   sqlite3_file* file_ = nullptr;
   const sqlite3_io_methods* original_ = nullptr;
@@ -72,7 +74,8 @@ class ReadGate {
   std::mutex mutex_;
   std::condition_variable_any woken_;
   bool is_writing_ = false;
-  Deadline patience_;  // passed while the gate is open
+  Deadline patience_;  // for the readers to end; passed while the gate is open
+  Deadline hold_limit_;
   std::array<ReadLock, 5> locks_;
   std::jthread timer_;
 };
