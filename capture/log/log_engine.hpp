@@ -1,9 +1,16 @@
 #pragma once
 
 #include "capture/log/log_reader.hpp"
+#include "common/source/rule_follower.hpp"
 #include "common/source/source_engine.hpp"
 
 namespace synchpoint::capture {
+
+// What the rules may take in once the log has been read up to `due`.
+struct RuleCheck {
+  Candidates candidates;
+  LogPosition due;
+};
 
 // An engine that has a log for Capture to read.
 class LogEngine : public virtual SourceEngine {
@@ -31,6 +38,9 @@ class LogEngine : public virtual SourceEngine {
   // For one of those. Also repairs what keeps the log from carrying the table's changes; throws
   // Failure if it cannot.
   virtual Inspection inspect(const Registration& /*registration*/) { return {}; }
+
+  // Where only the log tells a renamed table from a new one, the rules must wait for it.
+  virtual RuleCheck plan_rule_check() { return {}; }
 
   // Throws LogLost unless the log goes on from exactly this bookmark. `catalog` outlives the
   // reader.

@@ -48,6 +48,7 @@ class Session {
   void obey_due_signals();
   void serve_requests();
   void do_periodic_work();
+  void check_rules_if_due();
   void require_role();
   void record_totals();
   void finish();
@@ -55,6 +56,7 @@ class Session {
 
   Connection& source_;
   Connection& store_;
+  LogEngine& engine_;
   ParameterOverrides overrides_;
   Parameters parameters_{};
   std::optional<BackgroundPruner> pruner_;  // may wait for the recorder's locks, so it ends later
@@ -74,6 +76,7 @@ class Session {
   Deadline next_catalog_check_;
   LogPosition catalog_checked_at_;
   Deadline next_rule_check_;
+  std::optional<RuleCheck> rule_check_;  // which waits for the log
   LogPosition rules_checked_at_;
   Deadline next_monitor_;
 };
@@ -96,6 +99,7 @@ constexpr Duration kLittleLogDelay = std::chrono::seconds(3);
 Session::Session(Connection& source, LogEngine& engine, const ParameterOverrides& overrides)
     : source_(source),
       store_(source.store()),
+      engine_(engine),
       overrides_(overrides),
       recorder_(store_, engine),
       rules_(source, engine, open_source),
@@ -120,14 +124,16 @@ void Session::load_parameters() {
 }
 
 void Session::run_to_end_of_log() {
-  while ((recorder_.within_transaction() || reader_->position() < first_end_ ||
-          reader_->has_work_in_hand() || signals_.is_waiting()) &&
+  const RuleCheck last_check = engine_.plan_rule_check();
+  const LogPosition end = std::max(first_end_, last_check.due);
+  while ((recorder_.within_transaction() || reader_->position() < end ||
+          reader_->has_work_in_hand() || signals_.is_waiting() || rule_check_) &&
          step()) {
   }
   if (reader_->position() >= first_end_) read_time_.reach(began_);
   finish();
-  // Only now, since a log that shows DDL has the registrations' names lag behind until its end.
-  if (!stop_requested()) rules_.follow();
+  if (!stop_requested() && reader_->position() >= last_check.due)
+    rules_.follow(last_check.candidates);
   if (parameters_.autoprune && !stop_requested()) prune(store_, parameters_);
 }
 
@@ -161,9 +167,11 @@ bool Session::step() {
     return true;
   }
   if (!reader_->has_work_in_hand()) read_time_.reach(reader_->position(), idle);
+  check_rules_if_due();
   if (!reader_->has_work_in_hand()) obey_due_signals();
   if (commit_is_due(idle)) commit();
   if (recorder_.requests().any()) serve_requests();
+  check_rules_if_due();  // before the next signal is read
   return !recorder_.requests().stop && !stop_requested();
 }
 
@@ -185,6 +193,11 @@ bool Session::commit_is_due(bool idle) {
 }
 
 void Session::commit() {
+  // Who sees this signal answered sends a tracer, which must come after the check in the log.
+  if (std::exchange(recorder_.requests().follow_rules, false)) {
+    rules_.forget_refusals();
+    rule_check_ = engine_.plan_rule_check();
+  }
   const Clock::time_point began = Clock::now();
   const LogPosition position = reader_->position();
   const Position before = recorder_.committed().max_commitseq;
@@ -219,7 +232,6 @@ void Session::serve_requests() {
     recorder_.follow_members();
     commit();
   }
-  if (std::exchange(requests.follow_rules, false)) rules_.follow_afresh();
   if (!requests.prunes.empty()) prune(store_, parameters_);
   for (const int64_t id : std::exchange(requests.prunes, {})) complete_signal(store_, id);
 }
@@ -242,12 +254,12 @@ void Session::do_periodic_work() {
   }
   if (next_rule_check_.passed()) {
     require_role();
-    const Clock::time_point began = Clock::now();
-    if (std::exchange(rules_checked_at_, reader_->position()) != reader_->position() ||
-        rules_.has_refusals())
-      rules_.follow();
-    const auto earned = std::chrono::ceil<Duration>((Clock::now() - began) * kRestPerRuleCheck);
-    next_rule_check_ = Deadline(std::clamp(earned, kRuleCheckInterval, kLongestRuleCheckInterval));
+    next_rule_check_ = Deadline(kRuleCheckInterval);
+    if (!rule_check_ && (rules_checked_at_ != reader_->position() || rules_.has_refusals())) {
+      rules_checked_at_ = reader_->position();
+      rule_check_ = engine_.plan_rule_check();
+      check_rules_if_due();
+    }
   }
   if (parameters_.autoprune && !pruner_) pruner_.emplace(store_.address(), parameters_);
   if (next_monitor_.passed()) {
@@ -255,6 +267,17 @@ void Session::do_periodic_work() {
     commit();
     settled_ = true;
   }
+}
+
+void Session::check_rules_if_due() {
+  if (!rule_check_ || reader_->position() < rule_check_->due) return;
+  const Candidates candidates = std::move(rule_check_->candidates);
+  rule_check_.reset();
+  if (recorder_.has_batch()) commit();
+  const Clock::time_point began = Clock::now();
+  rules_.follow(candidates);
+  const auto earned = std::chrono::ceil<Duration>((Clock::now() - began) * kRestPerRuleCheck);
+  next_rule_check_ = Deadline(std::clamp(earned, kRuleCheckInterval, kLongestRuleCheckInterval));
 }
 
 void Session::record_totals() {

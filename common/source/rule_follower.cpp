@@ -1,7 +1,5 @@
 #include "common/source/rule_follower.hpp"
 
-#include <set>
-
 #include "common/base/ranges.hpp"
 #include "common/control/control_tables.hpp"
 #include "common/control/layout.hpp"
@@ -139,20 +137,18 @@ void RuleFollower::remove_displaced(const Registrations& registered) {
   }
 }
 
-void RuleFollower::follow() {
+void RuleFollower::follow(const Candidates& candidates) {
   const Registrations registered = read_register(store_);
   LeftOut left_out;
   for (const Newcomer& newcomer : newcomers(registered)) {
-    if (auto reason = try_to_take_in(newcomer)) left_out[newcomer.table.name] = std::move(*reason);
+    const TableName& name = newcomer.table.name;
+    const bool is_left_out = newcomer.table.unfit || refusals_.contains(name);
+    if (candidates && !candidates->contains(name) && !is_left_out) continue;
+    if (auto reason = try_to_take_in(newcomer)) left_out[name] = std::move(*reason);
   }
   std::erase_if(refusals_, [&left_out](auto& entry) { return !left_out.contains(entry.first); });
   publish(left_out);
   remove_displaced(registered);
-}
-
-void RuleFollower::follow_afresh() {
-  refusals_.clear();
-  follow();
 }
 
 }  // namespace synchpoint::capture

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "common/base/stop.hpp"
 #include "common/control/left_out.hpp"
 #include "common/source/rules.hpp"
 
 namespace synchpoint::capture {
+
+// The tables among which newcomers are looked for. Empty for all.
+using Candidates = std::optional<std::set<TableName>>;
 
 // Registers the tables that are asked for, and have no registration: those that a rule covers, and
 // those that have taken a name which a registered table had. The rest of them are listed in
@@ -18,9 +22,9 @@ class RuleFollower {
       : source_(source), store_(source.store()), engine_(engine), open_(open) {}
 
   // Not within a transaction. A table that was refused is tried again after a while.
-  void follow();
-  // The same for one who waits for the outcome, which tries all.
-  void follow_afresh();
+  void follow(const Candidates& candidates = {});
+  // For one who waits for the outcome: the next time, all are tried.
+  void forget_refusals() { refusals_.clear(); }
   bool has_refusals() const { return !refusals_.empty(); }
 
  private:

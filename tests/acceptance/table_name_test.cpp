@@ -58,6 +58,24 @@ TEST_P(TableNames, ACopyKeepsItsIndexThroughARegisterBeforeCaptureHasSeenTheRena
   EXPECT_EQ(target.text("SELECT tbl_name FROM sqlite_schema WHERE name = 'mine'"), "orders");
 }
 
+PARAMETER_MATTERS(TableNames, ARuleTakesNoRenamedTableForANewOne, mariadb);
+TEST_P(TableNames, ARuleTakesNoRenamedTableForANewOne) {
+  register_tables(source);
+  subscribe(source, target, {"--all", "--as", "ccd", "--complete"});
+  replicate(source, target);
+  // Capture will look for new tables when it has read this far, and the catalogue is further.
+  source.run("INSERT INTO " + source.control("signal") +
+             " (signal_type, signal_subtype) VALUES ('USER', 'RULES')");
+  rename("orders", "sales");
+  create("later", 2);
+  source.run("INSERT INTO sales VALUES (3, 7)");
+  replicate(source, target);
+  EXPECT_EQ(source.count(source.control("captrace") + " WHERE description LIKE '%sales, by a%'"),
+            0);
+  EXPECT_EQ(target.text("SELECT target_table FROM ibmsnap_subs_membr ORDER BY 1"), "later\norders");
+  EXPECT_EQ(history_of(target, "id", "orders"), "I|1\nI|3");
+}
+
 TEST_P(TableNames, AHistoryTakesItsTablesLastChangesAndThenStopsAtAGap) {
   create("shadow", 5);
   register_tables(source);

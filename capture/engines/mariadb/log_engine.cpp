@@ -341,6 +341,12 @@ class BinlogEngine final : public MariadbEngine, public LogEngine {
 
   LogPosition end_of_log() override { return {server().end_of_log().rank()}; }
 
+  RuleCheck plan_rule_check() override {
+    std::set<TableName> names;
+    for (const SourceTable& table : user_tables()) names.insert(table.name);
+    return {std::move(names), end_of_log()};
+  }
+
   std::string spell(LogPosition position) const override {
     const mariadb::LogPlace place = some_place_.at(position.bytes);
     return fmt::format("{}:{}{}", place.file, place.offset, mariadb::server_suffix(server().id()));
