@@ -61,7 +61,9 @@ void require_nothing_awaited(Source& source) {
   if (waiting.empty()) return;
   const LogBacklog unread =
       source.engine->backlog(read_restart(source.store()).log_position.value_or(""));
-  if (unread.was_searched && !unread.first_change && recent_registrations(source.store()).empty())
+  const bool has_read_all =
+      unread.was_searched && !unread.first_change && unread.rows.value_or(0) == 0;
+  if (has_read_all && recent_registrations(source.store()).empty())
     waiting = keepers("m.kept_synchpoint < r.cd_new_synchpoint");
   if (waiting.empty()) return;
   throw UsageError(

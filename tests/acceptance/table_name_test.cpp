@@ -148,6 +148,7 @@ TEST_P(TableNames, ATableThatEitherEndLeavesOutIsAProblemUntilItIsExcluded) {
   EXPECT_EQ(target.text("SELECT id FROM taken"), "9");
 }
 
+PARAMETER_MATTERS(TableNames, UninstallSparesTheChangesThatAHistoryNeedsUnlessForced, sqlite);
 TEST_P(TableNames, UninstallSparesTheChangesThatAHistoryNeedsUnlessForced) {
   begin({"--as", "ccd"});
   source.run("INSERT INTO orders VALUES (2, 7)");
