@@ -36,14 +36,14 @@ TEST_P(Resolvers, LetTheLatestCommitWinAmongAll) {
   const auto let_time_pass = [is_coarse] {
     std::this_thread::sleep_for(is_coarse ? 1100ms : 20ms);
   };
-  till.run("UPDATE goods SET stock = 1 WHERE id = 1");
+  run_apart(till, "UPDATE goods SET stock = 1 WHERE id = 1");
   master.run("UPDATE goods SET stock = 2 WHERE id = 2");
   other.run("UPDATE goods SET stock = 3 WHERE id = 3");
   capture_once(master);
   let_time_pass();
   master.run("UPDATE goods SET stock = 11 WHERE id = 1");
-  till.run("UPDATE goods SET stock = 12 WHERE id = 2");
-  till.run("UPDATE goods SET stock = 13 WHERE id = 3");
+  run_apart(till, "UPDATE goods SET stock = 12 WHERE id = 2");
+  run_apart(till, "UPDATE goods SET stock = 13 WHERE id = 3");
   let_time_pass();
   exchange(master, other);
   converge(master, {&till, &other});

@@ -1,5 +1,7 @@
 -- An attached partition brings rows that are in no log, and has its own column order.
 -- @also least-rights
+-- Until it is attached, the rule would give crop_b a first copy of its own.
+-- @register --all --exclude crop_b
 -- @ignore all crop_b
 CREATE TABLE crop (id int, yr int, kg int, PRIMARY KEY (id,yr)) PARTITION BY LIST (yr);
 CREATE TABLE crop_a PARTITION OF crop FOR VALUES IN (2030);

@@ -1,6 +1,9 @@
 -- A partition that goes or comes costs its own rows, and no refresh of the table.
 -- @slow
 -- @every-target
+-- Once it is detached, the rule would give visit_a a first copy of its own.
+-- @register --all --exclude visit_a
+-- @ignore all visit_a
 CREATE TABLE sale (id int, day date, PRIMARY KEY (id, day)) PARTITION BY RANGE (day);
 CREATE TABLE sale_old PARTITION OF sale FOR VALUES FROM (MINVALUE) TO ('2030-01-01');
 CREATE TABLE sale_jan PARTITION OF sale FOR VALUES FROM ('2030-01-01') TO ('2030-02-01');
