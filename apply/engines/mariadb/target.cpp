@@ -1,8 +1,8 @@
 #include "apply/engines/mariadb/engine.hpp"
 
 #include <algorithm>
-#include <map>
 #include "apply/engines/mariadb/pages.hpp"
+#include "apply/engines/mariadb/row_statements.hpp"
 #include "apply/engines/mariadb/types.hpp"
 #include "apply/model/common_types.hpp"
 #include "apply/ports/right_probe.hpp"
@@ -10,7 +10,6 @@
 #include "common/base/embedded_sql.hpp"
 #include "common/base/ranges.hpp"
 #include "common/db/dialect.hpp"
-#include "common/db/transaction.hpp"
 #include "common/engines/mariadb/catalog.hpp"
 #include "common/engines/mariadb/dialect.hpp"
 
@@ -19,21 +18,10 @@ namespace {
 
 constexpr size_t kFewRows = 8;
 
-// An insert fires other triggers, and has its checks see the defaults of columns that it omits.
-bool upsert_equals_update(const TableShape& table, WrittenColumns values, WrittenColumns key) {
-  const auto stored = std::count_if(table.columns.begin(), table.columns.end(),
-                                    [](const Column& column) { return !column.generation; });
-  return table.triggers.empty() && values.front().column.name != key.front().column.name &&
-         values.size() + key.size() == static_cast<size_t>(stored);
-}
-
-// Equal for just the rows whose values are spelt the same.
-std::string row_hash(WrittenColumns columns) {
-  return fmt::format("LEFT(SHA2(CONCAT_WS(' ', {}), 256), 32)",
-                     join(columns, ", ", [](const WrittenColumn& written) {
-                       return fmt::format("IFNULL(SHA2(CAST({} AS BINARY), 256), '')",
-                                          as_string(written));
-                     }));
+std::vector<WrittenColumn> values_and_key(WrittenColumns values, WrittenColumns key) {
+  std::vector<WrittenColumn> columns(values.begin(), values.end());
+  columns.insert(columns.end(), key.begin(), key.end());
+  return columns;
 }
 
 // Of a long string an index takes only the beginning.
@@ -341,7 +329,7 @@ class MariadbTarget final : public TargetEngine {
   int64_t update_rows(const TableShape& table, WrittenColumns values, WrittenColumns key,
                       const RowBatch& rows) override {
     if (rows.size() >= kFewRows && upsert_equals_update(table, values, key) &&
-        overwrite_all(table, values, key, rows))
+        overwrite_all(target(), bulk_insert(table, values_and_key(values, key)), key, rows))
       return std::ssize(rows);
     return TargetEngine::update_rows(table, values, key, rows);
   }
@@ -350,14 +338,15 @@ class MariadbTarget final : public TargetEngine {
   // harms no other.
   void upsert_rows(const TableShape& table, WrittenColumns columns, size_t /*key_width*/,
                    const RowBatch& rows) override {
-    target().insert(upsert(table, columns, ""), rows);
+    target().insert(as_upsert(bulk_insert(table, columns)), rows);
   }
 
   int64_t delete_matching(const TableShape& table, WrittenColumns columns, size_t indexed,
                           const RowBatch& rows) override {
     if (indexed == 0 && rows.size() >= kFewRows) {
-      if (const auto wanted = count_by_hash(table, columns, rows))
-        return delete_by_hash(table, columns, *wanted);
+      if (const auto deleted =
+              delete_by_hash(target(), *this, bulk_insert(table, columns), columns, rows))
+        return *deleted;
     }
     // As JSON, MySQL calls [1] and [1.0] equal.
     const std::string matches = join(columns, " AND ", [](const WrittenColumn& written) {
@@ -411,92 +400,6 @@ class MariadbTarget final : public TargetEngine {
   }
 
  private:
-  using HashCounts = std::map<std::string, int64_t>;
-
-  // `first` is empty, or assignments that end with a comma.
-  BulkInsert upsert(const TableShape& table, WrittenColumns columns, const std::string& first) {
-    BulkInsert into = bulk_insert(table, columns);
-    into.on_conflict =
-        " ON DUPLICATE KEY UPDATE " + first + join(into.columns, ", ", [](const std::string& name) {
-          return fmt::format("{0} = VALUES({0})", name);
-        });
-    return into;
-  }
-
-  // Changes nothing unless every key is there. The server's count of rows cannot tell one that it
-  // has inserted from one that it has left as it was, so the statement keeps its own.
-  bool overwrite_all(const TableShape& table, WrittenColumns values, WrittenColumns key,
-                     const RowBatch& rows) {
-    std::vector<WrittenColumn> columns(values.begin(), values.end());
-    columns.insert(columns.end(), key.begin(), key.end());
-    const std::string is_same_key = join(key, " AND ", [](const WrittenColumn& written) {
-      return fmt::format("{0} = VALUES({0})", quote(written.column.name));
-    });
-    const std::string count =
-        fmt::format("{0} = IF(@ibmsnap_found := @ibmsnap_found + ({1}), {0}, {0}), ",
-                    quote(key.front().column.name), is_same_key);
-    Savepoint savepoint(target());
-    try {
-      target().execute("SET @ibmsnap_found = 0");
-      target().insert(upsert(table, columns, count), rows);
-    } catch (const DatabaseError& error) {
-      if (error.transient()) throw;
-      return false;
-    }
-    if (target().query_value("SELECT @ibmsnap_found") != std::to_string(rows.size())) return false;
-    savepoint.keep();
-    return true;
-  }
-
-  HashCounts read_counts(WrittenColumns columns, const std::string& from) {
-    HashCounts counts;
-    for (const Row row : target().query(
-             fmt::format("SELECT {}, count(*) FROM {} GROUP BY 1", row_hash(columns), from)))
-      counts[Fields(row).text()] = Fields(row.from(1)).integer();
-    return counts;
-  }
-
-  // As the table would store the rows. Empty if this user may not make a temporary table.
-  std::optional<HashCounts> count_by_hash(const TableShape& table, WrittenColumns columns,
-                                          const RowBatch& rows) {
-    BulkInsert into = bulk_insert(table, columns);
-    into.table = "ibmsnap_gone";
-    try {
-      target().execute("DROP TEMPORARY TABLE IF EXISTS ibmsnap_gone");
-      create_keyless_as(
-          into.table,
-          fmt::format("SELECT {} FROM {} WHERE 1 = 0", join(into.columns, ", "), own_rows(table)),
-          /*is_temporary=*/true);
-    } catch (const DatabaseError& error) {
-      if (error.fault() != Fault::Denied) throw;
-      target().set_spoiled(false);
-      return std::nullopt;
-    }
-    target().insert(into, rows);
-    return read_counts(columns, into.table);
-  }
-
-  // Two passes over the table; and a part of one for each row of which some equals must stay.
-  int64_t delete_by_hash(const TableShape& table, WrittenColumns columns,
-                         const HashCounts& wanted) {
-    const auto having = [&](const Strings& hashes) {
-      return fmt::format("{} WHERE {} IN ('{}')", own_rows(table), row_hash(columns),
-                         join(hashes, "', '"));
-    };
-    int64_t deleted = 0;
-    Strings whole;
-    for (const auto& [hash, found] :
-         read_counts(columns, having(map_to(wanted, [](auto& entry) { return entry.first; })))) {
-      if (found <= wanted.at(hash)) {
-        whole.push_back(hash);
-      } else {
-        deleted += target().execute(
-            fmt::format("DELETE FROM {} LIMIT {}", having({hash}), wanted.at(hash)));
-      }
-    }
-    return deleted + (whole.empty() ? 0 : target().execute("DELETE FROM " + having(whole)));
-  }
-
   // MariaDB has the full names in a third column, since its newer collations fit several sets.
   bool has_collation(const std::string& name) {
     if (known_collations_.empty()) {
