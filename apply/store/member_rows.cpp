@@ -301,7 +301,7 @@ Mapping TargetControl::mapping(const std::string& set_name, const MemberId& memb
 }
 
 bool TargetControl::has_masks(const std::string& set_name) const {
-  return !known_masks(tables_, set_name).empty();
+  return !tables_.select("subs_masks", "1", {{"set_name", set_name}}, "LIMIT 1").empty();
 }
 
 void TargetControl::save_mapping(const SubscriptionSet& set, const MemberId& member,
