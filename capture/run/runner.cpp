@@ -49,6 +49,7 @@ class Session {
   void serve_requests();
   void do_periodic_work();
   void check_rules_if_due();
+  void rest_from_rules(Clock::time_point began);
   void require_role();
   void record_totals();
   void finish();
@@ -254,12 +255,13 @@ void Session::do_periodic_work() {
   }
   if (next_rule_check_.passed()) {
     require_role();
-    next_rule_check_ = Deadline(kRuleCheckInterval);
+    const Clock::time_point began = Clock::now();
     if (!rule_check_ && (rules_checked_at_ != reader_->position() || rules_.has_refusals())) {
       rules_checked_at_ = reader_->position();
       rule_check_ = engine_.plan_rule_check();
       check_rules_if_due();
     }
+    rest_from_rules(began);
   }
   if (parameters_.autoprune && !pruner_) pruner_.emplace(store_.address(), parameters_);
   if (next_monitor_.passed()) {
@@ -276,6 +278,11 @@ void Session::check_rules_if_due() {
   if (recorder_.has_batch()) commit();
   const Clock::time_point began = Clock::now();
   rules_.follow(candidates);
+  rest_from_rules(began);
+}
+
+// With many tables, listing them takes long.
+void Session::rest_from_rules(Clock::time_point began) {
   const auto earned = std::chrono::ceil<Duration>((Clock::now() - began) * kRestPerRuleCheck);
   next_rule_check_ = Deadline(std::clamp(earned, kRuleCheckInterval, kLongestRuleCheckInterval));
 }
