@@ -9,7 +9,7 @@
 
 namespace synchpoint::capture {
 
-// The tables among which newcomers are looked for. Empty for all.
+// The tables among which newcomers are looked for; nullopt for all.
 using Candidates = std::optional<std::set<TableName>>;
 
 // Registers the tables that are asked for, and have no registration: those that a rule covers, and

@@ -78,8 +78,7 @@ class Export {
       } else {
         log::warning(
             "the source keeps changes for {0} until this command is repeated. To give them up, "
-            "run: synchpoint-apply "
-            "release --from {0}",
+            "run: synchpoint-apply release --from {0}",
             shell_word(folder_.string()));
       }
       throw;
@@ -91,8 +90,7 @@ class Export {
     }
     fmt::print(
         "wrote {} at position {}. The source keeps the later changes for its retention_limit, or "
-        "until you run: synchpoint-apply "
-        "release --from {}\n",
+        "until you run: synchpoint-apply release --from {}\n",
         folder_.string(), manifest_.position.value, shell_word(folder_.string()));
   }
 

@@ -23,12 +23,13 @@ constexpr Duration kLongestCommit{2000};
 }  // namespace
 
 ReadGate::ReadGate(sqlite3* connection) {
-  for (int offset = kFirstReadLock; ReadLock & lock : locks_) lock.offset = offset++;
+  int offset = kFirstReadLock;
+  for (ReadLock& lock : locks_) lock.offset = offset++;
   sqlite3_file_control(connection, "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file_));
   original_ = file_->pMethods;
   own_ = {*original_, this};
-  own_.xShmLock = [](sqlite3_file* file, int offset, int count, int flags) {
-    return static_cast<const Methods*>(file->pMethods)->gate->lock(offset, count, flags);
+  own_.xShmLock = [](sqlite3_file* file, int first, int count, int flags) {
+    return static_cast<const Methods*>(file->pMethods)->gate->lock(first, count, flags);
   };
   file_->pMethods = &own_;
   const auto begin_commit = [](void* self) {
